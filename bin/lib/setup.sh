@@ -1,0 +1,151 @@
+# shellcheck shell=bash
+# Installs the toolchain into a cache and builds. Sourced by the commands in bin/ and bench/.
+#
+# Every step takes a lock and writes its marker last, so a step may be interrupted at any point
+# and two commands may run at once.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
+cache=${AINODE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ainode}
+[[ $cache == /* ]] || cache=$PWD/$cache
+duckdb_headers_version=2.0.1
+
+say() { printf 'ainode: %s\n' "$*" >&2; }
+die() {
+  say "$*"
+  exit 1
+}
+
+# A folder named after the content of FILE, so that editing the file gives a fresh installation.
+folder_for() { # NAME FILE
+  local sum
+  sum=$(cksum <"$2")
+  printf '%s/%s-%s' "$cache" "$1" "${sum%% *}"
+}
+
+toolchain=$(folder_for toolchain "$root/conf/environment.yml")
+duckdb_headers=$cache/duckdb-headers-$duckdb_headers_version
+build=$root/build/release
+
+locked() { # LOCK COMMAND...
+  local lock=$1
+  shift
+  mkdir -p "$(dirname "$lock")" || die "cannot create $(dirname "$lock")"
+  command -v flock >/dev/null || die "set-up needs flock; install util-linux"
+  (
+    flock -n 9 || {
+      say "waiting for another ainode command to finish setting up"
+      flock 9
+    }
+    "$@"
+  ) 9>"$lock" </dev/null >&2
+}
+
+install_unlocked() { # FOLDER COMMAND...
+  local folder=$1
+  shift
+  [[ ! -e $folder/.complete ]] || return 0
+  rm -rf "$folder"
+  "$@" "$folder"
+  touch "$folder/.complete"
+}
+
+# Runs `COMMAND... FOLDER` unless an earlier run of it finished.
+install_once() { # FOLDER COMMAND...
+  [[ -e $1/.complete ]] || locked "$1.lock" install_unlocked "$@"
+}
+
+install_micromamba() { # FOLDER
+  local pip=(python3 -m pip)
+  say "no conda installer found; fetching micromamba"
+  if ! "${pip[@]}" --version >/dev/null 2>&1; then
+    python3 -m venv "$1/venv" >/dev/null 2>&1 ||
+      die "set-up needs micromamba, mamba or conda, or else python3 with pip; install one of them"
+    pip=("$1/venv/bin/python" -m pip)
+  fi
+  "${pip[@]}" install --quiet --target "$1/rattler" py-rattler ||
+    die "could not install py-rattler with pip; check the network and run this again"
+  PYTHONPATH=$1/rattler python3 "$root/bin/lib/install_micromamba.py" "$1/env" "$1/packages" ||
+    die "could not install micromamba from conda-forge; check the network and run this again"
+}
+
+create_environment() { # FILE FOLDER
+  local installer
+  if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
+    install_once "$cache/installer" install_micromamba
+    installer=$cache/installer/env/bin/micromamba
+  fi
+  say "installing ${1#"$root"/} into $2"
+  local packages
+  mapfile -t packages < <(sed -n '/^dependencies:/,$ s/^ *- \([^ ]*\).*/\1/p' "$1")
+  # A package cache of its own, lest a half-unpacked package spoil the user's or another install.
+  CONDA_PKGS_DIRS=$2.packages MAMBA_ROOT_PREFIX=$2.packages "$installer" create --yes --quiet \
+    --prefix "$2" --override-channels --channel conda-forge "${packages[@]}" || {
+    rm -rf "$2.packages"
+    die "could not install from conda-forge; check the network and run this again"
+  }
+  rm -rf "$2.packages"
+}
+
+# No conda package has DuckDB's C headers; its source distribution does.
+unpack_duckdb_headers() { # FOLDER
+  say "fetching DuckDB's headers"
+  PATH=$toolchain/bin:$PATH python -m pip download --quiet --no-deps --no-binary duckdb \
+    --dest "$1" "duckdb==$duckdb_headers_version" ||
+    die "could not download DuckDB's headers with pip; check the network and run this again"
+  tar -xzf "$1"/duckdb-*.tar.gz -C "$1" --strip-components=5 --wildcards \
+    '*/external/duckdb/src/include/duckdb.h' '*/external/duckdb/src/include/duckdb_extension.h'
+  rm "$1"/duckdb-*.tar.gz
+}
+
+install_toolchain() {
+  [[ $(uname -sm) == "Linux x86_64" ]] || die "ainode runs on x86-64 Linux; this is $(uname -sm)"
+  install_once "$toolchain" create_environment "$root/conf/environment.yml"
+  install_once "$duckdb_headers" unpack_duckdb_headers
+}
+
+# Runs a command with the toolchain, and without the compiler settings of the caller's shell.
+in_toolchain() {
+  env -u CXXFLAGS -u CPPFLAGS -u LDFLAGS -u CMAKE_PREFIX_PATH PATH="$toolchain/bin:$PATH" \
+    AINODE_TOOLCHAIN="$toolchain" AINODE_DUCKDB_HEADERS="$duckdb_headers" \
+    CCACHE_DIR="$cache/ccache" CCACHE_BASEDIR="$root" "$@"
+}
+
+configured_for_this_toolchain() {
+  [[ -e $build/.configured && $(<"$build/.configured") == "$toolchain $root" ]]
+}
+
+# A compiler needs up to 1.5 GiB for the files that include libtorch.
+build_jobs() {
+  local cores by_memory
+  cores=$(nproc)
+  by_memory=$(awk '/^MemAvailable:/ { print int($2 / 1572864) + 1 }' /proc/meminfo)
+  echo $((cores < by_memory ? cores : by_memory))
+}
+
+build_unlocked() { # TARGET
+  cd "$root" || return
+  if ! configured_for_this_toolchain; then
+    rm -rf "$build"
+    say "building; the first time takes a few minutes"
+    in_toolchain cmake --preset release --log-level=WARNING
+    echo "$toolchain $root" >"$build/.configured"
+  fi
+  # The stamp has the time at which the build began, so edits made during it are seen.
+  rm -f "$build/.built"
+  touch "$build/.building"
+  in_toolchain cmake --build "$build" --target "$1" --parallel "$(build_jobs)" ||
+    die "the build failed; the compiler's message is above"
+  mv "$build/.building" "$build/.built"
+}
+
+build_target() { # TARGET, which must include the product
+  install_toolchain
+  locked "$root/build/lock" build_unlocked "$1"
+}
+
+product_is_current() {
+  [[ -e $toolchain/.complete && -e $build/.built && -x $build/bin/ainode ]] &&
+    configured_for_this_toolchain &&
+    [[ -z $(cd "$root" && find CMakeLists.txt CMakePresets.json cmake ainode thrift udf \
+      -newer "$build/.built" -print -quit) ]]
+}

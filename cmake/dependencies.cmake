@@ -1,0 +1,32 @@
+find_package(Threads REQUIRED)
+find_package(OpenMP REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(CURL REQUIRED)
+find_package(glog CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(tomlplusplus CONFIG REQUIRED)
+
+# Imports a library by its files. The package files of these ask for more than ainode uses:
+# libevent, OpenCL, protobuf and, for a CUDA libtorch, the whole CUDA toolkit.
+function(ainode_import target)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "HEADER" "LIBRARIES")
+  string(TOUPPER ${target} name)
+  add_library(external::${target} INTERFACE IMPORTED)
+  find_path(${name}_INCLUDE_DIR ${ARG_HEADER} REQUIRED)
+  target_include_directories(external::${target} INTERFACE ${${name}_INCLUDE_DIR})
+  foreach(library IN LISTS ARG_LIBRARIES)
+    find_library(${library}_LIBRARY ${library} REQUIRED)
+    target_link_libraries(external::${target} INTERFACE ${${library}_LIBRARY})
+  endforeach()
+endfunction()
+
+ainode_import(boost HEADER boost/interprocess/mapped_region.hpp)
+target_link_libraries(external::boost INTERFACE rt)
+ainode_import(thrift HEADER thrift/Thrift.h LIBRARIES thrift)
+ainode_import(onednn HEADER oneapi/dnnl/dnnl.hpp LIBRARIES dnnl)
+ainode_import(torch HEADER ATen/ATen.h LIBRARIES torch_cpu c10)
+ainode_import(duckdb HEADER duckdb_extension.h)
+
+find_program(THRIFT_COMPILER thrift REQUIRED)
+find_program(DUCKDB_SHELL duckdb REQUIRED)
