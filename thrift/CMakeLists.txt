@@ -1,0 +1,16 @@
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/gen)
+set(sources ainode_types.cpp ainode_constants.cpp Forecaster.cpp Admin.cpp)
+list(TRANSFORM sources PREPEND ${generated}/)
+list(TRANSFORM sources REPLACE "\\.cpp$" ".h" OUTPUT_VARIABLE headers)
+
+add_custom_command(
+  OUTPUT ${sources} ${headers}
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${generated}
+  COMMAND ${THRIFT_COMPILER} --gen cpp:moveable_types,no_skeleton -out ${generated}
+          ${CMAKE_CURRENT_SOURCE_DIR}/ainode.thrift
+  DEPENDS ainode.thrift
+  VERBATIM)
+
+add_library(ainode_api STATIC ${sources})
+target_include_directories(ainode_api SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(ainode_api PUBLIC external::thrift external::boost)

@@ -1,0 +1,239 @@
+/**
+ * The native API of an ainode node.
+ *
+ * Transport: framed, with the binary protocol, over TCP or a Unix socket. A frame holds at most
+ * MAX_FRAME_BYTES. `Forecaster` answers unprefixed calls; `Admin` is reached through Thrift's
+ * multiplexed protocol under the name "Admin".
+ *
+ * Compatibility: every field is optional and every status is a string, so that both can be added
+ * to. A field's number, type and meaning never change. Treat a status you do not know as a failure.
+ *
+ * Arrays are `binary`, packed little-endian with no header.
+ */
+
+namespace cpp ainode.api
+namespace java ainode.api
+namespace py ainode_api
+
+const i32 API_VERSION = 1
+const i32 MAX_FRAME_BYTES = 67108864
+
+/** Signed 32-bit integers. */
+typedef binary Int32Array
+/** Signed 64-bit integers. */
+typedef binary Int64Array
+/** IEEE 754 doubles. NaN is a missing value. */
+typedef binary DoubleArray
+
+exception NodeError {
+  /**
+   * invalid_argument, unknown_model, unknown_job, bad_series, unavailable, resource_exhausted,
+   * deadline_exceeded, cancelled or internal.
+   */
+  1: optional string code
+  /** The cause and its remedy, for people. */
+  2: optional string message
+}
+
+struct HandshakeRequest {
+  /** The API_VERSION that the client was built with. */
+  1: optional i32 api_version
+}
+
+struct HandshakeReply {
+  1: optional i32 api_version
+  2: optional string node_version
+  /**
+   * The fields of JobOptions that this node acts on. Thrift drops fields it does not know, so a
+   * client checks here before it relies on one.
+   */
+  3: optional list<string> capabilities
+}
+
+/** The arguments of one call. Those shared with SQL have the same name, default and meaning. */
+struct JobOptions {
+  1: optional string model
+  2: optional i64 horizon
+  /**
+   * What Series.times hold: "timestamp" (the default), "timestamptz" or "date", all in microseconds
+   * since 1970-01-01 00:00 (UTC for timestamptz; midnights for date), or "integer".
+   */
+  3: optional string time_type
+  4: optional double level
+  5: optional list<double> quantiles
+  6: optional string freq
+  7: optional i64 context
+  8: optional list<string> future_covariate_cols
+  9: optional list<string> past_covariate_cols
+  10: optional double min_value
+  11: optional double max_value
+  12: optional string on_error
+  /** Seconds from open_job. */
+  13: optional double timeout
+  /** The model's options, as a JSON object. */
+  14: optional string options
+  /**
+   * How long the job outlives its client's last call: 60,000 by default, from 100 to 3,600,000.
+   * After a quarter of it the job is paused, and after all of it dropped.
+   */
+  15: optional i64 lease_ms
+}
+
+/** One covariate of one series, with an entry for each row: either `numbers` or `codes`. */
+struct Covariate {
+  1: optional DoubleArray numbers
+  /** Indexes into `categories`; -1 is NULL. */
+  2: optional Int32Array codes
+  3: optional list<string> categories
+}
+
+/** One key's rows, in any order. */
+struct Series {
+  /** Names the series in errors. */
+  1: optional string key
+  /** See JobOptions.time_type. The lowest 64-bit integer is NULL. */
+  2: optional Int64Array times
+  3: optional DoubleArray values
+  /** Those of future_covariate_cols, then those of past_covariate_cols. */
+  4: optional list<Covariate> covariates
+}
+
+/** All the steps of one series, or none and the reason. */
+struct SeriesResult {
+  /** The series' place among those sent to the job, from 0. */
+  1: optional i64 index
+  /** ok, no_data, too_short, irregular, duplicate_time, bad_value, bad_covariates, too_large, failed. */
+  2: optional string status
+  3: optional string message
+  4: optional string freq
+  5: optional Int64Array times
+  /** The median. */
+  6: optional DoubleArray forecast
+  7: optional DoubleArray mean
+  8: optional DoubleArray lower
+  9: optional DoubleArray upper
+  /** For each step, the levels of JobOptions.quantiles in their order. */
+  10: optional DoubleArray quantiles
+}
+
+/** Work that a job waits for before it can run. */
+struct Progress {
+  1: optional string activity
+  2: optional i64 done_bytes
+  3: optional i64 total_bytes
+}
+
+struct JobStatus {
+  1: optional string job_id
+  /** received, queued or running; then completed, failed or cancelled. */
+  2: optional string state
+  /** id@revision */
+  3: optional string model
+  /** Set when the state is failed or cancelled. */
+  4: optional NodeError error
+  5: optional Progress progress
+}
+
+struct ExchangeRequest {
+  1: optional string job_id
+  /** The index of the first of `series`; at most the last reply's `accepted`. */
+  2: optional i64 sequence
+  3: optional list<Series> series
+  /** No series follow these. */
+  4: optional bool end_of_input
+  /** How many results the client has received. The node forgets those, and sends the rest again. */
+  5: optional i64 acknowledged
+  /** How long to wait for a first result when there is none; at most 10,000 is honoured. */
+  6: optional i64 max_wait_ms
+}
+
+struct ExchangeReply {
+  1: optional JobStatus status
+  /** How many series the job has taken so far. Send later ones again. */
+  2: optional i64 accepted
+  /** The results after those acknowledged, in the order in which they finished. */
+  3: optional list<SeriesResult> results
+  /** About how many more series the node has room for. */
+  4: optional i64 credit
+}
+
+struct ForecastRequest {
+  1: optional JobOptions options
+  2: optional list<Series> series
+}
+
+struct ForecastReply {
+  /** id@revision */
+  1: optional string model
+  /** In the order of the request's series. */
+  2: optional list<SeriesResult> results
+}
+
+service Forecaster {
+  HandshakeReply handshake(1: HandshakeRequest request) throws (1: NodeError error)
+
+  /** A whole job in one call, for input and output that each fit a frame. Hanging up cancels it. */
+  ForecastReply forecast(1: ForecastRequest request) throws (1: NodeError error)
+
+  /** Checks the options and starts a job, which belongs to no connection. */
+  JobStatus open_job(1: JobOptions options) throws (1: NodeError error)
+
+  /**
+   * Sends series, receives results and renews the lease. Repeating a call is harmless. It never
+   * waits for room. The state is "completed" once the reply holds the job's last result.
+   */
+  ExchangeReply exchange(1: ExchangeRequest request) throws (1: NodeError error)
+
+  /** Drops the job and its unfinished work. Harmless for an unknown job. */
+  void close_job(1: string job_id) throws (1: NodeError error)
+}
+
+struct DeviceStatus {
+  1: optional string name
+  2: optional list<i32> cores
+  3: optional i64 budget_bytes
+  /** The sum of its pools' budgets. */
+  4: optional i64 reserved_bytes
+}
+
+struct PoolStatus {
+  1: optional i32 id
+  2: optional string model
+  3: optional string device
+  /** starting, warming, ready or failed. */
+  4: optional string state
+  5: optional list<i32> pids
+  6: optional i64 budget_bytes
+  /** What the scheduler has set aside now: overhead, margin, weights, requests and the step. */
+  7: optional i64 reserved_bytes
+  /** The most that a worker of this pool was measured to hold. */
+  8: optional i64 peak_bytes
+  9: optional i64 bytes_per_token
+  /** Requests in the model's waiting queue, which its pools share. */
+  10: optional i64 waiting
+  11: optional i64 running
+  12: optional i64 restarts
+  13: optional i64 weight_bytes
+  14: optional i64 max_step_tokens
+  15: optional double tokens_per_second
+  /** Why the pool failed. */
+  16: optional string message
+}
+
+struct NodeStatus {
+  1: optional string node_version
+  2: optional i32 pid
+  /** serving or draining. */
+  3: optional string state
+  /** How many jobs are open. */
+  4: optional i64 jobs
+  5: optional list<DeviceStatus> devices
+  6: optional list<PoolStatus> pools
+}
+
+service Admin {
+  NodeStatus status() throws (1: NodeError error)
+
+  /** Starts to drain. The node closes this connection when it has stopped. */
+  void stop() throws (1: NodeError error)
+}
