@@ -1,0 +1,51 @@
+#include "ainode/base/address.h"
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <sys/un.h>
+
+#include "ainode/base/error.h"
+#include "ainode/base/paths.h"
+
+namespace ainode {
+
+Address Address::parse(std::string_view text) {
+  constexpr std::string_view kUnix = "unix:";
+  if (text.starts_with(kUnix) && text.size() > kUnix.size()) {
+    return {.socket_path = absolute_path(std::string(text.substr(kUnix.size())))};
+  }
+  const size_t colon = text.rfind(':');
+  std::string_view host = text.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  const int64_t port =
+      colon == std::string_view::npos ? 0 : parse_integer(text.substr(colon + 1)).value_or(0);
+  if (host.empty() || host.find('/') != std::string_view::npos || port < 1 || port > 65535) {
+    fail_invalid("'", text, "' is not an address; write host:port or unix:PATH");
+  }
+  return {.host = std::string(host), .port = static_cast<int>(port)};
+}
+
+Address Address::own_node() { return {.socket_path = in_ainode_home("node.sock")}; }
+
+bool Address::is_local() const {
+  if (is_unix() || host == "localhost" || host == "::1") return true;
+  in_addr address{};
+  return inet_pton(AF_INET, host.c_str(), &address) == 1 &&
+         ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+}
+
+std::string Address::to_string() const {
+  if (is_unix()) return "unix:" + socket_path;
+  return host.find(':') == std::string::npos ? cat(host, ":", port) : cat("[", host, "]:", port);
+}
+
+ShortSocketPath::ShortSocketPath(const std::string& path) : path_(path) {
+  constexpr size_t kLimit = sizeof(sockaddr_un::sun_path);
+  if (path.size() < kLimit) return;
+  folder_ = Fd(open(parent_folder(path).c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  if (!folder_) fail_errno(cat("cannot open the folder of ", path));
+  path_ = cat("/proc/self/fd/", folder_.get(), path.substr(path.rfind('/')));
+  if (path_.size() >= kLimit) fail_invalid("the socket's name is too long: ", path);
+}
+
+}  // namespace ainode

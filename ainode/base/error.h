@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "ainode/base/text.h"
+
+namespace ainode {
+
+// The codes of NodeError in thrift/ainode.thrift.
+enum class ErrorCode : uint8_t {
+  kInvalidArgument,
+  kUnknownModel,
+  kUnknownJob,
+  kBadSeries,
+  kUnavailable,
+  kResourceExhausted,
+  kDeadlineExceeded,
+  kCancelled,
+  kInternal,
+};
+
+std::string_view name_of(ErrorCode code);
+// A name from a later release is kInternal.
+ErrorCode error_code_named(std::string_view name);
+
+// A failure that input or the surroundings can cause. Its message gives the cause and the remedy.
+class Error : public std::runtime_error {
+ public:
+  Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  ErrorCode code() const { return code_; }
+
+ private:
+  ErrorCode code_;
+};
+
+template <typename... Parts>
+[[noreturn]] void fail(ErrorCode code, const Parts&... parts) {
+  throw Error(code, cat(parts...));
+}
+
+template <typename... Parts>
+[[noreturn]] void fail_invalid(const Parts&... parts) {
+  fail(ErrorCode::kInvalidArgument, parts...);
+}
+
+// Throws kUnavailable with "`action`: " and the text of errno.
+[[noreturn]] void fail_errno(std::string_view action);
+
+// `failure` itself if it is an Error, and otherwise a kInternal one.
+Error as_error(const std::exception& failure);
+
+[[noreturn]] void assertion_failed(const char* condition, const char* file, int line);
+
+}  // namespace ainode
+
+// For bugs only; no input may reach a failing one. It stays on in release builds.
+#define AINODE_ASSERT(condition) \
+  ((condition) ? void() : ::ainode::assertion_failed(#condition, __FILE__, __LINE__))

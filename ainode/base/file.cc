@@ -1,0 +1,110 @@
+#include "ainode/base/file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <filesystem>
+
+#include "ainode/base/error.h"
+#include "ainode/base/paths.h"
+
+namespace ainode {
+
+Fd& Fd::operator=(Fd&& other) noexcept {
+  const Fd replaced(std::exchange(fd_, std::exchange(other.fd_, -1)));
+  return *this;
+}
+
+Fd::~Fd() {
+  if (fd_ >= 0) close(fd_);
+}
+
+File::File(std::string path, int flags)
+    : path_(std::move(path)), fd_(open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+  if (!fd_) fail_errno(cat("cannot open ", path_));
+}
+
+File File::temporary() {
+  const std::string folder = environment("TMPDIR").value_or("/tmp");
+  std::string path = folder + "/ainode-XXXXXX";
+  Fd fd(mkostemp(path.data(), O_CLOEXEC));
+  if (!fd) fail_errno(cat("cannot create a temporary file in ", folder, " (TMPDIR moves it)"));
+  unlink(path.c_str());
+  return {cat("a temporary file in ", folder, " (TMPDIR moves it)"), std::move(fd)};
+}
+
+int64_t File::size() const {
+  struct stat status{};
+  if (fstat(fd(), &status) != 0) fail_errno(cat("cannot examine ", path_));
+  return status.st_size;
+}
+
+void File::read_at(int64_t offset, void* out, size_t bytes) const {
+  auto* next = static_cast<char*>(out);
+  while (bytes > 0) {
+    const ssize_t count = TEMP_FAILURE_RETRY(pread(fd(), next, bytes, offset));
+    if (count < 0) fail_errno(cat("cannot read ", path_));
+    if (count == 0) fail_invalid(path_, " is cut short at ", offset, " bytes");
+    next += count;
+    offset += count;
+    bytes -= count;
+  }
+}
+
+void File::write_at(int64_t offset, std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(pwrite(fd(), bytes.data(), bytes.size(), offset));
+    if (count < 0) fail_errno(cat("cannot write ", path_));
+    offset += count;
+    bytes.remove_prefix(count);
+  }
+}
+
+void File::truncate() const {
+  if (ftruncate(fd(), 0) != 0) fail_errno(cat("cannot empty ", path_));
+}
+
+void File::sync() const {
+  if (fsync(fd()) != 0) fail_errno(cat("cannot write ", path_));
+}
+
+bool File::try_lock() const {
+  if (flock(fd(), LOCK_EX | LOCK_NB) == 0) return true;
+  if (errno != EWOULDBLOCK) fail_errno(cat("cannot lock ", path_));
+  return false;
+}
+
+std::string read_file(const std::string& path, size_t max_bytes) {
+  const File file(path, O_RDONLY);
+  std::string content;
+  std::array<char, 4096> buffer{};
+  while (const ssize_t count = TEMP_FAILURE_RETRY(read(file.fd(), buffer.data(), buffer.size()))) {
+    if (count < 0) fail_errno(cat("cannot read ", path));
+    content.append(buffer.data(), count);
+    if (content.size() > max_bytes) fail_invalid(path, " is over ", max_bytes, " bytes long");
+  }
+  return content;
+}
+
+std::optional<int64_t> file_size(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return status.st_size;
+}
+
+void create_folders(const std::string& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) fail(ErrorCode::kUnavailable, "cannot create the folder ", path, ": ", error.message());
+}
+
+std::string parent_folder(const std::string& path) {
+  const std::string parent = std::filesystem::path(path).parent_path();
+  return parent.empty() ? "." : parent;
+}
+
+}  // namespace ainode

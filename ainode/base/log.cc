@@ -1,0 +1,18 @@
+#include "ainode/base/log.h"
+
+#include "ainode/base/text.h"
+
+namespace ainode {
+
+void start_logging(const char* program) {
+  FLAGS_logtostderr = true;
+  google::InitGoogleLogging(program);
+}
+
+std::string pool_tag(std::string_view device, int pool) {
+  return cat("[Inference][Device-", device, "][Pool-", pool, "]");
+}
+
+std::string job_tag(std::string_view job_id) { return cat("[ID-", job_id, "]"); }
+
+}  // namespace ainode

@@ -1,0 +1,96 @@
+#include "ainode/base/machine.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+#include <string>
+
+#include "ainode/base/error.h"
+#include "ainode/base/file.h"
+#include "ainode/base/units.h"
+
+namespace ainode {
+namespace {
+
+std::string read_if_present(const std::string& path) {
+  return access(path.c_str(), R_OK) == 0 ? std::string(trim(read_file(path))) : std::string();
+}
+
+// The setting `name` of this process's (version 2) control group and of each one above it.
+std::vector<std::string> control_group_settings(std::string_view name) {
+  const std::string membership = read_if_present("/proc/self/cgroup");
+  std::string_view group;
+  for (const std::string_view line : split(membership, '\n')) {
+    if (line.starts_with("0::/")) group = line.substr(3);
+  }
+  std::vector<std::string> settings;
+  while (true) {
+    settings.push_back(read_if_present(cat("/sys/fs/cgroup", group, "/", name)));
+    if (group.empty()) return settings;
+    group = group.substr(0, group.rfind('/'));
+  }
+}
+
+}  // namespace
+
+int64_t machine_memory_bytes() {
+  int64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  std::vector<std::string> limits = control_group_settings("memory.max");
+  limits.push_back(read_if_present("/sys/fs/cgroup/memory/memory.limit_in_bytes"));
+  for (const std::string& limit : limits) {
+    bytes = std::min(bytes, parse_integer(limit).value_or(bytes));
+  }
+  return bytes;
+}
+
+std::vector<int> allowed_cores() {
+  cpu_set_t set;
+  if (sched_getaffinity(0, sizeof(set), &set) != 0) fail_errno("cannot list the cores");
+  std::vector<int> cores;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &set)) cores.push_back(core);
+  }
+  return cores;
+}
+
+int useful_threads(const std::vector<int>& cores) {
+  std::set<std::string> physical;
+  for (const int core : cores) {
+    const std::string siblings =
+        read_if_present(cat("/sys/devices/system/cpu/cpu", core, "/topology/thread_siblings_list"));
+    physical.insert(siblings.empty() ? cat(core) : siblings);
+  }
+  auto threads = static_cast<int64_t>(physical.size());
+  for (const std::string& setting : control_group_settings("cpu.max")) {
+    const std::vector<std::string_view> parts = split(setting, ' ');
+    const auto quota = parse_integer(parts.front());
+    const auto period = parse_integer(parts.back());
+    if (quota && period && *period > 0) threads = std::min(threads, divide_up(*quota, *period));
+  }
+  return static_cast<int>(std::max<int64_t>(threads, 1));
+}
+
+void pin_to_cores(const std::vector<int>& cores) {
+  cpu_set_t set;
+  CPU_ZERO(&set);
+  for (const int core : cores) CPU_SET(core, &set);
+  if (sched_setaffinity(0, sizeof(set), &set) != 0) {
+    fail_errno(cat("cannot pin to cores ", join(cores)));
+  }
+}
+
+ResidentMemory resident_memory() {
+  const std::string status = read_file("/proc/self/status");
+  const auto bytes_of = [&](std::string_view key) -> int64_t {
+    const size_t found = status.find(key);
+    if (found == std::string::npos) return 0;
+    const size_t start = found + key.size();
+    return parse_integer(trim(status.substr(start, status.find("kB", start) - start))).value_or(0) *
+           kKiB;
+  };
+  return {.current_bytes = bytes_of("VmRSS:"), .peak_bytes = bytes_of("VmHWM:")};
+}
+
+}  // namespace ainode

@@ -1,0 +1,57 @@
+#include "ainode/base/paths.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "ainode/base/error.h"
+
+namespace ainode {
+namespace {
+
+std::filesystem::path find_own_binary() {
+  Dl_info info{};
+  link_map* module = nullptr;
+  dladdr1(reinterpret_cast<void*>(&find_own_binary), &info, reinterpret_cast<void**>(&module),
+          RTLD_DL_LINKMAP);
+  // The main program has no name in the link map.
+  const bool is_plugin = module != nullptr && module->l_name[0] != '\0';
+  std::error_code ignored;
+  return std::filesystem::canonical(is_plugin ? module->l_name : "/proc/self/exe", ignored);
+}
+
+// Found at load, before the host changes its folder or a rebuild replaces the file.
+const std::filesystem::path kOwnBinary = find_own_binary();
+
+}  // namespace
+
+std::optional<std::string> environment(const char* name) {
+  const char* value = std::getenv(name);
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+std::string xdg_folder(const char* variable, std::string_view default_under_home) {
+  if (auto folder = environment(variable)) return *folder;
+  const auto home = environment("HOME");
+  if (!home) fail_invalid("neither HOME nor ", variable, " is set; set one of them");
+  return cat(*home, "/", default_under_home);
+}
+
+std::string in_ainode_home(std::string_view name) {
+  auto home = environment("AINODE_HOME");
+  if (!home) home = xdg_folder("XDG_DATA_HOME", ".local/share") + "/ainode";
+  return absolute_path(cat(*home, "/", name));
+}
+
+std::string installed_file(std::string_view relative_path) {
+  return kOwnBinary.parent_path().parent_path() / relative_path;
+}
+
+std::string absolute_path(const std::string& path) {
+  return std::filesystem::absolute(path).lexically_normal();
+}
+
+}  // namespace ainode

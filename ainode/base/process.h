@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace ainode {
+
+struct Command {
+  // The first is the program; without a slash it is looked up in PATH.
+  std::vector<std::string> arguments;
+  // "NAME=value", on top of this process's environment.
+  std::vector<std::string> environment;
+  // {descriptor here, its number in the child}
+  std::vector<std::pair<int, int>> descriptors;
+  // Keeps the terminal's Ctrl-C from reaching the child.
+  bool own_process_group = false;
+};
+
+struct ExitStatus {
+  int code = 0;    // When it exited by itself.
+  int signal = 0;  // When a signal ended it.
+  std::string to_string() const;
+};
+
+// A child process, which is killed and reaped when its owner goes.
+class ChildProcess {
+ public:
+  explicit ChildProcess(const Command& command);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
+
+  int pid() const { return pid_; }
+  ExitStatus wait();
+  // A child that has already ended keeps its own status.
+  ExitStatus kill();
+
+ private:
+  int pid_ = 0;
+  std::optional<ExitStatus> status_;
+};
+
+// The arguments as exec(3) takes them, pointing into `strings`.
+std::vector<char*> c_strings(const std::vector<std::string>& strings);
+
+}  // namespace ainode

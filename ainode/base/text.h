@@ -1,0 +1,55 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ainode {
+
+namespace detail {
+void append(std::string& out, std::string_view text);
+void append(std::string& out, char character);
+void append(std::string& out, double number);
+void append_integer(std::string& out, int64_t number);
+void append(std::string& out, std::integral auto number) {
+  append_integer(out, static_cast<int64_t>(number));
+}
+}  // namespace detail
+
+// Joins text and numbers. It stands in for std::format, which costs each file seconds to compile.
+template <typename... Parts>
+std::string cat(const Parts&... parts) {
+  std::string out;
+  (detail::append(out, parts), ...);
+  return out;
+}
+
+template <typename Range>
+std::string join(const Range& items, std::string_view separator = ", ") {
+  std::string out;
+  std::string_view before;
+  for (const auto& item : items) {
+    out += cat(before, item);
+    before = separator;
+  }
+  return out;
+}
+
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+// Two lower-case digits for each byte.
+std::string to_hex(std::string_view bytes);
+
+// These accept the whole text or nothing.
+std::optional<int64_t> parse_integer(std::string_view text);
+std::optional<double> parse_number(std::string_view text);
+
+// The valid name with the fewest edits from `name`. `valid` is not empty.
+std::string_view nearest_name(std::string_view name, const std::vector<std::string_view>& valid);
+
+}  // namespace ainode
