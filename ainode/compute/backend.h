@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+// Declared only: libtorch's headers cost each file that includes them ten seconds.
+namespace at {
+class Tensor;
+}
+
+namespace ainode {
+
+// All tensors here are float32 and [tokens, channels], with the tokens of every request in a step
+// packed one after another.
+
+enum class Activation : uint8_t { kNone, kRelu };
+
+// y = x W^T + b. Inputs are contiguous.
+class Linear {
+ public:
+  virtual ~Linear() = default;
+  virtual at::Tensor apply(const at::Tensor& x, Activation activation) const = 0;
+  // sum += y, in place.
+  virtual void add_to(const at::Tensor& x, const at::Tensor& sum) const = 0;
+};
+
+// Who attends to whom. Each query token is in exactly one segment, and sees that segment's keys.
+struct AttentionLayout {
+  // Ranges of `queries` and `keys`, neither empty.
+  struct Segment {
+    int32_t first_query = 0;
+    int32_t query_count = 0;
+    int32_t first_key = 0;
+    int32_t key_count = 0;
+  };
+  std::vector<Segment> segments;
+  // Token numbers.
+  std::vector<int32_t> queries;
+  std::vector<int32_t> keys;
+  // By token number. Needed only for a rotation or a bias.
+  std::vector<int32_t> query_positions;
+  std::vector<int32_t> key_positions;
+};
+
+struct AttentionOptions {
+  int64_t heads = 1;
+  // A multiple of 16.
+  int64_t head_width = 0;
+  // When positive, channel j of a head is rotated with channel j + head_width / 2.
+  double rotary_base = 0;
+  // When set, [heads, 2 * reach + 1]: added to a score by key position less query position, clamped
+  // to the reach. It outlives the Attention.
+  const at::Tensor* position_bias = nullptr;
+};
+
+// Attention over one layout, prepared once a step and used by every layer. Scores are not scaled.
+class Attention {
+ public:
+  virtual ~Attention() = default;
+  // Each input is [tokens, heads * head_width], and may be a slice of columns.
+  virtual at::Tensor apply(const at::Tensor& queries, const at::Tensor& keys,
+                           const at::Tensor& values) const = 0;
+};
+
+// The operations whose fast form depends on the device. Not thread-safe.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual at::Tensor to_device(const at::Tensor& host_tensor) const = 0;
+  // Takes host tensors and keeps only what it needs. `weight` is [outputs, inputs]; `bias` may be
+  // undefined.
+  virtual std::unique_ptr<Linear> linear(const at::Tensor& weight, const at::Tensor& bias) const = 0;
+  virtual at::Tensor rms_norm(const at::Tensor& x, const at::Tensor& weight,
+                              double epsilon) const = 0;
+  virtual std::unique_ptr<Attention> attention(AttentionLayout layout,
+                                               const AttentionOptions& options) const = 0;
+};
+
+// x86-64 microarchitecture levels: SSE4.2, AVX2 and AVX-512.
+enum class CpuLevel : uint8_t { kV2, kV3, kV4 };
+CpuLevel best_cpu_level();
+
+// oneDNN products on packed weights, and vector kernels of our own for the rest. `threads` applies
+// to the whole process.
+std::unique_ptr<Backend> make_cpu_backend(int threads, CpuLevel level = best_cpu_level());
+
+// libtorch's own operators, on any device that it names, such as "cpu".
+std::unique_ptr<Backend> make_portable_backend(const std::string& device);
+
+}  // namespace ainode

@@ -1,0 +1,86 @@
+#include "ainode/models/chronos/layers.h"
+
+#include <ATen/ops/tensor.h>
+
+#include "ainode/base/text.h"
+
+namespace ainode {
+
+at::Tensor index_tensor(const Backend& backend, const std::vector<int64_t>& numbers) {
+  return backend.to_device(at::tensor(at::IntArrayRef(numbers)));
+}
+
+Norm::Norm(const ChronosSpec& spec, const Weights& weights, const std::string& module)
+    : backend_(weights.backend()), weight_(weights.on_device(module)), epsilon_(spec.norm_epsilon) {}
+
+at::Tensor Norm::operator()(const at::Tensor& hidden) const {
+  return backend_.rms_norm(hidden, weight_, epsilon_);
+}
+
+ResidualBlock::ResidualBlock(const Weights& weights, const std::string& module)
+    : hidden_(weights.linear_with_bias(module + ".hidden_layer")),
+      output_(weights.linear_with_bias(module + ".output_layer")),
+      residual_(weights.linear_with_bias(module + ".residual_layer")) {}
+
+at::Tensor ResidualBlock::operator()(const at::Tensor& x) const {
+  at::Tensor y = residual_->apply(x, Activation::kNone);
+  output_->add_to(hidden_->apply(x, Activation::kRelu), y);
+  return y;
+}
+
+PatchEmbedding::PatchEmbedding(const Weights& weights)
+    : backend_(weights.backend()),
+      block_(weights, "input_patch_embedding"),
+      reg_token_(weights.on_device("shared").narrow(0, 1, 1)) {}
+
+at::Tensor PatchEmbedding::operator()(const Patches& patches) const {
+  const at::Tensor features = at::tensor(at::ArrayRef<float>(patches.features()));
+  at::Tensor hidden = block_(backend_.to_device(features.view({patches.tokens().token_count(), -1})));
+  const at::Tensor reg_tokens = index_tensor(backend_, patches.reg_tokens());
+  return hidden.index_copy_(0, reg_tokens, reg_token_.expand({reg_tokens.size(0), -1}));
+}
+
+QuantileHead::QuantileHead(const ChronosSpec& spec, const Weights& weights,
+                           const std::string& final_norm)
+    : norm_(spec, weights, final_norm), block_(weights, "output_patch_embedding") {}
+
+void QuantileHead::deliver(const at::Tensor& hidden, const Patches& patches) const {
+  const at::Tensor outputs = block_(norm_(hidden)).cpu();
+  patches.deliver(outputs.data_ptr<float>());
+}
+
+SelfAttention::SelfAttention(const ChronosSpec& spec, const Weights& weights,
+                             const std::string& layer, const std::string& module)
+    : norm_(spec, weights, layer + ".layer_norm"),
+      queries_keys_values_(weights.side_by_side({cat(layer, ".", module, ".q"),
+                                                 cat(layer, ".", module, ".k"),
+                                                 cat(layer, ".", module, ".v")})),
+      output_(weights.linear(cat(layer, ".", module, ".o"))) {}
+
+void SelfAttention::run(const at::Tensor& hidden, const Attention& attention) const {
+  const std::vector<at::Tensor> thirds =
+      queries_keys_values_->apply(norm_(hidden), Activation::kNone).chunk(3, 1);
+  output_->add_to(attention.apply(thirds[0], thirds[1], thirds[2]), hidden);
+}
+
+LoneAttention::LoneAttention(const ChronosSpec& spec, const Weights& weights,
+                             const std::string& layer, const std::string& module)
+    : norm_(spec, weights, layer + ".layer_norm"),
+      values_output_(
+          weights.composed(cat(layer, ".", module, ".v"), cat(layer, ".", module, ".o"))) {}
+
+void LoneAttention::run(const at::Tensor& hidden) const {
+  values_output_->add_to(norm_(hidden), hidden);
+}
+
+FeedForward::FeedForward(const ChronosSpec& spec, const Weights& weights, const std::string& layer,
+                         const std::string& module)
+    : norm_(spec, weights, layer + ".layer_norm"),
+      expand_(weights.linear(cat(layer, ".", module, ".wi"))),
+      contract_(weights.linear(cat(layer, ".", module, ".wo"))) {}
+
+void FeedForward::run(const at::Tensor& hidden) const {
+  contract_->add_to(expand_->apply(norm_(hidden), Activation::kRelu), hidden);
+}
+
+}  // namespace ainode

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <memory>
+#include <string>
+
+#include "ainode/models/chronos/patches.h"
+#include "ainode/models/weights.h"
+#include "ainode/spec/chronos.h"
+
+namespace ainode {
+
+// The parts that both Chronos families are made of. `hidden` is [tokens, width]; a sub-layer's
+// `run` normalises it, and adds its result to it in place.
+
+class Norm {
+ public:
+  Norm(const ChronosSpec& spec, const Weights& weights, const std::string& module);
+  at::Tensor operator()(const at::Tensor& hidden) const;
+
+ private:
+  const Backend& backend_;
+  at::Tensor weight_;
+  double epsilon_;
+};
+
+// output(relu(hidden(x))) + residual(x)
+class ResidualBlock {
+ public:
+  ResidualBlock(const Weights& weights, const std::string& module);
+  at::Tensor operator()(const at::Tensor& x) const;
+
+ private:
+  std::unique_ptr<Linear> hidden_;
+  std::unique_ptr<Linear> output_;
+  std::unique_ptr<Linear> residual_;
+};
+
+class PatchEmbedding {
+ public:
+  explicit PatchEmbedding(const Weights& weights);
+  at::Tensor operator()(const Patches& patches) const;
+
+ private:
+  const Backend& backend_;
+  ResidualBlock block_;
+  at::Tensor reg_token_;
+};
+
+class QuantileHead {
+ public:
+  QuantileHead(const ChronosSpec& spec, const Weights& weights, const std::string& final_norm);
+  // `hidden` has a token for each output patch.
+  void deliver(const at::Tensor& hidden, const Patches& patches) const;
+
+ private:
+  Norm norm_;
+  ResidualBlock block_;
+};
+
+class SelfAttention {
+ public:
+  SelfAttention(const ChronosSpec& spec, const Weights& weights, const std::string& layer,
+                const std::string& module);
+  void run(const at::Tensor& hidden, const Attention& attention) const;
+
+ private:
+  Norm norm_;
+  std::unique_ptr<Linear> queries_keys_values_;
+  std::unique_ptr<Linear> output_;
+};
+
+// Self-attention of tokens that each see only themselves. The softmax is 1, so what remains is the
+// value and output projections, multiplied together beforehand.
+class LoneAttention {
+ public:
+  LoneAttention(const ChronosSpec& spec, const Weights& weights, const std::string& layer,
+                const std::string& module);
+  void run(const at::Tensor& hidden) const;
+
+ private:
+  Norm norm_;
+  std::unique_ptr<Linear> values_output_;
+};
+
+class FeedForward {
+ public:
+  FeedForward(const ChronosSpec& spec, const Weights& weights, const std::string& layer,
+              const std::string& module);
+  void run(const at::Tensor& hidden) const;
+
+ private:
+  Norm norm_;
+  std::unique_ptr<Linear> expand_;
+  std::unique_ptr<Linear> contract_;
+};
+
+// Token numbers as a tensor on the backend's device.
+at::Tensor index_tensor(const Backend& backend, const std::vector<int64_t>& numbers);
+
+}  // namespace ainode

@@ -1,0 +1,51 @@
+#include "ainode/models/weights.h"
+
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/empty.h>
+
+#include "ainode/base/text.h"
+
+namespace ainode {
+
+Weights::Weights(const ModelSpec& spec, const std::string& folder, const Backend& backend)
+    : file_(cat(folder, "/", kWeightsFile), spec.tensors()), backend_(backend) {}
+
+at::Tensor Weights::read(const std::string& name) const {
+  const SafetensorsFile::Entry& entry = file_.entry(name);
+  at::Tensor tensor = at::empty(entry.dimensions, at::kFloat);
+  file_.read(entry, tensor.data_ptr<float>());
+  return tensor;
+}
+
+at::Tensor Weights::on_host(const std::string& module) const { return read(module + ".weight"); }
+
+at::Tensor Weights::on_device(const std::string& module) const {
+  return backend_.to_device(on_host(module));
+}
+
+std::unique_ptr<Linear> Weights::linear(const std::string& module) const {
+  return backend_.linear(on_host(module), {});
+}
+
+std::unique_ptr<Linear> Weights::linear_with_bias(const std::string& module) const {
+  return backend_.linear(on_host(module), read(module + ".bias"));
+}
+
+std::unique_ptr<Linear> Weights::side_by_side(const std::vector<std::string>& modules) const {
+  std::vector<at::Tensor> parts;
+  parts.reserve(modules.size());
+  for (const std::string& module : modules) parts.push_back(on_host(module));
+  const at::Tensor joined = at::cat(parts);
+  parts.clear();
+  return backend_.linear(joined, {});
+}
+
+std::unique_ptr<Linear> Weights::composed(const std::string& first,
+                                          const std::string& second) const {
+  // The rows of the first's transpose, passed through the second, are the product's transpose.
+  const at::Tensor rows = backend_.to_device(on_host(first).t().contiguous());
+  return backend_.linear(linear(second)->apply(rows, Activation::kNone).t().cpu(), {});
+}
+
+}  // namespace ainode

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "ainode/compute/backend.h"
+#include "ainode/spec/safetensors.h"
+
+namespace ainode {
+
+// Reads a checkpoint a tensor at a time, so that loading never holds a second copy of the model.
+// A module's tensors are named MODULE.weight and MODULE.bias.
+class Weights {
+ public:
+  Weights(const ModelSpec& spec, const std::string& folder, const Backend& backend);
+
+  const Backend& backend() const { return backend_; }
+
+  at::Tensor on_host(const std::string& module) const;
+  at::Tensor on_device(const std::string& module) const;
+
+  std::unique_ptr<Linear> linear(const std::string& module) const;
+  std::unique_ptr<Linear> linear_with_bias(const std::string& module) const;
+  // One layer whose outputs are those of `modules`, side by side.
+  std::unique_ptr<Linear> side_by_side(const std::vector<std::string>& modules) const;
+  // One layer that does `first` and then `second`.
+  std::unique_ptr<Linear> composed(const std::string& first, const std::string& second) const;
+
+ private:
+  at::Tensor read(const std::string& name) const;
+
+  SafetensorsFile file_;
+  const Backend& backend_;
+};
+
+}  // namespace ainode

@@ -1,0 +1,190 @@
+#include "ainode/spec/chronos.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "ainode/base/error.h"
+#include "ainode/base/units.h"
+
+namespace ainode {
+namespace {
+
+constexpr int64_t kWidest = 65536;
+constexpr int64_t kMostLayers = 256;
+constexpr int64_t kDoubleBytes = sizeof(double);
+
+// The CPU kernels work on whole vectors.
+int64_t vector_width(const ConfigJson& config, const std::string& key) {
+  const int64_t width = config.integer(key, 16, kWidest);
+  if (width % 16 != 0) config.reject(key, "a multiple of 16");
+  return width;
+}
+
+std::vector<double> read_levels(const ConfigJson& chronos) {
+  std::vector<double> levels = chronos.numbers("quantiles");
+  if (levels.size() < 2 || levels.size() > 1000 || levels.front() <= 0 || levels.front() >= 0.5 ||
+      levels.back() <= 0.5 || levels.back() >= 1 ||
+      std::ranges::adjacent_find(levels, std::greater_equal()) != levels.end()) {
+    chronos.reject("quantiles", "ascending levels between 0 and 1, on both sides of 0.5");
+  }
+  return levels;
+}
+
+// Lists a checkpoint's tensors by the modules that hold them.
+class TensorList {
+ public:
+  explicit TensorList(const ChronosSpec& spec) : spec_(spec) {}
+
+  void weight(const std::string& module, std::vector<int64_t> dimensions) {
+    tensors_.push_back({module + ".weight", std::move(dimensions)});
+  }
+
+  void patch_embeddings(int64_t features, int64_t outputs) {
+    weight("shared", {2, spec_.width});
+    residual_block("input_patch_embedding", features, spec_.width);
+    residual_block("output_patch_embedding", spec_.width, outputs);
+  }
+
+  void attention(const std::string& layer, std::string_view module) {
+    weight(layer + ".layer_norm", {spec_.width});
+    for (const char* projection : {".q", ".k", ".v"}) {
+      weight(cat(layer, ".", module, projection), {spec_.attention_width(), spec_.width});
+    }
+    weight(cat(layer, ".", module, ".o"), {spec_.width, spec_.attention_width()});
+  }
+
+  void feed_forward(const std::string& layer, std::string_view module) {
+    weight(layer + ".layer_norm", {spec_.width});
+    weight(cat(layer, ".", module, ".wi"), {spec_.feed_forward_width, spec_.width});
+    weight(cat(layer, ".", module, ".wo"), {spec_.width, spec_.feed_forward_width});
+  }
+
+  std::vector<TensorShape> take() { return std::move(tensors_); }
+
+ private:
+  void with_bias(const std::string& module, int64_t outputs, int64_t inputs) {
+    weight(module, {outputs, inputs});
+    tensors_.push_back({module + ".bias", {outputs}});
+  }
+
+  void residual_block(const std::string& module, int64_t inputs, int64_t outputs) {
+    with_bias(module + ".hidden_layer", spec_.feed_forward_width, inputs);
+    with_bias(module + ".output_layer", outputs, spec_.feed_forward_width);
+    with_bias(module + ".residual_layer", outputs, inputs);
+  }
+
+  const ChronosSpec& spec_;
+  std::vector<TensorShape> tensors_;
+};
+
+}  // namespace
+
+ChronosSpec::ChronosSpec(const ConfigJson& config)
+    : width(vector_width(config, "d_model")),
+      feed_forward_width(config.integer("d_ff", 1, kWidest)),
+      heads(config.integer("num_heads", 1, 256)),
+      head_width(vector_width(config, "d_kv")),
+      encoder_layers(config.integer("num_layers", 1, kMostLayers)),
+      norm_epsilon(config.number("layer_norm_epsilon", 1e-30, 1)) {
+  if (config.text("feed_forward_proj") != "relu") config.reject("feed_forward_proj", "relu");
+  const ConfigJson chronos = config.object("chronos_config");
+  levels = read_levels(chronos);
+  context_limit = chronos.integer("context_length", 1, 1 << 20);
+  patch_length = chronos.integer("input_patch_size", 1, 1024);
+  chronos.integer("input_patch_stride", patch_length, patch_length);
+  if (!chronos.boolean("use_reg_token")) chronos.reject("use_reg_token", "true");
+}
+
+Work ChronosSpec::work(const RequestShape& shape) const {
+  const auto pass = [&](int64_t paths, int64_t context_length, int64_t steps) {
+    const int64_t length = divide_up(context_length, patch_length) + tokens_after_context(steps);
+    const int64_t tokens = paths * shape.rows * length;
+    const int64_t across_rows = takes_covariates && shape.rows > 1 ? shape.rows : 0;
+    return PassSize{tokens, tokens * std::max(length, across_rows)};
+  };
+  const int64_t first_steps = std::min(shape.horizon, steps_per_pass);
+  const int64_t known_steps = shape.rows > shape.targets ? shape.horizon : 0;
+
+  Work work;
+  work.passes = divide_up(shape.horizon, steps_per_pass);
+  work.first_pass = pass(1, shape.context_length, first_steps);
+  work.input_bytes = kDoubleBytes * shape.rows * (shape.context_length + known_steps);
+  work.output_bytes = kDoubleBytes * shape.targets * std::ssize(levels) * shape.horizon;
+
+  const int64_t paths = work.passes > 1 ? std::ssize(path_levels) : 1;
+  const int64_t last_context =
+      std::min(context_limit, shape.context_length + (work.passes - 1) * steps_per_pass);
+  if (work.passes > 1) {
+    work.later_pass = pass(paths, last_context, std::min(shape.horizon - first_steps, first_steps));
+  }
+  const int64_t path_values = last_context + first_steps + std::ssize(levels) * first_steps;
+  work.state_bytes =
+      work.input_bytes + work.output_bytes + kDoubleBytes * paths * shape.rows * path_values;
+  return work;
+}
+
+Chronos2Spec::Chronos2Spec(const ConfigJson& config)
+    : ChronosSpec(config), rotary_base(config.number("rope_theta", 1, 1e12)) {
+  const ConfigJson chronos = config.object("chronos_config");
+  family = kFamily;
+  takes_covariates = true;
+  steps_per_pass = chronos.integer("output_patch_size", patch_length, patch_length) *
+                   chronos.integer("max_output_patches", 1, 1024);
+  path_levels = {0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9};
+  time_encoding_scale = chronos.has("time_encoding_scale")
+                            ? chronos.number("time_encoding_scale", 1, 1e12)
+                            : static_cast<double>(context_limit);
+  use_arcsinh = chronos.has("use_arcsinh") && chronos.boolean("use_arcsinh");
+}
+
+// The REG token and the future patches.
+int64_t Chronos2Spec::tokens_after_context(int64_t steps) const {
+  return 1 + divide_up(steps, patch_length);
+}
+
+std::vector<TensorShape> Chronos2Spec::tensors() const {
+  TensorList list(*this);
+  list.patch_embeddings(3 * patch_length, std::ssize(levels) * patch_length);
+  for (int64_t i = 0; i < encoder_layers; ++i) {
+    list.attention(cat("encoder.block.", i, ".layer.0"), "self_attention");
+    list.attention(cat("encoder.block.", i, ".layer.1"), "self_attention");
+    list.feed_forward(cat("encoder.block.", i, ".layer.2"), "mlp");
+  }
+  list.weight("encoder.final_layer_norm", {width});
+  return list.take();
+}
+
+ChronosBoltSpec::ChronosBoltSpec(const ConfigJson& config)
+    : ChronosSpec(config),
+      decoder_layers(config.integer("num_decoder_layers", 1, kMostLayers)),
+      position_buckets(config.integer("relative_attention_num_buckets", 4, 1024)),
+      position_max_distance(
+          config.integer("relative_attention_max_distance", position_buckets, kWidest)) {
+  family = kFamily;
+  steps_per_pass = config.object("chronos_config").integer("prediction_length", 1, kWidest);
+  path_levels = levels;
+}
+
+// The REG token and the decoder's one token.
+int64_t ChronosBoltSpec::tokens_after_context(int64_t /*steps*/) const { return 2; }
+
+std::vector<TensorShape> ChronosBoltSpec::tensors() const {
+  TensorList list(*this);
+  list.patch_embeddings(2 * patch_length, std::ssize(levels) * steps_per_pass);
+  list.weight("encoder.block.0.layer.0.SelfAttention.relative_attention_bias",
+              {position_buckets, heads});
+  for (int64_t i = 0; i < encoder_layers; ++i) {
+    list.attention(cat("encoder.block.", i, ".layer.0"), "SelfAttention");
+    list.feed_forward(cat("encoder.block.", i, ".layer.1"), "DenseReluDense");
+  }
+  for (int64_t i = 0; i < decoder_layers; ++i) {
+    list.attention(cat("decoder.block.", i, ".layer.0"), "SelfAttention");
+    list.attention(cat("decoder.block.", i, ".layer.1"), "EncDecAttention");
+    list.feed_forward(cat("decoder.block.", i, ".layer.2"), "DenseReluDense");
+  }
+  list.weight("encoder.final_layer_norm", {width});
+  list.weight("decoder.final_layer_norm", {width});
+  return list.take();
+}
+
+}  // namespace ainode

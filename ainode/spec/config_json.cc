@@ -1,0 +1,106 @@
+#include "ainode/spec/config_json.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "ainode/base/error.h"
+
+namespace ainode {
+
+using Json = nlohmann::json;
+
+ConfigJson ConfigJson::parse(std::string_view text, std::string source) {
+  // Printing and copying recurse, so depth is bounded here.
+  const auto limit_depth = [&](int depth, Json::parse_event_t, Json&) {
+    constexpr int kDeepest = 32;
+    if (depth > kDeepest) fail_invalid(source, " is nested over ", kDeepest, " deep");
+    return true;
+  };
+  auto object = std::make_shared<Json>();
+  try {
+    *object = Json::parse(text, limit_depth);
+  } catch (const Json::exception& error) {
+    const std::string_view detail = error.what();
+    fail_invalid(source, " is not valid JSON:", detail.substr(detail.find(']') + 1));
+  }
+  if (!object->is_object()) fail_invalid(source, " must be a JSON object, such as {\"key\": 1}");
+  return {std::move(object), std::move(source)};
+}
+
+std::vector<std::string> ConfigJson::keys() const {
+  std::vector<std::string> names;
+  for (const auto& item : object_->items()) names.push_back(item.key());
+  return names;
+}
+
+bool ConfigJson::has(const std::string& key) const {
+  return object_->contains(key) && !object_->at(key).is_null();
+}
+
+const Json& ConfigJson::at(const std::string& key) const {
+  if (!has(key)) fail_invalid(source_, " has no '", key, "'");
+  return object_->at(key);
+}
+
+void ConfigJson::reject(const std::string& key, std::string_view expected) const {
+  constexpr size_t kLongestShown = 80;
+  fail_invalid(source_, ": '", key, "' must be ", expected, ", but it is ",
+               at(key).dump(-1, ' ', /*ensure_ascii=*/true).substr(0, kLongestShown));
+}
+
+ConfigJson ConfigJson::object(const std::string& key) const {
+  if (!at(key).is_object()) reject(key, "an object");
+  return {{object_, &at(key)}, cat(source_, ", under '", key, "'")};
+}
+
+bool ConfigJson::boolean(const std::string& key) const {
+  if (!at(key).is_boolean()) reject(key, "true or false");
+  return at(key);
+}
+
+std::string ConfigJson::text(const std::string& key) const {
+  if (!at(key).is_string()) reject(key, "a string");
+  return at(key);
+}
+
+int64_t ConfigJson::integer(const std::string& key, int64_t lowest, int64_t highest) const {
+  const Json& value = at(key);
+  if (!value.is_number_integer() || value.get<int64_t>() < lowest ||
+      value.get<int64_t>() > highest) {
+    reject(key, cat("a whole number from ", lowest, " to ", highest));
+  }
+  return value;
+}
+
+double ConfigJson::number(const std::string& key, double lowest, double highest) const {
+  const Json& value = at(key);
+  if (!value.is_number() || value.get<double>() < lowest || value.get<double>() > highest) {
+    reject(key, cat("a number from ", lowest, " to ", highest));
+  }
+  return value;
+}
+
+template <typename Item, typename Check>
+std::vector<Item> ConfigJson::list(const std::string& key, std::string_view expected,
+                                   Check is_item) const {
+  const Json& value = at(key);
+  if (!value.is_array() || !std::all_of(value.begin(), value.end(), is_item)) reject(key, expected);
+  return value.get<std::vector<Item>>();
+}
+
+std::vector<std::string> ConfigJson::texts(const std::string& key) const {
+  return list<std::string>(key, "a list of strings",
+                           [](const Json& item) { return item.is_string(); });
+}
+
+std::vector<int64_t> ConfigJson::sizes(const std::string& key) const {
+  return list<int64_t>(key, "a list of sizes", [](const Json& item) {
+    return item.is_number_integer() && item.get<int64_t>() >= 0;
+  });
+}
+
+std::vector<double> ConfigJson::numbers(const std::string& key) const {
+  return list<double>(key, "a list of numbers", [](const Json& item) { return item.is_number(); });
+}
+
+}  // namespace ainode

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "ainode/spec/model_spec.h"
+
+namespace ainode {
+
+// Chooses the family from the text of a config.json, and checks its values. `source` names the
+// file in errors.
+std::shared_ptr<const ModelSpec> parse_model_spec(std::string_view config, std::string source);
+
+// The spec of the model in `folder`, whose weights are checked against it.
+std::shared_ptr<const ModelSpec> read_model_spec(const std::string& folder);
+
+}  // namespace ainode

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace ainode {
+
+using RequestId = uint64_t;
+
+struct RequestShape {
+  // Targets come first; the other rows are covariates.
+  int64_t rows = 1;
+  int64_t targets = 1;
+  int64_t context_length = 0;
+  int64_t horizon = 0;
+};
+
+// One model input on a regular grid. NaN is a missing value; nothing is infinite.
+struct Request {
+  RequestShape shape;
+  // [row][context_length], oldest first.
+  std::vector<double> context;
+  // [row][horizon]: what is known in advance. Empty when there are no covariates.
+  std::vector<double> future;
+};
+
+// [target][level][step], at the model's own levels, in the input's units. Levels may cross.
+using Prediction = std::vector<double>;
+
+// What one pass of the model reads.
+struct PassSize {
+  int64_t tokens = 0;
+  // Query and key pairs in attention, for kernels whose memory grows with the square of a length.
+  int64_t token_pairs = 0;
+
+  PassSize operator+(const PassSize& other) const {
+    return {tokens + other.tokens, token_pairs + other.token_pairs};
+  }
+};
+
+// Upper bounds on what a request takes, known from its shape.
+struct Work {
+  int64_t passes = 1;
+  PassSize first_pass;
+  PassSize later_pass;
+  // Held in the worker from the first pass to the last.
+  int64_t state_bytes = 0;
+  int64_t input_bytes = 0;
+  int64_t output_bytes = 0;
+
+  int64_t total_tokens() const { return first_pass.tokens + (passes - 1) * later_pass.tokens; }
+  PassSize largest_pass() const {
+    return {std::max(first_pass.tokens, later_pass.tokens),
+            std::max(first_pass.token_pairs, later_pass.token_pairs)};
+  }
+};
+
+}  // namespace ainode
