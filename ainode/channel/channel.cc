@@ -1,0 +1,118 @@
+#include "ainode/channel/channel.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <boost/interprocess/mapped_region.hpp>
+#include <boost/interprocess/shared_memory_object.hpp>
+#include <random>
+
+#include "ainode/base/error.h"
+#include "ainode/base/units.h"
+#include "ainode/channel/codec.h"
+
+namespace ainode {
+namespace {
+
+namespace ipc = boost::interprocess;
+
+// Raise it when a message changes: a node can outlive a rebuild of its worker.
+constexpr uint32_t kProtocolVersion = 1;
+
+struct SharedLayout {
+  alignas(64) std::atomic<bool> cancel;
+  alignas(64) std::array<char, message::kSlotBytes> to_worker;
+  std::array<char, message::kSlotBytes> to_node;
+};
+
+// Sent over the socket when a slot is full.
+struct Notice {
+  uint32_t version = kProtocolVersion;
+  uint32_t kind = 0;
+  uint64_t bytes = 0;
+};
+
+// Lets Boost map a segment that has a descriptor and no name.
+struct Nameless {
+  int fd;
+  ipc::mapping_handle_t get_mapping_handle() const { return {fd, /*is_xsi=*/false}; }
+};
+
+Fd create_segment() {
+  const std::string name = cat("ainode-", getpid(), "-", std::random_device()());
+  try {
+    ipc::shared_memory_object object(ipc::create_only, name.c_str(), ipc::read_write,
+                                     ipc::permissions(0600));
+    ipc::shared_memory_object::remove(name.c_str());
+    // This reserves the pages, so a full /dev/shm fails here and not at a later write.
+    object.truncate(sizeof(SharedLayout));
+    Fd segment(fcntl(object.get_mapping_handle().handle, F_DUPFD_CLOEXEC, 0));
+    if (!segment) fail_errno("cannot keep a shared segment open");
+    return segment;
+  } catch (const ipc::interprocess_exception& error) {
+    fail(ErrorCode::kResourceExhausted, "cannot create ", format_bytes(sizeof(SharedLayout)),
+         " of shared memory (", error.what(), "); make room in /dev/shm");
+  }
+}
+
+}  // namespace
+
+struct Channel::Segment {
+  explicit Segment(const Fd& fd)
+      : region(Nameless{fd.get()}, ipc::read_write, 0, sizeof(SharedLayout), nullptr, MAP_POPULATE),
+        shared(*static_cast<SharedLayout*>(region.get_address())) {}
+
+  ipc::mapped_region region;
+  SharedLayout& shared;
+};
+
+Channel::Channel(Fd socket, const Fd& segment, bool is_node)
+    : socket_(std::move(socket)), segment_(std::make_unique<Segment>(segment)), is_node_(is_node) {}
+
+Channel::Channel(Channel&&) noexcept = default;
+Channel::~Channel() = default;
+
+Channel Channel::create(WorkerEnd& worker_end) {
+  std::array<int, 2> sockets{};
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets.data()) != 0) {
+    fail_errno("cannot create a worker's socket");
+  }
+  Fd own(sockets[0]);
+  worker_end.socket = Fd(sockets[1]);
+  worker_end.segment = create_segment();
+  return {std::move(own), worker_end.segment, /*is_node=*/true};
+}
+
+Channel Channel::open(WorkerEnd worker_end) {
+  return {std::move(worker_end.socket), worker_end.segment, /*is_node=*/false};
+}
+
+void Channel::send(const message::Message& message) {
+  SharedLayout& shared = segment_->shared;
+  if (is_node_) shared.cancel = false;
+  const Notice notice{.kind = static_cast<uint32_t>(message.index()),
+                      .bytes = encode(message, is_node_ ? shared.to_worker : shared.to_node)};
+  TEMP_FAILURE_RETRY(::send(socket_.get(), &notice, sizeof(notice), MSG_NOSIGNAL));
+}
+
+std::optional<message::Message> Channel::receive() {
+  Notice notice;
+  const ssize_t received = TEMP_FAILURE_RETRY(recv(socket_.get(), &notice, sizeof(notice), 0));
+  if (received <= 0) return std::nullopt;
+  if (received != sizeof(notice) || notice.version != kProtocolVersion) {
+    fail(ErrorCode::kInternal, "the node and its worker are of different versions; restart the node");
+  }
+  if (notice.bytes > message::kSlotBytes) fail(ErrorCode::kInternal, "a message overruns its slot");
+  const SharedLayout& shared = segment_->shared;
+  return decode(notice.kind,
+                std::span(is_node_ ? shared.to_node : shared.to_worker).first(notice.bytes));
+}
+
+void Channel::request_cancel() { segment_->shared.cancel = true; }
+
+bool Channel::cancel_requested() const { return segment_->shared.cancel; }
+
+}  // namespace ainode

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "ainode/base/file.h"
+#include "ainode/channel/messages.h"
+
+namespace ainode {
+
+// One end of the link between the node and one worker, for that worker's life.
+//
+// A shared segment holds one slot for each direction, with one writer each and no lock, so either
+// side may be killed at any moment. A socket says when a slot is full, and its end-of-file that the
+// peer is gone. The segment's name is removed at once, so nothing outlives the two processes.
+class Channel {
+ public:
+  // What the worker inherits, and the descriptor numbers at which it does.
+  struct WorkerEnd {
+    Fd socket;
+    Fd segment;
+  };
+  static constexpr int kWorkerSocketFd = 3;
+  static constexpr int kWorkerSegmentFd = 4;
+
+  // Makes the node's end.
+  static Channel create(WorkerEnd& worker_end);
+  static Channel open(WorkerEnd worker_end);
+
+  Channel(Channel&&) noexcept;
+  ~Channel();
+
+  // Readable when `receive` will not block.
+  int fd() const { return socket_.get(); }
+
+  // The peer must have answered the last message, unless that was Progress. A peer that is gone is
+  // not an error here; `receive` tells of it.
+  void send(const message::Message& message);
+  // Nothing when the peer is gone. Throws an Error for a malformed message.
+  std::optional<message::Message> receive();
+
+  // The node asks the worker to give up its step. Sending the next message withdraws that.
+  void request_cancel();
+  bool cancel_requested() const;
+
+ private:
+  struct Segment;
+  Channel(Fd socket, const Fd& segment, bool is_node);
+
+  Fd socket_;
+  std::unique_ptr<Segment> segment_;
+  bool is_node_;
+};
+
+}  // namespace ainode

@@ -1,0 +1,5 @@
+ainode_library(worker SOURCES engine.cc warm_up.cc USES channel models)
+
+add_executable(ainode-worker main.cc)
+target_link_libraries(ainode-worker PRIVATE ainode_worker)
+set_target_properties(ainode-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
