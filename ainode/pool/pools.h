@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+
+#include "ainode/base/event_loop.h"
+#include "ainode/pool/status.h"
+#include "ainode/pool/submission.h"
+
+namespace ainode {
+
+class Dispatcher;
+
+// The way to the pools from any thread. Calls take effect in their order, on the event loop, and
+// only `status` waits for it.
+class Pools {
+ public:
+  // `loop` outlives it.
+  Pools(EventLoop& loop, PoolsOptions options);
+  // Ends and reaps every worker.
+  ~Pools();
+
+  // The model's files are here, so its configured pools can start.
+  void provide(LocalModel model);
+
+  void submit(Submission submission);
+  // A paused job's requests stay waiting.
+  void set_paused(JobId job, bool paused);
+  // Drops the job's requests. Call it for every job that ends.
+  void cancel(JobId job);
+
+  PoolsStatus status() const;
+
+ private:
+  EventLoop& loop_;
+  std::unique_ptr<Dispatcher> dispatcher_;
+};
+
+}  // namespace ainode

@@ -1,0 +1,27 @@
+#include "ainode/scheduler/device.h"
+
+#include <algorithm>
+
+namespace ainode {
+
+DeviceLedger::Reservation DeviceLedger::reserve(int64_t bytes) {
+  if (bytes > free_bytes()) return {nullptr, Release{0}};
+  reserved_bytes_ += bytes;
+  return {this, Release{bytes}};
+}
+
+double DeviceTurns::used_by(int pool) const {
+  const auto found = used_seconds_.find(pool);
+  return found == used_seconds_.end() ? floor_seconds_ : std::max(found->second, floor_seconds_);
+}
+
+void DeviceTurns::rank(std::vector<int>& pools) const {
+  std::ranges::stable_sort(pools, {}, [this](int pool) { return used_by(pool); });
+}
+
+void DeviceTurns::charge(int pool, double seconds) {
+  floor_seconds_ = used_by(pool);
+  used_seconds_[pool] = floor_seconds_ + seconds;
+}
+
+}  // namespace ainode
