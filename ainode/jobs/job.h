@@ -1,0 +1,130 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+
+#include "ainode/jobs/forecast_plan.h"
+#include "ainode/jobs/room.h"
+#include "ainode/pool/pools.h"
+#include "ainode/registry/registry.h"
+
+namespace ainode {
+
+enum class JobState : uint8_t { kReceived, kQueued, kRunning, kCompleted, kFailed, kCancelled };
+std::string_view name_of(JobState state);
+
+// These mirror their namesakes in thrift/ainode.thrift, which explains the fields.
+
+struct DownloadProgress {
+  std::string activity;
+  int64_t done_bytes = 0;
+  int64_t total_bytes = 0;
+};
+
+struct JobStatus {
+  std::string job_id;
+  JobState state = JobState::kReceived;
+  std::string model;
+  std::optional<Error> error;
+  std::optional<DownloadProgress> progress;
+};
+
+struct ExchangeRequest {
+  int64_t sequence = 0;
+  std::span<const Series> series;
+  bool end_of_input = false;
+  int64_t acknowledged = 0;
+  Milliseconds max_wait{0};
+};
+
+struct ExchangeReply {
+  JobStatus status;
+  int64_t accepted = 0;
+  std::vector<SeriesResult> results;
+  int64_t credit = 0;
+};
+
+// One call's series on their way to the pools and back. Thread-safe. Series are prepared and results
+// finished on the caller's thread, which keeps the event loop free for scheduling.
+class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
+ public:
+  // `options` passed their check. `pools` and `node_room` outlive the job.
+  Job(JobId id, JobOptions options, std::shared_ptr<const ModelFetch> fetch, Pools& pools,
+      Room& node_room);
+
+  // Throws an Error for numbers that do not follow from the last reply.
+  ExchangeReply exchange(const ExchangeRequest& request);
+  JobStatus status() const;
+
+  // Ends the job with `error` and drops its work, unless it has ended already.
+  void abort(const Error& error);
+
+  // Applies the deadline, and pauses or aborts a job whose client is silent. Returns the seconds
+  // until it needs the next call, or nothing when the lease has run out.
+  std::optional<double> keep_time();
+
+  void on_running() override;
+  void on_answer(Answer answer) override;
+  void on_failure(const Error& error) override { abort(error); }
+
+ private:
+  // A series from its acceptance until the client acknowledges its result.
+  struct Held {
+    std::string key;
+    SeriesResult result;
+    Room::Hold job_hold;
+    Room::Hold node_hold;
+  };
+
+  // Keeps the lease from running during a call.
+  class CallScope;
+
+  void acknowledge(const ExchangeRequest& request);
+  void advance(const ExchangeRequest& request);
+  void accept(std::span<const Series> series);
+  std::vector<Answer> wait_for_answers(Clock::time_point deadline);
+  void finish(Answer answer);
+  void finish_badly(Held held, const SeriesError& error);
+  int64_t free_bytes() const;
+  ExchangeReply make_reply();
+
+  bool has_ended() const { return state_ >= JobState::kCompleted; }
+  void end(JobState state, std::optional<Error> error);
+
+  const JobId id_;
+  const JobOptions options_;
+  const std::shared_ptr<const ModelFetch> fetch_;
+  const Clock::time_point opened_ = Clock::now();
+  Pools& pools_;
+  Room& node_room_;
+  Room job_room_;
+
+  // Held through a whole exchange, and taken before mutex_.
+  std::mutex exchange_mutex_;
+  // Guarded by exchange_mutex_.
+  std::unique_ptr<ForecastPlan> plan_;
+  std::map<int64_t, Held> unanswered_;
+  std::deque<Held> unacknowledged_;
+  int64_t accepted_ = 0;
+  int64_t accepted_bytes_ = 0;
+  int64_t sent_ = 0;
+  int64_t acknowledged_ = 0;
+  std::optional<int64_t> total_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  // Guarded by mutex_.
+  JobState state_ = JobState::kReceived;
+  std::optional<Error> error_;
+  std::vector<Answer> answers_;
+  int calls_under_way_ = 0;
+  Clock::time_point last_call_ = Clock::now();
+  bool paused_ = false;
+};
+
+}  // namespace ainode

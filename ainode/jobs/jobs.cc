@@ -1,0 +1,105 @@
+#include "ainode/jobs/jobs.h"
+
+namespace ainode {
+
+Jobs::Jobs(JobsOptions options, EventLoop& loop, Registry& registry, Pools& pools)
+    : options_(std::move(options)),
+      loop_(loop),
+      registry_(registry),
+      pools_(pools),
+      room_(options_.limits.max_queued_bytes) {}
+
+Jobs::~Jobs() {
+  abort_all({ErrorCode::kUnavailable, "the node stopped"});
+  // On the loop, so that no pool is in the middle of a call to one of them.
+  loop_.run([this] {
+    timers_.clear();
+    jobs_.clear();
+  });
+}
+
+std::shared_ptr<Job> Jobs::open(JobOptions options) {
+  options.check(options_.limits);
+  const CatalogueEntry& model = find_model(options.model.value_or(options_.default_model));
+
+  const std::scoped_lock lock(mutex_);
+  if (draining_) fail(ErrorCode::kUnavailable, "the node is stopping; try again once it is back");
+  if (std::ssize(jobs_) >= options_.limits.max_jobs) {
+    fail(ErrorCode::kResourceExhausted, "the node has ", jobs_.size(),
+         " jobs open; try again later, or raise max_jobs under [limits]");
+  }
+  // Random, so that an id from before a restart finds no job.
+  const JobId number = std::uniform_int_distribution<JobId>()(random_);
+  const std::string id = format_job_id(number);
+  auto job = std::make_shared<Job>(number, std::move(options), registry_.fetch(model), pools_, room_);
+  jobs_.emplace(id, job);
+  loop_.post([this, id] { keep_time(id); });
+  return job;
+}
+
+std::shared_ptr<Job> Jobs::find(const std::string& id) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = jobs_.find(id);
+  if (found == jobs_.end()) {
+    fail(ErrorCode::kUnknownJob, "the node has no job '", id.substr(0, 64),
+         "': it was closed, its lease ran out, or the node restarted; open a new one");
+  }
+  return found->second;
+}
+
+std::shared_ptr<Job> Jobs::remove(const std::string& id) {
+  const std::scoped_lock lock(mutex_);
+  auto node = jobs_.extract(id);
+  if (node.empty()) return nullptr;
+  last_removal_ = Clock::now();
+  return std::move(node.mapped());
+}
+
+void Jobs::close(const std::string& id) {
+  const std::shared_ptr<Job> job = remove(id);
+  if (!job) return;
+  job->abort({ErrorCode::kCancelled, "its client closed it"});
+  loop_.post([this, id] { timers_.erase(id); });
+}
+
+void Jobs::keep_time(const std::string& id) {
+  std::shared_ptr<Job> job;
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = jobs_.find(id); found != jobs_.end()) job = found->second;
+  }
+  if (const std::optional<double> seconds = job ? job->keep_time() : std::nullopt) {
+    timers_[id] = loop_.after(*seconds, [this, id] { keep_time(id); });
+  } else {
+    remove(id);
+    timers_.erase(id);
+  }
+}
+
+void Jobs::drain() {
+  const std::scoped_lock lock(mutex_);
+  draining_ = true;
+}
+
+bool Jobs::drain_if_idle(double seconds) {
+  const std::scoped_lock lock(mutex_);
+  draining_ = draining_ || (jobs_.empty() && seconds_since(last_removal_) >= seconds);
+  return draining_;
+}
+
+bool Jobs::is_draining() const {
+  const std::scoped_lock lock(mutex_);
+  return draining_;
+}
+
+void Jobs::abort_all(const Error& error) {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [id, job] : jobs_) job->abort(error);
+}
+
+int64_t Jobs::count() const {
+  const std::scoped_lock lock(mutex_);
+  return std::ssize(jobs_);
+}
+
+}  // namespace ainode

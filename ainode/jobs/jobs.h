@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <random>
+#include <string>
+
+#include "ainode/jobs/job.h"
+
+namespace ainode {
+
+struct JobsOptions {
+  std::string default_model = "chronos-2";
+  Limits limits;
+};
+
+// The node's open jobs, each kept until its client closes it or its lease runs out. Thread-safe.
+class Jobs {
+ public:
+  // The references outlive it, and it outlives the jobs that it hands out.
+  Jobs(JobsOptions options, EventLoop& loop, Registry& registry, Pools& pools);
+  ~Jobs();
+
+  // Throws an Error for bad options, an unknown model, or a node that is full or draining.
+  std::shared_ptr<Job> open(JobOptions options);
+  // Throws an Error of kUnknownJob.
+  std::shared_ptr<Job> find(const std::string& id) const;
+  void close(const std::string& id);
+
+  // From now on, no job can be opened.
+  void drain();
+  // Drains if no job has been open for this long, and says whether it did.
+  bool drain_if_idle(double seconds);
+  bool is_draining() const;
+  void abort_all(const Error& error);
+  int64_t count() const;
+
+ private:
+  std::shared_ptr<Job> remove(const std::string& id);
+  // On the event loop.
+  void keep_time(const std::string& id);
+
+  const JobsOptions options_;
+  EventLoop& loop_;
+  Registry& registry_;
+  Pools& pools_;
+  Room room_;
+  std::map<std::string, EventLoop::Subscription> timers_;  // Of the event loop.
+
+  mutable std::mutex mutex_;
+  // Guarded by mutex_.
+  std::map<std::string, std::shared_ptr<Job>> jobs_;
+  std::random_device random_;
+  Clock::time_point last_removal_ = Clock::now();
+  bool draining_ = false;
+};
+
+}  // namespace ainode

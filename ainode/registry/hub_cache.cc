@@ -1,0 +1,148 @@
+#include "ainode/registry/hub_cache.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <thread>
+
+#include "ainode/base/clock.h"
+#include "ainode/base/error.h"
+#include "ainode/base/paths.h"
+#include "ainode/registry/download.h"
+#include "ainode/registry/sha256.h"
+
+namespace ainode {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The toolchain's libcurl would ignore the system's store, and so a proxy's own authority.
+std::string find_ca_file() {
+  for (const char* variable : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
+    if (const auto path = environment(variable)) return absolute_path(*path);
+  }
+  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (file_size(path)) return path;
+  }
+  return {};
+}
+
+bool holds(const std::string& path, const HubFile& file) {
+  return file_size(path) == file.size_bytes && sha256_of(File(path, O_RDONLY)) == file.sha256;
+}
+
+// One repository's part of the cache.
+class CachedRepository {
+ public:
+  CachedRepository(const CatalogueEntry& model, const HubOptions& options)
+      : model_(model), options_(options), name_("models--" + model.repository) {
+    name_.replace(name_.find('/'), 1, "--");
+  }
+
+  std::string folder() const { return cat(options_.cache_folder, "/", name_); }
+  std::string pinned_snapshot() const { return cat(folder(), "/snapshots/", model_.revision); }
+
+  // A revision also moves when only the model card is edited, so any one with these files will do.
+  std::optional<std::string> find_snapshot() const {
+    std::vector<std::string> snapshots = {pinned_snapshot()};
+    std::error_code absent;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder() + "/snapshots", absent)) {
+      if (entry.path().filename() != model_.revision) snapshots.push_back(entry.path());
+    }
+    for (const std::string& snapshot : snapshots) {
+      const auto is_here = [&](const HubFile& file) { return holds(cat(snapshot, "/", file.name), file); };
+      if (std::ranges::all_of(model_.files, is_here)) return snapshot;
+    }
+    return std::nullopt;
+  }
+
+  void add(const HubFile& file, const OnDownloadProgress& on_progress) const {
+    const std::string link = cat(pinned_snapshot(), "/", file.name);
+    const std::string blob = cat(folder(), "/blobs/", file.sha256);
+    const std::string lock_path =
+        cat(options_.cache_folder, "/.locks/", name_, "/", file.sha256, ".lock");
+    for (const std::string& path : {link, blob, lock_path}) create_folders(parent_folder(path));
+
+    const File lock(lock_path, O_RDWR | O_CREAT);
+    while (!lock.try_lock()) {
+      if (!on_progress(file_size(blob + ".incomplete").value_or(0))) {
+        fail(ErrorCode::kCancelled, "the download was cancelled");
+      }
+      std::this_thread::sleep_for(Milliseconds(100));
+    }
+    if (holds(link, file)) return;
+    if (!holds(blob, file)) download_blob(file, blob, on_progress);
+    fs::remove(link);
+    fs::create_symlink("../../blobs/" + file.sha256, link);
+  }
+
+ private:
+  void download_blob(const HubFile& file, const std::string& blob,
+                     const OnDownloadProgress& on_progress) const {
+    const Download source{
+        cat(options_.endpoint, "/", model_.repository, "/resolve/", model_.revision, "/", file.name),
+        options_.token, options_.ca_file, file.size_bytes, on_progress};
+    const File partial(blob + ".incomplete", O_RDWR | O_CREAT);
+    while (true) {
+      const bool resumed = partial.size() > 0;
+      download(source, partial);
+      const std::string digest = sha256_of(partial);
+      if (digest == file.sha256) break;
+      partial.truncate();
+      // The old part may have been the bad one.
+      if (resumed) continue;
+      fail(ErrorCode::kUnavailable, file.name, " arrived with the SHA-256 ", digest, " instead of ",
+           file.sha256, ", and was discarded");
+    }
+    partial.sync();
+    fs::rename(blob + ".incomplete", blob);
+  }
+
+  const CatalogueEntry& model_;
+  const HubOptions& options_;
+  std::string name_;
+};
+
+}  // namespace
+
+HubOptions HubOptions::from_environment() {
+  std::optional<std::string> cache = environment("HF_HUB_CACHE");
+  if (!cache) {
+    const std::optional<std::string> home = environment("HF_HOME");
+    cache = (home ? *home : xdg_folder("XDG_CACHE_HOME", ".cache") + "/huggingface") + "/hub";
+  }
+  std::string endpoint = environment("HF_ENDPOINT").value_or("https://huggingface.co");
+  if (endpoint.ends_with('/')) endpoint.pop_back();
+  const std::string offline = lower_case(environment("HF_HUB_OFFLINE").value_or(""));
+  return {.endpoint = endpoint,
+          .token = environment("HF_TOKEN").value_or(""),
+          .cache_folder = absolute_path(*cache),
+          .ca_file = find_ca_file(),
+          .offline = offline == "1" || offline == "true" || offline == "yes" || offline == "on"};
+}
+
+std::string fetch_from_hub(const CatalogueEntry& model, const HubOptions& options,
+                           const OnDownloadProgress& on_progress) {
+  const CachedRepository repository(model, options);
+  if (const std::optional<std::string> snapshot = repository.find_snapshot()) return *snapshot;
+  try {
+    if (options.offline) fail(ErrorCode::kUnavailable, "HF_HUB_OFFLINE is set");
+    int64_t earlier_bytes = 0;
+    for (const HubFile& file : model.files) {
+      repository.add(file, [&](int64_t bytes) { return on_progress(earlier_bytes + bytes); });
+      earlier_bytes += file.size_bytes;
+    }
+    return repository.pinned_snapshot();
+  } catch (const std::exception& error) {
+    fail(ErrorCode::kUnavailable, "the model '", model.id,
+         "' has no intact copy on this machine and cannot be downloaded from ", options.endpoint,
+         " (", error.what(), "). Try again when that is put right, or run `hf download ",
+         model.repository, " --revision ", model.revision, "` elsewhere and copy its folder to ",
+         repository.folder(), ". The node reads HF_ENDPOINT, HF_HOME and HF_HUB_OFFLINE when it ",
+         "starts, so run `ainode stop` after changing them");
+  }
+}
+
+}  // namespace ainode

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ainode/base/text.h"
+
+namespace ainode {
+
+// A value for each row: either `numbers` (NaN is missing) or `codes` into `categories` (-1 is NULL).
+struct Covariate {
+  std::vector<double> numbers;
+  std::vector<int32_t> codes;
+  std::vector<std::string> categories;
+
+  bool is_categorical() const { return !codes.empty(); }
+};
+
+// One key's rows, as a host sends them.
+struct Series {
+  std::string key;
+  std::vector<int64_t> times;
+  std::vector<double> values;
+  std::vector<Covariate> covariates;
+};
+
+enum class SeriesStatus : uint8_t {
+  kOk,
+  kNoData,
+  kTooShort,
+  kIrregular,
+  kDuplicateTime,
+  kBadValue,
+  kBadCovariates,
+  kTooLarge,
+  kFailed,
+};
+
+std::string_view name_of(SeriesStatus status);
+
+// Why one series has no forecast. It becomes that series' status row, and harms no other.
+class SeriesError : public std::runtime_error {
+ public:
+  template <typename... Parts>
+  explicit SeriesError(SeriesStatus status, const Parts&... message)
+      : std::runtime_error(cat(message...)), status_(status) {}
+  SeriesStatus status() const { return status_; }
+
+ private:
+  SeriesStatus status_;
+};
+
+}  // namespace ainode
