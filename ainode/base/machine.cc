@@ -55,6 +55,30 @@ std::vector<int> allowed_cores() {
   return cores;
 }
 
+std::vector<int> parse_cores(std::string_view text) {
+  std::set<int> cores;
+  for (const std::string_view range : split(text, ',')) {
+    const std::vector<std::string_view> ends = split(range, '-');
+    const int64_t first = parse_integer(trim(ends.front())).value_or(-1);
+    const int64_t last = parse_integer(trim(ends.back())).value_or(-1);
+    if (ends.size() > 2 || first < 0 || last < first || last >= CPU_SETSIZE) {
+      fail_invalid("'", text, "' is not a list of cores, such as '0-3,8'");
+    }
+    for (int64_t core = first; core <= last; ++core) cores.insert(static_cast<int>(core));
+  }
+  return {cores.begin(), cores.end()};
+}
+
+std::string format_cores(const std::vector<int>& cores) {
+  std::vector<std::string> ranges;
+  for (size_t i = 0; i < cores.size(); ++i) {
+    const int first = cores[i];
+    while (i + 1 < cores.size() && cores[i + 1] == cores[i] + 1) ++i;
+    ranges.push_back(first == cores[i] ? cat(first) : cat(first, "-", cores[i]));
+  }
+  return join(ranges, ",");
+}
+
 int useful_threads(const std::vector<int>& cores) {
   std::set<std::string> physical;
   for (const int core : cores) {

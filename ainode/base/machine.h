@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <string_view>
 #include <vector>
 
 namespace ainode {
@@ -10,6 +12,10 @@ int64_t machine_memory_bytes();
 
 // The cores that this process may run on.
 std::vector<int> allowed_cores();
+
+// "0-3,8". Parsing throws an Error for other text, and gives each core once, ascending.
+std::vector<int> parse_cores(std::string_view text);
+std::string format_cores(const std::vector<int>& cores);
 
 // How many threads keep `cores` busy: one for each physical core, within the control group's quota.
 int useful_threads(const std::vector<int>& cores);

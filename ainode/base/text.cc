@@ -70,6 +70,10 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
+std::string quote(std::string_view text, char mark) {
+  return cat(mark, join(split(text, mark), std::string(2, mark)), mark);
+}
+
 std::string to_hex(std::string_view bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string hex;

@@ -42,6 +42,9 @@ std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+// Between two of `mark`, and with each one inside doubled, as SQL quotes text and names.
+std::string quote(std::string_view text, char mark);
+
 // Two lower-case digits for each byte.
 std::string to_hex(std::string_view bytes);
 

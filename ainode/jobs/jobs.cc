@@ -76,9 +76,9 @@ void Jobs::keep_time(const std::string& id) {
   }
 }
 
-void Jobs::drain() {
+bool Jobs::drain() {
   const std::scoped_lock lock(mutex_);
-  draining_ = true;
+  return !std::exchange(draining_, true);
 }
 
 bool Jobs::drain_if_idle(double seconds) {

@@ -28,8 +28,8 @@ class Jobs {
   std::shared_ptr<Job> find(const std::string& id) const;
   void close(const std::string& id);
 
-  // From now on, no job can be opened.
-  void drain();
+  // From now on, no job can be opened. False if that was so already.
+  bool drain();
   // Drains if no job has been open for this long, and says whether it did.
   bool drain_if_idle(double seconds);
   bool is_draining() const;

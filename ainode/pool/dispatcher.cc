@@ -52,6 +52,11 @@ PoolsStatus Dispatcher::status() const {
   return status;
 }
 
+void Dispatcher::stop() {
+  for (Device& device : devices_) device.pool_in_turn.reset();
+  while (!pools_.empty()) remove_pool(*pools_.begin()->second);
+}
+
 // Later in this round of the loop, so that a pool is never destroyed from inside its own call.
 void Dispatcher::dispatch_soon() {
   if (pending_dispatch_) return;

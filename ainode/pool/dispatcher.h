@@ -22,6 +22,7 @@ class Dispatcher {
   void set_paused(JobId job, bool paused);
   void cancel(JobId job);
   PoolsStatus status() const;
+  void stop();
 
  private:
   struct Device {

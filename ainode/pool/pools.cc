@@ -36,4 +36,8 @@ PoolsStatus Pools::status() const {
   return status;
 }
 
+void Pools::stop() {
+  loop_.run([this] { dispatcher_->stop(); });
+}
+
 }  // namespace ainode

@@ -11,7 +11,7 @@ namespace ainode {
 class Dispatcher;
 
 // The way to the pools from any thread. Calls take effect in their order, on the event loop, and
-// only `status` waits for it.
+// only the last two wait for it.
 class Pools {
  public:
   // `loop` outlives it.
@@ -29,6 +29,8 @@ class Pools {
   void cancel(JobId job);
 
   PoolsStatus status() const;
+  // Ends and reaps every worker. No job may be open.
+  void stop();
 
  private:
   EventLoop& loop_;

@@ -1,0 +1,9 @@
+ainode_library(cli
+  SOURCES config.cc config_check.cc config_table.cc serve.cc sql.cc status.cc stop.cc table.cc
+  USES service client
+  PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+set_source_files_properties(sql.cc PROPERTIES
+  COMPILE_DEFINITIONS AINODE_DUCKDB_SHELL="${DUCKDB_SHELL}")
+
+add_executable(ainode main.cc)
+target_link_libraries(ainode PRIVATE ainode_cli CLI11::CLI11)

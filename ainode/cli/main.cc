@@ -1,0 +1,96 @@
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "ainode/base/text.h"
+#include "ainode/cli/commands.h"
+
+namespace ainode {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kBadUsage = 2;
+
+constexpr const char* kEnvironmentHelp = R"(Environment:
+  AINODE_ADDRESS  The node to use: host:port or unix:PATH. Unset, a node of your own starts on demand
+  AINODE_HOME     Holds that node's socket, log and ainode.toml (default ~/.local/share/ainode))";
+
+// CLI11 says only that a subcommand is required.
+std::string explain(const CLI::App* app, const CLI::Error& error) {
+  const CLI::App* command = app;
+  std::string path = "ainode";
+  while (!command->get_subcommands().empty()) {
+    command = command->get_subcommands().front();
+    path += " " + command->get_name();
+  }
+  std::vector<std::string_view> names;
+  for (const CLI::App* known : command->get_subcommands({})) names.emplace_back(known->get_name());
+  const std::vector<std::string> unknown = command->remaining();
+  const std::string cause = names.empty() || unknown.empty() || unknown.front().starts_with('-')
+                                ? error.what()
+                                : cat("unknown command '", unknown.front(), "'; the nearest is '",
+                                      nearest_name(unknown.front(), names), "'");
+  return cat("ainode: ", cause, "\nRun `", path, " --help` for the usage.\n");
+}
+
+int run(int argc, char** argv) {
+  // Before parsing, since every argument is the shell's, --help too.
+  if (argc > 1 && std::string_view(argv[1]) == "sql") sql({argv + 2, argv + argc});
+
+  CLI::App app("Forecasting in SQL, on your own hardware.", "ainode");
+  app.set_version_flag("--version", "ainode " AINODE_VERSION);
+  app.require_subcommand(1);
+  app.failure_message(explain);
+
+  std::optional<std::string> config_path;
+  const auto add_config = [&](CLI::App* command) {
+    return command
+        ->add_option("--config", config_path, "The config file (default $AINODE_HOME/ainode.toml)")
+        ->type_name("FILE");
+  };
+
+  app.add_subcommand("sql", "The DuckDB shell with the extension loaded; arguments pass through");
+  app.add_subcommand("extension-path", "Print the file to LOAD in a DuckDB of your own")
+      ->callback(extension_path);
+
+  bool on_demand = false;
+  CLI::App* serve_command =
+      app.add_subcommand("serve", "Run the node in the foreground; SIGTERM drains it");
+  serve_command->add_flag("--on-demand", on_demand)->group("")->excludes(add_config(serve_command));
+  serve_command->callback([&] { on_demand ? serve_on_demand() : serve(config_path); });
+
+  app.add_subcommand("stop", "Drain and stop the node")->callback(stop);
+
+  bool as_json = false;
+  app.add_subcommand("status", "Show the node's devices and pools")
+      ->callback([&] { status(as_json); })
+      ->add_flag("--json", as_json, "Print JSON");
+
+  add_config(app.add_subcommand("config", "Work with the config file")
+                 ->require_subcommand(1)
+                 ->add_subcommand("check", "Validate it, and print the settings in force")
+                 ->callback([&] { config_check(config_path); }));
+  app.footer(kEnvironmentHelp);
+
+  if (argc == 1) {
+    std::cerr << app.help();
+    return kBadUsage;
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kBadUsage;
+  }
+  return std::cout.flush() ? 0 : kFailed;
+}
+
+}  // namespace
+}  // namespace ainode
+
+int main(int argc, char** argv) {
+  try {
+    return ainode::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "ainode: " << error.what() << '\n';
+    return ainode::kFailed;
+  }
+}

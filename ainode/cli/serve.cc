@@ -1,0 +1,139 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "ainode/base/log.h"
+#include "ainode/base/paths.h"
+#include "ainode/cli/commands.h"
+#include "ainode/cli/config.h"
+#include "ainode/service/server.h"
+
+namespace ainode {
+namespace {
+
+// SIGTERM and SIGINT as events of the main thread. Make it before any other thread.
+class StopSignals {
+ public:
+  StopSignals() {
+    sigemptyset(&signals_);
+    sigaddset(&signals_, SIGTERM);
+    sigaddset(&signals_, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+    std::signal(SIGPIPE, SIG_IGN);
+  }
+
+  bool arrives_within(Milliseconds wait) const {
+    const timespec timeout{wait.count() / 1000, wait.count() % 1000 * 1'000'000};
+    return sigtimedwait(&signals_, nullptr, &timeout) > 0;
+  }
+
+ private:
+  sigset_t signals_{};
+};
+
+// The parts of a node, wired together. Each uses only those declared before it.
+class Node {
+ public:
+  explicit Node(Config config)
+      : config_(std::move(config)),
+        pools_(loop_, config_.pools),
+        registry_(HubOptions::from_environment(),
+                  [this](const LocalModel& model) { pools_.provide(model); }),
+        jobs_(config_.jobs, loop_, registry_, pools_),
+        server_({jobs_, pools_, [] { kill(getpid(), SIGTERM); }}) {}
+
+  Server& server() { return server_; }
+
+  void run(bool leaves_when_idle) {
+    AINODE_LOG(INFO) << "ainode " << AINODE_VERSION << " is serving as process " << getpid();
+    for (const PoolOptions& pool : config_.pools.pools) registry_.fetch(find_model(pool.model));
+    while (!signals_.arrives_within(Milliseconds(500))) {
+      if (leaves_when_idle && !registry_.is_busy() && jobs_.drain_if_idle(config_.idle_exit_seconds)) {
+        break;
+      }
+    }
+    drain();
+  }
+
+ private:
+  // A second signal cuts it short.
+  void drain() {
+    jobs_.drain();
+    AINODE_LOG(INFO) << "draining " << jobs_.count() << " jobs";
+    const Clock::time_point deadline = seconds_from_now(config_.drain_seconds);
+    while (jobs_.count() > 0 && Clock::now() < deadline) {
+      if (signals_.arrives_within(Milliseconds(20))) break;
+    }
+    jobs_.abort_all({ErrorCode::kUnavailable, "the node was stopped; run the query again"});
+    pools_.stop();
+    AINODE_LOG(INFO) << "stopped";
+  }
+
+  const StopSignals signals_;
+  const Config config_;
+  EventLoop loop_;
+  Pools pools_;
+  Registry registry_;
+  Jobs jobs_;
+  Server server_;
+};
+
+// Leaves the caller's session and descriptors, so that the node neither dies with a shell nor holds
+// a database's files open. Returns false in the parent.
+bool detach() {
+  const pid_t child = fork();
+  if (child < 0) fail_errno("cannot start the node");
+  if (child > 0) return false;
+  setsid();
+  std::vector<int> inherited;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    inherited.push_back(std::stoi(entry.path().filename()));
+  }
+  for (const int fd : inherited) {
+    if (fd > STDERR_FILENO) close(fd);
+  }
+  return true;
+}
+
+File open_log() {
+  constexpr int64_t kLongestLogBytes = 8 * kMiB;
+  const std::string path = in_ainode_home("node.log");
+  create_folders(parent_folder(path));
+  if (file_size(path) > kLongestLogBytes) std::rename(path.c_str(), (path + ".1").c_str());
+  return {path, O_WRONLY | O_CREAT | O_APPEND};
+}
+
+}  // namespace
+
+void serve(const std::optional<std::string>& config_path) {
+  const Config config = load_config(config_path);
+  start_logging("ainode");
+  Node node(config);
+  if (!node.server().listen(config.listen)) {
+    fail(ErrorCode::kUnavailable, "another node is listening on ", config.listen.to_string(),
+         "; stop it, or change listen under [node]");
+  }
+  if (config.listen != Address::own_node() && !node.server().listen(Address::own_node())) {
+    AINODE_LOG(WARNING) << "a node of your own is already running, and commands use that one until "
+                        << "you set AINODE_ADDRESS=" << config.listen.to_string();
+  }
+  node.run(/*leaves_when_idle=*/false);
+}
+
+void serve_on_demand() {
+  if (!detach()) return;
+  Node node(load_config(std::nullopt));
+  const File log = open_log();
+  // Until the node listens, errors go to whoever started it, and nothing else may.
+  start_logging("ainode");
+  FLAGS_minloglevel = google::GLOG_FATAL;
+  if (!node.server().listen(Address::own_node())) return;
+  dup2(log.fd(), STDERR_FILENO);
+  FLAGS_minloglevel = google::GLOG_INFO;
+  std::filesystem::current_path("/");
+  node.run(/*leaves_when_idle=*/true);
+}
+
+}  // namespace ainode

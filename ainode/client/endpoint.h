@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string_view>
+
+#include "ainode/client/connection.h"
+
+namespace ainode {
+
+// The node that a client talks to.
+struct Endpoint {
+  Address address;
+  // The user's own node, which is started on demand.
+  bool is_own = false;
+
+  // AINODE_ADDRESS, or else the user's own node.
+  static Endpoint from_environment();
+
+  // Begins to connect, having started the user's own node if it was not there. Throws
+  // ConnectionLost, or another Error with the reason why that node cannot start.
+  Connection connect() const;
+
+  // Throws an Error that gives `cause` and what to do about it.
+  [[noreturn]] void fail_unreachable(std::string_view cause) const;
+};
+
+}  // namespace ainode

@@ -1,0 +1,243 @@
+#include "ainode/client/job_stream.h"
+
+#include <thrift/protocol/TProtocolDecorator.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "ainode/client/serialize.h"
+#include "gen/ainode_constants.h"
+
+namespace ainode {
+namespace {
+
+constexpr int64_t kBatchBytes = 4 * kMiB;
+// Sent before the node has said how many it has room for.
+constexpr int64_t kFirstCredit = 256;
+constexpr int64_t kWaitMs = 100;
+constexpr double kSilentSeconds = 60;
+constexpr double kRetrySeconds = 0.1;
+// The user's own node may have to drain before the next one can start.
+constexpr double kOwnPatienceSeconds = 60;
+constexpr double kPatienceSeconds = 5;
+// Without a result in between. It ends a call whose series make the node die.
+constexpr int kMostJobsLost = 5;
+
+// The names of the fields that are set, read off Thrift's own writer.
+class FieldNames final : public apache::thrift::protocol::TProtocolDecorator {
+ public:
+  FieldNames() : TProtocolDecorator(MemoryProtocol().get()) {}
+  uint32_t writeFieldBegin_virt(const char* name, apache::thrift::protocol::TType /*type*/,
+                                int16_t /*id*/) override {
+    names.emplace_back(name);
+    return 0;
+  }
+  std::vector<std::string> names;
+};
+
+}  // namespace
+
+JobStream::JobStream(Endpoint endpoint, api::JobOptions options, Clock::time_point start)
+    : endpoint_(std::move(endpoint)), options_(std::move(options)), start_(start) {}
+
+JobStream::~JobStream() {
+  if (!job_ || !connection_) return;
+  try {
+    const Clock::time_point deadline = seconds_from_now(0.2);
+    connection_->send([&](auto& stubs) { stubs.forecaster.send_close_job(job_->id); });
+    if (call_ != Call::kNone) connection_->receive(deadline, [](auto&) {});
+    connection_->receive(deadline, [](auto&) {});
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the lease ends the job.
+  }
+}
+
+int64_t JobStream::add(const api::Series& series) {
+  AINODE_ASSERT(!input_has_ended_);
+  const int64_t index = spool_.size();
+  const std::string record = serialize(series);
+  const int64_t most_bytes = api::g_ainode_constants.MAX_FRAME_BYTES - kBatchBytes - kMiB;
+  const bool fits = std::ssize(record) <= most_bytes;
+  spool_.add(fits ? record : std::string_view());
+  is_answered_.push_back(false);
+  if (fits) {
+    if (job_) job_->indexes.push_back(index);
+    return index;
+  }
+
+  const std::string reason =
+      cat("the series takes ", format_bytes(std::ssize(record)), ", and a node accepts ",
+          format_bytes(most_bytes), "; filter out its oldest rows");
+  if (options_.on_error == "fail") {
+    fail(ErrorCode::kBadSeries, "series ", series.key, " is too_large: ", reason);
+  }
+  api::SeriesResult result;
+  result.__set_status("too_large");
+  result.__set_message(reason);
+  deliver(index, std::move(result));
+  return index;
+}
+
+std::vector<api::SeriesResult> JobStream::poll(Clock::time_point deadline) {
+  while (!is_done_ && results_bytes_ < kBatchBytes) {
+    check_timeout();
+    std::this_thread::sleep_until(std::min(next_attempt_, deadline));
+    if (Clock::now() < next_attempt_) break;
+    try {
+      if (call_ == Call::kNone) send_next_call();
+      if (!receive_reply(deadline)) break;
+    } catch (const ConnectionLost& error) {
+      recover(error, true);
+    } catch (const Error& error) {
+      recover(error, false);
+    }
+    if (Clock::now() >= deadline) break;
+  }
+  results_bytes_ = 0;
+  return std::exchange(results_, {});
+}
+
+// The node keeps the deadline too, but it may be stalled, or not yet reached.
+void JobStream::check_timeout() const {
+  if (options_.timeout > 0 && seconds_since(start_) > options_.timeout) {
+    fail(ErrorCode::kDeadlineExceeded, "the call passed its timeout of ", options_.timeout,
+         " seconds");
+  }
+}
+
+void JobStream::send_next_call() {
+  if (!connection_) {
+    connection_.emplace(endpoint_.connect());
+    api::HandshakeRequest request;
+    request.__set_api_version(api::g_ainode_constants.API_VERSION);
+    connection_->send([&](auto& stubs) { stubs.forecaster.send_handshake(request); });
+    call_ = Call::kHandshake;
+  } else if (!job_) {
+    connection_->send([&](auto& stubs) { stubs.forecaster.send_open_job(options_); });
+    call_ = Call::kOpen;
+  } else {
+    const api::ExchangeRequest request = next_exchange(*job_);
+    connection_->send([&](auto& stubs) { stubs.forecaster.send_exchange(request); });
+    call_ = Call::kExchange;
+  }
+  call_start_ = Clock::now();
+}
+
+api::ExchangeRequest JobStream::next_exchange(const RemoteJob& job) const {
+  api::ExchangeRequest request;
+  request.__set_job_id(job.id);
+  request.__set_sequence(job.accepted);
+  request.__set_acknowledged(job.received);
+  request.__isset.series = true;
+  const int64_t total = std::ssize(job.indexes);
+  const int64_t end = job.accepted + std::min(job.credit, total - job.accepted);
+  int64_t next = job.accepted;
+  for (int64_t bytes = 0; next < end && bytes < kBatchBytes; ++next) {
+    const std::string record = spool_.read(job.indexes[next]);
+    bytes += std::ssize(record);
+    request.series.push_back(deserialize<api::Series>(record));
+  }
+  request.__set_end_of_input(input_has_ended_ && next == total);
+  const bool has_more_to_send = next < end;
+  request.__set_max_wait_ms(has_more_to_send ? 0 : kWaitMs);
+  return request;
+}
+
+bool JobStream::receive_reply(Clock::time_point deadline) {
+  AINODE_ASSERT(connection_.has_value());
+  const bool has_come = connection_->receive(deadline, [&](Connection::Stubs& stubs) {
+    const Call call = std::exchange(call_, Call::kNone);
+    if (call == Call::kHandshake) {
+      api::HandshakeReply reply;
+      stubs.forecaster.recv_handshake(reply);
+      on_handshake(reply);
+    } else if (call == Call::kOpen) {
+      api::JobStatus status;
+      stubs.forecaster.recv_open_job(status);
+      on_open(status);
+    } else if (job_) {
+      api::ExchangeReply reply;
+      stubs.forecaster.recv_exchange(reply);
+      on_exchange(*job_, std::move(reply));
+    }
+  });
+  if (!has_come && seconds_since(call_start_) > kSilentSeconds) {
+    endpoint_.fail_unreachable(cat("silent for ", kSilentSeconds, " seconds"));
+  }
+  return has_come;
+}
+
+void JobStream::on_handshake(const api::HandshakeReply& reply) const {
+  FieldNames fields;
+  options_.write(&fields);
+  for (const std::string& name : fields.names) {
+    if (std::ranges::count(reply.capabilities, name) > 0) continue;
+    fail_invalid("the node at ", endpoint_.address.to_string(), " is version ", reply.node_version,
+                 ", which does not know ", name, "; upgrade and restart it");
+  }
+}
+
+void JobStream::on_open(const api::JobStatus& status) {
+  // Should the job have to be opened again, its rows must come from the same weights.
+  options_.__set_model(status.model);
+  RemoteJob job{.id = status.job_id, .credit = kFirstCredit};
+  for (int64_t index = 0; index < spool_.size(); ++index) {
+    if (!is_answered_[index]) job.indexes.push_back(index);
+  }
+  job_ = std::move(job);
+  has_opened_ = true;
+}
+
+void JobStream::on_exchange(RemoteJob& job, api::ExchangeReply reply) {
+  trouble_start_.reset();
+  progress_ = reply.status.__isset.progress ? std::optional(reply.status.progress) : std::nullopt;
+  if (reply.status.__isset.error) throw from_wire(reply.status.error);
+
+  const auto require = [](bool holds) {
+    if (!holds) fail(ErrorCode::kInternal, "the node's reply does not match the series sent");
+  };
+  require(reply.accepted >= job.accepted && reply.accepted <= std::ssize(job.indexes));
+  job.accepted = reply.accepted;
+  job.credit = std::max<int64_t>(reply.credit, 0);
+  for (api::SeriesResult& result : reply.results) {
+    require(result.index >= 0 && result.index < job.accepted);
+    const int64_t index = job.indexes[result.index];
+    require(!is_answered_[index]);
+    deliver(index, std::move(result));
+    ++job.received;
+    jobs_lost_in_a_row_ = 0;
+  }
+  is_done_ = reply.status.state == "completed";
+  require(!is_done_ || job.received == std::ssize(job.indexes));
+}
+
+void JobStream::deliver(int64_t index, api::SeriesResult result) {
+  is_answered_[index] = true;
+  result.__set_index(index);
+  results_bytes_ += kKiB + 5 * std::ssize(result.times) + std::ssize(result.quantiles);
+  results_.push_back(std::move(result));
+}
+
+void JobStream::recover(const Error& error, bool connection_is_lost) {
+  if (error.code() == ErrorCode::kUnknownJob) {
+    job_.reset();
+    if (++jobs_lost_in_a_row_ < kMostJobsLost) return;
+    endpoint_.fail_unreachable(cat("it lost the job ", kMostJobsLost, " times in a row"));
+  }
+  // Only a draining node refuses to open a job with this code.
+  const bool is_draining =
+      error.code() == ErrorCode::kUnavailable && connection_ && !job_ && call_ == Call::kNone;
+  if (!connection_is_lost && !is_draining) throw error;
+
+  // A mistyped address should fail at once, but a restart in mid-call be ridden out.
+  const double patience = endpoint_.is_own ? kOwnPatienceSeconds : has_opened_ ? kPatienceSeconds : 0;
+  if (!trouble_start_) trouble_start_ = Clock::now();
+  if (seconds_since(*trouble_start_) >= patience) {
+    if (!connection_is_lost) throw error;
+    endpoint_.fail_unreachable(error.what());
+  }
+  connection_.reset();
+  call_ = Call::kNone;
+  next_attempt_ = seconds_from_now(kRetrySeconds);
+}
+
+}  // namespace ainode

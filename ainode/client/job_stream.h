@@ -1,0 +1,85 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ainode/client/endpoint.h"
+#include "ainode/client/series_spool.h"
+
+namespace ainode {
+
+// One call's series on their way to a node and back. Each is answered exactly once, also when the
+// connection breaks, the lease runs out or the node restarts. Not thread-safe, and it has no thread
+// of its own: a caller that stops polling stops renewing the lease, and the node drops the work.
+class JobStream {
+ public:
+  // `options.timeout` counts from `start`.
+  JobStream(Endpoint endpoint, api::JobOptions options, Clock::time_point start = Clock::now());
+  JobStream(const JobStream&) = delete;
+  JobStream& operator=(const JobStream&) = delete;
+  // Closes the job, if the node answers at once.
+  ~JobStream();
+
+  // Never waits. Returns the index that the series' result will have.
+  int64_t add(const api::Series& series);
+  void end_input() { input_has_ended_ = true; }
+
+  // Talks to the node until `deadline`, the end, or a few megabytes of results, and returns those
+  // that came. Throws the Error that ends the call.
+  std::vector<api::SeriesResult> poll(Clock::time_point deadline);
+  bool is_done() const { return is_done_; }
+
+  // id@revision, once the node has been reached.
+  const std::string& model() const { return options_.model; }
+  // The download that the job waits for, if any.
+  const std::optional<api::Progress>& progress() const { return progress_; }
+
+ private:
+  enum class Call : uint8_t { kNone, kHandshake, kOpen, kExchange };
+
+  // The job on the node. Another takes its place if the node forgets it.
+  struct RemoteJob {
+    std::string id;
+    // For each of its series in order, the caller's index.
+    std::vector<int64_t> indexes;
+    int64_t accepted = 0;
+    int64_t received = 0;
+    int64_t credit = 0;
+  };
+
+  void check_timeout() const;
+  void send_next_call();
+  api::ExchangeRequest next_exchange(const RemoteJob& job) const;
+  bool receive_reply(Clock::time_point deadline);
+  void on_handshake(const api::HandshakeReply& reply) const;
+  void on_open(const api::JobStatus& status);
+  void on_exchange(RemoteJob& job, api::ExchangeReply reply);
+  void deliver(int64_t index, api::SeriesResult result);
+  // Throws unless it is worth trying again.
+  void recover(const Error& error, bool connection_is_lost);
+
+  const Endpoint endpoint_;
+  api::JobOptions options_;
+  const Clock::time_point start_;
+
+  SeriesSpool spool_;
+  std::vector<bool> is_answered_;
+  bool input_has_ended_ = false;
+  bool is_done_ = false;
+  std::vector<api::SeriesResult> results_;
+  int64_t results_bytes_ = 0;
+  std::optional<api::Progress> progress_;
+
+  std::optional<Connection> connection_;
+  Call call_ = Call::kNone;
+  Clock::time_point call_start_;
+  std::optional<RemoteJob> job_;
+
+  bool has_opened_ = false;
+  int jobs_lost_in_a_row_ = 0;
+  std::optional<Clock::time_point> trouble_start_;
+  Clock::time_point next_attempt_;
+};
+
+}  // namespace ainode

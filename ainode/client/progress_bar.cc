@@ -1,0 +1,35 @@
+#include "ainode/client/progress_bar.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <utility>
+
+#include "ainode/base/text.h"
+#include "ainode/base/units.h"
+
+namespace ainode {
+
+std::string format_progress(const api::Progress& progress) {
+  constexpr int64_t kWidth = 25;
+  const int64_t percent =
+      std::clamp<int64_t>(100 * progress.done_bytes / std::max<int64_t>(progress.total_bytes, 1), 0, 100);
+  std::string bar(percent * kWidth / 100, '=');
+  bar.resize(kWidth, ' ');
+  return cat(progress.activity, " [", bar, "] ", percent, "% of ", format_bytes(progress.total_bytes));
+}
+
+void ProgressBar::show(const std::optional<api::Progress>& progress) {
+  const bool was_shown = std::exchange(is_shown_, progress.has_value());
+  if (!progress && !was_shown) return;
+  std::string text;
+  if (isatty(STDERR_FILENO) != 0) {
+    text = cat("\r\033[K", progress ? format_progress(*progress) : "");
+  } else if (progress && !was_shown) {
+    text = cat("ainode: ", progress->activity, " (", format_bytes(progress->total_bytes), ")\n");
+  }
+  std::fputs(text.c_str(), stderr);
+}
+
+}  // namespace ainode

@@ -1,0 +1,125 @@
+#include "ainode/service/convert.h"
+
+#include "ainode/base/packed.h"
+
+// One list serves both the conversion and the handshake, so that they cannot disagree.
+#define AINODE_FOR_EACH_JOB_OPTION(DO) \
+  DO(model)                            \
+  DO(horizon)                          \
+  DO(time_type)                        \
+  DO(level)                            \
+  DO(quantiles)                        \
+  DO(freq)                             \
+  DO(context)                          \
+  DO(future_covariate_cols)            \
+  DO(past_covariate_cols)              \
+  DO(min_value)                        \
+  DO(max_value)                        \
+  DO(on_error)                         \
+  DO(timeout)                          \
+  DO(options)                          \
+  DO(lease_ms)
+
+namespace ainode {
+
+std::vector<std::string> job_option_names() {
+#define AINODE_NAME(field) #field,
+  return {AINODE_FOR_EACH_JOB_OPTION(AINODE_NAME)};
+#undef AINODE_NAME
+}
+
+JobOptions from_wire(const api::JobOptions& wire) {
+  JobOptions options;
+#define AINODE_COPY(field) \
+  if (wire.__isset.field) options.field = wire.field;
+  AINODE_FOR_EACH_JOB_OPTION(AINODE_COPY)
+#undef AINODE_COPY
+  return options;
+}
+
+std::vector<Series> from_wire(const std::vector<api::Series>& wire) {
+  std::vector<Series> all;
+  all.reserve(wire.size());
+  for (const api::Series& sent : wire) {
+    Series series{sent.key, unpack<int64_t>(sent.times, "times"),
+                  unpack<double>(sent.values, "values")};
+    for (const api::Covariate& covariate : sent.covariates) {
+      series.covariates.push_back({unpack<double>(covariate.numbers, "numbers"),
+                                   unpack<int32_t>(covariate.codes, "codes"),
+                                   covariate.categories});
+    }
+    all.push_back(std::move(series));
+  }
+  return all;
+}
+
+api::NodeError to_wire(const Error& error) {
+  api::NodeError wire;
+  wire.__set_code(std::string(name_of(error.code())));
+  wire.__set_message(error.what());
+  return wire;
+}
+
+api::JobStatus to_wire(const JobStatus& status) {
+  api::JobStatus wire;
+  wire.__set_job_id(status.job_id);
+  wire.__set_state(std::string(name_of(status.state)));
+  wire.__set_model(status.model);
+  if (status.error) wire.__set_error(to_wire(*status.error));
+  if (status.progress) {
+    api::Progress progress;
+    progress.__set_activity(status.progress->activity);
+    progress.__set_done_bytes(status.progress->done_bytes);
+    progress.__set_total_bytes(status.progress->total_bytes);
+    wire.__set_progress(progress);
+  }
+  return wire;
+}
+
+api::SeriesResult to_wire(const SeriesResult& result) {
+  api::SeriesResult wire;
+  wire.__set_index(result.index);
+  wire.__set_status(std::string(name_of(result.status)));
+  if (!result.message.empty()) wire.__set_message(result.message);
+  if (!result.freq.empty()) wire.__set_freq(result.freq);
+  if (result.times.empty()) return wire;
+  wire.__set_times(pack(result.times));
+  wire.__set_forecast(pack(result.forecast));
+  wire.__set_mean(pack(result.mean));
+  wire.__set_lower(pack(result.lower));
+  wire.__set_upper(pack(result.upper));
+  if (!result.quantiles.empty()) wire.__set_quantiles(pack(result.quantiles));
+  return wire;
+}
+
+api::DeviceStatus to_wire(const DeviceStatus& device) {
+  api::DeviceStatus wire;
+  wire.__set_name(device.options.name);
+  wire.__set_cores(device.options.cores);
+  wire.__set_budget_bytes(device.options.memory_bytes);
+  wire.__set_reserved_bytes(device.reserved_bytes);
+  return wire;
+}
+
+api::PoolStatus to_wire(const PoolStatus& pool) {
+  api::PoolStatus wire;
+  wire.__set_id(pool.id);
+  wire.__set_model(pool.model);
+  wire.__set_device(pool.device);
+  wire.__set_state(pool.state);
+  wire.__set_pids(pool.pids);
+  wire.__set_budget_bytes(pool.budget_bytes);
+  wire.__set_reserved_bytes(pool.reserved_bytes);
+  wire.__set_peak_bytes(pool.peak_bytes);
+  wire.__set_bytes_per_token(pool.bytes_per_token);
+  wire.__set_waiting(pool.waiting);
+  wire.__set_running(pool.running);
+  wire.__set_restarts(pool.restarts);
+  wire.__set_weight_bytes(pool.weight_bytes);
+  wire.__set_max_step_tokens(pool.max_step_tokens);
+  wire.__set_tokens_per_second(pool.tokens_per_second);
+  if (!pool.message.empty()) wire.__set_message(pool.message);
+  return wire;
+}
+
+}  // namespace ainode

@@ -1,0 +1,47 @@
+#pragma once
+
+// The oldest stable level of the C API, so that one file loads in every DuckDB from 1.2 on.
+// NOLINTBEGIN(modernize-macro-to-enum): DuckDB's header tests them with #if.
+#define DUCKDB_EXTENSION_API_VERSION_MAJOR 1
+#define DUCKDB_EXTENSION_API_VERSION_MINOR 2
+#define DUCKDB_EXTENSION_API_VERSION_PATCH 0
+// NOLINTEND(modernize-macro-to-enum)
+#define DUCKDB_EXTENSION_NAME ainode
+#include <duckdb_extension.h>
+
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+DUCKDB_EXTENSION_EXTERN
+
+namespace ainode::duck {
+
+struct DestroyType {
+  void operator()(duckdb_logical_type type) const { duckdb_destroy_logical_type(&type); }
+};
+using Type = std::shared_ptr<std::remove_pointer_t<duckdb_logical_type>>;
+
+inline Type own(duckdb_logical_type type) { return {type, DestroyType()}; }
+inline Type type_of(duckdb_type id) { return own(duckdb_create_logical_type(id)); }
+inline Type list_of(const Type& item) { return own(duckdb_create_list_type(item.get())); }
+
+inline Type struct_of(const std::vector<std::pair<const char*, Type>>& fields) {
+  std::vector<const char*> names;
+  std::vector<duckdb_logical_type> types;
+  for (const auto& [name, type] : fields) {
+    names.push_back(name);
+    types.push_back(type.get());
+  }
+  return own(duckdb_create_struct_type(types.data(), names.data(), fields.size()));
+}
+
+// Copies and frees text that DuckDB allocated.
+inline std::string take_text(char* text) {
+  const std::unique_ptr<char, void (*)(void*)> owner(text, duckdb_free);
+  return text;
+}
+
+}  // namespace ainode::duck

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gen/ainode_types.h"
+#include "udf/duckdb/column.h"
+
+namespace ainode::duck {
+
+// What a user passed to ainode.forecast. The node judges the values of `options`.
+struct Arguments {
+  std::string source;
+  std::string time_col;
+  std::string value_col;
+  std::vector<std::string> id_cols;
+  api::JobOptions options;
+};
+
+// The named arguments, all of which default to NULL.
+const std::vector<std::string_view>& argument_names();
+
+// Reads a struct that has `source` and each named argument, in whatever types the user gave. Throws
+// an Error that names the argument at fault.
+Arguments read_arguments(const Column& packed, idx_t row);
+
+// In the order in which a series carries them.
+std::vector<std::string> covariate_cols(const api::JobOptions& options);
+
+}  // namespace ainode::duck

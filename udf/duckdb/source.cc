@@ -1,0 +1,52 @@
+#include "udf/duckdb/source.h"
+
+#include <algorithm>
+#include <array>
+
+#include "ainode/base/text.h"
+
+namespace ainode::duck {
+namespace {
+
+// `text` is trimmed and in lower case in all of these.
+
+std::string_view first_word(std::string_view text) {
+  return text.substr(0, text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_."));
+}
+
+bool has_file_ending(std::string_view text) {
+  constexpr std::array<std::string_view, 9> kEndings = {
+      ".csv", ".tsv", ".parquet", ".json", ".jsonl", ".ndjson", ".xlsx", ".gz", ".zst"};
+  return std::ranges::any_of(kEndings, [&](std::string_view end) { return text.ends_with(end); });
+}
+
+bool is_query(std::string_view text) {
+  constexpr std::array<std::string_view, 7> kOpeners = {"select", "with",  "from",   "values",
+                                                        "table",  "pivot", "unpivot"};
+  if (text.starts_with("--") || text.starts_with("/* ") || text.starts_with('(')) return true;
+  const std::string_view word = first_word(text);
+  // A table may be called `values`, and a file `table 1.csv`.
+  const bool goes_on = text.find_first_of(" \t\r\n(*\"'", word.size()) == word.size();
+  return goes_on && std::ranges::count(kOpeners, word) > 0 && !has_file_ending(text);
+}
+
+bool is_function_call(std::string_view text) {
+  return trim(text.substr(first_word(text).size())).starts_with('(') && text.ends_with(')');
+}
+
+bool is_file(std::string_view text) {
+  return !text.ends_with('"') && (has_file_ending(text) || text.find_first_of("/*") != std::string_view::npos);
+}
+
+}  // namespace
+
+std::string from_clause(std::string_view source) {
+  source = trim(source);
+  const std::string lowered = lower_case(source);
+  if (is_query(lowered)) return cat("query(", quote(source, '\''), ")");
+  if (is_function_call(lowered)) return cat("query(", quote(cat("FROM ", source), '\''), ")");
+  if (is_file(lowered)) return quote(source, '\'');
+  return cat("query_table(", quote(source, '\''), ")");
+}
+
+}  // namespace ainode::duck
