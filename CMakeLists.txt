@@ -28,4 +28,5 @@ add_custom_target(product DEPENDS ainode ainode-worker ainode_duckdb)
 
 include(CTest)
 if(BUILD_TESTING)
+  add_subdirectory(tests)
 endif()

@@ -9,7 +9,7 @@ dependencies:
   - ccache
   - libtorch=2.14.1=cpu_mkl*
   - onednn=3.13=omp*
-  - libthrift=0.20 # later ones need a newer C++ runtime than a plugin's host may have
+  - libthrift=0.20
   - thrift-compiler=0.20
   - libboost-headers=1.91
   - glog=0.7

@@ -13,4 +13,7 @@ add_custom_command(
 
 add_library(ainode_api STATIC ${sources})
 target_include_directories(ainode_api SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(ainode_api PUBLIC external::thrift external::boost)
+# Only Thrift's headers: plugins do not link its library, and drop the server's half of this code.
+target_include_directories(ainode_api SYSTEM PUBLIC ${THRIFT_INCLUDE_DIR})
+target_link_libraries(ainode_api PUBLIC external::boost)
+target_compile_options(ainode_api PRIVATE -ffunction-sections -fdata-sections)

@@ -67,7 +67,8 @@ void EventLoop::wait_for_descriptors() {
   polled.reserve(readers_.size() + 1);
   for (const auto& [fd, callback] : readers_) polled.push_back({.fd = fd, .events = POLLIN});
   polled.push_back({.fd = wake_.get(), .events = POLLIN});
-  poll(polled.data(), polled.size(), timers_.empty() ? -1 : poll_timeout_ms(timers_.begin()->first));
+  poll(polled.data(), polled.size(),
+       timers_.empty() ? -1 : poll_timeout_ms(timers_.begin()->first));
 
   // By index, because a callback may subscribe.
   for (size_t i = 0; i + 1 < polled.size(); ++i) {

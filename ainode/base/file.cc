@@ -99,7 +99,8 @@ std::optional<int64_t> file_size(const std::string& path) {
 void create_folders(const std::string& path) {
   std::error_code error;
   std::filesystem::create_directories(path, error);
-  if (error) fail(ErrorCode::kUnavailable, "cannot create the folder ", path, ": ", error.message());
+  if (error)
+    fail(ErrorCode::kUnavailable, "cannot create the folder ", path, ": ", error.message());
 }
 
 std::string parent_folder(const std::string& path) {

@@ -38,8 +38,9 @@ void detail::append(std::string& out, char character) { out += character; }
 
 void detail::append(std::string& out, double number) {
   std::array<char, 32> digits{};
-  out.append(digits.data(),
-             std::to_chars(digits.begin(), digits.end(), number, std::chars_format::general, 12).ptr);
+  out.append(
+      digits.data(),
+      std::to_chars(digits.begin(), digits.end(), number, std::chars_format::general, 12).ptr);
 }
 
 void detail::append_integer(std::string& out, int64_t number) { out += std::to_string(number); }

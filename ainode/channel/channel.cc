@@ -103,7 +103,8 @@ std::optional<message::Message> Channel::receive() {
   const ssize_t received = TEMP_FAILURE_RETRY(recv(socket_.get(), &notice, sizeof(notice), 0));
   if (received <= 0) return std::nullopt;
   if (received != sizeof(notice) || notice.version != kProtocolVersion) {
-    fail(ErrorCode::kInternal, "the node and its worker are of different versions; restart the node");
+    fail(ErrorCode::kInternal,
+         "the node and its worker are of different versions; restart the node");
   }
   if (notice.bytes > message::kSlotBytes) fail(ErrorCode::kInternal, "a message overruns its slot");
   const SharedLayout& shared = segment_->shared;

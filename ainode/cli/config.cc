@@ -21,8 +21,9 @@ void read_node(const ConfigTable& file, Config& config) {
                                                "drain_seconds", "worker_timeout_seconds"});
   config.listen = node.parsed("listen", Address::parse).value_or(config.listen);
   if (!config.listen.is_local()) {
-    node.reject("listen", cat("listen is ", config.listen.to_string(), ", but the node has no login, ",
-                              "so it serves this machine only; use 127.0.0.1 or unix:PATH"));
+    node.reject("listen",
+                cat("listen is ", config.listen.to_string(), ", but the node has no login, ",
+                    "so it serves this machine only; use 127.0.0.1 or unix:PATH"));
   }
   if (const auto model = node.parsed("default_model", model_named)) {
     config.jobs.default_model = (*model)->id;
@@ -47,9 +48,11 @@ void read_limits(const ConfigTable& file, const Machine& machine, Limits& limits
 std::string read_device_name(const ConfigTable& table) {
   std::string name = table.text("name").value_or("cpu");
   if (name.starts_with("cuda")) {
-    table.reject("name", cat("name is '", name, "', but this version runs on CPUs only; use 'cpu'"));
+    table.reject("name",
+                 cat("name is '", name, "', but this version runs on CPUs only; use 'cpu'"));
   }
-  if (name != "cpu" && (!name.starts_with("cpu:") || parse_integer(name.substr(4)).value_or(-1) < 0)) {
+  if (name != "cpu" &&
+      (!name.starts_with("cpu:") || parse_integer(name.substr(4)).value_or(-1) < 0)) {
     table.reject("name", cat("name must be 'cpu', or 'cpu:' and a number, but it is '", name, "'"));
   }
   return name;
@@ -96,27 +99,31 @@ std::vector<DeviceOptions> read_devices(const ConfigTable& file, const Machine& 
   return devices;
 }
 
-const DeviceOptions& device_of(const ConfigTable& table, const std::vector<DeviceOptions>& devices) {
+const DeviceOptions& device_of(const ConfigTable& table,
+                               const std::vector<DeviceOptions>& devices) {
   const std::string name = table.text("device").value_or(devices.front().name);
   std::vector<std::string_view> names;
   for (const DeviceOptions& device : devices) {
     if (device.name == name) return device;
     names.emplace_back(device.name);
   }
-  table.reject("device", cat("unknown device '", name, "'; the nearest is '", nearest_name(name, names),
-                             "'. Declare others under [[device]]"));
+  table.reject("device", cat("unknown device '", name, "'; the nearest is '",
+                             nearest_name(name, names), "'. Declare others under [[device]]"));
 }
 
 PoolOptions read_pool(const ConfigTable& table, const DeviceOptions& device) {
   const CatalogueEntry* model = table.parsed("model", model_named).value_or(nullptr);
   if (model == nullptr) table.reject("model", R"(a pool needs a model, as in model = "chronos-2")");
-  if (const std::string precision = table.text("precision").value_or("float32"); precision != "float32") {
-    table.reject("precision", cat("precision is '", precision, "', but this version has 'float32' only"));
+  if (const std::string precision = table.text("precision").value_or("float32");
+      precision != "float32") {
+    table.reject("precision",
+                 cat("precision is '", precision, "', but this version has 'float32' only"));
   }
 
   PoolOptions pool{.model = model->id, .device = device.name};
   pool.replicas = table.integer("replicas", 1, 64).value_or(pool.replicas);
-  pool.max_running = table.integer("max_running", 1, message::kMostRunning).value_or(pool.max_running);
+  pool.max_running =
+      table.integer("max_running", 1, message::kMostRunning).value_or(pool.max_running);
   pool.max_step_tokens = table.integer("max_step_tokens", 1, 1'000'000);
   pool.memory_bytes = table.bytes("memory", device.memory_bytes)
                           .value_or(std::min(default_pool_bytes(model->size_bytes()),
@@ -132,16 +139,18 @@ PoolOptions read_pool(const ConfigTable& table, const DeviceOptions& device) {
 
 void read_pools(const ConfigTable& file, PoolsOptions& options) {
   std::map<std::string, int64_t> reserved_bytes;
-  for (const ConfigTable& table : file.tables("pool", {"model", "device", "memory", "replicas",
-                                                       "max_running", "max_step_tokens", "precision"})) {
+  for (const ConfigTable& table :
+       file.tables("pool", {"model", "device", "memory", "replicas", "max_running",
+                            "max_step_tokens", "precision"})) {
     const DeviceOptions& device = device_of(table, options.devices);
     const PoolOptions& pool = options.pools.emplace_back(read_pool(table, device));
     const int64_t bytes = reserved_bytes[device.name] +=
         std::min(pool.memory_bytes, INT64_MAX / 128) * pool.replicas;
     if (bytes > device.memory_bytes) {
-      table.reject("memory", cat("the pools on device '", device.name, "' come to ", format_bytes(bytes),
-                                 ", but it has ", format_bytes(device.memory_bytes),
-                                 "; lower their memory or replicas, or raise the device's memory"));
+      table.reject("memory",
+                   cat("the pools on device '", device.name, "' come to ", format_bytes(bytes),
+                       ", but it has ", format_bytes(device.memory_bytes),
+                       "; lower their memory or replicas, or raise the device's memory"));
     }
   }
 }

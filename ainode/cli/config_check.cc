@@ -28,14 +28,14 @@ std::string exact_size(int64_t bytes) {
 
 std::string format_config(const Config& config) {
   const Limits& limits = config.jobs.limits;
-  std::string text = cat("[node]\n", line("listen", config.listen.to_string()),
-                         line("default_model", config.jobs.default_model),
-                         line("idle_exit_seconds", config.idle_exit_seconds),
-                         line("drain_seconds", config.drain_seconds),
-                         line("worker_timeout_seconds", config.pools.worker.timeout_seconds),
-                         "\n[limits]\n", line("max_horizon", limits.max_horizon),
-                         line("max_jobs", limits.max_jobs),
-                         line("max_queued_memory", exact_size(limits.max_queued_bytes)));
+  std::string text =
+      cat("[node]\n", line("listen", config.listen.to_string()),
+          line("default_model", config.jobs.default_model),
+          line("idle_exit_seconds", config.idle_exit_seconds),
+          line("drain_seconds", config.drain_seconds),
+          line("worker_timeout_seconds", config.pools.worker.timeout_seconds), "\n[limits]\n",
+          line("max_horizon", limits.max_horizon), line("max_jobs", limits.max_jobs),
+          line("max_queued_memory", exact_size(limits.max_queued_bytes)));
   for (const DeviceOptions& device : config.pools.devices) {
     text += cat("\n[[device]]\n", line("name", device.name),
                 line("memory", exact_size(device.memory_bytes)),

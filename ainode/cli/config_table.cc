@@ -1,9 +1,9 @@
 #include "ainode/cli/config_table.h"
 
+#include <toml++/toml.h>
 #include <algorithm>
 #include <cmath>
 #include <sstream>
-#include <toml++/toml.h>
 
 #include "ainode/base/units.h"
 
@@ -53,10 +53,10 @@ std::vector<ConfigTable> ConfigTable::tables(std::string_view name, const Keys& 
   }
   std::vector<ConfigTable> found;
   for (const toml::node& item : *array) {
-    found.push_back({std::make_shared<Place>(Place{{place_->table, item.as_table()},
-                                                   place_->source,
-                                                   cat(" under [[", name, "]]")}),
-                     keys});
+    found.push_back(
+        {std::make_shared<Place>(
+             Place{{place_->table, item.as_table()}, place_->source, cat(" under [[", name, "]]")}),
+         keys});
   }
   return found;
 }
@@ -78,7 +78,8 @@ std::optional<int64_t> ConfigTable::integer(std::string_view key, int64_t lowest
   return value;
 }
 
-std::optional<double> ConfigTable::number(std::string_view key, double lowest, double highest) const {
+std::optional<double> ConfigTable::number(std::string_view key, double lowest,
+                                          double highest) const {
   const std::optional<double> value = (*place_->table)[key].value<double>();
   if (has(key) && (!value || std::isnan(*value) || *value < lowest || *value > highest)) {
     reject_value(key, cat("a number from ", lowest, " to ", highest));

@@ -50,7 +50,8 @@ class Node {
     AINODE_LOG(INFO) << "ainode " << AINODE_VERSION << " is serving as process " << getpid();
     for (const PoolOptions& pool : config_.pools.pools) registry_.fetch(find_model(pool.model));
     while (!signals_.arrives_within(Milliseconds(500))) {
-      if (leaves_when_idle && !registry_.is_busy() && jobs_.drain_if_idle(config_.idle_exit_seconds)) {
+      if (leaves_when_idle && !registry_.is_busy() &&
+          jobs_.drain_if_idle(config_.idle_exit_seconds)) {
         break;
       }
     }

@@ -22,8 +22,9 @@ std::string extension_file() {
 void extension_path() { std::cout << extension_file() << '\n'; }
 
 void sql(const std::vector<std::string>& arguments) {
-  std::vector<std::string> command = {file_size(AINODE_DUCKDB_SHELL) ? AINODE_DUCKDB_SHELL : "duckdb",
-                                      "-unsigned", "-cmd", "LOAD " + quote(extension_file(), '\'')};
+  std::vector<std::string> command = {
+      file_size(AINODE_DUCKDB_SHELL) ? AINODE_DUCKDB_SHELL : "duckdb", "-unsigned", "-cmd",
+      "LOAD " + quote(extension_file(), '\'')};
   command.insert(command.end(), arguments.begin(), arguments.end());
   execvp(command.front().c_str(), c_strings(command).data());
   fail_errno("cannot start the DuckDB shell; put duckdb on the PATH");

@@ -40,17 +40,20 @@ std::string as_json(const api::NodeStatus& node, const Address& address) {
                      {"restarts", pool.restarts},
                      {"message", pool.__isset.message ? Json(pool.message) : Json()}});
   }
-  const Json all = {{"address", address.to_string()}, {"version", node.node_version},
-                    {"pid", node.pid},                {"state", node.state},
-                    {"jobs", node.jobs},              {"devices", devices},
+  const Json all = {{"address", address.to_string()},
+                    {"version", node.node_version},
+                    {"pid", node.pid},
+                    {"state", node.state},
+                    {"jobs", node.jobs},
+                    {"devices", devices},
                     {"pools", pools}};
   return all.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 std::string describe_pools(const std::vector<api::PoolStatus>& pools) {
   if (pools.empty()) return "No pools. One starts when a model is first used.\n";
-  std::vector<std::vector<std::string>> rows = {{"POOL", "MODEL", "DEVICE", "STATE", "PID", "BUDGET",
-                                                 "RESERVED", "PEAK", "WAITING", "RUNNING",
+  std::vector<std::vector<std::string>> rows = {{"POOL", "MODEL", "DEVICE", "STATE", "PID",
+                                                 "BUDGET", "RESERVED", "PEAK", "WAITING", "RUNNING",
                                                  "RESTARTS"}};
   std::string failures;
   for (const api::PoolStatus& pool : pools) {
@@ -69,9 +72,9 @@ std::string as_text(const api::NodeStatus& node, const Address& address) {
     devices.push_back({device.name, format_cores(device.cores), format_bytes(device.budget_bytes),
                        format_bytes(device.reserved_bytes)});
   }
-  return cat("ainode ", node.node_version, " is ", node.state, " at ", address.to_string(), " (pid ",
-             node.pid, "), with ", node.jobs, node.jobs == 1 ? " job" : " jobs", " open.\n\n",
-             format_table(devices), "\n", describe_pools(node.pools));
+  return cat("ainode ", node.node_version, " is ", node.state, " at ", address.to_string(),
+             " (pid ", node.pid, "), with ", node.jobs, node.jobs == 1 ? " job" : " jobs",
+             " open.\n\n", format_table(devices), "\n", describe_pools(node.pools));
 }
 
 }  // namespace

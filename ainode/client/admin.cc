@@ -7,7 +7,8 @@ namespace {
 
 constexpr double kReplySeconds = 10;
 
-void await(Connection& connection, const Endpoint& endpoint, const Connection::UseStubs& read_reply) {
+void await(Connection& connection, const Endpoint& endpoint,
+           const Connection::UseStubs& read_reply) {
   if (connection.receive(seconds_from_now(kReplySeconds), read_reply)) return;
   endpoint.fail_unreachable(cat("silent for ", kReplySeconds, " seconds"));
 }

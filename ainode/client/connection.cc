@@ -5,7 +5,7 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/un.h>
-#include <thrift/protocol/TMultiplexedProtocol.h>
+#include <thrift/protocol/TProtocolDecorator.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -51,11 +51,20 @@ std::vector<std::string> resolve(const Address& address) {
   return found;
 }
 
+// As TMultiplexedProtocol, which a plugin cannot link.
+class AdminProtocol final : public apache::thrift::protocol::TProtocolDecorator {
+ public:
+  using TProtocolDecorator::TProtocolDecorator;
+  uint32_t writeMessageBegin_virt(const std::string& name,
+                                  apache::thrift::protocol::TMessageType type,
+                                  int32_t sequence) override {
+    return TProtocolDecorator::writeMessageBegin_virt("Admin:" + name, type, sequence);
+  }
+};
+
 void use_stubs(const MemoryProtocol& protocol, const Connection::UseStubs& use) {
-  Connection::Stubs stubs{
-      api::ForecasterClient(protocol.get()),
-      api::AdminClient(
-          std::make_shared<apache::thrift::protocol::TMultiplexedProtocol>(protocol.get(), "Admin"))};
+  Connection::Stubs stubs{api::ForecasterClient(protocol.get()),
+                          api::AdminClient(std::make_shared<AdminProtocol>(protocol.get()))};
   use(stubs);
 }
 
@@ -66,7 +75,8 @@ Error from_wire(const api::NodeError& error) {
 }
 
 Connection::Connection(const Address& address) : socket_path_(shorten(address.socket_path)) {
-  candidates_ = address.is_unix() ? std::vector{unix_address(socket_path_.get())} : resolve(address);
+  candidates_ =
+      address.is_unix() ? std::vector{unix_address(socket_path_.get())} : resolve(address);
   connect_to_next(EHOSTUNREACH);
 }
 
@@ -76,7 +86,8 @@ void Connection::connect_to_next(int last_error) {
     candidates_.pop_back();
     const auto* address = reinterpret_cast<const sockaddr*>(candidate.data());
     socket_ = Fd(socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-    if (socket_ && (connect(socket_.get(), address, candidate.size()) == 0 || errno == EINPROGRESS)) {
+    if (socket_ &&
+        (connect(socket_.get(), address, candidate.size()) == 0 || errno == EINPROGRESS)) {
       const int on = 1;
       setsockopt(socket_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
       return;
@@ -89,7 +100,7 @@ void Connection::connect_to_next(int last_error) {
 void Connection::send(const UseStubs& write_call) {
   const MemoryProtocol protocol;
   use_stubs(protocol, write_call);
-  const std::string call = protocol.written();
+  const std::string call = protocol.take_written();
   const uint32_t header = htonl(call.size());
   outgoing_.append(reinterpret_cast<const char*>(&header), kHeaderBytes);
   outgoing_ += call;
@@ -147,7 +158,8 @@ void Connection::read_some() {
   constexpr size_t kChunkBytes = size_t{256} << 10;
   const size_t before = incoming_.size();
   incoming_.resize(std::min(frame_bytes(), before + kChunkBytes));
-  const ssize_t bytes = recv(socket_.get(), incoming_.data() + before, incoming_.size() - before, 0);
+  const ssize_t bytes =
+      recv(socket_.get(), incoming_.data() + before, incoming_.size() - before, 0);
   if (bytes == 0) throw ConnectionLost("it closed the connection");
   if (bytes < 0 && !is_transient(errno)) lose(errno);
   incoming_.resize(before + std::max<ssize_t>(bytes, 0));

@@ -13,11 +13,12 @@ namespace ainode {
 
 std::string format_progress(const api::Progress& progress) {
   constexpr int64_t kWidth = 25;
-  const int64_t percent =
-      std::clamp<int64_t>(100 * progress.done_bytes / std::max<int64_t>(progress.total_bytes, 1), 0, 100);
+  const int64_t percent = std::clamp<int64_t>(
+      100 * progress.done_bytes / std::max<int64_t>(progress.total_bytes, 1), 0, 100);
   std::string bar(percent * kWidth / 100, '=');
   bar.resize(kWidth, ' ');
-  return cat(progress.activity, " [", bar, "] ", percent, "% of ", format_bytes(progress.total_bytes));
+  return cat(progress.activity, " [", bar, "] ", percent, "% of ",
+             format_bytes(progress.total_bytes));
 }
 
 void ProgressBar::show(const std::optional<api::Progress>& progress) {

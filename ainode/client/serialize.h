@@ -1,7 +1,7 @@
 #pragma once
 
 #include <thrift/protocol/TBinaryProtocol.h>
-#include <thrift/transport/TBufferTransports.h>
+#include <thrift/transport/TVirtualTransport.h>
 
 #include <memory>
 #include <string>
@@ -9,32 +9,47 @@
 
 namespace ainode {
 
-// Thrift's binary protocol over memory.
+// Thrift's binary protocol over memory. It needs only Thrift's headers; see thrift_runtime.cc.
 class MemoryProtocol {
  public:
-  using Buffer = apache::thrift::transport::TMemoryBuffer;
-  using Protocol = apache::thrift::protocol::TBinaryProtocolT<Buffer>;
+  struct Transport final : apache::thrift::transport::TVirtualTransport<Transport> {
+    uint32_t read(uint8_t* out, uint32_t bytes) {
+      const size_t copied = unread.copy(reinterpret_cast<char*>(out), bytes);
+      unread.remove_prefix(copied);
+      return copied;
+    }
+    void write(const uint8_t* data, uint32_t bytes) {
+      written.append(reinterpret_cast<const char*>(data), bytes);
+    }
+
+    std::string_view unread;
+    std::string written;
+  };
+  using Protocol = apache::thrift::protocol::TBinaryProtocolT<Transport>;
 
   // For writing.
-  MemoryProtocol() : buffer_(std::make_shared<Buffer>()) {}
+  MemoryProtocol() = default;
   // For reading `bytes`, which outlive it.
-  explicit MemoryProtocol(std::string_view bytes)
-      : buffer_(std::make_shared<Buffer>(
-            reinterpret_cast<uint8_t*>(const_cast<char*>(bytes.data())), bytes.size())) {}
+  explicit MemoryProtocol(std::string_view bytes) {
+    transport_->unread = bytes;
+    // No length in them can be larger than they are.
+    protocol_->setStringSizeLimit(static_cast<int32_t>(bytes.size()));
+    protocol_->setContainerSizeLimit(static_cast<int32_t>(bytes.size()));
+  }
 
   const std::shared_ptr<Protocol>& get() const { return protocol_; }
-  std::string written() const { return buffer_->getBufferAsString(); }
+  std::string take_written() const { return std::move(transport_->written); }
 
  private:
-  std::shared_ptr<Buffer> buffer_;
-  std::shared_ptr<Protocol> protocol_ = std::make_shared<Protocol>(buffer_);
+  std::shared_ptr<Transport> transport_ = std::make_shared<Transport>();
+  std::shared_ptr<Protocol> protocol_ = std::make_shared<Protocol>(transport_);
 };
 
 template <typename Struct>
 std::string serialize(const Struct& value) {
   const MemoryProtocol protocol;
   value.write(protocol.get().get());
-  return protocol.written();
+  return protocol.take_written();
 }
 
 template <typename Struct>

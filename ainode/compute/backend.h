@@ -72,7 +72,8 @@ class Backend {
   virtual at::Tensor to_device(const at::Tensor& host_tensor) const = 0;
   // Takes host tensors and keeps only what it needs. `weight` is [outputs, inputs]; `bias` may be
   // undefined.
-  virtual std::unique_ptr<Linear> linear(const at::Tensor& weight, const at::Tensor& bias) const = 0;
+  virtual std::unique_ptr<Linear> linear(const at::Tensor& weight,
+                                         const at::Tensor& bias) const = 0;
   virtual at::Tensor rms_norm(const at::Tensor& x, const at::Tensor& weight,
                               double epsilon) const = 0;
   virtual std::unique_ptr<Attention> attention(AttentionLayout layout,

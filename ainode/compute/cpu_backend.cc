@@ -19,7 +19,8 @@ class CpuAttention final : public Attention {
   CpuAttention(const CpuKernels& kernels, AttentionLayout layout, const AttentionOptions& options)
       : kernels_(kernels), layout_(std::move(layout)), options_(options) {
     if (options.rotary_base > 0) rotary_ = rotary_table(layout_, options);
-    const auto longest = std::ranges::max(layout_.segments, {}, &AttentionLayout::Segment::key_count);
+    const auto longest =
+        std::ranges::max(layout_.segments, {}, &AttentionLayout::Segment::key_count);
     scratch_floats_ = kernels.attention_scratch_floats(longest.key_count, options.head_width);
   }
 

@@ -28,8 +28,8 @@ class CountingAllocator final : public c10::Allocator, public DeviceMemory {
     auto* block = static_cast<char*>(live <= limit_bytes_ ? std::malloc(size) : nullptr);
     if (block == nullptr) {
       live_bytes_ -= size;
-      fail(ErrorCode::kResourceExhausted, "no room for a tensor of ", format_bytes(size), " beside ",
-           format_bytes(live - size), " in use");
+      fail(ErrorCode::kResourceExhausted, "no room for a tensor of ", format_bytes(size),
+           " beside ", format_bytes(live - size), " in use");
     }
     int64_t peak = peak_bytes_;
     while (live > peak && !peak_bytes_.compare_exchange_weak(peak, live)) {

@@ -109,7 +109,8 @@ class BucketedAttention final : public Attention {
     std::vector<float> mask;
     for (const Segment& segment : segments) {
       for (int32_t i = 0; i < most_queries; ++i) {
-        queries.push_back(layout.queries[segment.first_query + std::min(i, segment.query_count - 1)]);
+        queries.push_back(
+            layout.queries[segment.first_query + std::min(i, segment.query_count - 1)]);
       }
       for (int32_t i = 0; i < most_keys; ++i) {
         keys.push_back(layout.keys[segment.first_key + std::min(i, segment.key_count - 1)]);

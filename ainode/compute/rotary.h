@@ -13,8 +13,8 @@ namespace ainode {
 // rounded to float32, as they were in training.
 inline std::vector<float> rotary_table(const AttentionLayout& layout,
                                        const AttentionOptions& options) {
-  const int64_t positions =
-      1 + std::max(std::ranges::max(layout.query_positions), std::ranges::max(layout.key_positions));
+  const int64_t positions = 1 + std::max(std::ranges::max(layout.query_positions),
+                                         std::ranges::max(layout.key_positions));
   const int64_t half = options.head_width / 2;
   std::vector<float> table(positions * options.head_width);
   for (int64_t j = 0; j < half; ++j) {

@@ -34,9 +34,9 @@ std::string missing_steps(std::span<const double> future) {
 // A number for each row.
 std::vector<double> as_numbers(const Covariate& covariate, const RegularSeries& series) {
   if (!covariate.is_categorical()) return covariate.numbers;
-  std::vector<double> numbers =
-      encode_categories(covariate.codes, covariate.categories,
-                        std::span(series.rows.values).first(series.history_rows), series.history_rows);
+  std::vector<double> numbers = encode_categories(
+      covariate.codes, covariate.categories,
+      std::span(series.rows.values).first(series.history_rows), series.history_rows);
   // In the past NULL is a category; in the future it is a step not covered.
   for (size_t row = series.history_rows; row < numbers.size(); ++row) {
     if (covariate.codes[row] < 0) numbers[row] = NAN;
@@ -94,15 +94,18 @@ Request ForecastPlan::prepare(const Series& series, SeriesResult& result) const 
                             .horizon = horizon_}};
   regular.append_window(regular.rows.values, regular.last_slot() + 1 - length, length,
                         request.context);
-  const auto observed = std::ranges::count_if(request.context, [](double x) { return !std::isnan(x); });
+  const auto observed =
+      std::ranges::count_if(request.context, [](double x) { return !std::isnan(x); });
   if (observed < kFewestValues) {
     throw SeriesError(SeriesStatus::kTooShort, "a forecast needs ", kFewestValues,
-                      " values, and the last ", length, " steps of ", result.freq, " have ", observed);
+                      " values, and the last ", length, " steps of ", result.freq, " have ",
+                      observed);
   }
 
   std::vector<std::string> notes = notes_;
   if (!rules_.covariate_names.empty()) request.future.assign(horizon_, NAN);
-  for (size_t i = 0; i < rules_.covariate_names.size(); ++i) add_covariate(regular, i, request, notes);
+  for (size_t i = 0; i < rules_.covariate_names.size(); ++i)
+    add_covariate(regular, i, request, notes);
   result.message = join(notes, "; ");
   return request;
 }
@@ -117,7 +120,8 @@ void ForecastPlan::add_covariate(const RegularSeries& series, size_t index, Requ
   if (index >= rules_.known_covariates) return;
   if (const std::string steps = missing_steps(std::span(request.future).last(horizon_));
       !steps.empty()) {
-    notes.push_back(cat("covariate '", rules_.covariate_names[index], "' is missing at steps ", steps));
+    notes.push_back(
+        cat("covariate '", rules_.covariate_names[index], "' is missing at steps ", steps));
   }
 }
 

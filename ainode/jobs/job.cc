@@ -186,8 +186,8 @@ ExchangeReply Job::make_reply() {
     acknowledged_ = sent_;
   } else if (plan_) {
     constexpr int64_t kGuessedSeriesBytes = 64 * kKiB;
-    reply.credit = divide_up(free_bytes(),
-                             accepted_ == 0 ? kGuessedSeriesBytes : accepted_bytes_ / accepted_);
+    reply.credit =
+        divide_up(free_bytes(), accepted_ == 0 ? kGuessedSeriesBytes : accepted_bytes_ / accepted_);
   }
   return reply;
 }

@@ -49,8 +49,8 @@ struct ExchangeReply {
   int64_t credit = 0;
 };
 
-// One call's series on their way to the pools and back. Thread-safe. Series are prepared and results
-// finished on the caller's thread, which keeps the event loop free for scheduling.
+// One call's series on their way to the pools and back. Thread-safe. Series are prepared and
+// results finished on the caller's thread, which keeps the event loop free for scheduling.
 class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
  public:
   // `options` passed their check. `pools` and `node_room` outlive the job.

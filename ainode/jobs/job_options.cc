@@ -32,7 +32,9 @@ void JobOptions::check(const Limits& limits) const {
   if (quantiles.size() > kMostQuantiles) {
     fail_invalid("quantiles may have ", kMostQuantiles, " levels, but it has ", quantiles.size());
   }
-  if (context && *context < kFewestValues) { fail_invalid("context must be at least ", kFewestValues, ", but it is ", *context); }
+  if (context && *context < kFewestValues) {
+    fail_invalid("context must be at least ", kFewestValues, ", but it is ", *context);
+  }
   check_finite("min_value", min_value);
   check_finite("max_value", max_value);
   if (min_value && max_value && *min_value > *max_value) {

@@ -31,7 +31,8 @@ std::shared_ptr<Job> Jobs::open(JobOptions options) {
   // Random, so that an id from before a restart finds no job.
   const JobId number = std::uniform_int_distribution<JobId>()(random_);
   const std::string id = format_job_id(number);
-  auto job = std::make_shared<Job>(number, std::move(options), registry_.fetch(model), pools_, room_);
+  auto job =
+      std::make_shared<Job>(number, std::move(options), registry_.fetch(model), pools_, room_);
   jobs_.emplace(id, job);
   loop_.post([this, id] { keep_time(id); });
   return job;

@@ -135,11 +135,12 @@ void Dispatcher::place_on_demand(const LocalModel& model, ModelQueue& queue) {
   };
   const auto roomiest = std::ranges::max_element(devices_, {}, room_on);
   if (room_on(*roomiest) < least_bytes) {
-    queue.fail_all({ErrorCode::kResourceExhausted,
-                    cat("a pool for ", model.id, " needs ", format_bytes(least_bytes),
-                        ", and device ", roomiest->options.name, " has ",
-                        format_bytes(room_on(*roomiest)), " beside its configured pools; raise its ",
-                        "memory, or configure a pool for the model")});
+    queue.fail_all(
+        {ErrorCode::kResourceExhausted,
+         cat("a pool for ", model.id, " needs ", format_bytes(least_bytes), ", and device ",
+             roomiest->options.name, " has ", format_bytes(room_on(*roomiest)),
+             " beside its configured pools; raise its ",
+             "memory, or configure a pool for the model")});
     return;
   }
 
@@ -155,10 +156,11 @@ void Dispatcher::place_on_demand(const LocalModel& model, ModelQueue& queue) {
   }
   // Otherwise the requests wait until a busy pool has finished.
   if (device->ledger.free_bytes() >= least_bytes) {
-    on_demand_.insert(add_pool({.model = model.id,
-                                .device = device->options.name,
-                                .memory_bytes = std::min(wanted_bytes, device->ledger.free_bytes())},
-                               *device));
+    on_demand_.insert(
+        add_pool({.model = model.id,
+                  .device = device->options.name,
+                  .memory_bytes = std::min(wanted_bytes, device->ledger.free_bytes())},
+                 *device));
   }
 }
 

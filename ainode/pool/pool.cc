@@ -70,8 +70,8 @@ void Pool::announce_jobs(const StepPlan& plan) {
   for (const RequestId id : plan.starting) {
     const ModelQueue::Entry& entry = around_.queue.at(id);
     if (!announced_.insert(entry.job).second) continue;
-    AINODE_LOG(INFO) << log_tag_ << job_tag(format_job_id(entry.job)) << " running, first in a step of "
-                     << plan.size.tokens << " tokens";
+    AINODE_LOG(INFO) << log_tag_ << job_tag(format_job_id(entry.job))
+                     << " running, first in a step of " << plan.size.tokens << " tokens";
     if (const auto sink = entry.sink.lock()) sink->on_running();
   }
 }
@@ -173,8 +173,9 @@ void Pool::answer_finished(std::vector<message::Finished> predicted) {
     const std::string reason = explain(request);
     AINODE_LOG(WARNING) << log_tag_ << job_tag(format_job_id(around_.queue.at(request.id).job))
                         << " " << reason;
-    around_.queue.answer(request.id, {.kind = too_large ? Answer::Kind::kTooLarge : Answer::Kind::kFailed,
-                                      .reason = reason});
+    around_.queue.answer(
+        request.id,
+        {.kind = too_large ? Answer::Kind::kTooLarge : Answer::Kind::kFailed, .reason = reason});
   }
 }
 

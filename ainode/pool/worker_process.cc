@@ -35,9 +35,8 @@ void WorkerProcess::send(const message::Message& message) {
 }
 
 void WorkerProcess::restart_watchdog() {
-  watchdog_ = loop_.after(timeout_seconds_, [this] {
-    lose(cat("no progress for ", timeout_seconds_, " seconds"));
-  });
+  watchdog_ = loop_.after(timeout_seconds_,
+                          [this] { lose(cat("no progress for ", timeout_seconds_, " seconds")); });
 }
 
 void WorkerProcess::on_readable() {

@@ -98,7 +98,8 @@ void download(const Download& source, const File& file) {
     const int64_t size_before = file.size();
     Transfer transfer(source, file);
     const CURLcode code = transfer.run();
-    if (code == CURLE_ABORTED_BY_CALLBACK) fail(ErrorCode::kCancelled, "the download was cancelled");
+    if (code == CURLE_ABORTED_BY_CALLBACK)
+      fail(ErrorCode::kCancelled, "the download was cancelled");
     if (file.size() == source.size_bytes) return;
 
     const bool cannot_resume = code == CURLE_RANGE_ERROR;

@@ -48,11 +48,14 @@ class CachedRepository {
   std::optional<std::string> find_snapshot() const {
     std::vector<std::string> snapshots = {pinned_snapshot()};
     std::error_code absent;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder() + "/snapshots", absent)) {
+    for (const fs::directory_entry& entry :
+         fs::directory_iterator(folder() + "/snapshots", absent)) {
       if (entry.path().filename() != model_.revision) snapshots.push_back(entry.path());
     }
     for (const std::string& snapshot : snapshots) {
-      const auto is_here = [&](const HubFile& file) { return holds(cat(snapshot, "/", file.name), file); };
+      const auto is_here = [&](const HubFile& file) {
+        return holds(cat(snapshot, "/", file.name), file);
+      };
       if (std::ranges::all_of(model_.files, is_here)) return snapshot;
     }
     return std::nullopt;
@@ -81,9 +84,9 @@ class CachedRepository {
  private:
   void download_blob(const HubFile& file, const std::string& blob,
                      const OnDownloadProgress& on_progress) const {
-    const Download source{
-        cat(options_.endpoint, "/", model_.repository, "/resolve/", model_.revision, "/", file.name),
-        options_.token, options_.ca_file, file.size_bytes, on_progress};
+    const Download source{cat(options_.endpoint, "/", model_.repository, "/resolve/",
+                              model_.revision, "/", file.name),
+                          options_.token, options_.ca_file, file.size_bytes, on_progress};
     const File partial(blob + ".incomplete", O_RDWR | O_CREAT);
     while (true) {
       const bool resumed = partial.size() > 0;

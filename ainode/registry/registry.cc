@@ -71,7 +71,8 @@ std::shared_ptr<const ModelFetch> Registry::fetch(const CatalogueEntry& entry) {
 
 bool Registry::is_busy() const {
   const std::scoped_lock lock(mutex_);
-  return std::ranges::any_of(fetches_, [](const auto& entry) { return entry.second->is_under_way(); });
+  return std::ranges::any_of(fetches_,
+                             [](const auto& entry) { return entry.second->is_under_way(); });
 }
 
 }  // namespace ainode

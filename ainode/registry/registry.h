@@ -39,7 +39,8 @@ class ModelFetch {
   std::shared_future<LocalModel> model_;
 };
 
-// Finds models on this machine, and downloads those that are missing in the background. Thread-safe.
+// Finds models on this machine, and downloads those that are missing in the background.
+// Thread-safe.
 class Registry {
  public:
   // `on_ready` is called on a background thread, and not after the registry is gone.

@@ -13,7 +13,9 @@ WaitingQueue::Line& WaitingQueue::line_of(JobId job) {
 
 void WaitingQueue::push(const Ticket& ticket) { line_of(ticket.job).tickets.push_back(ticket); }
 
-void WaitingQueue::put_back(const Ticket& ticket) { line_of(ticket.job).tickets.push_front(ticket); }
+void WaitingQueue::put_back(const Ticket& ticket) {
+  line_of(ticket.job).tickets.push_front(ticket);
+}
 
 const Ticket* WaitingQueue::head() const {
   const auto rank = [](const Line& line) { return std::pair(line.due, line.tickets.front().id); };

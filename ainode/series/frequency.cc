@@ -67,7 +67,8 @@ std::optional<Frequency> parse_iso(std::string_view text) {
     const char letter = in_time_part ? static_cast<char>(text.front() - 'a' + 'A') : text.front();
     text.remove_prefix(1);
     const auto part = multiple(std::ranges::find(kUnits, letter, &NamedUnit::letter), digits);
-    if (!part || __builtin_add_overflow(total.count, part->count, &total.count)) return std::nullopt;
+    if (!part || __builtin_add_overflow(total.count, part->count, &total.count))
+      return std::nullopt;
     if (part->count == 0) continue;
     if (total.count != part->count && total.unit != part->unit) return std::nullopt;
     total.unit = part->unit;
@@ -100,8 +101,10 @@ Frequency parse_frequency(std::string_view text, TimeType type) {
     fail_invalid("freq must be a step such as '15 minutes', '1 day', '1 month' or 'PT15M', ",
                  "but it is '", text, "'");
   }
-  if (type == TimeType::kDate && frequency->unit == Unit::kTicks && frequency->count % kDayUs != 0) {
-    fail_invalid("freq '", text, "' is not whole days, but times are dates; cast them to timestamps");
+  if (type == TimeType::kDate && frequency->unit == Unit::kTicks &&
+      frequency->count % kDayUs != 0) {
+    fail_invalid("freq '", text,
+                 "' is not whole days, but times are dates; cast them to timestamps");
   }
   return *frequency;
 }

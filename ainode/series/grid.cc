@@ -14,7 +14,8 @@ using Unit = Frequency::Unit;
 int64_t most_common_distance(std::span<const int64_t> ascending) {
   std::vector<int64_t> distances;
   distances.reserve(ascending.size());
-  for (size_t i = 1; i < ascending.size(); ++i) distances.push_back(ascending[i] - ascending[i - 1]);
+  for (size_t i = 1; i < ascending.size(); ++i)
+    distances.push_back(ascending[i] - ascending[i - 1]);
   std::ranges::sort(distances);
   std::span<const int64_t> longest_run;
   for (auto run = distances.begin(); run != distances.end();) {
@@ -43,9 +44,9 @@ Grid::Grid(std::span<const int64_t> times, TimeType type, std::optional<Frequenc
     : type_(type), first_time_(times.front()) {
   AINODE_ASSERT(times.size() >= 2);
   frequency_ = frequency ? *frequency : Frequency{most_common_distance(times)};
-  const bool may_be_monthly =
-      frequency ? frequency->unit == Unit::kMonths
-                : type != TimeType::kInteger && frequency_.count >= 28 * kDayUs;
+  const bool may_be_monthly = frequency
+                                  ? frequency->unit == Unit::kMonths
+                                  : type != TimeType::kInteger && frequency_.count >= 28 * kDayUs;
   if (!may_be_monthly) return;
 
   anchor_ = to_civil(first_time_);
@@ -57,7 +58,8 @@ Grid::Grid(std::span<const int64_t> times, TimeType type, std::optional<Frequenc
     if (time == time_in_month(month)) months.push_back(month);
   }
   // A few strays leave it monthly, so that they are the ones reported.
-  if (months.size() == times.size() || (months.size() > 3 && 4 * months.size() > 3 * times.size())) {
+  if (months.size() == times.size() ||
+      (months.size() > 3 && 4 * months.size() > 3 * times.size())) {
     frequency_ = {most_common_distance(months), Unit::kMonths};
   }
 }

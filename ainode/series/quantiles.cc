@@ -41,7 +41,8 @@ QuantileReader::QuantileReader(std::vector<double> model_levels,
       if (std::abs(level - own) < kSameLevel) level = own;
     }
     const double edge = std::clamp(level, model_levels_.front(), model_levels_.back());
-    wanted_.push_back({level, level == edge ? 0 : normal_distance(level) / normal_distance(edge) - 1});
+    wanted_.push_back(
+        {level, level == edge ? 0 : normal_distance(level) / normal_distance(edge) - 1});
   }
 }
 
@@ -64,8 +65,9 @@ double QuantileReader::read(std::span<double> quantiles, std::span<double> resul
   }
 
   // Summed around the median, so that a large offset costs no precision.
-  double excess = model_levels_.front() * (1 + low_tail_beyond_) * (quantiles.front() - median) +
-                  (1 - model_levels_.back()) * (1 + high_tail_beyond_) * (quantiles.back() - median);
+  double excess =
+      model_levels_.front() * (1 + low_tail_beyond_) * (quantiles.front() - median) +
+      (1 - model_levels_.back()) * (1 + high_tail_beyond_) * (quantiles.back() - median);
   for (size_t i = 1; i < quantiles.size(); ++i) {
     excess += (model_levels_[i] - model_levels_[i - 1]) *
               ((quantiles[i - 1] - median) + (quantiles[i] - median)) / 2;

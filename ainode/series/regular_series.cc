@@ -148,8 +148,8 @@ RegularSeries regularize(const Series& series, const SeriesRules& rules) {
   Series merged = merge_series(series, order, rules);
   check_values(merged, rules);
 
-  const std::span<const int64_t> history(merged.times.begin(),
-                                         std::ranges::upper_bound(merged.times, order.last_value_time));
+  const std::span<const int64_t> history(
+      merged.times.begin(), std::ranges::upper_bound(merged.times, order.last_value_time));
   const Grid grid(history, rules.time_type, rules.frequency);
   std::vector<int64_t> slots;
   slots.reserve(merged.times.size());

@@ -26,7 +26,8 @@ struct SeriesRules {
 // costs only its rows.
 struct RegularSeries {
   Grid grid;
-  // The history, which ends at the last value; then future rows, if a covariate is known in advance.
+  // The history, which ends at the last value; then future rows, if a covariate is known in
+  // advance.
   Series rows;
   std::vector<int64_t> slots;
   size_t history_rows = 0;

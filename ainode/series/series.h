@@ -10,7 +10,8 @@
 
 namespace ainode {
 
-// A value for each row: either `numbers` (NaN is missing) or `codes` into `categories` (-1 is NULL).
+// A value for each row: either `numbers` (NaN is missing) or `codes` into `categories` (-1 is
+// NULL).
 struct Covariate {
   std::vector<double> numbers;
   std::vector<int32_t> codes;

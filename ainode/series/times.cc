@@ -55,8 +55,9 @@ std::string format_time(int64_t time, TimeType type) {
   if (type == TimeType::kInteger) return cat(time);
   const CivilTime civil = to_civil(time);
   const chrono::year_month month = kFirstMonth + chrono::months(civil.month);
-  std::string text = cat(digits(static_cast<int>(month.year()), 4), "-",
-                         digits(static_cast<unsigned>(month.month()), 2), "-", digits(civil.day, 2));
+  std::string text =
+      cat(digits(static_cast<int>(month.year()), 4), "-",
+          digits(static_cast<unsigned>(month.month()), 2), "-", digits(civil.day, 2));
   if (type == TimeType::kDate) return text;
   const int64_t second = civil.time_of_day_us / kSecondUs;
   text += cat(" ", digits(second / 3600, 2), ":", digits(second / 60 % 60, 2), ":",

@@ -142,7 +142,8 @@ bool Server::listen(const Address& address) {
     if (!lock.emplace(address.socket_path + ".lock", O_RDWR | O_CREAT).try_lock()) return false;
     // Left by a node that was killed.
     std::error_code absent;
-    if (std::filesystem::is_socket(address.socket_path, absent)) unlink(address.socket_path.c_str());
+    if (std::filesystem::is_socket(address.socket_path, absent))
+      unlink(address.socket_path.c_str());
   }
   listeners_.push_back(std::make_unique<Listener>(address, std::move(lock), services_));
   AINODE_LOG(INFO) << "listening on " << address.to_string();

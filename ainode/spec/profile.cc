@@ -30,7 +30,8 @@ StepCost fit_step_cost(std::span<const StepSample> growing, std::span<const Step
   if (growing.size() >= 3) {
     const StepSample& shorter = growing[growing.size() - 2];
     const StepSample& longer = growing.back();
-    const double rise = per_token(longer.peak_bytes, longer) - per_token(shorter.peak_bytes, shorter);
+    const double rise =
+        per_token(longer.peak_bytes, longer) - per_token(shorter.peak_bytes, shorter);
     const double run =
         per_token(longer.size.token_pairs, longer) - per_token(shorter.size.token_pairs, shorter);
     if (rise > 0 && run > 0) cost.bytes_per_token_pair = rise / run;

@@ -10,8 +10,9 @@ using message::StepOutcome;
 
 message::StepDone Engine::run(message::Step step, int64_t limit_bytes) {
   std::ranges::sort(step.kept);
-  std::erase_if(requests_,
-                [&](const auto& held) { return !std::ranges::binary_search(step.kept, held.first); });
+  std::erase_if(requests_, [&](const auto& held) {
+    return !std::ranges::binary_search(step.kept, held.first);
+  });
   std::vector<RequestId> ids = std::move(step.continuing);
   for (auto& [id, request] : step.starting) {
     const int64_t bytes = spec_.work(request.shape).state_bytes;

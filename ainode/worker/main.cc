@@ -1,4 +1,5 @@
-// A pool's worker: pins itself, loads a model, warms up, and runs the node's steps until it is gone.
+// A pool's worker: pins itself, loads a model, warms up, and runs the node's steps until it is
+// gone.
 
 #include <sys/prctl.h>
 

@@ -66,7 +66,8 @@ std::optional<WarmUp> warm_up(const ModelSpec& spec, Engine& engine, int64_t lim
   prober.measure({.context_length = 1, .horizon = 1}, 1, growing);
   if (growing.empty()) return std::nullopt;
   for (int64_t count = 32;; count *= 2) {
-    const bool may_grow = prober.measure({.context_length = patches(count), .horizon = 1}, 1, growing);
+    const bool may_grow =
+        prober.measure({.context_length = patches(count), .horizon = 1}, 1, growing);
     if (patches(count) == spec.context_limit || (!may_grow && count > 32)) break;
   }
 

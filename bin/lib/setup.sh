@@ -15,16 +15,19 @@ die() {
   exit 1
 }
 
-# A folder named after the content of FILE, so that editing the file gives a fresh installation.
+# A folder named after the packages in FILE, so that changing them gives a fresh installation.
 folder_for() { # NAME FILE
   local sum
-  sum=$(cksum <"$2")
+  sum=$(sed 's/ *#.*//; /^$/d' "$2" | cksum)
   printf '%s/%s-%s' "$cache" "$1" "${sum%% *}"
 }
 
 toolchain=$(folder_for toolchain "$root/conf/environment.yml")
 duckdb_headers=$cache/duckdb-headers-$duckdb_headers_version
 build=$root/build/release
+# Reference outputs and data sets that the repository may not hold; tests skip without them.
+# shellcheck disable=SC2034
+shared=${AINODE_SHARED:-$(dirname "$root")/shared}
 
 locked() { # LOCK COMMAND...
   local lock=$1
@@ -84,6 +87,13 @@ create_environment() { # FILE FOLDER
     die "could not install from conda-forge; check the network and run this again"
   }
   rm -rf "$2.packages"
+}
+
+create_venv() { # PYTHON REQUIREMENTS FOLDER
+  say "installing ${2#"$root"/} into $3"
+  "$1" -m venv "$3"
+  "$3/bin/python" -m pip install --quiet --disable-pip-version-check --requirement "$2" ||
+    die "could not install with pip; check the network and run this again"
 }
 
 # No conda package has DuckDB's C headers; its source distribution does.

@@ -1,13 +1,11 @@
 add_library(ainode_duckdb MODULE
   arguments.cc column.cc extension.cc open_call.cc output.cc source.cc statement.cc time_column.cc)
-target_link_libraries(ainode_duckdb PRIVATE ainode_client external::duckdb)
+target_link_libraries(ainode_duckdb PRIVATE ainode_plugin external::duckdb)
 # DuckDB takes the entry point's name from the file's.
 set_target_properties(ainode_duckdb PROPERTIES
   PREFIX "" OUTPUT_NAME ainode SUFFIX .duckdb_extension
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-# A host may have an older C++ runtime than the toolchain's, so the plugin brings its own.
 target_link_options(ainode_duckdb PRIVATE
-  -static-libstdc++ LINKER:--exclude-libs,ALL LINKER:--no-undefined
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 add_executable(append_footer append_footer.cc)

@@ -1,6 +1,6 @@
 #pragma once
 
-// The oldest stable level of the C API, so that one file loads in every DuckDB from 1.2 on.
+// The oldest stable level of the C API, so that one file loads in many releases of DuckDB.
 // NOLINTBEGIN(modernize-macro-to-enum): DuckDB's header tests them with #if.
 #define DUCKDB_EXTENSION_API_VERSION_MAJOR 1
 #define DUCKDB_EXTENSION_API_VERSION_MINOR 2

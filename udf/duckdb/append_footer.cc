@@ -12,8 +12,8 @@ int main(int argc, char** argv) {
   // A WebAssembly section header, which the loader skips.
   std::string footer = "\x00\x93\x04\x10"s + "duckdb_signature" + "\x80\x04";
   // Three unused fields; then the ABI, our version, the C API's, the platform and a magic value.
-  for (std::string field : {"", "", "", "C_STRUCT", static_cast<const char*>(argv[2]), "v1.2.0",
-                            "linux_amd64", "4"}) {
+  for (std::string field :
+       {"", "", "", "C_STRUCT", static_cast<const char*>(argv[2]), "v1.2.0", "linux_amd64", "4"}) {
     field.resize(kFieldBytes);
     footer += field;
   }

@@ -159,9 +159,11 @@ Arguments read_arguments(const Column& packed, idx_t row) {
   Arguments arguments;
   given.require("source", arguments.source, "the first argument, a query, a table or a file");
   given.require("time_col", arguments.time_col, "the column of times, as in time_col => 'day'");
-  given.require("value_col", arguments.value_col, "the column to forecast, as in value_col => 'units'");
+  given.require("value_col", arguments.value_col,
+                "the column to forecast, as in value_col => 'units'");
   given.take("id_cols", arguments.id_cols);
-#define AINODE_TAKE(field) arguments.options.__isset.field = given.take(#field, arguments.options.field);
+#define AINODE_TAKE(field) \
+  arguments.options.__isset.field = given.take(#field, arguments.options.field);
   AINODE_FOR_EACH_OPTION(AINODE_TAKE)
 #undef AINODE_TAKE
   check_columns(arguments);

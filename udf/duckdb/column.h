@@ -13,12 +13,15 @@ namespace ainode::duck {
 class Column {
  public:
   explicit Column(duckdb_vector vector);
-  Column(duckdb_data_chunk chunk, idx_t index) : Column(duckdb_data_chunk_get_vector(chunk, index)) {}
+  Column(duckdb_data_chunk chunk, idx_t index)
+      : Column(duckdb_data_chunk_get_vector(chunk, index)) {}
 
   duckdb_type type() const { return id_; }
   // For messages: "text", "a list".
   std::string_view describe_type() const;
-  bool is_null(idx_t row) const { return validity_ != nullptr && (validity_[row / 64] >> (row % 64) & 1) == 0; }
+  bool is_null(idx_t row) const {
+    return validity_ != nullptr && (validity_[row / 64] >> (row % 64) & 1) == 0;
+  }
 
   bool is_integer() const;
   // The stored integer, also of a decimal, date or timestamp. Nothing beyond 64 signed bits.

@@ -37,13 +37,31 @@ void open(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
       const Column column(input, index);
       return column.is_null(row) ? std::string() : std::string(column.text(row));
     };
-    Output(output).set(row, OpenCall::open(deserialize<api::JobOptions>(text(0)), text(1), text(2)));
+    Output(output).set(row,
+                       OpenCall::open(deserialize<api::JobOptions>(text(0)), text(1), text(2)));
+  }
+}
+
+std::shared_ptr<OpenCall> require_call(int64_t id) {
+  std::shared_ptr<OpenCall> call = OpenCall::find(id);
+  if (!call) fail(ErrorCode::kCancelled, "the call has ended; run the query again");
+  return call;
+}
+
+// A failure ends the query, so nothing else would close its call.
+template <typename Use>
+void close_on_failure(int64_t id, const Use& use) {
+  try {
+    use();
+  } catch (const std::exception&) {
+    OpenCall::close(id);
+    throw;
   }
 }
 
 void submit(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
   if (count == 0) return;
-  OpenCall::find(call_id(input, 0))
+  require_call(call_id(input, 0))
       ->submit(Column(input, 1), Column(input, 2), count,
                static_cast<int64_t*>(duckdb_vector_get_data(output)));
 }
@@ -51,17 +69,20 @@ void submit(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
 void poll(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
   for (idx_t row = 0; row < count; ++row) {
     const int64_t id = call_id(input, row);
-    // Held here, so that closing does not destroy it under the lock of all calls.
-    const std::shared_ptr<OpenCall> call = OpenCall::find(id);
-    try {
+    const std::shared_ptr<OpenCall> call = require_call(id);
+    close_on_failure(id, [&] {
       const Polled polled = call->poll();
       write_polled(polled, Output(output), row);
       if (polled.is_done) OpenCall::close(id);
-    } catch (const std::exception&) {
-      OpenCall::close(id);
-      throw;
-    }
+    });
   }
+}
+
+void wait(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
+  for (idx_t row = 0; row < count; ++row) Output(output).set(row, true);
+  if (count == 0) return;
+  const int64_t id = call_id(input, 0);
+  if (const auto call = OpenCall::find(id)) close_on_failure(id, [&] { call->wait(); });
 }
 
 void restore_time(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
@@ -90,7 +111,8 @@ void add_function(duckdb_connection connection, const char* name, Stability stab
   for (const Overload& overload : overloads) {
     duckdb_scalar_function function = duckdb_create_scalar_function();
     duckdb_scalar_function_set_name(function, name);
-    for (const Type& type : overload.parameters) duckdb_scalar_function_add_parameter(function, type.get());
+    for (const Type& type : overload.parameters)
+      duckdb_scalar_function_add_parameter(function, type.get());
     duckdb_scalar_function_set_return_type(function, overload.result.get());
     duckdb_scalar_function_set_special_handling(function);
     if (stability == Stability::kVolatile) duckdb_scalar_function_set_volatile(function);
@@ -114,6 +136,8 @@ void add_functions(duckdb_connection connection) {
                        {{{integer, text, any}, integer}});
   add_function<poll>(connection, "__ainode_poll", Stability::kVolatile,
                      {{{integer, integer}, polled_type()}});
+  add_function<wait>(connection, "__ainode_wait", Stability::kVolatile,
+                     {{{integer}, type_of(DUCKDB_TYPE_BOOLEAN)}});
 
   // The first lets a column of the wrong type bind, so that submit can name it.
   std::vector<Overload> overloads = {{{integer, any}, integer}};

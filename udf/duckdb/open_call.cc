@@ -60,7 +60,8 @@ api::Series read_series(const std::vector<Column>& fields, const TimeColumnType&
   api::Series series;
   series.__set_times(pack(times));
   series.__set_values(pack_numbers(fields[1], range));
-  for (size_t i = 2; i < fields.size(); ++i) series.covariates.push_back(read_covariate(fields[i], range));
+  for (size_t i = 2; i < fields.size(); ++i)
+    series.covariates.push_back(read_covariate(fields[i], range));
   series.__isset.covariates = fields.size() > 2;
   return series;
 }
@@ -80,8 +81,7 @@ std::shared_ptr<OpenCall> OpenCall::find(int64_t id) {
   OpenCalls& calls = open_calls();
   const std::scoped_lock lock(calls.mutex);
   const auto found = calls.by_id.find(id);
-  if (found == calls.by_id.end()) fail(ErrorCode::kCancelled, "the call has ended; run the query again");
-  return found->second;
+  return found == calls.by_id.end() ? nullptr : found->second;
 }
 
 void OpenCall::close(int64_t id) {
@@ -91,7 +91,9 @@ void OpenCall::close(int64_t id) {
 }
 
 OpenCall::OpenCall(api::JobOptions options, std::string time_col, std::string value_col)
-    : options_(std::move(options)), time_col_(std::move(time_col)), value_col_(std::move(value_col)) {}
+    : options_(std::move(options)),
+      time_col_(std::move(time_col)),
+      value_col_(std::move(value_col)) {}
 
 // Before the first poll the query may be reading a large table, for any length of time.
 bool OpenCall::is_abandoned() {
@@ -111,8 +113,8 @@ const TimeColumnType& OpenCall::check_types(const std::vector<Column>& fields) c
                  fields[0].describe_type(), "; pass a query that casts it");
   }
   if (!fields[1].is_numeric()) {
-    fail_invalid("value_col '", value_col_, "' must be numeric, but it is ", fields[1].describe_type(),
-                 "; pass a query that casts it to DOUBLE");
+    fail_invalid("value_col '", value_col_, "' must be numeric, but it is ",
+                 fields[1].describe_type(), "; pass a query that casts it to DOUBLE");
   }
   for (size_t i = 0; i < covariates.size(); ++i) {
     const Column& field = fields[2 + i];
@@ -156,8 +158,19 @@ void OpenCall::submit(const Column& keys, const Column& rows, idx_t count, int64
   }
 }
 
+void OpenCall::wait() {
+  const std::scoped_lock lock(mutex_);
+  receive();
+  has_waited_ = true;
+}
+
 Polled OpenCall::poll() {
   const std::scoped_lock lock(mutex_);
+  if (!std::exchange(has_waited_, false)) receive();
+  return {stream().is_done(), stream().model(), std::exchange(results_, {})};
+}
+
+void OpenCall::receive() {
   last_poll_ = Clock::now();
   JobStream& job = stream();
   job.end_input();
@@ -169,8 +182,7 @@ Polled OpenCall::poll() {
     throw;
   }
   progress_bar_.show(job.progress());
-  for (api::SeriesResult& result : results) store_times(result);
-  return {job.is_done(), job.model(), std::move(results)};
+  for (api::SeriesResult& result : results) store_times(results_.emplace_back(std::move(result)));
 }
 
 void OpenCall::store_times(api::SeriesResult& result) const {

@@ -22,6 +22,7 @@ class OpenCall {
  public:
   // DuckDB does not say when a query is interrupted, so opening also forgets calls long abandoned.
   static int64_t open(api::JobOptions options, std::string time_col, std::string value_col);
+  // Null once it is closed.
   static std::shared_ptr<OpenCall> find(int64_t id);
   static void close(int64_t id);
 
@@ -29,12 +30,15 @@ class OpenCall {
 
   // `rows` are lists of structs: time, value, covariates. Writes each series' index.
   void submit(const Column& keys, const Column& rows, idx_t count, int64_t* indexes);
-  // No series may follow the first poll. Waits a tenth of a second at most.
+  // Talks to the node for a tenth of a second at most. No series may follow.
+  void wait();
+  // The results since the last poll. It waits first, unless `wait` was called since then.
   Polled poll();
 
  private:
   const TimeColumnType& check_types(const std::vector<Column>& fields) const;
   JobStream& stream();
+  void receive();
   void store_times(api::SeriesResult& result) const;
   bool is_abandoned();
 
@@ -48,6 +52,8 @@ class OpenCall {
   const TimeColumnType* time_type_ = nullptr;
   std::optional<JobStream> stream_;
   std::optional<Clock::time_point> last_poll_;
+  bool has_waited_ = false;
+  std::vector<api::SeriesResult> results_;
   ProgressBar progress_bar_;
 };
 

@@ -19,7 +19,8 @@ constexpr std::array<NumberColumn, 4> kNumberColumns = {{{"forecast", &api::Seri
 constexpr idx_t kFirstNumberField = 2;
 constexpr idx_t kQuantilesField = kFirstNumberField + kNumberColumns.size();
 
-void write_quantiles(const api::SeriesResult& result, const Output& lists, idx_t first, idx_t count) {
+void write_quantiles(const api::SeriesResult& result, const Output& lists, idx_t first,
+                     idx_t count) {
   const std::vector<double> quantiles = unpack<double>(result.quantiles, "quantiles");
   const size_t levels = quantiles.size() / count;
   for (idx_t step = 0; step < count; ++step) {
@@ -85,9 +86,11 @@ Type polled_type() {
                                                     {"step", type_of(DUCKDB_TYPE_INTEGER)}};
   for (const NumberColumn& column : kNumberColumns) step.emplace_back(column.name, number);
   step.emplace_back("quantiles", list_of(number));
-  const Type about = struct_of({{"model", text}, {"freq", text}, {"status", text}, {"message", text}});
-  const Type result = struct_of(
-      {{"series", type_of(DUCKDB_TYPE_BIGINT)}, {"about", about}, {"steps", list_of(struct_of(step))}});
+  const Type about =
+      struct_of({{"model", text}, {"freq", text}, {"status", text}, {"message", text}});
+  const Type result = struct_of({{"series", type_of(DUCKDB_TYPE_BIGINT)},
+                                 {"about", about},
+                                 {"steps", list_of(struct_of(step))}});
   return struct_of({{"done", type_of(DUCKDB_TYPE_BOOLEAN)}, {"results", list_of(result)}});
 }
 

@@ -35,7 +35,8 @@ bool is_function_call(std::string_view text) {
 }
 
 bool is_file(std::string_view text) {
-  return !text.ends_with('"') && (has_file_ending(text) || text.find_first_of("/*") != std::string_view::npos);
+  return !text.ends_with('"') &&
+         (has_file_ending(text) || text.find_first_of("/*") != std::string_view::npos);
 }
 
 }  // namespace

@@ -12,6 +12,8 @@
 //   __ainode_submit(call, key, rows)   takes one series, and never waits
 //   __ainode_poll(call, count)         waits briefly for results; a recursive CTE repeats it, and
 //                                      DuckDB looks for Ctrl-C between rounds
+//   __ainode_wait(call)                does poll's waiting outside the recursion, because DuckDB 1
+//                                      spins a core for as long as a round takes
 //   __ainode_time(stored, sample)      a result's time, in the type of `sample`
 namespace ainode::duck {
 

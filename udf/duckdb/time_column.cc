@@ -48,8 +48,9 @@ int64_t TimeColumnType::read(const Column& column, idx_t row) const {
 
 std::optional<int64_t> TimeColumnType::to_stored(int64_t wire_time) const {
   int64_t stored = 0;
-  if (wire_time % multiplier != 0 || __builtin_mul_overflow(wire_time / multiplier, divisor, &stored) ||
-      stored < lowest || stored > highest) {
+  if (wire_time % multiplier != 0 ||
+      __builtin_mul_overflow(wire_time / multiplier, divisor, &stored) || stored < lowest ||
+      stored > highest) {
     return std::nullopt;
   }
   return stored;
@@ -58,7 +59,8 @@ std::optional<int64_t> TimeColumnType::to_stored(int64_t wire_time) const {
 void TimeColumnType::write(duckdb_vector vector, idx_t row, int64_t stored) const {
   // Little-endian, so each width is a prefix of the widest.
   const std::array<int64_t, 2> widest = {stored, stored < 0 ? -1 : 0};
-  std::memcpy(static_cast<char*>(duckdb_vector_get_data(vector)) + row * bytes, widest.data(), bytes);
+  std::memcpy(static_cast<char*>(duckdb_vector_get_data(vector)) + row * bytes, widest.data(),
+              bytes);
 }
 
 }  // namespace ainode::duck

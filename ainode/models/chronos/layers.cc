@@ -11,7 +11,9 @@ at::Tensor index_tensor(const Backend& backend, const std::vector<int64_t>& numb
 }
 
 Norm::Norm(const ChronosSpec& spec, const Weights& weights, const std::string& module)
-    : backend_(weights.backend()), weight_(weights.on_device(module)), epsilon_(spec.norm_epsilon) {}
+    : backend_(weights.backend()),
+      weight_(weights.on_device(module)),
+      epsilon_(spec.norm_epsilon) {}
 
 at::Tensor Norm::operator()(const at::Tensor& hidden) const {
   return backend_.rms_norm(hidden, weight_, epsilon_);
@@ -35,7 +37,8 @@ PatchEmbedding::PatchEmbedding(const Weights& weights)
 
 at::Tensor PatchEmbedding::operator()(const Patches& patches) const {
   const at::Tensor features = at::tensor(at::ArrayRef<float>(patches.features()));
-  at::Tensor hidden = block_(backend_.to_device(features.view({patches.tokens().token_count(), -1})));
+  at::Tensor hidden =
+      block_(backend_.to_device(features.view({patches.tokens().token_count(), -1})));
   const at::Tensor reg_tokens = index_tensor(backend_, patches.reg_tokens());
   return hidden.index_copy_(0, reg_tokens, reg_token_.expand({reg_tokens.size(0), -1}));
 }
@@ -52,9 +55,9 @@ void QuantileHead::deliver(const at::Tensor& hidden, const Patches& patches) con
 SelfAttention::SelfAttention(const ChronosSpec& spec, const Weights& weights,
                              const std::string& layer, const std::string& module)
     : norm_(spec, weights, layer + ".layer_norm"),
-      queries_keys_values_(weights.side_by_side({cat(layer, ".", module, ".q"),
-                                                 cat(layer, ".", module, ".k"),
-                                                 cat(layer, ".", module, ".v")})),
+      queries_keys_values_(
+          weights.side_by_side({cat(layer, ".", module, ".q"), cat(layer, ".", module, ".k"),
+                                cat(layer, ".", module, ".v")})),
       output_(weights.linear(cat(layer, ".", module, ".o"))) {}
 
 void SelfAttention::run(const at::Tensor& hidden, const Attention& attention) const {

@@ -88,7 +88,8 @@ void Patches::add_row(std::span<const double> context, std::span<const double> f
 void Patches::add_patch(std::span<const double> values, int64_t first_index, int64_t first_time) {
   const int64_t patch = format_.input_length;
   for (int64_t i = 0; format_.time_scale > 0 && i < patch; ++i) {
-    features_.push_back(static_cast<float>(static_cast<double>(first_time + i) / format_.time_scale));
+    features_.push_back(
+        static_cast<float>(static_cast<double>(first_time + i) / format_.time_scale));
   }
   const auto start = std::ssize(features_);
   features_.resize(start + 2 * patch);

@@ -128,7 +128,8 @@ void Rollout::extend_contexts(const std::vector<double>& pooled) {
                             ? interpolate(spec_.levels, quantiles, spec_.path_levels[i / rows()])
                             : known[step]);
     }
-    context.erase(context.begin(), context.end() - std::min(std::ssize(context), spec_.context_limit));
+    context.erase(context.begin(),
+                  context.end() - std::min(std::ssize(context), spec_.context_limit));
   }
 }
 

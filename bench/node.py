@@ -1,0 +1,70 @@
+"""A node of the benchmark's own, called through Thrift's Python client."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from array import array
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ainode_api import Forecaster, ttypes
+from thrift.protocol import TBinaryProtocol
+from thrift.transport import TSocket, TTransport
+
+from workloads import Run, Values, Workload, peak_resident_bytes
+
+
+class Node:
+    def __init__(self, ainode: Path, home: Path, model: str) -> None:
+        self._ainode = ainode
+        self._environment = {**os.environ, "AINODE_HOME": str(home), "AINODE_ADDRESS": ""}
+        self._model = model
+        self.command("status")  # Starts it.
+        transport = TTransport.TFramedTransport(
+            TSocket.TSocket(unix_socket=str(home / "node.sock"))
+        )
+        transport.open()
+        self._client = Forecaster.Client(TBinaryProtocol.TBinaryProtocolAccelerated(transport))
+
+    def command(self, *arguments: str) -> str:
+        return subprocess.check_output([self._ainode, *arguments], env=self._environment, text=True)
+
+    def run(self, workload: Workload) -> Run:
+        options = ttypes.JobOptions(
+            model=self._model, horizon=workload.horizon, time_type="integer"
+        )
+        requests = [
+            ttypes.ForecastRequest(options, [to_series(values) for values in call])
+            for call in workload.calls
+        ]
+        start = time.perf_counter()
+        replies = [self._client.forecast(request) for request in requests]
+        seconds = time.perf_counter() - start
+        results = [result for reply in replies for result in reply.results]
+        return Run(seconds, [list(array("d", result.forecast)) for result in results])
+
+    def peak_bytes(self) -> int:
+        status = json.loads(self.command("status", "--json"))
+        workers = [pid for pool in status["pools"] for pid in pool["pids"]]
+        return sum(peak_resident_bytes(pid) for pid in [status["pid"], *workers])
+
+
+def to_series(values: Values) -> ttypes.Series:
+    return ttypes.Series(
+        times=array("q", range(len(values))).tobytes(), values=array("d", values).tobytes()
+    )
+
+
+@contextmanager
+def running_node(ainode: Path, model: str) -> Iterator[Node]:
+    with tempfile.TemporaryDirectory() as home:
+        # The peer's turn may outlast the default.
+        (Path(home) / "ainode.toml").write_text("[node]\nidle_exit_seconds = 3600\n")
+        node = Node(ainode, Path(home), model)
+        try:
+            yield node
+        finally:
+            node.command("stop")

@@ -1,0 +1,58 @@
+"""The inputs that both sides forecast."""
+
+import csv
+import gzip
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+Values = list[float]
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    horizon: int
+    # Each call is a list of series. Calls are made one at a time.
+    calls: list[list[Values]]
+
+    @property
+    def series(self) -> list[Values]:
+        return [values for call in self.calls for values in call]
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    medians: list[Values]
+
+
+class Forecaster(Protocol):
+    def run(self, workload: Workload) -> Run: ...
+
+    def peak_bytes(self) -> int: ...
+
+
+def read_series(path: Path, most: int) -> list[Values]:
+    """At most `most` series, evenly spread over the file."""
+    by_id: dict[str, Values] = {}
+    with gzip.open(path, "rt") as file:
+        for row in csv.DictReader(file):
+            by_id.setdefault(row["id"], []).append(float(row["y"]))
+    series = list(by_id.values())
+    count = min(most, len(series))
+    return [series[i * len(series) // count] for i in range(count)]
+
+
+def load_workloads(data: Path, most: int) -> list[Workload]:
+    hourly = [values[-512:] for values in read_series(data / "m4_hourly.csv.gz", most)]
+    return [
+        Workload("lone", 48, [[values] for values in hourly[:30]]),
+        Workload("equal", 48, [hourly]),
+        Workload("mixed", 13, [read_series(data / "m4_weekly.csv.gz", most)]),
+    ]
+
+
+def peak_resident_bytes(pid: int) -> int:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) * 1024

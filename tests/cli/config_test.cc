@@ -1,0 +1,89 @@
+#include "ainode/cli/config.h"
+
+#include "tests/support/files.h"
+
+namespace ainode::test {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+Config parse(std::string_view text) { return parse_config(text, "a.toml", {10 * kGiB, {0, 1, 2, 3}}); }
+
+TEST(Config, TheShippedFileHoldsTheDefaults) {
+  EXPECT_EQ(format_config(parse(read_file(source_file("conf/ainode.toml")))), format_config(parse("")));
+}
+
+TEST(Config, TheShippedFileNamesEveryKey) {
+  const std::string shipped = read_file(source_file("conf/ainode.toml"));
+  const std::string printed = format_config(parse("[[pool]]\nmodel = 'chronos-2'\nmax_step_tokens = 9"));
+  for (const std::string_view line : split(printed, '\n')) {
+    EXPECT_THAT(shipped, HasSubstr(line.substr(0, line.find('='))));
+  }
+}
+
+TEST(Config, PrintsWhatItReadsBack) {
+  const Config config = parse(R"(
+    [node]
+    listen = "unix:/run/a \"b\".sock"
+    drain_seconds = 0.5
+    [[device]]
+    name = "cpu:0"
+    cores = "0-1"
+    memory = "4GB"
+    [[device]]
+    name = "cpu:1"
+    cores = "2,3"
+    [[pool]]
+    model = "chronos-2"
+    device = "cpu:1"
+    memory = "50%"
+    replicas = 2
+  )");
+  EXPECT_THAT(config.pools.devices.at(1).cores, ElementsAre(2, 3));
+  EXPECT_EQ(config.pools.devices.at(1).memory_bytes, 3 * kGiB);
+  EXPECT_EQ(config.pools.pools.at(0).memory_bytes, 1536 * kMiB);
+  EXPECT_EQ(format_config(parse(format_config(config))), format_config(config));
+}
+
+TEST(Config, ErrorsGiveTheLineAndTheCause) {
+  struct Case {
+    std::string text;
+    int line;
+    std::string cause;
+  };
+  const std::string pool = "[[pool]]\nmodel = 'chronos-2'\n";
+  for (const Case& bad : std::vector<Case>{
+           {"[nodes]", 1, "unknown key 'nodes'; the nearest is 'node'"},
+           {"[node]\nlisen = 'x'", 2, "'lisen' under [node]; the nearest is 'listen'"},
+           {"[node]\nlisten = 10811", 2, "listen must be text in quotes, but it is 10811"},
+           {"[node]\nlisten = 'nowhere'", 2, "listen: 'nowhere' is not an address"},
+           {"[node]\nlisten = '0.0.0.0:10811'", 2, "serves this machine only"},
+           {"[node]\ndefault_model = 'chronos2'", 2, "the nearest is 'chronos-2'"},
+           {"[node]\ndrain_seconds = nan", 2, "drain_seconds must be a number"},
+           {"[limits]\nmax_jobs = 1.5", 2, "max_jobs must be a whole number"},
+           {"[pool]\nmodel = 'chronos-2'", 1, "write [[pool]]"},
+           {"[[node]]", 1, "write [node]"},
+           {"\n[[pool]]\nreplicas = 1", 2, "a pool needs a model"},
+           {pool + "memory = 2GiB", 3, "Text needs quotes"},
+           {pool + "memory = 2048", 3, "memory must be a size"},
+           {pool + "memory = '120%'", 3, "memory must be a size"},
+           {pool + "memory = '100MiB'", 3, "the weights of chronos-2 alone take 456MiB"},
+           {pool + "memory = '4GiB'\nreplicas = 2", 3, "come to 8GiB, but it has 6GiB"},
+           {pool + "device = 'cpu:1'", 3, "unknown device 'cpu:1'"},
+           {pool + "precision = 'half'", 3, "precision is 'half'"},
+           {"[[device]]\nname = 'gpu'", 2, "name must be 'cpu'"},
+           {"[[device]]\ncores = '2-7'", 2, "cores includes 4, but the node may use only 0-3"},
+           {"[[device]]\nmemory = '11GiB'", 2, "this machine has 10GiB"},
+           {"[[device]]\n[[device]]", 2, "two devices named 'cpu'"},
+           {"[[device]]\n[[device]]\nname = 'cpu:1'", 2, "core 0 also belongs to device 'cpu'"},
+       }) {
+    EXPECT_THAT(error_of([&] { parse(bad.text); }),
+                AllOf(StartsWith(cat("a.toml:", bad.line, ": ")), HasSubstr(bad.cause)));
+  }
+}
+
+}  // namespace
+}  // namespace ainode::test

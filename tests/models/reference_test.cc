@@ -1,0 +1,166 @@
+// Compares the models with what their own Python package returned.
+
+#include <cmath>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "ainode/base/machine.h"
+#include "ainode/base/file.h"
+#include "ainode/models/model.h"
+#include "ainode/spec/categories.h"
+#include "tests/support/files.h"
+
+namespace ainode::test {
+namespace {
+
+using nlohmann::json;
+
+void append(const json& numbers, std::vector<double>& out) {
+  for (const json& number : numbers) out.push_back(number.is_null() ? NAN : number.get<double>());
+}
+
+// Past, then future.
+std::vector<double> encode_covariate(const json& values, const std::vector<double>& targets,
+                                     size_t length) {
+  std::vector<double> numbers;
+  if (std::ranges::none_of(values, [](const json& value) { return value.is_string(); })) {
+    append(values, numbers);
+    return numbers;
+  }
+  std::vector<std::string> categories;
+  std::vector<int32_t> codes;
+  for (const json& value : values) {
+    if (value.is_null()) {
+      codes.push_back(-1);
+      continue;
+    }
+    codes.push_back(std::ranges::find(categories, value.get<std::string>()) - categories.begin());
+    if (codes.back() == std::ssize(categories)) categories.push_back(value);
+  }
+  return encode_categories(codes, categories, targets, length);
+}
+
+Request to_request(const json& example, const ModelSpec& spec) {
+  const int64_t horizon = example["horizon"];
+  const int64_t length = std::ssize(example["target"][0]);
+  const json past = example.value("past_covariates", json::object());
+  const json future = example.value("future_covariates", json::object());
+
+  std::vector<double> targets;
+  std::vector<std::vector<double>> rows;
+  for (const json& target : example["target"]) {
+    append(target, targets);
+    append(target, rows.emplace_back());
+  }
+  for (const auto& [name, history] : past.items()) {
+    json values = history;
+    for (const json& value : future.value(name, json::array())) values.push_back(value);
+    rows.push_back(encode_covariate(values, targets, length));
+  }
+
+  const int64_t kept = std::min(length, spec.context_limit);
+  Request request{{std::ssize(rows), std::ssize(example["target"]), kept, horizon}};
+  for (std::vector<double>& row : rows) {
+    row.resize(length + horizon, NAN);
+    const auto now = row.begin() + length;
+    request.context.insert(request.context.end(), now - kept, now);
+    if (!past.empty()) request.future.insert(request.future.end(), now, row.end());
+  }
+  return request;
+}
+
+// The largest error, as a share of its tolerance.
+double worst_error(const json& example, const Prediction& prediction) {
+  double worst = 0;
+  size_t next = 0;
+  for (size_t target = 0; target < example["target"].size(); ++target) {
+    std::vector<double> values;
+    append(example["target"][target], values);
+    std::erase_if(values, [](double value) { return std::isnan(value); });
+    double mean = 0;
+    double variance = 0;
+    for (const double value : values) mean += value / values.size();
+    for (const double value : values) variance += (value - mean) * (value - mean) / values.size();
+    for (const json& level : example["expected"][target]) {
+      for (const double expected : level) {
+        const double tolerance =
+            2e-4 * std::max(std::sqrt(variance), std::abs(expected - mean)) + 2e-6 * std::abs(expected);
+        const double error = std::abs(prediction.at(next++) - expected);
+        if (error != 0) worst = std::isnan(error) ? HUGE_VAL : std::max(worst, error / tolerance);
+      }
+    }
+  }
+  EXPECT_EQ(next, prediction.size());
+  return worst;
+}
+
+std::vector<Prediction> predict_together(const Model& model, std::span<const Request> requests) {
+  std::vector<std::unique_ptr<RequestState>> states;
+  std::vector<RequestState*> unfinished;
+  for (const Request& request : requests) {
+    unfinished.push_back(states.emplace_back(model.begin(request)).get());
+  }
+  while (!unfinished.empty()) {
+    const std::unique_ptr<Batch> batch = model.embed(unfinished);
+    for (int64_t layer = 0; layer < model.layer_count(); ++layer) batch->run_layer(layer);
+    batch->run_head();
+    std::erase_if(unfinished, [](const RequestState* state) { return state->finished(); });
+  }
+  std::vector<Prediction> predictions;
+  predictions.reserve(states.size());
+  for (const auto& state : states) predictions.push_back(state->take_prediction());
+  return predictions;
+}
+
+// The model, and the backend or its level of vector instructions.
+using Variant = std::tuple<std::string, std::string>;
+using Reference = testing::TestWithParam<Variant>;
+
+std::unique_ptr<Backend> make_backend(const std::string& name) {
+  if (name == "portable") return make_portable_backend("cpu");
+  const CpuLevel most = name == "sse" ? CpuLevel::kV2 : name == "avx2" ? CpuLevel::kV3 : CpuLevel::kV4;
+  return make_cpu_backend(useful_threads(allowed_cores()), std::min(most, best_cpu_level()));
+}
+
+TEST_P(Reference, EveryCaseIsWithinToleranceAloneAndBatched) {
+  const auto& [id, backend_name] = GetParam();
+  const std::string file = cat("reference/", id, ".jsonl");
+  SKIP_WITHOUT_SHARED(file);
+  SKIP_WITHOUT_MODEL(id);
+  const LocalModel local = find_weights(id).value();
+  const std::unique_ptr<Backend> backend = make_backend(backend_name);
+  const std::unique_ptr<Model> model = load_model(*local.spec, local.folder, *backend);
+
+  std::vector<json> examples;
+  std::vector<Request> requests;
+  std::ifstream lines(shared_file(file));
+  for (std::string line; std::getline(lines, line);) {
+    requests.push_back(to_request(examples.emplace_back(json::parse(line)), *local.spec));
+  }
+  ASSERT_GE(examples.size(), 16);
+
+  const std::vector<Prediction> batched = predict_together(*model, requests);
+  double worst = 0;
+  for (size_t i = 0; i < examples.size(); ++i) {
+    SCOPED_TRACE(examples[i]["name"].get<std::string>());
+    const double alone = worst_error(examples[i], predict_together(*model, {&requests[i], 1})[0]);
+    const double together = worst_error(examples[i], batched[i]);
+    EXPECT_LE(alone, 1);
+    EXPECT_LE(together, 1);
+    worst = std::max({worst, alone, together});
+  }
+  std::cout << "The worst error is " << worst << " of its tolerance.\n";
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Chronos, Reference,
+    testing::Combine(testing::Values("chronos-2", "chronos-bolt-tiny", "chronos-bolt-small"),
+                     testing::Values("best", "avx2", "sse", "portable")),
+    [](const testing::TestParamInfo<Variant>& variant) {
+      std::string name = cat(std::get<0>(variant.param), "_", std::get<1>(variant.param));
+      std::ranges::replace(name, '-', '_');
+      return name;
+    });
+
+}  // namespace
+}  // namespace ainode::test

@@ -1,0 +1,185 @@
+// Budgets and faults, with real workers.
+
+#include <csignal>
+
+#include "ainode/base/packed.h"
+#include "ainode/client/job_stream.h"
+#include "tests/support/test_node.h"
+
+namespace ainode::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::DoubleNear;
+using testing::HasSubstr;
+using testing::Pointwise;
+
+using Results = std::vector<api::SeriesResult>;
+
+// Calls `midway` once, when some results have come and others have not.
+Results run(const TestHome& home, const api::JobOptions& options,
+            const std::vector<api::Series>& series, std::function<void()> midway = {}) {
+  JobStream stream(home.endpoint(), options);
+  for (const api::Series& one : series) stream.add(one);
+  stream.end_input();
+  Results results(series.size());
+  while (!stream.is_done()) {
+    const Results more = stream.poll(seconds_from_now(0.01));
+    for (const api::SeriesResult& result : more) {
+      EXPECT_EQ(results.at(result.index).status, "") << "answered twice";
+      results.at(result.index) = result;
+    }
+    if (midway && !more.empty() && !stream.is_done()) std::exchange(midway, {})();
+  }
+  EXPECT_FALSE(midway);
+  return results;
+}
+
+std::vector<api::Series> waves(int64_t count, int64_t longest) {
+  std::vector<api::Series> series;
+  series.reserve(count);
+  for (int64_t i = 0; i < count; ++i) series.push_back(wave(longest - i * 37 % (longest / 2), i));
+  return series;
+}
+
+void expect_same_numbers(const Results& actual, const Results& expected) {
+  // A wave's standard deviation is 7.
+  constexpr double kTolerance = 7e-4;
+  ASSERT_EQ(actual.size(), expected.size());
+  for (size_t i = 0; i < actual.size(); ++i) {
+    ASSERT_EQ(actual[i].status, "ok") << actual[i].message;
+    for (const auto column :
+         {&api::SeriesResult::forecast, &api::SeriesResult::lower, &api::SeriesResult::upper}) {
+      ASSERT_THAT(unpack<double>(actual[i].*column, ""),
+                  Pointwise(DoubleNear(kTolerance), unpack<double>(expected[i].*column, "")));
+    }
+  }
+}
+
+int64_t peak_resident_bytes(int pid) {
+  const std::string status = read_file(cat("/proc/", pid, "/status"));
+  return std::stoll(status.substr(status.find("VmHWM:") + 6)) * kKiB;
+}
+
+// Steps have no cap of their own, so the budget is what limits them.
+std::string pool_config(const std::string& model, int64_t bytes) {
+  return cat("[node]\ndefault_model = '", model, "'\n[[pool]]\nmodel = '", model, "'\nmemory = '", bytes,
+             "B'\nmax_step_tokens = 1000000\n");
+}
+
+using Budget = testing::TestWithParam<std::string>;
+
+TEST_P(Budget, ATightOneGivesTheSameNumbersAndHolds) {
+  const std::string& model = GetParam();
+  SKIP_WITHOUT_MODEL(model);
+  const std::vector<api::Series> series = waves(model == kSmallModel ? 250 : 80, 1500);
+  Results expected;
+  api::PoolStatus roomy;
+  {
+    const TestHome home(pool_config(model, 2 * kGiB));
+    expected = run(home, integer_job(24), series);
+    roomy = home.status().pools.at(0);
+  }
+
+  // A fiftieth of a budget is margin.
+  const int64_t budget_bytes = (roomy.reserved_bytes - 2 * kGiB / 50 + 16 * kMiB) * 50 / 49;
+  ASSERT_GT(roomy.peak_bytes, budget_bytes) << "the whole query would fit";
+  const TestHome home(pool_config(model, budget_bytes));
+  expect_same_numbers(run(home, integer_job(24), series), expected);
+  const api::PoolStatus tight = home.status().pools.at(0);
+  EXPECT_EQ(tight.restarts, 0);
+  EXPECT_LE(tight.peak_bytes, budget_bytes);
+  EXPECT_LE(peak_resident_bytes(tight.pids.at(0)), budget_bytes);
+  std::cout << "Peak " << format_bytes(tight.peak_bytes) << " of " << format_bytes(budget_bytes)
+            << "; with room to spare, " << format_bytes(roomy.peak_bytes) << ".\n";
+
+  // What can never fit gets its status, and the rest their forecasts.
+  const Results mixed = run(home, integer_job(model == kSmallModel ? 10'000 : 1100), {wave(8000)});
+  EXPECT_THAT(mixed[0].status + mixed[0].message,
+              model == kSmallModel ? HasSubstr("ok") : HasSubstr("too_largethe series needs"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Chronos, Budget, testing::Values("chronos-2", "chronos-bolt-tiny"));
+
+struct PoolTest : testing::Test {
+  void SetUp() override { SKIP_WITHOUT_MODEL(kSmallModel); }
+
+  void expect_no_loss(const TestHome& home, const std::function<void()>& fault) const {
+    const Results expected = run(home, options, series);
+    expect_same_numbers(run(home, options, series, fault), expected);
+  }
+
+  // A horizon of two passes, so that workers hold state.
+  api::JobOptions options = integer_job(70);
+  std::vector<api::Series> series = waves(150, 500);
+};
+
+TEST_F(PoolTest, ABudgetTooSmallToStartSaysWhatWouldDo) {
+  const TestHome home(pool_config(kSmallModel, 64 * kMiB));
+  const std::string error = error_of([&] { run(home, options, series); });
+  ASSERT_THAT(error, HasSubstr("set the pool's memory to at least "));
+  EXPECT_EQ(home.status().pools.at(0).state, "failed");
+
+  run_ainode({"stop"});
+  const int64_t advised = parse_bytes(error.substr(error.rfind(' '))).value();
+  home.folder().write("ainode.toml", pool_config(kSmallModel, advised));
+  EXPECT_EQ(run(home, integer_job(5), {wave(100)}).at(0).status, "ok");
+}
+
+TEST_F(PoolTest, AWorkerIsPinnedAndLogLinesAreTagged) {
+  const std::string core = cat(sched_getcpu());
+  const TestHome home(cat(kSmallModelConfig, "[[device]]\nname = 'cpu:3'\ncores = '", core, "'\n"));
+  run(home, options, {wave(30)});
+  EXPECT_THAT(read_file(cat("/proc/", home.status().pools.at(0).pids.at(0), "/status")),
+              HasSubstr(cat("Cpus_allowed_list:\t", core, "\n")));
+  EXPECT_THAT(home.log(), ContainsRegex(R"(\[Inference]\[Device-cpu:3]\[Pool-0]\[ID-[0-9a-f]+])"));
+}
+
+TEST_F(PoolTest, AKilledWorkerLosesNothing) {
+  const TestHome home(kSmallModelConfig);
+  expect_no_loss(home, [&] { kill(home.status().pools.at(0).pids.at(0), SIGKILL); });
+  EXPECT_EQ(home.status().pools.at(0).restarts, 1);
+}
+
+TEST_F(PoolTest, AHungWorkerIsReplaced) {
+  const TestHome home(kSmallModelConfig + "worker_timeout_seconds = 5\n");
+  expect_no_loss(home, [&] { kill(home.status().pools.at(0).pids.at(0), SIGSTOP); });
+  EXPECT_THAT(home.log(), HasSubstr("no progress for 5 seconds"));
+}
+
+TEST_F(PoolTest, AKilledNodeLeavesNoWorkerAndTheQueryGoesOn) {
+  const TestHome home(kSmallModelConfig);
+  int worker = 0;
+  expect_no_loss(home, [&] {
+    worker = home.status().pools.at(0).pids.at(0);
+    kill(home.status().pid, SIGKILL);
+  });
+  EXPECT_FALSE(is_alive(worker));
+}
+
+TEST_F(PoolTest, AClientThatOutstaysItsLeaseStillGetsEveryAnswer) {
+  const TestHome home(kSmallModelConfig);
+  options.__set_lease_ms(500);
+  expect_no_loss(home, [&] { EXPECT_TRUE(eventually([&] { return home.status().jobs == 0; })); });
+}
+
+TEST_F(PoolTest, SigtermLetsOpenJobsFinish) {
+  const TestHome home(kSmallModelConfig);
+  const int node = home.status().pid;
+  expect_no_loss(home, [&] { kill(node, SIGTERM); });
+  EXPECT_TRUE(eventually([&] { return !is_alive(node); }));
+  EXPECT_THAT(home.log(), Not(HasSubstr("failed")));
+}
+
+TEST_F(PoolTest, AnIdlePoolGivesWayToAnotherModel) {
+  SKIP_WITHOUT_MODEL("chronos-bolt-small");
+  const TestHome home(kSmallModelConfig + "[[device]]\nmemory = '1100MiB'\n");
+  run(home, options, {wave(30)});
+  options.__set_model("chronos-bolt-small");
+  EXPECT_EQ(run(home, options, {wave(30)}).at(0).status, "ok");
+  ASSERT_EQ(home.status().pools.size(), 1);
+  EXPECT_EQ(home.status().pools[0].model, "chronos-bolt-small");
+}
+
+}  // namespace
+}  // namespace ainode::test

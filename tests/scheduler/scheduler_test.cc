@@ -1,0 +1,154 @@
+#include <gmock/gmock.h>
+
+#include "ainode/scheduler/device.h"
+#include "ainode/scheduler/pool_scheduler.h"
+
+namespace ainode::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::FieldsAre;
+using testing::IsEmpty;
+
+Ticket ticket(RequestId id, JobId job, int64_t tokens, int64_t passes = 1) {
+  return {id, job, {.passes = passes, .first_pass = {tokens}, .later_pass = {tokens}}};
+}
+
+std::vector<RequestId> pop(WaitingQueue& waiting, int count) {
+  std::vector<RequestId> ids(count);
+  for (RequestId& id : ids) id = waiting.pop().id;
+  return ids;
+}
+
+TEST(WaitingQueue, ASmallJobPassesABulkOne) {
+  WaitingQueue waiting;
+  for (RequestId id = 1; id <= 50; ++id) waiting.push(ticket(id, 1, 10));
+  pop(waiting, 20);
+  waiting.push(ticket(100, 2, 10));
+  EXPECT_THAT(pop(waiting, 2), testing::Contains(100));
+}
+
+TEST(WaitingQueue, JobsGetEqualSharesOfTokens) {
+  WaitingQueue waiting;
+  for (RequestId id = 0; id < 100; ++id) {
+    waiting.push(ticket(id, 1, 40));
+    waiting.push(ticket(100 + id, 2, 10));
+  }
+  EXPECT_EQ(std::ranges::count_if(pop(waiting, 50), [](RequestId id) { return id < 100; }), 10);
+}
+
+TEST(WaitingQueue, AStreamOfNewJobsDoesNotStarveAnOldOne) {
+  WaitingQueue waiting;
+  waiting.push(ticket(1, 1, 100));
+  waiting.push(ticket(2, 1, 100));
+  std::vector<RequestId> served;
+  for (RequestId id = 10; id < 60; ++id) {
+    waiting.push(ticket(id, id, 10));
+    served.push_back(waiting.pop().id);
+  }
+  EXPECT_THAT(served, testing::Contains(2));
+}
+
+TEST(WaitingQueue, APausedJobKeepsItsRequests) {
+  WaitingQueue waiting;
+  waiting.push(ticket(1, 1, 10));
+  waiting.set_paused(1, true);
+  EXPECT_EQ(waiting.head(), nullptr);
+  waiting.set_paused(1, false);
+  EXPECT_EQ(waiting.pop().id, 1);
+}
+
+// A token takes one byte.
+struct PoolSchedulerTest : testing::Test {
+  StepPlan next_step() {
+    pool.activate(waiting, /*may_refuse=*/true);
+    return pool.plan_step();
+  }
+
+  WaitingQueue waiting;
+  PoolScheduler pool{
+      {.work_bytes = 100, .max_running = 8, .max_step_tokens = 1000, .message_bytes = 1000},
+      {.bytes_per_token = 1}};
+};
+
+TEST_F(PoolSchedulerTest, AdmitsWhatFitsTheBudget) {
+  for (RequestId id = 1; id <= 3; ++id) waiting.push(ticket(id, 1, 40));
+  EXPECT_THAT(next_step().starting, ElementsAre(1, 2));
+  EXPECT_EQ(pool.reserved_bytes(), 80);
+  pool.step_done();
+  EXPECT_EQ(pool.take_finished().size(), 2);
+  EXPECT_THAT(next_step().starting, ElementsAre(3));
+}
+
+TEST_F(PoolSchedulerTest, RefusesAtOnceWhatCanNeverFit) {
+  waiting.push(ticket(1, 1, 101));
+  waiting.push(ticket(2, 1, 100));
+  EXPECT_THAT(next_step().starting, ElementsAre(2));
+  EXPECT_THAT(pool.take_finished(), ElementsAre(FieldsAre(1, Ending::kOverBudget, 101)));
+}
+
+TEST_F(PoolSchedulerTest, AShortRequestOvertakesALongRollout) {
+  waiting.push(ticket(1, 1, 90, /*passes=*/10));
+  next_step();
+  pool.step_done();
+  waiting.push(ticket(2, 2, 90));
+  for (int step = 0; step < 2; ++step) {
+    next_step();
+    pool.step_done();
+  }
+  EXPECT_THAT(pool.take_finished(), ElementsAre(FieldsAre(2, Ending::kAnswered, 0)));
+}
+
+TEST_F(PoolSchedulerTest, OutOfMemoryShrinksTheStep) {
+  for (RequestId id = 1; id <= 4; ++id) waiting.push(ticket(id, 1, 20));
+  EXPECT_EQ(next_step().size.tokens, 80);
+  pool.step_out_of_memory(waiting);
+  EXPECT_EQ(next_step().size.tokens, 60);
+  EXPECT_THAT(pool.take_finished(), IsEmpty());
+}
+
+TEST_F(PoolSchedulerTest, ARequestThatKillsWorkersFailsAlone) {
+  for (RequestId id = 1; id <= 2; ++id) waiting.push(ticket(id, 1, 10));
+  for (StepPlan plan = next_step(); !plan.empty(); plan = next_step()) {
+    std::ranges::count(plan.starting, 1) > 0 ? pool.worker_died(waiting) : pool.step_done();
+  }
+  EXPECT_THAT(pool.take_finished(), testing::UnorderedElementsAre(FieldsAre(1, Ending::kKillsWorkers, 0),
+                                                                  FieldsAre(2, Ending::kAnswered, 0)));
+}
+
+TEST_F(PoolSchedulerTest, AStepIsUnwantedOnceAllItsJobsAreCancelled) {
+  waiting.push(ticket(1, 1, 10));
+  waiting.push(ticket(2, 2, 10));
+  next_step();
+  pool.cancel_job(1);
+  EXPECT_FALSE(pool.step_is_unwanted());
+  pool.cancel_job(2);
+  EXPECT_TRUE(pool.step_is_unwanted());
+  pool.step_cancelled();
+  EXPECT_EQ(pool.running(), 0);
+}
+
+TEST(DeviceLedger, AReservationEndsWithItsScope) {
+  DeviceLedger ledger(100);
+  {
+    const auto held = ledger.reserve(70);
+    EXPECT_FALSE(ledger.reserve(31));
+  }
+  EXPECT_TRUE(ledger.reserve(100));
+}
+
+TEST(DeviceTurns, PoolsGetEqualSharesOfTime) {
+  DeviceTurns turns;
+  std::vector<double> used(2);
+  for (int turn = 0; turn < 500; ++turn) {
+    std::vector<int> pools = {0, 1};
+    turns.rank(pools);
+    const double seconds = pools[0] == 0 ? 0.4 : 0.1;
+    turns.charge(pools[0], seconds);
+    used[pools[0]] += seconds;
+  }
+  EXPECT_NEAR(used[0], used[1], 0.5);
+}
+
+}  // namespace
+}  // namespace ainode::test

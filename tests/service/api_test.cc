@@ -1,0 +1,181 @@
+// The native API, through Thrift's own client.
+
+#include <sys/socket.h>
+#include <thrift/protocol/TBinaryProtocol.h>
+#include <thrift/transport/TBufferTransports.h>
+#include <thrift/transport/TSocket.h>
+
+#include <thread>
+
+#include "ainode/base/packed.h"
+#include "gen/ainode_constants.h"
+#include "tests/support/test_node.h"
+
+namespace ainode::test {
+namespace {
+
+namespace thrift = apache::thrift;
+using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::SizeIs;
+using testing::StartsWith;
+
+// "code: message"
+std::string node_error_of(const std::function<void()>& call) {
+  try {
+    call();
+  } catch (const api::NodeError& error) {
+    return cat(error.code, ": ", error.message);
+  }
+  return "(no error)";
+}
+
+struct ApiTest : testing::Test {
+  void SetUp() override {
+    SKIP_WITHOUT_MODEL(kSmallModel);
+    home.status();
+    socket->open();
+  }
+
+  api::ForecastReply forecast(const api::JobOptions& options, const std::vector<api::Series>& series) {
+    api::ForecastReply reply;
+    client.forecast(reply, request_for(options, series));
+    return reply;
+  }
+  static api::ForecastRequest request_for(const api::JobOptions& options,
+                                          const std::vector<api::Series>& series) {
+    api::ForecastRequest request;
+    request.__set_options(options);
+    request.__set_series(series);
+    return request;
+  }
+  std::string open(const api::JobOptions& options) {
+    api::JobStatus status;
+    client.open_job(status, options);
+    return status.job_id;
+  }
+  api::ExchangeReply exchange(const std::string& job, int64_t sequence,
+                              const std::vector<api::Series>& series, int64_t acknowledged = 0,
+                              bool end_of_input = false) {
+    api::ExchangeRequest request;
+    request.__set_job_id(job);
+    request.__set_sequence(sequence);
+    request.__set_series(series);
+    request.__set_acknowledged(acknowledged);
+    request.__set_end_of_input(end_of_input);
+    request.__set_max_wait_ms(10'000);
+    api::ExchangeReply reply;
+    client.exchange(reply, request);
+    return reply;
+  }
+
+  TestHome home{kSmallModelConfig + "[limits]\nmax_jobs = 3\nmax_queued_memory = \"1MiB\"\n"};
+  std::shared_ptr<thrift::transport::TSocket> socket =
+      std::make_shared<thrift::transport::TSocket>(home.endpoint().address.socket_path);
+  api::ForecasterClient client{std::make_shared<thrift::protocol::TBinaryProtocol>(
+      std::make_shared<thrift::transport::TFramedTransport>(socket))};
+};
+
+TEST_F(ApiTest, TheHandshakeGivesVersionAndCapabilities) {
+  api::HandshakeReply reply;
+  client.handshake(reply, {});
+  EXPECT_EQ(reply.api_version, api::g_ainode_constants.API_VERSION);
+  EXPECT_THAT(reply.capabilities, Contains("horizon"));
+}
+
+TEST_F(ApiTest, OneCallAnswersInOrderWithAStatusForEachSeries) {
+  api::Series ragged = wave(30);
+  ragged.values.resize(80);
+  const api::ForecastReply reply = forecast(integer_job(2), {wave(2000, 1), wave(2), ragged, wave(20, 5)});
+  EXPECT_THAT(reply.model, StartsWith(kSmallModel + "@"));
+  ASSERT_THAT(reply.results, SizeIs(4));
+  EXPECT_THAT(unpack<int64_t>(reply.results[0].times, ""), ElementsAre(2000, 2001));
+  EXPECT_NEAR(unpack<double>(reply.results[0].forecast, "").at(0), 100, 15);
+  EXPECT_EQ(reply.results[1].status, "too_short");
+  EXPECT_EQ(reply.results[2].status, "bad_value");
+  EXPECT_NEAR(unpack<double>(reply.results[3].forecast, "").at(0), 500, 15);
+  EXPECT_EQ(home.status().jobs, 0);
+}
+
+TEST_F(ApiTest, RepeatingAnExchangeIsHarmless) {
+  const std::string job = open(integer_job(3));
+  const api::ExchangeReply first = exchange(job, 0, {wave(50)});
+  const api::ExchangeReply again = exchange(job, 0, {wave(50)});
+  EXPECT_EQ(again.accepted, 1);
+  ASSERT_THAT(first.results, SizeIs(1));
+  EXPECT_EQ(again.results, first.results);
+
+  const api::ExchangeReply last = exchange(job, 0, {wave(50), wave(60)}, 1, /*end_of_input=*/true);
+  EXPECT_EQ(last.results.at(0).index, 1);
+  EXPECT_EQ(last.status.state, "completed");
+  client.close_job(job);
+  client.close_job(job);
+  EXPECT_THAT(node_error_of([&] { exchange(job, 0, {}); }), StartsWith("unknown_job"));
+}
+
+TEST_F(ApiTest, AFullNodeTakesOnlyWhatItHasRoomForAndLosesNothing) {
+  const std::vector<api::Series> many(300, wave(1000));
+  const std::string job = open(integer_job(3));
+  const api::ExchangeReply reply = exchange(job, 0, many);
+  EXPECT_THAT(reply.accepted, AllOf(testing::Gt(0), testing::Lt(150)));
+  EXPECT_EQ(reply.credit, 0);
+  // The first job now holds all the room, and never acknowledges.
+  for (const api::SeriesResult& result : forecast(integer_job(3), many).results) {
+    EXPECT_EQ(result.status, "ok");
+  }
+  client.close_job(job);
+}
+
+TEST_F(ApiTest, MisuseIsNamed) {
+  EXPECT_THAT(node_error_of([&] { open({}); }), StartsWith("invalid_argument: horizon is required"));
+  const std::vector jobs = {open(integer_job(1)), open(integer_job(1)), open(integer_job(1))};
+  EXPECT_THAT(node_error_of([&] { open(integer_job(1)); }),
+              AllOf(StartsWith("resource_exhausted"), HasSubstr("max_jobs")));
+  EXPECT_THAT(node_error_of([&] { exchange(jobs[0], 5, {}); }), HasSubstr("sequence is 5"));
+  EXPECT_THAT(node_error_of([&] { exchange(jobs[0], 0, {}, 2); }), HasSubstr("acknowledged is 2"));
+  api::Series broken = wave(5);
+  broken.times += 'x';
+  EXPECT_THAT(node_error_of([&] { exchange(jobs[0], 0, {broken}); }), HasSubstr("times has 41 bytes"));
+  for (const std::string& job : jobs) client.close_job(job);
+}
+
+TEST_F(ApiTest, OnlyCallsKeepAJobAlive) {
+  api::JobOptions options = integer_job(1);
+  options.__set_lease_ms(1000);
+  const std::string job = open(options);
+  for (int call = 0; call < 15; ++call) {
+    std::this_thread::sleep_for(Milliseconds(100));
+    EXPECT_FALSE(exchange(job, 0, {}).status.__isset.error);
+  }
+  EXPECT_TRUE(eventually([&] { return home.status().jobs == 0; }));
+  EXPECT_THAT(home.log(), HasSubstr("its client fell silent"));
+}
+
+TEST_F(ApiTest, HangingUpCancelsAOneCallForecast) {
+  client.send_forecast(request_for(integer_job(5000), std::vector(200, wave(2000))));
+  ASSERT_TRUE(eventually([&] { return home.status().jobs == 1; }));
+  socket->close();
+  EXPECT_TRUE(eventually([&] { return home.status().jobs == 0; }, 10));
+}
+
+TEST_F(ApiTest, ATimeoutFailsTheJob) {
+  api::JobOptions options = integer_job(5000);
+  options.__set_timeout(0.3);
+  EXPECT_THAT(node_error_of([&] { forecast(options, std::vector(200, wave(2000))); }),
+              StartsWith("deadline_exceeded"));
+}
+
+TEST_F(ApiTest, BytesOfAnotherProtocolHarmOnlyTheirConnection) {
+  using namespace std::string_literals;
+  for (const std::string& bytes : {"GET / HTTP/1.1\r\n\r\n"s, "\0\0\0\4\xff\xff\xff\xff"s, "\0\0\1\0cut"s}) {
+    thrift::transport::TSocket stranger(home.endpoint().address.socket_path);
+    stranger.open();
+    send(stranger.getSocketFD(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  }
+  EXPECT_EQ(forecast(integer_job(1), {wave(20)}).results.at(0).status, "ok");
+}
+
+}  // namespace
+}  // namespace ainode::test

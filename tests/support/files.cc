@@ -1,0 +1,69 @@
+#include "tests/support/files.h"
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <thread>
+
+#include "ainode/base/clock.h"
+#include "ainode/base/file.h"
+#include "ainode/base/paths.h"
+#include "ainode/registry/hub_cache.h"
+#include "ainode/spec/families.h"
+
+namespace ainode::test {
+
+TempFolder::TempFolder() : path_(std::filesystem::temp_directory_path() / "ainode-test-XXXXXX") {
+  if (mkdtemp(path_.data()) == nullptr) fail_errno("cannot create a temporary folder");
+}
+
+TempFolder::~TempFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::string TempFolder::write(std::string_view name, std::string_view content) const {
+  std::string path = *this / name;
+  create_folders(parent_folder(path));
+  std::ofstream(path, std::ios::binary) << content;
+  return path;
+}
+
+std::string source_file(std::string_view name) { return cat(AINODE_SOURCE_DIR "/", name); }
+
+std::string shared_file(std::string_view name) {
+  return cat(environment("AINODE_SHARED").value_or(source_file("../shared")), "/", name);
+}
+
+std::optional<LocalModel> find_weights(const std::string& model) {
+  const CatalogueEntry& entry = find_model(model);
+  std::string folder;
+  try {
+    folder = fetch_from_hub(entry, HubOptions::from_environment(), [](int64_t) { return true; });
+  } catch (const Error& error) {
+    std::cerr << error.what() << '\n';
+    return std::nullopt;
+  }
+  return LocalModel{model, folder, read_model_spec(folder)};
+}
+
+std::string error_of(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "(no error)";
+}
+
+bool eventually(const std::function<bool()>& condition, double seconds) {
+  const Clock::time_point deadline = seconds_from_now(seconds);
+  while (!condition()) {
+    if (Clock::now() > deadline) return false;
+    std::this_thread::sleep_for(Milliseconds(10));
+  }
+  return true;
+}
+
+}  // namespace ainode::test

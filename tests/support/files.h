@@ -1,0 +1,50 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "ainode/base/error.h"
+#include "ainode/spec/model_spec.h"
+
+namespace ainode::test {
+
+// A fresh folder, removed with its scope.
+class TempFolder {
+ public:
+  TempFolder();
+  TempFolder(const TempFolder&) = delete;
+  TempFolder& operator=(const TempFolder&) = delete;
+  ~TempFolder();
+
+  std::string operator/(std::string_view name) const { return cat(path_, "/", name); }
+  // Returns the file's path.
+  std::string write(std::string_view name, std::string_view content) const;
+
+ private:
+  std::string path_;
+};
+
+std::string source_file(std::string_view name);
+// Under $AINODE_SHARED, or else ../shared.
+std::string shared_file(std::string_view name);
+
+// Downloads it if need be. Nothing if the hub cannot be reached.
+std::optional<LocalModel> find_weights(const std::string& model);
+
+// The message of the Error that `action` throws.
+std::string error_of(const std::function<void()>& action);
+
+// Whether `condition` comes to hold within the time.
+bool eventually(const std::function<bool()>& condition, double seconds = 60);
+
+}  // namespace ainode::test
+
+#define SKIP_WITHOUT_MODEL(model) \
+  if (!::ainode::test::find_weights(model)) GTEST_SKIP() << "cannot download " << (model)
+
+#define SKIP_WITHOUT_SHARED(name)                                \
+  if (!::ainode::file_size(::ainode::test::shared_file(name))) \
+  GTEST_SKIP() << "needs " << ::ainode::test::shared_file(name)

@@ -1,0 +1,62 @@
+#include "tests/support/mock_hub.h"
+
+#include <arpa/inet.h>
+#include <sys/socket.h>
+
+#include "ainode/base/error.h"
+
+namespace ainode::test {
+
+LoopbackSocket::LoopbackSocket() : fd(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  auto* generic = reinterpret_cast<sockaddr*>(&address);
+  socklen_t size = sizeof(address);
+  if (bind(fd.get(), generic, size) != 0 || listen(fd.get(), 8) != 0 ||
+      getsockname(fd.get(), generic, &size) != 0) {
+    fail_errno("cannot listen on the loopback interface");
+  }
+  port = ntohs(address.sin_port);
+}
+
+std::string LoopbackSocket::address() const { return cat("127.0.0.1:", port); }
+
+MockHub::MockHub(Behaviour behaviour)
+    : behaviour_(std::move(behaviour)), thread_([this] { serve(); }) {}
+
+MockHub::~MockHub() {
+  shutdown(socket_.fd.get(), SHUT_RDWR);
+  thread_.join();
+}
+
+std::vector<std::string> MockHub::requests() const {
+  const std::scoped_lock lock(mutex_);
+  return requests_;
+}
+
+void MockHub::serve() {
+  while (const Fd client{accept4(socket_.fd.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
+    std::string request;
+    char next = 0;
+    while (!request.ends_with("\r\n\r\n") && recv(client.get(), &next, 1, 0) == 1) request += next;
+    const std::string reply = reply_to(request);
+    send(client.get(), reply.data(), reply.size(), MSG_NOSIGNAL);
+  }
+}
+
+std::string MockHub::reply_to(const std::string& request) {
+  const std::scoped_lock lock(mutex_);
+  requests_.push_back(request);
+  if (requests_.size() > behaviour_.replies) return "HTTP/1.1 503 Away\r\nContent-Length: 0\r\n\r\n";
+
+  constexpr std::string_view kRange = "Range: bytes=";
+  const size_t range = behaviour_.honours_ranges ? request.find(kRange) : std::string::npos;
+  const size_t first = range == std::string::npos ? 0 : std::stoul(request.substr(range + kRange.size()));
+  const size_t size = behaviour_.content.size();
+  return cat(first == 0 ? "HTTP/1.1 200 OK\r\n"
+                        : cat("HTTP/1.1 206 Partial Content\r\nContent-Range: bytes ", first, "-",
+                              size - 1, "/", size, "\r\n"),
+             "Connection: close\r\nContent-Length: ", size - first, "\r\n\r\n",
+             behaviour_.content.substr(first, behaviour_.bytes_per_reply));
+}
+
+}  // namespace ainode::test

@@ -1,0 +1,79 @@
+#include "tests/support/test_node.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <fstream>
+
+#include "ainode/base/packed.h"
+#include "ainode/base/paths.h"
+
+namespace ainode::test {
+namespace {
+
+std::vector<std::string> with_program(std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), installed_file("bin/ainode"));
+  return arguments;
+}
+
+}  // namespace
+
+RunningCommand::RunningCommand(std::vector<std::string> arguments, std::vector<std::string> variables,
+                               const std::string& input)
+    : in_(input, O_RDONLY),
+      out_(folder_ / "out", O_WRONLY | O_CREAT),
+      err_(folder_ / "err", O_WRONLY | O_CREAT),
+      process_({with_program(std::move(arguments)),
+                std::move(variables),
+                {{in_.fd(), STDIN_FILENO}, {out_.fd(), STDOUT_FILENO}, {err_.fd(), STDERR_FILENO}}}) {}
+
+Outcome RunningCommand::wait() {
+  const ExitStatus status = process_.wait();
+  return {status.signal != 0 ? 128 + status.signal : status.code, read_file(folder_ / "out"), err()};
+}
+
+Outcome run_ainode(std::vector<std::string> arguments, std::vector<std::string> variables) {
+  return RunningCommand(std::move(arguments), std::move(variables)).wait();
+}
+
+TestHome::TestHome(std::string_view config) {
+  if (!config.empty()) folder_.write("ainode.toml", config);
+  setenv("AINODE_HOME", (folder_ / "").c_str(), 1);
+  unsetenv("AINODE_ADDRESS");
+  endpoint_ = Endpoint::from_environment();
+}
+
+TestHome::~TestHome() {
+  if (testing::Test::HasFailure() && file_size(folder_ / "node.log")) std::cerr << log();
+  EXPECT_EQ(run_ainode({"stop"}, {"AINODE_ADDRESS="}).exit_code, 0);
+}
+
+api::Series wave(int64_t length, int64_t seed) {
+  std::vector<int64_t> times;
+  std::vector<double> values;
+  for (int64_t time = 0; time < length; ++time) {
+    times.push_back(time);
+    values.push_back(static_cast<double>(100 * seed) + 10 * std::sin(static_cast<double>(time + seed) / 2));
+  }
+  api::Series series;
+  series.__set_times(pack(times));
+  series.__set_values(pack(values));
+  return series;
+}
+
+api::JobOptions integer_job(int64_t horizon) {
+  api::JobOptions options;
+  options.__set_horizon(horizon);
+  options.__set_time_type("integer");
+  return options;
+}
+
+bool is_alive(int pid) {
+  std::string stat;
+  std::getline(std::ifstream(cat("/proc/", pid, "/stat")), stat);
+  return !stat.empty() && stat.at(stat.rfind(')') + 2) != 'Z';
+}
+
+}  // namespace ainode::test

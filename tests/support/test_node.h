@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ainode/base/process.h"
+#include "ainode/client/admin.h"
+#include "tests/support/files.h"
+
+namespace ainode::test {
+
+struct Outcome {
+  int exit_code = 0;
+  std::string out;
+  std::string err;
+};
+
+// A run of the built `ainode`, with its output going to files.
+class RunningCommand {
+ public:
+  explicit RunningCommand(std::vector<std::string> arguments,
+                          std::vector<std::string> variables = {},
+                          const std::string& input = "/dev/null");
+
+  int pid() const { return process_.pid(); }
+  std::string err() const { return read_file(folder_ / "err"); }
+  Outcome wait();
+
+ private:
+  TempFolder folder_;
+  File in_;
+  File out_;
+  File err_;
+  ChildProcess process_;
+};
+
+Outcome run_ainode(std::vector<std::string> arguments, std::vector<std::string> variables = {});
+
+// A fresh $AINODE_HOME for this process and its children. Its node is stopped with its scope.
+class TestHome {
+ public:
+  explicit TestHome(std::string_view config = "");
+  TestHome(const TestHome&) = delete;
+  TestHome& operator=(const TestHome&) = delete;
+  ~TestHome();
+
+  const TempFolder& folder() const { return folder_; }
+  const Endpoint& endpoint() const { return endpoint_; }
+  // Starts the node if need be.
+  api::NodeStatus status() const { return node_status(endpoint_); }
+  std::string log() const { return read_file(folder_ / "node.log"); }
+
+ private:
+  TempFolder folder_;
+  Endpoint endpoint_;
+};
+
+// Quick to load and to run.
+inline const std::string kSmallModel = "chronos-bolt-tiny";
+inline const std::string kSmallModelConfig = "[node]\ndefault_model = \"chronos-bolt-tiny\"\n";
+
+// A series in integer time, different for each seed.
+api::Series wave(int64_t length, int64_t seed = 0);
+api::JobOptions integer_job(int64_t horizon);
+
+// False for a zombie too.
+bool is_alive(int pid);
+
+}  // namespace ainode::test
