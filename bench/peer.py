@@ -14,6 +14,7 @@ from workloads import Run, Workload, peak_resident_bytes
 
 @functools.cache
 def load_pipeline(model: str) -> Any:
+    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     import torch
     from chronos import BaseChronosPipeline
 
@@ -30,10 +31,15 @@ def run_here(model: str, workload: Workload) -> Run:
     start = time.perf_counter()
     outputs = [pipeline.predict(call, prediction_length=workload.horizon) for call in calls]
     seconds = time.perf_counter() - start
+    # Sorted, as ainode sorts them, since the levels may cross.
     median = list(pipeline.quantiles).index(0.5)
     return Run(
         seconds,
-        [one.reshape(-1, workload.horizon)[median].tolist() for call in outputs for one in call],
+        [
+            one.reshape(-1, workload.horizon).sort(0).values[median].tolist()
+            for call in outputs
+            for one in call
+        ],
     )
 
 

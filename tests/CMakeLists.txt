@@ -17,7 +17,7 @@ function(ainode_tests name)
   # One folder below the top, like the product's programs, which they find from there.
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES TIMEOUT 600)
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES TIMEOUT 300)
 endfunction()
 
 # Optimising GoogleTest's macros takes longer than running them.
@@ -47,4 +47,4 @@ ainode_tests(node_tests SOURCES
 add_test(NAME PythonHost
   COMMAND sh -c [[[ -n "$AINODE_TEST_PYTHON" ] || exit 77; exec "$AINODE_TEST_PYTHON" "$@"]] sh
           ${CMAKE_CURRENT_SOURCE_DIR}/udf/python_host_test.py $<TARGET_FILE:ainode>)
-set_tests_properties(PythonHost PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+set_tests_properties(PythonHost PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)

@@ -86,6 +86,16 @@ std::string to_hex(std::string_view bytes) {
   return hex;
 }
 
+std::string from_hex(std::string_view digits) {
+  std::string bytes;
+  for (; digits.size() >= 2; digits.remove_prefix(2)) {
+    uint8_t byte = 0;
+    std::from_chars(digits.begin(), digits.begin() + 2, byte, 16);
+    bytes += static_cast<char>(byte);
+  }
+  return bytes;
+}
+
 std::optional<int64_t> parse_integer(std::string_view text) { return parse_whole<int64_t>(text); }
 
 std::optional<double> parse_number(std::string_view text) { return parse_whole<double>(text); }

@@ -47,6 +47,7 @@ std::string quote(std::string_view text, char mark);
 
 // Two lower-case digits for each byte.
 std::string to_hex(std::string_view bytes);
+std::string from_hex(std::string_view digits);
 
 // These accept the whole text or nothing.
 std::optional<int64_t> parse_integer(std::string_view text);

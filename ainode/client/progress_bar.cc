@@ -22,12 +22,12 @@ std::string format_progress(const api::Progress& progress) {
 }
 
 void ProgressBar::show(const std::optional<api::Progress>& progress) {
-  const bool was_shown = std::exchange(is_shown_, progress.has_value());
-  if (!progress && !was_shown) return;
+  const std::string before = std::exchange(shown_, progress ? format_progress(*progress) : "");
+  if (shown_ == before) return;
   std::string text;
   if (isatty(STDERR_FILENO) != 0) {
-    text = cat("\r\033[K", progress ? format_progress(*progress) : "");
-  } else if (progress && !was_shown) {
+    text = "\r\033[K" + shown_;
+  } else if (progress && before.empty()) {
     text = cat("ainode: ", progress->activity, " (", format_bytes(progress->total_bytes), ")\n");
   }
   std::fputs(text.c_str(), stderr);

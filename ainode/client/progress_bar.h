@@ -14,12 +14,13 @@ class ProgressBar {
   ProgressBar() = default;
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar() { show(std::nullopt); }
 
   // Nothing erases the bar.
   void show(const std::optional<api::Progress>& progress);
 
  private:
-  bool is_shown_ = false;
+  std::string shown_;
 };
 
 // "downloading chronos-2 [=====     ] 50% of 456MiB"

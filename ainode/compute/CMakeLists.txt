@@ -10,7 +10,8 @@ foreach(level IN ITEMS 2 3 4)
 endforeach()
 
 ainode_library(compute
-  SOURCES cpu_backend.cc cpu_linear.cc cpu_memory.cc portable_backend.cc ${kernel_objects}
+  SOURCES cpu_backend.cc cpu_linear.cc cpu_memory.cc cpu_panels.cc portable_backend.cc
+          ${kernel_objects}
   # oneDNN comes first, because libtorch exports parts of the older copy inside it.
   PUBLIC external::onednn external::torch
   PRIVATE OpenMP::OpenMP_CXX)

@@ -17,6 +17,9 @@ namespace ainode {
 
 enum class Activation : uint8_t { kNone, kRelu };
 
+// After a ReLU, about nine in ten of a Chronos layer's inputs are zero.
+enum class Inputs : uint8_t { kDense, kMostlyZero };
+
 // y = x W^T + b. Inputs are contiguous.
 class Linear {
  public:
@@ -72,8 +75,8 @@ class Backend {
   virtual at::Tensor to_device(const at::Tensor& host_tensor) const = 0;
   // Takes host tensors and keeps only what it needs. `weight` is [outputs, inputs]; `bias` may be
   // undefined.
-  virtual std::unique_ptr<Linear> linear(const at::Tensor& weight,
-                                         const at::Tensor& bias) const = 0;
+  virtual std::unique_ptr<Linear> linear(const at::Tensor& weight, const at::Tensor& bias,
+                                         Inputs inputs) const = 0;
   virtual at::Tensor rms_norm(const at::Tensor& x, const at::Tensor& weight,
                               double epsilon) const = 0;
   virtual std::unique_ptr<Attention> attention(AttentionLayout layout,

@@ -93,8 +93,9 @@ class CpuBackend final : public Backend {
 
   at::Tensor to_device(const at::Tensor& host_tensor) const override { return host_tensor; }
 
-  std::unique_ptr<Linear> linear(const at::Tensor& weight, const at::Tensor& bias) const override {
-    return make_packed_linear(weight, bias);
+  std::unique_ptr<Linear> linear(const at::Tensor& weight, const at::Tensor& bias,
+                                 Inputs inputs) const override {
+    return make_packed_linear(weight, bias, inputs, kernels_);
   }
 
   at::Tensor rms_norm(const at::Tensor& x, const at::Tensor& weight,

@@ -3,6 +3,9 @@
 
 #include "ainode/compute/cpu_kernels.h"
 
+// Always inlined, so they leave no copy.
+#include <immintrin.h>
+
 namespace ainode {
 namespace {
 
@@ -178,8 +181,107 @@ void rms_norm(const float* x, const float* weight, float epsilon, int64_t width,
   }
 }
 
+constexpr int64_t kPanelVectors = kPanelWidth / kLanes;
+constexpr int64_t kLineFloats = 16;
+// As many tokens as the registers hold sums for.
+constexpr int64_t kTileTokens = kLanes == 16 ? 6 : 1;
+
+void finish_vector(const PanelProduct& product, int64_t token, int64_t vector, Floats sum) {
+  float* y = product.y + token * product.outputs + vector * kLanes;
+  if (product.bias != nullptr) sum += load(product.bias + vector * kLanes);
+  if (product.applies_relu) sum = sum < 0 ? Floats{} : sum;
+  store(y, product.adds_to_y ? load(y) + sum : sum);
+}
+
+// For each input it also asks memory for the line at `ahead`, which then moves on by `pace`.
+template <int64_t kTokens>
+void multiply_tile(const PanelProduct& product, int64_t first, int64_t count, const float* ahead,
+                   int64_t pace) {
+  if constexpr (kTokens > 1) {
+    if (count < kTokens) return multiply_tile<kTokens - 1>(product, first, count, ahead, pace);
+  }
+  const float* x = product.x + first * product.inputs;
+  Floats sums[kTokens * kPanelVectors] = {};
+  for (int64_t k = 0; k < product.inputs; ++k) {
+    __builtin_prefetch(ahead + k * pace, 0, 2);
+#pragma GCC unroll 24
+    for (int64_t i = 0; i < kTokens * kPanelVectors; ++i) {
+      sums[i] += x[i / kPanelVectors * product.inputs + k] *
+                 load(product.weights + k * kPanelWidth + i % kPanelVectors * kLanes);
+    }
+  }
+#pragma GCC unroll 24
+  for (int64_t i = 0; i < kTokens * kPanelVectors; ++i) {
+    finish_vector(product, first + i / kPanelVectors, i % kPanelVectors, sums[i]);
+  }
+}
+
+// The next panel is fetched evenly over this one's time, so that memory and arithmetic overlap.
+void multiply_dense(const PanelProduct& product, const float* next_panel) {
+  const int64_t tiles = (product.tokens + kTileTokens - 1) / kTileTokens;
+  const int64_t even_pace = (kPanelWidth + tiles - 1) / tiles;
+  const int64_t pace = even_pace < kLineFloats ? even_pace : kLineFloats;
+  for (int64_t tile = 0; tile < tiles; ++tile) {
+    const int64_t first = product.tokens * tile / tiles;
+    multiply_tile<kTileTokens>(product, first, product.tokens * (tile + 1) / tiles - first,
+                               next_panel + tile * pace * product.inputs, pace);
+  }
+}
+
+// How many nonzeros ahead the weights are fetched.
+constexpr int64_t kLookAhead = 12;
+static_assert(kLookAhead + kLanes <= kNonzeroSlack);
+
+void find_nonzeros(const PanelProduct& product, int64_t begin, int64_t end, const Nonzeros& out) {
+  for (int64_t token = begin; token < end; ++token) {
+    const float* x = product.x + token * product.inputs;
+    uint16_t* places = out.places + token * out.stride;
+    float* values = out.values + token * out.stride;
+    int32_t count = 0;
+    int64_t k = 0;
+#ifdef __AVX512F__
+    for (Integers lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+         k + kLanes <= product.inputs; k += kLanes, lanes += kLanes) {
+      const __mmask16 kept = _mm512_cmpneq_ps_mask(load(x + k), Floats{});
+      store(values + count, _mm512_maskz_compress_ps(kept, load(x + k)));
+      const __m256i narrow = _mm512_maskz_cvtepi32_epi16(
+          UINT16_MAX, _mm512_maskz_compress_epi32(kept, __builtin_bit_cast(__m512i, lanes)));
+      __builtin_memcpy(places + count, &narrow, sizeof(narrow));
+      count += __builtin_popcount(kept);
+    }
+#endif
+    for (; k < product.inputs; ++k) {
+      places[count] = k;
+      values[count] = x[k];
+      count += x[k] != 0 ? 1 : 0;
+    }
+    for (int64_t i = 0; i < kLookAhead; ++i) places[count + i] = 0;
+    out.counts[token] = count;
+  }
+}
+
+void multiply_sparse(const PanelProduct& product, int64_t begin, int64_t end,
+                     const Nonzeros& nonzeros) {
+  for (int64_t token = begin; token < end; ++token) {
+    const uint16_t* places = nonzeros.places + token * nonzeros.stride;
+    const float* values = nonzeros.values + token * nonzeros.stride;
+    const int64_t count = nonzeros.counts[token];
+    Floats sums[kPanelVectors] = {};
+    for (int64_t i = 0; i < count; ++i) {
+      const float* later = product.weights + places[i + kLookAhead] * kPanelWidth;
+      for (int64_t j = 0; j < kPanelWidth; j += kLineFloats) __builtin_prefetch(later + j, 0, 2);
+      const float* weights = product.weights + places[i] * kPanelWidth;
+#pragma GCC unroll 16
+      for (int64_t j = 0; j < kPanelVectors; ++j) sums[j] += values[i] * load(weights + j * kLanes);
+    }
+#pragma GCC unroll 16
+    for (int64_t j = 0; j < kPanelVectors; ++j) finish_vector(product, token, j, sums[j]);
+  }
+}
+
 }  // namespace
 
-const CpuKernels AINODE_KERNELS = {attention_scratch_floats, attend, rms_norm};
+const CpuKernels AINODE_KERNELS = {attention_scratch_floats, attend,        rms_norm,
+                                   multiply_dense,           find_nonzeros, multiply_sparse};
 
 }  // namespace ainode

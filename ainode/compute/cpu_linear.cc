@@ -8,6 +8,7 @@
 #include <oneapi/dnnl/dnnl.hpp>
 
 #include "ainode/base/error.h"
+#include "ainode/compute/cpu_panels.h"
 
 namespace ainode {
 namespace {
@@ -104,12 +105,25 @@ class Products {
   std::list<Product> recent_;
 };
 
+// The layout of cpu_kernels.h, which on AVX-512 is also the one that oneDNN chooses.
+dnnl::memory::desc panel_layout(int64_t inputs, int64_t outputs) {
+  return matrix(inputs, outputs, Layout::BA16a64b);
+}
+
+bool fits_panels(int64_t inputs, int64_t outputs) {
+  return inputs % 16 == 0 && inputs <= UINT16_MAX && outputs % kPanelWidth == 0;
+}
+
 class PackedLinear final : public Linear {
  public:
-  PackedLinear(const at::Tensor& weight, at::Tensor bias)
-      : inputs_(weight.size(1)),
+  PackedLinear(const at::Tensor& weight, at::Tensor bias, Inputs inputs, const CpuKernels& kernels)
+      : kernels_(kernels),
+        inputs_(weight.size(1)),
         outputs_(weight.size(0)),
-        layout_(Products::instance().packed_layout(inputs_, outputs_)),
+        skips_zeros_(inputs == Inputs::kMostlyZero && fits_panels(inputs_, outputs_)),
+        layout_(skips_zeros_ ? panel_layout(inputs_, outputs_)
+                             : Products::instance().packed_layout(inputs_, outputs_)),
+        has_panels_(fits_panels(inputs_, outputs_) && layout_ == panel_layout(inputs_, outputs_)),
         packed_(allocate(layout_)),
         bias_(std::move(bias)) {
     Products& products = Products::instance();
@@ -133,6 +147,19 @@ class PackedLinear final : public Linear {
   void multiply(const at::Tensor& x, const at::Tensor& y, Ending ending) const {
     AINODE_ASSERT(x.is_contiguous() && x.size(1) == inputs_);
     AINODE_ASSERT(y.is_contiguous() && y.size(1) == outputs_ && y.size(0) == x.size(0));
+    // Beyond this the inputs leave the cache between panels, and oneDNN's blocking wins.
+    constexpr int64_t kFewTokens = 512;
+    if (!skips_zeros_ && (!has_panels_ || x.size(0) > kFewTokens)) {
+      multiply_with_onednn(x, y, ending);
+      return;
+    }
+    (skips_zeros_ ? multiply_mostly_zero : multiply_few_tokens)(
+        kernels_, {x.data_ptr<float>(), static_cast<const float*>(packed_.data_ptr()),
+                   bias_.defined() ? bias_.data_ptr<float>() : nullptr, y.data_ptr<float>(),
+                   x.size(0), inputs_, outputs_, ending == Ending::kAdd, ending == Ending::kRelu});
+  }
+
+  void multiply_with_onednn(const at::Tensor& x, const at::Tensor& y, Ending ending) const {
     Products& products = Products::instance();
     const auto& [shape, description, primitive] =
         products.find({x.size(0), inputs_, outputs_, bias_.defined(), ending}, layout_);
@@ -145,17 +172,21 @@ class PackedLinear final : public Linear {
                              {DNNL_ARG_SCRATCHPAD, products.wrap(scratch_layout, scratch)}});
   }
 
+  const CpuKernels& kernels_;
   int64_t inputs_;
   int64_t outputs_;
+  bool skips_zeros_;
   dnnl::memory::desc layout_;
+  bool has_panels_;
   at::Tensor packed_;
   at::Tensor bias_;
 };
 
 }  // namespace
 
-std::unique_ptr<Linear> make_packed_linear(const at::Tensor& weight, const at::Tensor& bias) {
-  return std::make_unique<PackedLinear>(weight, bias);
+std::unique_ptr<Linear> make_packed_linear(const at::Tensor& weight, const at::Tensor& bias,
+                                           Inputs inputs, const CpuKernels& kernels) {
+  return std::make_unique<PackedLinear>(weight, bias, inputs, kernels);
 }
 
 }  // namespace ainode

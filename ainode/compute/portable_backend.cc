@@ -153,7 +153,8 @@ class PortableBackend final : public Backend {
     return host_tensor.to(device_);
   }
 
-  std::unique_ptr<Linear> linear(const at::Tensor& weight, const at::Tensor& bias) const override {
+  std::unique_ptr<Linear> linear(const at::Tensor& weight, const at::Tensor& bias,
+                                 Inputs /*inputs*/) const override {
     return std::make_unique<PortableLinear>(to_device(weight),
                                             bias.defined() ? to_device(bias) : bias);
   }

@@ -24,12 +24,12 @@ at::Tensor Weights::on_device(const std::string& module) const {
   return backend_.to_device(on_host(module));
 }
 
-std::unique_ptr<Linear> Weights::linear(const std::string& module) const {
-  return backend_.linear(on_host(module), {});
+std::unique_ptr<Linear> Weights::linear(const std::string& module, Inputs inputs) const {
+  return backend_.linear(on_host(module), {}, inputs);
 }
 
-std::unique_ptr<Linear> Weights::linear_with_bias(const std::string& module) const {
-  return backend_.linear(on_host(module), read(module + ".bias"));
+std::unique_ptr<Linear> Weights::linear_with_bias(const std::string& module, Inputs inputs) const {
+  return backend_.linear(on_host(module), read(module + ".bias"), inputs);
 }
 
 std::unique_ptr<Linear> Weights::side_by_side(const std::vector<std::string>& modules) const {
@@ -38,14 +38,15 @@ std::unique_ptr<Linear> Weights::side_by_side(const std::vector<std::string>& mo
   for (const std::string& module : modules) parts.push_back(on_host(module));
   const at::Tensor joined = at::cat(parts);
   parts.clear();
-  return backend_.linear(joined, {});
+  return backend_.linear(joined, {}, Inputs::kDense);
 }
 
 std::unique_ptr<Linear> Weights::composed(const std::string& first,
                                           const std::string& second) const {
   // The rows of the first's transpose, passed through the second, are the product's transpose.
   const at::Tensor rows = backend_.to_device(on_host(first).t().contiguous());
-  return backend_.linear(linear(second)->apply(rows, Activation::kNone).t().cpu(), {});
+  return backend_.linear(linear(second)->apply(rows, Activation::kNone).t().cpu(), {},
+                         Inputs::kDense);
 }
 
 }  // namespace ainode

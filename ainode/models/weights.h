@@ -19,8 +19,9 @@ class Weights {
   at::Tensor on_host(const std::string& module) const;
   at::Tensor on_device(const std::string& module) const;
 
-  std::unique_ptr<Linear> linear(const std::string& module) const;
-  std::unique_ptr<Linear> linear_with_bias(const std::string& module) const;
+  std::unique_ptr<Linear> linear(const std::string& module, Inputs inputs = Inputs::kDense) const;
+  std::unique_ptr<Linear> linear_with_bias(const std::string& module,
+                                           Inputs inputs = Inputs::kDense) const;
   // One layer whose outputs are those of `modules`, side by side.
   std::unique_ptr<Linear> side_by_side(const std::vector<std::string>& modules) const;
   // One layer that does `first` and then `second`.

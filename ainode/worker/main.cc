@@ -33,8 +33,10 @@ class Worker {
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kResourceExhausted) throw;
       // Libraries are paged in and code generated as a model first runs.
-      constexpr int64_t kWarmUpGrowthBytes = 48 * kMiB;
-      const int64_t enough_bytes = (profile_.idle_bytes() + kWarmUpGrowthBytes) / 10 * 11;
+      constexpr int64_t kWarmUpGrowthBytes = 128 * kMiB;
+      const int64_t enough_bytes =
+          (profile_.idle_bytes() + (model_ ? kWarmUpGrowthBytes / 2 : kWarmUpGrowthBytes)) / 10 *
+          11;
       fail(error.code(), "a budget of ", format_bytes(budget_bytes_), " is too small for ",
            format_bytes(profile_.weight_bytes), " of weights, libtorch and a step; set the pool's ",
            "memory to at least ", format_bytes(enough_bytes));

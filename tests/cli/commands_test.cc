@@ -67,7 +67,8 @@ TEST(Commands, ManyAtOnceStartOneNode) {
     command = std::make_unique<RunningCommand>(std::vector<std::string>{"status", "--json"});
   }
   std::set<int> pids;
-  for (auto& command : commands) pids.insert(nlohmann::json::parse(command->wait().out)["pid"].get<int>());
+  for (auto& command : commands)
+    pids.insert(nlohmann::json::parse(command->wait().out)["pid"].get<int>());
   EXPECT_EQ(pids.size(), 1);
 }
 

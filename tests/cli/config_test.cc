@@ -10,15 +10,19 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-Config parse(std::string_view text) { return parse_config(text, "a.toml", {10 * kGiB, {0, 1, 2, 3}}); }
+Config parse(std::string_view text) {
+  return parse_config(text, "a.toml", {10 * kGiB, {0, 1, 2, 3}});
+}
 
 TEST(Config, TheShippedFileHoldsTheDefaults) {
-  EXPECT_EQ(format_config(parse(read_file(source_file("conf/ainode.toml")))), format_config(parse("")));
+  EXPECT_EQ(format_config(parse(read_file(source_file("conf/ainode.toml")))),
+            format_config(parse("")));
 }
 
 TEST(Config, TheShippedFileNamesEveryKey) {
   const std::string shipped = read_file(source_file("conf/ainode.toml"));
-  const std::string printed = format_config(parse("[[pool]]\nmodel = 'chronos-2'\nmax_step_tokens = 9"));
+  const std::string printed =
+      format_config(parse("[[pool]]\nmodel = 'chronos-2'\nmax_step_tokens = 9"));
   for (const std::string_view line : split(printed, '\n')) {
     EXPECT_THAT(shipped, HasSubstr(line.substr(0, line.find('='))));
   }

@@ -4,8 +4,8 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "ainode/base/machine.h"
 #include "ainode/base/file.h"
+#include "ainode/base/machine.h"
 #include "ainode/models/model.h"
 #include "ainode/spec/categories.h"
 #include "tests/support/files.h"
@@ -83,8 +83,8 @@ double worst_error(const json& example, const Prediction& prediction) {
     for (const double value : values) variance += (value - mean) * (value - mean) / values.size();
     for (const json& level : example["expected"][target]) {
       for (const double expected : level) {
-        const double tolerance =
-            2e-4 * std::max(std::sqrt(variance), std::abs(expected - mean)) + 2e-6 * std::abs(expected);
+        const double tolerance = 2e-4 * std::max(std::sqrt(variance), std::abs(expected - mean)) +
+                                 2e-6 * std::abs(expected);
         const double error = std::abs(prediction.at(next++) - expected);
         if (error != 0) worst = std::isnan(error) ? HUGE_VAL : std::max(worst, error / tolerance);
       }
@@ -118,7 +118,9 @@ using Reference = testing::TestWithParam<Variant>;
 
 std::unique_ptr<Backend> make_backend(const std::string& name) {
   if (name == "portable") return make_portable_backend("cpu");
-  const CpuLevel most = name == "sse" ? CpuLevel::kV2 : name == "avx2" ? CpuLevel::kV3 : CpuLevel::kV4;
+  const CpuLevel most = name == "sse"    ? CpuLevel::kV2
+                        : name == "avx2" ? CpuLevel::kV3
+                                         : CpuLevel::kV4;
   return make_cpu_backend(useful_threads(allowed_cores()), std::min(most, best_cpu_level()));
 }
 
@@ -152,15 +154,16 @@ TEST_P(Reference, EveryCaseIsWithinToleranceAloneAndBatched) {
   std::cout << "The worst error is " << worst << " of its tolerance.\n";
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    Chronos, Reference,
-    testing::Combine(testing::Values("chronos-2", "chronos-bolt-tiny", "chronos-bolt-small"),
-                     testing::Values("best", "avx2", "sse", "portable")),
-    [](const testing::TestParamInfo<Variant>& variant) {
-      std::string name = cat(std::get<0>(variant.param), "_", std::get<1>(variant.param));
-      std::ranges::replace(name, '-', '_');
-      return name;
-    });
+INSTANTIATE_TEST_SUITE_P(Chronos, Reference,
+                         testing::Combine(testing::Values("chronos-2", "chronos-bolt-tiny",
+                                                          "chronos-bolt-small"),
+                                          testing::Values("best", "avx2", "sse", "portable")),
+                         [](const testing::TestParamInfo<Variant>& variant) {
+                           std::string name =
+                               cat(std::get<0>(variant.param), "_", std::get<1>(variant.param));
+                           std::ranges::replace(name, '-', '_');
+                           return name;
+                         });
 
 }  // namespace
 }  // namespace ainode::test

@@ -63,8 +63,8 @@ int64_t peak_resident_bytes(int pid) {
 
 // Steps have no cap of their own, so the budget is what limits them.
 std::string pool_config(const std::string& model, int64_t bytes) {
-  return cat("[node]\ndefault_model = '", model, "'\n[[pool]]\nmodel = '", model, "'\nmemory = '", bytes,
-             "B'\nmax_step_tokens = 1000000\n");
+  return cat("[node]\ndefault_model = '", model, "'\n[[pool]]\nmodel = '", model, "'\nmemory = '",
+             bytes, "B'\nmax_step_tokens = 1000000\n");
 }
 
 using Budget = testing::TestWithParam<std::string>;

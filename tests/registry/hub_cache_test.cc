@@ -32,7 +32,9 @@ struct HubCacheTest : testing::Test {
       return true;
     });
   }
-  std::string fetched_content(const MockHub& hub) { return read_file(fetch(hub.url()) + "/weights"); }
+  std::string fetched_content(const MockHub& hub) {
+    return read_file(fetch(hub.url()) + "/weights");
+  }
 
   TempFolder folder;
   std::string content;
@@ -60,8 +62,8 @@ TEST_F(HubCacheTest, DownloadsThePinnedRevisionOnce) {
 TEST_F(HubCacheTest, ResumesABrokenTransfer) {
   const MockHub hub({.content = content, .bytes_per_reply = 400});
   EXPECT_EQ(fetched_content(hub), content);
-  EXPECT_THAT(hub.requests(),
-              ElementsAre(Not(HasSubstr("Range")), HasSubstr("bytes=400-"), HasSubstr("bytes=800-")));
+  EXPECT_THAT(hub.requests(), ElementsAre(Not(HasSubstr("Range")), HasSubstr("bytes=400-"),
+                                          HasSubstr("bytes=800-")));
 }
 
 struct InterruptedDownloadTest : HubCacheTest {
@@ -90,7 +92,8 @@ TEST_F(InterruptedDownloadTest, StartsOverWhenTheKeptPartWasBad) {
 
 TEST_F(HubCacheTest, DiscardsWrongBytes) {
   const MockHub wrong({std::string(1000, 'x')});
-  EXPECT_THAT(error_of([&] { fetch(wrong.url()); }), HasSubstr("instead of " + entry.files[0].sha256));
+  EXPECT_THAT(error_of([&] { fetch(wrong.url()); }),
+              HasSubstr("instead of " + entry.files[0].sha256));
   EXPECT_FALSE(file_size(folder / "hub/models--owner--m/snapshots/abc/weights"));
 }
 
@@ -118,8 +121,8 @@ TEST_F(HubCacheTest, TwoAtOnceDownloadOnce) {
 TEST_F(HubCacheTest, WithNoNetworkItSaysWhatToDo) {
   const std::string closed = "http://" + LoopbackSocket().address();
   EXPECT_THAT(error_of([&] { fetch(closed); }),
-              AllOf(HasSubstr("cannot be downloaded from " + closed), HasSubstr("hf download owner/m"),
-                    HasSubstr(folder / "hub/models--owner--m")));
+              AllOf(HasSubstr("cannot be downloaded from " + closed),
+                    HasSubstr("hf download owner/m"), HasSubstr(folder / "hub/models--owner--m")));
 }
 
 TEST_F(HubCacheTest, OfflineItAsksNobody) {

@@ -20,9 +20,10 @@ FROM ainode.forecast('t', time_col => 'day', value_col => 'units', id_cols => ['
 ---- error
 "shop" not found
 
+-- DuckDB itself refuses an unknown name, and lists the known ones.
 FROM ainode.forecast('t', time_col => 'day', value_col => 'units', horizn => 1)
 ---- error
-horizn
+horizon := NULL
 
 FROM ainode.forecast('t', value_col => 'units', horizon => 1)
 ---- error

@@ -1,9 +1,9 @@
 -- Evenly spaced and monthly series, in each type of time.
 
-CREATE MACRO after(time, freq := NULL) AS TABLE
+CREATE MACRO after(moment, step_text := NULL) AS TABLE
 SELECT any_value(typeof(ts)), any_value(freq), list(ts::VARCHAR ORDER BY step) FROM ainode.forecast(
-  'SELECT ' || time || ' AS t, i % 4 AS y FROM (SELECT range::INTEGER AS i FROM range(12))',
-  time_col => 't', value_col => 'y', horizon => 2, freq => freq)
+  'SELECT ' || moment || ' AS t, i % 4 AS y FROM (SELECT range::INTEGER AS i FROM range(12))',
+  time_col => 't', value_col => 'y', horizon => 2, freq => step_text)
 
 FROM after('TIMESTAMP ''2025-03-01 10:00'' + i * INTERVAL 15 MINUTE')
 ----
@@ -37,7 +37,7 @@ FROM after('(5 * i - 100)::SMALLINT')
 ----
 SMALLINT | 5 | [-40, -35]
 
-FROM after('DATE ''2025-01-01'' + 2 * i', freq := 'P1D')
+FROM after('DATE ''2025-01-01'' + 2 * i', step_text := 'P1D')
 ----
 DATE | 1 day | [2025-01-24, 2025-01-25]
 

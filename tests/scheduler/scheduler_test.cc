@@ -112,8 +112,9 @@ TEST_F(PoolSchedulerTest, ARequestThatKillsWorkersFailsAlone) {
   for (StepPlan plan = next_step(); !plan.empty(); plan = next_step()) {
     std::ranges::count(plan.starting, 1) > 0 ? pool.worker_died(waiting) : pool.step_done();
   }
-  EXPECT_THAT(pool.take_finished(), testing::UnorderedElementsAre(FieldsAre(1, Ending::kKillsWorkers, 0),
-                                                                  FieldsAre(2, Ending::kAnswered, 0)));
+  EXPECT_THAT(pool.take_finished(),
+              testing::UnorderedElementsAre(FieldsAre(1, Ending::kKillsWorkers, 0),
+                                            FieldsAre(2, Ending::kAnswered, 0)));
 }
 
 TEST_F(PoolSchedulerTest, AStepIsUnwantedOnceAllItsJobsAreCancelled) {

@@ -66,8 +66,10 @@ class Simulation {
       const int64_t tokens = between(1, between(0, 9) == 0 ? 450 : 40);
       return PassSize{tokens, tokens * tokens};
     };
-    const Ticket ticket{++last_id_, static_cast<JobId>(between(1, kJobs)),
-                        {between(1, 4), pass(), pass(), between(0, 300), between(0, 2010), between(0, 500)}};
+    const Ticket ticket{
+        ++last_id_,
+        static_cast<JobId>(between(1, kJobs)),
+        {between(1, 4), pass(), pass(), between(0, 300), between(0, 2010), between(0, 500)}};
     waiting_.push(ticket);
     open_.emplace(ticket.id, ticket);
   }

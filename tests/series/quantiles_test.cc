@@ -35,8 +35,9 @@ TEST(Quantiles, TheMeanOfASlowSellerIsAboveItsMedian) {
 }
 
 TEST(Quantiles, RoundingDoesNotMakeALevelExtrapolated) {
-  EXPECT_THAT(QuantileReader(kLevels, std::vector<double>{(1 - 0.8) / 2, 0.9F}).extrapolated_levels(),
-              ElementsAre());
+  EXPECT_THAT(
+      QuantileReader(kLevels, std::vector<double>{(1 - 0.8) / 2, 0.9F}).extrapolated_levels(),
+      ElementsAre());
 }
 
 }  // namespace

@@ -39,7 +39,8 @@ struct ApiTest : testing::Test {
     socket->open();
   }
 
-  api::ForecastReply forecast(const api::JobOptions& options, const std::vector<api::Series>& series) {
+  api::ForecastReply forecast(const api::JobOptions& options,
+                              const std::vector<api::Series>& series) {
     api::ForecastReply reply;
     client.forecast(reply, request_for(options, series));
     return reply;
@@ -88,7 +89,8 @@ TEST_F(ApiTest, TheHandshakeGivesVersionAndCapabilities) {
 TEST_F(ApiTest, OneCallAnswersInOrderWithAStatusForEachSeries) {
   api::Series ragged = wave(30);
   ragged.values.resize(80);
-  const api::ForecastReply reply = forecast(integer_job(2), {wave(2000, 1), wave(2), ragged, wave(20, 5)});
+  const api::ForecastReply reply =
+      forecast(integer_job(2), {wave(2000, 1), wave(2), ragged, wave(20, 5)});
   EXPECT_THAT(reply.model, StartsWith(kSmallModel + "@"));
   ASSERT_THAT(reply.results, SizeIs(4));
   EXPECT_THAT(unpack<int64_t>(reply.results[0].times, ""), ElementsAre(2000, 2001));
@@ -129,7 +131,8 @@ TEST_F(ApiTest, AFullNodeTakesOnlyWhatItHasRoomForAndLosesNothing) {
 }
 
 TEST_F(ApiTest, MisuseIsNamed) {
-  EXPECT_THAT(node_error_of([&] { open({}); }), StartsWith("invalid_argument: horizon is required"));
+  EXPECT_THAT(node_error_of([&] { open({}); }),
+              StartsWith("invalid_argument: horizon is required"));
   const std::vector jobs = {open(integer_job(1)), open(integer_job(1)), open(integer_job(1))};
   EXPECT_THAT(node_error_of([&] { open(integer_job(1)); }),
               AllOf(StartsWith("resource_exhausted"), HasSubstr("max_jobs")));
@@ -137,7 +140,8 @@ TEST_F(ApiTest, MisuseIsNamed) {
   EXPECT_THAT(node_error_of([&] { exchange(jobs[0], 0, {}, 2); }), HasSubstr("acknowledged is 2"));
   api::Series broken = wave(5);
   broken.times += 'x';
-  EXPECT_THAT(node_error_of([&] { exchange(jobs[0], 0, {broken}); }), HasSubstr("times has 41 bytes"));
+  EXPECT_THAT(node_error_of([&] { exchange(jobs[0], 0, {broken}); }),
+              HasSubstr("times has 41 bytes"));
   for (const std::string& job : jobs) client.close_job(job);
 }
 
@@ -169,7 +173,8 @@ TEST_F(ApiTest, ATimeoutFailsTheJob) {
 
 TEST_F(ApiTest, BytesOfAnotherProtocolHarmOnlyTheirConnection) {
   using namespace std::string_literals;
-  for (const std::string& bytes : {"GET / HTTP/1.1\r\n\r\n"s, "\0\0\0\4\xff\xff\xff\xff"s, "\0\0\1\0cut"s}) {
+  for (const std::string& bytes :
+       {"GET / HTTP/1.1\r\n\r\n"s, "\0\0\0\4\xff\xff\xff\xff"s, "\0\0\1\0cut"s}) {
     thrift::transport::TSocket stranger(home.endpoint().address.socket_path);
     stranger.open();
     send(stranger.getSocketFD(), bytes.data(), bytes.size(), MSG_NOSIGNAL);

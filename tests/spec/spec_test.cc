@@ -13,7 +13,8 @@ using testing::HasSubstr;
 
 TEST(StepCost, IsAboveEverySampleAndFindsASquaredTerm) {
   std::vector<StepSample> growing;
-  for (const int64_t n : {2, 32, 64, 128}) growing.push_back({{n, n * n}, 5000 + 100 * n + 8 * n * n});
+  for (const int64_t n : {2, 32, 64, 128})
+    growing.push_back({{n, n * n}, 5000 + 100 * n + 8 * n * n});
   const std::vector<StepSample> others = {{{200, 400}, 40'000}};
   const StepCost cost = fit_step_cost(growing, others);
   EXPECT_NEAR(cost.bytes_per_token_pair, 8, 1);

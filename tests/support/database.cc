@@ -25,8 +25,8 @@ class Result {
     for (idx_t row = 0; row < duckdb_row_count(&result_); ++row) {
       std::vector<std::string> cells;
       for (idx_t column = 0; column < duckdb_column_count(&result_); ++column) {
-        const std::unique_ptr<char, void (*)(void*)> text(duckdb_value_varchar(&result_, column, row),
-                                                          duckdb_free);
+        const std::unique_ptr<char, void (*)(void*)> text(
+            duckdb_value_varchar(&result_, column, row), duckdb_free);
         cells.emplace_back(text ? text.get() : "NULL");
       }
       lines.push_back(join(cells, " | "));
@@ -64,7 +64,8 @@ void Database::execute(const std::string& sql) const { const Result done(connect
 std::vector<std::string> Database::rows(const std::string& query) const {
   // The C API prints only the simple types by itself.
   const bool can_nest = !query.starts_with("EXECUTE");
-  return Result(connection_, can_nest ? cat("SELECT COLUMNS(*)::VARCHAR FROM (", query, "\n)") : query)
+  return Result(connection_,
+                can_nest ? cat("SELECT COLUMNS(*)::VARCHAR FROM (", query, "\n)") : query)
       .rows();
 }
 

@@ -45,6 +45,6 @@ bool eventually(const std::function<bool()>& condition, double seconds = 60);
 #define SKIP_WITHOUT_MODEL(model) \
   if (!::ainode::test::find_weights(model)) GTEST_SKIP() << "cannot download " << (model)
 
-#define SKIP_WITHOUT_SHARED(name)                                \
+#define SKIP_WITHOUT_SHARED(name)                              \
   if (!::ainode::file_size(::ainode::test::shared_file(name))) \
   GTEST_SKIP() << "needs " << ::ainode::test::shared_file(name)

@@ -46,11 +46,13 @@ void MockHub::serve() {
 std::string MockHub::reply_to(const std::string& request) {
   const std::scoped_lock lock(mutex_);
   requests_.push_back(request);
-  if (requests_.size() > behaviour_.replies) return "HTTP/1.1 503 Away\r\nContent-Length: 0\r\n\r\n";
+  if (requests_.size() > behaviour_.replies)
+    return "HTTP/1.1 503 Away\r\nContent-Length: 0\r\n\r\n";
 
   constexpr std::string_view kRange = "Range: bytes=";
   const size_t range = behaviour_.honours_ranges ? request.find(kRange) : std::string::npos;
-  const size_t first = range == std::string::npos ? 0 : std::stoul(request.substr(range + kRange.size()));
+  const size_t first =
+      range == std::string::npos ? 0 : std::stoul(request.substr(range + kRange.size()));
   const size_t size = behaviour_.content.size();
   return cat(first == 0 ? "HTTP/1.1 200 OK\r\n"
                         : cat("HTTP/1.1 206 Partial Content\r\nContent-Range: bytes ", first, "-",

@@ -20,18 +20,20 @@ std::vector<std::string> with_program(std::vector<std::string> arguments) {
 
 }  // namespace
 
-RunningCommand::RunningCommand(std::vector<std::string> arguments, std::vector<std::string> variables,
-                               const std::string& input)
+RunningCommand::RunningCommand(std::vector<std::string> arguments,
+                               std::vector<std::string> variables, const std::string& input)
     : in_(input, O_RDONLY),
       out_(folder_ / "out", O_WRONLY | O_CREAT),
       err_(folder_ / "err", O_WRONLY | O_CREAT),
-      process_({with_program(std::move(arguments)),
-                std::move(variables),
-                {{in_.fd(), STDIN_FILENO}, {out_.fd(), STDOUT_FILENO}, {err_.fd(), STDERR_FILENO}}}) {}
+      process_(
+          {with_program(std::move(arguments)),
+           std::move(variables),
+           {{in_.fd(), STDIN_FILENO}, {out_.fd(), STDOUT_FILENO}, {err_.fd(), STDERR_FILENO}}}) {}
 
 Outcome RunningCommand::wait() {
   const ExitStatus status = process_.wait();
-  return {status.signal != 0 ? 128 + status.signal : status.code, read_file(folder_ / "out"), err()};
+  return {status.signal != 0 ? 128 + status.signal : status.code, read_file(folder_ / "out"),
+          err()};
 }
 
 Outcome run_ainode(std::vector<std::string> arguments, std::vector<std::string> variables) {
@@ -55,7 +57,8 @@ api::Series wave(int64_t length, int64_t seed) {
   std::vector<double> values;
   for (int64_t time = 0; time < length; ++time) {
     times.push_back(time);
-    values.push_back(static_cast<double>(100 * seed) + 10 * std::sin(static_cast<double>(time + seed) / 2));
+    values.push_back(static_cast<double>(100 * seed) +
+                     10 * std::sin(static_cast<double>(time + seed) / 2));
   }
   api::Series series;
   series.__set_times(pack(times));

@@ -26,16 +26,19 @@ TEST_P(Accuracy, MatchesThePackage) {
   const TestHome home;
   const Database db;
   db.execute(cat(R"(
-    CREATE TABLE data AS SELECT *, row_number() OVER (PARTITION BY id ORDER BY ts DESC) <= )", horizon,
-                 " AS held_out FROM ", quote(shared_file(file), '\''), R"(;
+    CREATE TABLE data AS SELECT *, row_number() OVER (PARTITION BY id ORDER BY ts DESC) <= )",
+                 horizon, " AS held_out FROM ", quote(shared_file(file), '\''), R"(;
     CREATE TABLE scales AS SELECT id, avg(change) AS scale FROM (
-      SELECT id, abs(y - lag(y, )", season, R"() OVER (PARTITION BY id ORDER BY ts)) AS change
+      SELECT id, abs(y - lag(y, )",
+                 season, R"() OVER (PARTITION BY id ORDER BY ts)) AS change
       FROM data WHERE NOT held_out) GROUP BY id;
     CREATE TABLE scored AS FROM ainode.forecast('FROM data WHERE NOT held_out', time_col => 'ts',
       value_col => 'y', id_cols => ['id'], quantiles => [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9],
-      horizon => )", horizon, ", model => '", model, "') JOIN data USING (id, ts)"));
+      horizon => )",
+                 horizon, ", model => '", model, "') JOIN data USING (id, ts)"));
 
-  EXPECT_EQ(db.number("SELECT count(*) FROM scored"), db.number("SELECT count(*) FROM data WHERE held_out"));
+  EXPECT_EQ(db.number("SELECT count(*) FROM scored"),
+            db.number("SELECT count(*) FROM data WHERE held_out"));
   const double our_mase =
       db.number("SELECT avg(abs(y - forecast) / scale) FROM scored JOIN scales USING (id)");
   const double our_wql = db.number(R"(
@@ -46,11 +49,12 @@ TEST_P(Accuracy, MatchesThePackage) {
   std::cout << "MASE " << our_mase << ", WQL " << our_wql << '\n';
 }
 
-INSTANTIATE_TEST_SUITE_P(Chronos, Accuracy,
-                         testing::Values(Benchmark{"m4_hourly", kSmallModel, 48, 24, 0.9313, 0.02103},
-                                         Benchmark{"m4_weekly", kSmallModel, 13, 1, 2.2407, 0.04087},
-                                         Benchmark{"tourism_monthly", "chronos-2", 24, 12, 1.4226, 0.07252}),
-                         [](const auto& benchmark) { return benchmark.param.data; });
+INSTANTIATE_TEST_SUITE_P(
+    Chronos, Accuracy,
+    testing::Values(Benchmark{"m4_hourly", kSmallModel, 48, 24, 0.9313, 0.02103},
+                    Benchmark{"m4_weekly", kSmallModel, 13, 1, 2.2407, 0.04087},
+                    Benchmark{"tourism_monthly", "chronos-2", 24, 12, 1.4226, 0.07252}),
+    [](const auto& benchmark) { return benchmark.param.data; });
 
 }  // namespace
 }  // namespace ainode::test

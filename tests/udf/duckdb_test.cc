@@ -14,8 +14,10 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 std::string count_query(int series, int horizon, std::string_view more_arguments = "") {
-  return cat("SELECT count(*) FROM ainode.forecast('SELECT id, t, sin(t + id) AS y FROM range(", series,
-             ") a(id), range(200) b(t)', time_col => 't', value_col => 'y', id_cols => ['id'], horizon => ",
+  return cat("SELECT count(*) FROM ainode.forecast('SELECT id, t, sin(t + id) AS y FROM range(",
+             series,
+             ") a(id), range(200) b(t)', time_col => 't', value_col => 'y', id_cols => ['id'], "
+             "horizon => ",
              horizon, more_arguments, ") WHERE status = 'ok'");
 }
 
@@ -62,7 +64,8 @@ TEST_F(DuckDbTest, CtrlCEndsTheShellAndTheNodeDropsTheWork) {
 
 TEST_F(DuckDbTest, AnInterruptWorksOnAStalledNodeAndTheNextQueryRuns) {
   const Database db;
-  auto query = std::async(std::launch::async, [&] { return error_of([&] { db.rows(kEndlessQuery); }); });
+  auto query =
+      std::async(std::launch::async, [&] { return error_of([&] { db.rows(kEndlessQuery); }); });
   EXPECT_TRUE(eventually([&] { return has_work(); }));
   const int node = home.status().pid;
   kill(node, SIGSTOP);

@@ -48,7 +48,9 @@ class PythonHostTest(unittest.TestCase):
             self.assertEqual(db.execute("EXECUTE p").fetchone(), (2,))
             db.execute(f"INSERT INTO sales FROM '{SALES}' WHERE store = 'south'")
             self.assertEqual(db.execute("EXECUTE p").fetchone(), (4,))
-            self.assertEqual(len(db.execute("FROM " + CALL.format("?", "?"), ["sales", 5]).fetchall()), 10)
+            self.assertEqual(
+                len(db.execute("FROM " + CALL.format("?", "?"), ["sales", 5]).fetchall()), 10
+            )
 
     def test_errors_are_exceptions(self):
         with connect() as db, self.assertRaisesRegex(duckdb.Error, "horizon must be at least 1"):
@@ -56,7 +58,9 @@ class PythonHostTest(unittest.TestCase):
 
     def test_ctrl_c_ends_the_query_and_the_next_one_runs(self):
         with connect() as db:
-            db.execute(f"CREATE TABLE many AS SELECT store || i AS store, day, units FROM '{SALES}', range(700) r(i)")
+            db.execute(
+                f"CREATE TABLE many AS SELECT store || i AS store, day, units FROM '{SALES}', range(700) r(i)"
+            )
             threading.Timer(2, os.kill, [os.getpid(), signal.SIGINT]).start()
             with self.assertRaises((KeyboardInterrupt, RuntimeError, duckdb.InterruptException)):
                 count(db, "many", horizon=5000)

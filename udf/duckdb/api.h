@@ -12,8 +12,6 @@
 #include <memory>
 #include <string>
 #include <type_traits>
-#include <utility>
-#include <vector>
 
 DUCKDB_EXTENSION_EXTERN
 
@@ -28,14 +26,9 @@ inline Type own(duckdb_logical_type type) { return {type, DestroyType()}; }
 inline Type type_of(duckdb_type id) { return own(duckdb_create_logical_type(id)); }
 inline Type list_of(const Type& item) { return own(duckdb_create_list_type(item.get())); }
 
-inline Type struct_of(const std::vector<std::pair<const char*, Type>>& fields) {
-  std::vector<const char*> names;
-  std::vector<duckdb_logical_type> types;
-  for (const auto& [name, type] : fields) {
-    names.push_back(name);
-    types.push_back(type.get());
-  }
-  return own(duckdb_create_struct_type(types.data(), names.data(), fields.size()));
+// Every callback catches its exceptions and reports this: DuckDB has another C++ runtime.
+inline std::string for_user(const std::exception& error) {
+  return std::string("ainode: ") + error.what();
 }
 
 // Copies and frees text that DuckDB allocated.

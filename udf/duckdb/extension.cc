@@ -1,7 +1,8 @@
-// The entry point: registers the scalar functions of statement.h, and the macro that users call.
+// The entry point: registers the functions of statement.h, and the macro that users call.
 
-#include "ainode/client/serialize.h"
+#include "udf/duckdb/call_site.h"
 #include "udf/duckdb/output.h"
+#include "udf/duckdb/result_scan.h"
 #include "udf/duckdb/statement.h"
 
 namespace ainode::duck {
@@ -9,80 +10,37 @@ namespace {
 
 using Body = void (*)(duckdb_data_chunk input, idx_t count, duckdb_vector output);
 
-// No exception may reach DuckDB, which has another C++ runtime.
 template <Body body>
 void guarded(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output) {
   try {
-    body(input, duckdb_data_chunk_get_size(input), output);
+    if (const idx_t count = duckdb_data_chunk_get_size(input)) body(input, count, output);
   } catch (const std::exception& error) {
-    duckdb_scalar_function_set_error(info, cat("ainode: ", error.what()).c_str());
+    duckdb_scalar_function_set_error(info, for_user(error).c_str());
   }
 }
 
-int64_t call_id(duckdb_data_chunk input, idx_t row) {
-  const Column ids(input, 0);
-  return ids.is_null(row) ? 0 : ids.integer(row).value_or(0);
+std::shared_ptr<CallSite> site_of(duckdb_data_chunk input) {
+  const Column numbers(input, 0);
+  return CallSite::find(numbers.is_null(0) ? 0 : numbers.integer(0).value_or(0));
 }
 
 void make_sql(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
   const Column packed(input, 0);
   for (idx_t row = 0; row < count; ++row) {
-    Output(output).set_text(row, forecast_statement(read_arguments(packed, row)));
+    Output(output).set_text(
+        row, forecast_statement(read_arguments(packed, row), CallSite::next_number()));
   }
 }
 
 void open(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
-  for (idx_t row = 0; row < count; ++row) {
-    const auto text = [&](idx_t index) {
-      const Column column(input, index);
-      return column.is_null(row) ? std::string() : std::string(column.text(row));
-    };
-    Output(output).set(row,
-                       OpenCall::open(deserialize<api::JobOptions>(text(0)), text(1), text(2)));
-  }
-}
-
-std::shared_ptr<OpenCall> require_call(int64_t id) {
-  std::shared_ptr<OpenCall> call = OpenCall::find(id);
-  if (!call) fail(ErrorCode::kCancelled, "the call has ended; run the query again");
-  return call;
-}
-
-// A failure ends the query, so nothing else would close its call.
-template <typename Use>
-void close_on_failure(int64_t id, const Use& use) {
-  try {
-    use();
-  } catch (const std::exception&) {
-    OpenCall::close(id);
-    throw;
-  }
+  site_of(input)->open();
+  for (idx_t row = 0; row < count; ++row)
+    Output(output).set(row, Column(input, 0).integer(0).value_or(0));
 }
 
 void submit(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
-  if (count == 0) return;
-  require_call(call_id(input, 0))
-      ->submit(Column(input, 1), Column(input, 2), count,
-               static_cast<int64_t*>(duckdb_vector_get_data(output)));
-}
-
-void poll(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
-  for (idx_t row = 0; row < count; ++row) {
-    const int64_t id = call_id(input, row);
-    const std::shared_ptr<OpenCall> call = require_call(id);
-    close_on_failure(id, [&] {
-      const Polled polled = call->poll();
-      write_polled(polled, Output(output), row);
-      if (polled.is_done) OpenCall::close(id);
-    });
-  }
-}
-
-void wait(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
-  for (idx_t row = 0; row < count; ++row) Output(output).set(row, true);
-  if (count == 0) return;
-  const int64_t id = call_id(input, 0);
-  if (const auto call = OpenCall::find(id)) close_on_failure(id, [&] { call->wait(); });
+  site_of(input)->current()->submit(Column(input, 1), Column(input, 2), count,
+                                    static_cast<int64_t*>(duckdb_vector_get_data(output)));
 }
 
 void restore_time(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
@@ -130,14 +88,9 @@ void add_functions(duckdb_connection connection) {
   const Type text = type_of(DUCKDB_TYPE_VARCHAR);
   const Type integer = type_of(DUCKDB_TYPE_BIGINT);
   add_function<make_sql>(connection, "__ainode_sql", Stability::kConstant, {{{any}, text}});
-  add_function<open>(connection, "__ainode_open", Stability::kVolatile,
-                     {{{type_of(DUCKDB_TYPE_BLOB), text, text}, integer}});
+  add_function<open>(connection, "__ainode_open", Stability::kVolatile, {{{integer}, integer}});
   add_function<submit>(connection, "__ainode_submit", Stability::kVolatile,
                        {{{integer, text, any}, integer}});
-  add_function<poll>(connection, "__ainode_poll", Stability::kVolatile,
-                     {{{integer, integer}, polled_type()}});
-  add_function<wait>(connection, "__ainode_wait", Stability::kVolatile,
-                     {{{integer}, type_of(DUCKDB_TYPE_BOOLEAN)}});
 
   // The first lets a column of the wrong type bind, so that submit can name it.
   std::vector<Overload> overloads = {{{integer, any}, integer}};
@@ -160,6 +113,7 @@ void load(duckdb_connection connection) {
   execute(connection, "ATTACH ':memory:' AS ainode (READ_WRITE)",
           "; the extension needs the name ainode, so attach or name your database otherwise");
   add_functions(connection);
+  add_result_scan(connection);
   execute(connection, macro_definition(), "");
 }
 

@@ -1,7 +1,6 @@
 #include "udf/duckdb/open_call.h"
 
 #include <cmath>
-#include <map>
 #include <unordered_map>
 
 #include "ainode/base/packed.h"
@@ -10,21 +9,11 @@
 namespace ainode::duck {
 namespace {
 
-// Short, since its end is how the node learns of Ctrl-C. A query that outstays it reopens its job.
+// Short, since its end is how the node learns that a client was killed, or left its query hanging.
+// A query that outstays it opens its job again.
 constexpr int64_t kLeaseMs = 3000;
-constexpr double kPollSeconds = 0.1;
-
-struct OpenCalls {
-  std::mutex mutex;
-  std::map<int64_t, std::shared_ptr<OpenCall>> by_id;
-  int64_t last_id = 0;
-};
-
-// Never destroyed: DuckDB's threads may still be running when the process exits.
-OpenCalls& open_calls() {
-  static auto* const calls = new OpenCalls();
-  return *calls;
-}
+// DuckDB's Python client looks for Ctrl-C once in fifty chunks.
+constexpr double kPollSeconds = 0.008;
 
 std::string pack_numbers(const Column& column, duckdb_list_entry range) {
   std::vector<double> numbers(range.length);
@@ -68,52 +57,17 @@ api::Series read_series(const std::vector<Column>& fields, const TimeColumnType&
 
 }  // namespace
 
-int64_t OpenCall::open(api::JobOptions options, std::string time_col, std::string value_col) {
-  OpenCalls& calls = open_calls();
-  const std::scoped_lock lock(calls.mutex);
-  std::erase_if(calls.by_id, [](const auto& entry) { return entry.second->is_abandoned(); });
-  calls.by_id[++calls.last_id] =
-      std::make_shared<OpenCall>(std::move(options), std::move(time_col), std::move(value_col));
-  return calls.last_id;
-}
-
-std::shared_ptr<OpenCall> OpenCall::find(int64_t id) {
-  OpenCalls& calls = open_calls();
-  const std::scoped_lock lock(calls.mutex);
-  const auto found = calls.by_id.find(id);
-  return found == calls.by_id.end() ? nullptr : found->second;
-}
-
-void OpenCall::close(int64_t id) {
-  OpenCalls& calls = open_calls();
-  const std::scoped_lock lock(calls.mutex);
-  calls.by_id.erase(id);
-}
-
-OpenCall::OpenCall(api::JobOptions options, std::string time_col, std::string value_col)
-    : options_(std::move(options)),
-      time_col_(std::move(time_col)),
-      value_col_(std::move(value_col)) {}
-
-// Before the first poll the query may be reading a large table, for any length of time.
-bool OpenCall::is_abandoned() {
-  constexpr double kSincePollSeconds = 600;
-  constexpr double kSinceStartSeconds = 86'400;
-  const std::unique_lock lock(mutex_, std::try_to_lock);
-  return lock && (last_poll_ ? seconds_since(*last_poll_) > kSincePollSeconds
-                             : seconds_since(start_) > kSinceStartSeconds);
-}
-
 const TimeColumnType& OpenCall::check_types(const std::vector<Column>& fields) const {
-  const std::vector<std::string> covariates = covariate_cols(options_);
+  const std::vector<std::string> covariates = covariate_cols(settings_.options);
   if (fields.size() != 2 + covariates.size()) fail_invalid("the rows do not match the call");
   const TimeColumnType* time_type = find_time_column_type(fields[0].type());
   if (time_type == nullptr) {
-    fail_invalid("time_col '", time_col_, "' must be a date, a timestamp or an integer, but it is ",
+    fail_invalid("time_col '", settings_.time_col,
+                 "' must be a date, a timestamp or an integer, but it is ",
                  fields[0].describe_type(), "; pass a query that casts it");
   }
   if (!fields[1].is_numeric()) {
-    fail_invalid("value_col '", value_col_, "' must be numeric, but it is ",
+    fail_invalid("value_col '", settings_.value_col, "' must be numeric, but it is ",
                  fields[1].describe_type(), "; pass a query that casts it to DOUBLE");
   }
   for (size_t i = 0; i < covariates.size(); ++i) {
@@ -127,7 +81,7 @@ const TimeColumnType& OpenCall::check_types(const std::vector<Column>& fields) c
 
 JobStream& OpenCall::stream() {
   if (stream_) return *stream_;
-  api::JobOptions options = options_;
+  api::JobOptions options = settings_.options;
   options.__set_lease_ms(kLeaseMs);
   if (time_type_ != nullptr) {
     options.__set_time_type(std::string(time_type_->wire_name));
@@ -152,37 +106,21 @@ void OpenCall::submit(const Column& keys, const Column& rows, idx_t count, int64
         read_series(fields, time_type, rows.is_null(row) ? duckdb_list_entry{} : rows.range(row));
     if (!keys.is_null(row)) series.__set_key(std::string(keys.text(row)));
     const std::scoped_lock lock(mutex_);
-    if (last_poll_) fail_invalid("a series came after the call's first poll");
+    if (has_polled_) fail_invalid("a series came after the call's first poll");
     time_type_ = &time_type;
     indexes[row] = stream().add(series);
   }
 }
 
-void OpenCall::wait() {
-  const std::scoped_lock lock(mutex_);
-  receive();
-  has_waited_ = true;
-}
-
 Polled OpenCall::poll() {
   const std::scoped_lock lock(mutex_);
-  if (!std::exchange(has_waited_, false)) receive();
-  return {stream().is_done(), stream().model(), std::exchange(results_, {})};
-}
-
-void OpenCall::receive() {
-  last_poll_ = Clock::now();
+  has_polled_ = true;
   JobStream& job = stream();
   job.end_input();
-  std::vector<api::SeriesResult> results;
-  try {
-    results = job.poll(seconds_from_now(kPollSeconds));
-  } catch (const Error&) {
-    progress_bar_.show(std::nullopt);
-    throw;
-  }
+  std::vector<api::SeriesResult> results = job.poll(seconds_from_now(kPollSeconds));
   progress_bar_.show(job.progress());
-  for (api::SeriesResult& result : results) store_times(results_.emplace_back(std::move(result)));
+  for (api::SeriesResult& result : results) store_times(result);
+  return {job.is_done(), job.model(), std::move(results)};
 }
 
 void OpenCall::store_times(api::SeriesResult& result) const {
@@ -193,13 +131,15 @@ void OpenCall::store_times(api::SeriesResult& result) const {
       time = *stored;
       continue;
     }
-    const std::string reason = cat("the type of time_col '", time_col_,
+    const std::string reason = cat("the type of time_col '", settings_.time_col,
                                    "' cannot hold the forecast's times; cast it to a wider one");
-    if (options_.on_error == "fail") fail(ErrorCode::kBadSeries, reason);
-    result.__set_status("too_large");
-    result.__set_message(reason);
-    times.clear();
-    break;
+    if (settings_.options.on_error == "fail") fail(ErrorCode::kBadSeries, reason);
+    api::SeriesResult refused;
+    refused.index = result.index;
+    refused.status = "too_large";
+    refused.message = reason;
+    result = std::move(refused);
+    return;
   }
   result.times = pack(times);
 }

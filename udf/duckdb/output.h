@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "udf/duckdb/open_call.h"
+#include "udf/duckdb/api.h"
 
 namespace ainode::duck {
 
@@ -18,7 +18,6 @@ class Output {
   void set_text(idx_t row, std::string_view text) const;
   void set_null(idx_t row) const;
 
-  Output field(idx_t index) const { return Output(duckdb_struct_vector_get_child(vector_, index)); }
   Output items() const { return Output(duckdb_list_vector_get_child(vector_)); }
   // Makes the row a list of `count` items, and returns the row of the first in `items`.
   idx_t set_list(idx_t row, idx_t count) const;
@@ -26,9 +25,5 @@ class Output {
  private:
   duckdb_vector vector_;
 };
-
-// What __ainode_poll returns. A series with no forecast has one step of NULLs.
-Type polled_type();
-void write_polled(const Polled& polled, const Output& out, idx_t row);
 
 }  // namespace ainode::duck

@@ -5,6 +5,7 @@
 
 #include "ainode/base/text.h"
 #include "ainode/client/serialize.h"
+#include "udf/duckdb/result_columns.h"
 #include "udf/duckdb/source.h"
 
 namespace ainode::duck {
@@ -20,8 +21,6 @@ constexpr std::array<std::string_view, 33> kReservedNames = {
 
 std::string name(std::string_view text) { return quote(text, '"'); }
 std::string literal(std::string_view text) { return quote(text, '\''); }
-
-std::string blob(std::string_view bytes) { return cat("from_hex('", to_hex(bytes), "')"); }
 
 // With no alias a key keeps its own spelling, whatever case the argument had.
 std::string output_key(const std::string& key, const std::vector<std::string>& keys) {
@@ -40,6 +39,22 @@ std::string row_struct(const Arguments& arguments) {
   return cat("struct_pack(", join(fields), ")");
 }
 
+// A row for each series, which submits it: the keys, a time, and the series' index.
+std::string submitting_query(const Arguments& arguments) {
+  std::string keys;
+  std::vector<std::string> key_texts;
+  for (const std::string& key : arguments.id_cols) {
+    keys += name(key) + ", ";
+    key_texts.push_back(
+        cat(literal(key + " = "), " || coalesce(", name(key), "::VARCHAR, 'NULL')"));
+  }
+  return cat("SELECT ", keys, "__ainode_sample, __ainode_submit((FROM __ainode_run), ",
+             key_texts.empty() ? "''" : join(key_texts, " || ', ' || "),
+             ", __ainode_rows) AS __ainode_index FROM (SELECT ", keys, "any_value(",
+             name(arguments.time_col), ") AS __ainode_sample, list(", row_struct(arguments),
+             ") AS __ainode_rows FROM ", from_clause(arguments.source), " GROUP BY ALL)");
+}
+
 }  // namespace
 
 std::string macro_definition() {
@@ -53,47 +68,29 @@ std::string macro_definition() {
              ") AS TABLE FROM query(__ainode_sql(struct_pack(", fields, ")))");
 }
 
-std::string forecast_statement(const Arguments& arguments) {
-  // All but the last end with a comma.
-  std::string keys;
-  std::string output_keys;
-  std::string sort_keys;
-  std::vector<std::string> key_texts;
+std::string forecast_statement(const Arguments& arguments, int64_t site) {
+  std::vector<std::string> columns;
+  std::string order;
   for (const std::string& key : arguments.id_cols) {
-    keys += name(key) + ", ";
-    output_keys += output_key(key, arguments.id_cols) + ", ";
-    key_texts.push_back(
-        cat(literal(key + " = "), " || coalesce(", name(key), "::VARCHAR, 'NULL')"));
-    sort_keys += cat(key_texts.size(), ", ");
+    columns.push_back("__ainode_series." + output_key(key, arguments.id_cols));
+    order += cat(columns.size(), ", ");
   }
-  const std::string key_text = key_texts.empty() ? "''" : join(key_texts, " || ', ' || ");
-
-  return cat(R"(WITH RECURSIVE
-__ainode_call AS MATERIALIZED (
-  SELECT __ainode_open()",
-             blob(serialize(arguments.options)), ", ", literal(arguments.time_col), ", ",
-             literal(arguments.value_col), R"() AS id),
-__ainode_series AS MATERIALIZED (
-  SELECT )",
-             keys, "__ainode_sample, __ainode_submit((SELECT id FROM __ainode_call), ", key_text,
-             R"(, __ainode_rows) AS __ainode_index
-  FROM (SELECT )",
-             keys, "any_value(", name(arguments.time_col), ") AS __ainode_sample, list(",
-             row_struct(arguments), ") AS __ainode_rows FROM ", from_clause(arguments.source),
-             R"( GROUP BY ALL)),
-__ainode_polls(id, reply) AS (
-  SELECT id, __ainode_poll(id, (SELECT count(__ainode_index) FROM __ainode_series)) FROM __ainode_call
-  UNION ALL
-  SELECT id, __ainode_poll(id, 0) FROM __ainode_polls WHERE NOT reply.done),
-__ainode_steps(__ainode_index, __ainode_result, __ainode_step) AS (
-  SELECT result.series, result.about, unnest(result.steps)
-  FROM (SELECT unnest(reply.results) AS result FROM __ainode_polls WHERE __ainode_wait(id)))
-SELECT )",
-             output_keys, R"(__ainode_time(__ainode_step.ts, __ainode_sample) AS ts,
-  __ainode_step.* EXCLUDE (ts), __ainode_result.*
-FROM __ainode_series JOIN __ainode_steps USING (__ainode_index)
-ORDER BY )",
-             sort_keys, arguments.id_cols.size() + 1);
+  for (const ResultColumn& column : result_columns()) {
+    const std::string stored = "__ainode_results." + name(column.name);
+    columns.push_back(
+        column.kind == ResultColumn::Kind::kTime
+            ? cat("__ainode_time(", stored, ", __ainode_sample) AS ", name(column.name))
+            : stored);
+  }
+  // The row of index -1 matches no result. It makes the scan run, and so the node judge the
+  // arguments, when there are no series.
+  return cat("WITH __ainode_run AS MATERIALIZED (SELECT __ainode_open(", site, "))\nSELECT ",
+             join(columns), "\nFROM __ainode_results(", site, ", '",
+             to_hex(serialize(arguments.options)), "', ", literal(arguments.time_col), ", ",
+             literal(arguments.value_col), ")\nJOIN (", submitting_query(arguments),
+             "\nUNION ALL BY NAME SELECT -1 AS __ainode_index FROM __ainode_run",
+             ") AS __ainode_series USING (__ainode_index)\nORDER BY ", order,
+             arguments.id_cols.size() + 1);
 }
 
 }  // namespace ainode::duck

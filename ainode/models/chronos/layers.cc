@@ -21,7 +21,7 @@ at::Tensor Norm::operator()(const at::Tensor& hidden) const {
 
 ResidualBlock::ResidualBlock(const Weights& weights, const std::string& module)
     : hidden_(weights.linear_with_bias(module + ".hidden_layer")),
-      output_(weights.linear_with_bias(module + ".output_layer")),
+      output_(weights.linear_with_bias(module + ".output_layer", Inputs::kMostlyZero)),
       residual_(weights.linear_with_bias(module + ".residual_layer")) {}
 
 at::Tensor ResidualBlock::operator()(const at::Tensor& x) const {
@@ -80,7 +80,7 @@ FeedForward::FeedForward(const ChronosSpec& spec, const Weights& weights, const 
                          const std::string& module)
     : norm_(spec, weights, layer + ".layer_norm"),
       expand_(weights.linear(cat(layer, ".", module, ".wi"))),
-      contract_(weights.linear(cat(layer, ".", module, ".wo"))) {}
+      contract_(weights.linear(cat(layer, ".", module, ".wo"), Inputs::kMostlyZero)) {}
 
 void FeedForward::run(const at::Tensor& hidden) const {
   contract_->add_to(expand_->apply(norm_(hidden), Activation::kRelu), hidden);
