@@ -1,16 +1,40 @@
+// malloc cannot keep a budget: the gaps in its heap stay resident, and nothing counts them. So each
+// weight gets a mapping of its own, and a step's tensors share one arena, counted up to its last.
+
 #include <c10/core/CPUAllocator.h>
 #include <malloc.h>
+#include <sys/mman.h>
 
-#include <atomic>
-#include <cstdlib>
-#include <limits>
+#include <map>
+#include <mutex>
 
 #include "ainode/base/error.h"
+#include "ainode/base/machine.h"
 #include "ainode/base/units.h"
 #include "ainode/compute/device_memory.h"
 
 namespace ainode {
 namespace {
+
+constexpr int64_t kPageBytes = 4 * kKiB;
+constexpr int64_t kHugePageBytes = 2 * kMiB;
+
+// On huge pages where the system allows, through which weights stream faster. `bytes` are whole
+// pages.
+char* map_pages(int64_t bytes) {
+  void* mapped = mmap(nullptr, bytes + kHugePageBytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (mapped == MAP_FAILED) {
+    fail(ErrorCode::kResourceExhausted, "the system refuses ", format_bytes(bytes), " of memory");
+  }
+  const auto address = reinterpret_cast<intptr_t>(mapped);
+  const int64_t skipped = round_up(address, kHugePageBytes) - address;
+  char* start = static_cast<char*>(mapped) + skipped;
+  if (skipped > 0) munmap(mapped, skipped);
+  munmap(start + bytes, kHugePageBytes - skipped);
+  madvise(start, bytes, MADV_HUGEPAGE);
+  return start;
+}
 
 class CountingAllocator final : public c10::Allocator, public DeviceMemory {
  public:
@@ -22,21 +46,11 @@ class CountingAllocator final : public c10::Allocator, public DeviceMemory {
 
   c10::DataPtr allocate(size_t bytes) override {
     if (bytes == 0) return {nullptr, nullptr, release, c10::DeviceType::CPU};
-    // Aligned by hand, because the scraps that memalign splits off keep freed blocks from merging.
-    const auto size = static_cast<int64_t>(bytes + kAlignment);
-    const int64_t live = live_bytes_ += size;
-    auto* block = static_cast<char*>(live <= limit_bytes_ ? std::malloc(size) : nullptr);
-    if (block == nullptr) {
-      live_bytes_ -= size;
-      fail(ErrorCode::kResourceExhausted, "no room for a tensor of ", format_bytes(size),
-           " beside ", format_bytes(live - size), " in use");
-    }
-    int64_t peak = peak_bytes_;
-    while (live > peak && !peak_bytes_.compare_exchange_weak(peak, live)) {
-    }
-
-    char* data = block + kAlignment - reinterpret_cast<uintptr_t>(block) % kAlignment;
-    *header_of(data) = {block, size};
+    const std::scoped_lock lock(mutex_);
+    const auto size = static_cast<int64_t>(bytes);
+    char* data =
+        arena_ == nullptr ? map_alone(round_up(size, kPageBytes)) : place(round_up(size, 64));
+    peak_bytes_ = std::max(peak_bytes_, held_bytes());
     return {data, data, release, c10::DeviceType::CPU};
   }
 
@@ -45,37 +59,98 @@ class CountingAllocator final : public c10::Allocator, public DeviceMemory {
     default_copy_data(to, from, bytes);
   }
 
-  int64_t live_bytes() const override { return live_bytes_; }
-  int64_t take_peak_bytes() override { return peak_bytes_.exchange(live_bytes_); }
-  void set_limit_bytes(int64_t limit) override { limit_bytes_ = limit; }
-  void trim() override { malloc_trim(0); }
+  int64_t live_bytes() const override {
+    const std::scoped_lock lock(mutex_);
+    return held_bytes();
+  }
+
+  int64_t take_peak_bytes() override {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(peak_bytes_, held_bytes());
+  }
+
+  void set_limit_bytes(int64_t limit) override {
+    const std::scoped_lock lock(mutex_);
+    limit_bytes_ = limit;
+    release_arena_beyond(limit - mapped_bytes_);
+  }
+
+  void begin_steps() override {
+    const std::scoped_lock lock(mutex_);
+    if (arena_ != nullptr) return;
+    arena_bytes_ = round_up(std::min(limit_bytes_, machine_memory_bytes()), kHugePageBytes);
+    arena_ = map_pages(arena_bytes_);
+  }
+
+  void trim() override {
+    const std::scoped_lock lock(mutex_);
+    release_arena_beyond(0);
+    malloc_trim(0);
+  }
 
  private:
-  static constexpr size_t kAlignment = 64;
-  // It fits before the data, since malloc aligns to 16 bytes.
-  struct Header {
-    void* block;
-    int64_t size;
-  };
+  CountingAllocator() { c10::SetCPUAllocator(this, /*priority=*/1); }
 
-  CountingAllocator() {
-    // Reuse freed blocks: fresh pages for every tensor would cost a fault each.
-    mallopt(M_MMAP_THRESHOLD, 32 * kMiB);
-    mallopt(M_TRIM_THRESHOLD, 256 * kMiB);
-    c10::SetCPUAllocator(this, /*priority=*/1);
+  int64_t arena_end() const {
+    return placed_.empty() ? 0 : placed_.rbegin()->first + placed_.rbegin()->second - arena_;
+  }
+  int64_t held_bytes() const { return mapped_bytes_ + arena_end(); }
+
+  [[noreturn]] void refuse(int64_t bytes) const {
+    fail(ErrorCode::kResourceExhausted, "no room for a tensor of ", format_bytes(bytes), " beside ",
+         format_bytes(held_bytes()), " in use");
   }
 
-  static Header* header_of(void* data) { return static_cast<Header*>(data) - 1; }
+  char* map_alone(int64_t bytes) {
+    if (mapped_bytes_ + bytes > limit_bytes_) refuse(bytes);
+    char* data = map_pages(bytes);
+    mapped_.emplace(data, bytes);
+    mapped_bytes_ += bytes;
+    return data;
+  }
+
+  // In the first gap that fits. Only a dozen tensors are live at a time.
+  char* place(int64_t bytes) {
+    char* data = arena_;
+    for (const auto& [start, size] : placed_) {
+      if (start - data >= bytes) break;
+      data = start + size;
+    }
+    const int64_t end = data - arena_ + bytes;
+    if (end > arena_bytes_ || mapped_bytes_ + end > limit_bytes_) refuse(bytes);
+    placed_.emplace(data, bytes);
+    touched_bytes_ = std::max(touched_bytes_, end);
+    return data;
+  }
+
+  void release_arena_beyond(int64_t bytes) {
+    if (bytes >= touched_bytes_) return;
+    const int64_t kept = round_up(std::max(bytes, arena_end()), kHugePageBytes);
+    if (kept >= touched_bytes_) return;
+    madvise(arena_ + kept, round_up(touched_bytes_, kHugePageBytes) - kept, MADV_DONTNEED);
+    touched_bytes_ = kept;
+  }
 
   static void release(void* data) {
-    if (data == nullptr) return;
-    instance().live_bytes_ -= header_of(data)->size;
-    std::free(header_of(data)->block);
+    CountingAllocator& self = instance();
+    const std::scoped_lock lock(self.mutex_);
+    self.placed_.erase(static_cast<char*>(data));
+    if (const auto mapping = self.mapped_.extract(static_cast<char*>(data))) {
+      munmap(data, mapping.mapped());
+      self.mapped_bytes_ -= mapping.mapped();
+    }
   }
 
-  std::atomic<int64_t> live_bytes_ = 0;
-  std::atomic<int64_t> peak_bytes_ = 0;
-  std::atomic<int64_t> limit_bytes_ = std::numeric_limits<int64_t>::max();
+  mutable std::mutex mutex_;
+  // Both give a tensor's size by its address.
+  std::map<char*, int64_t> mapped_;
+  std::map<char*, int64_t> placed_;
+  int64_t mapped_bytes_ = 0;
+  char* arena_ = nullptr;
+  int64_t arena_bytes_ = 0;
+  int64_t touched_bytes_ = 0;
+  int64_t peak_bytes_ = 0;
+  int64_t limit_bytes_ = INT64_MAX;
 };
 
 }  // namespace

@@ -4,7 +4,8 @@
 
 namespace ainode {
 
-// The tensor memory of this process on one device.
+// The tensor memory of this process on one device. Its figures are what the tensors keep from the
+// rest of the machine, so they include the gaps between them.
 class DeviceMemory {
  public:
   virtual ~DeviceMemory() = default;
@@ -14,6 +15,9 @@ class DeviceMemory {
   virtual int64_t take_peak_bytes() = 0;
   // An allocation that would pass the limit throws an Error of kResourceExhausted.
   virtual void set_limit_bytes(int64_t limit) = 0;
+  // The weights are loaded. Tensors from now on are short-lived, and their memory is kept for
+  // reuse.
+  virtual void begin_steps() = 0;
   // Hands freed memory back to the system.
   virtual void trim() = 0;
 };

@@ -9,9 +9,7 @@ Command worker_command(const std::string& program, const Channel::WorkerEnd& wor
   return {.arguments = {program},
           // OpenMP's threads spin through the gaps inside a step, but soon leave the cores to the
           // next pool and to the database.
-          .environment = {"KMP_BLOCKTIME=2", "GOMP_SPINCOUNT=100000",
-                          // Huge pages, through which weights stream faster.
-                          "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"},
+          .environment = {"KMP_BLOCKTIME=2", "GOMP_SPINCOUNT=100000"},
           .descriptors = {{worker_end.socket.get(), Channel::kWorkerSocketFd},
                           {worker_end.segment.get(), Channel::kWorkerSegmentFd}},
           .own_process_group = true};

@@ -68,6 +68,7 @@ class Worker {
     memory_.set_limit_bytes(limit_bytes());
     model_ = load_model(*spec_, folder, *backend_);
     profile_.weight_bytes = memory_.live_bytes();
+    memory_.begin_steps();
     engine_.emplace(*spec_, *model_, memory_, [this] { return report_progress(); });
 
     measure_overhead();

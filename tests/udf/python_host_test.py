@@ -59,7 +59,8 @@ class PythonHostTest(unittest.TestCase):
     def test_ctrl_c_ends_the_query_and_the_next_one_runs(self):
         with connect() as db:
             db.execute(
-                f"CREATE TABLE many AS SELECT store || i AS store, day, units FROM '{SALES}', range(700) r(i)"
+                "CREATE TABLE many AS SELECT store || i AS store, day, units "
+                f"FROM '{SALES}', range(700) r(i)"
             )
             threading.Timer(2, os.kill, [os.getpid(), signal.SIGINT]).start()
             with self.assertRaises((KeyboardInterrupt, RuntimeError, duckdb.InterruptException)):

@@ -27,6 +27,7 @@ struct EngineTest : testing::TestWithParam<std::string> {
     SKIP_WITHOUT_MODEL(GetParam());
     local = find_weights(GetParam()).value();
     model = load_model(*local.spec, local.folder, *backend);
+    memory.begin_steps();
     engine = std::make_unique<Engine>(*local.spec, *model, memory, [this] { return keeps_going; });
   }
   void TearDown() override { memory.set_limit_bytes(INT64_MAX); }
