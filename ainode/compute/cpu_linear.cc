@@ -78,8 +78,9 @@ class Products {
   }
 
  private:
-  // Generated code is memory that the allocator does not see; the pool's margin covers this much.
-  static constexpr size_t kMostKept = 96;
+  // More than one step uses. Generated code is memory that the allocator does not see, and the
+  // pool's margin covers this much.
+  static constexpr size_t kMostKept = 20;
 
   Products() { dnnl::set_primitive_cache_capacity(0); }
 
