@@ -11,7 +11,7 @@
 namespace ainode {
 namespace {
 
-std::filesystem::path find_own_binary() {
+std::filesystem::path find_own_binary() noexcept {
   Dl_info info{};
   link_map* module = nullptr;
   dladdr1(reinterpret_cast<void*>(&find_own_binary), &info, reinterpret_cast<void**>(&module),

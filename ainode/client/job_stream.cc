@@ -229,9 +229,8 @@ void JobStream::recover(const Error& error, bool connection_is_lost) {
   if (!connection_is_lost && !is_draining) throw error;
 
   // A mistyped address should fail at once, but a restart in mid-call be ridden out.
-  const double patience = endpoint_.is_own ? kOwnPatienceSeconds
-                          : has_opened_    ? kPatienceSeconds
-                                           : 0;
+  double patience = has_opened_ ? kPatienceSeconds : 0;
+  if (endpoint_.is_own) patience = kOwnPatienceSeconds;
   if (!trouble_start_) trouble_start_ = Clock::now();
   if (seconds_since(*trouble_start_) >= patience) {
     if (!connection_is_lost) throw error;

@@ -13,6 +13,7 @@ namespace ainode {
 class MemoryProtocol {
  public:
   struct Transport final : apache::thrift::transport::TVirtualTransport<Transport> {
+    // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): that is how Thrift finds them.
     uint32_t read(uint8_t* out, uint32_t bytes) {
       const size_t copied = unread.copy(reinterpret_cast<char*>(out), bytes);
       unread.remove_prefix(copied);
@@ -21,6 +22,7 @@ class MemoryProtocol {
     void write(const uint8_t* data, uint32_t bytes) {
       written.append(reinterpret_cast<const char*>(data), bytes);
     }
+    // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
     std::string_view unread;
     std::string written;

@@ -6,6 +6,7 @@
 // Always inlined, so they leave no copy.
 #include <immintrin.h>
 
+// NOLINTBEGIN(modernize-avoid-c-arrays, modernize-use-std-numbers): those need such headers.
 namespace ainode {
 namespace {
 
@@ -285,3 +286,4 @@ const CpuKernels AINODE_KERNELS = {attention_scratch_floats, attend,        rms_
                                    multiply_dense,           find_nonzeros, multiply_sparse};
 
 }  // namespace ainode
+// NOLINTEND(modernize-avoid-c-arrays, modernize-use-std-numbers)

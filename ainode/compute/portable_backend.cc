@@ -24,7 +24,7 @@ class PortableLinear final : public Linear {
       : weight_(std::move(weight)), bias_(std::move(bias)) {}
 
   at::Tensor apply(const at::Tensor& x, Activation activation) const override {
-    at::Tensor y = at::linear(x, weight_, bias_);
+    const at::Tensor y = at::linear(x, weight_, bias_);
     return activation == Activation::kRelu ? y.relu_() : y;
   }
 

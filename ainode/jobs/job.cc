@@ -95,8 +95,8 @@ void Job::advance(const ExchangeRequest& request) {
   if (repeated < std::ssize(request.series)) accept(request.series.subspan(repeated));
 
   const bool worth_waiting = unacknowledged_.empty() && !unanswered_.empty();
-  for (Answer& answer : wait_for_answers(worth_waiting ? deadline : Clock::time_point())) {
-    finish(std::move(answer));
+  for (const Answer& answer : wait_for_answers(worth_waiting ? deadline : Clock::time_point())) {
+    finish(answer);
   }
 }
 
@@ -140,7 +140,7 @@ std::vector<Answer> Job::wait_for_answers(Clock::time_point deadline) {
   return std::exchange(answers_, {});
 }
 
-void Job::finish(Answer answer) {
+void Job::finish(const Answer& answer) {
   Held held = std::move(unanswered_.extract(answer.number).mapped());
   try {
     if (answer.kind != Answer::Kind::kPredicted) {

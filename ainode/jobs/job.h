@@ -88,7 +88,7 @@ class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
   void advance(const ExchangeRequest& request);
   void accept(std::span<const Series> series);
   std::vector<Answer> wait_for_answers(Clock::time_point deadline);
-  void finish(Answer answer);
+  void finish(const Answer& answer);
   void finish_badly(Held held, const SeriesError& error);
   int64_t free_bytes() const;
   ExchangeReply make_reply();

@@ -167,8 +167,8 @@ void Dispatcher::place_on_demand(const LocalModel& model, ModelQueue& queue) {
 std::vector<Pool*> Dispatcher::on_demand_pools(const Device& device) const {
   std::vector<Pool*> found;
   for (const int id : on_demand_) {
-    Pool* pool = pools_.at(id).get();
-    if (pool->options().device == device.options.name) found.push_back(pool);
+    const std::unique_ptr<Pool>& pool = pools_.at(id);
+    if (pool->options().device == device.options.name) found.push_back(pool.get());
   }
   return found;
 }

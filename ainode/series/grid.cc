@@ -35,7 +35,8 @@ int most_common_day(std::span<const int64_t> times) {
     const int last = civil.day == days_in_month(civil.month) ? 31 : civil.day;
     for (int day = civil.day; day <= last; ++day) ++votes[day];
   }
-  return static_cast<int>(votes.rend() - std::max_element(votes.rbegin(), votes.rend())) - 1;
+  return static_cast<int>(votes.rend() - std::ranges::max_element(votes.rbegin(), votes.rend())) -
+         1;
 }
 
 }  // namespace

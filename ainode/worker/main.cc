@@ -69,7 +69,8 @@ class Worker {
     model_ = load_model(*spec_, folder, *backend_);
     profile_.weight_bytes = memory_.live_bytes();
     memory_.begin_steps();
-    engine_.emplace(*spec_, *model_, memory_, [this] { return report_progress(); });
+    engine_ =
+        std::make_unique<Engine>(*spec_, *model_, memory_, [this] { return report_progress(); });
 
     measure_overhead();
     const std::optional<WarmUp> measured = warm_up(*spec_, *engine_, limit_bytes());
@@ -96,7 +97,7 @@ class Worker {
   std::unique_ptr<Backend> backend_;
   std::shared_ptr<const ModelSpec> spec_;
   std::unique_ptr<Model> model_;
-  std::optional<Engine> engine_;
+  std::unique_ptr<Engine> engine_;
   Profile profile_;
   Clock::time_point last_progress_;
 };

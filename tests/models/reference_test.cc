@@ -118,9 +118,9 @@ using Reference = testing::TestWithParam<Variant>;
 
 std::unique_ptr<Backend> make_backend(const std::string& name) {
   if (name == "portable") return make_portable_backend("cpu");
-  const CpuLevel most = name == "sse"    ? CpuLevel::kV2
-                        : name == "avx2" ? CpuLevel::kV3
-                                         : CpuLevel::kV4;
+  CpuLevel most = CpuLevel::kV4;
+  if (name == "avx2") most = CpuLevel::kV3;
+  if (name == "sse") most = CpuLevel::kV2;
   return make_cpu_backend(useful_threads(allowed_cores()), std::min(most, best_cpu_level()));
 }
 

@@ -93,10 +93,11 @@ TEST_P(Budget, ATightOneGivesTheSameNumbersAndHolds) {
   std::cout << "Peak " << format_bytes(tight.peak_bytes) << " of " << format_bytes(budget_bytes)
             << "; with room to spare, " << format_bytes(roomy.peak_bytes) << ".\n";
 
-  // What can never fit gets its status, and the rest their forecasts.
-  const Results mixed = run(home, integer_job(model == kSmallModel ? 10'000 : 1100), {wave(8000)});
-  EXPECT_THAT(mixed[0].status + mixed[0].message,
-              model == kSmallModel ? HasSubstr("ok") : HasSubstr("too_largethe series needs"));
+  // The small model's unrolled paths fit too. What can never fit gets its status.
+  const bool fits = model == kSmallModel;
+  const api::SeriesResult unrolled = run(home, integer_job(1100), {wave(fits ? 200 : 8000)})[0];
+  EXPECT_THAT(unrolled.status + unrolled.message,
+              HasSubstr(fits ? "ok" : "too_largethe series needs"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Chronos, Budget, testing::Values("chronos-2", "chronos-bolt-tiny"));

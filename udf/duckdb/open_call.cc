@@ -98,6 +98,7 @@ void OpenCall::submit(const Column& keys, const Column& rows, idx_t count, int64
   }
   const Column items = rows.items();
   std::vector<Column> fields;
+  fields.reserve(items.field_count());
   for (idx_t i = 0; i < items.field_count(); ++i) fields.push_back(items.field(i));
   const TimeColumnType& time_type = check_types(fields);
 

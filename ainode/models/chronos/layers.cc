@@ -37,7 +37,7 @@ PatchEmbedding::PatchEmbedding(const Weights& weights)
 
 at::Tensor PatchEmbedding::operator()(const Patches& patches) const {
   const at::Tensor features = at::tensor(at::ArrayRef<float>(patches.features()));
-  at::Tensor hidden =
+  const at::Tensor hidden =
       block_(backend_.to_device(features.view({patches.tokens().token_count(), -1})));
   const at::Tensor reg_tokens = index_tensor(backend_, patches.reg_tokens());
   return hidden.index_copy_(0, reg_tokens, reg_token_.expand({reg_tokens.size(0), -1}));
