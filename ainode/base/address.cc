@@ -25,6 +25,14 @@ Address Address::parse(std::string_view text) {
   return {.host = std::string(host), .port = static_cast<int>(port)};
 }
 
+bool Address::is_own_node() const {
+  try {
+    return *this == own_node();
+  } catch (const Error&) {
+    return false;  // The user has no home folder.
+  }
+}
+
 Address Address::own_node() { return {.socket_path = in_ainode_home("node.sock")}; }
 
 bool Address::is_local() const {

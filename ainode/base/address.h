@@ -18,6 +18,7 @@ struct Address {
   // The socket of the user's own node.
   static Address own_node();
 
+  bool is_own_node() const;
   bool is_unix() const { return !socket_path.empty(); }
   // Whether only this machine can reach it.
   bool is_local() const;

@@ -36,6 +36,10 @@ class Error : public std::runtime_error {
   ErrorCode code_;
 };
 
+// Ends a remedy that names a setting. A node reads its config once, so editing it is not enough.
+inline constexpr std::string_view kInTheConfig =
+    " in the node's config, then restart the node (`ainode stop`)";
+
 template <typename... Parts>
 [[noreturn]] void fail(ErrorCode code, const Parts&... parts) {
   throw Error(code, cat(parts...));

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 
 #include "ainode/base/error.h"
 #include "ainode/base/file.h"
@@ -28,6 +29,16 @@ std::vector<std::string> merged_environment(const std::vector<std::string>& over
 }
 
 }  // namespace
+
+void close_descriptors_above(int last_kept) {
+  std::vector<int> open;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    open.push_back(std::stoi(entry.path().filename()));
+  }
+  for (const int fd : open) {
+    if (fd > last_kept) close(fd);
+  }
+}
 
 std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   std::vector<char*> pointers;

@@ -42,6 +42,8 @@ class ChildProcess {
   std::optional<ExitStatus> status_;
 };
 
+void close_descriptors_above(int last_kept);
+
 // The arguments as exec(3) takes them, pointing into `strings`.
 std::vector<char*> c_strings(const std::vector<std::string>& strings);
 

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "ainode/base/machine.h"
+#include "ainode/base/paths.h"
 #include "ainode/cli/commands.h"
 #include "ainode/cli/config.h"
 
@@ -54,8 +55,9 @@ std::string format_config(const Config& config) {
 
 void config_check(const std::optional<std::string>& config_path) {
   const Config config = load_config(config_path);
-  std::cout << (config.source.empty() ? "# There is no config file. The defaults:\n\n"
-                                      : cat("# ", config.source, " is valid. In force:\n\n"))
+  std::cout << (config.source.empty()
+                    ? cat("# There is no ", in_ainode_home("ainode.toml"), ". The defaults:\n\n")
+                    : cat("# ", config.source, " is valid. A node that starts now has:\n\n"))
             << format_config(config);
 }
 

@@ -6,6 +6,7 @@
 
 #include "ainode/base/log.h"
 #include "ainode/base/paths.h"
+#include "ainode/base/process.h"
 #include "ainode/cli/commands.h"
 #include "ainode/cli/config.h"
 #include "ainode/service/server.h"
@@ -39,8 +40,10 @@ class Node {
   explicit Node(Config config)
       : config_(std::move(config)),
         pools_(loop_, config_.pools),
-        registry_(HubOptions::from_environment(),
-                  [this](const LocalModel& model) { pools_.provide(model); }),
+        registry_(
+            HubOptions::from_environment(),
+            {[this](const LocalModel& model) { pools_.provide(model); },
+             [this](const std::string& id, const Error& error) { pools_.withhold(id, error); }}),
         jobs_(config_.jobs, loop_, registry_, pools_),
         server_({jobs_, pools_, [] { kill(getpid(), SIGTERM); }}) {}
 
@@ -88,14 +91,20 @@ bool detach() {
   if (child < 0) fail_errno("cannot start the node");
   if (child > 0) return false;
   setsid();
-  std::vector<int> inherited;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
-    inherited.push_back(std::stoi(entry.path().filename()));
-  }
-  for (const int fd : inherited) {
-    if (fd > STDERR_FILENO) close(fd);
-  }
+  close_descriptors_above(STDERR_FILENO);
   return true;
+}
+
+// A service may have no home folder, or one that it cannot write to.
+void serve_own_user_too(Server& server, const Address& address) {
+  std::string obstacle = "a node of your own is already running";
+  try {
+    if (address == Address::own_node() || server.listen(Address::own_node())) return;
+  } catch (const Error& error) {
+    obstacle = error.what();
+  }
+  AINODE_LOG(WARNING) << obstacle
+                      << "; to use this node, set AINODE_ADDRESS=" << address.to_string();
 }
 
 File open_log() {
@@ -116,10 +125,7 @@ void serve(const std::optional<std::string>& config_path) {
     fail(ErrorCode::kUnavailable, "another node is listening on ", config.listen.to_string(),
          "; stop it, or change listen under [node]");
   }
-  if (config.listen != Address::own_node() && !node.server().listen(Address::own_node())) {
-    AINODE_LOG(WARNING) << "a node of your own is already running, and commands use that one until "
-                        << "you set AINODE_ADDRESS=" << config.listen.to_string();
-  }
+  serve_own_user_too(node.server(), config.listen);
   node.run(/*leaves_when_idle=*/false);
 }
 

@@ -119,7 +119,7 @@ void JobStream::send_next_call() {
     connection_->send([&](auto& stubs) { stubs.forecaster.send_exchange(request); });
     call_ = Call::kExchange;
   }
-  call_start_ = Clock::now();
+  seconds_waited_ = 0;
 }
 
 api::ExchangeRequest JobStream::next_exchange(const RemoteJob& job) const {
@@ -144,6 +144,7 @@ api::ExchangeRequest JobStream::next_exchange(const RemoteJob& job) const {
 
 bool JobStream::receive_reply(Clock::time_point deadline) {
   AINODE_ASSERT(connection_.has_value());
+  const Clock::time_point start = Clock::now();
   const bool has_come = connection_->receive(deadline, [&](Connection::Stubs& stubs) {
     const Call call = std::exchange(call_, Call::kNone);
     if (call == Call::kHandshake) {
@@ -160,7 +161,8 @@ bool JobStream::receive_reply(Clock::time_point deadline) {
       on_exchange(*job_, std::move(reply));
     }
   });
-  if (!has_come && seconds_since(call_start_) > kSilentSeconds) {
+  seconds_waited_ += seconds_since(start);
+  if (!has_come && seconds_waited_ > kSilentSeconds) {
     endpoint_.fail_unreachable(cat("silent for ", kSilentSeconds, " seconds"));
   }
   return has_come;

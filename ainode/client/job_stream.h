@@ -73,7 +73,8 @@ class JobStream {
 
   std::optional<Connection> connection_;
   Call call_ = Call::kNone;
-  Clock::time_point call_start_;
+  // For its reply. A caller that pauses between polls is no fault of the node.
+  double seconds_waited_ = 0;
   std::optional<RemoteJob> job_;
 
   bool has_opened_ = false;

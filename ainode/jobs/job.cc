@@ -231,7 +231,8 @@ std::optional<double> Job::keep_time() {
     if (silent >= pause_after && !std::exchange(paused_, true)) pools_.set_paused(id_, true);
   }
   if (silent >= lease) {
-    abort({ErrorCode::kCancelled, "its client fell silent"});
+    // With the code that a call gets a moment later, so that a late client opens the job again.
+    end(JobState::kCancelled, Error(ErrorCode::kUnknownJob, "its client fell silent"));
     return std::nullopt;
   }
   // A call may come at any time, and the job be due for a pause that long after it.

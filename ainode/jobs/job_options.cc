@@ -25,7 +25,7 @@ void JobOptions::check(const Limits& limits) const {
   if (*horizon < 1) fail_invalid("horizon must be at least 1, but it is ", *horizon);
   if (*horizon > limits.max_horizon) {
     fail_invalid("horizon is ", *horizon, ", above the node's limit of ", limits.max_horizon,
-                 "; lower it, or raise max_horizon under [limits]");
+                 "; lower it, or raise max_horizon under [limits]", kInTheConfig);
   }
   check_probability("level", level);
   for (const double quantile : quantiles) check_probability("each of quantiles", quantile);

@@ -26,7 +26,7 @@ std::shared_ptr<Job> Jobs::open(JobOptions options) {
   if (draining_) fail(ErrorCode::kUnavailable, "the node is stopping; try again once it is back");
   if (std::ssize(jobs_) >= options_.limits.max_jobs) {
     fail(ErrorCode::kResourceExhausted, "the node has ", jobs_.size(),
-         " jobs open; try again later, or raise max_jobs under [limits]");
+         " jobs open; try again later, or raise max_jobs under [limits]", kInTheConfig);
   }
   // Random, so that an id from before a restart finds no job.
   const JobId number = std::uniform_int_distribution<JobId>()(random_);

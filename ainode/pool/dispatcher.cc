@@ -18,7 +18,18 @@ Dispatcher::Dispatcher(EventLoop& loop, PoolsOptions options)
 
 void Dispatcher::provide(const LocalModel& model) {
   queues_[model.id].model = model;
+  for (const auto& [number, pool] : pools_) {
+    if (pool->options().model == model.id) pool->retry();
+  }
   dispatch_soon();
+}
+
+void Dispatcher::withhold(const std::string& model, const Error& error) {
+  // A pool that had the files once may have a worker, which can go on.
+  if (queues_[model].model) return;
+  for (const auto& [number, pool] : pools_) {
+    if (pool->options().model == model) pool->give_up(error.code(), error.what());
+  }
 }
 
 void Dispatcher::submit(Submission submission) {
@@ -139,8 +150,8 @@ void Dispatcher::place_on_demand(const LocalModel& model, ModelQueue& queue) {
         {ErrorCode::kResourceExhausted,
          cat("a pool for ", model.id, " needs ", format_bytes(least_bytes), ", and device ",
              roomiest->options.name, " has ", format_bytes(room_on(*roomiest)),
-             " beside its configured pools; raise its ",
-             "memory, or configure a pool for the model")});
+             " beside its configured pools; raise its ", "memory, or add a [[pool]] for the model,",
+             kInTheConfig)});
     return;
   }
 

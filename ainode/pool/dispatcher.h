@@ -18,6 +18,7 @@ class Dispatcher {
   Dispatcher(EventLoop& loop, PoolsOptions options);
 
   void provide(const LocalModel& model);
+  void withhold(const std::string& model, const Error& error);
   void submit(Submission submission);
   void set_paused(JobId job, bool paused);
   void cancel(JobId job);

@@ -185,8 +185,8 @@ std::string Pool::explain(const FinishedRequest& request) const {
     case Ending::kOverBudget:
       return cat("the series needs ", format_bytes(request.needed_bytes), ", and a pool of ",
                  format_bytes(options_.memory_bytes), " has ",
-                 format_bytes(scheduler_->limits().work_bytes),
-                 " beside the model; raise the pool's memory, or ", kSmaller);
+                 format_bytes(scheduler_->limits().work_bytes), " beside the model; ", kSmaller,
+                 ", or give a [[pool]] more memory", kInTheConfig);
     case Ending::kOverMessage:
       return cat("the model's input or output would be ", format_bytes(request.needed_bytes),
                  ", and a worker takes ", format_bytes(message::kStepPayloadBytes), "; ", kSmaller);

@@ -36,6 +36,8 @@ class Pool {
 
   // Why no worker can be started, if so.
   const std::optional<Error>& failure() const { return failure_; }
+  // Sets that. No request may be running.
+  void give_up(ErrorCode code, const std::string& reason);
   void retry() { failure_.reset(); }
 
   void cancel_job(JobId job);
@@ -55,7 +57,6 @@ class Pool {
   void on_ready(const message::Ready& ready);
   void on_step_done(message::StepDone done);
   void on_worker_lost(const std::string& cause);
-  void give_up(ErrorCode code, const std::string& reason);
 
   // Passes the finished queue on to the jobs, taking the predictions from `predicted`.
   void answer_finished(std::vector<message::Finished> predicted = {});

@@ -16,6 +16,12 @@ void Pools::provide(LocalModel model) {
   loop_.post([this, model = std::move(model)] { dispatcher_->provide(model); });
 }
 
+void Pools::withhold(std::string model, Error error) {
+  loop_.post([this, model = std::move(model), error = std::move(error)] {
+    dispatcher_->withhold(model, error);
+  });
+}
+
 void Pools::submit(Submission submission) {
   loop_.post([this, submission = std::move(submission)]() mutable {
     dispatcher_->submit(std::move(submission));

@@ -21,6 +21,8 @@ class Pools {
 
   // The model's files are here, so its configured pools can start.
   void provide(LocalModel model);
+  // They cannot be had, so those pools show as failed until they are provided.
+  void withhold(std::string model, Error error);
 
   void submit(Submission submission);
   // A paused job's requests stay waiting.

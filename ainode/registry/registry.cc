@@ -21,20 +21,22 @@ bool is_usable(const ModelFetch& fetch) {
 
 }  // namespace
 
-ModelFetch::ModelFetch(const CatalogueEntry& entry, const HubOptions& hub, const OnReady& on_ready)
+ModelFetch::ModelFetch(const CatalogueEntry& entry, const HubOptions& hub,
+                       const Callbacks& callbacks)
     : entry_(entry) {
   const auto on_progress = [this](int64_t bytes) {
     if (downloaded_bytes_.exchange(bytes) < 0) AINODE_LOG(INFO) << "downloading " << entry_.label();
     return !cancelled_;
   };
-  model_ = std::async(std::launch::async, [this, hub, on_ready, on_progress] {
+  model_ = std::async(std::launch::async, [this, hub, callbacks, on_progress] {
     try {
       const std::string folder = fetch_from_hub(entry_, hub, on_progress);
       LocalModel model{entry_.id, folder, read_model_spec(folder)};
-      on_ready(model);
+      callbacks.on_ready(model);
       return model;
     } catch (const std::exception& error) {
       AINODE_LOG(ERROR) << error.what();
+      callbacks.on_failure(entry_.id, as_error(error));
       throw as_error(error);
     }
   });
@@ -66,7 +68,7 @@ std::shared_ptr<const ModelFetch> Registry::fetch(const CatalogueEntry& entry) {
   const std::scoped_lock lock(mutex_);
   const auto found = fetches_.find(entry.id);
   if (found != fetches_.end() && is_usable(*found->second)) return found->second;
-  return fetches_[entry.id] = std::make_shared<ModelFetch>(entry, hub_, on_ready_);
+  return fetches_[entry.id] = std::make_shared<ModelFetch>(entry, hub_, callbacks_);
 }
 
 bool Registry::is_busy() const {

@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "ainode/base/clock.h"
+#include "ainode/base/error.h"
 #include "ainode/registry/hub_cache.h"
 #include "ainode/spec/model_spec.h"
 
@@ -17,10 +18,13 @@ namespace ainode {
 // A model on its way to this machine. Thread-safe; all who want the model share one.
 class ModelFetch {
  public:
-  using OnReady = std::function<void(const LocalModel&)>;
+  struct Callbacks {
+    std::function<void(const LocalModel&)> on_ready;
+    std::function<void(const std::string& id, const Error&)> on_failure;
+  };
 
   // `entry` outlives it.
-  ModelFetch(const CatalogueEntry& entry, const HubOptions& hub, const OnReady& on_ready);
+  ModelFetch(const CatalogueEntry& entry, const HubOptions& hub, const Callbacks& callbacks);
 
   const CatalogueEntry& entry() const { return entry_; }
   // The model, or null if it is not ready by `deadline`. Throws the Error that ended the fetch.
@@ -43,9 +47,9 @@ class ModelFetch {
 // Thread-safe.
 class Registry {
  public:
-  // `on_ready` is called on a background thread, and not after the registry is gone.
-  Registry(HubOptions hub, ModelFetch::OnReady on_ready)
-      : hub_(std::move(hub)), on_ready_(std::move(on_ready)) {}
+  // `callbacks` are called on a background thread, and not after the registry is gone.
+  Registry(HubOptions hub, ModelFetch::Callbacks callbacks)
+      : hub_(std::move(hub)), callbacks_(std::move(callbacks)) {}
   ~Registry();
 
   // Returns at once. A fetch that failed, or whose files are gone, is started again.
@@ -54,7 +58,7 @@ class Registry {
 
  private:
   const HubOptions hub_;
-  const ModelFetch::OnReady on_ready_;
+  const ModelFetch::Callbacks callbacks_;
 
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<ModelFetch>> fetches_;  // Guarded by mutex_.

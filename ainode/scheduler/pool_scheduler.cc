@@ -35,7 +35,6 @@ int64_t PoolScheduler::bytes_to_finish_all(const Work& newcomer) const {
 // One step's worth is admitted, which leaves the rest to other pools and to jobs that come later.
 // Beyond that every job gets one seat, so that long rollouts do not hold up a short request.
 bool PoolScheduler::has_seat_for(const Ticket& ticket) const {
-  if (running() >= limits_.max_running) return false;
   PassSize size = ticket.work.first_pass;
   bool job_is_seated = false;
   for (const Running& request : running_) {
@@ -49,18 +48,22 @@ bool PoolScheduler::has_seat_for(const Ticket& ticket) const {
 
 void PoolScheduler::activate(WaitingQueue& waiting, bool may_refuse) {
   AINODE_ASSERT(step_bytes_ == 0);
-  while (const Ticket* head = waiting.head()) {
+  std::vector<JobId> seated;
+  while (const Ticket* head = waiting.head(seated)) {
     const Work& work = head->work;
     const int64_t bytes_alone = work.state_bytes + cost_.bytes(work.largest_pass());
     const int64_t bytes_sent = message_bytes(std::max(work.input_bytes, work.output_bytes));
     if (bytes_sent > limits_.message_bytes) {
-      finished_.push_back({waiting.pop().id, Ending::kOverMessage, bytes_sent});
+      finished_.push_back({waiting.pop(seated).id, Ending::kOverMessage, bytes_sent});
     } else if (bytes_alone > limits_.work_bytes && may_refuse) {
-      finished_.push_back({waiting.pop().id, Ending::kOverBudget, bytes_alone});
-    } else if (has_seat_for(*head) && bytes_to_finish_all(work) <= limits_.work_bytes) {
-      running_.push_back({waiting.pop()});
-    } else {
+      finished_.push_back({waiting.pop(seated).id, Ending::kOverBudget, bytes_alone});
+    } else if (running() >= limits_.max_running || bytes_to_finish_all(work) > limits_.work_bytes) {
       return;
+    } else if (has_seat_for(*head)) {
+      running_.push_back({waiting.pop(seated)});
+      if (!seated.empty()) seated.push_back(running_.back().ticket.job);
+    } else {
+      for (const Running& request : running_) seated.push_back(request.ticket.job);
     }
   }
 }

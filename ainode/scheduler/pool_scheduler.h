@@ -47,8 +47,9 @@ class PoolScheduler {
  public:
   PoolScheduler(const PoolLimits& limits, const StepCost& cost) : limits_(limits), cost_(cost) {}
 
-  // Admits requests from the head of `waiting` while they fit; none passes a head that does not. A
-  // head that can never fit is refused, or if `may_refuse` is false left for a larger pool.
+  // Admits requests from the head of `waiting` while they fit. None passes a head that waits for
+  // memory; one that waits for room in a step is passed by jobs with nothing running. A head that
+  // can never fit is refused, or if `may_refuse` is false left for a larger pool.
   void activate(WaitingQueue& waiting, bool may_refuse);
 
   // Chooses the next pass, taking the running requests in rotation. Unless the plan is empty, one

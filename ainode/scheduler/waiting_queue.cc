@@ -17,17 +17,18 @@ void WaitingQueue::put_back(const Ticket& ticket) {
   line_of(ticket.job).tickets.push_front(ticket);
 }
 
-const Ticket* WaitingQueue::head() const {
+const Ticket* WaitingQueue::head(std::span<const JobId> passed_over) const {
   const auto rank = [](const Line& line) { return std::pair(line.due, line.tickets.front().id); };
   const Line* best = nullptr;
   for (const auto& [job, line] : lines_) {
-    if (!line.paused && (best == nullptr || rank(line) < rank(*best))) best = &line;
+    if (line.paused || std::ranges::count(passed_over, job) > 0) continue;
+    if (best == nullptr || rank(line) < rank(*best)) best = &line;
   }
   return best == nullptr ? nullptr : &best->tickets.front();
 }
 
-Ticket WaitingQueue::pop() {
-  const Ticket* next = head();
+Ticket WaitingQueue::pop(std::span<const JobId> passed_over) {
+  const Ticket* next = head(passed_over);
   AINODE_ASSERT(next != nullptr);
   const Ticket ticket = *next;
   const auto tokens = static_cast<double>(ticket.work.total_tokens());

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <span>
 
 #include "ainode/spec/request.h"
 
@@ -27,9 +28,10 @@ class WaitingQueue {
   // Returns a request that was taken but not finished to the front of its job.
   void put_back(const Ticket& ticket);
 
-  // The request whose turn it is, or null if every job is paused or none waits.
-  const Ticket* head() const;
-  Ticket pop();
+  // The request whose turn it is among the jobs not `passed_over`, or null if all of those are
+  // paused or none waits.
+  const Ticket* head(std::span<const JobId> passed_over = {}) const;
+  Ticket pop(std::span<const JobId> passed_over = {});
 
   // Lasts until it is resumed or the job has nothing waiting.
   void set_paused(JobId job, bool paused);

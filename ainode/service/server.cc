@@ -83,7 +83,7 @@ std::shared_ptr<EarlySocket> listen_on(const Address& address) {
   auto socket = address.is_unix() ? std::make_shared<EarlySocket>(path.get())
                                   : std::make_shared<EarlySocket>(address.host, address.port);
   socket->setSendTimeout(kSendTimeoutMs);
-  if (address == Address::own_node()) {
+  if (address.is_own_node()) {
     socket->setListenCallback([&](int) { chmod(path.get().c_str(), S_IRUSR | S_IWUSR); });
   }
   try {

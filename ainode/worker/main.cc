@@ -9,6 +9,7 @@
 #include "ainode/base/error.h"
 #include "ainode/base/log.h"
 #include "ainode/base/machine.h"
+#include "ainode/base/process.h"
 #include "ainode/base/units.h"
 #include "ainode/channel/channel.h"
 #include "ainode/spec/families.h"
@@ -38,8 +39,9 @@ class Worker {
           (profile_.idle_bytes() + (model_ ? kWarmUpGrowthBytes / 2 : kWarmUpGrowthBytes)) / 10 *
           11;
       fail(error.code(), "a budget of ", format_bytes(budget_bytes_), " is too small for ",
-           format_bytes(profile_.weight_bytes), " of weights, libtorch and a step; set the pool's ",
-           "memory to at least ", format_bytes(enough_bytes));
+           format_bytes(profile_.weight_bytes),
+           " of weights, libtorch and a step; give a [[pool]] ",
+           "for the model a memory of at least ", format_bytes(enough_bytes), kInTheConfig);
     }
   }
 
@@ -72,8 +74,10 @@ class Worker {
     engine_ =
         std::make_unique<Engine>(*spec_, *model_, memory_, [this] { return report_progress(); });
 
-    measure_overhead();
-    const std::optional<WarmUp> measured = warm_up(*spec_, *engine_, limit_bytes());
+    const std::optional<WarmUp> measured = warm_up(*spec_, *engine_, [this] {
+      measure_overhead();
+      return limit_bytes();
+    });
     measure_overhead();
     if (!measured || profile_.idle_bytes() + 2 * measured->step.fixed_bytes > budget_bytes_) {
       fail(ErrorCode::kResourceExhausted, "no step fits");
@@ -106,7 +110,7 @@ void serve(Channel& channel, const message::Load& load) {
   std::optional<Worker> worker;
   try {
     worker.emplace(channel, load);
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     channel.send(message::Refused{error.what()});
     return;
   }
@@ -126,13 +130,17 @@ int main(int /*argc*/, char** argv) {
   // The node drains before it ends its workers, also when a service manager signals them all.
   std::signal(SIGTERM, SIG_IGN);
   start_logging(argv[0]);
+  // Thrift opens its sockets without close-on-exec.
+  close_descriptors_above(std::max(Channel::kWorkerSocketFd, Channel::kWorkerSegmentFd));
   std::string log_tag;
+  // It outlives the last log line, since the node kills a worker whose channel has closed.
+  std::optional<Channel> channel;
   try {
-    Channel channel = Channel::open({Fd(Channel::kWorkerSocketFd), Fd(Channel::kWorkerSegmentFd)});
-    if (const std::optional<message::Message> first = channel.receive()) {
+    channel.emplace(Channel::open({Fd(Channel::kWorkerSocketFd), Fd(Channel::kWorkerSegmentFd)}));
+    if (const std::optional<message::Message> first = channel->receive()) {
       const auto& load = std::get<message::Load>(*first);
       log_tag = load.log_tag;
-      serve(channel, load);
+      serve(*channel, load);
     }
     return 0;
   } catch (const std::exception& error) {

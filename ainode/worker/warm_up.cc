@@ -23,7 +23,7 @@ Request made_up_request(const RequestShape& shape) {
 
 class Prober {
  public:
-  Prober(const ModelSpec& spec, Engine& engine, int64_t limit_bytes)
+  Prober(const ModelSpec& spec, Engine& engine, const std::function<int64_t()>& limit_bytes)
       : spec_(spec), engine_(engine), limit_bytes_(limit_bytes) {}
 
   // Adds a sample of `count` requests of one shape. False if a larger step should not be tried.
@@ -34,8 +34,9 @@ class Prober {
       step.starting.push_back({static_cast<RequestId>(i), made_up_request(shape)});
       size = size + spec_.work(shape).first_pass;
     }
+    const int64_t limit_bytes = limit_bytes_();
     const Clock::time_point start = Clock::now();
-    if (engine_.run(std::move(step), limit_bytes_).outcome != message::StepOutcome::kDone) {
+    if (engine_.run(std::move(step), limit_bytes).outcome != message::StepOutcome::kDone) {
       return false;
     }
     const double seconds = seconds_since(start);
@@ -49,13 +50,14 @@ class Prober {
  private:
   const ModelSpec& spec_;
   Engine& engine_;
-  int64_t limit_bytes_;
+  const std::function<int64_t()>& limit_bytes_;
   double tokens_per_second_ = 0;
 };
 
 }  // namespace
 
-std::optional<WarmUp> warm_up(const ModelSpec& spec, Engine& engine, int64_t limit_bytes) {
+std::optional<WarmUp> warm_up(const ModelSpec& spec, Engine& engine,
+                              const std::function<int64_t()>& limit_bytes) {
   Prober prober(spec, engine, limit_bytes);
   const auto patches = [&](int64_t count) {
     return std::min(count * spec.patch_length, spec.context_limit);

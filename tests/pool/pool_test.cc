@@ -118,13 +118,24 @@ struct PoolTest : testing::Test {
 TEST_F(PoolTest, ABudgetTooSmallToStartSaysWhatWouldDo) {
   const TestHome home(pool_config(kSmallModel, 64 * kMiB));
   const std::string error = error_of([&] { run(home, options, series); });
-  ASSERT_THAT(error, HasSubstr("set the pool's memory to at least "));
+  ASSERT_THAT(error, ContainsRegex("a memory of at least .* then restart the node"));
   EXPECT_EQ(home.status().pools.at(0).state, "failed");
 
   run_ainode({"stop"});
-  const int64_t advised = parse_bytes(error.substr(error.rfind(' '))).value();
+  const std::string remedy = error.substr(0, error.find(kInTheConfig));
+  const int64_t advised = parse_bytes(remedy.substr(remedy.rfind(' '))).value();
   home.folder().write("ainode.toml", pool_config(kSmallModel, advised));
   EXPECT_EQ(run(home, integer_job(5), {wave(100)}).at(0).status, "ok");
+}
+
+TEST(Pool, OneWhoseModelCannotBeHadSaysSo) {
+  const TestHome home(pool_config(kSmallModel, kGiB));
+  run_ainode({"serve", "--on-demand"},
+             {"HF_HUB_OFFLINE=1", "HF_HUB_CACHE=" + home.folder() / "hub"});
+  EXPECT_TRUE(eventually([&] {
+    return file_size(home.folder() / "node.log") > 0 && home.status().pools.at(0).state == "failed";
+  }));
+  EXPECT_THAT(home.status().pools.at(0).message, HasSubstr("HF_HUB_OFFLINE"));
 }
 
 TEST_F(PoolTest, AWorkerIsPinnedAndLogLinesAreTagged) {

@@ -89,6 +89,7 @@ TEST_F(PoolSchedulerTest, RefusesAtOnceWhatCanNeverFit) {
 
 TEST_F(PoolSchedulerTest, AShortRequestOvertakesALongRollout) {
   waiting.push(ticket(1, 1, 90, /*passes=*/10));
+  waiting.push(ticket(0, 1, 90, /*passes=*/10));
   next_step();
   pool.step_done();
   waiting.push(ticket(2, 2, 90));

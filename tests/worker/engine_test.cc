@@ -41,7 +41,7 @@ struct EngineTest : testing::TestWithParam<std::string> {
 };
 
 TEST_P(EngineTest, TheWarmUpsCostCoversShapesThatItNeverRan) {
-  const StepCost cost = warm_up(*local.spec, *engine, kAmpleBytes).value().step;
+  const StepCost cost = warm_up(*local.spec, *engine, [] { return kAmpleBytes; }).value().step;
   std::mt19937 random(1);
   const auto up_to = [&](int64_t most) { return 1 + static_cast<int64_t>(random() % most); };
   for (int trial = 0; trial < 12; ++trial) {
