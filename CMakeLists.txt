@@ -20,11 +20,11 @@ include(cmake/targets.cmake)
 
 add_subdirectory(thrift)
 foreach(folder IN ITEMS base spec series scheduler channel compute models worker registry pool jobs
-                        service client cli)
+                        service client cli files)
   add_subdirectory(ainode/${folder})
 endforeach()
 add_subdirectory(udf/duckdb)
-add_custom_target(product DEPENDS ainode ainode-worker ainode_duckdb)
+add_custom_target(product DEPENDS ainode ainode-files ainode-worker ainode_duckdb)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -1,11 +1,10 @@
 find_package(GTest CONFIG REQUIRED)
-find_library(DUCKDB_LIBRARY duckdb REQUIRED)
 include(GoogleTest)
 
 add_library(test_support STATIC
   support/database.cc support/files.cc support/mock_hub.cc support/test_node.cc)
 target_link_libraries(test_support PUBLIC
-  ainode_cli nlohmann_json::nlohmann_json external::duckdb ${DUCKDB_LIBRARY} GTest::gmock)
+  ainode_cli ainode_files nlohmann_json::nlohmann_json GTest::gmock)
 target_compile_definitions(test_support PUBLIC AINODE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(test_support product)
 
@@ -28,6 +27,7 @@ ainode_tests(unit_tests SOURCES
   channel/channel_test.cc
   cli/config_test.cc
   client/series_spool_test.cc
+  files/input_table_test.cc
   registry/hub_cache_test.cc
   scheduler/scheduler_test.cc
   scheduler/simulation_test.cc
@@ -38,10 +38,12 @@ ainode_tests(model_tests SOURCES models/reference_test.cc worker/engine_test.cc 
 
 ainode_tests(node_tests SOURCES
   cli/commands_test.cc
+  files/commands_test.cc
   pool/pool_test.cc
   service/api_test.cc
   udf/accuracy_test.cc
   udf/duckdb_test.cc
+  udf/property_test.cc
   udf/scenario_test.cc)
 
 add_test(NAME PythonHost

@@ -77,6 +77,21 @@ struct JobOptions {
    * After a quarter of it the job is paused, and after all of it dropped.
    */
   15: optional i64 lease_ms
+  /** The SQL function: forecast (the default), backtest, evaluate, detect_anomalies or inspect. */
+  16: optional string operation
+  /** UTC by default. */
+  17: optional string timezone
+  18: optional string align
+  19: optional string duplicates
+  20: optional string fill
+  /** These three are ISO 8601, or an integer in decimal digits. */
+  21: optional string as_of
+  /** SQL's `until`, a reserved word in some languages. */
+  22: optional string until_time
+  23: optional string since
+  24: optional i64 last_n
+  25: optional i64 windows
+  26: optional i64 stride
 }
 
 /** One covariate of one series, with an entry for each row: either `numbers` or `codes`. */
@@ -98,11 +113,42 @@ struct Series {
   4: optional list<Covariate> covariates
 }
 
-/** All the steps of one series, or none and the reason. */
+/** The columns of SQL's evaluate. NaN is NULL. */
+struct Scores {
+  1: optional i64 windows
+  2: optional i64 points
+  3: optional double sum_abs_actual
+  4: optional double mae
+  5: optional double rmse
+  6: optional double mase
+  7: optional double wape
+  8: optional double wql
+  9: optional double bias
+  10: optional double coverage
+  11: optional double baseline_mase
+}
+
+/** The columns of SQL's inspect. */
+struct Summary {
+  1: optional i64 first_time
+  2: optional i64 last_time
+  3: optional i64 points
+  4: optional i64 gaps
+  5: optional i64 duplicates
+}
+
+/**
+ * What the operation made of one series. For forecast: all its steps, or none and the reason. For
+ * backtest and detect_anomalies: `windows`, or none and the reason. For evaluate `scores`, and for
+ * inspect `summary`.
+ */
 struct SeriesResult {
   /** The series' place among those sent to the job, from 0. */
   1: optional i64 index
-  /** ok, no_data, too_short, irregular, duplicate_time, bad_value, bad_covariates, too_large, failed. */
+  /**
+   * ok, fallback, no_data, too_short, irregular, duplicate_time, bad_value, bad_covariates, too_large
+   * or failed.
+   */
   2: optional string status
   3: optional string message
   4: optional string freq
@@ -114,6 +160,17 @@ struct SeriesResult {
   9: optional DoubleArray upper
   /** For each step, the levels of JobOptions.quantiles in their order. */
   10: optional DoubleArray quantiles
+  /** Set where a fallback stood in for the job's model. */
+  11: optional string model
+  /** Oldest first. Each is a forecast with a status of its own; for detect_anomalies, of one point. */
+  12: optional list<SeriesResult> windows
+  /** These three are a window's. */
+  13: optional i64 cutoff
+  14: optional DoubleArray actual
+  /** Beyond -1 or 1, the point is an anomaly. */
+  15: optional DoubleArray score
+  16: optional Scores scores
+  17: optional Summary summary
 }
 
 /** Work that a job waits for before it can run. */

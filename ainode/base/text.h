@@ -38,9 +38,20 @@ std::string join(const Range& items, std::string_view separator = ", ") {
   return out;
 }
 
+// "1 row", "2 rows"
+inline std::string counted(int64_t count, std::string_view noun) {
+  return cat(count, " ", noun, count == 1 ? "" : "s");
+}
+
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
+
+// The first `most_bytes` and an ellipsis, cut between UTF-8 characters.
+std::string shorten(std::string_view text, size_t most_bytes);
+
+// Removes the leading digits of `text`, and returns them.
+std::string_view take_digits(std::string_view& text);
 
 // Between two of `mark`, and with each one inside doubled, as SQL quotes text and names.
 std::string quote(std::string_view text, char mark);

@@ -1,5 +1,5 @@
 ainode_library(cli
-  SOURCES config.cc config_check.cc config_table.cc serve.cc sql.cc status.cc stop.cc table.cc
+  SOURCES config.cc config_check.cc config_table.cc files.cc serve.cc sql.cc status.cc stop.cc
   USES service client
   PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 set_source_files_properties(sql.cc PROPERTIES

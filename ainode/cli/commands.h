@@ -15,6 +15,8 @@ void stop();
 void status(bool wants_json);
 // Replaces this process with the DuckDB shell.
 void sql(const std::vector<std::string>& arguments);
+// Replaces it with the program behind `forecast` and `evaluate`; the first argument says which.
+void run_file_command(std::vector<std::string> arguments);
 void extension_path();
 void config_check(const std::optional<std::string>& config_path);
 

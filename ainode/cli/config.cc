@@ -114,6 +114,7 @@ const DeviceOptions& device_of(const ConfigTable& table,
 PoolOptions read_pool(const ConfigTable& table, const DeviceOptions& device) {
   const CatalogueEntry* model = table.parsed("model", model_named).value_or(nullptr);
   if (model == nullptr) table.reject("model", R"(a pool needs a model, as in model = "chronos-2")");
+  if (model->is_baseline()) table.reject("model", "a baseline runs in the node, and needs no pool");
   if (const std::string precision = table.text("precision").value_or("float32");
       precision != "float32") {
     table.reject("precision",

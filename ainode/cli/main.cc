@@ -33,8 +33,10 @@ std::string explain(const CLI::App* app, const CLI::Error& error) {
 }
 
 int run(int argc, char** argv) {
-  // Before parsing, since every argument is the shell's, --help too.
-  if (argc > 1 && std::string_view(argv[1]) == "sql") sql({argv + 2, argv + argc});
+  // Before parsing, since every argument is another program's, --help too.
+  const std::string_view first = argc > 1 ? argv[1] : "";
+  if (first == "sql") sql({argv + 2, argv + argc});
+  if (first == "forecast" || first == "evaluate") run_file_command({argv + 1, argv + argc});
 
   CLI::App app("Forecasting in SQL, on your own hardware.", "ainode");
   app.set_version_flag("--version", "ainode " AINODE_VERSION);
@@ -48,6 +50,8 @@ int run(int argc, char** argv) {
         ->type_name("FILE");
   };
 
+  app.add_subcommand("forecast", "Forecast the series of a CSV or Parquet file");
+  app.add_subcommand("evaluate", "Score models on such a file, beside seasonal naive");
   app.add_subcommand("sql", "The DuckDB shell with the extension loaded; arguments pass through");
   app.add_subcommand("extension-path", "Print the file to LOAD in a DuckDB of your own")
       ->callback(extension_path);
@@ -55,7 +59,8 @@ int run(int argc, char** argv) {
   bool on_demand = false;
   CLI::App* serve_command =
       app.add_subcommand("serve", "Run the node in the foreground; SIGTERM drains it");
-  serve_command->add_flag("--on-demand", on_demand)->group("")->excludes(add_config(serve_command));
+  add_config(serve_command);
+  serve_command->add_flag("--on-demand", on_demand)->group("");
   serve_command->callback([&] { on_demand ? serve_on_demand() : serve(config_path); });
 
   app.add_subcommand("stop", "Drain and stop the node")->callback(stop);

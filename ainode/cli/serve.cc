@@ -97,7 +97,8 @@ bool detach() {
 
 // A service may have no home folder, or one that it cannot write to.
 void serve_own_user_too(Server& server, const Address& address) {
-  std::string obstacle = "a node of your own is already running";
+  std::string obstacle =
+      "a node of your own is already running, and commands (`ainode stop` too) go to that one";
   try {
     if (address == Address::own_node() || server.listen(Address::own_node())) return;
   } catch (const Error& error) {

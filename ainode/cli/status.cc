@@ -3,9 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "ainode/base/machine.h"
+#include "ainode/base/table.h"
 #include "ainode/base/units.h"
 #include "ainode/cli/commands.h"
-#include "ainode/cli/table.h"
 #include "ainode/client/admin.h"
 
 namespace ainode {

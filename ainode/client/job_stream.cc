@@ -23,6 +23,12 @@ constexpr double kPatienceSeconds = 5;
 // Without a result in between. It ends a call whose series make the node die.
 constexpr int kMostJobsLost = 5;
 
+int64_t size_bytes(const api::SeriesResult& result) {
+  int64_t bytes = kKiB + 5 * std::ssize(result.times) + std::ssize(result.quantiles);
+  for (const api::SeriesResult& window : result.windows) bytes += size_bytes(window);
+  return bytes;
+}
+
 // The names of the fields that are set, read off Thrift's own writer.
 class FieldNames final : public apache::thrift::protocol::TProtocolDecorator {
  public:
@@ -67,7 +73,7 @@ int64_t JobStream::add(const api::Series& series) {
   const std::string reason =
       cat("the series takes ", format_bytes(std::ssize(record)), ", and a node accepts ",
           format_bytes(most_bytes), "; filter out its oldest rows");
-  if (options_.on_error == "fail") {
+  if (lower_case(options_.on_error) == "fail") {
     fail(ErrorCode::kBadSeries, "series ", series.key, " is too_large: ", reason);
   }
   api::SeriesResult result;
@@ -180,7 +186,7 @@ void JobStream::on_handshake(const api::HandshakeReply& reply) const {
 
 void JobStream::on_open(const api::JobStatus& status) {
   // Should the job have to be opened again, its rows must come from the same weights.
-  options_.__set_model(status.model);
+  if (status.__isset.model) options_.__set_model(status.model);
   RemoteJob job{.id = status.job_id, .credit = kFirstCredit};
   for (int64_t index = 0; index < spool_.size(); ++index) {
     if (!is_answered_[index]) job.indexes.push_back(index);
@@ -215,7 +221,8 @@ void JobStream::on_exchange(RemoteJob& job, api::ExchangeReply reply) {
 void JobStream::deliver(int64_t index, api::SeriesResult result) {
   is_answered_[index] = true;
   result.__set_index(index);
-  results_bytes_ += kKiB + 5 * std::ssize(result.times) + std::ssize(result.quantiles);
+  results_bytes_ += size_bytes(result);
+  ++answered_;
   results_.push_back(std::move(result));
 }
 

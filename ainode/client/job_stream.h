@@ -29,6 +29,8 @@ class JobStream {
   // that came. Throws the Error that ends the call.
   std::vector<api::SeriesResult> poll(Clock::time_point deadline);
   bool is_done() const { return is_done_; }
+  int64_t added() const { return spool_.size(); }
+  int64_t answered() const { return answered_; }
 
   // id@revision, once the node has been reached.
   const std::string& model() const { return options_.model; }
@@ -65,6 +67,7 @@ class JobStream {
 
   SeriesSpool spool_;
   std::vector<bool> is_answered_;
+  int64_t answered_ = 0;
   bool input_has_ended_ = false;
   bool is_done_ = false;
   std::vector<api::SeriesResult> results_;

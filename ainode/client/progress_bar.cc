@@ -10,27 +10,38 @@
 #include "ainode/base/units.h"
 
 namespace ainode {
+namespace {
 
-std::string format_progress(const api::Progress& progress) {
+std::string format_bar(std::string_view activity, int64_t done, int64_t total) {
   constexpr int64_t kWidth = 25;
-  const int64_t percent = std::clamp<int64_t>(
-      100 * progress.done_bytes / std::max<int64_t>(progress.total_bytes, 1), 0, 100);
+  const int64_t percent = std::clamp<int64_t>(100 * done / std::max<int64_t>(total, 1), 0, 100);
   std::string bar(percent * kWidth / 100, '=');
   bar.resize(kWidth, ' ');
-  return cat(progress.activity, " [", bar, "] ", percent, "% of ",
-             format_bytes(progress.total_bytes));
+  return cat(activity, " [", bar, "] ", percent, "% of ");
+}
+
+}  // namespace
+
+std::string format_progress(const api::Progress& progress) {
+  return format_bar(progress.activity, progress.done_bytes, progress.total_bytes) +
+         format_bytes(progress.total_bytes);
 }
 
 void ProgressBar::show(const std::optional<api::Progress>& progress) {
-  const std::string before = std::exchange(shown_, progress ? format_progress(*progress) : "");
-  if (shown_ == before) return;
-  std::string text;
-  if (isatty(STDERR_FILENO) != 0) {
-    text = "\r\033[K" + shown_;
-  } else if (progress && before.empty()) {
-    text = cat("ainode: ", progress->activity, " (", format_bytes(progress->total_bytes), ")\n");
-  }
-  std::fputs(text.c_str(), stderr);
+  draw(progress ? format_progress(*progress) : "");
+  if (!progress || std::exchange(is_announced_, true) || isatty(STDERR_FILENO) != 0) return;
+  const std::string size = format_bytes(progress->total_bytes);
+  std::fputs(cat("ainode: ", progress->activity, " (", size, ")\n").c_str(), stderr);
+}
+
+void ProgressBar::show_series(int64_t done, int64_t total) {
+  draw(cat(format_bar("forecasting", done, total), total, " series"));
+}
+
+void ProgressBar::draw(std::string line) {
+  if (line == shown_) return;
+  shown_ = std::move(line);
+  if (isatty(STDERR_FILENO) != 0) std::fputs(("\r\033[K" + shown_).c_str(), stderr);
 }
 
 }  // namespace ainode

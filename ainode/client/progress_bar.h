@@ -18,9 +18,14 @@ class ProgressBar {
 
   // Nothing erases the bar.
   void show(const std::optional<api::Progress>& progress);
+  // On a terminal only.
+  void show_series(int64_t done, int64_t total);
 
  private:
+  void draw(std::string line);
+
   std::string shown_;
+  bool is_announced_ = false;
 };
 
 // "downloading chronos-2 [=====     ] 50% of 456MiB"

@@ -1,57 +1,53 @@
 #pragma once
 
-#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "ainode/jobs/job_options.h"
+#include "ainode/jobs/series_result.h"
+#include "ainode/registry/catalogue.h"
 #include "ainode/series/quantiles.h"
+#include "ainode/series/regular_series.h"
 #include "ainode/spec/model_spec.h"
 
 namespace ainode {
 
-// As SeriesResult in thrift/ainode.thrift.
-struct SeriesResult {
-  int64_t index = 0;
-  SeriesStatus status = SeriesStatus::kOk;
-  std::string message;
-  std::string freq;
-  std::vector<int64_t> times;
-  std::vector<double> forecast;
-  std::vector<double> mean;
-  std::vector<double> lower;
-  std::vector<double> upper;
-  std::vector<double> quantiles;
-};
-
-// A job's arguments applied to its model: turns a series into a request, and the prediction into
-// rows. Both directions throw a SeriesError for a series that gets no forecast.
+// A job's settings applied to its model: turns a history into a request, and the prediction into
+// rows. Each step throws a SeriesError for a history that gets no forecast.
 class ForecastPlan {
  public:
-  // `options` passed their check. Throws an Error for those that this model does not take.
-  ForecastPlan(const JobOptions& options, LocalModel model);
+  // `spec` is null for a baseline. Throws an Error for settings that the model does not take.
+  ForecastPlan(const JobSettings& settings, const CatalogueEntry& model,
+               std::shared_ptr<const ModelSpec> spec);
 
-  const LocalModel& model() const { return model_; }
-  // The size of a finished result's arrays.
-  int64_t result_bytes() const;
+  const JobSettings& settings() const { return settings_; }
+  int64_t season_of(const RegularSeries& series) const;
 
-  // Also gives `result` its times, step and notes.
-  Request prepare(const Series& series, SeriesResult& result) const;
-  void finish(const Prediction& prediction, SeriesResult& result) const;
+  // Gives `forecast` its times and notes. Returns what to ask the model, or nothing if `forecast`
+  // has its numbers already, as for a baseline or a constant.
+  std::optional<Request> prepare(const RegularSeries& series, Forecast& forecast) const;
+  // With its prediction.
+  int64_t request_bytes(const Request& request) const;
+  void finish(const Prediction& prediction, Forecast& forecast) const;
+
+  // Forecasts by seasonal naive whatever is usable of `series`, which `cause` kept from the model.
+  void fall_back(const RegularSeries& series, const SeriesError& cause, Forecast& forecast) const;
 
  private:
-  void add_covariate(const RegularSeries& series, size_t index, Request& request,
-                     std::vector<std::string>& notes) const;
+  void add_times(const RegularSeries& series, Forecast& forecast) const;
+  void add_baseline(std::span<const double> history, int64_t season, Forecast& forecast) const;
+  // `at_levels` has a number for each of levels_.
+  void add_step(double mean, std::span<double> at_levels, Forecast& forecast) const;
 
-  LocalModel model_;
-  SeriesRules rules_;
-  int64_t horizon_;
-  int64_t context_;
-  double lowest_;
-  double highest_;
-  size_t extra_quantiles_;
-  QuantileReader reader_;
-  std::vector<std::string> notes_;
+  const JobSettings& settings_;
+  const CatalogueEntry& model_;
+  std::shared_ptr<const ModelSpec> spec_;
+  // The median, the band, then the levels asked for.
+  std::vector<double> levels_;
+  std::vector<double> normal_quantiles_;
+  std::optional<QuantileReader> reader_;
+  std::string extrapolation_note_;
 };
 
 }  // namespace ainode

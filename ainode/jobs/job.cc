@@ -8,11 +8,8 @@
 namespace ainode {
 namespace {
 
-// Enough queued to keep several pools busy, and little enough that many jobs share the node's room.
-constexpr int64_t kJobRoomBytes = 16 * kMiB;
-constexpr int64_t kReplyBytes = 4 * kMiB;
-// What a series costs beside its arrays.
-constexpr int64_t kBookkeepingBytes = kKiB;
+// Of preparing windows, between looks at the answers and the client's deadline.
+constexpr double kSliceSeconds = 0.05;
 constexpr Milliseconds kLongestWait(10'000);
 
 }  // namespace
@@ -42,14 +39,14 @@ class Job::CallScope {
   Job& job_;
 };
 
-Job::Job(JobId id, JobOptions options, std::shared_ptr<const ModelFetch> fetch, Pools& pools,
-         Room& node_room)
+Job::Job(JobId id, JobSettings settings, const CatalogueEntry& model,
+         std::shared_ptr<const ModelFetch> fetch, Pools& pools, Room& node_room)
     : id_(id),
-      options_(std::move(options)),
+      settings_(std::move(settings)),
+      model_(model),
       fetch_(std::move(fetch)),
       pools_(pools),
-      node_room_(node_room),
-      job_room_(kJobRoomBytes) {}
+      node_room_(node_room) {}
 
 ExchangeReply Job::exchange(const ExchangeRequest& request) {
   const CallScope call(*this);
@@ -77,61 +74,55 @@ void Job::acknowledge(const ExchangeRequest& request) {
     fail_invalid("series were sent beyond the job's end_of_input");
   }
   if (request.end_of_input) total_ = end;
-  for (; acknowledged_ < request.acknowledged; ++acknowledged_) unacknowledged_.pop_front();
+  for (; acknowledged_ < request.acknowledged; ++acknowledged_) work_->acknowledge_first();
 }
 
 void Job::advance(const ExchangeRequest& request) {
   const Clock::time_point deadline =
       Clock::now() + std::clamp(request.max_wait, Milliseconds(0), kLongestWait);
-  // In slices, since an abort does not wake a wait for the model.
-  while (!plan_) {
-    if (const auto* model = fetch_->wait_until(std::min(deadline, seconds_from_now(0.1)))) {
-      plan_ = std::make_unique<ForecastPlan>(options_, *model);
-    } else if (Clock::now() >= deadline || status().error) {
-      return;
+  if (!wait_for_model(deadline)) return;
+  const int64_t repeated = std::min(accepted_ - request.sequence, std::ssize(request.series));
+  std::span<const Series> offered = request.series.subspan(repeated);
+  while (true) {
+    work_a_slice(std::exchange(offered, {}));
+    const bool is_worth_waiting =
+        !work_->has_results() && !work_->can_start_window() && work_->awaits_answers();
+    for (const Answer& answer :
+         wait_for_answers(is_worth_waiting ? deadline : Clock::time_point())) {
+      work_->finish(answer);
     }
-  }
-  const int64_t repeated = accepted_ - request.sequence;
-  if (repeated < std::ssize(request.series)) accept(request.series.subspan(repeated));
-
-  const bool worth_waiting = unacknowledged_.empty() && !unanswered_.empty();
-  for (const Answer& answer : wait_for_answers(worth_waiting ? deadline : Clock::time_point())) {
-    finish(answer);
+    const bool has_work = work_->can_start_window() || work_->awaits_answers();
+    if (!has_work || work_->has_results() || Clock::now() >= deadline || status().error) return;
   }
 }
 
-int64_t Job::free_bytes() const {
-  const int64_t bytes = std::min(job_room_.free_bytes(), node_room_.free_bytes());
-  // A job that holds nothing may always go on, or others could keep it out for good.
-  return std::max<int64_t>(bytes, job_room_.held_bytes() == 0 ? 1 : 0);
+bool Job::wait_for_model(Clock::time_point deadline) {
+  if (work_) return true;
+  // In slices, since an abort does not wake the wait.
+  while (fetch_ && local_model_ == nullptr) {
+    local_model_ = fetch_->wait_until(std::min(deadline, seconds_from_now(0.1)));
+    if (local_model_ == nullptr && (Clock::now() >= deadline || status().error)) return false;
+  }
+  work_ = std::make_unique<JobWork>(settings_, model_, fetch_ ? local_model_->spec : nullptr,
+                                    node_room_);
+  return true;
 }
 
-void Job::accept(std::span<const Series> series) {
-  Submission submission{id_, weak_from_this(), plan_->model()};
-  for (const Series& next : series) {
-    if (free_bytes() == 0) break;
-    constexpr size_t kLongestKey = 200;
-    Held held{.key = next.key.substr(0, kLongestKey), .result = {.index = accepted_++}};
-    const auto charge = [&](int64_t array_bytes) {
-      held.job_hold = job_room_.hold(kBookkeepingBytes + array_bytes);
-      held.node_hold = node_room_.hold(kBookkeepingBytes + array_bytes);
-      accepted_bytes_ += kBookkeepingBytes + array_bytes;
-    };
-    try {
-      Request request = plan_->prepare(next, held.result);
-      const Work work = plan_->model().spec->work(request.shape);
-      charge(work.input_bytes + work.output_bytes + plan_->result_bytes());
-      submission.requests.push_back({held.result.index, std::move(request)});
-      unanswered_.emplace(submission.requests.back().number, std::move(held));
-    } catch (const SeriesError& error) {
-      charge(0);
-      finish_badly(std::move(held), error);
-    }
+// Windows that wait come before new series, which would take their room.
+void Job::work_a_slice(std::span<const Series> offered) {
+  const Clock::time_point end = seconds_from_now(kSliceSeconds);
+  std::vector<NumberedRequest> requests;
+  work_->start_windows(end, requests);
+  for (const Series& series : offered) {
+    if (work_->credit() == 0) break;
+    work_->accept(series, accepted_++);
+    work_->start_windows(end, requests);
   }
   const std::scoped_lock lock(mutex_);
-  if (has_ended() || submission.requests.empty()) return;
+  if (!fetch_ && accepted_ > 0) state_ = std::max(state_, JobState::kRunning);
+  if (has_ended() || requests.empty()) return;
   state_ = std::max(state_, JobState::kQueued);
-  pools_.submit(std::move(submission));
+  pools_.submit({id_, weak_from_this(), *local_model_, std::move(requests)});
 }
 
 std::vector<Answer> Job::wait_for_answers(Clock::time_point deadline) {
@@ -140,64 +131,31 @@ std::vector<Answer> Job::wait_for_answers(Clock::time_point deadline) {
   return std::exchange(answers_, {});
 }
 
-void Job::finish(const Answer& answer) {
-  Held held = std::move(unanswered_.extract(answer.number).mapped());
-  try {
-    if (answer.kind != Answer::Kind::kPredicted) {
-      throw SeriesError(
-          answer.kind == Answer::Kind::kTooLarge ? SeriesStatus::kTooLarge : SeriesStatus::kFailed,
-          answer.reason);
-    }
-    plan_->finish(answer.prediction, held.result);
-  } catch (const SeriesError& error) {
-    finish_badly(std::move(held), error);
-    return;
-  }
-  unacknowledged_.push_back(std::move(held));
-}
-
-void Job::finish_badly(Held held, const SeriesError& error) {
-  if (options_.on_error == "fail") {
-    fail(ErrorCode::kBadSeries, "series ",
-         held.key.empty() ? cat("number ", held.result.index + 1) : held.key, " is ",
-         name_of(error.status()), ": ", error.what());
-  }
-  held.result = {held.result.index, error.status(), error.what(), held.result.freq};
-  unacknowledged_.push_back(std::move(held));
-}
-
 ExchangeReply Job::make_reply() {
   ExchangeReply reply{.accepted = accepted_};
-  int64_t bytes = 0;
-  for (const Held& held : unacknowledged_) {
-    if (bytes >= kReplyBytes) break;
-    bytes += kBookkeepingBytes + plan_->result_bytes();
-    reply.results.push_back(held.result);
-  }
+  if (work_) reply.results = work_->first_results();
   const int64_t delivered = acknowledged_ + std::ssize(reply.results);
   sent_ = std::max(sent_, delivered);
-  if (plan_ && delivered == total_) end(JobState::kCompleted, std::nullopt);
+  if (work_ && delivered == total_) end(JobState::kCompleted, std::nullopt);
 
   reply.status = status();
   if (reply.status.error) {
     reply.results.clear();
-    unacknowledged_.clear();
-    unanswered_.clear();
+    work_.reset();
     acknowledged_ = sent_;
-  } else if (plan_) {
-    constexpr int64_t kGuessedSeriesBytes = 64 * kKiB;
-    reply.credit =
-        divide_up(free_bytes(), accepted_ == 0 ? kGuessedSeriesBytes : accepted_bytes_ / accepted_);
+  } else if (work_) {
+    reply.credit = work_->credit();
   }
   return reply;
 }
 
 JobStatus Job::status() const {
-  const CatalogueEntry& entry = fetch_->entry();
   const std::scoped_lock lock(mutex_);
-  JobStatus status{format_job_id(id_), state_, entry.label(), error_};
+  JobStatus status{format_job_id(id_), state_,
+                   settings_.operation == Operation::kInspect ? "" : model_.label(), error_};
+  if (!fetch_) return status;
   if (const auto bytes = fetch_->downloaded_bytes(); bytes && fetch_->is_under_way()) {
-    status.progress = {cat("downloading ", entry.id), *bytes, entry.size_bytes()};
+    status.progress = {cat("downloading ", model_.id), *bytes, model_.size_bytes()};
   }
   return status;
 }
@@ -222,7 +180,7 @@ void Job::end(JobState state, std::optional<Error> error) {
 }
 
 std::optional<double> Job::keep_time() {
-  const double lease = Seconds(Milliseconds(options_.lease_ms)).count();
+  const double lease = Seconds(Milliseconds(settings_.lease_ms)).count();
   const double pause_after = lease / 4;
   double silent = 0;
   {
@@ -237,11 +195,11 @@ std::optional<double> Job::keep_time() {
   }
   // A call may come at any time, and the job be due for a pause that long after it.
   double wait = silent < pause_after ? pause_after - silent : std::min(pause_after, lease - silent);
-  if (options_.timeout) {
-    const double left = *options_.timeout - seconds_since(opened_);
+  if (settings_.timeout_seconds) {
+    const double left = *settings_.timeout_seconds - seconds_since(opened_);
     if (left > 0) return std::min(wait, left);
     abort({ErrorCode::kDeadlineExceeded,
-           cat("the call passed its timeout of ", *options_.timeout, " seconds")});
+           cat("the call passed its timeout of ", *settings_.timeout_seconds, " seconds")});
   }
   return wait;
 }

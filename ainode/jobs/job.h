@@ -1,15 +1,12 @@
 #pragma once
 
 #include <condition_variable>
-#include <deque>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
 
-#include "ainode/jobs/forecast_plan.h"
-#include "ainode/jobs/room.h"
+#include "ainode/jobs/job_work.h"
 #include "ainode/pool/pools.h"
 #include "ainode/registry/registry.h"
 
@@ -53,9 +50,9 @@ struct ExchangeReply {
 // results finished on the caller's thread, which keeps the event loop free for scheduling.
 class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
  public:
-  // `options` passed their check. `pools` and `node_room` outlive the job.
-  Job(JobId id, JobOptions options, std::shared_ptr<const ModelFetch> fetch, Pools& pools,
-      Room& node_room);
+  // `model`, `pools` and `node_room` outlive the job. `fetch` is null for a baseline.
+  Job(JobId id, JobSettings settings, const CatalogueEntry& model,
+      std::shared_ptr<const ModelFetch> fetch, Pools& pools, Room& node_room);
 
   // Throws an Error for numbers that do not follow from the last reply.
   ExchangeReply exchange(const ExchangeRequest& request);
@@ -73,45 +70,34 @@ class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
   void on_failure(const Error& error) override { abort(error); }
 
  private:
-  // A series from its acceptance until the client acknowledges its result.
-  struct Held {
-    std::string key;
-    SeriesResult result;
-    Room::Hold job_hold;
-    Room::Hold node_hold;
-  };
-
   // Keeps the lease from running during a call.
   class CallScope;
 
   void acknowledge(const ExchangeRequest& request);
   void advance(const ExchangeRequest& request);
-  void accept(std::span<const Series> series);
+  bool wait_for_model(Clock::time_point deadline);
+  void work_a_slice(std::span<const Series> offered);
   std::vector<Answer> wait_for_answers(Clock::time_point deadline);
-  void finish(const Answer& answer);
-  void finish_badly(Held held, const SeriesError& error);
-  int64_t free_bytes() const;
   ExchangeReply make_reply();
 
   bool has_ended() const { return state_ >= JobState::kCompleted; }
   void end(JobState state, std::optional<Error> error);
 
   const JobId id_;
-  const JobOptions options_;
+  const JobSettings settings_;
+  const CatalogueEntry& model_;
   const std::shared_ptr<const ModelFetch> fetch_;
   const Clock::time_point opened_ = Clock::now();
   Pools& pools_;
   Room& node_room_;
-  Room job_room_;
 
   // Held through a whole exchange, and taken before mutex_.
   std::mutex exchange_mutex_;
   // Guarded by exchange_mutex_.
-  std::unique_ptr<ForecastPlan> plan_;
-  std::map<int64_t, Held> unanswered_;
-  std::deque<Held> unacknowledged_;
+  const LocalModel* local_model_ = nullptr;
+  // From when the model is here until the job fails.
+  std::unique_ptr<JobWork> work_;
   int64_t accepted_ = 0;
-  int64_t accepted_bytes_ = 0;
   int64_t sent_ = 0;
   int64_t acknowledged_ = 0;
   std::optional<int64_t> total_;

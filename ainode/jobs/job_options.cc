@@ -1,13 +1,36 @@
 #include "ainode/jobs/job_options.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "ainode/base/error.h"
+#include "ainode/series/scores.h"
+#include "ainode/series/seasonal_naive.h"
+#include "ainode/series/time_text.h"
+#include "ainode/series/windows.h"
+#include "ainode/spec/config_json.h"
 
 namespace ainode {
 namespace {
 
 constexpr size_t kMostQuantiles = 199;
+
+// `words` are in the order of the enum's values.
+template <typename Enum>
+Enum choose(std::string_view name, std::string_view text,
+            std::initializer_list<std::string_view> words) {
+  const auto* found = std::ranges::find(words, lower_case(trim(text)));
+  if (found != words.end()) return static_cast<Enum>(found - words.begin());
+  fail_invalid(name, " must be one of '", join(words, "', '"), "', but it is '", text, "'");
+}
+
+void check_range(std::string_view name, std::optional<int64_t> value, int64_t lowest,
+                 int64_t highest = INT64_MAX) {
+  if (!value || (*value >= lowest && *value <= highest)) return;
+  fail_invalid(name, " must be ",
+               *value < lowest ? cat("at least ", lowest) : cat("at most ", highest),
+               ", but it is ", *value);
+}
 
 void check_probability(std::string_view name, double value) {
   if (value > 0 && value < 1) return;
@@ -18,49 +41,144 @@ void check_finite(std::string_view name, std::optional<double> value) {
   if (value && !std::isfinite(*value)) fail_invalid(name, " must be finite, but it is ", *value);
 }
 
-}  // namespace
+// Each operation has the arguments that say what it covers, and none of another's.
+void check_extent(const JobOptions& options, Operation operation) {
+  const bool is_forecast = operation == Operation::kForecast;
+  const bool has_windows = operation == Operation::kBacktest || operation == Operation::kEvaluate;
+  const bool judges_points = operation == Operation::kDetectAnomalies;
+  const auto allow = [&](std::string_view name, const auto& given, bool is_allowed,
+                         std::string_view owners) {
+    if (given && !is_allowed) fail_invalid(options.operation, " takes no ", name, "; ", owners);
+  };
+  allow("horizon", options.horizon, is_forecast || has_windows,
+        "forecast, backtest and evaluate do");
+  allow("until", options.until_time, is_forecast, "forecast does, and as_of ends a series early");
+  allow("windows", options.windows, has_windows, "backtest and evaluate do");
+  allow("stride", options.stride, has_windows, "backtest and evaluate do");
+  allow("last_n", options.last_n, judges_points, "detect_anomalies does");
+  allow("since", options.since, judges_points, "detect_anomalies does");
+  allow("model", options.model, operation != Operation::kInspect, "it runs none");
 
-void JobOptions::check(const Limits& limits) const {
-  if (!horizon) fail_invalid("horizon is required: the number of steps to forecast");
-  if (*horizon < 1) fail_invalid("horizon must be at least 1, but it is ", *horizon);
-  if (*horizon > limits.max_horizon) {
-    fail_invalid("horizon is ", *horizon, ", above the node's limit of ", limits.max_horizon,
-                 "; lower it, or raise max_horizon under [limits]", kInTheConfig);
+  if (options.horizon && options.until_time) fail_invalid("give horizon or until, not both");
+  if ((is_forecast || has_windows) && !options.horizon && !options.until_time) {
+    fail_invalid("horizon is required: the number of steps to forecast",
+                 is_forecast ? " (or until, the last time wanted)" : "");
   }
-  check_probability("level", level);
-  for (const double quantile : quantiles) check_probability("each of quantiles", quantile);
-  if (quantiles.size() > kMostQuantiles) {
-    fail_invalid("quantiles may have ", kMostQuantiles, " levels, but it has ", quantiles.size());
+  if (judges_points && options.last_n.has_value() == options.since.has_value()) {
+    fail_invalid("give either last_n, how many points to judge, or since, the first time to judge");
   }
-  if (context && *context < kFewestValues) {
-    fail_invalid("context must be at least ", kFewestValues, ", but it is ", *context);
-  }
-  check_finite("min_value", min_value);
-  check_finite("max_value", max_value);
-  if (min_value && max_value && *min_value > *max_value) {
-    fail_invalid("min_value (", *min_value, ") is above max_value (", *max_value, ")");
-  }
-  if (on_error != "status" && on_error != "fail") {
-    fail_invalid("on_error must be 'status' or 'fail', but it is '", on_error, "'");
-  }
-  check_finite("timeout", timeout);
-  if (timeout && *timeout <= 0) {
-    fail_invalid("timeout must be a positive number of seconds, but it is ", *timeout);
-  }
-  if (lease_ms < 100 || lease_ms > 3'600'000) {
-    fail_invalid("lease_ms must be from 100 to 3600000, but it is ", lease_ms);
-  }
-  series_rules();
 }
 
-SeriesRules JobOptions::series_rules() const {
-  SeriesRules rules{.time_type = parse_time_type(time_type),
-                    .covariate_names = future_covariate_cols,
-                    .known_covariates = future_covariate_cols.size()};
-  if (freq) rules.frequency = parse_frequency(*freq, rules.time_type);
-  rules.covariate_names.insert(rules.covariate_names.end(), past_covariate_cols.begin(),
-                               past_covariate_cols.end());
+void check_numbers(const JobOptions& options, const Limits& limits) {
+  check_range("horizon", options.horizon, 1);
+  if (options.horizon.value_or(0) > limits.max_horizon) {
+    fail_invalid("horizon is ", options.horizon.value_or(0), ", above the node's limit of ",
+                 limits.max_horizon, "; lower it, or raise max_horizon under [limits]",
+                 kInTheConfig);
+  }
+  check_range("windows", options.windows, 1, kMostWindows);
+  check_range("stride", options.stride, 1, kMostSlots);
+  check_range("last_n", options.last_n, 1, kMostWindows);
+  check_range("context", options.context, kFewestValues);
+  check_range("lease_ms", options.lease_ms, 100, 3'600'000);
+  if (options.level) check_probability("level", *options.level);
+  for (const double quantile : options.quantiles) check_probability("each of quantiles", quantile);
+  if (options.quantiles.size() > kMostQuantiles) {
+    fail_invalid("quantiles may have ", kMostQuantiles, " levels, but it has ",
+                 options.quantiles.size());
+  }
+  check_finite("min_value", options.min_value);
+  check_finite("max_value", options.max_value);
+  if (options.min_value && options.max_value && *options.min_value > *options.max_value) {
+    fail_invalid("min_value (", *options.min_value, ") is above max_value (", *options.max_value,
+                 ")");
+  }
+  check_finite("timeout", options.timeout);
+  if (options.timeout && *options.timeout <= 0) {
+    fail_invalid("timeout must be a positive number of seconds, but it is ", *options.timeout);
+  }
+}
+
+SeriesRules read_rules(const JobOptions& options) {
+  SeriesRules rules{.timeline = {parse_time_type(options.time_type)},
+                    .duplicates = choose<Duplicates>(
+                        "duplicates", options.duplicates,
+                        {"error", "sum", "count", "avg", "min", "max", "first", "last"}),
+                    .fill = choose<Fill>("fill", options.fill,
+                                         {"missing", "zero", "linear", "previous", "error"}),
+                    .horizon = options.horizon.value_or(1),
+                    .covariate_names = options.future_covariate_cols,
+                    .known_covariates = options.future_covariate_cols.size()};
+  rules.covariate_names.insert(rules.covariate_names.end(), options.past_covariate_cols.begin(),
+                               options.past_covariate_cols.end());
+  const Zone zone = Zone::named(options.timezone);
+  if (rules.timeline.type == TimeType::kTimestampTz) rules.timeline.zone = zone;
+  if (options.freq) rules.frequency = parse_frequency(*options.freq, rules.timeline.type);
+  if (options.as_of) rules.as_of = parse_time(*options.as_of, rules.timeline, "as_of");
+  if (options.until_time) rules.until = parse_time(*options.until_time, rules.timeline, "until");
+  if (options.align) {
+    rules.align = choose<Align>("align", *options.align, {"nearest", "floor"});
+  } else if (rules.duplicates == Duplicates::kSum || rules.duplicates == Duplicates::kCount) {
+    rules.align = Align::kFloor;
+  }
+  if (rules.fill == Fill::kZero && !rules.frequency) {
+    fail_invalid("fill 'zero' needs freq, such as '1 day', since a sparse series hides its step");
+  }
+  if (rules.until && rules.as_of && *rules.until <= *rules.as_of) {
+    fail_invalid("until must be later than as_of");
+  }
   return rules;
+}
+
+// The season also serves the fallback and the scale of MASE, so every model takes it.
+std::optional<int64_t> read_season(std::string_view json) {
+  if (trim(json).empty()) return std::nullopt;
+  const ConfigJson options = ConfigJson::parse(json, "options");
+  for (const std::string& key : options.keys()) {
+    if (key != "season") fail_invalid("options has the unknown key '", key, "'; it takes 'season'");
+  }
+  if (!options.has("season")) return std::nullopt;
+  return options.integer("season", 1, kBaselineContext / 2);
+}
+
+}  // namespace
+
+JobSettings::JobSettings(const JobOptions& options, const Limits& limits)
+    : operation(
+          choose<Operation>("operation", options.operation,
+                            {"forecast", "backtest", "evaluate", "detect_anomalies", "inspect"})),
+      rules(read_rules(options)),
+      on_error(choose<OnError>("on_error", options.on_error, {"status", "fail", "fallback"})),
+      max_horizon(limits.max_horizon),
+      level(options.level.value_or(operation == Operation::kDetectAnomalies ? 0.98 : 0.8)),
+      context(options.context.value_or(INT64_MAX)),
+      min_value(options.min_value.value_or(-HUGE_VAL)),
+      max_value(options.max_value.value_or(HUGE_VAL)),
+      season(read_season(options.options)),
+      windows(options.windows.value_or(1)),
+      stride(options.stride.value_or(rules.horizon)),
+      last_n(options.last_n),
+      timeout_seconds(options.timeout),
+      lease_ms(options.lease_ms) {
+  check_extent(options, operation);
+  check_numbers(options, limits);
+  if (options.since) since = parse_time(*options.since, rules.timeline, "since");
+  if (operation == Operation::kEvaluate) {
+    quantiles.assign(kDeciles.begin(), kDeciles.end());
+  } else if (operation != Operation::kDetectAnomalies) {
+    quantiles = options.quantiles;
+  }
+  if (const int64_t bytes = windows * window_bytes(rules.horizon); bytes > kMostResultBytes) {
+    fail_invalid("each series' result would take ", format_bytes(bytes), ", and the limit is ",
+                 format_bytes(kMostResultBytes), "; ask for fewer windows, steps or quantiles");
+  }
+}
+
+int64_t JobSettings::window_bytes(int64_t steps) const {
+  // A time, an actual, and a median, mean and band.
+  constexpr int64_t kFixedColumns = 6;
+  constexpr int64_t kLabelBytes = 512;
+  return kLabelBytes + 8 * steps * (kFixedColumns + std::ssize(quantiles));
 }
 
 }  // namespace ainode

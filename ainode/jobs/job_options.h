@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ainode/base/units.h"
-#include "ainode/series/regular_series.h"
+#include "ainode/series/rules.h"
 
 namespace ainode {
 
@@ -14,18 +14,26 @@ namespace ainode {
 struct Limits {
   int64_t max_horizon = 10'000;
   int64_t max_jobs = 1024;
-  // Requests and results held for all jobs together. Each job may hold one series beyond it.
+  // Series, requests and results held for all jobs together. Each job may hold one series, and one
+  // request, beyond it.
   int64_t max_queued_bytes = 256 * kMiB;
 };
 
-// One call's arguments with their defaults, as JobOptions in thrift/ainode.thrift explains them.
+// One call's arguments as they were given. JobOptions in thrift/ainode.thrift explains them.
 struct JobOptions {
+  std::string operation = "forecast";
   std::optional<std::string> model;
   std::optional<int64_t> horizon;
+  std::optional<std::string> until_time;
   std::string time_type = "timestamp";
-  double level = 0.8;
+  std::string timezone = "UTC";
+  std::optional<double> level;
   std::vector<double> quantiles;
   std::optional<std::string> freq;
+  std::optional<std::string> align;
+  std::string duplicates = "error";
+  std::string fill = "missing";
+  std::optional<std::string> as_of;
   std::optional<int64_t> context;
   std::vector<std::string> future_covariate_cols;
   std::vector<std::string> past_covariate_cols;
@@ -34,11 +42,43 @@ struct JobOptions {
   std::string on_error = "status";
   std::optional<double> timeout;
   std::string options;
+  std::optional<int64_t> windows;
+  std::optional<int64_t> stride;
+  std::optional<int64_t> last_n;
+  std::optional<std::string> since;
   int64_t lease_ms = 60'000;
-
-  // Throws an Error that names the first bad argument. Those that depend on the model come later.
-  void check(const Limits& limits) const;
-  SeriesRules series_rules() const;
 };
+
+enum class Operation : uint8_t { kForecast, kBacktest, kEvaluate, kDetectAnomalies, kInspect };
+enum class OnError : uint8_t { kStatus, kFail, kFallback };
+
+// The same arguments once they are checked, parsed and given their defaults.
+struct JobSettings {
+  // Throws an Error that names the first bad argument. Those that depend on the model come later.
+  JobSettings(const JobOptions& options, const Limits& limits);
+
+  // The arrays of a window with this many steps.
+  int64_t window_bytes(int64_t steps) const;
+
+  Operation operation;
+  SeriesRules rules;
+  OnError on_error;
+  int64_t max_horizon;
+  double level;
+  std::vector<double> quantiles;
+  int64_t context;
+  double min_value;
+  double max_value;
+  std::optional<int64_t> season;
+  int64_t windows;
+  int64_t stride;
+  std::optional<int64_t> last_n;
+  std::optional<int64_t> since;
+  std::optional<double> timeout_seconds;
+  int64_t lease_ms;
+};
+
+// Of one series, so that it fits a frame.
+inline constexpr int64_t kMostResultBytes = 48 * kMiB;
 
 }  // namespace ainode

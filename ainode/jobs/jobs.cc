@@ -18,9 +18,11 @@ Jobs::~Jobs() {
   });
 }
 
-std::shared_ptr<Job> Jobs::open(JobOptions options) {
-  options.check(options_.limits);
-  const CatalogueEntry& model = find_model(options.model.value_or(options_.default_model));
+std::shared_ptr<Job> Jobs::open(const JobOptions& options) {
+  JobSettings settings(options, options_.limits);
+  const CatalogueEntry& model = settings.operation == Operation::kInspect
+                                    ? find_model(kNaive)
+                                    : find_model(options.model.value_or(options_.default_model));
 
   const std::scoped_lock lock(mutex_);
   if (draining_) fail(ErrorCode::kUnavailable, "the node is stopping; try again once it is back");
@@ -32,7 +34,8 @@ std::shared_ptr<Job> Jobs::open(JobOptions options) {
   const JobId number = std::uniform_int_distribution<JobId>()(random_);
   const std::string id = format_job_id(number);
   auto job =
-      std::make_shared<Job>(number, std::move(options), registry_.fetch(model), pools_, room_);
+      std::make_shared<Job>(number, std::move(settings), model,
+                            model.is_baseline() ? nullptr : registry_.fetch(model), pools_, room_);
   jobs_.emplace(id, job);
   loop_.post([this, id] { keep_time(id); });
   return job;

@@ -23,7 +23,7 @@ class Jobs {
   ~Jobs();
 
   // Throws an Error for bad options, an unknown model, or a node that is full or draining.
-  std::shared_ptr<Job> open(JobOptions options);
+  std::shared_ptr<Job> open(const JobOptions& options);
   // Throws an Error of kUnknownJob.
   std::shared_ptr<Job> find(const std::string& id) const;
   void close(const std::string& id);

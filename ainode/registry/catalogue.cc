@@ -39,6 +39,8 @@ const std::vector<CatalogueEntry>& built_in_models() {
        {{"config.json", 1123, "46f7e7e695569f67b06178faa4f236c281392945aa2d1bdf844442e57155530b"},
         {"model.safetensors", 821203576,
          "31f875483a3215bc6880a0837ea608a13ce55f88ad90538c3cdd0b29aeb60b36"}}},
+      {std::string(kNaive), "", "1"},
+      {std::string(kSeasonalNaive), "", "1"},
   };
   return models;
 }
@@ -63,7 +65,7 @@ const CatalogueEntry& find_model(std::string_view name) {
          nearest_name(id, ids), "'. The models are ", join(ids));
   }
   constexpr size_t kShortestRevision = 7;
-  if (id != name &&
+  if (id != name && name != found->label() &&
       (name.size() <= id.size() + kShortestRevision || !found->label().starts_with(name))) {
     fail(ErrorCode::kUnknownModel, "unknown revision in the model '", name, "'; this node has ",
          found->label());

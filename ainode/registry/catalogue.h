@@ -13,13 +13,18 @@ struct HubFile {
   std::string sha256;
 };
 
-// A model on the Hugging Face hub, pinned to a revision and to the content of its files.
+inline constexpr std::string_view kNaive = "naive";
+inline constexpr std::string_view kSeasonalNaive = "seasonal-naive";
+
+// A model on the Hugging Face hub, pinned to a revision and to the content of its files; or a
+// baseline, which has no files and is worked out in the node.
 struct CatalogueEntry {
   std::string id;
   std::string repository;
   std::string revision;
   std::vector<HubFile> files;
 
+  bool is_baseline() const { return files.empty(); }
   // id@revision
   std::string label() const { return id + "@" + revision; }
   int64_t size_bytes() const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <optional>
 
 #include "ainode/base/error.h"
@@ -16,41 +17,58 @@ struct NamedUnit {
   // Its letter in ISO 8601; those of the time part are upper case here.
   char letter;
   Frequency size;
+  // Other spellings. "m" is neither minutes nor months, and "ms" is month starts to some.
+  std::array<std::string_view, 3> aliases;
 };
 
 // Largest first.
-constexpr std::array<NamedUnit, 10> kUnits = {{
-    {"year", 'y', {12, Unit::kMonths}},
-    {"quarter", 0, {3, Unit::kMonths}},
-    {"month", 'm', {1, Unit::kMonths}},
-    {"week", 'w', {7 * kDayUs}},
-    {"day", 'd', {kDayUs}},
-    {"hour", 'H', {3600 * kSecondUs}},
-    {"minute", 'M', {60 * kSecondUs}},
-    {"second", 'S', {kSecondUs}},
+constexpr std::array<NamedUnit, 11> kUnits = {{
+    {"year", 'y', {12, Unit::kMonths}, {"yearly", "y"}},
+    {"quarter", 0, {3, Unit::kMonths}, {"quarterly", "q"}},
+    {"month", 'm', {1, Unit::kMonths}, {"monthly", "mon", "mo"}},
+    {"business day", 0, {1, Unit::kBusinessDays}, {"weekday", "b"}},
+    {"week", 'w', {kWeekUs}, {"weekly", "w"}},
+    {"day", 'd', {kDayUs}, {"daily", "d"}},
+    {"hour", 'H', {kHourUs}, {"hourly", "h"}},
+    {"minute", 'M', {kMinuteUs}, {"min"}},
+    {"second", 'S', {kSecondUs}, {"sec", "s"}},
     {"millisecond", 0, {1000}},
     {"microsecond", 0, {1}},
 }};
 
-// Removes the leading digits of `text`, and returns them.
-std::string_view take_digits(std::string_view& text) {
-  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
-  text.remove_prefix(digits.size());
-  return digits;
+bool is_in_range(const Frequency& frequency) {
+  return frequency.count >= 1 &&
+         frequency.count <=
+             (frequency.unit == Unit::kTicks ? kLongestStepTicks : kLongestStepMonths);
 }
 
 std::optional<Frequency> multiple(const NamedUnit* unit, std::string_view digits) {
-  constexpr int64_t kLongest = int64_t{1} << 58;
   const std::optional<int64_t> count = parse_integer(digits);
-  if (unit == kUnits.end() || !count || *count > kLongest / unit->size.count) return std::nullopt;
+  if (unit == kUnits.end() || !count || *count > kLongestStepTicks / unit->size.count) {
+    return std::nullopt;
+  }
   return Frequency{*count * unit->size.count, unit->size.unit};
 }
 
 std::optional<Frequency> parse_words(std::string_view text) {
   const std::string_view digits = take_digits(text);
   std::string_view name = trim(text);
-  if (name.ends_with('s')) name.remove_suffix(1);
-  return multiple(std::ranges::find(kUnits, name, &NamedUnit::name), digits.empty() ? "1" : digits);
+  if (name.empty()) return std::nullopt;
+  if (name.size() > 2 && name.ends_with('s')) name.remove_suffix(1);
+  const auto* unit = std::ranges::find_if(kUnits, [&](const NamedUnit& each) {
+    return each.name == name || std::ranges::count(each.aliases, name) > 0;
+  });
+  return multiple(unit, digits.empty() ? "1" : digits);
+}
+
+// "01:30:00", as SQL prints an interval.
+std::optional<Frequency> parse_clock(std::string_view text) {
+  const std::vector<std::string_view> parts = split(text, ':');
+  double seconds = 0;
+  for (const std::string_view part : parts)
+    seconds = 60 * seconds + parse_number(part).value_or(NAN);
+  const bool is_valid = parts.size() == 3 && seconds > 0 && seconds < 1e9;
+  return is_valid ? std::optional(Frequency{std::llround(seconds * kSecondUs)}) : std::nullopt;
 }
 
 // `text` is in lower case, without its "p". Months and fixed lengths cannot be mixed.
@@ -82,27 +100,27 @@ Frequency parse_frequency(std::string_view text, TimeType type) {
   const std::string lowered = lower_case(trim(text));
   if (type == TimeType::kInteger) {
     const int64_t count = parse_integer(lowered).value_or(0);
-    if (count < 1) {
+    if (!is_in_range({count})) {
       fail_invalid("freq must be a positive whole number, such as '1', when times are integers, ",
                    "but it is '", text, "'");
     }
     return {count};
   }
 
-  const std::optional<Frequency> frequency =
+  std::optional<Frequency> frequency =
       lowered.starts_with('p') ? parse_iso(lowered.substr(1)) : parse_words(lowered);
-  if (!frequency || frequency->count < 1) {
+  if (!frequency) frequency = parse_clock(lowered);
+  if (!frequency || !is_in_range(*frequency)) {
     std::string_view unit = lowered;
     const std::string_view digits = take_digits(unit);
     if (!digits.empty() && trim(unit) == "m") {
       fail_invalid("freq '", text, "' is ambiguous; write '", digits, " minutes' or '", digits,
                    " months'");
     }
-    fail_invalid("freq must be a step such as '15 minutes', '1 day', '1 month' or 'PT15M', ",
-                 "but it is '", text, "'");
+    fail_invalid("freq must be a step such as '15 minutes', '1 day', '1 month', 'business day' ",
+                 "or 'PT15M', but it is '", text, "'");
   }
-  if (type == TimeType::kDate && frequency->unit == Unit::kTicks &&
-      frequency->count % kDayUs != 0) {
+  if (type == TimeType::kDate && !frequency->follows_calendar()) {
     fail_invalid("freq '", text,
                  "' is not whole days, but times are dates; cast them to timestamps");
   }
@@ -116,6 +134,18 @@ std::string format_frequency(const Frequency& frequency, TimeType type) {
   });
   const int64_t count = frequency.count / unit.size.count;
   return cat(count, " ", unit.name, count == 1 ? "" : "s");
+}
+
+int64_t default_season(const Frequency& frequency, TimeType type) {
+  if (type == TimeType::kInteger) return 1;
+  const auto steps_in = [&](int64_t cycle) {
+    return cycle % frequency.count == 0 ? cycle / frequency.count : 1;
+  };
+  if (frequency.unit == Unit::kMonths) return steps_in(12);
+  if (frequency.unit == Unit::kBusinessDays) return steps_in(5);
+  if (frequency.count >= kWeekUs) return steps_in(52 * kWeekUs);
+  if (frequency.count >= kDayUs) return steps_in(kWeekUs);
+  return frequency.count >= kSecondUs ? steps_in(kDayUs) : 1;
 }
 
 }  // namespace ainode

@@ -1,96 +1,67 @@
 #include "ainode/series/grid.h"
 
 #include <algorithm>
-#include <vector>
-
-#include "ainode/base/error.h"
 
 namespace ainode {
 namespace {
 
 using Unit = Frequency::Unit;
 
-// The smallest among those equally common.
-int64_t most_common_distance(std::span<const int64_t> ascending) {
-  std::vector<int64_t> distances;
-  distances.reserve(ascending.size());
-  for (size_t i = 1; i < ascending.size(); ++i)
-    distances.push_back(ascending[i] - ascending[i - 1]);
-  std::ranges::sort(distances);
-  std::span<const int64_t> longest_run;
-  for (auto run = distances.begin(); run != distances.end();) {
-    const auto end = std::upper_bound(run, distances.end(), *run);
-    if (end - run > std::ssize(longest_run)) longest_run = {run, end};
-    run = end;
-  }
-  return longest_run.front();
+// Business days count from the Monday before 1970-01-01. A weekend has its Friday's number.
+int64_t business_day_of(int64_t day) {
+  return floor_div(day + 3, 7) * 5 + std::min<int64_t>(weekday_of(day), 4);
 }
 
-// The day of the month that most of the times fall on. A month's last day also counts for the
-// later days that it lacks.
-int most_common_day(std::span<const int64_t> times) {
-  std::vector<int64_t> votes(32);
-  for (const int64_t time : times) {
-    const CivilTime civil = to_civil(time);
-    const int last = civil.day == days_in_month(civil.month) ? 31 : civil.day;
-    for (int day = civil.day; day <= last; ++day) ++votes[day];
-  }
-  return static_cast<int>(votes.rend() - std::ranges::max_element(votes.rbegin(), votes.rend())) -
-         1;
+int64_t day_of_business_day(int64_t number) {
+  return floor_div(number, 5) * 7 + floor_mod(number, 5) - 3;
+}
+
+// A little beyond the usable times, and short of any overflow.
+int64_t farthest_place(Unit unit) {
+  constexpr int64_t kYears = 20'000;
+  if (unit == Unit::kTicks) return (int64_t{1} << 62) + kLongestStepTicks;
+  return kYears * (unit == Unit::kMonths ? 12 : 261);
 }
 
 }  // namespace
 
-Grid::Grid(std::span<const int64_t> times, TimeType type, std::optional<Frequency> frequency)
-    : type_(type), first_time_(times.front()) {
-  AINODE_ASSERT(times.size() >= 2);
-  frequency_ = frequency ? *frequency : Frequency{most_common_distance(times)};
-  const bool may_be_monthly = frequency
-                                  ? frequency->unit == Unit::kMonths
-                                  : type != TimeType::kInteger && frequency_.count >= 28 * kDayUs;
-  if (!may_be_monthly) return;
-
-  anchor_ = to_civil(first_time_);
-  anchor_.day = most_common_day(times);
-  if (frequency) return;
-  std::vector<int64_t> months;
-  for (const int64_t time : times) {
-    const int64_t month = to_civil(time).month;
-    if (time == time_in_month(month)) months.push_back(month);
-  }
-  // A few strays leave it monthly, so that they are the ones reported.
-  if (months.size() == times.size() ||
-      (months.size() > 3 && 4 * months.size() > 3 * times.size())) {
-    frequency_ = {most_common_distance(months), Unit::kMonths};
-  }
-}
-
-int64_t Grid::time_in_month(int64_t month) const {
-  return from_civil({month, std::min(anchor_.day, days_in_month(month)), anchor_.time_of_day_us});
-}
-
-std::optional<int64_t> Grid::slot_of(int64_t time) const {
-  int64_t distance = time - first_time_;
+int64_t Grid::start_of(int64_t slot) const {
+  const int64_t place = anchor_.origin + slot * frequency_.count;
+  if (frequency_.unit == Unit::kTicks) return place;
   if (frequency_.unit == Unit::kMonths) {
-    const int64_t month = to_civil(time).month;
-    if (time != time_in_month(month)) return std::nullopt;
-    distance = month - anchor_.month;
+    return from_civil({place, std::min(anchor_.day, days_in_month(place)), anchor_.time_of_day_us});
   }
-  if (distance % frequency_.count != 0) return std::nullopt;
-  return distance / frequency_.count;
+  return day_of_business_day(place) * kDayUs + anchor_.time_of_day_us;
+}
+
+int64_t Grid::slot_holding(int64_t clock_time) const {
+  if (frequency_.unit == Unit::kTicks) {
+    return floor_div(clock_time - anchor_.origin, frequency_.count);
+  }
+  const int64_t place = frequency_.unit == Unit::kMonths
+                            ? to_civil(clock_time).month
+                            : business_day_of(floor_div(clock_time, kDayUs));
+  const int64_t slot = floor_div(place - anchor_.origin, frequency_.count);
+  return start_of(slot) > clock_time ? slot - 1 : slot;
+}
+
+int64_t Grid::slot_of(int64_t time, Align align) const {
+  if (frequency_.follows_calendar()) time = timeline_.zone.to_local(time);
+  const int64_t slot = slot_holding(time);
+  if (align == Align::kFloor) return slot;
+  return time - start_of(slot) <= start_of(slot + 1) - time ? slot : slot + 1;
 }
 
 std::optional<int64_t> Grid::time_of(int64_t slot) const {
-  constexpr int64_t kLastMonth = int64_t{20'000} * 12;
-  const bool monthly = frequency_.unit == Unit::kMonths;
-  int64_t place = 0;
-  if (__builtin_mul_overflow(slot, frequency_.count, &place) ||
-      __builtin_add_overflow(place, monthly ? anchor_.month : first_time_, &place) ||
-      (monthly && place > kLastMonth)) {
+  const int64_t limit = farthest_place(frequency_.unit);
+  int64_t distance = 0;
+  if (__builtin_mul_overflow(slot, frequency_.count, &distance) || distance < -limit ||
+      distance > limit) {
     return std::nullopt;
   }
-  const int64_t time = monthly ? time_in_month(place) : place;
-  return is_usable_time(time, type_) ? std::optional(time) : std::nullopt;
+  int64_t time = start_of(slot);
+  if (frequency_.follows_calendar()) time = timeline_.zone.to_utc(time);
+  return is_usable_time(time, timeline_.type) ? std::optional(time) : std::nullopt;
 }
 
 }  // namespace ainode

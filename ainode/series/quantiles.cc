@@ -29,6 +29,10 @@ double tail_mean_beyond(double edge_level) {
 
 }  // namespace
 
+double normal_quantile(double level) {
+  return level == 0.5 ? 0 : std::copysign(normal_distance(level), level - 0.5);
+}
+
 QuantileReader::QuantileReader(std::vector<double> model_levels,
                                std::span<const double> wanted_levels)
     : model_levels_(std::move(model_levels)),

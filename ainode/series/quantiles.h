@@ -5,6 +5,9 @@
 
 namespace ainode {
 
+// Of the standard normal distribution.
+double normal_quantile(double level);
+
 // Reads any quantile, and the mean, off a distribution given by a model's own quantiles.
 //
 // Between the model's levels the quantile function is linear. Beyond the outermost ones it has the

@@ -1,47 +1,61 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "ainode/series/grid.h"
+#include "ainode/series/rules.h"
 #include "ainode/series/series.h"
 
 namespace ainode {
 
-// A series with fewer is too_short.
-inline constexpr int64_t kFewestValues = 3;
-
-struct SeriesRules {
-  TimeType time_type = TimeType::kTimestamp;
-  std::optional<Frequency> frequency;
-  // The first `known_covariates` of them are known in advance.
-  std::vector<std::string> covariate_names;
-  size_t known_covariates = 0;
-};
-
-// A series in time order with one row to a slot. Absent slots take no room, so a sparse series
-// costs only its rows.
+// A series on its grid, as it is known at the end of its history. Absent slots take no room, so a
+// sparse series costs only its rows.
 struct RegularSeries {
   Grid grid;
-  // The history, which ends at the last value; then future rows, if a covariate is known in
-  // advance.
-  Series rows;
-  std::vector<int64_t> slots;
-  size_t history_rows = 0;
+  Fill fill = Fill::kMissing;
+  // The history ends here, whether or not the slot has a row.
+  int64_t last_slot = 0;
+  // May be zero or less, where `until` is not in the future.
+  int64_t horizon = 0;
 
-  int64_t last_slot() const { return slots[history_rows - 1]; }
+  // One row to a slot: the history, which has at least one, then the rows within the horizon if a
+  // covariate is known in advance.
+  std::vector<int64_t> slots;
+  std::vector<double> values;
+  std::vector<Covariate> covariates;
+  size_t history_rows = 0;
+  // How many rows of the history shared a slot with an earlier one.
+  int64_t merged_rows = 0;
+
+  // The first reason not to forecast it. The rest is still usable, with what is bad left missing.
+  std::optional<SeriesError> fault;
+  // The slots whose value is missing because it was bad.
+  std::map<int64_t, SeriesStatus> bad_slots;
+  // The times keep to no step, so the grid is a guess.
+  bool is_irregular = false;
+
+  // Throws the fault, and a SeriesError for too few values or a gap that `fill` forbids.
+  void require_sound() const;
+
+  // The last `most_steps` of the history, filled, and without the missing steps at its start.
+  std::vector<double> history(int64_t most_steps) const;
+  // What happened in a slot of the history, or NaN. Zeros are filled in, but no estimates.
+  double actual_at(int64_t slot) const;
+  // The slot of the last value, or of the first row if there is none.
+  int64_t last_value_slot() const;
 
   // Appends `count` slots from `first_slot` on to `out`, with NaN where there is no row. `column`
   // has a number for each row.
   void append_window(std::span<const double> column, int64_t first_slot, int64_t count,
                      std::vector<double>& out) const;
-};
 
-// Sorts the rows, merges those that repeat each other, and finds their grid. Throws a SeriesError
-// for a series that cannot be forecast.
-RegularSeries regularize(const Series& series, const SeriesRules& rules);
+  // For messages.
+  std::string format_slot(int64_t slot) const;
+  std::string format_step() const { return format_frequency(grid.frequency(), grid.time_type()); }
+};
 
 }  // namespace ainode

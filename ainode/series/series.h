@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
@@ -9,6 +10,8 @@
 #include "ainode/base/text.h"
 
 namespace ainode {
+
+inline constexpr auto is_present = [](double number) { return !std::isnan(number); };
 
 // A value for each row: either `numbers` (NaN is missing) or `codes` into `categories` (-1 is
 // NULL).
@@ -26,10 +29,13 @@ struct Series {
   std::vector<int64_t> times;
   std::vector<double> values;
   std::vector<Covariate> covariates;
+
+  int64_t size_bytes() const;
 };
 
 enum class SeriesStatus : uint8_t {
   kOk,
+  kFallback,
   kNoData,
   kTooShort,
   kIrregular,
@@ -53,5 +59,7 @@ class SeriesError : public std::runtime_error {
  private:
   SeriesStatus status_;
 };
+
+SeriesError too_few_values(int64_t count);
 
 }  // namespace ainode

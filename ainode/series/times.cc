@@ -11,11 +11,6 @@ namespace chrono = std::chrono;
 
 constexpr chrono::year_month kFirstMonth = chrono::year(1970) / chrono::January;
 
-std::string digits(int64_t number, size_t count) {
-  const std::string text = cat(number);
-  return number < 0 || text.size() >= count ? text : std::string(count - text.size(), '0') + text;
-}
-
 }  // namespace
 
 TimeType parse_time_type(std::string_view name) {
@@ -49,23 +44,6 @@ int64_t from_civil(const CivilTime& civil) {
 int days_in_month(int64_t month) {
   const chrono::day last = ((kFirstMonth + chrono::months(month)) / chrono::last).day();
   return static_cast<int>(static_cast<unsigned>(last));
-}
-
-std::string format_time(int64_t time, TimeType type) {
-  if (type == TimeType::kInteger) return cat(time);
-  const CivilTime civil = to_civil(time);
-  const chrono::year_month month = kFirstMonth + chrono::months(civil.month);
-  std::string text =
-      cat(digits(static_cast<int>(month.year()), 4), "-",
-          digits(static_cast<unsigned>(month.month()), 2), "-", digits(civil.day, 2));
-  if (type == TimeType::kDate) return text;
-  const int64_t second = civil.time_of_day_us / kSecondUs;
-  text += cat(" ", digits(second / 3600, 2), ":", digits(second / 60 % 60, 2), ":",
-              digits(second % 60, 2));
-  if (const int64_t fraction = civil.time_of_day_us % kSecondUs; fraction != 0) {
-    text += cat(".", digits(fraction, 6));
-  }
-  return type == TimeType::kTimestampTz ? text + "+00" : text;
 }
 
 }  // namespace ainode

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <string_view>
+
+#include "ainode/series/zone.h"
 
 namespace ainode {
 
@@ -10,7 +11,27 @@ namespace ainode {
 enum class TimeType : uint8_t { kInteger, kDate, kTimestamp, kTimestampTz };
 
 inline constexpr int64_t kSecondUs = 1'000'000;
-inline constexpr int64_t kDayUs = 86'400 * kSecondUs;
+inline constexpr int64_t kMinuteUs = 60 * kSecondUs;
+inline constexpr int64_t kHourUs = 60 * kMinuteUs;
+inline constexpr int64_t kDayUs = 24 * kHourUs;
+inline constexpr int64_t kWeekUs = 7 * kDayUs;
+
+// What the times of a job mean. The zone is UTC unless they are zoned.
+struct Timeline {
+  TimeType type = TimeType::kTimestamp;
+  Zone zone;
+};
+
+// These round down, before 1970 too. `divisor` is positive.
+constexpr int64_t floor_div(int64_t value, int64_t divisor) {
+  return value / divisor - (value % divisor < 0 ? 1 : 0);
+}
+constexpr int64_t floor_mod(int64_t value, int64_t divisor) {
+  return value % divisor + (value % divisor < 0 ? divisor : 0);
+}
+
+// Of a day since 1970-01-01. Monday is 0.
+constexpr int64_t weekday_of(int64_t day) { return floor_mod(day + 3, 7); }
 
 // Throws an Error for a name that JobOptions.time_type does not list.
 TimeType parse_time_type(std::string_view name);
@@ -28,8 +49,5 @@ struct CivilTime {
 CivilTime to_civil(int64_t time);
 int64_t from_civil(const CivilTime& civil);
 int days_in_month(int64_t month);
-
-// As SQL prints it.
-std::string format_time(int64_t time, TimeType type);
 
 }  // namespace ainode

@@ -4,6 +4,17 @@
 
 // One list serves both the conversion and the handshake, so that they cannot disagree.
 #define AINODE_FOR_EACH_JOB_OPTION(DO) \
+  DO(operation)                        \
+  DO(until_time)                       \
+  DO(timezone)                         \
+  DO(align)                            \
+  DO(duplicates)                       \
+  DO(fill)                             \
+  DO(as_of)                            \
+  DO(windows)                          \
+  DO(stride)                           \
+  DO(last_n)                           \
+  DO(since)                            \
   DO(model)                            \
   DO(horizon)                          \
   DO(time_type)                        \
@@ -21,6 +32,54 @@
   DO(lease_ms)
 
 namespace ainode {
+namespace {
+
+api::SeriesResult to_wire(const Forecast& forecast) {
+  api::SeriesResult wire;
+  wire.__set_status(std::string(name_of(forecast.status)));
+  if (!forecast.message.empty()) wire.__set_message(forecast.message);
+  if (!forecast.freq.empty()) wire.__set_freq(forecast.freq);
+  if (!forecast.model.empty()) wire.__set_model(forecast.model);
+  if (forecast.cutoff) wire.__set_cutoff(*forecast.cutoff);
+  if (!forecast.times.empty()) wire.__set_times(pack(forecast.times));
+  if (!forecast.actual.empty()) wire.__set_actual(pack(forecast.actual));
+  if (!forecast.has_numbers()) return wire;
+  wire.__set_forecast(pack(forecast.forecast));
+  wire.__set_mean(pack(forecast.mean));
+  wire.__set_lower(pack(forecast.lower));
+  wire.__set_upper(pack(forecast.upper));
+  if (!forecast.quantiles.empty()) wire.__set_quantiles(pack(forecast.quantiles));
+  if (!forecast.score.empty()) wire.__set_score(pack(forecast.score));
+  return wire;
+}
+
+api::Scores to_wire(const Scores& scores) {
+  api::Scores wire;
+  wire.__set_windows(scores.windows);
+  wire.__set_points(scores.points);
+  wire.__set_sum_abs_actual(scores.sum_abs_actual);
+  wire.__set_mae(scores.mae);
+  wire.__set_rmse(scores.rmse);
+  wire.__set_mase(scores.mase);
+  wire.__set_wape(scores.wape);
+  wire.__set_wql(scores.wql);
+  wire.__set_bias(scores.bias);
+  wire.__set_coverage(scores.coverage);
+  wire.__set_baseline_mase(scores.baseline_mase);
+  return wire;
+}
+
+api::Summary to_wire(const Summary& summary) {
+  api::Summary wire;
+  if (summary.first_time) wire.__set_first_time(*summary.first_time);
+  if (summary.last_time) wire.__set_last_time(*summary.last_time);
+  wire.__set_points(summary.points);
+  if (summary.gaps) wire.__set_gaps(*summary.gaps);
+  wire.__set_duplicates(summary.duplicates);
+  return wire;
+}
+
+}  // namespace
 
 std::vector<std::string> job_option_names() {
 #define AINODE_NAME(field) #field,
@@ -64,7 +123,7 @@ api::JobStatus to_wire(const JobStatus& status) {
   api::JobStatus wire;
   wire.__set_job_id(status.job_id);
   wire.__set_state(std::string(name_of(status.state)));
-  wire.__set_model(status.model);
+  if (!status.model.empty()) wire.__set_model(status.model);
   if (status.error) wire.__set_error(to_wire(*status.error));
   if (status.progress) {
     api::Progress progress;
@@ -77,18 +136,13 @@ api::JobStatus to_wire(const JobStatus& status) {
 }
 
 api::SeriesResult to_wire(const SeriesResult& result) {
-  api::SeriesResult wire;
+  api::SeriesResult wire = to_wire(static_cast<const Forecast&>(result));
   wire.__set_index(result.index);
-  wire.__set_status(std::string(name_of(result.status)));
-  if (!result.message.empty()) wire.__set_message(result.message);
-  if (!result.freq.empty()) wire.__set_freq(result.freq);
-  if (result.times.empty()) return wire;
-  wire.__set_times(pack(result.times));
-  wire.__set_forecast(pack(result.forecast));
-  wire.__set_mean(pack(result.mean));
-  wire.__set_lower(pack(result.lower));
-  wire.__set_upper(pack(result.upper));
-  if (!result.quantiles.empty()) wire.__set_quantiles(pack(result.quantiles));
+  wire.__isset.windows = !result.windows.empty();
+  wire.windows.reserve(result.windows.size());
+  for (const Forecast& window : result.windows) wire.windows.push_back(to_wire(window));
+  if (result.scores) wire.__set_scores(to_wire(*result.scores));
+  if (result.summary) wire.__set_summary(to_wire(*result.summary));
   return wire;
 }
 

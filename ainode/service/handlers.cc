@@ -27,16 +27,10 @@ bool has_hung_up(int socket) {
   return poll(&polled, 1, 0) > 0;
 }
 
-int64_t wire_bytes(const api::SeriesResult& result) {
-  constexpr int64_t kFieldBytes = 160;
-  return kFieldBytes + std::ssize(result.message) + 5 * std::ssize(result.times) +
-         std::ssize(result.quantiles);
-}
-
 // A job that is closed with its scope.
 class ScopedJob {
  public:
-  ScopedJob(Jobs& jobs, JobOptions options) : jobs_(jobs), job_(jobs.open(std::move(options))) {}
+  ScopedJob(Jobs& jobs, const JobOptions& options) : jobs_(jobs), job_(jobs.open(options)) {}
   ScopedJob(const ScopedJob&) = delete;
   ScopedJob& operator=(const ScopedJob&) = delete;
   ~ScopedJob() { jobs_.close(job_->status().job_id); }
@@ -98,7 +92,8 @@ class ForecasterHandler final : public api::ForecasterIf {
       const ExchangeReply exchanged = job->exchange(next);
       if (exchanged.status.error) throw Error(*exchanged.status.error);
       for (const SeriesResult& result : exchanged.results) {
-        room_bytes -= wire_bytes(reply.results[result.index] = to_wire(result));
+        reply.results[result.index] = to_wire(result);
+        room_bytes -= result.size_bytes();
       }
       if (room_bytes < 0) {
         fail(ErrorCode::kResourceExhausted,

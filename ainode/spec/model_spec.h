@@ -31,8 +31,6 @@ struct ModelSpec {
   virtual std::vector<TensorShape> tensors() const = 0;
 
   int64_t weight_bytes() const;
-  // Refuses model options (a JSON object, or empty) that the family does not take.
-  void check_options(std::string_view json) const;
 
   std::string family;
   // The quantile levels that it predicts, ascending.

@@ -28,7 +28,7 @@ FROM steps('FROM shop.sales; DROP TABLE shop.sales')
 single SELECT statement
 
 -- A prepared statement reads its table anew each time, uncommitted rows too.
-PREPARE north AS FROM steps('my north')
+PREPARE north AS SELECT COLUMNS(*)::VARCHAR FROM steps('my north')
 
 EXECUTE north
 ----
@@ -40,7 +40,7 @@ EXECUTE north
 ----
 2
 
-ROLLBACK; PREPARE ahead AS SELECT count(*) FROM ainode.forecast($1, time_col => 'day',
+ROLLBACK; PREPARE ahead AS SELECT count(*)::VARCHAR FROM ainode.forecast($1, time_col => 'day',
   value_col => 'units', id_cols => ['store'], horizon => $2)
 
 EXECUTE ahead('my north', 4)

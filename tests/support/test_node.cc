@@ -40,6 +40,19 @@ Outcome run_ainode(std::vector<std::string> arguments, std::vector<std::string> 
   return RunningCommand(std::move(arguments), std::move(variables)).wait();
 }
 
+std::string run_on_terminal(std::vector<std::string> arguments) {
+  const File terminal("/dev/ptmx", O_RDWR | O_NOCTTY);
+  if (unlockpt(terminal.fd()) != 0) fail_errno("cannot open a terminal");
+  std::optional<File> screen(std::in_place, ptsname(terminal.fd()), O_RDWR | O_NOCTTY);
+  arguments.insert(arguments.begin(), installed_file("bin/ainode"));
+  const ChildProcess process(
+      {.arguments = arguments, .descriptors = {{screen->fd(), 1}, {screen->fd(), 2}}});
+  screen.reset();
+  std::string shown;
+  for (char byte = 0; read(terminal.fd(), &byte, 1) == 1;) shown += byte;
+  return shown;
+}
+
 TestHome::TestHome(std::string_view config) {
   if (!config.empty()) folder_.write("ainode.toml", config);
   setenv("AINODE_HOME", (folder_ / "").c_str(), 1);

@@ -37,6 +37,9 @@ class RunningCommand {
 
 Outcome run_ainode(std::vector<std::string> arguments, std::vector<std::string> variables = {});
 
+// What a terminal is sent, with standard output and error both on it.
+std::string run_on_terminal(std::vector<std::string> arguments);
+
 // A fresh $AINODE_HOME for this process and its children. Its node is stopped with its scope.
 class TestHome {
  public:

@@ -144,11 +144,20 @@ void check_columns(const Arguments& arguments) {
   DO(max_value)                    \
   DO(on_error)                     \
   DO(timeout)                      \
+  DO(timezone)                     \
+  DO(align)                        \
+  DO(duplicates)                   \
+  DO(fill)                         \
+  DO(as_of)                        \
+  DO(windows)                      \
+  DO(stride)                       \
+  DO(last_n)                       \
+  DO(since)                        \
   DO(options)
 
 const std::vector<std::string_view>& argument_names() {
 #define AINODE_NAME(field) #field,
-  static const std::vector<std::string_view> names = {"time_col", "value_col", "id_cols",
+  static const std::vector<std::string_view> names = {"time_col", "value_col", "id_cols", "until",
                                                       AINODE_FOR_EACH_OPTION(AINODE_NAME)};
 #undef AINODE_NAME
   return names;
@@ -157,6 +166,7 @@ const std::vector<std::string_view>& argument_names() {
 Arguments read_arguments(const Column& packed, idx_t row) {
   const PackedArguments given(packed, row);
   Arguments arguments;
+  given.take("function", arguments.function);
   given.require("source", arguments.source, "the first argument, a query, a table or a file");
   given.require("time_col", arguments.time_col, "the column of times, as in time_col => 'day'");
   given.require("value_col", arguments.value_col,
@@ -166,6 +176,12 @@ Arguments read_arguments(const Column& packed, idx_t row) {
   arguments.options.__isset.field = given.take(#field, arguments.options.field);
   AINODE_FOR_EACH_OPTION(AINODE_TAKE)
 #undef AINODE_TAKE
+  api::JobOptions& options = arguments.options;
+  options.__isset.until_time = given.take("until", options.until_time);
+  const bool is_of_values = arguments.function == kValuesFunction;
+  options.__set_operation(is_of_values ? "forecast" : arguments.function);
+  // It has no status column.
+  if (is_of_values && !options.__isset.on_error) options.__set_on_error("fail");
   check_columns(arguments);
   return arguments;
 }

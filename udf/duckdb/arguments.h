@@ -9,8 +9,11 @@
 
 namespace ainode::duck {
 
-// What a user passed to ainode.forecast. The node judges the values of `options`.
+inline constexpr std::string_view kValuesFunction = "forecast_values";
+
+// What a user passed to a function. The node judges the values of `options`.
 struct Arguments {
+  std::string function;
   std::string source;
   std::string time_col;
   std::string value_col;
@@ -21,8 +24,8 @@ struct Arguments {
 // The named arguments, all of which default to NULL.
 const std::vector<std::string_view>& argument_names();
 
-// Reads a struct that has `source` and each named argument, in whatever types the user gave. Throws
-// an Error that names the argument at fault.
+// Reads a struct that has `function`, `source` and named arguments, in whatever types the user
+// gave. Throws an Error that names the argument at fault.
 Arguments read_arguments(const Column& packed, idx_t row);
 
 // In the order in which a series carries them.

@@ -20,7 +20,7 @@ Sites& sites() {
 template <typename Held>
 std::shared_ptr<Held> require(std::shared_ptr<Held> held) {
   if (held) return held;
-  fail_invalid("the query runs one call twice at once; put the call in a MATERIALIZED CTE");
+  fail_invalid(kRunsTwice);
 }
 
 }  // namespace
@@ -44,9 +44,9 @@ std::shared_ptr<CallSite> CallSite::find(int64_t number) {
   return require(sites().by_number[number].lock());
 }
 
-void CallSite::open() {
+void CallSite::open(std::string connection_zone) {
   const std::scoped_lock lock(mutex_);
-  current_ = std::make_shared<OpenCall>(settings_);
+  current_ = std::make_shared<OpenCall>(settings_, std::move(connection_zone));
 }
 
 std::shared_ptr<OpenCall> CallSite::current() {

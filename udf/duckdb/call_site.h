@@ -18,8 +18,10 @@ class CallSite {
 
   explicit CallSite(CallSettings settings) : settings_(std::move(settings)) {}
 
+  const CallSettings& settings() const { return settings_; }
+
   // Begins a run, and drops one that failed before its results were read.
-  void open();
+  void open(std::string connection_zone);
   // The run that is taking series.
   std::shared_ptr<OpenCall> current();
   // Ends its input, and hands it over.

@@ -1,6 +1,7 @@
-// The entry point: registers the functions of statement.h, and the macro that users call.
+// The entry point: registers the functions of statement.h, and the macros that users call.
 
 #include "udf/duckdb/call_site.h"
+#include "udf/duckdb/macros.h"
 #include "udf/duckdb/output.h"
 #include "udf/duckdb/result_scan.h"
 #include "udf/duckdb/statement.h"
@@ -27,13 +28,14 @@ std::shared_ptr<CallSite> site_of(duckdb_data_chunk input) {
 void make_sql(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
   const Column packed(input, 0);
   for (idx_t row = 0; row < count; ++row) {
-    Output(output).set_text(
-        row, forecast_statement(read_arguments(packed, row), CallSite::next_number()));
+    Output(output).set_text(row,
+                            make_statement(read_arguments(packed, row), CallSite::next_number()));
   }
 }
 
 void open(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
-  site_of(input)->open();
+  const Column zones(input, 1);
+  site_of(input)->open(std::string(zones.is_null(0) ? "UTC" : zones.text(0)));
   for (idx_t row = 0; row < count; ++row)
     Output(output).set(row, Column(input, 0).integer(0).value_or(0));
 }
@@ -88,7 +90,8 @@ void add_functions(duckdb_connection connection) {
   const Type text = type_of(DUCKDB_TYPE_VARCHAR);
   const Type integer = type_of(DUCKDB_TYPE_BIGINT);
   add_function<make_sql>(connection, "__ainode_sql", Stability::kConstant, {{{any}, text}});
-  add_function<open>(connection, "__ainode_open", Stability::kVolatile, {{{integer}, integer}});
+  add_function<open>(connection, "__ainode_open", Stability::kVolatile,
+                     {{{integer, text}, integer}});
   add_function<submit>(connection, "__ainode_submit", Stability::kVolatile,
                        {{{integer, text, any}, integer}});
 
@@ -114,7 +117,7 @@ void load(duckdb_connection connection) {
           "; the extension needs the name ainode, so attach or name your database otherwise");
   add_functions(connection);
   add_result_scan(connection);
-  execute(connection, macro_definition(), "");
+  for (const std::string& macro : macro_definitions()) execute(connection, macro, "");
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "ainode/base/packed.h"
+#include "ainode/base/paths.h"
 #include "udf/duckdb/arguments.h"
 
 namespace ainode::duck {
@@ -55,6 +56,13 @@ api::Series read_series(const std::vector<Column>& fields, const TimeColumnType&
   return series;
 }
 
+// With no series the type is unknown, so the arguments are judged as what they seem to be.
+std::string_view guess_time_type(const api::JobOptions& options) {
+  const bool has_integer = parse_integer(options.freq) || parse_integer(options.as_of) ||
+                           parse_integer(options.until_time) || parse_integer(options.since);
+  return has_integer ? "integer" : "timestamp";
+}
+
 }  // namespace
 
 const TimeColumnType& OpenCall::check_types(const std::vector<Column>& fields) const {
@@ -83,11 +91,10 @@ JobStream& OpenCall::stream() {
   if (stream_) return *stream_;
   api::JobOptions options = settings_.options;
   options.__set_lease_ms(kLeaseMs);
-  if (time_type_ != nullptr) {
-    options.__set_time_type(std::string(time_type_->wire_name));
-  } else {
-    // With no series the type of times is unknown, and freq cannot be judged without it.
-    options.__isset.freq = false;
+  options.__set_time_type(
+      std::string(time_type_ != nullptr ? time_type_->wire_name : guess_time_type(options)));
+  if (options.time_type == "timestamptz" && !options.__isset.timezone) {
+    options.__set_timezone(connection_zone_);
   }
   return stream_.emplace(Endpoint::from_environment(), std::move(options), start_);
 }
@@ -107,7 +114,7 @@ void OpenCall::submit(const Column& keys, const Column& rows, idx_t count, int64
         read_series(fields, time_type, rows.is_null(row) ? duckdb_list_entry{} : rows.range(row));
     if (!keys.is_null(row)) series.__set_key(std::string(keys.text(row)));
     const std::scoped_lock lock(mutex_);
-    if (has_polled_) fail_invalid("a series came after the call's first poll");
+    if (has_polled_) fail_invalid(kRunsTwice);
     time_type_ = &time_type;
     indexes[row] = stream().add(series);
   }
@@ -118,25 +125,43 @@ Polled OpenCall::poll() {
   has_polled_ = true;
   JobStream& job = stream();
   job.end_input();
-  std::vector<api::SeriesResult> results = job.poll(seconds_from_now(kPollSeconds));
-  progress_bar_.show(job.progress());
+  std::vector<api::SeriesResult> results;
+  for (api::SeriesResult& result : job.poll(seconds_from_now(kPollSeconds))) {
+    for (api::SeriesResult& window : result.windows) {
+      window.index = result.index;
+      results.push_back(std::move(window));
+    }
+    if (result.windows.empty()) results.push_back(std::move(result));
+  }
   for (api::SeriesResult& result : results) store_times(result);
+  if (job.progress() || job.is_done() || !environment("AINODE_PROGRESS")) {
+    progress_bar_.show(job.progress());
+  } else {
+    progress_bar_.show_series(job.answered(), job.added());
+  }
   return {job.is_done(), job.model(), std::move(results)};
 }
 
 void OpenCall::store_times(api::SeriesResult& result) const {
+  // Returns whether the time is still set.
+  const auto store = [this](bool is_set, int64_t& time) {
+    const std::optional<int64_t> stored = is_set ? time_type_->to_stored(time) : std::nullopt;
+    time = stored.value_or(0);
+    return stored.has_value();
+  };
+  api::Summary& summary = result.summary;
+  result.__isset.cutoff = store(result.__isset.cutoff, result.cutoff);
+  summary.__isset.first_time = store(summary.__isset.first_time, summary.first_time);
+  summary.__isset.last_time = store(summary.__isset.last_time, summary.last_time);
   std::vector<int64_t> times = unpack<int64_t>(result.times, "times");
   for (int64_t& time : times) {
-    const std::optional<int64_t> stored = time_type_->to_stored(time);
-    if (stored) {
-      time = *stored;
-      continue;
-    }
+    if (store(true, time)) continue;
     const std::string reason = cat("the type of time_col '", settings_.time_col,
                                    "' cannot hold the forecast's times; cast it to a wider one");
-    if (settings_.options.on_error == "fail") fail(ErrorCode::kBadSeries, reason);
+    if (lower_case(settings_.options.on_error) == "fail") fail(ErrorCode::kBadSeries, reason);
     api::SeriesResult refused;
     refused.index = result.index;
+    if (result.__isset.cutoff) refused.__set_cutoff(result.cutoff);
     refused.status = "too_large";
     refused.message = reason;
     result = std::move(refused);

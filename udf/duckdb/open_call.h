@@ -9,6 +9,9 @@
 
 namespace ainode::duck {
 
+inline constexpr std::string_view kRunsTwice =
+    "the query runs one call twice at once; put its result in a table or a MATERIALIZED CTE first";
+
 struct CallSettings {
   api::JobOptions options;
   // For messages.
@@ -16,7 +19,7 @@ struct CallSettings {
   std::string value_col;
 };
 
-// Results whose times are in the time column's own units.
+// Results whose times are in the time column's own units. Each window is a result of its own.
 struct Polled {
   bool is_done = false;
   std::string model;
@@ -26,7 +29,8 @@ struct Polled {
 // One run of a query, from its first series to its last result. Thread-safe.
 class OpenCall {
  public:
-  explicit OpenCall(CallSettings settings) : settings_(std::move(settings)) {}
+  OpenCall(CallSettings settings, std::string connection_zone)
+      : settings_(std::move(settings)), connection_zone_(std::move(connection_zone)) {}
 
   // `rows` are lists of structs: time, value, covariates. Writes each series' index. Never waits.
   void submit(const Column& keys, const Column& rows, idx_t count, int64_t* indexes);
@@ -39,6 +43,7 @@ class OpenCall {
   void store_times(api::SeriesResult& result) const;
 
   const CallSettings settings_;
+  const std::string connection_zone_;
   const Clock::time_point start_ = Clock::now();
 
   std::mutex mutex_;

@@ -9,7 +9,7 @@
 
 namespace ainode::duck {
 
-// One row of a series' result. A series with no forecast has one row, and empty arrays.
+// One row of a result, which is a series' or one of its windows. One with no steps has one row.
 struct ResultRow {
   const std::string& model;
   const api::SeriesResult& result;
@@ -18,7 +18,7 @@ struct ResultRow {
 
 struct ResultColumn {
   // A time is a BIGINT in the time column's own units until the query restores its type.
-  enum class Kind : uint8_t { kTime, kInteger, kNumber, kNumbers, kText };
+  enum class Kind : uint8_t { kTime, kStep, kCount, kNumber, kNumbers, kFlag, kText };
 
   std::string name;
   Kind kind;
@@ -27,8 +27,10 @@ struct ResultColumn {
   Type type() const;
 };
 
-// What follows the keys.
-const std::vector<ResultColumn>& result_columns();
+// What follows the keys, for an operation of JobOptions.
+const std::vector<ResultColumn>& result_columns(std::string_view operation);
+// Whether any function has it. `name` is in lower case.
+bool is_result_column(std::string_view name);
 
 size_t row_count(const api::SeriesResult& result);
 

@@ -50,7 +50,10 @@ struct Bound {
 // DuckDB destroys it when the query ends in any way, which closes the job.
 class Scan {
  public:
-  explicit Scan(const Bound& bound) : site_(bound.site), scanners_(bound.caller) {}
+  explicit Scan(const Bound& bound)
+      : site_(bound.site),
+        columns_(result_columns(site_->settings().options.operation)),
+        scanners_(bound.caller) {}
 
   // Returns how many rows it wrote; none ends the task.
   idx_t fill(duckdb_data_chunk chunk, bool& has_joined) {
@@ -78,7 +81,8 @@ class Scan {
 
   // A row of no series, which the join drops. DuckDB looks for Ctrl-C between chunks.
   static idx_t write_heartbeat(duckdb_data_chunk chunk) {
-    for (idx_t i = 0; i <= result_columns().size(); ++i) column(chunk, i).set_null(0);
+    for (idx_t i = 0; i < duckdb_data_chunk_get_column_count(chunk); ++i)
+      column(chunk, i).set_null(0);
     return 1;
   }
 
@@ -88,7 +92,8 @@ class Scan {
       const api::SeriesResult& result = polled_.results[next_result_];
       idx_t index = 0;
       column(chunk, index++).set(row, result.index);
-      for (const ResultColumn& each : result_columns()) {
+      column(chunk, index++).set(row, rows_written_++);
+      for (const ResultColumn& each : columns_) {
         each.write({polled_.model, result, next_row_}, column(chunk, index++), row);
       }
       if (++next_row_ < row_count(result)) continue;
@@ -99,6 +104,7 @@ class Scan {
   }
 
   const std::shared_ptr<CallSite> site_;
+  const std::vector<ResultColumn>& columns_;
   Scanners scanners_;
 
   std::mutex mutex_;
@@ -108,6 +114,7 @@ class Scan {
   Polled polled_;
   size_t next_result_ = 0;
   size_t next_row_ = 0;
+  int64_t rows_written_ = 0;
 };
 
 template <typename Held>
@@ -128,7 +135,8 @@ void bind(duckdb_bind_info info) try {
   const int64_t number = parse_integer(parameter(info, 0)).value_or(0);
   duckdb_bind_set_bind_data(info, new Bound{CallSite::bind(number, settings)}, destroy<Bound>);
   duckdb_bind_add_result_column(info, "__ainode_index", type_of(DUCKDB_TYPE_BIGINT).get());
-  for (const ResultColumn& column : result_columns()) {
+  duckdb_bind_add_result_column(info, "__ainode_row", type_of(DUCKDB_TYPE_BIGINT).get());
+  for (const ResultColumn& column : result_columns(settings.options.operation)) {
     duckdb_bind_add_result_column(info, column.name.c_str(), column.type().get());
   }
   // So large that the join builds on the series, which submits them all before this scan begins.

@@ -1,0 +1,278 @@
+#include "ainode/files/column_choice.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <set>
+
+#include "ainode/base/error.h"
+#include "ainode/files/csv_layout.h"
+#include "ainode/files/notes.h"
+#include "ainode/files/spelled_number.h"
+#include "ainode/files/spelled_time.h"
+
+namespace ainode {
+namespace {
+
+// What the first rows of a column hold.
+struct Profile {
+  int64_t filled = 0;
+  int64_t times = 0;
+  int64_t times_of_day = 0;
+  int64_t numbers = 0;
+  int64_t integers = 0;
+  // As in 007.
+  bool has_leading_zero = false;
+
+  // Not all, since a total or a typo must not change what a column is.
+  bool mostly(int64_t count) const { return 2 * count > filled; }
+  bool is_time() const { return mostly(times) && (!mostly(numbers) || times >= numbers); }
+
+  void add(std::string_view cell) {
+    if (is_missing_mark(cell)) return;
+    ++filled;
+    times += ainode::is_time(cell) ? 1 : 0;
+    times_of_day += is_time_of_day(cell) ? 1 : 0;
+    numbers += is_number(cell) ? 1 : 0;
+    if (!parse_integer(cell)) return;
+    ++integers;
+    has_leading_zero = has_leading_zero || (cell.size() > 1 && cell.front() == '0');
+  }
+};
+
+// Without letter case, spaces and punctuation.
+std::string bare(std::string_view name) {
+  std::string letters = lower_case(name);
+  std::erase_if(letters, [](unsigned char byte) { return byte < 0x80 && std::isalnum(byte) == 0; });
+  return letters;
+}
+
+bool is_key_name(std::string_view name) {
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"id", "key", "series", "uniqueid", "store", "sku", "item",
+                                       "product", "sensor", "device", "meter"});
+  const std::string lowered = lower_case(name);
+  return std::ranges::count(kNames, bare(name)) > 0 || lowered.ends_with("_id") ||
+         lowered.ends_with(" id") || name.ends_with("Id");
+}
+
+bool is_value_name(std::string_view name) {
+  return bare(name) == "y" || bare(name) == "value" || bare(name) == "target";
+}
+
+class Chooser {
+ public:
+  Chooser(const Database& database, const RawTable& table)
+      : database_(database), table_(table), profiles_(table.names().size()) {
+    database.for_each_row(cat("FROM ", table.source(), " LIMIT 5000"),
+                          [&](std::span<const Cell> cells) {
+                            for (size_t i = 0; i < cells.size(); ++i)
+                              profiles_[i].add(trim_cell(cells[i].value_or("")));
+                          });
+  }
+
+  ColumnChoice choose(const FileOptions& options) {
+    if (options.time_col) choice_.time = take("--time-col", *options.time_col);
+    if (options.value_col) choice_.value = take("--value-col", *options.value_col);
+    for (const std::string& name : options.id_cols.value_or(std::vector<std::string>())) {
+      choice_.keys.push_back(take("--id-cols", name));
+    }
+    add_covariates("--future-covariate-cols", options.future_covariate_cols);
+    add_covariates("--past-covariate-cols", options.past_covariate_cols);
+
+    if (!options.time_col) choice_.time = guess_time();
+    find_time_of_day();
+    if (!options.value_col) choice_.value = guess_value();
+    if (!options.id_cols) guess_keys(options.arguments.contains("duplicates"));
+    if (!guesses_.empty()) note("guessed " + join(guesses_, " "));
+    return choice_;
+  }
+
+ private:
+  using Columns = std::vector<size_t>;
+
+  const std::string& name_of(size_t column) const { return table_.names()[column]; }
+  std::string names_of(const Columns& columns, std::string_view separator = ", ") const {
+    std::vector<std::string_view> names(columns.size());
+    std::ranges::transform(columns, names.begin(),
+                           [&](size_t i) -> std::string_view { return name_of(i); });
+    return join(names, separator);
+  }
+
+  template <typename Holds>
+  Columns free_columns(Holds holds) const {
+    Columns columns;
+    for (size_t i = 0; i < profiles_.size(); ++i) {
+      if (!taken_.contains(i) && holds(profiles_[i], name_of(i))) columns.push_back(i);
+    }
+    return columns;
+  }
+
+  size_t take(std::string_view flag, const std::string& given) {
+    const std::vector<std::string>& names = table_.names();
+    auto found = std::ranges::find(names, lower_case(trim(given)), lower_case);
+    if (found == names.end()) found = std::ranges::find(names, bare(given), bare);
+    for (auto name = names.begin(); found == names.end() && name != names.end(); ++name) {
+      const auto folded = [](std::string_view text) {
+        return cat("lower(nfc_normalize(", sql_text(text), "))");
+      };
+      if (database_.table(cat("SELECT ", folded(given), " = ", folded(*name)))[0][0] == "true")
+        found = name;
+    }
+    if (found == names.end()) {
+      fail_invalid(flag, " names '", given, "', and the file has no such column; the nearest is '",
+                   nearest_name(given, {names.begin(), names.end()}), "'. Its columns are ",
+                   join(names));
+    }
+    const size_t column = found - names.begin();
+    if (!taken_.insert(column).second) fail_invalid("the column '", *found, "' is given two roles");
+    return column;
+  }
+
+  void add_covariates(std::string_view flag, const std::vector<std::string>& names) {
+    for (const std::string& name : names) {
+      const size_t column = take(flag, name);
+      const Profile& profile = profiles_[column];
+      choice_.covariates.push_back(
+          {column, profile.mostly(profile.numbers) && !profile.has_leading_zero});
+    }
+  }
+
+  void show_guess(std::string_view flag, const std::string& names) {
+    const bool is_plain = std::ranges::all_of(names, [](unsigned char byte) {
+      return std::isalnum(byte) != 0 || byte == '_' || byte == ',';
+    });
+    guesses_.push_back(cat(flag, " ", is_plain ? names : quote(names, '\'')));
+  }
+
+  size_t take_only(std::string_view flag, std::string_view what, Columns columns,
+                   bool (*has_usual_name)(std::string_view)) {
+    const auto is_usual = [&](size_t i) { return has_usual_name(name_of(i)); };
+    if (std::ranges::count_if(columns, is_usual) == 1)
+      std::erase_if(columns, std::not_fn(is_usual));
+    if (columns.empty()) {
+      fail_invalid("no column looks like ", what, "; name one with ", flag, ". The columns are ",
+                   join(table_.names()));
+    }
+    if (columns.size() > 1) {
+      fail_invalid("several columns could be ", what, " (", names_of(columns), "); choose with ",
+                   flag);
+    }
+    taken_.insert(columns.front());
+    show_guess(flag, name_of(columns.front()));
+    return columns.front();
+  }
+
+  size_t guess_time() {
+    Columns columns = free_columns([](const Profile& profile, auto&) { return profile.is_time(); });
+    if (columns.empty()) {
+      columns = free_columns([](const Profile& profile, const std::string& name) {
+        return profile.filled > 0 && is_time_name(name);
+      });
+    }
+    return take_only("--time-col", "the time", columns, is_time_name);
+  }
+
+  void find_time_of_day() {
+    const Columns columns = free_columns([](const Profile& profile, const std::string& name) {
+      return profile.mostly(profile.times_of_day) && (is_time_name(name) || bare(name) == "hour");
+    });
+    if (columns.size() != 1 || !profiles_[choice_.time].is_time()) return;
+    // A date that comes with its own time needs none.
+    if (database_.table(cat("SELECT bool_or(contains(", RawTable::column(choice_.time),
+                            ", ':')) FROM ", table_.source()))[0][0] == "true") {
+      return;
+    }
+    choice_.time_of_day = columns.front();
+    taken_.insert(columns.front());
+    note(cat("the time of day is from '", name_of(columns.front()), "'"));
+  }
+
+  size_t guess_value() {
+    Columns columns = free_columns([](const Profile& profile, const std::string& name) {
+      return (profile.mostly(profile.numbers) && !profile.has_leading_zero && !is_key_name(name)) ||
+             is_value_name(name);
+    });
+    // A data frame's row numbers come first and have no name.
+    if (columns.size() > 1 && name_of(columns.front()) == "column1") columns.erase(columns.begin());
+    return take_only("--value-col", "the value", columns, is_value_name);
+  }
+
+  // How many different rows these columns make.
+  double count_distinct(const Columns& columns) const {
+    std::vector<std::string> names(columns.size());
+    std::ranges::transform(columns, names.begin(), RawTable::column);
+    const std::string query =
+        cat("SELECT count(DISTINCT hash(", join(names), ")) FROM ", table_.source());
+    return parse_number(database_.table(query)[0][0]).value_or(0);
+  }
+
+  // Keys are the columns named like one, and then those that tell rows of one time apart.
+  void guess_keys(bool expects_duplicates) {
+    Columns others = free_columns([](const Profile& profile, auto&) {
+      return profile.filled > 0 &&
+             (!profile.mostly(profile.numbers) || profile.mostly(profile.integers));
+    });
+    Columns identity = {choice_.time};
+    if (choice_.time_of_day) identity.push_back(*choice_.time_of_day);
+    if (others.empty()) return;
+    const double rows =
+        parse_number(database_.table("SELECT count(*) FROM " + table_.source())[0][0]).value_or(0);
+    // An order's number is no key.
+    std::erase_if(others, [&](size_t i) { return count_distinct({i}) > std::max(rows / 2, 1.0); });
+    const auto add_key = [&](size_t column) {
+      choice_.keys.push_back(column);
+      identity.push_back(column);
+      std::erase(others, column);
+    };
+    for (const size_t column : Columns(others)) {
+      if (is_key_name(name_of(column))) add_key(column);
+    }
+    for (double distinct = count_distinct(identity); distinct < 0.95 * rows && !others.empty();) {
+      const auto [column, count] = most_telling(others, identity);
+      if (count < 1.05 * distinct) break;
+      if (expects_duplicates) {
+        fail_invalid("rows of one time differ in '", name_of(column),
+                     "'; say with --id-cols which ",
+                     "columns make a series, or give --id-cols '' for none");
+      }
+      add_key(column);
+      distinct = count;
+    }
+    std::ranges::sort(choice_.keys);
+    if (!choice_.keys.empty()) show_guess("--id-cols", names_of(choice_.keys, ","));
+  }
+
+  // The column that adds the most rows to `identity` for each of its own values, and their number.
+  std::pair<size_t, double> most_telling(const Columns& columns, Columns identity) const {
+    const double before = count_distinct(identity);
+    std::pair<size_t, double> best = {columns.front(), 0};
+    double best_gain = 0;
+    for (const size_t column : columns) {
+      identity.push_back(column);
+      const double count = count_distinct(identity);
+      identity.pop_back();
+      const double gain = (count / before - 1) / std::max(count_distinct({column}) - 1, 1.0);
+      if (gain <= best_gain) continue;
+      best = {column, count};
+      best_gain = gain;
+    }
+    return best;
+  }
+
+  const Database& database_;
+  const RawTable& table_;
+  std::vector<Profile> profiles_;
+  std::set<size_t> taken_;
+  std::vector<std::string> guesses_;
+  ColumnChoice choice_;
+};
+
+}  // namespace
+
+ColumnChoice choose_columns(const Database& database, const RawTable& table,
+                            const FileOptions& options) {
+  return Chooser(database, table).choose(options);
+}
+
+}  // namespace ainode

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ainode {
+
+// Where the table is in a text file. DuckDB's own sniffer takes a padded title for the header, and
+// a decimal comma for the delimiter.
+struct CsvLayout {
+  char delimiter = ',';
+  // One for each column; empty where the file has none.
+  std::vector<std::string> names;
+  // Of the title, the header and whatever else comes before the rows.
+  size_t preamble_bytes = 0;
+  // Of those, the ones that are neither empty nor the header.
+  int skipped_lines = 0;
+};
+
+// `head` is the start of the text, in whole lines. Throws an Error if it holds no table.
+CsvLayout find_layout(std::string_view head, std::optional<char> delimiter);
+
+// Whether people call a time column so.
+bool is_time_name(std::string_view name);
+
+}  // namespace ainode

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <duckdb.h>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ainode/base/text.h"
+
+namespace ainode {
+
+inline std::string sql_name(std::string_view text) { return quote(text, '"'); }
+inline std::string sql_text(std::string_view text) { return quote(text, '\''); }
+
+// A value as SQL prints it, or NULL.
+using Cell = std::optional<std::string_view>;
+
+// A DuckDB inside this process, with the extension loaded. Failures throw an Error.
+class Database {
+ public:
+  explicit Database(const std::string& path = ":memory:", bool read_only = false);
+
+  void execute(const std::string& sql) const;
+  // Streams the rows of a query whose columns are all VARCHAR. A row lasts for its call only, which
+  // may run no other query.
+  void for_each_row(const std::string& query,
+                    const std::function<void(std::span<const Cell>)>& on_row) const;
+  // The rows of any query, with NULL as empty text.
+  std::vector<std::vector<std::string>> table(const std::string& query) const;
+  // From any thread.
+  void interrupt() const { duckdb_interrupt(connection_.get()); }
+
+ private:
+  friend class Appender;
+  using Connection = std::shared_ptr<std::remove_pointer_t<duckdb_connection>>;
+  Connection connect() const;
+
+  std::shared_ptr<std::remove_pointer_t<duckdb_database>> database_;
+  Connection connection_;
+};
+
+// The same rows, for Database::for_each_row.
+inline std::string as_text(std::string_view query) {
+  return cat("SELECT COLUMNS(*)::VARCHAR FROM (", query, "\n)");
+}
+
+// Adds rows to a table, cell by cell, also while a query streams.
+class Appender {
+ public:
+  Appender(const Database& database, const std::string& table);
+
+  void add(Cell text);
+  void add(std::optional<double> number);
+  void add(std::optional<int64_t> integer);
+  void end_row();
+  void finish();
+
+ private:
+  void check(duckdb_state state) const;
+
+  Database::Connection connection_;
+  std::shared_ptr<std::remove_pointer_t<duckdb_appender>> appender_;
+};
+
+}  // namespace ainode

@@ -1,0 +1,89 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+
+#include "ainode/base/error.h"
+#include "ainode/base/table.h"
+#include "ainode/files/chart.h"
+#include "ainode/files/commands.h"
+#include "ainode/files/output_file.h"
+
+namespace ainode {
+namespace {
+
+constexpr std::string_view kBaseline = "seasonal-naive";
+
+// MASE is the mean over series, and the others pool all points. Only series that every model scored
+// count, so that the lines compare. Results come in the order of their keys.
+constexpr std::string_view kSummary = R"(
+  CREATE TABLE result AS
+  SELECT split_part(any_value(model), '@', 1) AS model, count(*) AS series, sum(points)::BIGINT AS points,
+         avg(mase) AS mase,
+         sum(wql * sum_abs_actual) / nullif(sum(sum_abs_actual), 0) AS wql,
+         sum(wape * sum_abs_actual) / nullif(sum(sum_abs_actual), 0) AS wape,
+         sum(mae * points) / sum(points) AS mae,
+         sqrt(sum(rmse * rmse * points) / sum(points)) AS rmse,
+         sum(bias * points) / sum(points) AS bias,
+         sum(coverage * points) / sum(points) FILTER (coverage IS NOT NULL) AS coverage
+  FROM (FROM scores QUALIFY min(points) OVER (PARTITION BY place) > 0)
+  GROUP BY run ORDER BY run)";
+
+void print_table(const Database& database) {
+  constexpr size_t kFirstScore = 3;
+  auto rows = database.table("FROM result");
+  for (size_t column = kFirstScore; column < rows.front().size(); ++column) {
+    double largest = 0;
+    for (const auto& row : rows)
+      largest = std::max(largest, std::abs(parse_number(row[column]).value_or(0)));
+    for (auto& row : rows) {
+      if (const auto number = parse_number(row[column]))
+        row[column] = format_to_step(*number, largest / 1000);
+    }
+  }
+  rows.insert(rows.begin(), columns_of(database, "result"));
+  std::cout << format_table(rows, 1);
+}
+
+}  // namespace
+
+void evaluate_file(const FileOptions& options) {
+  const OutputFile output(options.output.value_or("-"), options.path);
+  const Database database;
+  prepare_session(database, options);
+  const InputTable input = load_input(database, options);
+
+  // An empty name is the node's default.
+  std::vector<std::string> models = options.models;
+  if (models.empty()) models.emplace_back();
+  if (std::ranges::count(models, kBaseline) == 0) models.emplace_back(kBaseline);
+  const auto call_of = [&](const std::string& model, std::string_view source) {
+    Call call(input, options);
+    if (!model.empty()) call.set("model", model);
+    if (model == kBaseline || model == "naive")
+      call.unset({"future_covariate_cols", "past_covariate_cols"});
+    return call.sql("evaluate", source);
+  };
+  // A misspelt last model should not cost the time of the first.
+  for (const std::string& model : models) {
+    if (models.size() > 2) database.execute("FROM " + call_of(model, "FROM input LIMIT 0"));
+  }
+  for (size_t run = 0; run < models.size(); ++run) {
+    database.execute("CREATE OR REPLACE TABLE scored AS FROM " + call_of(models[run], "input"));
+    database.execute(cat(run == 0 ? "CREATE TABLE scores AS" : "INSERT INTO scores", " SELECT ",
+                         run,
+                         " AS run, row_number() OVER () AS place, model, points, sum_abs_actual, "
+                         "mae, rmse, mase, wape, wql, bias, coverage FROM scored"));
+    if (run == 0 || models[run] != kBaseline) report_statuses(database, "scored", input);
+  }
+  database.execute(std::string(kSummary));
+  if (database.table("FROM result").empty())
+    fail(ErrorCode::kBadSeries, "no series could be scored");
+  const bool is_terminal = isatty(STDOUT_FILENO) != 0 && options.output != "-";
+  if (is_terminal) print_table(database);
+  if (options.output || !is_terminal)
+    output.write_table(database, "result", options.guards_formulas);
+}
+
+}  // namespace ainode

@@ -1,0 +1,116 @@
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+
+#include "ainode/base/error.h"
+#include "ainode/base/paths.h"
+#include "ainode/base/table.h"
+#include "ainode/files/chart.h"
+#include "ainode/files/commands.h"
+#include "ainode/files/notes.h"
+#include "ainode/files/output_file.h"
+
+namespace ainode {
+namespace {
+
+constexpr int kMostTableRows = 30;
+constexpr int kMostTerminalCharts = 3;
+constexpr int kMostPanels = 12;
+
+int terminal_columns() {
+  winsize size{};
+  const bool is_known = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+  return is_known ? std::min<int>(size.ws_col, 120) : 80;
+}
+
+// The first steps of the first series.
+void print_table(const Database& database, const InputTable& input, const FileOptions& options) {
+  std::vector<std::string> names = columns_of(database, "result");
+  names.resize(input.id_cols.size());
+  names.insert(names.end(), {"ts", "forecast", "lower", "upper"});
+  std::vector<std::string> selected(names.size());
+  std::ranges::transform(names, selected.begin(), sql_name);
+  for (size_t i = 0; i < options.quantiles.size(); ++i) {
+    names.push_back("q" + options.quantiles[i]);
+    selected.push_back(cat("quantiles[", i + 1, "]"));
+  }
+  const auto counts =
+      database.table("SELECT count(forecast), count(*) FILTER (step = 1) FROM result")[0];
+  const int64_t total = parse_integer(counts[0]).value_or(0);
+  const int64_t series =
+      std::clamp<int64_t>(parse_integer(counts[1]).value_or(0), 1, kMostTerminalCharts);
+  auto rows = database.table(cat("SELECT ", join(selected), " FROM result WHERE step <= ",
+                                 total <= kMostTableRows ? total : kMostTableRows / series,
+                                 " ORDER BY rowid LIMIT ", kMostTableRows));
+  const size_t first_number = input.id_cols.size() + 1;
+  const auto number_at = [](const auto& row, size_t i) { return parse_number(row[i]).value_or(0); };
+  // Fine enough for the narrowest band, and the same down the column.
+  double step = HUGE_VAL;
+  for (const auto& row : rows) {
+    const double band = number_at(row, first_number + 2) - number_at(row, first_number + 1);
+    const double size = band > 0 ? band / 50 : std::abs(number_at(row, first_number)) / 1000;
+    if (size > 0) step = std::min(step, size);
+  }
+  for (auto& row : rows) {
+    for (size_t i = first_number; i < row.size(); ++i) {
+      if (!row[i].empty()) row[i] = format_to_step(number_at(row, i), step);
+    }
+  }
+  const int64_t shown = std::ssize(rows);
+  rows.insert(rows.begin(), names);
+  std::cout << format_table(rows, first_number);
+  if (shown < total)
+    std::cout << shown << " of " << total << " rows; a pipe or --output gets all.\n";
+}
+
+void write_plot(const OutputFile& file, const Database& database, const InputTable& input,
+                const FileOptions& options, std::span<const Chart> charts) {
+  const auto about = database.table(
+      "SELECT count(*), split_part(arg_min(model, status = 'fallback'), '@', 1) FROM result WHERE "
+      "step = 1")[0];
+  const auto level = options.arguments.find("level");
+  file.write_text(
+      draw_svg(charts, cat(input.value_col, ", forecast by ", about[1]),
+               level == options.arguments.end() ? 0.8 : parse_number(level->second).value_or(0)));
+  if (parse_integer(about[0]) > std::ssize(charts)) {
+    note(cat("the plot shows the first ", charts.size(), " of ", about[0], " series"));
+  }
+}
+
+}  // namespace
+
+void forecast_file(const FileOptions& options) {
+  const bool is_terminal = isatty(STDOUT_FILENO) != 0 && options.output != "-";
+  const OutputFile output(options.output.value_or("-"), options.path);
+  const OutputFile plot(options.plot.value_or("-"), options.path);
+  const Database database;
+  prepare_session(database, options);
+  const InputTable input = load_input(database, options);
+  Call call(input, options);
+  if (!options.models.empty()) call.set("model", options.models.front());
+  database.execute("CREATE TABLE result AS FROM " + call.sql("forecast"));
+
+  if (options.output || !is_terminal)
+    output.write_table(database, "result", options.guards_formulas);
+  const bool has_forecast = database.table("SELECT count(forecast) FROM result")[0][0] != "0";
+  if (has_forecast && (is_terminal || options.plot)) {
+    const std::vector<Chart> charts =
+        load_charts(database, input, call, options.plot ? kMostPanels : kMostTerminalCharts);
+    if (is_terminal) {
+      print_table(database, input, options);
+      for (const Chart& chart :
+           std::span(charts).first(std::min<size_t>(charts.size(), kMostTerminalCharts))) {
+        std::cout << '\n' << draw_for_terminal(chart, terminal_columns(), !environment("NO_COLOR"));
+      }
+      std::cout.flush();
+    }
+    if (options.plot) write_plot(plot, database, input, options, charts);
+  }
+  report_statuses(database, "(FROM result WHERE coalesce(step, 1) = 1)", input);
+  if (!has_forecast) fail(ErrorCode::kBadSeries, "no series could be forecast");
+}
+
+}  // namespace ainode

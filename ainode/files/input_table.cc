@@ -1,0 +1,197 @@
+#include "ainode/files/input_table.h"
+
+#include <algorithm>
+#include <array>
+
+#include "ainode/base/error.h"
+#include "ainode/files/column_choice.h"
+#include "ainode/files/notes.h"
+#include "ainode/files/spelled_number.h"
+#include "ainode/files/spelling.h"
+
+namespace ainode {
+namespace {
+
+bool is_total(std::string_view cell) {
+  constexpr auto kStarts =
+      std::to_array<std::string_view>({"total", "subtotal", "grand total", "sum", "gesamt", "#"});
+  const std::string lowered = lower_case(cell);
+  return lowered.ends_with(" total") || std::ranges::any_of(kStarts, [&](std::string_view start) {
+           return lowered.starts_with(start);
+         });
+}
+
+// Copies the chosen columns into the table `rows`, in two passes: time, value, covariates, keys.
+class Loader {
+ public:
+  Loader(const Database& database, const FileOptions& options)
+      : database_(database),
+        options_(options),
+        table_(database, options),
+        choice_(choose_columns(database, table_, options)),
+        numbers_(table_, options),
+        times_(table_, choice_.time, options) {
+    columns_ = {{choice_.time}, {choice_.value, true}};
+    columns_.insert(columns_.end(), choice_.covariates.begin(), choice_.covariates.end());
+    for (const size_t key : choice_.keys) columns_.push_back({key});
+  }
+
+  InputTable load() {
+    learn_spelling();
+    copy_rows();
+    create_view();
+    InputTable input{times_.type(), name_of(choice_.time), name_of(choice_.value)};
+    for (const size_t key : choice_.keys) input.id_cols.push_back(name_of(key));
+    for (const ColumnChoice::Covariate& covariate : choice_.covariates) {
+      const bool is_known =
+          input.future_covariate_cols.size() < options_.future_covariate_cols.size();
+      (is_known ? input.future_covariate_cols : input.past_covariate_cols)
+          .push_back(name_of(covariate.column));
+    }
+    return input;
+  }
+
+ private:
+  using Row = std::span<const std::string_view>;
+
+  const std::string& name_of(size_t column) const { return table_.names()[column]; }
+
+  std::string time_expression() const {
+    std::string time = RawTable::column(choice_.time);
+    if (choice_.time_of_day)
+      time = cat("concat_ws(' ', ", time, ", ", RawTable::column(*choice_.time_of_day), ")");
+    if (!options_.date_format || options_.date_format->find('%') == std::string::npos) return time;
+    return cat("coalesce(try_strptime(trim(", time, "), ", sql_text(*options_.date_format),
+               ")::VARCHAR, ", time, ")");
+  }
+
+  // Cells are trimmed. After `columns_` comes the file's first cell, where a total has its label.
+  void for_each_row(const std::function<void(Row)>& on_row) const {
+    std::vector<std::string> selected = {time_expression()};
+    for (const ColumnChoice::Covariate& each : std::span(columns_).subspan(1)) {
+      const std::string column = RawTable::column(each.column);
+      selected.push_back(each.is_numeric ? column : cat("nfc_normalize(", column, ")"));
+    }
+    selected.push_back(RawTable::column(0));
+    std::vector<std::string_view> row(selected.size());
+    database_.for_each_row(cat("SELECT ", join(selected), " FROM ", table_.source()),
+                           [&](std::span<const Cell> cells) {
+                             std::ranges::transform(cells, row.begin(), [](Cell cell) {
+                               return trim_cell(cell.value_or(""));
+                             });
+                             if (!row[0].empty() || !row[1].empty() || !row.back().empty())
+                               on_row(row);
+                           });
+  }
+
+  void learn_spelling() {
+    for_each_row([&](Row row) {
+      times_.see(row[0]);
+      if (!is_time(row[0]) && !is_number(row[0])) return;
+      for (size_t i = 1; i < columns_.size(); ++i) {
+        if (columns_[i].is_numeric) numbers_.see(columns_[i].column, row[i]);
+      }
+    });
+    times_.settle();
+    numbers_.settle();
+  }
+
+  void copy_rows() {
+    std::vector<std::string> declared = {"c0 BIGINT"};
+    for (size_t i = 1; i < columns_.size(); ++i) {
+      declared.push_back(cat("c", i, columns_[i].is_numeric ? " DOUBLE" : " VARCHAR"));
+    }
+    database_.execute(cat("CREATE TABLE rows (", join(declared), ")"));
+    Appender appender(database_, "rows");
+    for_each_row([&](Row row) {
+      const std::optional<int64_t> time = times_.read(row[0]);
+      if (!time) {
+        skip(row);
+        return;
+      }
+      if (footnote_) reject_time(footnote_->first, footnote_->second);
+      append(*time, row, appender);
+      ++copied_;
+    });
+    if (copied_ == 0 && footnote_) reject_time(footnote_->first, footnote_->second);
+    if (copied_ == 0)
+      fail_invalid("the file has no row with a time in '", name_of(choice_.time), "'");
+    if (skipped_ > 0) {
+      note(cat("skipped ", counted(skipped_, "row"), " with no time, such as '",
+               shorten(skipped_example_, 60), "'"));
+    }
+    appender.finish();
+  }
+
+  void append(int64_t time, Row row, Appender& appender) const {
+    appender.add(std::optional(time));
+    for (size_t i = 1; i < columns_.size(); ++i) {
+      const bool is_key = i >= 2 + choice_.covariates.size();
+      if (columns_[i].is_numeric) {
+        appender.add(numbers_.read(columns_[i].column, row[i]));
+      } else {
+        // As a key, NA is Namibia.
+        const bool is_null = is_key ? row[i].empty() : is_missing_mark(row[i]);
+        appender.add(is_null ? Cell() : Cell(row[i]));
+      }
+    }
+    appender.end_row();
+  }
+
+  // A row with no time may be a total, a comment or a repeated header. One with a value may
+  // otherwise only follow the table, and then not look like a misspelt date.
+  void skip(Row row) {
+    const bool is_header = lower_case(row[0]) == lower_case(name_of(choice_.time));
+    const bool has_digit = row[0].find_first_of("0123456789") != std::string_view::npos;
+    const bool has_value = !is_missing_mark(row[1]);
+    if (!is_header && has_value && std::ranges::none_of(row, is_total)) {
+      if (has_digit && is_number(row[1])) reject_time(row[0], row[1]);
+      if (!footnote_ && is_number(row[1])) footnote_.emplace(row[0], row[1]);
+    }
+    if (skipped_++ == 0)
+      skipped_example_ = row.back().empty() ? cat(row[0], row[1]) : std::string(row.back());
+  }
+
+  [[noreturn]] void reject_time(std::string_view time, std::string_view value) const {
+    if (time.empty()) {
+      fail_invalid(table_.describe(choice_.value, value),
+                   " and no time; fill it in, or remove the row");
+    }
+    fail_invalid(table_.describe(choice_.time, time), ", which is not a time as the column spells ",
+                 "them; correct it, or give --date-format, such as dmy, mdy or '%d.%m.%Y %H.%M'");
+  }
+
+  void create_view() const {
+    constexpr std::array<std::string_view, 4> kByTimeType = {
+        "c0", "make_timestamp(c0)::DATE", "make_timestamp(c0)", "make_timestamptz(c0)"};
+    std::vector<std::string> selected(columns_.size());
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      selected[i] = cat(
+          i == 0 ? std::string(kByTimeType.at(static_cast<size_t>(times_.type()))) : cat("c", i),
+          " AS ", sql_name(name_of(columns_[i].column)));
+    }
+    database_.execute(cat("CREATE VIEW input AS SELECT ", join(selected), " FROM rows"));
+  }
+
+  const Database& database_;
+  const FileOptions& options_;
+  const RawTable table_;
+  const ColumnChoice choice_;
+  std::vector<ColumnChoice::Covariate> columns_;
+  NumberSpelling numbers_;
+  TimeSpelling times_;
+
+  int64_t copied_ = 0;
+  int64_t skipped_ = 0;
+  std::string skipped_example_;
+  // The time and value cells of a skipped row that is an error unless the table has ended.
+  std::optional<std::pair<std::string, std::string>> footnote_;
+};
+
+}  // namespace
+
+InputTable load_input(const Database& database, const FileOptions& options) {
+  return Loader(database, options).load();
+}
+
+}  // namespace ainode

@@ -1,0 +1,99 @@
+#include "ainode/files/output_file.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+
+#include "ainode/base/error.h"
+#include "ainode/files/call.h"
+
+namespace ainode {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string csv_cell(std::string_view text, char delimiter, bool guards_formulas) {
+  const bool is_formula = text.find_first_of("=+-@\t\r") == 0 && !parse_number(text);
+  const std::string cell = cat(guards_formulas && is_formula ? "'" : "", text);
+  // Spreadsheets split at semicolons in some countries.
+  const bool is_plain = cell.find_first_of(cat("\"\n\r;\t", delimiter)) == std::string::npos;
+  return is_plain ? cell : quote(cell, '"');
+}
+
+void write_to(const std::string& path, const std::function<void(std::ostream&)>& write) {
+  std::ofstream file;
+  if (path != "-") file.open(path);
+  std::ostream& out = path == "-" ? std::cout : file;
+  write(out);
+  if (!out.flush()) fail_errno(cat("cannot write ", path == "-" ? "the output" : path));
+}
+
+bool is_stream(const std::string& path) {
+  std::error_code absent;
+  return path == "-" || path.starts_with("/dev/") || fs::is_other(path, absent);
+}
+
+}  // namespace
+
+OutputFile::OutputFile(std::string path, const std::string& input_path) : path_(std::move(path)) {
+  if (is_stream(path_)) return;
+  std::error_code absent;
+  if (fs::equivalent(path_, input_path, absent))
+    fail_invalid(path_, " is the input; write to another file");
+  if (path_.empty() || fs::is_directory(path_, absent))
+    fail_invalid("'", path_, "' is not a file's name");
+  if (lower_case(path_).ends_with(".xlsx"))
+    fail_invalid("cannot write a workbook; write a .csv file, which spreadsheets open");
+  path_ = fs::weakly_canonical(fs::absolute(path_));
+  if (access(fs::path(path_).parent_path().c_str(), W_OK) != 0)
+    fail_errno(cat("cannot write ", path_));
+}
+
+void OutputFile::replace(const std::function<void(const std::string&)>& write) const {
+  if (is_stream(path_)) {
+    write(path_);
+    return;
+  }
+  const std::string part = cat(path_, ".", getpid(), ".part");
+  try {
+    write(part);
+    if (std::rename(part.c_str(), path_.c_str()) != 0) fail_errno(cat("cannot write ", path_));
+  } catch (const std::exception&) {
+    unlink(part.c_str());
+    throw;
+  }
+}
+
+void OutputFile::write_text(std::string_view text) const {
+  replace(
+      [&](const std::string& path) { write_to(path, [&](std::ostream& out) { out << text; }); });
+}
+
+void OutputFile::write_table(const Database& database, const std::string& table,
+                             bool guards_formulas) const {
+  const std::string ending = lower_case(fs::path(path_).extension().string());
+  if (ending == ".parquet" || ending == ".json") {
+    replace([&](const std::string& path) {
+      database.execute(cat("COPY ", table, " TO ", sql_text(path),
+                           ending == ".json" ? " (FORMAT json, ARRAY true)" : " (FORMAT parquet)"));
+    });
+    return;
+  }
+  const char delimiter = ending == ".tsv" ? '\t' : ',';
+  const std::vector<std::string> names = columns_of(database, table);
+  const auto write_csv = [&](std::ostream& out) {
+    const auto write_row = [&](std::span<const Cell> cells) {
+      for (size_t i = 0; i < cells.size(); ++i) {
+        out << csv_cell(cells[i].value_or(""), delimiter, guards_formulas)
+            << (i + 1 < cells.size() ? delimiter : '\n');
+      }
+    };
+    write_row(std::vector<Cell>(names.begin(), names.end()));
+    database.for_each_row(as_text("FROM " + table), write_row);
+  };
+  replace([&](const std::string& path) { write_to(path, write_csv); });
+}
+
+}  // namespace ainode

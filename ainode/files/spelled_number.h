@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+// Numbers as people and spreadsheets write them.
+namespace ainode {
+
+// Without the spaces of any kind around it.
+std::string_view trim_cell(std::string_view cell);
+
+// Empty, NA, #N/A, null, a dash and the like.
+bool is_missing_mark(std::string_view cell);
+
+// Reads thousands separators, currency and percent signs, and a minus as a suffix or as brackets.
+// `decimal_mark` is a point or a comma, and the other may only separate thousands.
+std::optional<double> read_number(std::string_view cell, char decimal_mark);
+
+// With either mark.
+inline bool is_number(std::string_view cell) {
+  return read_number(cell, '.') || read_number(cell, ',');
+}
+
+}  // namespace ainode

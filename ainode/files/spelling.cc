@@ -1,0 +1,150 @@
+#include "ainode/files/spelling.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ainode/base/error.h"
+#include "ainode/files/notes.h"
+#include "ainode/files/spelled_number.h"
+
+namespace ainode {
+namespace {
+
+constexpr std::array kOrders = {DateOrder::kDayFirst, DateOrder::kMonthFirst,
+                                DateOrder::kYearFirst};
+constexpr std::array<std::string_view, 3> kOrderNames = {"dmy", "mdy", "ymd"};
+
+}  // namespace
+
+void NumberSpelling::see(size_t column, std::string_view cell) {
+  if (mark_ || cell.find_first_of(".,") == std::string_view::npos) return;
+  const std::optional<double> with_point = read_number(cell, '.');
+  const std::optional<double> with_comma = read_number(cell, ',');
+  if (with_point == with_comma) return;
+  std::optional<Example>& certain = with_point ? needs_point_ : needs_comma_;
+  std::optional<Example>& example = with_point && with_comma ? ambiguous_ : certain;
+  if (!example) example = {column, std::string(cell)};
+}
+
+void NumberSpelling::settle() {
+  if (mark_) return;
+  const auto describe = [&](const Example& example) {
+    return table_.describe(example.column, example.cell);
+  };
+  if (needs_point_ && needs_comma_) {
+    fail_invalid(describe(*needs_point_), ", but ", describe(*needs_comma_),
+                 "; use one decimal mark throughout");
+  }
+  mark_ = needs_comma_ ? ',' : '.';
+  if (needs_point_ || needs_comma_ || !ambiguous_) return;
+  // Commas separate cells where the decimal mark is a point.
+  const bool has_comma = ambiguous_->cell.find(',') != std::string::npos;
+  if (table_.delimiter() == ',' && !has_comma) return;
+  if (table_.delimiter() == ';' || (table_.delimiter() != ',' && has_comma)) {
+    fail_invalid(describe(*ambiguous_), ", where the mark may stand before decimals or between ",
+                 "thousands; give --decimal point or --decimal comma");
+  }
+  note(cat("read ", ambiguous_->cell, " as ", read_number(ambiguous_->cell, '.').value_or(0),
+           "; --decimal comma reads it otherwise"));
+}
+
+std::optional<double> NumberSpelling::read(size_t column, std::string_view cell) const {
+  if (is_missing_mark(cell)) return std::nullopt;
+  if (const std::optional<double> number = read_number(cell, mark_.value_or('.'))) return number;
+  fail_invalid(table_.describe(column, cell), ", which is not a number",
+               is_number(cell) ? " with the given --decimal" : "; correct it, or leave it empty");
+}
+
+TimeSpelling::TimeSpelling(const RawTable& table, size_t column, const FileOptions& options)
+    : table_(table), column_(column) {
+  if (const auto zone = options.arguments.find("timezone"); zone != options.arguments.end()) {
+    zone_ = Zone::named(zone->second);
+  }
+  if (!options.date_format) return;
+  const std::string& format = *options.date_format;
+  form_ = Form::kText;
+  if (format == "integer") form_ = Form::kInteger;
+  if (format == "serial") form_ = Form::kSerialDay;
+  if (format == "unix") form_ = Form::kUnixSeconds;
+  if (const auto* name = std::ranges::find(kOrderNames, format); name != kOrderNames.end()) {
+    order_ = kOrders.at(name - kOrderNames.begin());
+  }
+}
+
+void TimeSpelling::see(std::string_view cell) {
+  if (const std::optional<double> number =
+          read_number(cell, cell.find(',') == std::string_view::npos ? '.' : ',')) {
+    ++numbers_;
+    // 1954 to 2119.
+    likely_serial_days_ += *number > 20'000 && *number < 80'000 ? 1 : 0;
+  }
+  // A date that starts with its century reads the same in every order.
+  const bool is_plain = cell.size() > 4 && cell.find_first_not_of("0123456789") == 4;
+  std::array<std::optional<SpelledTime>, 3> readings;
+  for (size_t i = 0; i < kOrders.size(); ++i) {
+    readings.at(i) = is_plain && i > 0 ? readings[0] : read_time(cell, kOrders.at(i));
+    by_order_.at(i) += readings.at(i) ? 1 : 0;
+    has_offsets_ = has_offsets_ || readings.at(i).value_or(SpelledTime{}).offset_us;
+  }
+  texts_ += readings[0] || readings[1] || readings[2] ? 1 : 0;
+  // Nobody writes the month first with points.
+  const bool has_points = cell.substr(0, 3).find('.') != std::string_view::npos;
+  if (ambiguous_.empty() && readings[0] && readings[1] && readings[0] != readings[1] &&
+      !has_points) {
+    ambiguous_ = cell;
+  }
+}
+
+TimeSpelling::Form TimeSpelling::find_form() const {
+  if (texts_ >= numbers_) return Form::kText;
+  const std::string name = lower_case(table_.names()[column_]);
+  const bool counts_steps = name == "t" || name == "step" || name == "period";
+  if (likely_serial_days_ < numbers_ || counts_steps || !table_.delimiter()) return Form::kInteger;
+  note(cat("read '", table_.names()[column_], "' as a spreadsheet's day numbers; ",
+           "--date-format integer keeps them as they are"));
+  return Form::kSerialDay;
+}
+
+DateOrder TimeSpelling::find_order() const {
+  const auto [day_first, month_first, year_first] = by_order_;
+  if (year_first > std::max(day_first, month_first)) return DateOrder::kYearFirst;
+  if (day_first == month_first && !ambiguous_.empty()) {
+    fail_invalid(table_.describe(column_, ambiguous_.substr(0, ambiguous_.find(' '))),
+                 ", and no date shows whether the day or the month comes first; give ",
+                 "--date-format dmy or --date-format mdy");
+  }
+  return month_first > day_first ? DateOrder::kMonthFirst : DateOrder::kDayFirst;
+}
+
+void TimeSpelling::settle() {
+  if (!form_) form_ = find_form();
+  if (!order_) order_ = form_ == Form::kText ? find_order() : DateOrder::kDayFirst;
+}
+
+std::optional<int64_t> TimeSpelling::read(std::string_view cell) {
+  if (form_ == Form::kInteger) {
+    // A column with a gap comes out of a data frame as 1.0, 2.0.
+    return parse_integer(cell.ends_with(".0") ? cell.substr(0, cell.size() - 2) : cell);
+  }
+  std::optional<SpelledTime> time;
+  if (form_ == Form::kUnixSeconds) {
+    const double seconds = parse_number(cell).value_or(HUGE_VAL);
+    if (std::abs(seconds) < 1e11) time = {std::llround(seconds * kSecondUs), 0};
+    has_offsets_ = true;
+  } else {
+    time = form_ == Form::kSerialDay ? read_serial_day(cell)
+                                     : read_time(cell, order_.value_or(DateOrder::kDayFirst));
+  }
+  if (!time) return std::nullopt;
+  has_times_of_day_ = has_times_of_day_ || time->local_us % kDayUs != 0;
+  if (time->offset_us) return time->local_us - *time->offset_us;
+  return has_offsets_ ? zone_.to_utc(time->local_us) : time->local_us;
+}
+
+TimeType TimeSpelling::type() const {
+  if (form_ == Form::kInteger) return TimeType::kInteger;
+  if (has_offsets_) return TimeType::kTimestampTz;
+  return has_times_of_day_ ? TimeType::kTimestamp : TimeType::kDate;
+}
+
+}  // namespace ainode

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+
+#include "ainode/series/grid.h"
+
+// Finds where the slots of a known step lie. `times` are usable, ascending, distinct and not empty.
+namespace ainode {
+
+// For readings: on the weekday, day of the month and time of day that the latest of them keep to,
+// rounded if they jitter. Times that keep to none get the calendar's grid.
+Grid fit_to_readings(std::span<const int64_t> times, Frequency frequency, const Timeline& timeline);
+
+// For events: the calendar's buckets, which start on the hour, at midnight, on Monday or on the
+// first of the month, quarter or year. Times that are totals of other buckets already keep those.
+Grid fit_to_events(std::span<const int64_t> times, Frequency frequency, const Timeline& timeline);
+
+}  // namespace ainode

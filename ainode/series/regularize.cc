@@ -1,0 +1,247 @@
+#include "ainode/series/regularize.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "ainode/series/grid_fit.h"
+#include "ainode/series/step_inference.h"
+#include "ainode/series/time_text.h"
+
+namespace ainode {
+namespace {
+
+// The numbers of one slot as one. Nothing if they differ and may not. NaN if none is present.
+std::optional<double> merge_numbers(std::span<const double> numbers, Duplicates how) {
+  double merged = NAN;
+  double count = 0;
+  for (const double number : numbers) {
+    if (std::isnan(number)) continue;
+    if (std::isinf(number)) return number;
+    if (++count == 1 || how == Duplicates::kLast) {
+      merged = number;
+    } else if (how == Duplicates::kSum) {
+      merged += number;
+    } else if (how == Duplicates::kAvg) {
+      merged = std::lerp(merged, number, 1 / count);
+    } else if (how == Duplicates::kMin) {
+      merged = std::min(merged, number);
+    } else if (how == Duplicates::kMax) {
+      merged = std::max(merged, number);
+    } else if (how == Duplicates::kError && number != merged) {
+      return std::nullopt;
+    }
+  }
+  return how == Duplicates::kCount && !numbers.empty() ? count : merged;
+}
+
+std::optional<int32_t> merge_codes(std::span<const int32_t> codes, Duplicates how) {
+  int32_t merged = -1;
+  for (const int32_t code : codes) {
+    if (code < 0) continue;
+    if (merged >= 0 && how == Duplicates::kError && code != merged) return std::nullopt;
+    if (merged < 0 || how != Duplicates::kFirst) merged = code;
+  }
+  return merged;
+}
+
+// Builds a RegularSeries from the first `visible_rows` rows, and the known covariates of the rest.
+class Builder {
+ public:
+  Builder(const SortedSeries& series, const SeriesRules& rules, size_t visible_rows,
+          SeriesStatus if_empty)
+      : rows_(series.rows),
+        rules_(rules),
+        visible_rows_(visible_rows),
+        rows_to_last_value_(count_to_last_value(series, if_empty)),
+        out_(find_grid()) {
+    if (series.fault) out_.fault = series.fault;
+  }
+
+  const Grid& grid() const { return out_.grid; }
+  int64_t last_value_slot() const { return slot_of_row(rows_to_last_value_ - 1); }
+
+  // The last slot that is whole at `as_of`.
+  int64_t slot_as_of(int64_t as_of) const {
+    const auto is_on_a_slot = [&](int64_t time) { return grid().is_on_a_slot(time); };
+    if (rules_.align == Align::kNearest ||
+        std::ranges::all_of(std::span(rows_.times).first(visible_rows_), is_on_a_slot)) {
+      return grid().slot_of(as_of, Align::kFloor);
+    }
+    // A date stands for its whole day, and 23:59:59 for its whole second.
+    int64_t resolution = rules_.timeline.type == TimeType::kDate ? kDayUs : kSecondUs;
+    const Frequency& step = grid().frequency();
+    if (rules_.timeline.type == TimeType::kInteger ||
+        (step.unit == Frequency::Unit::kTicks && step.count <= kSecondUs)) {
+      resolution = 1;
+    }
+    return grid().slot_of(as_of + resolution, Align::kFloor) - 1;
+  }
+
+  RegularSeries build(int64_t last_slot) && {
+    out_.fill = rules_.fill;
+    out_.last_slot = last_slot;
+    check_span();
+    out_.horizon =
+        rules_.until ? grid().slot_of(*rules_.until, Align::kFloor) - last_slot : rules_.horizon;
+    for (size_t i = 0; i < rules_.covariate_names.size(); ++i) {
+      out_.covariates.push_back({.categories = rows_.covariates[i].categories});
+    }
+    out_.slots.reserve(visible_rows_);
+    out_.values.reserve(visible_rows_);
+    const int64_t steps_ahead =
+        rules_.known_covariates > 0 ? std::max<int64_t>(out_.horizon, 0) : 0;
+    int64_t slot = slot_of_row(0);
+    for (size_t begin = 0; begin < rows_.times.size() && slot - last_slot <= steps_ahead;) {
+      size_t end = begin + 1;
+      int64_t next_slot = 0;
+      while (end < rows_.times.size() && (next_slot = slot_of_row(end)) <= slot) ++end;
+      add_slot(slot, begin, end);
+      begin = end;
+      slot = next_slot;
+    }
+    return std::move(out_);
+  }
+
+ private:
+  int64_t slot_of_row(size_t row) const { return grid().slot_of(rows_.times[row], rules_.align); }
+
+  size_t count_to_last_value(const SortedSeries& series, SeriesStatus if_empty) const {
+    size_t count = visible_rows_;
+    while (count > 0 && std::isnan(rows_.values[count - 1])) --count;
+    if (count > 0) return count;
+    if (series.fault) throw SeriesError(*series.fault);
+    if (if_empty == SeriesStatus::kTooShort) throw too_few_values(0);
+    throw SeriesError(if_empty, "the series has no values", rules_.as_of ? " up to as_of" : "");
+  }
+
+  RegularSeries find_grid() const {
+    std::vector<int64_t> times;
+    times.reserve(rows_to_last_value_);
+    std::ranges::unique_copy(std::span(rows_.times).first(rows_to_last_value_),
+                             std::back_inserter(times));
+    std::optional<Frequency> step = rules_.frequency;
+    if (!step && times.size() < 2) throw too_few_values(1);
+    if (!step) step = infer_frequency(times, rules_.timeline);
+    const Frequency used = step ? *step : rough_frequency(times, rules_.timeline.type);
+    const auto fit = rules_.align == Align::kFloor ? fit_to_events : fit_to_readings;
+    RegularSeries series{.grid = fit(times, used, rules_.timeline), .is_irregular = !step};
+    if (!step) {
+      series.fault.emplace(SeriesStatus::kIrregular, "the times keep to no step, and are about ",
+                           series.format_step(), " apart; give freq, and for raw events also ",
+                           "duplicates, as in freq => '1 day', duplicates => 'sum'");
+    }
+    return series;
+  }
+
+  void check_span() const {
+    const int64_t first_slot = slot_of_row(0);
+    if (first_slot > out_.last_slot) {
+      throw SeriesError(SeriesStatus::kNoData, "the series has no whole step of ",
+                        out_.format_step(), " up to as_of");
+    }
+    if (out_.last_slot - first_slot < kMostSlots) return;
+    throw SeriesError(SeriesStatus::kTooLarge, out_.format_slot(first_slot), " to ",
+                      out_.format_slot(out_.last_slot), " is over ", kMostSlots, " steps of ",
+                      out_.format_step(), "; filter out stray times, or give a longer freq");
+  }
+
+  void add_slot(int64_t slot, size_t begin, size_t end) {
+    const bool is_past = slot <= out_.last_slot;
+    const size_t seen_end = is_past ? std::clamp(visible_rows_, begin, end) : begin;
+    out_.slots.push_back(slot);
+    if (is_past) out_.history_rows = out_.slots.size();
+    if (seen_end > begin) out_.merged_rows += static_cast<int64_t>(seen_end - begin - 1);
+
+    const std::optional<double> value =
+        merge_numbers(std::span(rows_.values).subspan(begin, seen_end - begin), rules_.duplicates);
+    const bool is_bad = !value || std::isinf(*value);
+    out_.values.push_back(is_bad ? NAN : *value);
+    if (is_bad) {
+      const SeriesStatus status = value ? SeriesStatus::kBadValue : SeriesStatus::kDuplicateTime;
+      out_.bad_slots.emplace_hint(out_.bad_slots.end(), slot, status);
+      note_fault(status, "the value", begin, seen_end);
+    }
+    for (size_t i = 0; i < out_.covariates.size(); ++i) {
+      add_covariate(i, begin, i < rules_.known_covariates ? end : seen_end);
+    }
+  }
+
+  void add_covariate(size_t index, size_t begin, size_t end) {
+    const Covariate& from = rows_.covariates[index];
+    Covariate& to = out_.covariates[index];
+    // A total of temperatures would mean nothing.
+    const bool picks_one = rules_.duplicates == Duplicates::kError ||
+                           rules_.duplicates == Duplicates::kFirst ||
+                           rules_.duplicates == Duplicates::kLast;
+    const Duplicates how = picks_one ? rules_.duplicates : Duplicates::kAvg;
+    SeriesStatus status = SeriesStatus::kDuplicateTime;
+    if (from.is_categorical()) {
+      const auto code = merge_codes(std::span(from.codes).subspan(begin, end - begin), how);
+      to.codes.push_back(code.value_or(-1));
+      if (code) return;
+    } else {
+      const auto number = merge_numbers(std::span(from.numbers).subspan(begin, end - begin), how);
+      const bool is_good = number && !std::isinf(*number);
+      to.numbers.push_back(is_good ? *number : NAN);
+      if (is_good) return;
+      if (number) status = SeriesStatus::kBadCovariates;
+    }
+    note_fault(status, cat("covariate '", rules_.covariate_names[index], "'"), begin, end);
+  }
+
+  // Of the slot just added, whose rows are `begin` to `end`.
+  void note_fault(SeriesStatus status, std::string_view column, size_t begin, size_t end) {
+    if (out_.fault) return;
+    const std::string first = format_time(rows_.times[begin], rules_.timeline.type);
+    const std::string last = format_time(rows_.times[end - 1], rules_.timeline.type);
+    if (status != SeriesStatus::kDuplicateTime) {
+      out_.fault.emplace(status, column, " is infinite at ", out_.format_slot(out_.slots.back()),
+                         "; replace it with NULL");
+    } else if (first == last) {
+      out_.fault.emplace(status, column, " differs between rows at ", first,
+                         "; add the column that tells them apart to id_cols, or set duplicates");
+    } else {
+      out_.fault.emplace(status, column, " differs between rows at ", first, " and ", last,
+                         ", which share a step of ", out_.format_step(),
+                         "; set duplicates, or give a shorter freq");
+    }
+  }
+
+  const Series& rows_;
+  const SeriesRules& rules_;
+  const size_t visible_rows_;
+  const size_t rows_to_last_value_;
+  RegularSeries out_;
+};
+
+std::span<const int64_t> times_as_of(const SortedSeries& series, const SeriesRules& rules) {
+  const std::vector<int64_t>& times = series.rows.times;
+  return {times.begin(), std::ranges::upper_bound(times, rules.as_of.value_or(INT64_MAX))};
+}
+
+}  // namespace
+
+RegularSeries regularize(const SortedSeries& series, const SeriesRules& rules) {
+  Builder builder(series, rules, times_as_of(series, rules).size(), SeriesStatus::kNoData);
+  const int64_t last_slot =
+      rules.as_of ? builder.slot_as_of(*rules.as_of) : builder.last_value_slot();
+  return std::move(builder).build(last_slot);
+}
+
+RegularSeries regularize_at(const SortedSeries& series, const SeriesRules& rules,
+                            const RegularSeries& whole, int64_t cutoff) {
+  const std::span<const int64_t> times = times_as_of(series, rules);
+  const auto unseen = std::ranges::partition_point(
+      times, [&](int64_t time) { return whole.grid.slot_of(time, rules.align) <= cutoff; });
+  Builder builder(series, rules, unseen - times.begin(), SeriesStatus::kTooShort);
+  // Fewer jittered readings may put the same slots a little earlier or later.
+  const bool is_same_step = builder.grid().frequency() == whole.grid.frequency();
+  const int64_t last_slot =
+      builder.grid().slot_of(whole.grid.time_of(cutoff).value_or(times.front()),
+                             is_same_step ? Align::kNearest : Align::kFloor);
+  const int64_t last_value_slot = builder.last_value_slot();
+  return std::move(builder).build(std::max(last_slot, last_value_slot));
+}
+
+}  // namespace ainode

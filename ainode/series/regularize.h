@@ -1,0 +1,18 @@
+#pragma once
+
+#include "ainode/series/regular_series.h"
+#include "ainode/series/sorted_series.h"
+
+// Puts rows on a grid. Both throw a SeriesError only where there is no grid to be had: for no
+// values, one time and no step, or too many slots. Other faults are recorded in the result.
+namespace ainode {
+
+// The series up to `rules.as_of`, or else up to its last value.
+RegularSeries regularize(const SortedSeries& series, const SeriesRules& rules);
+
+// The series as it was known at the slot `cutoff` of `whole`. Of later rows only the covariates
+// known in advance are read: the step too comes from the earlier ones alone.
+RegularSeries regularize_at(const SortedSeries& series, const SeriesRules& rules,
+                            const RegularSeries& whole, int64_t cutoff);
+
+}  // namespace ainode

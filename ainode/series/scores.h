@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <span>
+
+// How well forecasts did; docs/sql.md has the formulas. NaN stands for NULL.
+namespace ainode {
+
+inline constexpr std::array kDeciles = {0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9};
+
+// As Scores in thrift/ainode.thrift.
+struct Scores {
+  int64_t windows = 0;
+  int64_t points = 0;
+  double sum_abs_actual = NAN;
+  double mae = NAN;
+  double rmse = NAN;
+  double mase = NAN;
+  double wape = NAN;
+  double wql = NAN;
+  double bias = NAN;
+  double coverage = NAN;
+  double baseline_mase = NAN;
+};
+
+// An entry for each step, or for `deciles` nine.
+struct ScoredWindow {
+  std::span<const double> actual;
+  std::span<const double> forecast;
+  std::span<const double> lower;
+  std::span<const double> upper;
+  std::span<const double> deciles;
+  std::span<const double> baseline;
+  // From mase_scale.
+  double scale = NAN;
+};
+
+// Steps with no actual are left out, and so are windows that have only such steps.
+Scores score_windows(std::span<const ScoredWindow> windows);
+
+// The mean absolute change over one season, or over one step if no two values are a season apart.
+double mase_scale(std::span<const double> history, int64_t season);
+
+// The distance of `actual` from `expected`, signed, where the edge of the band on that side is 1.
+double anomaly_score(double actual, double expected, double lower, double upper);
+
+}  // namespace ainode

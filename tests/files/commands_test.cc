@@ -1,0 +1,113 @@
+// `ainode forecast` and `ainode evaluate`, as a user runs them.
+
+#include "tests/support/database.h"
+#include "tests/support/test_node.h"
+
+namespace ainode::test {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+using testing::StartsWith;
+
+const char* const kSales = "examples/sales.csv";
+
+struct FileCommand : testing::Test {
+  static Outcome forecast(const std::string& path, std::vector<std::string> flags = {}) {
+    flags.insert(flags.begin(), {"forecast", path, "--horizon", "2"});
+    return run_ainode(flags);
+  }
+
+  TestHome home{"[node]\ndefault_model = 'seasonal-naive'\n"};
+};
+
+TEST_F(FileCommand, APipeGetsWhatSqlGives) {
+  const Outcome outcome =
+      forecast(kSales, {"--value-col", "units", "--quantiles", "0.3,0.6", "--level", "0.5"});
+  EXPECT_EQ(outcome.exit_code, 0);
+  EXPECT_EQ(outcome.err, "ainode: guessed --time-col day --id-cols store\n");
+  const Database db;
+  EXPECT_EQ(
+      db.rows(cat("FROM read_csv(", sql_text(home.folder().write("out.csv", outcome.out)), ")")),
+      db.rows("FROM ainode.forecast('examples/sales.csv', time_col => 'day', value_col => 'units', "
+              "id_cols => ['store'], horizon => 2, quantiles => [0.3, 0.6], level => 0.5)"));
+}
+
+TEST_F(FileCommand, ReadsParquetGzipAndStandardInput) {
+  const std::string expected = forecast(kSales, {"--value-col", "units"}).out;
+  for (const std::string& path : {home.folder() / "a.parquet", home.folder() / "a.csv.gz"}) {
+    Database().execute(cat("COPY (FROM 'examples/sales.csv') TO ", sql_text(path)));
+    EXPECT_EQ(forecast(path, {"--value-col", "units"}).out, expected);
+    EXPECT_EQ(RunningCommand({"forecast", "-", "--horizon", "2", "--value-col", "units"}, {}, path)
+                  .wait()
+                  .out,
+              expected);
+  }
+}
+
+TEST_F(FileCommand, UsersTextStaysText) {
+  const std::string key = "=cmd('/c')<script>&\033[2J";
+  const std::string path =
+      home.folder().write("it's.csv", cat("\"a\"\"); DROP TABLE rows; --\",ts,model\n", key,
+                                          ",1,-1\n", key, ",2,-2\n", key, ",3,-3\n"));
+  const std::vector<std::string> flags = {"--id-cols", "a\"); DROP TABLE rows; --", "--plot",
+                                          home.folder() / "p.svg"};
+  EXPECT_THAT(forecast(path, flags).out, HasSubstr("\n'" + key + ",4,1,-3.0,"));
+  EXPECT_THAT(
+      read_file(home.folder() / "p.svg"),
+      AllOf(HasSubstr("&#60;script&#62;&#38;"), Not(HasSubstr("<script")), Not(HasSubstr("\033"))));
+  EXPECT_THAT(forecast(path, {flags[0], flags[1], "--no-formula-guard"}).out,
+              HasSubstr("\n" + key + ",4,"));
+}
+
+TEST_F(FileCommand, ATerminalGetsAProgressBarATableAndAChart) {
+  const std::string shown =
+      run_on_terminal({"forecast", kSales, "--horizon", "14", "--value-col", "units"});
+  EXPECT_THAT(shown, HasSubstr("% of 3 series"));
+  EXPECT_THAT(shown,
+              ContainsRegex("store +ts +forecast +lower +upper\r\nnorth +2025-07-07 +[0-9]"));
+  EXPECT_THAT(shown, AllOf(HasSubstr("store = online"), HasSubstr("forecast to 2025-07-20"),
+                           HasSubstr("\xe2\xa1")));
+}
+
+TEST_F(FileCommand, BadSeriesAreReportedAndFailTheCommandIfAllAre) {
+  const std::string rows = "id,t,y\na,1,1\na,2,2\na,3,4\nb,1,1\nb,2,1\n";
+  const Outcome some = forecast(home.folder().write("some.csv", rows));
+  EXPECT_EQ(some.exit_code, 0);
+  EXPECT_THAT(some.err, HasSubstr("series 'b' is too_short: a forecast needs 3 values"));
+  EXPECT_EQ(forecast(home.folder() / "some.csv", {"--as-of", "2"}).exit_code, 1);
+}
+
+TEST_F(FileCommand, AFailureLeavesFilesAsTheyWere) {
+  const std::string earlier = home.folder().write("out.csv", "t,y\n1,1\n2,2\n3,3\n");
+  EXPECT_THAT(forecast(earlier, {"--output", earlier}).err, HasSubstr("is the input"));
+  const Outcome outcome =
+      forecast(kSales, {"--value-col", "units", "--model", "naiv", "--output", earlier});
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("\nainode: unknown model 'naiv'; the nearest is 'naive'"));
+  EXPECT_THAT(read_file(earlier), StartsWith("t,y\n"));
+  EXPECT_EQ(run_ainode({"forecast", kSales}).exit_code, 2);
+  EXPECT_EQ(forecast(kSales, {"--fill", "mean"}).exit_code, 2);
+}
+
+TEST_F(FileCommand, EvaluateGivesALineForEachModelAndSeasonalNaive) {
+  const std::string path = home.folder() / "scores.parquet";
+  EXPECT_EQ(run_ainode({"evaluate", kSales, "--value-col", "units", "--horizon", "7", "--windows",
+                        "4", "--model", "naive", "--output", path})
+                .exit_code,
+            0);
+  const Database db;
+  EXPECT_THAT(db.rows("SELECT model, series, points FROM " + sql_text(path)),
+              ElementsAre("naive | 3 | 84", "seasonal-naive | 3 | 84"));
+  EXPECT_EQ(db.rows("SELECT round(mase, 9) FROM " + sql_text(path)),
+            db.rows("SELECT unnest([round(avg(mase), 9), round(avg(baseline_mase), 9)]) FROM "
+                    "ainode.evaluate('examples/sales.csv', "
+                    "time_col => 'day', value_col => 'units', id_cols => ['store'], horizon => 7, "
+                    "windows => 4, model => 'naive')"));
+}
+
+}  // namespace
+}  // namespace ainode::test

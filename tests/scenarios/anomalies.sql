@@ -1,0 +1,45 @@
+CREATE TABLE load AS SELECT TIMESTAMP '2025-01-01' + to_hours(i) AS t,
+  50 + 10 * sin(i * pi() / 12) + (i * i * 31 % 17) / 8 + CASE i WHEN 390 THEN 40 WHEN 396 THEN -40 ELSE 0 END AS y
+FROM range(400) r(i) WHERE i <> 393
+
+SELECT ts, sign(score) FROM ainode.detect_anomalies('load', time_col => 't', value_col => 'y', last_n => 12, model => 'seasonal-naive')
+WHERE is_anomaly
+----
+2025-01-17 06:00:00 | 1
+2025-01-17 12:00:00 | -1
+
+SELECT count(*), bool_and(is_anomaly = (actual NOT BETWEEN lower AND upper)), bool_and(is_anomaly = (abs(score) > 1)),
+  list(hour(ts) ORDER BY ts) FILTER (abs(actual - expected) > 30 AND is_anomaly)
+FROM ainode.detect_anomalies('load', time_col => 't', value_col => 'y', since => '2025-01-17')
+----
+15 | true | true | [6, 12]
+
+-- A point is judged from earlier ones only.
+CREATE MACRO judged(source) AS TABLE SELECT ts, round(expected, 3), round(upper, 3)
+FROM ainode.detect_anomalies(source, time_col => 't', value_col => 'y', since => '2025-01-17')
+
+SELECT max(hour(ts)) FROM (FROM judged('load') INTERSECT FROM judged('SELECT t, if(t >= ''2025-01-17 03:00'', 0, y) AS y FROM load'))
+----
+3
+
+-- Points with too little before them say so. After a constant, any change stands out.
+SELECT ts, actual, is_anomaly, isfinite(score), status FROM ainode.detect_anomalies(
+  'SELECT t, (t = 4)::INTEGER AS y FROM range(5) r(t)', time_col => 't', value_col => 'y', last_n => 3)
+----
+2 | 0.0 | NULL | NULL | too_short
+3 | 0.0 | false | true | ok
+4 | 1.0 | true | true | ok
+
+-- Where absent rows mean zero, an outage is judged too.
+SELECT ts, actual, is_anomaly FROM ainode.detect_anomalies('SELECT t, 100 + t % 3 AS y FROM range(50) r(t)',
+  time_col => 't', value_col => 'y', last_n => 1, freq => '1', fill => 'zero', as_of => 50)
+----
+50 | 0.0 | true
+
+SELECT ts, status FROM ainode.detect_anomalies('load', time_col => 't', value_col => 'y', since => '2026-01-01')
+----
+NULL | no_data
+
+FROM ainode.detect_anomalies('load', time_col => 't', value_col => 'y')
+---- error
+give either last_n

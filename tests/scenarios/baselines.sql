@@ -1,0 +1,60 @@
+-- Moves of 3 and 4 have a root mean square of 3.536, and the band grows with the root of the step.
+SELECT step, forecast, mean, round(upper, 3), round(quantiles[1], 3)
+FROM ainode.forecast_values([10, 13, 9], horizon => 2, model => 'naive', level => 0.95, quantiles => [0.16])
+----
+1 | 9.0 | 9.0 | 15.93 | 5.484
+2 | 9.0 | 9.0 | 18.8 | 4.028
+
+SELECT forecast, round(upper - forecast, 3) FROM ainode.forecast_values([1, 10, 2, 11, NULL, 12], horizon => 3,
+  model => 'seasonal-naive', options => '{"season": 2}')
+----
+2.0 | 1.812
+12.0 | 1.282
+2.0 | 2.22
+
+SELECT count(*), max(abs(forecast - 2)) < 2 FROM ainode.forecast_values((SELECT list(i % 5 ORDER BY i) FROM range(99) r(i)), horizon => 1)
+----
+1 | true
+
+-- It has no status column, so a bad array fails the query.
+FROM ainode.forecast_values([1, 2], horizon => 1)
+---- error
+too_short
+
+-- Four points are enough for a band, and less than a season is noted.
+CREATE TABLE few AS SELECT DATE '2025-01-01' + i::INTEGER AS t, [5, 9, 6, 8][i + 1] AS y FROM range(4) r(i);
+CREATE MACRO by_model(source, name) AS TABLE FROM ainode.forecast(source, time_col => 't', value_col => 'y', horizon => 3, model => name)
+
+SELECT bool_and(lower < forecast AND forecast < upper), count(*), string_agg(DISTINCT message)
+FROM (FROM by_model('few', 'naive') UNION ALL FROM by_model('few', 'seasonal-naive@1') UNION ALL FROM by_model('few', 'chronos-bolt-tiny'))
+----
+true | 9 | the history has less than a season of 7 steps, so its last value is repeated
+
+-- A constant stays what it is.
+CREATE TABLE flat AS SELECT t, 0.1::DOUBLE AS y FROM range(50) r(t)
+
+SELECT DISTINCT forecast, mean, lower, upper FROM (FROM by_model('flat', 'naive') UNION ALL FROM by_model('flat', 'chronos-bolt-tiny'))
+----
+0.1 | 0.1 | 0.1 | 0.1
+
+-- A fallback is labelled, and keeps the reason.
+CREATE TABLE flawed AS SELECT id, DATE '2025-01-01' + i::INTEGER AS t, CASE
+    WHEN id = 'infinite' AND i = 3 THEN 'inf'::DOUBLE WHEN id <> 'empty' THEN i % 7 END AS y
+FROM range(30) r(i), (VALUES ('good', 30), ('infinite', 30), ('two', 2), ('one', 1), ('empty', 30)) k(id, n) WHERE i < n
+
+SELECT id, status, split_part(model, '@', 1), if(id = 'good', NULL, forecast), lower IS NULL, split_part(message, ':', 1)
+FROM ainode.forecast('flawed', time_col => 't', value_col => 'y', id_cols => ['id'], horizon => 1, freq => '1 day', on_error => 'fallback')
+----
+empty | no_data | chronos-bolt-tiny | NULL | true | the series has no values
+good | ok | chronos-bolt-tiny | NULL | false | NULL
+infinite | fallback | seasonal-naive | 2.0 | false | bad_value
+one | fallback | naive | 0.0 | true | too_short
+two | fallback | naive | 1.0 | false | too_short
+
+FROM ainode.forecast('few', time_col => 't', value_col => 'y', horizon => 1, fill => 'zero')
+---- error
+fill 'zero' needs freq
+
+FROM ainode.forecast('few', time_col => 't', value_col => 'y', horizon => 1, as_of => '03/01/2025')
+---- error
+as_of must be a date or a time

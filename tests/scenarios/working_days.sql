@@ -1,0 +1,35 @@
+-- needs chronos-2
+
+-- Replenishment: 300 store items with 120 days of sales, where no row means none sold. A promotion
+-- triples demand, and is planned 28 days ahead. Every fiftieth item is three days old.
+CREATE TABLE planned AS
+SELECT store, item, DATE '2025-03-03' + i::INTEGER AS day, i, (i * i * 7919 + item * 31 + store * i) % 101 < 15 AS promo,
+  (i * i * 104729 + item * item * 7 + store) % 97 / 97 AS luck
+FROM range(10) a(store), range(30) b(item), range(148) c(i) WHERE (store * 30 + item) % 50 > 0 OR i >= 117;
+CREATE TABLE sales AS SELECT store, item, day, promo,
+  if(i < 120, floor((2 + item % 9) * if(promo, 3, 1) * (0.3 + luck) * if(i % 7 = 5, 1.5, 1)), NULL) AS units
+FROM planned WHERE units IS DISTINCT FROM 0;
+CREATE TABLE orders AS FROM ainode.forecast('sales', time_col => 'day', value_col => 'units', id_cols => ['store', 'item'],
+  horizon => 28, freq => '1 day', fill => 'zero', as_of => '2025-06-30', future_covariate_cols => ['promo'],
+  min_value => 0, on_error => 'fallback', model => 'chronos-2')
+
+SELECT count(DISTINCT (store, item)), count(forecast), min(ts), max(ts), min(least(lower, forecast, mean)) >= 0 FROM orders
+----
+300 | 8400 | 2025-07-01 | 2025-07-28 | true
+
+SELECT avg(mean) FILTER (promo) > 2 * avg(mean) FILTER (NOT promo)
+FROM orders JOIN planned ON (orders.store, orders.item, ts) = (planned.store, planned.item, day)
+----
+true
+
+-- Choosing a model: eight windows on a temporary table of 20 series.
+CREATE TEMP TABLE candidates AS SELECT store * 30 + item AS id, day, 10 + 5 * (i % 7) + 8 * luck AS y
+FROM planned WHERE store = 1 AND item < 20 AND i < 120;
+CREATE MACRO scored(name) AS TABLE SELECT count(*), min(windows), avg(mase) < 2, avg(coverage) BETWEEN 0.5 AND 1,
+  avg(mase) < avg(baseline_mase)
+FROM ainode.evaluate('candidates', time_col => 'day', value_col => 'y', id_cols => ['id'], horizon => 7, windows => 8, model => name)
+
+FROM scored('chronos-2') UNION ALL FROM scored('seasonal-naive')
+----
+20 | 8 | true | true | true
+20 | 8 | true | true | false

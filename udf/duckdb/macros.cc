@@ -1,0 +1,58 @@
+#include "udf/duckdb/macros.h"
+
+#include <algorithm>
+#include <array>
+
+#include "ainode/base/text.h"
+#include "udf/duckdb/arguments.h"
+
+namespace ainode::duck {
+namespace {
+
+struct Signature {
+  std::string parameters;
+  std::string fields;
+};
+
+Signature signature_of(const std::vector<std::string_view>& names) {
+  // These may be dates, intervals or integers, and the node reads them as text.
+  constexpr std::array<std::string_view, 4> kAsText = {"as_of", "until", "since", "freq"};
+  Signature signature;
+  for (const std::string_view argument : names) {
+    const std::string name = quote(argument, '"');
+    signature.parameters += cat(", ", name, " := NULL");
+    signature.fields +=
+        cat(", ", name, " := ", name, std::ranges::count(kAsText, argument) > 0 ? "::VARCHAR" : "");
+  }
+  return signature;
+}
+
+// Every one takes every argument, so that a misplaced one is refused by its name.
+std::string table_macro(std::string_view function) {
+  const auto [parameters, fields] = signature_of(argument_names());
+  return cat("CREATE MACRO ainode.main.", function, "(source", parameters,
+             ") AS TABLE FROM query(__ainode_sql(struct_pack(function := '", function,
+             "', source := source", fields, ")))");
+}
+
+std::string values_macro() {
+  const auto [parameters, fields] =
+      signature_of({"horizon", "model", "level", "quantiles", "fill", "context", "min_value",
+                    "max_value", "on_error", "timeout", "options"});
+  return cat(
+      "CREATE MACRO ainode.main.", kValuesFunction, "(\"values\"", parameters,
+      ") AS TABLE WITH __ainode_values AS (SELECT generate_subscripts(__ainode_list, 1) AS t, ",
+      "unnest(__ainode_list) AS v FROM (SELECT \"values\"::DOUBLE[] AS __ainode_list)) ",
+      "FROM query(__ainode_sql(struct_pack(function := '", kValuesFunction,
+      "', source := '__ainode_values', time_col := 't', value_col := 'v', freq := '1'", fields,
+      ")))");
+}
+
+}  // namespace
+
+std::vector<std::string> macro_definitions() {
+  return {table_macro("forecast"),         table_macro("backtest"), table_macro("evaluate"),
+          table_macro("detect_anomalies"), table_macro("inspect"),  values_macro()};
+}
+
+}  // namespace ainode::duck

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace ainode::duck {
+
+// The statements that create the functions which users call. Each packs its arguments for
+// read_arguments, and expands to the query of statement.h.
+std::vector<std::string> macro_definitions();
+
+}  // namespace ainode::duck
