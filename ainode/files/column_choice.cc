@@ -198,13 +198,17 @@ class Chooser {
     return take_only("--value-col", "the value", columns, is_value_name);
   }
 
+  // Over the rows that have a time.
+  double measure(std::string_view aggregate) const {
+    const std::string query = cat("SELECT ", aggregate, " FROM ", table_.source(), " WHERE ", RawTable::column(choice_.time), " IS NOT NULL");
+    return parse_number(database_.table(query)[0][0]).value_or(0);
+  }
+
   // How many different rows these columns make.
   double count_distinct(const Columns& columns) const {
-    std::vector<std::string> names(columns.size());
-    std::ranges::transform(columns, names.begin(), RawTable::column);
-    const std::string query =
-        cat("SELECT count(DISTINCT hash(", join(names), ")) FROM ", table_.source());
-    return parse_number(database_.table(query)[0][0]).value_or(0);
+    std::vector<std::string> cells(columns.size());
+    for (size_t i = 0; i < cells.size(); ++i) cells[i] = cat("trim(", RawTable::column(columns[i]), ")");
+    return measure(cat("count(DISTINCT hash(", join(cells), "))"));
   }
 
   // Keys are the columns named like one, and then those that tell rows of one time apart.
@@ -216,10 +220,9 @@ class Chooser {
     Columns identity = {choice_.time};
     if (choice_.time_of_day) identity.push_back(*choice_.time_of_day);
     if (others.empty()) return;
-    const double rows =
-        parse_number(database_.table("SELECT count(*) FROM " + table_.source())[0][0]).value_or(0);
+    const double rows = measure("count(*)");
     // An order's number is no key.
-    std::erase_if(others, [&](size_t i) { return count_distinct({i}) > std::max(rows / 2, 1.0); });
+    std::erase_if(others, [&](size_t i) { return count_distinct({i}) > rows / 2 + 1; });
     const auto add_key = [&](size_t column) {
       choice_.keys.push_back(column);
       identity.push_back(column);

@@ -69,38 +69,59 @@ char find_delimiter(std::string_view head) {
   });
 }
 
-bool is_datum(const std::string& cell) {
+bool is_datum(std::string_view cell) {
   return !is_missing_mark(cell) && (is_time(cell) || is_number(cell));
 }
 
-// The first record that has a time or a number, or a gap, wherever most records have one.
-size_t find_first_row(const std::vector<Record>& records, size_t width) {
-  std::vector<size_t> data_columns;
-  for (size_t column = 0; column < width; ++column) {
-    int64_t lead = 0;
-    for (const Record& record : records) {
-      if (record.cells.size() < width || is_missing_mark(record.cells[column])) continue;
-      lead += is_datum(record.cells[column]) ? 1 : -1;
+bool is_label(std::string_view cell) { return !is_missing_mark(cell) && !is_datum(cell); }
+
+// Tells rows from other records by the columns in which most records have a time or a number.
+class RowFinder {
+ public:
+  RowFinder(const std::vector<Record>& records, size_t width) : records_(records), width_(width) {
+    for (size_t column = 0; column < width; ++column) {
+      int64_t lead = 0;
+      for (const Record& record : records) {
+        if (record.cells.size() < width || is_missing_mark(record.cells[column])) continue;
+        lead += is_datum(record.cells[column]) ? 1 : -1;
+      }
+      if (lead >= 0) data_columns_.push_back(column);
     }
-    if (lead >= 0) data_columns.push_back(column);
   }
-  const auto is_row = [&](const Record& record, bool may_have_a_typo) {
-    if (record.cells.size() < width) return false;
-    const auto fits = [&](size_t i) {
-      return is_datum(record.cells[i]) || is_missing_mark(record.cells[i]);
+
+  size_t first_row() const {
+    const auto is_row = [this](const Record& record) {
+      return count(record, is_datum) > 0 && count(record, is_label) == 0;
     };
-    const auto has = [&](size_t i) {
-      return may_have_a_typo ? is_time(record.cells[i]) : is_datum(record.cells[i]);
-    };
-    return std::ranges::any_of(data_columns, has) &&
-           (may_have_a_typo ? fits(data_columns.front()) : std::ranges::all_of(data_columns, fits));
-  };
-  auto first =
-      std::ranges::find_if(records, [&](const Record& each) { return is_row(each, false); });
-  // A row with a bad number must be reported, not taken for the header.
-  while (first != records.begin() && is_row(*(first - 1), true)) --first;
-  return first - records.begin();
-}
+    // Above the header, "Exported,2025-02-01" may pass for a row.
+    constexpr int kMostLookalikes = 3;
+    auto first = std::ranges::find_if(records_, [this](const Record& record) {
+      return count(record, is_label) > 1 && count(record, is_datum) == 0;
+    });
+    if (first == records_.end() ||
+        std::count_if(records_.begin(), first, is_row) > kMostLookalikes ||
+        std::none_of(first, records_.end(), is_row)) {
+      first = records_.begin();
+    }
+    first = std::find_if(first, records_.end(), is_row);
+    // A row with a bad number must be reported, not taken for the header.
+    while (first != records_.begin() && count(*(first - 1), is_time) > 0 &&
+           !is_label((first - 1)->cells[data_columns_.front()]))
+      --first;
+    return first - records_.begin();
+  }
+
+ private:
+  // Of the record's cells in the data columns.
+  int64_t count(const Record& record, bool (*holds)(std::string_view)) const {
+    if (record.cells.size() < width_) return 0;
+    return std::ranges::count_if(data_columns_, [&](size_t i) { return holds(record.cells[i]); });
+  }
+
+  const std::vector<Record>& records_;
+  size_t width_;
+  std::vector<size_t> data_columns_;
+};
 
 // The header is the fullest line; a line of units may be as full, and follow it.
 const Record& find_header(std::span<const Record> preamble) {
@@ -127,7 +148,7 @@ CsvLayout find_layout(std::string_view head, std::optional<char> delimiter) {
     fail_invalid("the file has one column, and needs a time and a value in each row; if something ",
                  "other than a comma, semicolon, tab or bar separates them, give --delimiter");
   }
-  const size_t first_row = find_first_row(records, width);
+  const size_t first_row = RowFinder(records, width).first_row();
   if (first_row == records.size()) fail_invalid("the file has no row with a time and a number");
   layout.preamble_bytes = records[first_row].offset;
   if (first_row > 0) {

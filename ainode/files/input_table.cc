@@ -190,8 +190,18 @@ class Loader {
 
 }  // namespace
 
-InputTable load_input(const Database& database, const FileOptions& options) {
+InputTable load_input(const Database& database, const FileOptions& options) try {
   return Loader(database, options).load();
+} catch (const Error& error) {
+  // DuckDB goes on to advise options that are not the user's to set.
+  constexpr std::string_view kStart = "CSV Error on Line: ";
+  std::string_view message = error.what();
+  if (message.find(kStart) == std::string_view::npos) throw;
+  message =
+      message.substr(0, message.find("\nPossible")).substr(message.find(kStart) + kStart.size());
+  fail_invalid(
+      "cannot read line ", message,
+      "\nA cell that holds the delimiter must be in double quotes, with its own quotes doubled.");
 }
 
 }  // namespace ainode

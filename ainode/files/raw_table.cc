@@ -54,16 +54,22 @@ void RawTable::open_text(const FileOptions& options) {
   names_ = layout.names;
   delimiter_ = layout.delimiter;
 
-  // The preamble becomes as many empty lines, which DuckDB skips, so that line numbers still hold.
+  // The preamble becomes as many blank lines, so that line numbers still hold.
   head.resize(layout.preamble_bytes);
   std::ranges::replace_if(head, [](char byte) { return byte != '\n'; }, ' ');
   file_.write_at(0, head);
 
   std::vector<std::string> columns(names_.size());
-  for (size_t i = 0; i < columns.size(); ++i) columns[i] = cat(column(i), ": 'VARCHAR'");
-  source_ = cat("read_csv(", sql_text(path_of(file_)), ", auto_detect = false, header = false, ",
-                "delim = ", sql_text({&layout.delimiter, 1}), ", columns = {", join(columns),
-                R"(}, quote = '"', escape = '"', null_padding = true, parallel = false))");
+  std::vector<std::string> declared(names_.size());
+  for (size_t i = 0; i < columns.size(); ++i) {
+    columns[i] = column(i);
+    declared[i] = column(i) + ": 'VARCHAR'";
+  }
+  source_ =
+      cat("(FROM read_csv(", sql_text(path_of(file_)), ", auto_detect = false, header = false, ",
+          "delim = ", sql_text({&layout.delimiter, 1}), ", columns = {", join(declared),
+          R"(}, quote = '"', escape = '"', null_padding = true, parallel = false) )",
+          "WHERE c1 IS NOT NULL OR trim(concat(", join(columns), ")) <> '')");
 }
 
 std::string RawTable::describe(size_t index, std::string_view cell) const {

@@ -47,7 +47,8 @@ Scores score_windows(std::span<const ScoredWindow> windows) {
   Mean scaled;
   Mean scaled_baseline;
   Mean covered;
-  double root_of_squares = 0;
+  // Wide enough for the square of any double.
+  long double squares = 0;
   double loss = 0;
   for (const ScoredWindow& window : windows) {
     scores.windows += std::ranges::any_of(window.actual, is_present) ? 1 : 0;
@@ -59,7 +60,7 @@ Scores score_windows(std::span<const ScoredWindow> windows) {
       size.add(std::abs(actual));
       absolute.add(std::abs(error));
       signed_error.add(error);
-      root_of_squares = std::hypot(root_of_squares, error);
+      squares += static_cast<long double>(error) * error;
       scaled.add(ratio(std::abs(error), window.scale));
       scaled_baseline.add(ratio(std::abs(window.baseline[step] - actual), window.scale));
       loss += quantile_loss(actual, window.deciles.subspan(step * kDeciles.size()));
@@ -71,7 +72,7 @@ Scores score_windows(std::span<const ScoredWindow> windows) {
   if (scores.points == 0) return scores;
   scores.sum_abs_actual = ratio(size.sum, 1);
   scores.mae = value_of(absolute);
-  scores.rmse = ratio(root_of_squares, std::sqrt(size.count));
+  scores.rmse = ratio(static_cast<double>(std::sqrt(squares / size.count)), 1);
   scores.mase = value_of(scaled);
   scores.wape = ratio(absolute.sum, size.sum);
   scores.wql = ratio(loss, size.sum);

@@ -13,20 +13,22 @@ absent.csv
 
 FROM ainode.forecast('t', time_col => 'day', value_col => 'unit', horizon => 1)
 ---- error
-column named "unit"
+^unit$
+"units"
 
 FROM ainode.forecast('t', time_col => 'day', value_col => 'units', id_cols => ['shop'], horizon => 1)
 ---- error
-column named "shop"
+^shop$
 
 -- Not even if a result, or another table of the query, has such a column.
 FROM ainode.forecast('t', time_col => 'ts', value_col => 'units', horizon => 1)
 ---- error
-column named "ts"
+^ts$
 
 FROM (SELECT 5 AS unit), ainode.forecast('t', time_col => 'day', value_col => 'unit', horizon => 1)
 ---- error
-column named "unit"
+^unit$
+"units"
 
 -- DuckDB itself refuses an unknown name, and lists the known ones.
 FROM ainode.forecast('t', time_col => 'day', value_col => 'units', horizn => 1)

@@ -27,7 +27,7 @@ SELECT points, gaps FROM ainode.inspect('FROM (VALUES (DATE ''2023-11-30'', 1), 
 
 -- The hour that the clock repeats is no duplicate.
 SELECT points, gaps, duplicates FROM ainode.inspect(
-  'SELECT TIMESTAMPTZ ''2025-10-25 12:00+00'' + to_minutes(15 * i) AS t, i FROM range(100) r(i)',
+  'SELECT TIMESTAMPTZ ''2025-10-25 12:00:00+00'' + to_minutes(15 * i) AS t, i FROM range(100) r(i)',
   time_col => 't', value_col => 'i', timezone => 'Europe/London')
 ----
 100 | 0 | 0

@@ -81,3 +81,13 @@ SELECT count(*) FROM (FROM first_value_of('DOUBLE') UNION FROM first_value_of('R
   UNION FROM first_value_of('DECIMAL(4, 2)') UNION FROM first_value_of('DECIMAL(30, 9)'))
 ----
 1
+
+-- A macro may wrap a call, and a key's collation holds.
+CREATE MACRO wrapped(name, h) AS TABLE SELECT store, max(step) FROM ainode.forecast(name, time_col => 'day',
+  value_col => 'units (net)', id_cols => ['store'], horizon => h) GROUP BY store;
+CREATE TABLE cased (store VARCHAR COLLATE NOCASE, day INTEGER, "Units (net)" INTEGER);
+INSERT INTO cased VALUES ('a', 1, 1), ('A', 2, 2), ('a', 3, 3)
+
+SELECT lower(store), #2 FROM wrapped('cased', 2)
+----
+a | 2

@@ -118,7 +118,7 @@ FROM after('TIMESTAMP ''2025-05-01'' + to_seconds(i * i * 7919 % 86399)', n := 1
 irregular | NULL
 
 -- Hours are elapsed time, so the hour that a clock repeats is there twice.
-FROM after('TIMESTAMPTZ ''2025-10-25 13:00+00'' + to_hours(i)', n := 11, zone := 'Europe/Paris')
+FROM after('TIMESTAMPTZ ''2025-10-25 13:00:00+00'' + to_hours(i)', n := 11, zone := 'Europe/Paris')
 ----
 1 hour | 2025-10-26 00:00:00+00, 2025-10-26 01:00:00+00
 

@@ -18,17 +18,20 @@ struct Block {
 
 struct Script {
   std::vector<std::string> models = {kSmallModel};
+  std::vector<std::string> shared_files;
   std::vector<Block> blocks;
 };
 
 Script parse_script(std::string_view text) {
   constexpr std::string_view kNeeds = "-- needs ";
+  constexpr std::string_view kReads = "-- reads ";
   Script script;
   bool in_block = false;
   int number = 0;
   for (const std::string_view line : split(text, '\n')) {
     ++number;
     if (line.starts_with(kNeeds)) script.models.emplace_back(line.substr(kNeeds.size()));
+    if (line.starts_with(kReads)) script.shared_files.emplace_back(line.substr(kReads.size()));
     if (line.empty()) in_block = false;
     if (line.empty() || line.starts_with("-- ")) continue;
     if (!std::exchange(in_block, true)) script.blocks.push_back({number});
@@ -79,8 +82,10 @@ TEST_P(Scenario, Passes) {
   const std::string path = source_file(cat("tests/scenarios/", GetParam(), ".sql"));
   const Script script = parse_script(read_file(path));
   for (const std::string& model : script.models) SKIP_WITHOUT_MODEL(model);
+  for (const std::string& file : script.shared_files) SKIP_WITHOUT_SHARED(file);
   const TestHome home(kSmallModelConfig);
   const Database db;
+  db.execute("SET VARIABLE shared = " + sql_text(shared_file("")));
   for (const Block& block : script.blocks) {
     const testing::ScopedTrace trace(path.c_str(), block.line, "in this block");
     check(db, block);

@@ -1,5 +1,6 @@
 #include "udf/duckdb/arguments.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -18,6 +19,11 @@ struct Value {
 
   bool is_null() const { return column.is_null(row); }
   bool is_text() const { return column.type() == DUCKDB_TYPE_VARCHAR; }
+
+  // What DuckDB passes for a parameter of the user's macro while it creates that.
+  bool is_placeholder() const {
+    return !is_null() && is_text() && column.text(row).starts_with("0_macro_parameters");
+  }
 
   [[noreturn]] void reject(std::string_view expected) const {
     std::string actual(column.describe_type());
@@ -83,11 +89,17 @@ class PackedArguments {
     }
   }
 
+  bool has_placeholders() const {
+    return std::ranges::any_of(values_,
+                               [](const auto& entry) { return entry.second.is_placeholder(); });
+  }
+
   // Returns whether it was given.
   template <typename Out>
   bool take(const std::string& name, Out& out) const {
     const auto found = values_.find(name);
-    if (found == values_.end() || found->second.is_null()) return false;
+    if (found == values_.end() || found->second.is_null() || found->second.is_placeholder())
+      return false;
     read(found->second, out);
     return true;
   }
@@ -166,20 +178,24 @@ const std::vector<std::string_view>& argument_names() {
 Arguments read_arguments(const Column& packed, idx_t row) {
   const PackedArguments given(packed, row);
   Arguments arguments;
+  api::JobOptions& options = arguments.options;
   given.take("function", arguments.function);
+  const bool is_of_values = arguments.function == kValuesFunction;
+  options.__set_operation(is_of_values ? "forecast" : arguments.function);
+  given.take("id_cols", arguments.id_cols);
+  arguments.has_placeholders = given.has_placeholders();
+  if (arguments.has_placeholders) return arguments;
   given.require("source", arguments.source, "the first argument, a query, a table or a file");
   given.require("time_col", arguments.time_col, "the column of times, as in time_col => 'day'");
   given.require("value_col", arguments.value_col,
                 "the column to forecast, as in value_col => 'units'");
-  given.take("id_cols", arguments.id_cols);
-#define AINODE_TAKE(field) \
-  arguments.options.__isset.field = given.take(#field, arguments.options.field);
+
+#define AINODE_TAKE(field) options.__isset.field = given.take(#field, options.field);
   AINODE_FOR_EACH_OPTION(AINODE_TAKE)
 #undef AINODE_TAKE
-  api::JobOptions& options = arguments.options;
+
   options.__isset.until_time = given.take("until", options.until_time);
-  const bool is_of_values = arguments.function == kValuesFunction;
-  options.__set_operation(is_of_values ? "forecast" : arguments.function);
+
   // It has no status column.
   if (is_of_values && !options.__isset.on_error) options.__set_on_error("fail");
   check_columns(arguments);

@@ -19,6 +19,8 @@ struct Arguments {
   std::string value_col;
   std::vector<std::string> id_cols;
   api::JobOptions options;
+  // DuckDB is only trying out a macro that wraps the call, and some arguments have no value yet.
+  bool has_placeholders = false;
 };
 
 // The named arguments, all of which default to NULL.

@@ -125,6 +125,11 @@ Polled OpenCall::poll() {
   has_polled_ = true;
   JobStream& job = stream();
   job.end_input();
+  if (job.progress() || !environment("AINODE_PROGRESS")) {
+    progress_bar_.show(job.progress());
+  } else {
+    progress_bar_.show_series(job.answered(), job.added());
+  }
   std::vector<api::SeriesResult> results;
   for (api::SeriesResult& result : job.poll(seconds_from_now(kPollSeconds))) {
     for (api::SeriesResult& window : result.windows) {
@@ -134,11 +139,7 @@ Polled OpenCall::poll() {
     if (result.windows.empty()) results.push_back(std::move(result));
   }
   for (api::SeriesResult& result : results) store_times(result);
-  if (job.progress() || job.is_done() || !environment("AINODE_PROGRESS")) {
-    progress_bar_.show(job.progress());
-  } else {
-    progress_bar_.show_series(job.answered(), job.added());
-  }
+  if (job.is_done()) progress_bar_.show(std::nullopt);
   return {job.is_done(), job.model(), std::move(results)};
 }
 

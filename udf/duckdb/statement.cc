@@ -13,9 +13,30 @@ namespace {
 std::string name(std::string_view text) { return quote(text, '"'); }
 std::string literal(std::string_view text) { return quote(text, '\''); }
 
-// Qualified, since a column that the source lacks would bind to one of an enclosing query.
-constexpr std::string_view kSource = R"("the source")";
-std::string of_source(std::string_view column) { return cat(kSource, ".", name(column)); }
+std::string pattern_of(std::string_view column) {
+  std::string pattern = "(?i)^";
+  for (const char character : column) {
+    if (std::string_view(R"(\.^$|?*+()[]{})").find(character) != std::string_view::npos)
+      pattern += '\\';
+    pattern += character;
+  }
+  return pattern + "$";
+}
+
+// The source's columns that the call names. They are matched as patterns, since a plain name that
+// the source lacks would bind to a column of an enclosing query.
+std::string source_query(const Arguments& arguments) {
+  std::vector<std::string> columns = covariate_cols(arguments.options);
+  columns.insert(columns.end(), arguments.id_cols.begin(), arguments.id_cols.end());
+  columns.insert(columns.end(), {arguments.time_col, arguments.value_col});
+  std::vector<std::string> selected(columns.size());
+  for (size_t i = 0; i < columns.size(); ++i)
+    selected[i] = cat("COLUMNS(", literal(pattern_of(columns[i])), ")");
+  return cat("(SELECT ", join(selected), " FROM ", from_clause(arguments.source),
+             ") AS __ainode_source");
+}
+
+std::string of_source(std::string_view column) { return "__ainode_source." + name(column); }
 
 // With no alias a key keeps its own spelling, whatever case the argument had.
 std::string output_key(const std::string& key, const std::vector<std::string>& keys) {
@@ -52,8 +73,7 @@ std::string submitting_query(const Arguments& arguments) {
              ", __ainode_rows) AS __ainode_index FROM (SELECT ", join(source_keys),
              keys.empty() ? "" : ", ", "any_value(", of_source(arguments.time_col),
              ") AS __ainode_sample, list(", row_struct(arguments), ") AS __ainode_rows FROM ",
-             from_clause(arguments.source), " AS ", kSource, keys.empty() ? "" : " GROUP BY ",
-             join(source_keys), ")");
+             source_query(arguments), keys.empty() ? "" : " GROUP BY ", join(source_keys), ")");
 }
 
 bool is_shown(const ResultColumn& column, const Arguments& arguments) {
@@ -61,9 +81,25 @@ bool is_shown(const ResultColumn& column, const Arguments& arguments) {
          (column.kind != ResultColumn::Kind::kTime && column.kind != ResultColumn::Kind::kText);
 }
 
+// Only the names of its columns matter.
+std::string stand_in(const Arguments& arguments) {
+  std::vector<std::string> names;
+  std::vector<std::string> columns;
+  for (const std::string& key : arguments.id_cols) {
+    names.push_back("NULL AS " + name(key));
+    columns.push_back(output_key(key, arguments.id_cols));
+  }
+  for (const ResultColumn& column : result_columns(arguments.options.operation)) {
+    if (is_shown(column, arguments)) columns.push_back("NULL AS " + name(column.name));
+  }
+  return cat("SELECT ", join(columns),
+             names.empty() ? "" : cat(" FROM (SELECT ", join(names), ")"));
+}
+
 }  // namespace
 
 std::string make_statement(const Arguments& arguments, int64_t site) {
+  if (arguments.has_placeholders) return stand_in(arguments);
   std::vector<std::string> columns;
   std::vector<std::string> order;
   for (const std::string& key : arguments.id_cols) {
@@ -81,7 +117,7 @@ std::string make_statement(const Arguments& arguments, int64_t site) {
   }
   // current_setting would fail in a DuckDB that has no time zones.
   constexpr std::string_view kZone =
-      "(SELECT value FROM duckdb_settings() WHERE name = 'TimeZone')";
+      "(SELECT s.value FROM duckdb_settings() s WHERE s.name = 'TimeZone')";
   // The row of index -1 matches no result. It makes the scan run, and so the node judge the
   // arguments, when there are no series.
   return cat("WITH __ainode_run AS MATERIALIZED (SELECT __ainode_open(", site, ", ", kZone,
