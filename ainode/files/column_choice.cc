@@ -200,14 +200,16 @@ class Chooser {
 
   // Over the rows that have a time.
   double measure(std::string_view aggregate) const {
-    const std::string query = cat("SELECT ", aggregate, " FROM ", table_.source(), " WHERE ", RawTable::column(choice_.time), " IS NOT NULL");
+    const std::string query = cat("SELECT ", aggregate, " FROM ", table_.source(), " WHERE ",
+                                  RawTable::column(choice_.time), " IS NOT NULL");
     return parse_number(database_.table(query)[0][0]).value_or(0);
   }
 
   // How many different rows these columns make.
   double count_distinct(const Columns& columns) const {
     std::vector<std::string> cells(columns.size());
-    for (size_t i = 0; i < cells.size(); ++i) cells[i] = cat("trim(", RawTable::column(columns[i]), ")");
+    for (size_t i = 0; i < cells.size(); ++i)
+      cells[i] = cat("trim(", RawTable::column(columns[i]), ")");
     return measure(cat("count(DISTINCT hash(", join(cells), "))"));
   }
 

@@ -70,7 +70,8 @@ class Loader {
     std::vector<std::string> selected = {time_expression()};
     for (const ColumnChoice::Covariate& each : std::span(columns_).subspan(1)) {
       const std::string column = RawTable::column(each.column);
-      selected.push_back(each.is_numeric ? column : cat("nfc_normalize(", column, ")"));
+      selected.push_back(
+          each.is_numeric ? column : cat("nfc_normalize(replace(", column, ", chr(160), ' '))"));
     }
     selected.push_back(RawTable::column(0));
     std::vector<std::string_view> row(selected.size());

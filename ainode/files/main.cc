@@ -50,8 +50,9 @@ class Flags {
         ->type_name("");
     app_.add_option("-o,--output", options_.output, "Write .csv, .tsv, .json or .parquet")
         ->type_name("FILE");
-    app_.add_flag_callback("--no-formula-guard", [&options = options_] { options.guards_formulas = false; },
-                  "In CSV, put no apostrophe before text that a spreadsheet would run");
+    app_.add_flag_callback(
+        "--no-formula-guard", [&options = options_] { options.guards_formulas = false; },
+        "In CSV, put no apostrophe before text that a spreadsheet would run");
     argument("--level", "P", "Coverage of the band (default 0.8)")
         ->check(CLI::Number.description(""));
     argument("--context", "N", "Most steps of history to use")->check(positive());

@@ -9,9 +9,21 @@ FROM range(10) a(store), range(30) b(item), range(148) c(i) WHERE (store * 30 + 
 CREATE TABLE sales AS SELECT store, item, day, promo,
   if(i < 120, floor((2 + item % 9) * if(promo, 3, 1) * (0.3 + luck) * if(i % 7 = 5, 1.5, 1)), NULL) AS units
 FROM planned WHERE units IS DISTINCT FROM 0;
-CREATE TABLE orders AS FROM ainode.forecast('sales', time_col => 'day', value_col => 'units', id_cols => ['store', 'item'],
-  horizon => 28, freq => '1 day', fill => 'zero', as_of => '2025-06-30', future_covariate_cols => ['promo'],
-  min_value => 0, on_error => 'fallback', model => 'chronos-2')
+ATTACH '$SCRATCH/shop.duckdb' AS shop;
+CREATE TABLE shop.sold AS FROM sales WHERE units IS NOT NULL;
+DETACH shop;
+COPY (FROM sales WHERE units IS NULL) TO '$SCRATCH/plan.parquet';
+SET VARIABLE digest = (SELECT md5(content) FROM read_blob('$SCRATCH/shop.duckdb'));
+ATTACH '$SCRATCH/shop.duckdb' AS shop (READ_ONLY)
+
+CREATE TABLE orders AS FROM ainode.forecast('FROM shop.sold UNION ALL FROM read_parquet(''$SCRATCH/plan.parquet'')',
+  time_col => 'day', value_col => 'units', id_cols => ['store', 'item'], horizon => 28, freq => '1 day', fill => 'zero',
+  as_of => '2025-06-30', future_covariate_cols => ['promo'], min_value => 0, on_error => 'fallback', model => 'chronos-2');
+DETACH shop
+
+SELECT md5(content) = getvariable('digest') FROM read_blob('$SCRATCH/shop.duckdb')
+----
+true
 
 SELECT count(DISTINCT (store, item)), count(forecast), min(ts), max(ts), min(least(lower, forecast, mean)) >= 0 FROM orders
 ----
@@ -29,7 +41,23 @@ CREATE MACRO scored(name) AS TABLE SELECT count(*), min(windows), avg(mase) < 2,
   avg(mase) < avg(baseline_mase)
 FROM ainode.evaluate('candidates', time_col => 'day', value_col => 'y', id_cols => ['id'], horizon => 7, windows => 8, model => name)
 
-FROM scored('chronos-2') UNION ALL FROM scored('seasonal-naive')
+FROM scored('chronos-2') UNION ALL FROM scored('chronos-bolt-tiny') UNION ALL FROM scored('seasonal-naive')
 ----
 20 | 8 | true | true | true
+20 | 8 | true | true | true
 20 | 8 | true | true | false
+
+CREATE MACRO tested(source) AS TABLE FROM ainode.backtest(source, time_col => 'day', value_col => 'y', id_cols => ['id'], horizon => 7, windows => 8);
+CREATE TABLE steps AS FROM tested('candidates')
+
+SELECT bool_and(abs(mae - by_hand) < 1e-4) FROM (SELECT id, avg(abs(forecast - actual)) AS by_hand FROM steps GROUP BY id)
+JOIN ainode.evaluate('candidates', time_col => 'day', value_col => 'y', id_cols => ['id'], horizon => 7, windows => 8) USING (id)
+----
+true
+
+SELECT cutoff <= '2025-06-02', max(abs(a.forecast - b.forecast)) < 1e-3
+FROM steps a JOIN tested('SELECT id, day, if(day > ''2025-06-02'', 9000, y) AS y FROM candidates') b USING (id, cutoff, ts)
+GROUP BY ALL ORDER BY ALL
+----
+false | false
+true | true

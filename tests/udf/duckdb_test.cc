@@ -62,6 +62,17 @@ TEST_F(DuckDbTest, CtrlCEndsTheShellAndTheNodeDropsTheWork) {
   expect_work_is_dropped();
 }
 
+TEST_F(DuckDbTest, CtrlCEndsALongBacktestOfOneSeries) {
+  RunningCommand shell(
+      {"sql", "-c",
+       "FROM ainode.evaluate('SELECT t, sin(t) AS y FROM range(200000) r(t)', time_col => 't', "
+       "value_col => 'y', horizon => 1, windows => 50000)"});
+  ASSERT_TRUE(eventually([&] { return has_work(); }));
+  kill(shell.pid(), SIGINT);
+  EXPECT_TRUE(eventually([&] { return !is_alive(shell.pid()); }, 10));
+  expect_work_is_dropped();
+}
+
 TEST_F(DuckDbTest, AnInterruptWorksOnAStalledNodeAndTheNextQueryRuns) {
   const Database db;
   auto query =

@@ -1,6 +1,7 @@
 // Runs each file of tests/scenarios in a real DuckDB. CONTRIBUTING.md gives their format.
 
 #include <filesystem>
+#include <regex>
 
 #include "tests/support/database.h"
 #include "tests/support/test_node.h"
@@ -80,7 +81,9 @@ using Scenario = testing::TestWithParam<std::string>;
 
 TEST_P(Scenario, Passes) {
   const std::string path = source_file(cat("tests/scenarios/", GetParam(), ".sql"));
-  const Script script = parse_script(read_file(path));
+  const TempFolder scratch;
+  const Script script =
+      parse_script(std::regex_replace(read_file(path), std::regex(R"(\$SCRATCH/)"), scratch / ""));
   for (const std::string& model : script.models) SKIP_WITHOUT_MODEL(model);
   for (const std::string& file : script.shared_files) SKIP_WITHOUT_SHARED(file);
   const TestHome home(kSmallModelConfig);
