@@ -24,8 +24,11 @@ constexpr double kPatienceSeconds = 5;
 constexpr int kMostJobsLost = 5;
 
 int64_t size_bytes(const api::SeriesResult& result) {
-  int64_t bytes = kKiB + 5 * std::ssize(result.times) + std::ssize(result.quantiles);
-  for (const api::SeriesResult& window : result.windows) bytes += size_bytes(window);
+  const auto bytes_of = [](const api::SeriesResult& part) {
+    return kKiB + 5 * std::ssize(part.times) + std::ssize(part.quantiles);
+  };
+  int64_t bytes = bytes_of(result);
+  for (const api::SeriesResult& window : result.windows) bytes += bytes_of(window);
   return bytes;
 }
 

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "ainode/series/grid_fit.h"
 #include "ainode/series/spacing.h"
 #include "ainode/series/time_text.h"
 
@@ -55,9 +56,35 @@ double Chart::place_of(int64_t time) const {
 std::string Chart::label_of(int64_t time) const {
   if (time_type == TimeType::kInteger) return cat(time);
   const int64_t span = last_time() - first_time();
-  if (time_type == TimeType::kDate || span > 14 * kDayUs) return format_time(time, TimeType::kDate);
+  if (time_type == TimeType::kDate || span > 4 * kDayUs) return format_time(time, TimeType::kDate);
   const std::string text = format_time(time, TimeType::kTimestamp);
   return span > kHourUs ? text.substr(0, text.rfind(':')) : text;
+}
+
+std::vector<int64_t> Chart::time_ticks() const {
+  constexpr auto kLengths = std::to_array<int64_t>(
+      {kSecondUs, 5 * kSecondUs, 15 * kSecondUs, kMinuteUs, 5 * kMinuteUs, 15 * kMinuteUs, kHourUs,
+       3 * kHourUs, 6 * kHourUs, 12 * kHourUs, kDayUs, 2 * kDayUs, kWeekUs, 2 * kWeekUs});
+  constexpr auto kMonths = std::to_array<int64_t>({1, 3, 6, 12, 24, 60, 120, 600});
+  const int64_t least = std::max<int64_t>((last_time() - first_time()) / 8,
+                                          time_type == TimeType::kDate ? kDayUs : 1);
+  Frequency step;
+  if (time_type == TimeType::kInteger || least < kSecondUs / 2) {
+    for (int i = 0; step.count < least; ++i)
+      step.count = i % 3 == 1 ? step.count / 2 * 5 : step.count * 2;
+  } else if (least <= kLengths.back()) {
+    step = {*std::ranges::lower_bound(kLengths, least)};
+  } else {
+    step = {*std::lower_bound(kMonths.begin(), kMonths.end() - 1, least / (31 * kDayUs) + 1),
+            Frequency::Unit::kMonths};
+  }
+  const Grid grid = fit_to_events(std::array{first_time()}, step, {time_type});
+  std::vector<int64_t> ticks;
+  for (int64_t slot = grid.slot_of(first_time() - 1, Align::kFloor) + 1;
+       grid.time_of(slot).value_or(INT64_MAX) <= last_time(); ++slot) {
+    ticks.push_back(grid.time_of(slot).value_or(0));
+  }
+  return ticks;
 }
 
 std::vector<double> Chart::value_ticks(int count) const {

@@ -33,6 +33,8 @@ struct Chart {
   double place_of(int64_t time) const;
   // As short as the chart's times allow.
   std::string label_of(int64_t time) const;
+  // Round times within the chart, no more than about eight.
+  std::vector<int64_t> time_ticks() const;
   // Round and evenly spaced values, about `count`, from below the lowest point to above the
   // highest.
   std::vector<double> value_ticks(int count) const;

@@ -81,7 +81,7 @@ class Chooser {
     add_covariates("--past-covariate-cols", options.past_covariate_cols);
 
     if (!options.time_col) choice_.time = guess_time();
-    find_time_of_day();
+    join_time_parts();
     if (!options.value_col) choice_.value = guess_value();
     if (!options.id_cols) guess_keys(options.arguments.contains("duplicates"));
     if (!guesses_.empty()) note("guessed " + join(guesses_, " "));
@@ -169,23 +169,49 @@ class Chooser {
       columns = free_columns([](const Profile& profile, const std::string& name) {
         return profile.filled > 0 && is_time_name(name);
       });
+      if (const Columns years = named("year"); !years.empty() && !named("month").empty())
+        columns = years;
     }
     return take_only("--time-col", "the time", columns, is_time_name);
   }
 
-  void find_time_of_day() {
-    const Columns columns = free_columns([](const Profile& profile, const std::string& name) {
-      return profile.mostly(profile.times_of_day) && (is_time_name(name) || bare(name) == "hour");
-    });
-    if (columns.size() != 1 || !profiles_[choice_.time].is_time()) return;
-    // A date that comes with its own time needs none.
-    if (database_.table(cat("SELECT bool_or(contains(", RawTable::column(choice_.time),
-                            ", ':')) FROM ", table_.source()))[0][0] == "true") {
-      return;
-    }
-    choice_.time_of_day = columns.front();
+  Columns named(std::string_view wanted) const {
+    return free_columns(
+        [&](const Profile&, const std::string& name) { return bare(name) == wanted; });
+  }
+
+  // False if there is no such column.
+  bool add_time_part(const Columns& columns, std::string_view before, std::string_view after = "") {
+    if (columns.empty()) return false;
+    choice_.time_sql = cat("concat_ws('", before, "', ", choice_.time_sql, ", ",
+                           RawTable::column(columns.front()), " || '", after, "')");
+    time_columns_.push_back(columns.front());
     taken_.insert(columns.front());
-    note(cat("the time of day is from '", name_of(columns.front()), "'"));
+    return true;
+  }
+
+  // A year, a month, a day and a time of day may each have a column.
+  void join_time_parts() {
+    choice_.time_sql = RawTable::column(choice_.time);
+    time_columns_ = {choice_.time};
+    const bool is_day = bare(name_of(choice_.time)) == "year"
+                            ? add_time_part(named("month"), "-") && add_time_part(named("day"), "-")
+                            : profiles_[choice_.time].is_time();
+    Columns clocks = free_columns([](const Profile& profile, const std::string& name) {
+      constexpr auto kWords =
+          std::to_array<std::string_view>({"time", "zeit", "hour", "hora", "heure", "interval"});
+      return profile.mostly(profile.times_of_day) && std::ranges::any_of(kWords, [&](auto word) {
+               return bare(name).find(word) != std::string::npos;
+             });
+    });
+    const bool has_clock = !clocks.empty();
+    if (!has_clock) clocks = named("hour");
+    // A date that comes with its own time needs none.
+    if (is_day && !clocks.empty() &&
+        measure(cat("count_if(contains(", choice_.time_sql, ", ':'))")) == 0) {
+      add_time_part(clocks, " ", has_clock ? "" : ":00");
+    }
+    if (time_columns_.size() > 1) note("the time is joined from " + names_of(time_columns_));
   }
 
   size_t guess_value() {
@@ -219,8 +245,7 @@ class Chooser {
       return profile.filled > 0 &&
              (!profile.mostly(profile.numbers) || profile.mostly(profile.integers));
     });
-    Columns identity = {choice_.time};
-    if (choice_.time_of_day) identity.push_back(*choice_.time_of_day);
+    Columns identity = time_columns_;
     if (others.empty()) return;
     const double rows = measure("count(*)");
     // An order's number is no key.
@@ -269,6 +294,7 @@ class Chooser {
   const RawTable& table_;
   std::vector<Profile> profiles_;
   std::set<size_t> taken_;
+  Columns time_columns_;
   std::vector<std::string> guesses_;
   ColumnChoice choice_;
 };

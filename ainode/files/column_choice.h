@@ -15,8 +15,8 @@ struct ColumnChoice {
   };
 
   size_t time = 0;
-  // Where the file has the time of day in a column apart from the date.
-  std::optional<size_t> time_of_day;
+  // The time as SQL over the table's source, since it may be spread over several columns.
+  std::string time_sql;
   size_t value = 0;
   std::vector<size_t> keys;
   // Those known in advance come first.

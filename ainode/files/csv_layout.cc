@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <tuple>
+#include <utility>
 
 #include "ainode/base/error.h"
 #include "ainode/files/spelled_number.h"
@@ -130,11 +131,46 @@ const Record& find_header(std::span<const Record> preamble) {
       return cell.starts_with('(') || cell.starts_with('[');
     };
     const bool names_time = std::ranges::any_of(record.cells, is_time_name);
-    return std::tuple(
-        record.filled() - std::ranges::count_if(record.cells, is_datum),
-        -std::ranges::count_if(record.cells, is_unit), names_time,
-        names_time ? -static_cast<int64_t>(record.offset) : static_cast<int64_t>(record.offset));
+    // In a table of two columns, "Source,Till" above the header is as full as it.
+    const bool prefers_first = names_time || record.cells.size() > 2;
+    const auto offset = static_cast<int64_t>(record.offset);
+    return std::tuple(record.filled() - std::ranges::count_if(record.cells, is_datum),
+                      -std::ranges::count_if(record.cells, is_unit), names_time,
+                      prefers_first ? -offset : offset);
   });
+}
+
+// Gives a name to each column that rows may have. DuckDB refuses a row with more.
+void fit_names(std::vector<std::string>& names, std::span<const Record> rows, size_t width) {
+  if (names.size() >= width) return;
+  // R writes the numbers of the rows, and no name above them.
+  int64_t number = 0;
+  const bool is_numbered = std::ranges::all_of(rows, [&](const Record& row) {
+    const int64_t before = std::exchange(number, parse_integer(row.cells.front()).value_or(0));
+    return row.cells.size() == names.size() + 1 && number > before &&
+           parse_integer(rows.front().cells.front()) == 1;
+  });
+  const bool has_spare_cells = std::ranges::all_of(rows, [&](const Record& row) {
+    return row.cells.size() <= names.size() || row.cells[names.size()].empty();
+  });
+  if (has_spare_cells) {
+    names.resize(width);
+  } else if (is_numbered && (!is_time_name(names.front()) || rows.front().cells[1].size() >= 4)) {
+    names.insert(names.begin(), "");
+  }
+}
+
+void refuse_wide_table(const std::vector<Record>& records) {
+  const auto times_in = [](const Record& record) {
+    return std::ranges::count_if(record.cells, is_time);
+  };
+  const auto top =
+      std::ranges::find_if(records, [&](const Record& record) { return times_in(record) > 0; });
+  if (top == records.end() || top + 1 == records.end() || times_in(*top) < 3 ||
+      times_in(*(top + 1)) > 0)
+    return;
+  fail_invalid(
+      "the file has its times across the top; give each time and value a row of their own");
 }
 
 }  // namespace
@@ -148,14 +184,25 @@ CsvLayout find_layout(std::string_view head, std::optional<char> delimiter) {
     fail_invalid("the file has one column, and needs a time and a value in each row; if something ",
                  "other than a comma, semicolon, tab or bar separates them, give --delimiter");
   }
-  const size_t first_row = RowFinder(records, width).first_row();
-  if (first_row == records.size()) fail_invalid("the file has no row with a time and a number");
-  layout.preamble_bytes = records[first_row].offset;
-  if (first_row > 0) {
-    layout.names = find_header(std::span(records).first(first_row)).cells;
-    layout.skipped_lines = static_cast<int>(first_row) - 1;
+  refuse_wide_table(records);
+  auto first_row = records.begin() + RowFinder(records, width).first_row();
+  if (first_row == records.end()) fail_invalid("the file has no row with a time and a number");
+  if (first_row == records.begin()) {
+    layout.names.resize(width);
+  } else {
+    const auto header =
+        records.begin() + (&find_header({records.begin(), first_row}) - records.data());
+    // Under the header, a line with a number is a row, even if its time cannot be read.
+    first_row = std::find_if(header + 1, first_row, [&](const Record& record) {
+      return std::ssize(record.cells) >= width && std::ranges::any_of(record.cells, is_number);
+    });
+    layout.names = header->cells;
+    // A title is no header.
+    if (layout.names.size() == 1) layout.names.assign(width, "");
+    fit_names(layout.names, {first_row, records.end()}, width);
+    layout.skipped_lines = static_cast<int>(first_row - records.begin()) - 1;
   }
-  layout.names.resize(std::max<size_t>(layout.names.size(), width));
+  layout.preamble_bytes = first_row->offset;
   return layout;
 }
 

@@ -55,6 +55,7 @@ void print_table(const Database& database, const InputTable& input, const FileOp
     if (size > 0) step = std::min(step, size);
   }
   for (auto& row : rows) {
+    for (size_t i = 0; i < input.id_cols.size(); ++i) row[i] = shorten(row[i], 40);
     for (size_t i = first_number; i < row.size(); ++i) {
       if (!row[i].empty()) row[i] = format_to_step(number_at(row, i), step);
     }

@@ -12,13 +12,15 @@
 namespace ainode {
 namespace {
 
+// "Total", "Grand total:", "Sum 2025".
 bool is_total(std::string_view cell) {
-  constexpr auto kStarts =
-      std::to_array<std::string_view>({"total", "subtotal", "grand total", "sum", "gesamt", "#"});
-  const std::string lowered = lower_case(cell);
-  return lowered.ends_with(" total") || std::ranges::any_of(kStarts, [&](std::string_view start) {
-           return lowered.starts_with(start);
-         });
+  constexpr auto kWords =
+      std::to_array<std::string_view>({"total", "totals", "subtotal", "sum", "summe", "gesamt"});
+  std::string lowered = lower_case(cell);
+  std::erase(lowered, ':');
+  return std::ranges::any_of(split(lowered, ' '), [&](std::string_view word) {
+    return std::ranges::count(kWords, word) > 0;
+  });
 }
 
 // Copies the chosen columns into the table `rows`, in two passes: time, value, covariates, keys.
@@ -30,7 +32,7 @@ class Loader {
         table_(database, options),
         choice_(choose_columns(database, table_, options)),
         numbers_(table_, options),
-        times_(table_, choice_.time, options) {
+        times_(table_, choice_.time, choice_.time_sql == RawTable::column(choice_.time), options) {
     columns_ = {{choice_.time}, {choice_.value, true}};
     columns_.insert(columns_.end(), choice_.covariates.begin(), choice_.covariates.end());
     for (const size_t key : choice_.keys) columns_.push_back({key});
@@ -56,22 +58,23 @@ class Loader {
 
   const std::string& name_of(size_t column) const { return table_.names()[column]; }
 
-  std::string time_expression() const {
-    std::string time = RawTable::column(choice_.time);
-    if (choice_.time_of_day)
-      time = cat("concat_ws(' ', ", time, ", ", RawTable::column(*choice_.time_of_day), ")");
-    if (!options_.date_format || options_.date_format->find('%') == std::string::npos) return time;
-    return cat("coalesce(try_strptime(trim(", time, "), ", sql_text(*options_.date_format),
-               ")::VARCHAR, ", time, ")");
+  bool has_pattern() const {
+    return options_.date_format.value_or("").find('%') != std::string::npos;
   }
+  std::string_view time_in(Row row) const { return has_pattern() ? row[columns_.size()] : row[0]; }
 
-  // Cells are trimmed. After `columns_` comes the file's first cell, where a total has its label.
+  // Cells are trimmed. After `columns_` come the time as a pattern reads it, if there is one, and
+  // the file's first cell, where a total has its label.
   void for_each_row(const std::function<void(Row)>& on_row) const {
-    std::vector<std::string> selected = {time_expression()};
+    std::vector<std::string> selected = {choice_.time_sql};
     for (const ColumnChoice::Covariate& each : std::span(columns_).subspan(1)) {
       const std::string column = RawTable::column(each.column);
       selected.push_back(
           each.is_numeric ? column : cat("nfc_normalize(replace(", column, ", chr(160), ' '))"));
+    }
+    if (has_pattern()) {
+      selected.push_back(cat("try_strptime(trim(", choice_.time_sql, "), ",
+                             sql_text(options_.date_format.value_or("")), ")::VARCHAR"));
     }
     selected.push_back(RawTable::column(0));
     std::vector<std::string_view> row(selected.size());
@@ -87,8 +90,7 @@ class Loader {
 
   void learn_spelling() {
     for_each_row([&](Row row) {
-      times_.see(row[0]);
-      if (!is_time(row[0]) && !is_number(row[0])) return;
+      if (!times_.see(time_in(row))) return;
       for (size_t i = 1; i < columns_.size(); ++i) {
         if (columns_[i].is_numeric) numbers_.see(columns_[i].column, row[i]);
       }
@@ -105,7 +107,7 @@ class Loader {
     database_.execute(cat("CREATE TABLE rows (", join(declared), ")"));
     Appender appender(database_, "rows");
     for_each_row([&](Row row) {
-      const std::optional<int64_t> time = times_.read(row[0]);
+      const std::optional<int64_t> time = times_.read(time_in(row));
       if (!time) {
         skip(row);
         return;
@@ -139,27 +141,44 @@ class Loader {
     appender.end_row();
   }
 
-  // A row with no time may be a total, a comment or a repeated header. One with a value may
-  // otherwise only follow the table, and then not look like a misspelt date.
+  // A row with no time may be a total, a comment or the header again. Another that has a value may
+  // only follow the table, and then not look like a misspelt date.
   void skip(Row row) {
-    const bool is_header = lower_case(row[0]) == lower_case(name_of(choice_.time));
+    const bool is_header = lower_case(row[1]) == lower_case(name_of(choice_.value));
     const bool has_digit = row[0].find_first_of("0123456789") != std::string_view::npos;
-    const bool has_value = !is_missing_mark(row[1]);
-    if (!is_header && has_value && std::ranges::none_of(row, is_total)) {
-      if (has_digit && is_number(row[1])) reject_time(row[0], row[1]);
-      if (!footnote_ && is_number(row[1])) footnote_.emplace(row[0], row[1]);
+    if (has_digit && is_number(row[1]) && !is_total(row[0])) reject_time(row[0], row[1]);
+    if (!footnote_ && !is_header && !is_missing_mark(row[1]) && !row.back().starts_with('#') &&
+        std::ranges::none_of(row, is_total)) {
+      footnote_.emplace(row[0], row[1]);
     }
     if (skipped_++ == 0)
       skipped_example_ = row.back().empty() ? cat(row[0], row[1]) : std::string(row.back());
   }
 
   [[noreturn]] void reject_time(std::string_view time, std::string_view value) const {
+    if (!is_number(value)) {
+      fail_invalid(table_.describe(choice_.value, value),
+                   " and no time, and more rows follow; if a second table starts there, give it a "
+                   "file of its own");
+    }
     if (time.empty()) {
       fail_invalid(table_.describe(choice_.value, value),
                    " and no time; fill it in, or remove the row");
     }
     fail_invalid(table_.describe(choice_.time, time), ", which is not a time as the column spells ",
                  "them; correct it, or give --date-format, such as dmy, mdy or '%d.%m.%Y %H.%M'");
+  }
+
+  // A file, unlike a table, has an order, which says what came first and last at one time.
+  std::string tie_break() const {
+    const auto given = options_.arguments.find("duplicates");
+    const std::string how = given == options_.arguments.end() ? "" : lower_case(given->second);
+    if (how != "first" && how != "last") return "";
+    std::string same = "rows.c0";
+    for (size_t i = 2 + choice_.covariates.size(); i < columns_.size(); ++i)
+      same += cat(", rows.c", i);
+    return cat(" QUALIFY row_number() OVER (PARTITION BY ", same,
+               " ORDER BY rows.c1 IS NULL, rows.rowid", how == "last" ? " DESC" : "", ") = 1");
   }
 
   void create_view() const {
@@ -171,7 +190,8 @@ class Loader {
           i == 0 ? std::string(kByTimeType.at(static_cast<size_t>(times_.type()))) : cat("c", i),
           " AS ", sql_name(name_of(columns_[i].column)));
     }
-    database_.execute(cat("CREATE VIEW input AS SELECT ", join(selected), " FROM rows"));
+    database_.execute(
+        cat("CREATE VIEW input AS SELECT ", join(selected), " FROM rows", tie_break()));
   }
 
   const Database& database_;

@@ -71,11 +71,14 @@ std::optional<double> read_number(std::string_view cell, char decimal_mark) {
   if (decimal_mark == '.' || cell.find('.') == std::string_view::npos) {
     if (const std::optional<double> plain = parse_number(cell)) return plain;
   }
-  const Words signs = {"$",   "\u20ac", "\u00a3", "\u00a5", "\u20b9",
-                       "USD", "EUR",    "GBP",    "CHF",    "%"};
+  const Words signs = {"R$",     "$",      "kr.",    "kr",     "z\u0142", "K\u010d",
+                       "\u20bd", "\u20ac", "\u00a3", "\u00a5", "\u20b9",  "USD",
+                       "EUR",    "GBP",    "CHF",    "%"};
   // A spreadsheet's mark of a number kept as text.
   take_prefix(cell, {"'"});
-  take_affix(cell, signs);
+  const bool has_sign = take_affix(cell, signs);
+  // Zero, in a spreadsheet's accounting format.
+  if (has_sign && cell == "-") return 0;
   bool is_negative = cell.starts_with('(') && cell.ends_with(')');
   if (is_negative) {
     cell = cell.substr(1, cell.size() - 2);

@@ -26,7 +26,7 @@ struct DateParts {
   int64_t month = 0;
   // 'q' or 'w'.
   char period = 0;
-  size_t numbers_before_period = 0;
+  size_t numbers_before_name = 0;
 };
 
 bool add_word(std::string_view word, DateParts& parts) {
@@ -42,9 +42,10 @@ bool add_word(std::string_view word, DateParts& parts) {
   };
   if (const auto* month = std::ranges::find_if(kMonths, is_named); month != kMonths.end()) {
     parts.month = month - kMonths.begin() + 1;
+    parts.numbers_before_name = parts.numbers.size();
   } else if (word == "q" || word == "w") {
     parts.period = word.front();
-    parts.numbers_before_period = parts.numbers.size();
+    parts.numbers_before_name = parts.numbers.size();
   } else {
     return std::ranges::any_of(kWeekdays, is_named) || std::ranges::count(kFillers, word) > 0;
   }
@@ -76,9 +77,9 @@ std::optional<int64_t> midnight_of(std::string_view year_digits, int64_t month, 
 }
 
 std::optional<int64_t> read_period(const DateParts& parts) {
-  if (parts.numbers.size() != 2 || parts.numbers_before_period > 1) return std::nullopt;
-  const int64_t number = value_of(parts.numbers[parts.numbers_before_period]);
-  const std::string_view year = parts.numbers[1 - parts.numbers_before_period];
+  if (parts.numbers.size() != 2 || parts.numbers_before_name > 1) return std::nullopt;
+  const int64_t number = value_of(parts.numbers[parts.numbers_before_name]);
+  const std::string_view year = parts.numbers[1 - parts.numbers_before_name];
   if (number < 1 || number > 53) return std::nullopt;
   if (parts.period == 'q') return midnight_of(year, 3 * number - 2, 1);
   // The first week is the one with 4 January.
@@ -89,6 +90,9 @@ std::optional<int64_t> read_period(const DateParts& parts) {
 
 std::optional<int64_t> read_with_month_name(const DateParts& parts, DateOrder order) {
   const std::vector<std::string_view>& numbers = parts.numbers;
+  // "10-Mar" is a day with no year.
+  if (numbers.size() == 1 && numbers[0].size() < 4 && parts.numbers_before_name > 0)
+    return std::nullopt;
   if (numbers.size() == 1) return midnight_of(numbers[0], parts.month, 1);
   if (numbers.size() != 2) return std::nullopt;
   const bool year_leads =
@@ -153,7 +157,10 @@ std::optional<SpelledTime> read_time_of_day(std::string_view text) {
   SpelledTime time{hour * kHourUs + minute * kMinuteUs + second * kSecondUs + value_of(fraction)};
   text = trim(text);
   if (skip(text, "utc") || skip(text, "gmt")) time.offset_us = 0;
-  if (!text.empty()) time.offset_us = parse_utc_offset(text);
+  std::string offset(text);
+  std::erase(offset, ' ');
+  // It may be the end of an interval.
+  if (!text.empty()) time.offset_us = parse_utc_offset(offset == "-24:00" ? "-00:00" : offset);
   if (time.local_us > kDayUs || (!text.empty() && !time.offset_us)) return std::nullopt;
   return time;
 }
@@ -161,7 +168,15 @@ std::optional<SpelledTime> read_time_of_day(std::string_view text) {
 }  // namespace
 
 std::optional<SpelledTime> read_time(std::string_view cell, DateOrder order) {
-  const std::string lowered = lower_case(cell);
+  std::string lowered = lower_case(cell);
+  // In Chinese, Japanese and Korean the half of the day comes before the hour.
+  if (std::ranges::any_of(cell, [](char byte) { return (byte & 0x80) != 0; })) {
+    const auto has = [&](std::string_view mark) {
+      return cell.find(mark) != std::string_view::npos;
+    };
+    if (has("上午") || has("午前") || has("오전")) lowered += " am";
+    if (has("下午") || has("午後") || has("오후")) lowered += " pm";
+  }
   const std::string_view text = lowered;
   const size_t colon = text.find(':');
   // With no digit-free place before the colon, this wraps to 0 and the date is empty.

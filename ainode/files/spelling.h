@@ -34,13 +34,16 @@ class NumberSpelling {
   std::optional<Example> needs_point_;
   std::optional<Example> needs_comma_;
   std::optional<Example> ambiguous_;
+  bool has_whole_numbers_ = false;
 };
 
 class TimeSpelling {
  public:
-  TimeSpelling(const RawTable& table, size_t column, const FileOptions& options);
+  TimeSpelling(const RawTable& table, size_t column, bool is_one_column,
+               const FileOptions& options);
 
-  void see(std::string_view cell);
+  // Returns whether it may be a time.
+  bool see(std::string_view cell);
   void settle();
   // As Series.times has it. Nothing for text that is not such a time.
   std::optional<int64_t> read(std::string_view cell);
@@ -49,6 +52,8 @@ class TimeSpelling {
 
  private:
   enum class Form : uint8_t { kText, kInteger, kSerialDay, kUnixSeconds };
+  std::string spell_out(std::string_view cell) const;
+  void see_reading(std::string_view cell, const SpelledTime& time);
   Form find_form() const;
   DateOrder find_order() const;
 
@@ -57,12 +62,22 @@ class TimeSpelling {
   std::optional<Form> form_;
   std::optional<DateOrder> order_;
   Zone zone_;
+  const std::string name_;
+  const bool counts_years_;
 
   // Counts of cells.
   int64_t texts_ = 0;
   int64_t numbers_ = 0;
   int64_t likely_serial_days_ = 0;
   std::array<int64_t, 3> by_order_{};
+  int64_t offsets_ = 0;
+  int64_t interval_ends_ = 0;
+  // From one cell to the next: any, of the offset, and of a two-digit year alone.
+  std::optional<SpelledTime> previous_;
+  int64_t changes_ = 0;
+  int64_t offset_changes_ = 0;
+  int64_t year_changes_ = 0;
+  std::string year_change_;
   // The first that two orders read differently.
   std::string ambiguous_;
   bool has_offsets_ = false;

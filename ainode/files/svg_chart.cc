@@ -100,21 +100,14 @@ class Panel {
       svg += stroke(cat(left_, ",", y_of(tick), "H", kPlotRight), kGridInk, 1);
       svg += text_at(left_ - 8, y_of(tick) + 4, label(tick), "text-anchor='end'");
     }
-    // At times that the series has, evenly from its first forecast.
-    std::vector<int64_t> times;
-    for (const std::vector<Point>& run : chart_.history)
-      std::ranges::transform(run, std::back_inserter(times), &Point::time);
-    const size_t first_forecast = times.size();
-    std::ranges::transform(chart_.forecast, std::back_inserter(times), &Point::time);
-    const size_t stride = times.size() / 6 + 1;
     double free_from = 0;
-    for (size_t i = first_forecast % stride; i < times.size(); i += stride) {
-      const std::string text = chart_.label_of(times[i]);
+    for (const int64_t time : chart_.time_ticks()) {
+      const std::string text = chart_.label_of(time);
       const double half = kDigitWidth * static_cast<double>(text.size()) / 2;
-      const double x = std::clamp(x_of(times[i]), half, kWidth - half - 4);
+      const double x = std::clamp(x_of(time), half + 4, kWidth - half - 4);
       if (x - half < free_from) continue;
       free_from = x + half + 8;
-      svg += stroke(cat(x_of(times[i]), ",", kPlotTop, "V", kPlotBottom + 4), kGridInk, 1);
+      svg += stroke(cat(x_of(time), ",", kPlotTop, "V", kPlotBottom + 4), kGridInk, 1);
       svg += text_at(x, kPlotBottom + 18, text, "text-anchor='middle'");
     }
     return svg;

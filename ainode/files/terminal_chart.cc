@@ -96,7 +96,7 @@ std::string draw_for_terminal(const Chart& chart, int columns, bool has_colour) 
   for (const auto& run : chart.history) draw(run, &Chart::Point::value, Ink::kHistory);
   draw(chart.forecast, &Chart::Point::value, Ink::kForecast);
 
-  std::string text = printable(chart.title) + "\n";
+  std::string text = printable(shorten(chart.title, width)) + "\n";
   for (int row = 0; row < kRows; ++row) {
     std::string label = row == 0 ? top : "";
     if (row == kRows - 1) label = bottom;

@@ -76,7 +76,13 @@ std::optional<NumberedRequest> SeriesTask::start_window() {
 
 // Keeps what the window's forecast will be judged by.
 void SeriesTask::look_ahead(const RegularSeries& history, Window& window) const {
-  if (!whole_ || operation() == Operation::kDetectAnomalies) return;
+  if (!whole_) return;
+  if (history.grid.frequency() != whole_->grid.frequency()) {
+    window.forecast.add_note(cat("the rows up to the cut-off have a step of ",
+                                 history.format_step(), ", and all rows one of ",
+                                 whole_->format_step(), "; freq settles it"));
+  }
+  if (operation() == Operation::kDetectAnomalies) return;
   window.actual = actuals_after(history, *whole_);
   const auto bad = whole_->bad_slots.upper_bound(window.cutoff);
   if (bad != whole_->bad_slots.end() && bad->first - window.cutoff <= history.horizon) {
@@ -158,6 +164,7 @@ void SeriesTask::conclude_evaluation() {
   std::vector<ScoredWindow> scored;
   const Forecast* last_refused = nullptr;
   const Forecast* last_noted = nullptr;
+  size_t fallbacks = 0;
   for (const Window& window : windows_) {
     const Forecast& forecast = window.forecast;
     if (!forecast.has_numbers()) {
@@ -169,6 +176,7 @@ void SeriesTask::conclude_evaluation() {
     // A fallback's note matters most.
     if (!forecast.message.empty() && forecast.status >= result_.status) last_noted = &forecast;
     result_.status = std::max(result_.status, forecast.status);
+    fallbacks += forecast.status == SeriesStatus::kFallback ? 1 : 0;
   }
   const Scores& scores = result_.scores.emplace(score_windows(scored));
   if (last_refused != nullptr && scored.empty()) {
@@ -185,7 +193,13 @@ void SeriesTask::conclude_evaluation() {
                          " windows are left out, the last as ", name_of(last_refused->status), ": ",
                          last_refused->message));
   }
-  if (last_noted != nullptr) result_.add_note(last_noted->message);
+  if (last_noted == nullptr) return;
+  if (fallbacks == scored.size()) {
+    result_.model = last_noted->model;
+  } else if (fallbacks > 0) {
+    result_.add_note(cat(fallbacks, " of ", scored.size(), " windows are by ", last_noted->model));
+  }
+  result_.add_note(last_noted->message);
 }
 
 void SeriesTask::conclude_anomalies() {
@@ -198,6 +212,12 @@ void SeriesTask::conclude_anomalies() {
                                           ? "the value is infinite; replace it with NULL"
                                           : "the rows of this step differ; set duplicates"),
              point);
+    }
+    if (point.has_numbers() && whole_->grid.slot_of(point.times[0], Align::kNearest) != slot) {
+      refuse(
+          SeriesError(SeriesStatus::kIrregular, "the point is off the step of the rows before it, ",
+                      point.freq, "; give freq"),
+          point);
     }
     point.times = {whole_->grid.time_of(slot).value_or(0)};
     point.actual = {whole_->actual_at(slot)};

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "ainode/base/error.h"
 
@@ -50,15 +51,30 @@ std::optional<Frequency> multiple(const NamedUnit* unit, std::string_view digits
   return Frequency{*count * unit->size.count, unit->size.unit};
 }
 
+// Months, business days and fixed lengths cannot be mixed.
+bool add(const std::optional<Frequency>& part, Frequency& total) {
+  if (!part || __builtin_add_overflow(total.count, part->count, &total.count)) return false;
+  if (part->count == 0) return true;
+  return std::exchange(total.unit, part->unit) == part->unit || total.count == part->count;
+}
+
+// "15 minutes", or "1 year 6 months".
 std::optional<Frequency> parse_words(std::string_view text) {
-  const std::string_view digits = take_digits(text);
-  std::string_view name = trim(text);
-  if (name.empty()) return std::nullopt;
-  if (name.size() > 2 && name.ends_with('s')) name.remove_suffix(1);
-  const auto* unit = std::ranges::find_if(kUnits, [&](const NamedUnit& each) {
-    return each.name == name || std::ranges::count(each.aliases, name) > 0;
-  });
-  return multiple(unit, digits.empty() ? "1" : digits);
+  Frequency total{.count = 0};
+  while (!text.empty()) {
+    const std::string_view digits = take_digits(text);
+    std::string_view name = text.substr(0, text.find_first_of("0123456789"));
+    text.remove_prefix(name.size());
+    name = trim(name);
+    if (name.size() > 2 && name.ends_with('s')) name.remove_suffix(1);
+    const auto* unit = std::ranges::find_if(kUnits, [&](const NamedUnit& each) {
+      return each.name == name || std::ranges::count(each.aliases, name) > 0;
+    });
+    if (name.empty() || (digits.empty() && !text.empty()) ||
+        !add(multiple(unit, digits.empty() ? "1" : digits), total))
+      return std::nullopt;
+  }
+  return total;
 }
 
 // "01:30:00", as SQL prints an interval.
@@ -71,7 +87,7 @@ std::optional<Frequency> parse_clock(std::string_view text) {
   return is_valid ? std::optional(Frequency{std::llround(seconds * kSecondUs)}) : std::nullopt;
 }
 
-// `text` is in lower case, without its "p". Months and fixed lengths cannot be mixed.
+// `text` is in lower case, without its "p".
 std::optional<Frequency> parse_iso(std::string_view text) {
   Frequency total{.count = 0};
   bool in_time_part = false;
@@ -85,11 +101,7 @@ std::optional<Frequency> parse_iso(std::string_view text) {
     const char letter = in_time_part ? static_cast<char>(text.front() - 'a' + 'A') : text.front();
     text.remove_prefix(1);
     const auto part = multiple(std::ranges::find(kUnits, letter, &NamedUnit::letter), digits);
-    if (!part || __builtin_add_overflow(total.count, part->count, &total.count))
-      return std::nullopt;
-    if (part->count == 0) continue;
-    if (total.count != part->count && total.unit != part->unit) return std::nullopt;
-    total.unit = part->unit;
+    if (!add(part, total)) return std::nullopt;
   }
   return total;
 }

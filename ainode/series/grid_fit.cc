@@ -36,16 +36,24 @@ int64_t phase_of(std::span<const int64_t> times, int64_t period, TimeType type) 
 
   // Readings that all come a few seconds late still mean the round time.
   const double lateness = type == TimeType::kInteger ? 0 : std::min(length / 10, 30.0 * kSecondUs);
-  const double tolerance = std::max(2.5 * cluster.spread, lateness);
+  // Not so far that readings would reach the next slot.
+  const double tolerance =
+      std::min(std::max(2.5 * cluster.spread, lateness), length / 2 - 2 * cluster.spread);
   const double off = std::remainder(cluster.centre - static_cast<double>(calendar_phase), length);
+  const bool is_in_days = type != TimeType::kInteger && period % kDayUs == 0;
+  const auto is_close = [&](int64_t phase) {
+    const double move = static_cast<double>(phase) - off;
+    // Evening readings do not belong to the next day.
+    const bool moves_date = is_in_days && phase % kDayUs == 0 && move > cluster.lead + lateness;
+    return std::abs(move) <= tolerance && !moves_date;
+  };
   // No weekday is rounder than another.
-  const bool is_long = type != TimeType::kInteger && period > kDayUs;
-  if (!is_long && std::abs(off) <= tolerance) return calendar_phase;
+  if ((!is_in_days || period == kDayUs) && is_close(0)) return calendar_phase;
   int64_t rounded = 0;
   for (const int64_t unit : round_lengths(type)) {
     if (unit >= period) continue;
     rounded = round_to(off, unit);
-    if (std::abs(static_cast<double>(rounded) - off) <= tolerance) break;
+    if (is_close(rounded)) break;
   }
   return floor_mod(calendar_phase + rounded, period);
 }

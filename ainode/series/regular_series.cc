@@ -66,6 +66,8 @@ std::vector<double> RegularSeries::history(int64_t most_steps) const {
   append_window(values, first_slot, length, steps);
   if (fill == Fill::kZero) {
     std::ranges::replace_if(steps, std::not_fn(is_present), 0.0);
+    for (auto bad = bad_slots.lower_bound(first_slot); bad != bad_slots.end(); ++bad)
+      steps[bad->first - first_slot] = NAN;
   } else if (fill == Fill::kLinear || fill == Fill::kPrevious) {
     fill_gaps(steps, first_slot, point_before(*this, first_slot), fill);
   }

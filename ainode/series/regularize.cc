@@ -61,21 +61,23 @@ class Builder {
   const Grid& grid() const { return out_.grid; }
   int64_t last_value_slot() const { return slot_of_row(rows_to_last_value_ - 1); }
 
+  void use_grid(const Grid& grid) { out_.grid = grid; }
+
   // The last slot that is whole at `as_of`.
   int64_t slot_as_of(int64_t as_of) const {
-    const auto is_on_a_slot = [&](int64_t time) { return grid().is_on_a_slot(time); };
-    if (rules_.align == Align::kNearest ||
-        std::ranges::all_of(std::span(rows_.times).first(visible_rows_), is_on_a_slot)) {
+    if (rules_.align == Align::kNearest || holds_totals(as_of))
       return grid().slot_of(as_of, Align::kFloor);
-    }
     // A date stands for its whole day, and 23:59:59 for its whole second.
     int64_t resolution = rules_.timeline.type == TimeType::kDate ? kDayUs : kSecondUs;
     const Frequency& step = grid().frequency();
     if (rules_.timeline.type == TimeType::kInteger ||
-        (step.unit == Frequency::Unit::kTicks && step.count <= kSecondUs)) {
+        (step.unit == Frequency::Unit::kTicks && step.count < kMinuteUs)) {
       resolution = 1;
     }
-    return grid().slot_of(as_of + resolution, Align::kFloor) - 1;
+    const int64_t slot = grid().slot_of(as_of + resolution, Align::kFloor);
+    const bool is_weekend = step == Frequency{1, Frequency::Unit::kBusinessDays} &&
+                            grid().slot_of(as_of + resolution - kDayUs, Align::kFloor) == slot;
+    return is_weekend ? slot : slot - 1;
   }
 
   RegularSeries build(int64_t last_slot) && {
@@ -105,6 +107,16 @@ class Builder {
 
  private:
   int64_t slot_of_row(size_t row) const { return grid().slot_of(rows_.times[row], rules_.align); }
+
+  // Whether each row is a whole bucket's total, and no event within one. A few events may fall on
+  // the calendar's slots by chance, so there as_of must be on one too.
+  bool holds_totals(int64_t as_of) const {
+    const std::span<const int64_t> times = std::span(rows_.times).first(visible_rows_);
+    const auto is_on_a_slot = [&](int64_t time) { return grid().is_on_a_slot(time); };
+    const Grid calendar = fit_to_events(times.first(1), grid().frequency(), rules_.timeline);
+    return std::ranges::all_of(times, is_on_a_slot) &&
+           (is_on_a_slot(as_of) || !calendar.is_on_a_slot(times.front()));
+  }
 
   size_t count_to_last_value(const SortedSeries& series, SeriesStatus if_empty) const {
     size_t count = visible_rows_;
@@ -235,8 +247,10 @@ RegularSeries regularize_at(const SortedSeries& series, const SeriesRules& rules
   const auto unseen = std::ranges::partition_point(
       times, [&](int64_t time) { return whole.grid.slot_of(time, rules.align) <= cutoff; });
   Builder builder(series, rules, unseen - times.begin(), SeriesStatus::kTooShort);
-  // Fewer jittered readings may put the same slots a little earlier or later.
   const bool is_same_step = builder.grid().frequency() == whole.grid.frequency();
+  // The cut-off is the end of one of the whole's buckets, and would split any others.
+  if (is_same_step && rules.align == Align::kFloor) builder.use_grid(whole.grid);
+  // Fewer jittered readings may put the same slots a little earlier or later.
   const int64_t last_slot =
       builder.grid().slot_of(whole.grid.time_of(cutoff).value_or(times.front()),
                              is_same_step ? Align::kNearest : Align::kFloor);

@@ -84,10 +84,12 @@ Scores score_windows(std::span<const ScoredWindow> windows) {
 
 double mase_scale(std::span<const double> history, int64_t season) {
   Mean change;
-  for (int64_t i = season; i < std::ssize(history); ++i) {
-    change.add(std::abs(history[i] - history[i - season]));
+  for (const int64_t lag : {season, int64_t{1}}) {
+    for (int64_t i = lag; i < std::ssize(history); ++i)
+      change.add(std::abs(history[i] - history[i - lag]));
+    if (change.count > 0) break;
   }
-  return change.count == 0 && season > 1 ? mase_scale(history, 1) : value_of(change);
+  return value_of(change);
 }
 
 double anomaly_score(double actual, double expected, double lower, double upper) {

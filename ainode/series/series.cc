@@ -18,7 +18,7 @@ int64_t Series::size_bytes() const {
   for (const Covariate& covariate : covariates) {
     bytes += 8 * covariate.numbers.size() + 4 * covariate.codes.size();
     for (const std::string& category : covariate.categories)
-      bytes += sizeof(category) + category.size();
+      bytes += sizeof(std::string) + category.size();
   }
   return static_cast<int64_t>(bytes);
 }

@@ -54,14 +54,16 @@ Cluster cluster_of(std::span<const int64_t> times, int64_t period) {
   for (const int64_t time : times) sum += std::polar(1.0, kTurn * turns_of(time));
   const double centre = std::arg(sum) / kTurn;
   double squares = 0;
+  double lead = 0;
   double close = 0;
   for (const int64_t time : times) {
     const double off = std::remainder(turns_of(time) - centre, 1.0);
     squares += off * off;
+    lead = std::max(lead, off);
     close += std::abs(off) < 1.0 / 3 ? 1 : 0;
   }
   const auto count = static_cast<double>(times.size());
-  return {centre * length, std::sqrt(squares / count) * length, close / count};
+  return {centre * length, std::sqrt(squares / count) * length, lead * length, close / count};
 }
 
 std::span<const int64_t> round_lengths(TimeType type) {

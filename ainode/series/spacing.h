@@ -29,6 +29,8 @@ struct Cluster {
   double centre = 0;
   // The root mean square distance from the centre.
   double spread = 0;
+  // How far after the centre the latest lies.
+  double lead = 0;
   // Of the times within a third of the period from the centre: two thirds if they do not gather.
   double close_share = 0;
 };

@@ -52,16 +52,17 @@ std::optional<Frequency> in_months(const Spacing& spacing, int64_t tolerance_us,
   }
   const std::vector<int64_t> distances = distances_of(months);
   const int64_t usual = mode_of(distances).value;
-  const bool most_keep_to_it = most_common_remainder(months, usual).share >= kMostRows;
+  const bool most_keep_to_it = most_common_remainder(months, usual).share >= kNearlyAllRows;
   return Frequency{most_keep_to_it ? usual : common_divisor(distances), Unit::kMonths};
 }
 
 std::optional<Frequency> most_common_distance(const Spacing& spacing) {
   const Mode usual = mode_of(spacing.distances);
-  if (usual.share == 1) return Frequency{usual.value};
+  // Also where the times shift once in a while, as with a clock change.
+  if (usual.share >= kNearlyAllRows) return Frequency{usual.value};
   // Among random events the most common distance is the clock's resolution.
   if (spacing.median / 4 > usual.value) return std::nullopt;
-  if (most_common_remainder(spacing.times, usual.value).share < kMostRows) return std::nullopt;
+  if (most_common_remainder(spacing.times, usual.value).share < kNearlyAllRows) return std::nullopt;
   return Frequency{usual.value};
 }
 
@@ -98,7 +99,7 @@ std::optional<Frequency> round_step(const Spacing& spacing, double mean) {
     // Sales two to four days apart are daily with gaps, not jitter around three days.
     if (error > 0.1 || step / 5 < resolution || (are_days && step % kWeekUs != 0)) continue;
     if (cluster_of(spacing.times, step).close_share >= kNearlyAllRows) return Frequency{step};
-    if (!despite_drift && error < 0.02) despite_drift = {step};
+    if (!despite_drift && error < 0.001) despite_drift = {step};
   }
   const bool is_steady = share_of(spacing.distances, [&](int64_t distance) {
                            return std::abs(static_cast<double>(distance) / mean - 1) < 0.25;

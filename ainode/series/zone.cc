@@ -46,6 +46,7 @@ Zone Zone::named(std::string_view name) {
   }
   const chrono::tzdb& database = chrono::get_tzdb();
   std::vector<std::string_view> names;
+  names.reserve(database.zones.size() + database.links.size());
   for (const chrono::time_zone& known : database.zones) names.push_back(known.name());
   for (const chrono::time_zone_link& link : database.links) names.push_back(link.name());
   const auto found = std::ranges::find(names, wanted, lower_case);

@@ -109,6 +109,36 @@ TEST(InputTable, ABadCellIsNamedWithItsLine) {
   EXPECT_THAT(refusal_of("day,y\n"), HasSubstr("no row"));
 }
 
+TEST(InputTable, ReadsWhatExportsAddToATime) {
+  const std::vector<std::pair<std::string, std::string>> last_rows = {
+      {"Datum;Uhrzeit;kWh\n13.01.2025;23:30-23:45;1\n13.01.2025;23:45 - 24:00;2\n",
+       "2025-01-13 23:45:00 | 2.0"},
+      {"date,hour,load\n2025-01-01,5,1\n2025-01-01,6,2\n", "2025-01-01 06:00:00 | 2.0"},
+      {"year,month,sales\n2009,9,1\n2009,10,2\n", "2009-10-01 | 2.0"},
+      {"week,v\n202501,1\n202502,2\n", "2025-01-06 | 2.0"},
+      {"year,v\n2010-11,1\n2011-12,2\n", "2011 | 2.0"},
+      {"date,v\n2025/1/1 下午 01:00,\" $-  \"\n", "2025-01-01 13:00:00 | 0.0"},
+      {"year\tvalue\n1\t2001\t10\n2\t2002\t20\n", "2002 | 20.0"}};
+  for (const auto& [content, row] : last_rows) EXPECT_EQ(load(content).back(), row);
+  EXPECT_THAT(load("t,y\n1,75\n1,10\n", {.arguments = {{"duplicates", "last"}}}),
+              ElementsAre("1 | 10.0"));
+}
+
+TEST(InputTable, WhatWouldBeMisreadIsRefused) {
+  const std::vector<std::pair<std::string, std::string>> refusals = {
+      {"date,v\n10-Mar,1\n11-Mar,2\n", "line 2 has '10-Mar'"},
+      {"date,v\nMar 10,1\nMar 11,2\n", "four digits"},
+      {"date,v\n25-03-13,1\n25-03-14,2\n", "--date-format dmy, mdy or ymd"},
+      {"date,v\n2025-01-01,1,200\n2025-01-02,1,350\n2025-01-03,980\n", "cannot read line 2"},
+      {"store,date,v\nSummit,2025-02-28,3\nSummit,2025-02-29,4\nSummit,2025-03-01,4\n", "line 3"},
+      {"Monat;v\nDez 2024;9\nJan 2025;1\nFeb 2025;2\nMar 2025;2\n", "line 2 has 'Dez 2024'"},
+      {"date,v\n2025-01-01,1\n2025-01-02,1\ndate,cost\n2025-01-03,9\n", "a second table"},
+      {"store,2025-01,2025-02,2025-03\nA,1,2,3\n", "across the top"}};
+  for (const auto& [content, cause] : refusals) EXPECT_THAT(refusal_of(content), HasSubstr(cause));
+  EXPECT_THAT(refusal_of("date,v\n01/02/2025,1\n13/02/2025,3\n", {.date_format = "%m/%d/%Y"}),
+              HasSubstr("line 3"));
+}
+
 TEST(InputTable, KeysStayText) {
   EXPECT_THAT(load("code,t,y\n007,1,1\n7,1,2\nNA,1,3\n,1,4\n", {.id_cols = {{"CODE"}}}),
               ElementsAre("1 | 1.0 | 007", "1 | 2.0 | 7", "1 | 3.0 | NA", "1 | 4.0 | NULL"));

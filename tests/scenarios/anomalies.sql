@@ -36,6 +36,12 @@ SELECT ts, actual, is_anomaly FROM ainode.detect_anomalies('SELECT t, 100 + t % 
 ----
 50 | 0.0 | true
 
+-- A first Saturday is not judged by Monday's forecast.
+SELECT ts, is_anomaly, status FROM ainode.detect_anomalies('SELECT DATE ''2025-01-06'' + i::INTEGER AS t, i AS y
+  FROM range(20) r(i) WHERE i % 7 < 5 OR i = 19', time_col => 't', value_col => 'y', last_n => 1)
+----
+2025-01-25 | NULL | irregular
+
 SELECT ts, status FROM ainode.detect_anomalies('load', time_col => 't', value_col => 'y', since => '2026-01-01')
 ----
 NULL | no_data

@@ -52,6 +52,13 @@ SELECT cutoff, freq, ts, actual FROM ainode.backtest('SELECT t, t AS y FROM rang
 28 | 1 | 29 | 29.0
 28 | 1 | 30 | 30.0
 
+-- Windows share the series' buckets, also across a clock change.
+SELECT count(*), min(forecast), min(actual) FROM ainode.backtest(
+  'SELECT TIMESTAMPTZ ''2025-10-19 23:00:00+00'' + to_hours(i) AS t, 1 AS y FROM range(168) r(i)', time_col => 't', value_col => 'y',
+  horizon => 2, windows => 4, freq => '6 hours', duplicates => 'sum', timezone => 'Europe/Berlin', model => 'naive')
+----
+8 | 6.0 | 6.0
+
 -- A bad value spoils only the windows that see it.
 SELECT cutoff, status, actual, message FROM ainode.backtest('SELECT t, if(t = 8, ''inf''::DOUBLE, t) AS y FROM range(10) r(t)',
   time_col => 't', value_col => 'y', horizon => 1, windows => 3, model => 'naive')

@@ -51,6 +51,16 @@ infinite | fallback | seasonal-naive | 2.0 | false | bad_value
 one | fallback | naive | 0.0 | true | too_short
 two | fallback | naive | 1.0 | false | too_short
 
+SELECT model, status FROM ainode.evaluate('FROM flawed WHERE id = ''infinite''', time_col => 't', value_col => 'y',
+  horizon => 3, on_error => 'fallback')
+----
+seasonal-naive@1 | fallback
+
+-- An infinity is left out, and not taken for a day with no sales.
+SELECT forecast FROM ainode.forecast_values([5, 6, 7, 'inf'::DOUBLE], horizon => 1, fill => 'zero', on_error => 'fallback')
+----
+7.0
+
 FROM ainode.forecast('few', time_col => 't', value_col => 'y', horizon => 1, fill => 'zero')
 ---- error
 fill 'zero' needs freq

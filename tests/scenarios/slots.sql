@@ -45,6 +45,13 @@ FROM seen('SELECT last_day(t) AS t, y FROM days', '1 month', 'sum', up_to := '20
 ----
 2025-05-31 | 31.0 28.0 31.0 30.0
 
+-- Events that happen to be on the first of the month are no totals, and a weekend ends Friday.
+FROM seen('FROM days WHERE t IN (''2025-01-01'', ''2025-03-01'')', '1 month', 'sum', gaps := 'zero', up_to := '2025-05-10')
+UNION ALL FROM seen('FROM days WHERE isodow(t) < 6', 'business day', 'sum', up_to := '2025-03-28')
+----
+2025-05-01 | 1.0 0.0 1.0 0.0
+2025-03-31 | 1.0 1.0 1.0 1.0
+
 -- A local day has 23 hours when the clocks go forward, and hours start on the local hour.
 SET TimeZone = 'Europe/Lisbon'
 

@@ -112,6 +112,27 @@ FROM after('1700000040 + 60 * i + i * i % 5 - 2', n := 50)
 ----
 60 | 1700003040, 1700003100
 
+-- Readings late in a working day stay on that day, and a wide jitter in its minute.
+SELECT #1, #2[:10] FROM after('TIMESTAMP ''2025-01-06 18:00'' + to_days(i) + to_minutes(i * i * 37 % 350)', n := 89, keep := 'i % 7 < 5')
+----
+1 business day | 2025-04-07
+
+SELECT #1, #2[:16] FROM after('TIMESTAMP ''2025-01-01'' + to_seconds(60 * i + i * 7 % 36)', n := 72, step_text := '1 minute')
+----
+1 minute | 2025-01-01 01:12
+
+-- One exact date in five is no stray.
+FROM after('make_date(2024, [1, 4, 7, 10, 12][i + 1], 1)', n := 5)
+UNION ALL FROM after('make_date(2020, 1, 1) + to_months(18 * i)', n := 3, step_text := INTERVAL 18 MONTH)
+----
+1 month | 2025-01-01, 2025-02-01
+6 quarters | 2024-07-01 00:00:00, 2026-01-01 00:00:00
+
+-- Every third hour of the wall clock, across a clock change.
+FROM after('timezone(''Europe/Berlin'', TIMESTAMP ''2025-03-10'' + to_hours(3 * i))', n := 240, zone := 'Europe/Berlin')
+----
+3 hours | 2025-04-08 22:00:00+00, 2025-04-09 01:00:00+00
+
 -- Raw events keep to no step.
 FROM after('TIMESTAMP ''2025-05-01'' + to_seconds(i * i * 7919 % 86399)', n := 150)
 ----

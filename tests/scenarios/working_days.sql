@@ -41,10 +41,11 @@ CREATE MACRO scored(name) AS TABLE SELECT count(*), min(windows), avg(mase) < 2,
   avg(mase) < avg(baseline_mase)
 FROM ainode.evaluate('candidates', time_col => 'day', value_col => 'y', id_cols => ['id'], horizon => 7, windows => 8, model => name)
 
+-- The tiny model flattens a sharp weekly pattern.
 FROM scored('chronos-2') UNION ALL FROM scored('chronos-bolt-tiny') UNION ALL FROM scored('seasonal-naive')
 ----
 20 | 8 | true | true | true
-20 | 8 | true | true | true
+20 | 8 | true | true | false
 20 | 8 | true | true | false
 
 CREATE MACRO tested(source) AS TABLE FROM ainode.backtest(source, time_col => 'day', value_col => 'y', id_cols => ['id'], horizon => 7, windows => 8);

@@ -23,11 +23,15 @@ bool has_file_ending(std::string_view text) {
 bool is_query(std::string_view text) {
   constexpr std::array<std::string_view, 7> kOpeners = {"select", "with",  "from",   "values",
                                                         "table",  "pivot", "unpivot"};
-  if (text.starts_with("--") || text.starts_with("/* ") || text.starts_with('(')) return true;
+  // A glob may start with "/*" too.
+  const bool is_comment =
+      text.starts_with("/*") && text.find_first_of(" \n") != std::string_view::npos;
+  if (text.starts_with("--") || is_comment || text.starts_with('(')) return true;
   const std::string_view word = first_word(text);
   // A table may be called `values`, and a file `table 1.csv`.
   const bool goes_on = text.find_first_of(" \t\r\n(*\"'", word.size()) == word.size();
-  return goes_on && std::ranges::count(kOpeners, word) > 0 && !has_file_ending(text);
+  return goes_on && std::ranges::count(kOpeners, word) > 0 &&
+         (!has_file_ending(text) || text.find("from ") != std::string_view::npos);
 }
 
 bool is_function_call(std::string_view text) {
