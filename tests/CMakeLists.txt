@@ -31,6 +31,7 @@ ainode_tests(unit_tests SOURCES
   registry/hub_cache_test.cc
   scheduler/scheduler_test.cc
   scheduler/simulation_test.cc
+  series/grid_test.cc
   series/quantiles_test.cc
   spec/spec_test.cc)
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_map>
 
 #include "ainode/base/error.h"
 #include "ainode/files/column_choice.h"
@@ -22,6 +23,24 @@ bool is_total(std::string_view cell) {
     return std::ranges::count(kWords, word) > 0;
   });
 }
+
+// Remembers what was made of recent cells, since every series repeats the same times.
+template <typename Answer>
+class Memo {
+ public:
+  Answer of(std::string_view cell, const auto& work_out) {
+    constexpr size_t kMostCells = 100'000;
+    if (answers_.size() == kMostCells) answers_.clear();
+    key_ = cell;
+    const auto [entry, is_new] = answers_.try_emplace(key_);
+    if (is_new) entry->second = work_out(cell);
+    return entry->second;
+  }
+
+ private:
+  std::string key_;
+  std::unordered_map<std::string, Answer> answers_;
+};
 
 // Copies the chosen columns into the table `rows`, in two passes: time, value, covariates, keys.
 class Loader {
@@ -89,8 +108,9 @@ class Loader {
   }
 
   void learn_spelling() {
+    Memo<bool> seen;
     for_each_row([&](Row row) {
-      if (!times_.see(time_in(row))) return;
+      if (!seen.of(time_in(row), [&](auto cell) { return times_.see(cell); })) return;
       for (size_t i = 1; i < columns_.size(); ++i) {
         if (columns_[i].is_numeric) numbers_.see(columns_[i].column, row[i]);
       }
@@ -106,8 +126,10 @@ class Loader {
     }
     database_.execute(cat("CREATE TABLE rows (", join(declared), ")"));
     Appender appender(database_, "rows");
+    Memo<std::optional<int64_t>> read;
     for_each_row([&](Row row) {
-      const std::optional<int64_t> time = times_.read(time_in(row));
+      const std::optional<int64_t> time =
+          read.of(time_in(row), [&](auto cell) { return times_.read(cell); });
       if (!time) {
         skip(row);
         return;

@@ -19,6 +19,7 @@ constexpr std::array<std::string_view, 3> kOrderNames = {"dmy", "mdy", "ymd"};
 
 void NumberSpelling::see(size_t column, std::string_view cell) {
   if (mark_ || is_missing_mark(cell)) return;
+  if (needs_point_ && cell.find(',') == std::string_view::npos) return;
   if (cell.find_first_of(".,") == std::string_view::npos) {
     has_whole_numbers_ = true;
     return;

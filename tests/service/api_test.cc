@@ -66,12 +66,13 @@ struct ApiTest : testing::Test {
     request.__set_series(series);
     request.__set_acknowledged(acknowledged);
     request.__set_end_of_input(end_of_input);
-    request.__set_max_wait_ms(10'000);
+    request.__set_max_wait_ms(max_wait_ms);
     api::ExchangeReply reply;
     client.exchange(reply, request);
     return reply;
   }
 
+  int64_t max_wait_ms = 10'000;
   TestHome home{kSmallModelConfig + "[limits]\nmax_jobs = 3\nmax_queued_memory = \"1MiB\"\n"};
   std::shared_ptr<thrift::transport::TSocket> socket =
       std::make_shared<thrift::transport::TSocket>(home.endpoint().address.socket_path);
@@ -101,6 +102,18 @@ TEST_F(ApiTest, OneCallAnswersInOrderWithAStatusForEachSeries) {
   EXPECT_EQ(home.status().jobs, 0);
 }
 
+TEST_F(ApiTest, ABacktestGivesItsWindowsOldestFirst) {
+  api::JobOptions options = integer_job(2);
+  options.__set_operation("backtest");
+  options.__set_windows(3);
+  const std::vector<api::SeriesResult> windows = forecast(options, {wave(8)}).results.at(0).windows;
+  ASSERT_THAT(windows, SizeIs(3));
+  EXPECT_EQ(windows[0].status, "too_short");
+  EXPECT_EQ(windows[2].cutoff, 5);
+  EXPECT_THAT(unpack<int64_t>(windows[2].times, ""), ElementsAre(6, 7));
+  EXPECT_EQ(windows[2].actual, wave(8).values.substr(6 * sizeof(double)));
+}
+
 TEST_F(ApiTest, RepeatingAnExchangeIsHarmless) {
   const std::string job = open(integer_job(3));
   const api::ExchangeReply first = exchange(job, 0, {wave(50)});
@@ -120,6 +133,9 @@ TEST_F(ApiTest, RepeatingAnExchangeIsHarmless) {
 TEST_F(ApiTest, AFullNodeTakesOnlyWhatItHasRoomForAndLosesNothing) {
   const std::vector<api::Series> many(300, wave(1000));
   const std::string job = open(integer_job(3));
+  // Waits for the model, and then for no answer, which would free its request's room.
+  exchange(job, 0, {});
+  max_wait_ms = 0;
   const api::ExchangeReply reply = exchange(job, 0, many);
   EXPECT_THAT(reply.accepted, AllOf(testing::Gt(0), testing::Lt(150)));
   EXPECT_EQ(reply.credit, 0);
