@@ -20,6 +20,7 @@ dependencies:
   - libcurl=8
   - openssl=3
   - zlib
+  - libiconv
   - duckdb-cli=1.5.1
   - libduckdb=1.5.1
   - python=3.11 # set-up, tests and benchmarks only

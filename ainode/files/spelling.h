@@ -43,10 +43,10 @@ class TimeSpelling {
                const FileOptions& options);
 
   // Returns whether it may be a time.
-  bool see(std::string_view cell);
+  bool see(std::string_view given);
   void settle();
   // As Series.times has it. Nothing for text that is not such a time.
-  std::optional<int64_t> read(std::string_view cell);
+  std::optional<int64_t> read(std::string_view given);
   // Of the times read so far.
   TimeType type() const;
 
