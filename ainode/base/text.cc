@@ -83,6 +83,13 @@ std::string_view take_digits(std::string_view& text) {
   return digits;
 }
 
+bool take_prefix(std::string_view& text, std::initializer_list<std::string_view> words) {
+  const auto* found =
+      std::ranges::find_if(words, [&](auto word) { return text.starts_with(word); });
+  if (found != words.end()) text.remove_prefix(found->size());
+  return found != words.end();
+}
+
 std::string quote(std::string_view text, char mark) {
   return cat(mark, join(split(text, mark), std::string(2, mark)), mark);
 }

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -53,8 +54,13 @@ std::string shorten(std::string_view text, size_t most_bytes);
 // Removes the leading digits of `text`, and returns them.
 std::string_view take_digits(std::string_view& text);
 
+// Removes the first of `words` that `text` starts with, and returns whether there was one.
+bool take_prefix(std::string_view& text, std::initializer_list<std::string_view> words);
+
 // Between two of `mark`, and with each one inside doubled, as SQL quotes text and names.
 std::string quote(std::string_view text, char mark);
+inline std::string sql_name(std::string_view text) { return quote(text, '"'); }
+inline std::string sql_text(std::string_view text) { return quote(text, '\''); }
 
 // Two lower-case digits for each byte.
 std::string to_hex(std::string_view bytes);

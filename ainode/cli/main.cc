@@ -1,14 +1,11 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "ainode/base/text.h"
+#include "ainode/base/usage.h"
 #include "ainode/cli/commands.h"
 
 namespace ainode {
 namespace {
-
-constexpr int kFailed = 1;
-constexpr int kBadUsage = 2;
 
 constexpr const char* kEnvironmentHelp = R"(Environment:
   AINODE_ADDRESS  The node to use: host:port or unix:PATH. Unset, a node of your own starts on demand
@@ -29,7 +26,7 @@ std::string explain(const CLI::App* app, const CLI::Error& error) {
                                 ? error.what()
                                 : cat("unknown command '", unknown.front(), "'; the nearest is '",
                                       nearest_name(unknown.front(), names), "'");
-  return cat("ainode: ", cause, "\nRun `", path, " --help` for the usage.\n");
+  return usage_error(cause, path);
 }
 
 int run(int argc, char** argv) {

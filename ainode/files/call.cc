@@ -43,11 +43,11 @@ void prepare_session(const Database& database, const FileOptions& options) {
   if (isatty(STDERR_FILENO) != 0) setenv("AINODE_PROGRESS", "1", 0);
   database.execute("SET temp_directory = " +
                    sql_text(cat(environment("TMPDIR").value_or("/tmp"), "/ainode-", getpid())));
-  const auto zone = options.arguments.find("timezone");
-  if (zone == options.arguments.end()) return;
+  const auto zone = options.argument("timezone");
+  if (!zone) return;
   // Only how times are printed hangs on it, and DuckDB lacks some offsets that the node takes.
-  const auto known = database.table("SELECT name FROM pg_timezone_names() WHERE name ILIKE " +
-                                    sql_text(zone->second));
+  const auto known =
+      database.table("SELECT name FROM pg_timezone_names() WHERE name ILIKE " + sql_text(*zone));
   if (!known.empty()) database.execute("SET TimeZone = " + sql_text(known[0][0]));
 }
 

@@ -78,7 +78,7 @@ std::vector<int64_t> Chart::time_ticks() const {
     step = {*std::lower_bound(kMonths.begin(), kMonths.end() - 1, least / (31 * kDayUs) + 1),
             Frequency::Unit::kMonths};
   }
-  const Grid grid = fit_to_events(std::array{first_time()}, step, {time_type});
+  const Grid grid = calendar_grid(first_time(), step, {time_type});
   std::vector<int64_t> ticks;
   for (int64_t slot = grid.slot_of(first_time() - 1, Align::kFloor) + 1;
        grid.time_of(slot).value_or(INT64_MAX) <= last_time(); ++slot) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <map>
 #include <set>
 
 #include "ainode/base/error.h"
@@ -231,12 +232,14 @@ class Chooser {
     return parse_number(database_.table(query)[0][0]).value_or(0);
   }
 
-  // How many different rows these columns make.
-  double count_distinct(const Columns& columns) const {
+  // How many different rows these columns make. Each count reads the whole file, so it is kept.
+  double count_distinct(const Columns& columns) {
+    const auto [kept, is_new] = distinct_counts_.try_emplace(columns);
+    if (!is_new) return kept->second;
     std::vector<std::string> cells(columns.size());
     for (size_t i = 0; i < cells.size(); ++i)
       cells[i] = cat("trim(", RawTable::column(columns[i]), ")");
-    return measure(cat("count(DISTINCT hash(", join(cells), "))"));
+    return kept->second = measure(cat("count(DISTINCT hash(", join(cells), "))"));
   }
 
   // Keys are the columns named like one, and then those that tell rows of one time apart.
@@ -274,7 +277,7 @@ class Chooser {
   }
 
   // The column that adds the most rows to `identity` for each of its own values, and their number.
-  std::pair<size_t, double> most_telling(const Columns& columns, Columns identity) const {
+  std::pair<size_t, double> most_telling(const Columns& columns, Columns identity) {
     const double before = count_distinct(identity);
     std::pair<size_t, double> best = {columns.front(), 0};
     double best_gain = 0;
@@ -295,6 +298,7 @@ class Chooser {
   std::vector<Profile> profiles_;
   std::set<size_t> taken_;
   Columns time_columns_;
+  std::map<Columns, double> distinct_counts_;
   std::vector<std::string> guesses_;
   ColumnChoice choice_;
 };

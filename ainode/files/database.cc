@@ -129,10 +129,7 @@ void Appender::add(std::optional<double> number) {
                : duckdb_append_null(appender_.get()));
 }
 
-void Appender::add(std::optional<int64_t> integer) {
-  check(integer ? duckdb_append_int64(appender_.get(), *integer)
-                : duckdb_append_null(appender_.get()));
-}
+void Appender::add(int64_t integer) { check(duckdb_append_int64(appender_.get(), integer)); }
 
 void Appender::end_row() { check(duckdb_appender_end_row(appender_.get())); }
 void Appender::finish() { check(duckdb_appender_close(appender_.get())); }

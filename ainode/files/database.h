@@ -14,9 +14,6 @@
 
 namespace ainode {
 
-inline std::string sql_name(std::string_view text) { return quote(text, '"'); }
-inline std::string sql_text(std::string_view text) { return quote(text, '\''); }
-
 // A value as SQL prints it, or NULL.
 using Cell = std::optional<std::string_view>;
 
@@ -56,7 +53,7 @@ class Appender {
 
   void add(Cell text);
   void add(std::optional<double> number);
-  void add(std::optional<int64_t> integer);
+  void add(int64_t integer);
   void end_row();
   void finish();
 

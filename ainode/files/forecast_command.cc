@@ -72,10 +72,8 @@ void write_plot(const OutputFile& file, const Database& database, const InputTab
   const auto about = database.table(
       "SELECT count(*), split_part(arg_min(model, status = 'fallback'), '@', 1) FROM result WHERE "
       "step = 1")[0];
-  const auto level = options.arguments.find("level");
-  file.write_text(
-      draw_svg(charts, cat(input.value_col, ", forecast by ", about[1]),
-               level == options.arguments.end() ? 0.8 : parse_number(level->second).value_or(0)));
+  const double level = parse_number(options.argument("level").value_or("0.8")).value_or(0);
+  file.write_text(draw_svg(charts, cat(input.value_col, ", forecast by ", about[1]), level));
   if (parse_integer(about[0]) > std::ssize(charts)) {
     note(cat("the plot shows the first ", charts.size(), " of ", about[0], " series"));
   }

@@ -77,10 +77,7 @@ class Loader {
 
   const std::string& name_of(size_t column) const { return table_.names()[column]; }
 
-  bool has_pattern() const {
-    return options_.date_format.value_or("").find('%') != std::string::npos;
-  }
-  std::string_view time_in(Row row) const { return has_pattern() ? row[columns_.size()] : row[0]; }
+  std::string_view time_in(Row row) const { return has_pattern_ ? row[columns_.size()] : row[0]; }
 
   // Cells are trimmed. After `columns_` come the time as a pattern reads it, if there is one, and
   // the file's first cell, where a total has its label.
@@ -91,7 +88,7 @@ class Loader {
       selected.push_back(
           each.is_numeric ? column : cat("nfc_normalize(replace(", column, ", chr(160), ' '))"));
     }
-    if (has_pattern()) {
+    if (has_pattern_) {
       selected.push_back(cat("try_strptime(trim(", choice_.time_sql, "), ",
                              sql_text(options_.date_format.value_or("")), ")::VARCHAR"));
     }
@@ -149,7 +146,7 @@ class Loader {
   }
 
   void append(int64_t time, Row row, Appender& appender) const {
-    appender.add(std::optional(time));
+    appender.add(time);
     for (size_t i = 1; i < columns_.size(); ++i) {
       const bool is_key = i >= 2 + choice_.covariates.size();
       if (columns_[i].is_numeric) {
@@ -193,8 +190,7 @@ class Loader {
 
   // A file, unlike a table, has an order, which says what came first and last at one time.
   std::string tie_break() const {
-    const auto given = options_.arguments.find("duplicates");
-    const std::string how = given == options_.arguments.end() ? "" : lower_case(given->second);
+    const std::string how = lower_case(options_.argument("duplicates").value_or(""));
     if (how != "first" && how != "last") return "";
     std::string same = "rows.c0";
     for (size_t i = 2 + choice_.covariates.size(); i < columns_.size(); ++i)
@@ -218,6 +214,7 @@ class Loader {
 
   const Database& database_;
   const FileOptions& options_;
+  const bool has_pattern_ = options_.date_format.value_or("").find('%') != std::string::npos;
   const RawTable table_;
   const ColumnChoice choice_;
   std::vector<ColumnChoice::Covariate> columns_;

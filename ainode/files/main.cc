@@ -4,15 +4,12 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "ainode/base/text.h"
+#include "ainode/base/usage.h"
 #include "ainode/files/commands.h"
 #include "ainode/files/notes.h"
 
 namespace ainode {
 namespace {
-
-constexpr int kFailed = 1;
-constexpr int kBadUsage = 2;
 
 class Flags {
  public:
@@ -175,8 +172,7 @@ int run(int argc, char** argv) {
           : "Forecast each series of a file: a table and a chart on a terminal, CSV in a pipe.",
       evaluates ? "ainode evaluate" : "ainode forecast");
   app.failure_message([](const CLI::App* command, const CLI::Error& error) {
-    return cat("ainode: ", error.what(), "\nRun `", command->get_name(),
-               " --help` for the usage.\n");
+    return usage_error(error.what(), command->get_name());
   });
   FileOptions options;
   Flags flags(app, options);

@@ -31,6 +31,11 @@ struct FileOptions {
   std::optional<std::string> output;
   std::optional<std::string> plot;
   bool guards_formulas = true;
+
+  std::optional<std::string> argument(const std::string& name) const {
+    const auto found = arguments.find(name);
+    return found == arguments.end() ? std::nullopt : std::optional(found->second);
+  }
 };
 
 }  // namespace ainode

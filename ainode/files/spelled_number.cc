@@ -11,13 +11,6 @@ namespace {
 
 using Words = std::initializer_list<std::string_view>;
 
-bool take_prefix(std::string_view& text, Words words) {
-  const auto* found =
-      std::ranges::find_if(words, [&](auto word) { return text.starts_with(word); });
-  if (found != words.end()) text.remove_prefix(found->size());
-  return found != words.end();
-}
-
 bool take_suffix(std::string_view& text, Words words) {
   const auto* found = std::ranges::find_if(words, [&](auto word) { return text.ends_with(word); });
   if (found != words.end()) text.remove_suffix(found->size());

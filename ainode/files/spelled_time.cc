@@ -133,22 +133,16 @@ std::optional<int64_t> read_date(std::string_view text, DateOrder order) {
   return midnight_of(numbers[2], value_of(numbers[1 - day]), value_of(numbers[day]));
 }
 
-bool skip(std::string_view& text, std::string_view word) {
-  if (!text.starts_with(word)) return false;
-  text.remove_prefix(word.size());
-  return true;
-}
-
 // Counts from midnight.
 std::optional<SpelledTime> read_time_of_day(std::string_view text) {
   int64_t hour = value_of(take_digits(text));
-  const int64_t minute = skip(text, ":") ? value_of(take_digits(text)) : -1;
-  const int64_t second = skip(text, ":") ? value_of(take_digits(text)) : 0;
-  std::string fraction(skip(text, ".") || skip(text, ",") ? take_digits(text) : "");
+  const int64_t minute = take_prefix(text, {":"}) ? value_of(take_digits(text)) : -1;
+  const int64_t second = take_prefix(text, {":"}) ? value_of(take_digits(text)) : 0;
+  std::string fraction(take_prefix(text, {".", ","}) ? take_digits(text) : "");
   fraction.resize(6, '0');
   text = trim_cell(text);
-  const bool is_pm = skip(text, "pm") || skip(text, "p.m.");
-  if (is_pm || skip(text, "am") || skip(text, "a.m.")) {
+  const bool is_pm = take_prefix(text, {"pm", "p.m."});
+  if (is_pm || take_prefix(text, {"am", "a.m."})) {
     if (hour < 0 || hour > 12) return std::nullopt;
     hour = hour % 12 + (is_pm ? 12 : 0);
   }
@@ -156,7 +150,7 @@ std::optional<SpelledTime> read_time_of_day(std::string_view text) {
     return std::nullopt;
   SpelledTime time{hour * kHourUs + minute * kMinuteUs + second * kSecondUs + value_of(fraction)};
   text = trim(text);
-  if (skip(text, "utc") || skip(text, "gmt")) time.offset_us = 0;
+  if (take_prefix(text, {"utc", "gmt"})) time.offset_us = 0;
   std::string offset(text);
   std::erase(offset, ' ');
   // It may be the end of an interval.

@@ -67,9 +67,7 @@ TimeSpelling::TimeSpelling(const RawTable& table, size_t column, bool is_one_col
       column_(column),
       name_(lower_case(table.names()[column])),
       counts_years_(is_one_column && (name_.ends_with("year") || name_ == "fy")) {
-  if (const auto zone = options.arguments.find("timezone"); zone != options.arguments.end()) {
-    zone_ = Zone::named(zone->second);
-  }
+  if (const auto zone = options.argument("timezone")) zone_ = Zone::named(*zone);
   if (!options.date_format) return;
   const std::string& format = *options.date_format;
   form_ = Form::kText;

@@ -26,7 +26,6 @@ class ModelFetch {
   // `entry` outlives it.
   ModelFetch(const CatalogueEntry& entry, const HubOptions& hub, const Callbacks& callbacks);
 
-  const CatalogueEntry& entry() const { return entry_; }
   // The model, or null if it is not ready by `deadline`. Throws the Error that ended the fetch.
   const LocalModel* wait_until(Clock::time_point deadline) const;
   // How many of the entry's bytes are here, once a download has begun.

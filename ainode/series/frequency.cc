@@ -37,12 +37,6 @@ constexpr std::array<NamedUnit, 11> kUnits = {{
     {"microsecond", 0, {1}},
 }};
 
-bool is_in_range(const Frequency& frequency) {
-  return frequency.count >= 1 &&
-         frequency.count <=
-             (frequency.unit == Unit::kTicks ? kLongestStepTicks : kLongestStepMonths);
-}
-
 std::optional<Frequency> multiple(const NamedUnit* unit, std::string_view digits) {
   const std::optional<int64_t> count = parse_integer(digits);
   if (unit == kUnits.end() || !count || *count > kLongestStepTicks / unit->size.count) {
@@ -112,7 +106,7 @@ Frequency parse_frequency(std::string_view text, TimeType type) {
   const std::string lowered = lower_case(trim(text));
   if (type == TimeType::kInteger) {
     const int64_t count = parse_integer(lowered).value_or(0);
-    if (!is_in_range({count})) {
+    if (!Frequency{count}.is_in_range()) {
       fail_invalid("freq must be a positive whole number, such as '1', when times are integers, ",
                    "but it is '", text, "'");
     }
@@ -122,7 +116,7 @@ Frequency parse_frequency(std::string_view text, TimeType type) {
   std::optional<Frequency> frequency =
       lowered.starts_with('p') ? parse_iso(lowered.substr(1)) : parse_words(lowered);
   if (!frequency) frequency = parse_clock(lowered);
-  if (!frequency || !is_in_range(*frequency)) {
+  if (!frequency || !frequency->is_in_range()) {
     std::string_view unit = lowered;
     const std::string_view digits = take_digits(unit);
     if (!digits.empty() && trim(unit) == "m") {

@@ -20,6 +20,9 @@ struct Frequency {
   Unit unit = Unit::kTicks;
 
   bool operator==(const Frequency&) const = default;
+  bool is_in_range() const {
+    return count >= 1 && count <= (unit == Unit::kTicks ? kLongestStepTicks : kLongestStepMonths);
+  }
   // Whole days and longer follow the wall clock; shorter steps are elapsed time.
   bool follows_calendar() const { return unit != Unit::kTicks || count % kDayUs == 0; }
 };

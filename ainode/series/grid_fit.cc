@@ -122,10 +122,14 @@ Grid fit_to_events(std::span<const int64_t> times, Frequency frequency, const Ti
       std::ranges::all_of(times, [&](int64_t time) { return own.is_on_a_slot(time); })) {
     return own;
   }
+  return calendar_grid(times.back(), frequency, timeline);
+}
+
+Grid calendar_grid(int64_t time, Frequency frequency, const Timeline& timeline) {
   Anchor anchor;
   if (frequency.unit == Unit::kTicks) {
     anchor.origin = floor_mod(calendar_origin(timeline.type), frequency.count) -
-                    shift_at(times.back(), frequency, timeline);
+                    shift_at(time, frequency, timeline);
   }
   return {frequency, anchor, timeline};
 }

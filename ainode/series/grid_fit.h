@@ -11,8 +11,11 @@ namespace ainode {
 // rounded if they jitter. Times that keep to none get the calendar's grid.
 Grid fit_to_readings(std::span<const int64_t> times, Frequency frequency, const Timeline& timeline);
 
-// For events: the calendar's buckets, which start on the hour, at midnight, on Monday or on the
-// first of the month, quarter or year. Times that are totals of other buckets already keep those.
+// For events: the calendar's grid. Times that are totals of other buckets already keep those.
 Grid fit_to_events(std::span<const int64_t> times, Frequency frequency, const Timeline& timeline);
+
+// Slots that start on the hour, at midnight, on Monday or on the first of the month, quarter or
+// year, by the wall clock at `time`.
+Grid calendar_grid(int64_t time, Frequency frequency, const Timeline& timeline);
 
 }  // namespace ainode

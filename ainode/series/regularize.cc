@@ -113,7 +113,7 @@ class Builder {
   bool holds_totals(int64_t as_of) const {
     const std::span<const int64_t> times = std::span(rows_.times).first(visible_rows_);
     const auto is_on_a_slot = [&](int64_t time) { return grid().is_on_a_slot(time); };
-    const Grid calendar = fit_to_events(times.first(1), grid().frequency(), rules_.timeline);
+    const Grid calendar = calendar_grid(times.front(), grid().frequency(), rules_.timeline);
     return std::ranges::all_of(times, is_on_a_slot) &&
            (is_on_a_slot(as_of) || !calendar.is_on_a_slot(times.front()));
   }

@@ -155,10 +155,7 @@ std::optional<Frequency> infer_frequency(std::span<const int64_t> times, const T
   std::optional<Frequency> step;
   if (timeline.type == TimeType::kTimestampTz) step = infer_on_wall_clock(times, timeline.zone);
   if (!step) step = infer_on_one_clock(times, timeline.type);
-  if (!step ||
-      step->count > (step->unit == Unit::kMonths ? kLongestStepMonths : kLongestStepTicks)) {
-    return std::nullopt;
-  }
+  if (!step || !step->is_in_range()) return std::nullopt;
   if (timeline.type != TimeType::kInteger && *step == Frequency{kDayUs} &&
       keep_to_business_days(times, timeline)) {
     return Frequency{1, Unit::kBusinessDays};

@@ -17,11 +17,6 @@ struct Fields {
   std::string_view rest;
   bool are_valid = true;
 
-  bool skip(char mark) {
-    if (!rest.starts_with(mark)) return false;
-    rest.remove_prefix(1);
-    return true;
-  }
   int64_t number(int64_t lowest, int64_t highest) {
     const int64_t value = parse_integer(take_digits(rest)).value_or(-1);
     are_valid = are_valid && value >= lowest && value <= highest;
@@ -31,9 +26,9 @@ struct Fields {
 
 int64_t read_time_of_day(Fields& fields) {
   int64_t seconds = fields.number(0, 23) * 3600;
-  if (fields.skip(':')) seconds += fields.number(0, 59) * 60;
-  if (fields.skip(':')) seconds += fields.number(0, 59);
-  std::string fraction(fields.skip('.') ? take_digits(fields.rest) : "");
+  if (take_prefix(fields.rest, {":"})) seconds += fields.number(0, 59) * 60;
+  if (take_prefix(fields.rest, {":"})) seconds += fields.number(0, 59);
+  std::string fraction(take_prefix(fields.rest, {"."}) ? take_digits(fields.rest) : "");
   fraction.resize(6, '0');
   return seconds * kSecondUs + parse_integer(fraction).value_or(0);
 }
@@ -41,11 +36,11 @@ int64_t read_time_of_day(Fields& fields) {
 std::optional<int64_t> parse_iso(std::string_view text, const Timeline& timeline) {
   Fields fields{text};
   CivilTime civil{.month = (fields.number(100, 9999) - 1970) * 12};
-  if (!fields.skip('-')) return std::nullopt;
+  if (!take_prefix(fields.rest, {"-"})) return std::nullopt;
   civil.month += fields.number(1, 12) - 1;
-  if (!fields.skip('-')) return std::nullopt;
+  if (!take_prefix(fields.rest, {"-"})) return std::nullopt;
   civil.day = static_cast<int>(fields.number(1, days_in_month(civil.month)));
-  if (fields.skip(' ') || fields.skip('T')) civil.time_of_day_us = read_time_of_day(fields);
+  if (take_prefix(fields.rest, {" ", "T"})) civil.time_of_day_us = read_time_of_day(fields);
   const std::optional<int64_t> offset = parse_utc_offset(trim(fields.rest));
   if (!fields.are_valid || (!offset && !fields.rest.empty())) return std::nullopt;
   const int64_t local = from_civil(civil);

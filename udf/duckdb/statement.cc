@@ -10,9 +10,6 @@
 namespace ainode::duck {
 namespace {
 
-std::string name(std::string_view text) { return quote(text, '"'); }
-std::string literal(std::string_view text) { return quote(text, '\''); }
-
 std::string pattern_of(std::string_view column) {
   std::string pattern = "(?i)^";
   for (const char character : column) {
@@ -31,21 +28,22 @@ std::string source_query(const Arguments& arguments) {
   columns.insert(columns.end(), {arguments.time_col, arguments.value_col});
   std::vector<std::string> selected(columns.size());
   for (size_t i = 0; i < columns.size(); ++i)
-    selected[i] = cat("COLUMNS(", literal(pattern_of(columns[i])), ")");
+    selected[i] = cat("COLUMNS(", sql_text(pattern_of(columns[i])), ")");
   return cat("(SELECT ", join(selected), " FROM ", from_clause(arguments.source),
              ") AS __ainode_source");
 }
 
-std::string of_source(std::string_view column) { return "__ainode_source." + name(column); }
+std::string of_source(std::string_view column) { return "__ainode_source." + sql_name(column); }
 
 // With no alias a key keeps its own spelling, whatever case the argument had.
 std::string output_key(const std::string& key, const std::vector<std::string>& keys) {
   // Two more names are kept for later.
   const std::string lowered = lower_case(key);
-  if (!is_result_column(lowered) && lowered != "target" && lowered != "window") return name(key);
+  if (!is_result_column(lowered) && lowered != "target" && lowered != "window")
+    return sql_name(key);
   std::string alias = key + "_key";
   while (std::ranges::count(keys, lower_case(alias), lower_case) > 0) alias += "_key";
-  return cat(name(key), " AS ", name(alias));
+  return cat(sql_name(key), " AS ", sql_name(alias));
 }
 
 std::string row_struct(const Arguments& arguments) {
@@ -63,10 +61,10 @@ std::string submitting_query(const Arguments& arguments) {
   std::vector<std::string> source_keys;
   std::vector<std::string> key_texts;
   for (const std::string& key : arguments.id_cols) {
-    keys += name(key) + ", ";
+    keys += sql_name(key) + ", ";
     source_keys.push_back(of_source(key));
     key_texts.push_back(
-        cat(literal(key + " = "), " || coalesce(", name(key), "::VARCHAR, 'NULL')"));
+        cat(sql_text(key + " = "), " || coalesce(", sql_name(key), "::VARCHAR, 'NULL')"));
   }
   return cat("SELECT ", keys, "__ainode_sample, __ainode_submit((FROM __ainode_run), ",
              key_texts.empty() ? "''" : join(key_texts, " || ', ' || "),
@@ -86,11 +84,11 @@ std::string stand_in(const Arguments& arguments) {
   std::vector<std::string> names;
   std::vector<std::string> columns;
   for (const std::string& key : arguments.id_cols) {
-    names.push_back("NULL AS " + name(key));
+    names.push_back("NULL AS " + sql_name(key));
     columns.push_back(output_key(key, arguments.id_cols));
   }
   for (const ResultColumn& column : result_columns(arguments.options.operation)) {
-    if (is_shown(column, arguments)) columns.push_back("NULL AS " + name(column.name));
+    if (is_shown(column, arguments)) columns.push_back("NULL AS " + sql_name(column.name));
   }
   return cat("SELECT ", join(columns),
              names.empty() ? "" : cat(" FROM (SELECT ", join(names), ")"));
@@ -109,10 +107,10 @@ std::string make_statement(const Arguments& arguments, int64_t site) {
   order.emplace_back("__ainode_row");
   for (const ResultColumn& column : result_columns(arguments.options.operation)) {
     if (!is_shown(column, arguments)) continue;
-    const std::string stored = "__ainode_results." + name(column.name);
+    const std::string stored = "__ainode_results." + sql_name(column.name);
     columns.push_back(
         column.kind == ResultColumn::Kind::kTime
-            ? cat("__ainode_time(", stored, ", __ainode_sample) AS ", name(column.name))
+            ? cat("__ainode_time(", stored, ", __ainode_sample) AS ", sql_name(column.name))
             : stored);
   }
   // current_setting would fail in a DuckDB that has no time zones.
@@ -124,8 +122,8 @@ std::string make_statement(const Arguments& arguments, int64_t site) {
              ")),\n__ainode_series AS (", submitting_query(arguments),
              "\nUNION ALL BY NAME SELECT -1 AS __ainode_index FROM __ainode_run)\nSELECT ",
              join(columns), "\nFROM __ainode_results(", site, ", '",
-             to_hex(serialize(arguments.options)), "', ", literal(arguments.time_col), ", ",
-             literal(arguments.value_col),
+             to_hex(serialize(arguments.options)), "', ", sql_text(arguments.time_col), ", ",
+             sql_text(arguments.value_col),
              ")\nJOIN __ainode_series USING (__ainode_index)\nORDER BY ", join(order));
 }
 
