@@ -58,7 +58,11 @@ int run(int argc, char** argv) {
       app.add_subcommand("serve", "Run the node in the foreground; SIGTERM drains it");
   add_config(serve_command);
   serve_command->add_flag("--on-demand", on_demand)->group("");
-  serve_command->callback([&] { on_demand ? serve_on_demand() : serve(config_path); });
+  serve_command->callback([&] {
+    // Not CLI11's excludes, which for a hidden flag leaves a stray word in --help.
+    if (on_demand && config_path) throw CLI::ExcludesError("--on-demand", "--config");
+    on_demand ? serve_on_demand() : serve(config_path);
+  });
 
   app.add_subcommand("stop", "Drain and stop the node")->callback(stop);
 

@@ -19,7 +19,8 @@ constexpr std::string_view kBaseline = "seasonal-naive";
 // count, so that the lines compare. Results come in the order of their keys.
 constexpr std::string_view kSummary = R"(
   CREATE TABLE result AS
-  SELECT split_part(any_value(model), '@', 1) AS model, count(*) AS series, sum(points)::BIGINT AS points,
+  SELECT split_part(arg_min(model, status = 'fallback'), '@', 1) AS model,
+         count(*) AS series, sum(points)::BIGINT AS points,
          avg(mase) AS mase,
          sum(wql * sum_abs_actual) / nullif(sum(sum_abs_actual), 0) AS wql,
          sum(wape * sum_abs_actual) / nullif(sum(sum_abs_actual), 0) AS wape,
@@ -71,10 +72,10 @@ void evaluate_file(const FileOptions& options) {
   }
   for (size_t run = 0; run < models.size(); ++run) {
     database.execute("CREATE OR REPLACE TABLE scored AS FROM " + call_of(models[run], "input"));
-    database.execute(cat(run == 0 ? "CREATE TABLE scores AS" : "INSERT INTO scores", " SELECT ",
-                         run,
-                         " AS run, row_number() OVER () AS place, model, points, sum_abs_actual, "
-                         "mae, rmse, mase, wape, wql, bias, coverage FROM scored"));
+    database.execute(
+        cat(run == 0 ? "CREATE TABLE scores AS" : "INSERT INTO scores", " SELECT ", run,
+            " AS run, row_number() OVER () AS place, model, status, points, sum_abs_actual, "
+            "mae, rmse, mase, wape, wql, bias, coverage FROM scored"));
     if (run == 0 || models[run] != kBaseline) report_statuses(database, "scored", input);
   }
   database.execute(std::string(kSummary));

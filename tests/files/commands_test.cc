@@ -93,6 +93,16 @@ TEST_F(FileCommand, AFailureLeavesFilesAsTheyWere) {
   EXPECT_EQ(forecast(kSales, {"--fill", "mean"}).exit_code, 2);
 }
 
+TEST_F(FileCommand, OneSeriesThatFallsBackDoesNotRenameAModelsLine) {
+  std::string rows = "id,t,y\n";
+  for (int t = 0; t < 12; ++t)
+    rows += cat("a,", t, ",", t == 2 ? "inf" : cat(t), "\nb,", t, ",", t, "\n");
+  const Outcome outcome =
+      run_ainode({"evaluate", home.folder().write("a.csv", rows), "--horizon", "2", "--model",
+                  "naive", "--on-error", "fallback", "--options", R"({"season": 3})"});
+  EXPECT_THAT(outcome.out, ContainsRegex("\nnaive,2,4,.*\nseasonal-naive,2,4,"));
+}
+
 TEST_F(FileCommand, EvaluateGivesALineForEachModelAndSeasonalNaive) {
   const std::string path = home.folder() / "scores.parquet";
   EXPECT_EQ(run_ainode({"evaluate", kSales, "--value-col", "units", "--horizon", "7", "--windows",
