@@ -1,14 +1,13 @@
 """Runs three workloads through Thrift and through chronos-forecasting, and prints the ratios."""
 
 import argparse
-import os
 import statistics
 import sys
 from pathlib import Path
 
 from node import running_node
 from peer import running_peer
-from workloads import Forecaster, Run, Workload, load_workloads
+from workloads import Forecaster, Run, Workload, describe_machine, load_workloads
 
 COLUMNS = "{:<10}{:>7}{:>16}{:>22}{:>8}{:>13}"
 
@@ -48,13 +47,6 @@ def largest_difference(workload: Workload, ours: Run, theirs: Run) -> float:
         max(abs(a - b) for a, b in zip(one, other, strict=True)) / statistics.pstdev(values)
         for values, one, other in zip(workload.series, ours.medians, theirs.medians, strict=True)
     )
-
-
-def describe_machine() -> str:
-    cpu = Path("/proc/cpuinfo").read_text()
-    name = cpu.split("model name")[1].split(":")[1].splitlines()[0].strip()
-    vectors = "with" if "avx512f" in cpu else "without"
-    return f"{len(os.sched_getaffinity(0))} cores of {name}, {vectors} AVX-512"
 
 
 def main() -> None:

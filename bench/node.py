@@ -9,12 +9,13 @@ from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from ainode_api import Forecaster, ttypes
 from thrift.protocol import TBinaryProtocol
 from thrift.transport import TSocket, TTransport
 
-from workloads import Run, Values, Workload, peak_resident_bytes
+from workloads import Run, Values, Workload, resident_bytes
 
 
 class Node:
@@ -22,12 +23,20 @@ class Node:
         self._ainode = ainode
         self._environment = {**os.environ, "AINODE_HOME": str(home), "AINODE_ADDRESS": ""}
         self._model = model
-        self.command("status")  # Starts it.
-        transport = TTransport.TFramedTransport(
-            TSocket.TSocket(unix_socket=str(home / "node.sock"))
-        )
+        self._socket = home / "node.sock"
+        self.status()  # Starts it.
+
+    @contextmanager
+    def connect(self) -> Iterator[Any]:
+        transport = TTransport.TFramedTransport(TSocket.TSocket(unix_socket=str(self._socket)))
         transport.open()
-        self._client = Forecaster.Client(TBinaryProtocol.TBinaryProtocolAccelerated(transport))
+        try:
+            yield Forecaster.Client(TBinaryProtocol.TBinaryProtocolAccelerated(transport))
+        finally:
+            transport.close()
+
+    def status(self) -> Any:
+        return json.loads(self.command("status", "--json"))
 
     def command(self, *arguments: str) -> str:
         return subprocess.check_output([self._ainode, *arguments], env=self._environment, text=True)
@@ -40,16 +49,17 @@ class Node:
             ttypes.ForecastRequest(options, [to_series(values) for values in call])
             for call in workload.calls
         ]
-        start = time.perf_counter()
-        replies = [self._client.forecast(request) for request in requests]
-        seconds = time.perf_counter() - start
+        with self.connect() as client:
+            start = time.perf_counter()
+            replies = [client.forecast(request) for request in requests]
+            seconds = time.perf_counter() - start
         results = [result for reply in replies for result in reply.results]
         return Run(seconds, [list(array("d", result.forecast)) for result in results])
 
     def peak_bytes(self) -> int:
-        status = json.loads(self.command("status", "--json"))
+        status = self.status()
         workers = [pid for pool in status["pools"] for pid in pool["pids"]]
-        return sum(peak_resident_bytes(pid) for pid in [status["pid"], *workers])
+        return sum(resident_bytes(pid, "VmHWM") for pid in [status["pid"], *workers])
 
 
 def to_series(values: Values) -> ttypes.Series:
@@ -59,10 +69,10 @@ def to_series(values: Values) -> ttypes.Series:
 
 
 @contextmanager
-def running_node(ainode: Path, model: str) -> Iterator[Node]:
+def running_node(ainode: Path, model: str, config: str = "") -> Iterator[Node]:
     with tempfile.TemporaryDirectory() as home:
         # The peer's turn may outlast the default.
-        (Path(home) / "ainode.toml").write_text("[node]\nidle_exit_seconds = 3600\n")
+        (Path(home) / "ainode.toml").write_text("[node]\nidle_exit_seconds = 3600\n" + config)
         node = Node(ainode, Path(home), model)
         try:
             yield node

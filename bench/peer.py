@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
-from workloads import Run, Workload, peak_resident_bytes
+from workloads import Run, Workload, resident_bytes
 
 
 @functools.cache
@@ -52,7 +52,7 @@ class Peer:
         return self._process.submit(run_here, self._model, workload).result()
 
     def peak_bytes(self) -> int:
-        return peak_resident_bytes(self._process.submit(os.getpid).result())
+        return resident_bytes(self._process.submit(os.getpid).result(), "VmHWM")
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -53,6 +54,13 @@ def load_workloads(data: Path, most: int) -> list[Workload]:
     ]
 
 
-def peak_resident_bytes(pid: int) -> int:
+def resident_bytes(pid: int, figure: str = "VmRSS") -> int:
     status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.split("VmHWM:")[1].split()[0]) * 1024
+    return int(status.split(figure + ":")[1].split()[0]) * 1024
+
+
+def describe_machine() -> str:
+    cpu = Path("/proc/cpuinfo").read_text()
+    name = cpu.split("model name")[1].split(":")[1].splitlines()[0].strip()
+    vectors = "with" if "avx512f" in cpu else "without"
+    return f"{len(os.sched_getaffinity(0))} cores of {name}, {vectors} AVX-512"

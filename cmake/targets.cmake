@@ -33,3 +33,17 @@ function(ainode_library folder)
     endforeach()
   endforeach()
 endfunction()
+
+# Imports a library by its files. The package files of these ask for more than ainode uses:
+# libevent, OpenCL, protobuf and, for a CUDA libtorch, the whole CUDA toolkit.
+function(ainode_import target)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "HEADER" "LIBRARIES")
+  string(TOUPPER ${target} name)
+  add_library(external::${target} INTERFACE IMPORTED)
+  find_path(${name}_INCLUDE_DIR ${ARG_HEADER} REQUIRED)
+  target_include_directories(external::${target} INTERFACE ${${name}_INCLUDE_DIR})
+  foreach(library IN LISTS ARG_LIBRARIES)
+    find_library(${library}_LIBRARY ${library} REQUIRED)
+    target_link_libraries(external::${target} INTERFACE ${${library}_LIBRARY})
+  endforeach()
+endfunction()

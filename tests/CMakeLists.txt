@@ -1,53 +1,100 @@
-find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
+ainode_import(gtest HEADER gmock/gmock.h LIBRARIES gmock gtest)
+find_library(GMOCK_MAIN_LIBRARY gmock_main REQUIRED)
 
-add_library(test_support STATIC
-  support/database.cc support/files.cc support/mock_hub.cc support/test_node.cc)
-target_link_libraries(test_support PUBLIC
-  ainode_cli ainode_files nlohmann_json::nlohmann_json GTest::gmock)
-target_compile_definitions(test_support PUBLIC AINODE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-add_dependencies(test_support product)
-
-# ctest runs each test in a process of its own.
+# ctest runs each test in a process of its own, and labels it with `name`.
 function(ainode_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;USES;RUNS")
   add_executable(${name} ${ARG_SOURCES})
-  target_link_libraries(${name} PRIVATE test_support ${ARG_USES} GTest::gmock_main)
+  target_link_libraries(${name} PRIVATE test_files ${ARG_USES} ${GMOCK_MAIN_LIBRARY})
+  foreach(program IN LISTS ARG_RUNS)
+    if(TARGET ${program})
+      add_dependencies(${name} ${program})
+    endif()
+  endforeach()
   # One folder below the top, like the product's programs, which they find from there.
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES TIMEOUT 300)
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES TIMEOUT 300 LABELS ${name})
 endfunction()
 
 # Optimising GoogleTest's macros takes longer than running them.
 add_compile_options(-O0)
+set_source_files_properties(scheduler/simulation_test.cc PROPERTIES COMPILE_OPTIONS -O1)
 
-ainode_tests(unit_tests SOURCES
+add_library(test_files STATIC support/files.cc)
+target_link_libraries(test_files PUBLIC ainode_base external::gtest external::json)
+target_compile_definitions(test_files PUBLIC AINODE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+if(TARGET ainode_worker)
+  ainode_tests(device_tests SOURCES device/device_test.cc device/random_model.cc support/passes.cc
+    USES ainode_worker ainode_pool RUNS ainode-worker)
+endif()
+if(AINODE_CUDA_TORCH)
+  target_compile_definitions(device_tests PRIVATE AINODE_HAS_CUDA)
+  return()
+endif()
+
+add_library(test_node STATIC
+  support/forecasts.cc support/mock_hub.cc support/test_node.cc support/weights.cc)
+target_link_libraries(test_node PUBLIC test_files ainode_cli)
+add_library(test_database STATIC support/database.cc)
+target_link_libraries(test_database PUBLIC test_node ainode_files)
+
+if(TARGET ainode_worker)
+  ainode_tests(model_tests SOURCES models/reference_test.cc support/passes.cc worker/engine_test.cc
+    USES test_node ainode_worker)
+  add_executable(fake-gpu-worker fake_gpu/worker.cc)
+  target_link_libraries(fake-gpu-worker PRIVATE ainode_worker)
+  set_target_properties(fake-gpu-worker PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
+endif()
+
+add_library(fake_nvml MODULE fake_gpu/nvml.cc)
+target_link_libraries(fake_nvml PRIVATE ainode_settings)
+set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1
+  CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake_gpu)
+
+ainode_tests(unit_tests USES test_database RUNS ainode_duckdb SOURCES
   base/text_test.cc
   channel/channel_test.cc
   cli/config_test.cc
   client/series_spool_test.cc
   files/input_table_test.cc
   registry/hub_cache_test.cc
+  scheduler/placement_test.cc
   scheduler/scheduler_test.cc
   scheduler/simulation_test.cc
   series/grid_test.cc
   series/quantiles_test.cc
   spec/spec_test.cc)
 
-ainode_tests(model_tests SOURCES models/reference_test.cc worker/engine_test.cc USES ainode_worker)
+ainode_tests(server_tests USES test_node CURL::libcurl
+  RUNS ainode ainode-worker fake-gpu-worker fake_nvml SOURCES
+  pool/gpu_test.cc
+  pool/pool_test.cc
+  pool/sharing_test.cc
+  service/api_test.cc
+  service/frames_test.cc
+  service/jobs_test.cc
+  service/served_test.cc)
 
-ainode_tests(node_tests SOURCES
+find_program(OPENSSL_PROGRAM openssl REQUIRED)
+target_compile_definitions(server_tests PRIVATE AINODE_OPENSSL="${OPENSSL_PROGRAM}")
+
+ainode_tests(sql_tests USES test_database RUNS ainode ainode-files ainode-worker ainode_duckdb SOURCES
   cli/commands_test.cc
   files/commands_test.cc
-  pool/pool_test.cc
-  service/api_test.cc
   udf/accuracy_test.cc
   udf/duckdb_test.cc
   udf/property_test.cc
   udf/scenario_test.cc)
 
-add_test(NAME PythonHost
-  COMMAND sh -c [[[ -n "$AINODE_TEST_PYTHON" ] || exit 77; exec "$AINODE_TEST_PYTHON" "$@"]] sh
-          ${CMAKE_CURRENT_SOURCE_DIR}/udf/python_host_test.py $<TARGET_FILE:ainode>)
-set_tests_properties(PythonHost PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+function(ainode_python_test name script)
+  add_test(NAME ${name}
+    COMMAND sh -c [[[ -n "$AINODE_TEST_PYTHON" ] || exit 77; exec "$AINODE_TEST_PYTHON" "$@"]] sh
+            ${CMAKE_CURRENT_SOURCE_DIR}/${script} $<TARGET_FILE:ainode> ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+endfunction()
+ainode_python_test(PythonHost udf/python_host_test.py)
+ainode_python_test(PythonClient service/python_client_test.py ${THRIFT_COMPILER})

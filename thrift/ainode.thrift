@@ -5,6 +5,12 @@
  * MAX_FRAME_BYTES. `Forecaster` answers unprefixed calls; `Admin` is reached through Thrift's
  * multiplexed protocol under the name "Admin".
  *
+ * A node with [auth] answers nothing until the connection has made a handshake with a token, and
+ * Admin calls only after one with its admin token. With [tls], the transport runs over TLS.
+ *
+ * A frame that is too large, cut off or malformed is answered with a NodeError, or with Thrift's own
+ * exception if it names no method.
+ *
  * Compatibility: every field is optional and every status is a string, so that both can be added
  * to. A field's number, type and meaning never change. Treat a status you do not know as a failure.
  *
@@ -28,7 +34,8 @@ typedef binary DoubleArray
 exception NodeError {
   /**
    * invalid_argument, unknown_model, unknown_job, bad_series, unavailable, resource_exhausted,
-   * deadline_exceeded, cancelled or internal.
+   * deadline_exceeded, cancelled, unauthenticated, permission_denied or internal. After
+   * resource_exhausted the same call may succeed later.
    */
   1: optional string code
   /** The cause and its remedy, for people. */
@@ -38,6 +45,7 @@ exception NodeError {
 struct HandshakeRequest {
   /** The API_VERSION that the client was built with. */
   1: optional i32 api_version
+  2: optional string token
 }
 
 struct HandshakeReply {
@@ -48,6 +56,8 @@ struct HandshakeReply {
    * client checks here before it relies on one.
    */
   3: optional list<string> capabilities
+  /** The largest frame that this node takes; at most MAX_FRAME_BYTES. */
+  4: optional i64 max_frame_bytes
 }
 
 /** The arguments of one call. Those shared with SQL have the same name, default and meaning. */
@@ -92,6 +102,8 @@ struct JobOptions {
   24: optional i64 last_n
   25: optional i64 windows
   26: optional i64 stride
+  /** For forecast through exchange: see ExchangeReply.partial_results. */
+  27: optional bool partial_results
 }
 
 /** One covariate of one series, with an entry for each row: either `numbers` or `codes`. */
@@ -146,8 +158,8 @@ struct SeriesResult {
   /** The series' place among those sent to the job, from 0. */
   1: optional i64 index
   /**
-   * ok, fallback, no_data, too_short, irregular, duplicate_time, bad_value, bad_covariates, too_large
-   * or failed.
+   * ok, fallback, no_data, too_short, irregular, duplicate_time, bad_value, bad_covariates, too_large,
+   * failed, or after ExchangeRequest.stop, stopped.
    */
   2: optional string status
   3: optional string message
@@ -189,6 +201,19 @@ struct JobStatus {
   /** Set when the state is failed or cancelled. */
   4: optional NodeError error
   5: optional Progress progress
+  6: optional string operation
+  /** While queued: its place, from 1, among the model's jobs that have not yet run. */
+  7: optional i64 queue_position
+  /** How many series it has accepted, and how many of those have their result. */
+  8: optional i64 series
+  9: optional i64 answered
+  /** From its opening to its first step, and from there to its end. Both count up to now. */
+  10: optional double queue_seconds
+  11: optional double run_seconds
+  /** The most that its requests took of a worker's memory in one step, beyond the model. */
+  12: optional i64 peak_bytes
+  /** Microseconds since 1970-01-01 00:00 UTC. */
+  13: optional i64 opened_at
 }
 
 struct ExchangeRequest {
@@ -202,6 +227,11 @@ struct ExchangeRequest {
   5: optional i64 acknowledged
   /** How long to wait for a first result when there is none; at most 10,000 is honoured. */
   6: optional i64 max_wait_ms
+  /**
+   * Ends the work early, and takes no more series. Finished results are still delivered, the other
+   * accepted series get the status "stopped", and the job completes.
+   */
+  7: optional bool stop
 }
 
 struct ExchangeReply {
@@ -212,6 +242,11 @@ struct ExchangeReply {
   3: optional list<SeriesResult> results
   /** About how many more series the node has room for. */
   4: optional i64 credit
+  /**
+   * If JobOptions asks: the first steps of unfinished series whose horizon takes several passes.
+   * These steps are final. Each replaces the series' last; none is acknowledged or sent again.
+   */
+  5: optional list<SeriesResult> partial_results
 }
 
 struct ForecastRequest {
@@ -241,6 +276,9 @@ service Forecaster {
    */
   ExchangeReply exchange(1: ExchangeRequest request) throws (1: NodeError error)
 
+  /** Also of the last hundred closed jobs. It does not renew the lease. */
+  JobStatus job_status(1: string job_id) throws (1: NodeError error)
+
   /** Drops the job and its unfinished work. Harmless for an unknown job. */
   void close_job(1: string job_id) throws (1: NodeError error)
 }
@@ -257,7 +295,7 @@ struct PoolStatus {
   1: optional i32 id
   2: optional string model
   3: optional string device
-  /** starting, warming, ready or failed. */
+  /** starting, warming, ready, stalled (its worker is silent), leaving or failed. */
   4: optional string state
   5: optional list<i32> pids
   6: optional i64 budget_bytes
@@ -275,6 +313,8 @@ struct PoolStatus {
   15: optional double tokens_per_second
   /** Why the pool failed. */
   16: optional string message
+  /** It is not in the config, and gives way when another model needs its memory. */
+  17: optional bool on_demand
 }
 
 struct NodeStatus {
@@ -290,6 +330,12 @@ struct NodeStatus {
 
 service Admin {
   NodeStatus status() throws (1: NodeError error)
+
+  /** The open jobs and the last hundred closed ones, oldest first. */
+  list<JobStatus> list_jobs() throws (1: NodeError error)
+
+  /** Its client gets the error "cancelled". A job that has ended stays as it is. */
+  JobStatus cancel_job(1: string job_id) throws (1: NodeError error)
 
   /** Starts to drain. The node closes this connection when it has stopped. */
   void stop() throws (1: NodeError error)

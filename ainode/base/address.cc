@@ -14,15 +14,17 @@ Address Address::parse(std::string_view text) {
   if (text.starts_with(kUnix) && text.size() > kUnix.size()) {
     return {.socket_path = absolute_path(std::string(text.substr(kUnix.size())))};
   }
-  const size_t colon = text.rfind(':');
-  std::string_view host = text.substr(0, colon);
+  std::string_view rest = text;
+  const bool uses_tls = take_prefix(rest, {"tls://"});
+  const size_t colon = rest.rfind(':');
+  std::string_view host = rest.substr(0, colon);
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
   const int64_t port =
-      colon == std::string_view::npos ? 0 : parse_integer(text.substr(colon + 1)).value_or(0);
+      colon == std::string_view::npos ? 0 : parse_integer(rest.substr(colon + 1)).value_or(0);
   if (host.empty() || host.find('/') != std::string_view::npos || port < 1 || port > 65535) {
-    fail_invalid("'", text, "' is not an address; write host:port or unix:PATH");
+    fail_invalid("'", text, "' is not an address; write host:port, tls://host:port or unix:PATH");
   }
-  return {.host = std::string(host), .port = static_cast<int>(port)};
+  return {.host = std::string(host), .port = static_cast<int>(port), .uses_tls = uses_tls};
 }
 
 bool Address::is_own_node() const {
@@ -44,7 +46,8 @@ bool Address::is_local() const {
 
 std::string Address::to_string() const {
   if (is_unix()) return "unix:" + socket_path;
-  return host.find(':') == std::string::npos ? cat(host, ":", port) : cat("[", host, "]:", port);
+  return cat(uses_tls ? "tls://" : "",
+             host.find(':') == std::string::npos ? host : cat("[", host, "]"), ":", port);
 }
 
 ShortSocketPath::ShortSocketPath(const std::string& path) : path_(path) {

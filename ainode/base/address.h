@@ -12,8 +12,9 @@ struct Address {
   std::string host;
   int port = 0;
   std::string socket_path;
+  bool uses_tls = false;
 
-  // Reads "host:port", "[v6 address]:port" or "unix:PATH".
+  // Reads "host:port", "[v6 address]:port", either after "tls://", or "unix:PATH".
   static Address parse(std::string_view text);
   // The socket of the user's own node.
   static Address own_node();

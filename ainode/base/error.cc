@@ -10,9 +10,10 @@
 namespace ainode {
 namespace {
 
-constexpr std::array<std::string_view, 9> kCodeNames = {
-    "invalid_argument",   "unknown_model",     "unknown_job", "bad_series", "unavailable",
-    "resource_exhausted", "deadline_exceeded", "cancelled",   "internal"};
+constexpr std::array<std::string_view, 11> kCodeNames = {
+    "invalid_argument", "unknown_model",      "unknown_job",       "bad_series",
+    "unavailable",      "resource_exhausted", "deadline_exceeded", "cancelled",
+    "unauthenticated",  "permission_denied",  "internal"};
 
 }  // namespace
 

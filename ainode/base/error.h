@@ -19,6 +19,8 @@ enum class ErrorCode : uint8_t {
   kResourceExhausted,
   kDeadlineExceeded,
   kCancelled,
+  kUnauthenticated,
+  kPermissionDenied,
   kInternal,
 };
 

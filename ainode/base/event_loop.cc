@@ -32,6 +32,13 @@ void EventLoop::run(const Callback& task) {
   done.get();
 }
 
+bool EventLoop::responds_within(double seconds) {
+  const auto response = std::make_shared<std::promise<void>>();
+  const std::future<void> responded = response->get_future();
+  post([response] { response->set_value(); });
+  return responded.wait_for(Seconds(seconds)) == std::future_status::ready;
+}
+
 EventLoop::Subscription EventLoop::on_readable(int fd, Callback callback) {
   auto subscription = std::make_shared<Callback>(std::move(callback));
   readers_.emplace_back(fd, subscription);

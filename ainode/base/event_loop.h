@@ -29,6 +29,7 @@ class EventLoop {
   void post(Callback task);
   // From any other thread: runs `task` on the loop and waits for it.
   void run(const Callback& task);
+  bool responds_within(double seconds);
 
   // Calls back whenever `fd` is readable or at its end.
   [[nodiscard]] Subscription on_readable(int fd, Callback callback);

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "ainode/base/error.h"
+#include "ainode/base/file.h"
 
 namespace ainode {
 namespace {
@@ -48,6 +49,17 @@ std::string in_ainode_home(std::string_view name) {
 
 std::string installed_file(std::string_view relative_path) {
   return kOwnBinary.parent_path().parent_path() / relative_path;
+}
+
+std::string trusted_authorities_file() {
+  for (const char* variable : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
+    if (const auto path = environment(variable)) return absolute_path(*path);
+  }
+  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (file_size(path)) return path;
+  }
+  return {};
 }
 
 std::string absolute_path(const std::string& path) {

@@ -19,6 +19,10 @@ std::string in_ainode_home(std::string_view name);
 // running program or plugin, which lies one folder below the installation's top.
 std::string installed_file(std::string_view relative_path);
 
+// The certificate authorities of the environment or the system, which the toolchain's libraries
+// would ignore. Empty if there are none.
+std::string trusted_authorities_file();
+
 std::string absolute_path(const std::string& path);
 
 }  // namespace ainode

@@ -10,6 +10,8 @@ namespace ainode {
 inline constexpr int64_t kKiB = 1024;
 inline constexpr int64_t kMiB = 1024 * kKiB;
 inline constexpr int64_t kGiB = 1024 * kMiB;
+inline constexpr int64_t kFloatBytes = sizeof(float);
+inline constexpr int64_t kDoubleBytes = sizeof(double);
 
 // For a non-negative `value` and a positive `divisor`.
 constexpr int64_t divide_up(int64_t value, int64_t divisor) {

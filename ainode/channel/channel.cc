@@ -1,6 +1,7 @@
 #include "ainode/channel/channel.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -20,9 +21,10 @@ namespace {
 namespace ipc = boost::interprocess;
 
 // Raise it when a message changes: a node can outlive a rebuild of its worker.
-constexpr uint32_t kProtocolVersion = 1;
+constexpr uint32_t kProtocolVersion = 2;
 
-struct SharedLayout {
+// A message and its answer.
+struct Slots {
   alignas(64) std::atomic<bool> cancel;
   alignas(64) std::array<char, message::kSlotBytes> to_worker;
   std::array<char, message::kSlotBytes> to_node;
@@ -41,19 +43,19 @@ struct Nameless {
   ipc::mapping_handle_t get_mapping_handle() const { return {fd, /*is_xsi=*/false}; }
 };
 
-Fd create_segment() {
+Fd create_segment(int64_t bytes) {
   const std::string name = cat("ainode-", getpid(), "-", std::random_device()());
   try {
     ipc::shared_memory_object object(ipc::create_only, name.c_str(), ipc::read_write,
                                      ipc::permissions(0600));
     ipc::shared_memory_object::remove(name.c_str());
     // This reserves the pages, so a full /dev/shm fails here and not at a later write.
-    object.truncate(sizeof(SharedLayout));
+    object.truncate(bytes);
     Fd segment(fcntl(object.get_mapping_handle().handle, F_DUPFD_CLOEXEC, 0));
     if (!segment) fail_errno("cannot keep a shared segment open");
     return segment;
   } catch (const ipc::interprocess_exception& error) {
-    fail(ErrorCode::kResourceExhausted, "cannot create ", format_bytes(sizeof(SharedLayout)),
+    fail(ErrorCode::kResourceExhausted, "cannot create ", format_bytes(bytes),
          " of shared memory (", error.what(), "); make room in /dev/shm");
   }
 }
@@ -62,11 +64,13 @@ Fd create_segment() {
 
 struct Channel::Segment {
   explicit Segment(const Fd& fd)
-      : region(Nameless{fd.get()}, ipc::read_write, 0, sizeof(SharedLayout), nullptr, MAP_POPULATE),
-        shared(*static_cast<SharedLayout*>(region.get_address())) {}
+      : region(Nameless{fd.get()}, ipc::read_write, 0, 0, nullptr, MAP_POPULATE) {}
+
+  Slots& slots_of(int64_t message) const {
+    return static_cast<Slots*>(region.get_address())[message % (region.get_size() / sizeof(Slots))];
+  }
 
   ipc::mapped_region region;
-  SharedLayout& shared;
 };
 
 Channel::Channel(Fd socket, const Fd& segment, bool is_node)
@@ -75,14 +79,14 @@ Channel::Channel(Fd socket, const Fd& segment, bool is_node)
 Channel::Channel(Channel&&) noexcept = default;
 Channel::~Channel() = default;
 
-Channel Channel::create(WorkerEnd& worker_end) {
+Channel Channel::create(WorkerEnd& worker_end, int64_t depth) {
   std::array<int, 2> sockets{};
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets.data()) != 0) {
     fail_errno("cannot create a worker's socket");
   }
   Fd own(sockets[0]);
   worker_end.socket = Fd(sockets[1]);
-  worker_end.segment = create_segment();
+  worker_end.segment = create_segment(depth * int64_t{sizeof(Slots)});
   return {std::move(own), worker_end.segment, /*is_node=*/true};
 }
 
@@ -90,8 +94,14 @@ Channel Channel::open(WorkerEnd worker_end) {
   return {std::move(worker_end.socket), worker_end.segment, /*is_node=*/false};
 }
 
+bool Channel::has_message() const {
+  pollfd polled{.fd = socket_.get(), .events = POLLIN};
+  return poll(&polled, 1, 0) > 0;
+}
+
 void Channel::send(const message::Message& message) {
-  SharedLayout& shared = segment_->shared;
+  Slots& shared = segment_->slots_of(sent_);
+  if (!std::holds_alternative<message::Progress>(message)) ++sent_;
   if (is_node_) shared.cancel = false;
   const Notice notice{.kind = static_cast<uint32_t>(message.index()),
                       .bytes = encode(message, is_node_ ? shared.to_worker : shared.to_node)};
@@ -107,13 +117,15 @@ std::optional<message::Message> Channel::receive() {
          "the node and its worker are of different versions; restart the node");
   }
   if (notice.bytes > message::kSlotBytes) fail(ErrorCode::kInternal, "a message overruns its slot");
-  const SharedLayout& shared = segment_->shared;
-  return decode(notice.kind,
-                std::span(is_node_ ? shared.to_node : shared.to_worker).first(notice.bytes));
+  const Slots& shared = segment_->slots_of(received_);
+  message::Message message = decode(
+      notice.kind, std::span(is_node_ ? shared.to_node : shared.to_worker).first(notice.bytes));
+  if (!std::holds_alternative<message::Progress>(message)) ++received_;
+  return message;
 }
 
-void Channel::request_cancel() { segment_->shared.cancel = true; }
+void Channel::request_cancel(int64_t place) { segment_->slots_of(received_ + place).cancel = true; }
 
-bool Channel::cancel_requested() const { return segment_->shared.cancel; }
+bool Channel::cancel_requested() const { return segment_->slots_of(received_ - 1).cancel; }
 
 }  // namespace ainode

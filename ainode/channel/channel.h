@@ -10,9 +10,10 @@ namespace ainode {
 
 // One end of the link between the node and one worker, for that worker's life.
 //
-// A shared segment holds one slot for each direction, with one writer each and no lock, so either
-// side may be killed at any moment. A socket says when a slot is full, and its end-of-file that the
-// peer is gone. The segment's name is removed at once, so nothing outlives the two processes.
+// A shared segment holds slots for each direction, used in turn, with one writer each and no lock,
+// so either side may be killed at any moment. A socket says when a slot is full, and its
+// end-of-file that the peer is gone. The segment's name is removed at once, so nothing outlives the
+// two processes.
 class Channel {
  public:
   // What the worker inherits, and the descriptor numbers at which it does.
@@ -23,8 +24,8 @@ class Channel {
   static constexpr int kWorkerSocketFd = 3;
   static constexpr int kWorkerSegmentFd = 4;
 
-  // Makes the node's end.
-  static Channel create(WorkerEnd& worker_end);
+  // Makes the node's end, which may have `depth` messages unanswered.
+  static Channel create(WorkerEnd& worker_end, int64_t depth);
   static Channel open(WorkerEnd worker_end);
 
   Channel(Channel&&) noexcept;
@@ -33,14 +34,16 @@ class Channel {
   // Readable when `receive` will not block.
   int fd() const { return socket_.get(); }
 
-  // The peer must have answered the last message, unless that was Progress. A peer that is gone is
-  // not an error here; `receive` tells of it.
+  bool has_message() const;
+
+  // A peer that is gone is not an error here; `receive` tells of it.
   void send(const message::Message& message);
   // Nothing when the peer is gone. Throws an Error for a malformed message.
   std::optional<message::Message> receive();
 
-  // The node asks the worker to give up its step. Sending the next message withdraws that.
-  void request_cancel();
+  // The node asks the worker to give up an unanswered step, 0 being the oldest.
+  void request_cancel(int64_t place);
+  // Of the last message that the worker received.
   bool cancel_requested() const;
 
  private:
@@ -50,6 +53,9 @@ class Channel {
   Fd socket_;
   std::unique_ptr<Segment> segment_;
   bool is_node_;
+  // Both leave out Progress, which needs no slot.
+  int64_t sent_ = 0;
+  int64_t received_ = 0;
 };
 
 }  // namespace ainode

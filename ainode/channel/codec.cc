@@ -9,14 +9,20 @@ namespace ainode {
 namespace {
 
 // The fields of each type that is not plain bytes, listed once for both directions.
-void fields(message::Load& m, auto& visit) { visit(m.folder, m.log_tag, m.cores, m.budget_bytes); }
+void fields(message::Load& m, auto& visit) {
+  visit(m.folder, m.log_tag, m.cores, m.is_gpu, m.budget_bytes, m.saved_profile);
+}
 void fields(message::Refused& m, auto& visit) { visit(m.reason); }
 void fields(message::NewRequest& m, auto& visit) {
-  visit(m.id, m.request.shape, m.request.context, m.request.future);
+  visit(m.id, m.request.shape, m.request.context, m.request.future, m.wants_partials);
 }
-void fields(message::Step& m, auto& visit) { visit(m.kept, m.continuing, m.starting); }
-void fields(message::Finished& m, auto& visit) { visit(m.id, m.prediction); }
-void fields(message::StepDone& m, auto& visit) { visit(m.outcome, m.finished, m.peak_bytes); }
+void fields(message::Step& m, auto& visit) {
+  visit(m.kept, m.continuing, m.starting, m.slice_seconds);
+}
+void fields(message::Predicted& m, auto& visit) { visit(m.id, m.prediction); }
+void fields(message::StepDone& m, auto& visit) {
+  visit(m.outcome, m.finished, m.partial, m.step_bytes, m.peak_bytes);
+}
 
 // Copies a message to a slot when Byte is char, and from one when it is const char.
 template <typename Byte>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <string>
 #include <variant>
@@ -8,8 +9,8 @@
 #include "ainode/spec/profile.h"
 #include "ainode/spec/request.h"
 
-// The node sends Load, and the worker answers Ready or Refused. After that the node sends a Step
-// and waits for its StepDone, again and again. Progress may come before any answer.
+// The node sends Load, and the worker answers Ready or Refused. After that each Step is answered by
+// a StepDone, in order. Progress may come before any answer.
 namespace ainode::message {
 
 // The most bytes of one message.
@@ -24,7 +25,10 @@ struct Load {
   std::string folder;
   std::string log_tag;
   std::vector<int32_t> cores;
+  bool is_gpu = false;
   int64_t budget_bytes = 0;
+  // What an earlier worker of the pool measured, or zeros.
+  Profile saved_profile;
 };
 
 struct Ready {
@@ -40,6 +44,7 @@ struct Refused {
 struct NewRequest {
   RequestId id = 0;
   Request request;
+  bool wants_partials = false;
 };
 
 struct Step {
@@ -48,22 +53,28 @@ struct Step {
   // Those of `kept` that are in this pass.
   std::vector<RequestId> continuing;
   std::vector<NewRequest> starting;
+  // A step of one request yields between layers after this long, and a later step continues it.
+  double slice_seconds = HUGE_VAL;
 };
 
 // The worker is not hung.
 struct Progress {};
 
-struct Finished {
+struct Predicted {
   RequestId id = 0;
   Prediction prediction;
 };
 
-enum class StepOutcome : uint8_t { kDone, kCancelled, kOutOfMemory };
+enum class StepOutcome : uint8_t { kDone, kYielded, kCancelled, kOutOfMemory };
 
-// Unless the outcome is kDone, no request has advanced and the starting ones are forgotten.
+// With the last two outcomes no request has advanced, and the starting ones are forgotten.
 struct StepDone {
   StepOutcome outcome = StepOutcome::kDone;
-  std::vector<Finished> finished;
+  std::vector<Predicted> finished;
+  // The steps so far of the unfinished requests that want them.
+  std::vector<Predicted> partial;
+  // What the step's own tensors took at their peak.
+  int64_t step_bytes = 0;
   // All that the worker held at the step's peak.
   int64_t peak_bytes = 0;
 };

@@ -1,7 +1,9 @@
 ainode_library(cli
-  SOURCES config.cc config_check.cc config_table.cc files.cc serve.cc sql.cc status.cc stop.cc
-  USES service client
-  PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+  SOURCES config.cc config_check.cc config_pools.cc config_table.cc files.cc job.cc json.cc
+          log_file.cc serve.cc sql.cc status.cc stop.cc
+  # In this order, so that libthrift is linked after both.
+  USES client service
+  PRIVATE external::json tomlplusplus::tomlplusplus)
 set_source_files_properties(sql.cc PROPERTIES
   COMPILE_DEFINITIONS AINODE_DUCKDB_SHELL="${DUCKDB_SHELL}")
 

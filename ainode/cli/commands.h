@@ -13,6 +13,8 @@ void serve(const std::optional<std::string>& config_path);
 void serve_on_demand();
 void stop();
 void status(bool wants_json);
+void job_list(bool wants_json);
+void job_cancel(const std::string& job_id);
 // Replaces this process with the DuckDB shell.
 void sql(const std::vector<std::string>& arguments);
 // Replaces it with the program behind `forecast` and `evaluate`; the first argument says which.

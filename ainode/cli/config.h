@@ -6,18 +6,34 @@
 #include <vector>
 
 #include "ainode/base/address.h"
+#include "ainode/base/gpu.h"
 #include "ainode/jobs/jobs.h"
+#include "ainode/net/tls.h"
 #include "ainode/pool/options.h"
+#include "ainode/service/auth.h"
 
 namespace ainode {
+
+struct TlsOptions {
+  std::string certificate;
+  std::string key;
+  // Made of those two, if they are set.
+  std::optional<TlsContext> context;
+};
 
 // The settings in force. conf/ainode.toml explains them.
 struct Config {
   // The file that they came from; empty for none.
   std::string source;
   Address listen{.host = "127.0.0.1", .port = 10811};
+  std::optional<Address> metrics_listen;
+  // Empty for standard error.
+  std::string log_file;
+  int64_t max_log_bytes = 8 * kMiB;
   double idle_exit_seconds = 600;
   double drain_seconds = 30;
+  AuthOptions auth;
+  TlsOptions tls;
   JobsOptions jobs;
   PoolsOptions pools;
 };
@@ -26,6 +42,8 @@ struct Config {
 struct Machine {
   int64_t memory_bytes = 0;
   std::vector<int> cores;
+  // Asked only for a config that names one, since a driver can take seconds to wake.
+  std::function<std::vector<Gpu>()> gpus;
 };
 
 // Throws an Error that gives `source`, the line, and what is wrong there.
@@ -34,7 +52,7 @@ Config parse_config(std::string_view text, const std::string& source, const Mach
 // Reads `path`; without one, $AINODE_HOME/ainode.toml if it exists.
 Config load_config(const std::optional<std::string>& path);
 
-// As TOML that parse_config reads back to the same settings.
+// As TOML that parse_config reads back to the same settings, but for the tokens, which it hides.
 std::string format_config(const Config& config);
 
 }  // namespace ainode

@@ -25,18 +25,34 @@ std::string exact_size(int64_t bytes) {
   return bytes % kMiB == 0 ? cat(bytes / kMiB, "MiB") : cat(bytes, "B");
 }
 
+std::string format_node(const Config& config) {
+  return cat(
+      "[node]\n", line("listen", config.listen.to_string()),
+      config.metrics_listen ? line("metrics_listen", config.metrics_listen->to_string()) : "",
+      line("default_model", config.jobs.default_model),
+      line("idle_exit_seconds", config.idle_exit_seconds),
+      line("drain_seconds", config.drain_seconds),
+      line("worker_timeout_seconds", config.pools.worker.timeout_seconds),
+      config.log_file.empty() ? "" : line("log_file", config.log_file),
+      line("max_log_size", exact_size(config.max_log_bytes)));
+}
+
+std::string format_limits(const Limits& limits) {
+  return cat("\n[limits]\n", line("max_frame_size", exact_size(limits.max_frame_bytes)),
+             line("max_points", limits.max_points), line("max_covariates", limits.max_covariates),
+             line("max_horizon", limits.max_horizon), line("max_windows", limits.max_windows),
+             line("max_jobs", limits.max_jobs), line("max_connections", limits.max_connections),
+             line("max_queued_memory", exact_size(limits.max_queued_bytes)));
+}
+
 }  // namespace
 
 std::string format_config(const Config& config) {
-  const Limits& limits = config.jobs.limits;
-  std::string text =
-      cat("[node]\n", line("listen", config.listen.to_string()),
-          line("default_model", config.jobs.default_model),
-          line("idle_exit_seconds", config.idle_exit_seconds),
-          line("drain_seconds", config.drain_seconds),
-          line("worker_timeout_seconds", config.pools.worker.timeout_seconds), "\n[limits]\n",
-          line("max_horizon", limits.max_horizon), line("max_jobs", limits.max_jobs),
-          line("max_queued_memory", exact_size(limits.max_queued_bytes)));
+  std::string text = format_node(config) + format_limits(config.jobs.limits);
+  if (config.auth.is_on()) text += "\n[auth]\n# token and admin_token are set\n";
+  if (config.tls.context)
+    text +=
+        cat("\n[tls]\n", line("certificate", config.tls.certificate), line("key", config.tls.key));
   for (const DeviceOptions& device : config.pools.devices) {
     text += cat("\n[[device]]\n", line("name", device.name),
                 line("memory", exact_size(device.memory_bytes)),

@@ -69,6 +69,12 @@ std::optional<std::string> ConfigTable::text(std::string_view key) const {
   return value;
 }
 
+std::optional<std::string> ConfigTable::secret(std::string_view key) const {
+  if (has(key) && !(*place_->table)[key].is_string())
+    reject(key, cat(key, " must be text in quotes"));
+  return text(key);
+}
+
 std::optional<int64_t> ConfigTable::integer(std::string_view key, int64_t lowest,
                                             int64_t highest) const {
   const std::optional<int64_t> value = (*place_->table)[key].value_exact<int64_t>();

@@ -25,6 +25,8 @@ class ConfigTable {
 
   bool has(std::string_view key) const;
   std::optional<std::string> text(std::string_view key) const;
+  // Text that no error quotes.
+  std::optional<std::string> secret(std::string_view key) const;
   std::optional<int64_t> integer(std::string_view key, int64_t lowest, int64_t highest) const;
   std::optional<double> number(std::string_view key, double lowest, double highest) const;
   // "2GiB", or "60%" of `whole_bytes`.

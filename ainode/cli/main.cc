@@ -8,8 +8,10 @@ namespace ainode {
 namespace {
 
 constexpr const char* kEnvironmentHelp = R"(Environment:
-  AINODE_ADDRESS  The node to use: host:port or unix:PATH. Unset, a node of your own starts on demand
-  AINODE_HOME     Holds that node's socket, log and ainode.toml (default ~/.local/share/ainode))";
+  AINODE_ADDRESS  The node to use: host:port, tls://host:port or unix:PATH. Unset, your own starts
+  AINODE_TOKEN    Its token, if it has [auth]; status, job and stop need the admin token
+  AINODE_CA_FILE  The authority of its certificate, if the system does not trust that
+  AINODE_HOME     Holds your own node's socket, log and ainode.toml (default ~/.local/share/ainode))";
 
 // CLI11 says only that a subcommand is required.
 std::string explain(const CLI::App* app, const CLI::Error& error) {
@@ -70,6 +72,17 @@ int run(int argc, char** argv) {
   app.add_subcommand("status", "Show the node's devices and pools")
       ->callback([&] { status(as_json); })
       ->add_flag("--json", as_json, "Print JSON");
+
+  std::string job_id;
+  CLI::App* job =
+      app.add_subcommand("job", "List or cancel the node's jobs")->require_subcommand(1);
+  job->add_subcommand("list", "Show the open jobs and the last hundred closed ones")
+      ->callback([&] { job_list(as_json); })
+      ->add_flag("--json", as_json, "Print JSON");
+  job->add_subcommand("cancel", "End a job; its query fails")
+      ->callback([&] { job_cancel(job_id); })
+      ->add_option("ID", job_id, "As `ainode job list` shows it")
+      ->required();
 
   add_config(app.add_subcommand("config", "Work with the config file")
                  ->require_subcommand(1)

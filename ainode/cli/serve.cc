@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -9,6 +8,7 @@
 #include "ainode/base/process.h"
 #include "ainode/cli/commands.h"
 #include "ainode/cli/config.h"
+#include "ainode/cli/log_file.h"
 #include "ainode/service/server.h"
 
 namespace ainode {
@@ -38,21 +38,28 @@ class StopSignals {
 class Node {
  public:
   explicit Node(Config config)
-      : config_(std::move(config)),
+      : config_(with_metrics(std::move(config))),
         pools_(loop_, config_.pools),
         registry_(
             HubOptions::from_environment(),
             {[this](const LocalModel& model) { pools_.provide(model); },
              [this](const std::string& id, const Error& error) { pools_.withhold(id, error); }}),
         jobs_(config_.jobs, loop_, registry_, pools_),
-        server_({jobs_, pools_, [] { kill(getpid(), SIGTERM); }}) {}
+        server_({jobs_, pools_, metrics_, config_.jobs.limits, config_.auth,
+                 [] { kill(getpid(), SIGTERM); }}) {}
 
   Server& server() { return server_; }
 
-  void run(bool leaves_when_idle) {
+  void run(const std::optional<LogFile>& log, bool leaves_when_idle) {
     AINODE_LOG(INFO) << "ainode " << AINODE_VERSION << " is serving as process " << getpid();
     for (const PoolOptions& pool : config_.pools.pools) registry_.fetch(find_model(pool.model));
+    Clock::time_point last_retry = Clock::now();
     while (!signals_.arrives_within(Milliseconds(500))) {
+      if (log) log->rotate_if_full();
+      if (seconds_since(last_retry) > kRetrySeconds) {
+        retry_failed_pools();
+        last_retry = Clock::now();
+      }
       if (leaves_when_idle && !registry_.is_busy() &&
           jobs_.drain_if_idle(config_.idle_exit_seconds)) {
         break;
@@ -62,6 +69,26 @@ class Node {
   }
 
  private:
+  static constexpr double kRetrySeconds = 30;
+
+  Config with_metrics(Config config) {
+    config.pools.events = metrics_.pool_events();
+    config.jobs.on_closed = [this](const JobStatus& job) { metrics_.count_job(job); };
+    return config;
+  }
+
+  // A job would make them try again, but none is sent to a node that is not ready.
+  void retry_failed_pools() {
+    for (const PoolStatus& pool : pools_.status().pools) {
+      if (pool.state != "failed" || pool.on_demand) continue;
+      try {
+        const std::shared_ptr<const ModelFetch> fetch = registry_.fetch(find_model(pool.model));
+        if (const LocalModel* model = fetch->wait_until({})) pools_.provide(*model);
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the fetch has logged it.
+      }
+    }
+  }
+
   // A second signal cuts it short.
   void drain() {
     jobs_.drain();
@@ -76,6 +103,7 @@ class Node {
   }
 
   const StopSignals signals_;
+  Metrics metrics_;
   const Config config_;
   EventLoop loop_;
   Pools pools_;
@@ -108,40 +136,45 @@ void serve_own_user_too(Server& server, const Address& address) {
                       << "; to use this node, set AINODE_ADDRESS=" << address.to_string();
 }
 
-File open_log() {
-  constexpr int64_t kLongestLogBytes = 8 * kMiB;
-  const std::string path = in_ainode_home("node.log");
-  create_folders(parent_folder(path));
-  if (file_size(path) > kLongestLogBytes) std::rename(path.c_str(), (path + ".1").c_str());
-  return {path, O_WRONLY | O_CREAT | O_APPEND};
+void require_listening(bool is_listening, const Address& address) {
+  if (is_listening) return;
+  fail(ErrorCode::kUnavailable, "another node is listening on ", address.to_string(),
+       "; stop it, or change that address under [node]");
 }
 
 }  // namespace
 
 void serve(const std::optional<std::string>& config_path) {
   const Config config = load_config(config_path);
+  std::optional<LogFile> log;
+  if (!config.log_file.empty()) log.emplace(config.log_file, config.max_log_bytes);
   start_logging("ainode");
   Node node(config);
-  if (!node.server().listen(config.listen)) {
-    fail(ErrorCode::kUnavailable, "another node is listening on ", config.listen.to_string(),
-         "; stop it, or change listen under [node]");
+  require_listening(node.server().listen(config.listen, config.tls.context), config.listen);
+  if (const std::optional<Address>& address = config.metrics_listen) {
+    require_listening(node.server().listen_for_monitors(*address, config.tls.context), *address);
   }
   serve_own_user_too(node.server(), config.listen);
-  node.run(/*leaves_when_idle=*/false);
+  if (!config.listen.is_local() && !config.tls.context) {
+    AINODE_LOG(WARNING) << "tokens and series cross the network unencrypted; [tls] prevents that";
+  }
+  if (log) log->capture_standard_error();
+  node.run(log, /*leaves_when_idle=*/false);
 }
 
 void serve_on_demand() {
   if (!detach()) return;
-  Node node(load_config(std::nullopt));
-  const File log = open_log();
+  const Config config = load_config(std::nullopt);
+  const std::optional<LogFile> log(std::in_place, in_ainode_home("node.log"), config.max_log_bytes);
+  Node node(config);
   // Until the node listens, errors go to whoever started it, and nothing else may.
   start_logging("ainode");
   FLAGS_minloglevel = google::GLOG_FATAL;
   if (!node.server().listen(Address::own_node())) return;
-  dup2(log.fd(), STDERR_FILENO);
+  log->capture_standard_error();
   FLAGS_minloglevel = google::GLOG_INFO;
   std::filesystem::current_path("/");
-  node.run(/*leaves_when_idle=*/true);
+  node.run(log, /*leaves_when_idle=*/true);
 }
 
 }  // namespace ainode

@@ -1,19 +1,16 @@
-#include <cmath>
 #include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "ainode/base/machine.h"
 #include "ainode/base/table.h"
 #include "ainode/base/units.h"
 #include "ainode/cli/commands.h"
+#include "ainode/cli/json.h"
 #include "ainode/client/admin.h"
 
 namespace ainode {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-std::string as_json(const api::NodeStatus& node, const Address& address) {
+std::string as_json_text(const api::NodeStatus& node, const Address& address) {
   Json devices = Json::array();
   for (const api::DeviceStatus& device : node.devices) {
     devices.push_back({{"name", device.name},
@@ -21,33 +18,14 @@ std::string as_json(const api::NodeStatus& node, const Address& address) {
                        {"budget_bytes", device.budget_bytes},
                        {"reserved_bytes", device.reserved_bytes}});
   }
-  Json pools = Json::array();
-  for (const api::PoolStatus& pool : node.pools) {
-    pools.push_back({{"id", pool.id},
-                     {"model", pool.model},
-                     {"device", pool.device},
-                     {"state", pool.state},
-                     {"pids", pool.pids},
-                     {"budget_bytes", pool.budget_bytes},
-                     {"reserved_bytes", pool.reserved_bytes},
-                     {"peak_bytes", pool.peak_bytes},
-                     {"weight_bytes", pool.weight_bytes},
-                     {"bytes_per_token", pool.bytes_per_token},
-                     {"max_step_tokens", pool.max_step_tokens},
-                     {"tokens_per_second", std::llround(pool.tokens_per_second)},
-                     {"waiting", pool.waiting},
-                     {"running", pool.running},
-                     {"restarts", pool.restarts},
-                     {"message", pool.__isset.message ? Json(pool.message) : Json()}});
-  }
   const Json all = {{"address", address.to_string()},
                     {"version", node.node_version},
                     {"pid", node.pid},
                     {"state", node.state},
                     {"jobs", node.jobs},
                     {"devices", devices},
-                    {"pools", pools}};
-  return all.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+                    {"pools", as_json(rows_of(node.pools))}};
+  return format_json(all);
 }
 
 std::string describe_pools(const std::vector<api::PoolStatus>& pools) {
@@ -81,7 +59,7 @@ std::string as_text(const api::NodeStatus& node, const Address& address) {
 
 void status(bool wants_json) {
   const Endpoint endpoint = Endpoint::from_environment();
-  std::cout << (wants_json ? as_json : as_text)(node_status(endpoint), endpoint.address);
+  std::cout << (wants_json ? as_json_text : as_text)(node_status(endpoint), endpoint.address);
 }
 
 }  // namespace ainode

@@ -1,5 +1,6 @@
 ainode_library(client
-  SOURCES admin.cc connection.cc endpoint.cc job_stream.cc progress_bar.cc series_spool.cc
+  SOURCES admin.cc connection.cc endpoint.cc job_stream.cc listings.cc progress_bar.cc series_spool.cc
+  USES net
   PUBLIC ainode_api)
 
 # What a plugin links. It depends on nothing but the C library, and so loads in any host.

@@ -7,23 +7,27 @@ namespace {
 
 constexpr double kReplySeconds = 10;
 
-void await(Connection& connection, const Endpoint& endpoint,
-           const Connection::UseStubs& read_reply) {
-  if (connection.receive(seconds_from_now(kReplySeconds), read_reply)) return;
-  endpoint.fail_unreachable(cat("silent for ", kReplySeconds, " seconds"));
+void call_once(const Endpoint& endpoint, Connection& connection,
+               const Connection::UseStubs& write_call, const Connection::UseStubs& read_reply) {
+  const Connection::UseStubs read_handshake = [](Connection::Stubs& stubs) {
+    api::HandshakeReply ignored;
+    stubs.forecaster.recv_handshake(ignored);
+  };
+  connection.send(write_call);
+  for (const Connection::UseStubs& read : {read_handshake, read_reply}) {
+    if (connection.receive(seconds_from_now(kReplySeconds), read)) continue;
+    endpoint.fail_unreachable(cat("silent for ", kReplySeconds, " seconds"));
+  }
 }
 
-}  // namespace
-
-api::NodeStatus node_status(const Endpoint& endpoint) {
+void call(const Endpoint& endpoint, const Connection::UseStubs& write_call,
+          const Connection::UseStubs& read_reply) {
   const Clock::time_point give_up = seconds_from_now(kReplySeconds);
   while (true) {
     try {
       Connection connection = endpoint.connect();
-      api::NodeStatus status;
-      connection.send([](auto& stubs) { stubs.admin.send_status(); });
-      await(connection, endpoint, [&](auto& stubs) { stubs.admin.recv_status(status); });
-      return status;
+      call_once(endpoint, connection, write_call, read_reply);
+      return;
     } catch (const ConnectionLost& error) {
       // The user's own node may be just leaving, or being started by another command.
       if (!endpoint.is_own || Clock::now() > give_up) endpoint.fail_unreachable(error.what());
@@ -32,13 +36,40 @@ api::NodeStatus node_status(const Endpoint& endpoint) {
   }
 }
 
+}  // namespace
+
+api::NodeStatus node_status(const Endpoint& endpoint) {
+  api::NodeStatus status;
+  call(
+      endpoint, [](auto& stubs) { stubs.admin.send_status(); },
+      [&](auto& stubs) { stubs.admin.recv_status(status); });
+  return status;
+}
+
+std::vector<api::JobStatus> list_jobs(const Endpoint& endpoint) {
+  std::vector<api::JobStatus> jobs;
+  call(
+      endpoint, [](auto& stubs) { stubs.admin.send_list_jobs(); },
+      [&](auto& stubs) { stubs.admin.recv_list_jobs(jobs); });
+  return jobs;
+}
+
+api::JobStatus cancel_job(const Endpoint& endpoint, const std::string& job_id) {
+  api::JobStatus status;
+  call(
+      endpoint, [&](auto& stubs) { stubs.admin.send_cancel_job(job_id); },
+      [&](auto& stubs) { stubs.admin.recv_cancel_job(status); });
+  return status;
+}
+
 bool stop_node(const Endpoint& endpoint) {
   bool was_reached = false;
   try {
-    Connection connection(endpoint.address);
+    Connection connection = endpoint.connect_if_running();
     was_reached = true;
-    connection.send([](auto& stubs) { stubs.admin.send_stop(); });
-    await(connection, endpoint, [](auto& stubs) { stubs.admin.recv_stop(); });
+    call_once(
+        endpoint, connection, [](auto& stubs) { stubs.admin.send_stop(); },
+        [](auto& stubs) { stubs.admin.recv_stop(); });
     connection.wait_for_end();
     return true;
   } catch (const ConnectionLost& error) {

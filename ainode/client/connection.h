@@ -5,18 +5,11 @@
 #include <vector>
 
 #include "ainode/base/address.h"
-#include "ainode/base/clock.h"
-#include "ainode/base/error.h"
+#include "ainode/net/stream.h"
 #include "gen/Admin.h"
 #include "gen/Forecaster.h"
 
 namespace ainode {
-
-// The node could not be reached, or the link to it broke. A call may or may not have taken effect.
-class ConnectionLost : public Error {
- public:
-  explicit ConnectionLost(const std::string& cause) : Error(ErrorCode::kUnavailable, cause) {}
-};
 
 Error from_wire(const api::NodeError& error);
 
@@ -31,7 +24,7 @@ class Connection {
   using UseStubs = std::function<void(Stubs&)>;
 
   // Begins to connect. This and the calls that wait throw ConnectionLost.
-  explicit Connection(const Address& address);
+  Connection(const Address& address, std::optional<TlsSession> tls);
 
   // Queues the call that `write_call` makes with one of the stubs' send_ methods.
   void send(const UseStubs& write_call);
@@ -39,23 +32,22 @@ class Connection {
   // `read_reply` reads it with the matching recv_ method; a NodeError is thrown as an Error.
   bool receive(Clock::time_point deadline, const UseStubs& read_reply);
   // Returns when the node closes the connection.
-  void wait_for_end();
+  void wait_for_end() const;
 
  private:
   void connect_to_next(int last_error);
-  bool wait_until_ready(Clock::time_point deadline) const;
-  void write_some();
-  void read_some();
+  // Null until the connection is made.
+  Stream* stream_by(Clock::time_point deadline);
   // How many bytes the frame being read has, its header included, as far as is known.
   size_t frame_bytes() const;
 
+  ShortSocketPath socket_path_;
   // Socket addresses not yet tried, the next one last.
   std::vector<std::string> candidates_;
-  ShortSocketPath socket_path_;
-  Fd socket_;
-  bool is_connected_ = false;
+  Fd connecting_;
+  std::optional<TlsSession> tls_;
+  std::unique_ptr<Stream> stream_;
   std::string outgoing_;
-  size_t sent_bytes_ = 0;
   std::string incoming_;
 };
 

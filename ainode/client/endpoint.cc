@@ -8,6 +8,7 @@
 
 #include "ainode/base/paths.h"
 #include "ainode/base/process.h"
+#include "gen/ainode_constants.h"
 
 namespace ainode {
 namespace {
@@ -57,21 +58,34 @@ Endpoint Endpoint::from_environment() {
   const std::optional<std::string> text = environment("AINODE_ADDRESS");
   if (!text) return {Address::own_node(), true};
   try {
-    return {Address::parse(*text)};
+    return {.address = Address::parse(*text),
+            .token = std::string(trim(environment("AINODE_TOKEN").value_or(""))),
+            .ca_file = environment("AINODE_CA_FILE").value_or(trusted_authorities_file())};
   } catch (const Error& error) {
     fail_invalid("AINODE_ADDRESS: ", error.what());
   }
 }
 
+Connection Endpoint::connect_if_running() const {
+  std::optional<TlsSession> tls;
+  if (address.uses_tls) tls = TlsContext::for_client(ca_file).connect(address.host);
+  Connection connection(address, std::move(tls));
+  api::HandshakeRequest request;
+  request.__set_api_version(api::g_ainode_constants.API_VERSION);
+  if (!token.empty()) request.__set_token(token);
+  connection.send([&](auto& stubs) { stubs.forecaster.send_handshake(request); });
+  return connection;
+}
+
 Connection Endpoint::connect() const {
   try {
-    return Connection(address);
+    return connect_if_running();
   } catch (const ConnectionLost&) {
     if (!is_own) throw;
   }
   const std::string complaint = start_own_node();
   try {
-    return Connection(address);
+    return connect_if_running();
   } catch (const ConnectionLost&) {
     if (complaint.empty()) throw;
     fail(ErrorCode::kUnavailable, "the node cannot start: ", trim(complaint));

@@ -11,12 +11,18 @@ struct Endpoint {
   Address address;
   // The user's own node, which is started on demand.
   bool is_own = false;
+  std::string token;
+  // The authorities to trust under TLS.
+  std::string ca_file;
 
-  // AINODE_ADDRESS, or else the user's own node.
+  // AINODE_ADDRESS with AINODE_TOKEN and AINODE_CA_FILE, or else the user's own node.
   static Endpoint from_environment();
 
-  // Begins to connect, having started the user's own node if it was not there. Throws
-  // ConnectionLost, or another Error with the reason why that node cannot start.
+  // Begins to connect, with a handshake queued whose reply is the first to receive. Throws
+  // ConnectionLost.
+  Connection connect_if_running() const;
+  // The same, having started the user's own node if it was not there. Also throws an Error with the
+  // reason why that node cannot start.
   Connection connect() const;
 
   // Throws an Error that gives `cause` and what to do about it.

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "ainode/client/serialize.h"
+#include "ainode/net/serialize.h"
 #include "gen/ainode_constants.h"
 
 namespace ainode {
@@ -18,7 +18,7 @@ constexpr int64_t kWaitMs = 100;
 constexpr double kSilentSeconds = 60;
 constexpr double kRetrySeconds = 0.1;
 // The user's own node may have to drain before the next one can start.
-constexpr double kOwnPatienceSeconds = 60;
+constexpr double kLongPatienceSeconds = 60;
 constexpr double kPatienceSeconds = 5;
 // Without a result in between. It ends a call whose series make the node die.
 constexpr int kMostJobsLost = 5;
@@ -63,27 +63,28 @@ JobStream::~JobStream() {
 int64_t JobStream::add(const api::Series& series) {
   AINODE_ASSERT(!input_has_ended_);
   const int64_t index = spool_.size();
-  const std::string record = serialize(series);
-  const int64_t most_bytes = api::g_ainode_constants.MAX_FRAME_BYTES - kBatchBytes - kMiB;
-  const bool fits = std::ssize(record) <= most_bytes;
-  spool_.add(fits ? record : std::string_view());
+  spool_.add(serialize(series));
   is_answered_.push_back(false);
-  if (fits) {
-    if (job_) job_->indexes.push_back(index);
-    return index;
-  }
+  if (job_) offer(*job_, index);
+  return index;
+}
 
-  const std::string reason =
-      cat("the series takes ", format_bytes(std::ssize(record)), ", and a node accepts ",
-          format_bytes(most_bytes), "; filter out its oldest rows");
+void JobStream::offer(RemoteJob& job, int64_t index) {
+  if (spool_.bytes_of(index) <= most_sent_bytes_) {
+    job.indexes.push_back(index);
+    return;
+  }
+  const std::string reason = cat("the series takes ", format_bytes(spool_.bytes_of(index)),
+                                 ", and max_frame_size under the node's [limits] allows ",
+                                 format_bytes(most_sent_bytes_), "; filter out its oldest rows");
   if (lower_case(options_.on_error) == "fail") {
-    fail(ErrorCode::kBadSeries, "series ", series.key, " is too_large: ", reason);
+    fail(ErrorCode::kBadSeries, "series ", deserialize<api::Series>(spool_.read(index)).key,
+         " is too_large: ", reason);
   }
   api::SeriesResult result;
   result.__set_status("too_large");
   result.__set_message(reason);
   deliver(index, std::move(result));
-  return index;
 }
 
 std::vector<api::SeriesResult> JobStream::poll(Clock::time_point deadline) {
@@ -116,9 +117,6 @@ void JobStream::check_timeout() const {
 void JobStream::send_next_call() {
   if (!connection_) {
     connection_.emplace(endpoint_.connect());
-    api::HandshakeRequest request;
-    request.__set_api_version(api::g_ainode_constants.API_VERSION);
-    connection_->send([&](auto& stubs) { stubs.forecaster.send_handshake(request); });
     call_ = Call::kHandshake;
   } else if (!job_) {
     connection_->send([&](auto& stubs) { stubs.forecaster.send_open_job(options_); });
@@ -141,9 +139,10 @@ api::ExchangeRequest JobStream::next_exchange(const RemoteJob& job) const {
   const int64_t end = job.accepted + std::min(job.credit, total - job.accepted);
   int64_t next = job.accepted;
   for (int64_t bytes = 0; next < end && bytes < kBatchBytes; ++next) {
-    const std::string record = spool_.read(job.indexes[next]);
-    bytes += std::ssize(record);
-    request.series.push_back(deserialize<api::Series>(record));
+    bytes += spool_.bytes_of(job.indexes[next]);
+    // A lone series is sent even so, should the node have come back with a lower limit.
+    if (bytes > most_sent_bytes_ && next > job.accepted) break;
+    request.series.push_back(deserialize<api::Series>(spool_.read(job.indexes[next])));
   }
   request.__set_end_of_input(input_has_ended_ && next == total);
   const bool has_more_to_send = next < end;
@@ -177,7 +176,10 @@ bool JobStream::receive_reply(Clock::time_point deadline) {
   return has_come;
 }
 
-void JobStream::on_handshake(const api::HandshakeReply& reply) const {
+void JobStream::on_handshake(const api::HandshakeReply& reply) {
+  most_sent_bytes_ = (reply.__isset.max_frame_bytes ? reply.max_frame_bytes
+                                                    : api::g_ainode_constants.MAX_FRAME_BYTES) -
+                     kKiB;
   FieldNames fields;
   options_.write(&fields);
   for (const std::string& name : fields.names) {
@@ -190,18 +192,18 @@ void JobStream::on_handshake(const api::HandshakeReply& reply) const {
 void JobStream::on_open(const api::JobStatus& status) {
   // Should the job have to be opened again, its rows must come from the same weights.
   if (status.__isset.model) options_.__set_model(status.model);
-  RemoteJob job{.id = status.job_id, .credit = kFirstCredit};
+  RemoteJob& job = job_.emplace(RemoteJob{.id = status.job_id, .credit = kFirstCredit});
   for (int64_t index = 0; index < spool_.size(); ++index) {
-    if (!is_answered_[index]) job.indexes.push_back(index);
+    if (!is_answered_[index]) offer(job, index);
   }
-  job_ = std::move(job);
   has_opened_ = true;
 }
 
 void JobStream::on_exchange(RemoteJob& job, api::ExchangeReply reply) {
   trouble_start_.reset();
   progress_ = reply.status.__isset.progress ? std::optional(reply.status.progress) : std::nullopt;
-  if (reply.status.__isset.error) throw from_wire(reply.status.error);
+  job_has_failed_ = reply.status.__isset.error;
+  if (job_has_failed_) throw from_wire(reply.status.error);
 
   const auto require = [](bool holds) {
     if (!holds) fail(ErrorCode::kInternal, "the node's reply does not match the series sent");
@@ -238,11 +240,13 @@ void JobStream::recover(const Error& error, bool connection_is_lost) {
   // Only a draining node refuses to open a job with this code.
   const bool is_draining =
       error.code() == ErrorCode::kUnavailable && connection_ && !job_ && call_ == Call::kNone;
-  if (!connection_is_lost && !is_draining) throw error;
+  // A job under way rides out a node that has no room for a call.
+  const bool is_full = error.code() == ErrorCode::kResourceExhausted && job_ && !job_has_failed_;
+  if (!connection_is_lost && !is_draining && !is_full) throw error;
 
   // A mistyped address should fail at once, but a restart in mid-call be ridden out.
   double patience = has_opened_ ? kPatienceSeconds : 0;
-  if (endpoint_.is_own) patience = kOwnPatienceSeconds;
+  if (endpoint_.is_own || is_full) patience = kLongPatienceSeconds;
   if (!trouble_start_) trouble_start_ = Clock::now();
   if (seconds_since(*trouble_start_) >= patience) {
     if (!connection_is_lost) throw error;

@@ -50,11 +50,13 @@ class JobStream {
     int64_t credit = 0;
   };
 
+  // Answers the series itself if the node would refuse its frame.
+  void offer(RemoteJob& job, int64_t index);
   void check_timeout() const;
   void send_next_call();
   api::ExchangeRequest next_exchange(const RemoteJob& job) const;
   bool receive_reply(Clock::time_point deadline);
-  void on_handshake(const api::HandshakeReply& reply) const;
+  void on_handshake(const api::HandshakeReply& reply);
   void on_open(const api::JobStatus& status);
   void on_exchange(RemoteJob& job, api::ExchangeReply reply);
   void deliver(int64_t index, api::SeriesResult result);
@@ -79,6 +81,9 @@ class JobStream {
   // For its reply. A caller that pauses between polls is no fault of the node.
   double seconds_waited_ = 0;
   std::optional<RemoteJob> job_;
+  // What the series of one call may take.
+  int64_t most_sent_bytes_ = 0;
+  bool job_has_failed_ = false;
 
   bool has_opened_ = false;
   int jobs_lost_in_a_row_ = 0;

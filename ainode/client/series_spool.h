@@ -17,6 +17,7 @@ class SeriesSpool {
 
   void add(std::string_view record);
   std::string read(int64_t index) const;
+  int64_t bytes_of(int64_t index) const { return offsets_.at(index + 1) - offsets_.at(index); }
   int64_t size() const { return std::ssize(offsets_) - 1; }
 
  private:

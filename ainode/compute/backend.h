@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -42,7 +43,7 @@ struct AttentionLayout {
   // Token numbers.
   std::vector<int32_t> queries;
   std::vector<int32_t> keys;
-  // By token number. Needed only for a rotation or a bias.
+  // By token number. Needed only for a rotation, a bias or causality.
   std::vector<int32_t> query_positions;
   std::vector<int32_t> key_positions;
 };
@@ -56,6 +57,8 @@ struct AttentionOptions {
   // When set, [heads, 2 * reach + 1]: added to a score by key position less query position, clamped
   // to the reach. It outlives the Attention.
   const at::Tensor* position_bias = nullptr;
+  // A query sees no key of a later position.
+  bool is_causal = false;
 };
 
 // Attention over one layout, prepared once a step and used by every layer. Scores are not scaled.
@@ -67,12 +70,22 @@ class Attention {
                            const at::Tensor& values) const = 0;
 };
 
+// A tensor's values on their way to the host.
+class Download {
+ public:
+  virtual ~Download() = default;
+  virtual bool has_arrived() const = 0;
+  virtual std::span<const float> wait() const = 0;
+};
+
 // The operations whose fast form depends on the device. Not thread-safe.
 class Backend {
  public:
   virtual ~Backend() = default;
 
+  // Neither waits for the device.
   virtual at::Tensor to_device(const at::Tensor& host_tensor) const = 0;
+  virtual std::unique_ptr<Download> to_host(const at::Tensor& contiguous) const = 0;
   // Takes host tensors and keeps only what it needs. `weight` is [outputs, inputs]; `bias` may be
   // undefined.
   virtual std::unique_ptr<Linear> linear(const at::Tensor& weight, const at::Tensor& bias,

@@ -8,6 +8,7 @@
 #include "ainode/compute/backend.h"
 #include "ainode/compute/cpu_kernels.h"
 #include "ainode/compute/cpu_linear.h"
+#include "ainode/compute/host_download.h"
 #include "ainode/compute/rotary.h"
 
 namespace ainode {
@@ -61,7 +62,8 @@ class CpuAttention final : public Attention {
             .width = options_.head_width,
             .rotary = rotary_.empty() ? nullptr : rotary_.data(),
             .bias = bias == nullptr ? nullptr : bias->data_ptr<float>() + reach,
-            .bias_reach = reach};
+            .bias_reach = reach,
+            .is_causal = options_.is_causal};
   }
 
   void attend(HeadAttention task, const AttentionLayout::Segment& segment, int64_t head,
@@ -92,6 +94,9 @@ class CpuBackend final : public Backend {
   explicit CpuBackend(const CpuKernels& kernels) : kernels_(kernels) {}
 
   at::Tensor to_device(const at::Tensor& host_tensor) const override { return host_tensor; }
+  std::unique_ptr<Download> to_host(const at::Tensor& contiguous) const override {
+    return std::make_unique<HostDownload>(contiguous);
+  }
 
   std::unique_ptr<Linear> linear(const at::Tensor& weight, const at::Tensor& bias,
                                  Inputs inputs) const override {

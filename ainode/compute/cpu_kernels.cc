@@ -107,6 +107,13 @@ void add_bias(const HeadAttention& task, int64_t query, float* scores) {
   }
 }
 
+void hide_later_keys(const HeadAttention& task, int64_t query, float* scores) {
+  const int64_t position = task.queries.positions[task.queries.numbers[query]];
+  for (int64_t key = 0; key < task.keys.count; ++key) {
+    if (task.keys.positions[task.keys.numbers[key]] > position) scores[key] = kHidden;
+  }
+}
+
 // Replaces scores by the numerators of their softmax, and returns the denominator.
 float exponentiate(float* scores, int64_t count) {
   const int64_t length = padded(count);
@@ -159,6 +166,7 @@ void attend(const HeadAttention& task) {
     float totals[kBlock];
     for (int64_t row = 0; row < rows; ++row) {
       if (task.bias != nullptr) add_bias(task, first + row, scores + row * length);
+      if (task.is_causal) hide_later_keys(task, first + row, scores + row * length);
       totals[row] = exponentiate(scores + row * length, task.keys.count);
     }
     multiply(scores, length, values, task.keys.count, width, block);

@@ -25,6 +25,7 @@ struct HeadAttention {
   // The entry for distance 0, or null.
   const float* bias;
   int64_t bias_reach;
+  bool is_causal;
   // Aligned to 64 bytes.
   float* scratch;
 };

@@ -1,5 +1,6 @@
 // malloc cannot keep a budget: the gaps in its heap stay resident, and nothing counts them. So each
-// weight gets a mapping of its own, and a step's tensors share one arena, counted up to its last.
+// weight and cache gets a mapping of its own, and a step's tensors share one arena, counted up to
+// its last.
 
 #include <c10/core/CPUAllocator.h>
 #include <malloc.h>
@@ -18,6 +19,8 @@ namespace {
 
 constexpr int64_t kPageBytes = 4 * kKiB;
 constexpr int64_t kHugePageBytes = 2 * kMiB;
+
+thread_local int lasting_scopes = 0;
 
 // On huge pages where the system allows, through which weights stream faster. `bytes` are whole
 // pages.
@@ -48,8 +51,8 @@ class CountingAllocator final : public c10::Allocator, public DeviceMemory {
     if (bytes == 0) return {nullptr, nullptr, release, c10::DeviceType::CPU};
     const std::scoped_lock lock(mutex_);
     const auto size = static_cast<int64_t>(bytes);
-    char* data =
-        arena_ == nullptr ? map_alone(round_up(size, kPageBytes)) : place(round_up(size, 64));
+    char* data = arena_ == nullptr || lasting_scopes > 0 ? map_alone(round_up(size, kPageBytes))
+                                                         : place(round_up(size, 64));
     peak_bytes_ = std::max(peak_bytes_, held_bytes());
     return {data, data, release, c10::DeviceType::CPU};
   }
@@ -69,10 +72,10 @@ class CountingAllocator final : public c10::Allocator, public DeviceMemory {
     return std::exchange(peak_bytes_, held_bytes());
   }
 
-  void set_limit_bytes(int64_t limit) override {
+  void set_limit_bytes(int64_t limit, int64_t host_bytes) override {
     const std::scoped_lock lock(mutex_);
-    limit_bytes_ = limit;
-    release_arena_beyond(limit - mapped_bytes_);
+    limit_bytes_ = limit - host_bytes;
+    release_arena_beyond(limit_bytes_ - mapped_bytes_);
   }
 
   void begin_steps() override {
@@ -82,11 +85,19 @@ class CountingAllocator final : public c10::Allocator, public DeviceMemory {
     arena_ = map_pages(arena_bytes_);
   }
 
-  void trim() override {
+  int64_t measure_overhead_bytes() override {
     const std::scoped_lock lock(mutex_);
     release_arena_beyond(0);
     malloc_trim(0);
+    return resident_memory().current_bytes - held_bytes();
   }
+
+  // oneDNN generates code for new shapes, and the heap has gaps.
+  int64_t margin_bytes(int64_t budget_bytes) const override {
+    return 24 * kMiB + budget_bytes / 50;
+  }
+
+  int64_t most_held_bytes() const override { return resident_memory().peak_bytes; }
 
  private:
   CountingAllocator() { c10::SetCPUAllocator(this, /*priority=*/1); }
@@ -102,7 +113,8 @@ class CountingAllocator final : public c10::Allocator, public DeviceMemory {
   }
 
   char* map_alone(int64_t bytes) {
-    if (mapped_bytes_ + bytes > limit_bytes_) refuse(bytes);
+    if (held_bytes() + bytes > limit_bytes_) refuse(bytes);
+    release_arena_beyond(limit_bytes_ - mapped_bytes_ - bytes);
     char* data = map_pages(bytes);
     mapped_.emplace(data, bytes);
     mapped_bytes_ += bytes;
@@ -154,6 +166,15 @@ class CountingAllocator final : public c10::Allocator, public DeviceMemory {
 };
 
 }  // namespace
+
+LastingScope::LastingScope() { ++lasting_scopes; }
+LastingScope::~LastingScope() { --lasting_scopes; }
+
+bool is_out_of_memory(const std::exception& failure) {
+  return as_error(failure).code() == ErrorCode::kResourceExhausted ||
+         dynamic_cast<const c10::OutOfMemoryError*>(&failure) != nullptr ||
+         dynamic_cast<const std::bad_alloc*>(&failure) != nullptr;
+}
 
 DeviceMemory& counted_cpu_memory() { return CountingAllocator::instance(); }
 

@@ -1,22 +1,49 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/cat.h>
+#include <ATen/ops/empty.h>
 #include <ATen/ops/linear.h>
 #include <ATen/ops/rms_norm.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
-#include <ATen/ops/tensor.h>
+#include <c10/core/Event.h>
+#include <c10/core/impl/VirtualGuardImpl.h>
 
 #include <bit>
 #include <limits>
 #include <map>
 
-#include "ainode/compute/backend.h"
+#include "ainode/base/units.h"
+#include "ainode/compute/host_download.h"
 #include "ainode/compute/rotary.h"
+#include "ainode/compute/upload.h"
 
 namespace ainode {
 namespace {
 
 using Segment = AttentionLayout::Segment;
+
+constexpr float kHidden = -std::numeric_limits<float>::infinity();
+
+// Into pinned memory. Its event is the one point at which a step waits for the device.
+class StreamDownload final : public Download {
+ public:
+  explicit StreamDownload(const at::Tensor& tensor)
+      : values_(at::empty(tensor.sizes(), at::TensorOptions(at::kFloat).pinned_memory(true))),
+        arrival_(tensor.device().type()) {
+    values_.copy_(tensor, /*non_blocking=*/true);
+    arrival_.record(c10::impl::VirtualGuardImpl(tensor.device().type()).getStream(tensor.device()));
+  }
+
+  bool has_arrived() const override { return arrival_.query(); }
+  std::span<const float> wait() const override {
+    arrival_.synchronize();
+    return {values_.data_ptr<float>(), static_cast<size_t>(values_.numel())};
+  }
+
+ private:
+  at::Tensor values_;
+  c10::Event arrival_;
+};
 
 class PortableLinear final : public Linear {
  public:
@@ -42,14 +69,14 @@ class PortableLinear final : public Linear {
 // number of series.
 class BucketedAttention final : public Attention {
  public:
-  BucketedAttention(at::Device device, const AttentionLayout& layout,
+  BucketedAttention(const Backend& backend, const AttentionLayout& layout,
                     const AttentionOptions& options)
-      : device_(device), options_(options) {
-    const at::Tensor query_positions = upload(layout.query_positions);
-    const at::Tensor key_positions = upload(layout.key_positions);
+      : backend_(backend), options_(options) {
+    const at::Tensor query_positions = upload(backend_, layout.query_positions);
+    const at::Tensor key_positions = upload(backend_, layout.key_positions);
     if (options.rotary_base > 0) {
       const at::Tensor table =
-          upload(rotary_table(layout, options)).view({-1, 1, options.head_width});
+          upload(backend_, rotary_table(layout, options)).view({-1, 1, options.head_width});
       query_rotation_ = table.index_select(0, query_positions);
       key_rotation_ = table.index_select(0, key_positions);
     }
@@ -60,15 +87,10 @@ class BucketedAttention final : public Attention {
     }
     for (const auto& [length, segments] : by_length) {
       Bucket& bucket = buckets_.emplace_back(make_bucket(layout, segments));
-      if (options.position_bias == nullptr) continue;
-      const int64_t reach = options.position_bias->size(1) / 2;
-      const at::Tensor distance = key_positions.take(bucket.keys).unsqueeze(1) -
-                                  query_positions.take(bucket.queries).unsqueeze(2);
-      bucket.mask =
-          bucket.mask +
-          options.position_bias->index_select(1, (distance.clamp(-reach, reach) + reach).flatten())
-              .unflatten(1, distance.sizes())
-              .transpose(0, 1);
+      if (options.position_bias == nullptr && !options.is_causal) continue;
+      add_by_distance(key_positions.take(bucket.keys).unsqueeze(1) -
+                          query_positions.take(bucket.queries).unsqueeze(2),
+                      bucket);
     }
   }
 
@@ -96,9 +118,17 @@ class BucketedAttention final : public Attention {
     at::Tensor mask;  // Added to the scores.
   };
 
-  template <typename Number>
-  at::Tensor upload(const std::vector<Number>& numbers) const {
-    return at::tensor(at::ArrayRef<Number>(numbers)).to(device_);
+  // `distance` is [segments, queries, keys].
+  void add_by_distance(const at::Tensor& distance, Bucket& bucket) const {
+    if (const at::Tensor* bias = options_.position_bias) {
+      const int64_t reach = bias->size(1) / 2;
+      bucket.mask =
+          bucket.mask + bias->index_select(1, (distance.clamp(-reach, reach) + reach).flatten())
+                            .unflatten(1, distance.sizes())
+                            .transpose(0, 1);
+    }
+    if (options_.is_causal)
+      bucket.mask = bucket.mask.masked_fill(distance.unsqueeze(1) > 0, kHidden);
   }
 
   Bucket make_bucket(const AttentionLayout& layout, const std::vector<Segment>& segments) const {
@@ -114,11 +144,12 @@ class BucketedAttention final : public Attention {
       }
       for (int32_t i = 0; i < most_keys; ++i) {
         keys.push_back(layout.keys[segment.first_key + std::min(i, segment.key_count - 1)]);
-        mask.push_back(i < segment.key_count ? 0 : -std::numeric_limits<float>::infinity());
+        mask.push_back(i < segment.key_count ? 0 : kHidden);
       }
     }
-    return {upload(queries).view({-1, most_queries}), upload(keys).view({-1, most_keys}),
-            upload(mask).view({-1, 1, 1, most_keys})};
+    return {upload(backend_, queries).view({-1, most_queries}),
+            upload(backend_, keys).view({-1, most_keys}),
+            upload(backend_, mask).view({-1, 1, 1, most_keys})};
   }
 
   at::Tensor by_head(const at::Tensor& x) const {
@@ -138,7 +169,7 @@ class BucketedAttention final : public Attention {
     return x.index_select(0, tokens.flatten()).unflatten(0, tokens.sizes()).transpose(1, 2);
   }
 
-  at::Device device_;
+  const Backend& backend_;
   AttentionOptions options_;
   at::Tensor query_rotation_;
   at::Tensor key_rotation_;
@@ -150,7 +181,15 @@ class PortableBackend final : public Backend {
   explicit PortableBackend(at::Device device) : device_(device) {}
 
   at::Tensor to_device(const at::Tensor& host_tensor) const override {
-    return host_tensor.to(device_);
+    // Pinned blocks are kept for reuse, which a weight's would be in vain.
+    constexpr size_t kMostStagedBytes = 8 * kMiB;
+    if (device_.is_cpu() || host_tensor.nbytes() > kMostStagedBytes) return host_tensor.to(device_);
+    return host_tensor.pin_memory().to(device_, /*non_blocking=*/true);
+  }
+
+  std::unique_ptr<Download> to_host(const at::Tensor& contiguous) const override {
+    if (device_.is_cpu()) return std::make_unique<HostDownload>(contiguous);
+    return std::make_unique<StreamDownload>(contiguous);
   }
 
   std::unique_ptr<Linear> linear(const at::Tensor& weight, const at::Tensor& bias,
@@ -166,7 +205,7 @@ class PortableBackend final : public Backend {
 
   std::unique_ptr<Attention> attention(AttentionLayout layout,
                                        const AttentionOptions& options) const override {
-    return std::make_unique<BucketedAttention>(device_, layout, options);
+    return std::make_unique<BucketedAttention>(*this, layout, options);
   }
 
  private:

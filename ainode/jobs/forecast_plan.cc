@@ -54,10 +54,10 @@ void ForecastPlan::add_times(const RegularSeries& series, Forecast& forecast) co
                       series.format_slot(series.last_slot), ", and until; give a later until, ",
                       "or an earlier as_of");
   }
-  if (series.horizon > settings_.max_horizon ||
+  if (series.horizon > settings_.limits.max_horizon ||
       settings_.window_bytes(series.horizon) > kMostResultBytes) {
     throw SeriesError(SeriesStatus::kTooLarge, "until is ", series.horizon, " steps of ",
-                      forecast.freq, " ahead, and max_horizon is ", settings_.max_horizon,
+                      forecast.freq, " ahead, and max_horizon is ", settings_.limits.max_horizon,
                       "; give an earlier until");
   }
   forecast.times.resize(series.horizon);
@@ -122,6 +122,11 @@ void ForecastPlan::finish(const Prediction& prediction, Forecast& forecast) cons
     const double mean = reader_->read(own, wanted);
     add_step(mean, wanted, forecast);
   }
+}
+
+void ForecastPlan::finish_partly(const Prediction& so_far, Forecast& forecast) const {
+  forecast.times.resize(std::min(forecast.times.size(), so_far.size() / spec_->levels.size()));
+  finish(so_far, forecast);
 }
 
 void ForecastPlan::fall_back(const RegularSeries& series, const SeriesError& cause,

@@ -30,6 +30,8 @@ class ForecastPlan {
   // With its prediction.
   int64_t request_bytes(const Request& request) const;
   void finish(const Prediction& prediction, Forecast& forecast) const;
+  // For a prediction of the first steps only, to which it cuts the times.
+  void finish_partly(const Prediction& so_far, Forecast& forecast) const;
 
   // Forecasts by seasonal naive whatever is usable of `series`, which `cause` kept from the model.
   void fall_back(const RegularSeries& series, const SeriesError& cause, Forecast& forecast) const;

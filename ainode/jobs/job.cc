@@ -4,6 +4,7 @@
 #include <array>
 
 #include "ainode/base/log.h"
+#include "ainode/base/table.h"
 
 namespace ainode {
 namespace {
@@ -46,14 +47,20 @@ Job::Job(JobId id, JobSettings settings, const CatalogueEntry& model,
       model_(model),
       fetch_(std::move(fetch)),
       pools_(pools),
-      node_room_(node_room) {}
+      node_room_(node_room),
+      status_{.job_id = format_job_id(id),
+              .model = settings_.operation == Operation::kInspect ? "" : model.label(),
+              .operation = std::string(name_of(settings_.operation)),
+              .opened_at = std::chrono::system_clock::now().time_since_epoch() /
+                           std::chrono::microseconds(1)} {}
 
 ExchangeReply Job::exchange(const ExchangeRequest& request) {
   const CallScope call(*this);
   const std::scoped_lock lock(exchange_mutex_);
   acknowledge(request);
   try {
-    if (status().state < JobState::kCompleted) advance(request);
+    if (request.stop) stop();
+    if (!is_stopped_ && !status().has_ended()) advance(request);
   } catch (const std::exception& error) {
     abort(as_error(error));
   }
@@ -70,11 +77,28 @@ void Job::acknowledge(const ExchangeRequest& request) {
                  " results");
   }
   const int64_t end = request.sequence + std::ssize(request.series);
+  for (; acknowledged_ < request.acknowledged; ++acknowledged_) work_->acknowledge_first();
+  if (is_stopped_) return;
   if ((total_ && end > *total_) || (request.end_of_input && end < total_.value_or(accepted_))) {
     fail_invalid("series were sent beyond the job's end_of_input");
   }
   if (request.end_of_input) total_ = end;
-  for (; acknowledged_ < request.acknowledged; ++acknowledged_) work_->acknowledge_first();
+}
+
+void Job::stop() {
+  if (std::exchange(is_stopped_, true)) return;
+  total_ = accepted_;
+  pools_.cancel(id_);
+  if (!work_) return;
+  for (const Answer& answer : wait_for_answers({})) work_->finish(answer);
+  work_->stop();
+  publish_counts();
+}
+
+void Job::publish_counts() {
+  const std::scoped_lock lock(mutex_);
+  status_.series = accepted_;
+  status_.answered = work_->finished();
 }
 
 void Job::advance(const ExchangeRequest& request) {
@@ -91,6 +115,7 @@ void Job::advance(const ExchangeRequest& request) {
          wait_for_answers(is_worth_waiting ? deadline : Clock::time_point())) {
       work_->finish(answer);
     }
+    publish_counts();
     const bool has_work = work_->can_start_window() || work_->awaits_answers();
     if (!has_work || work_->has_results() || Clock::now() >= deadline || status().error) return;
   }
@@ -119,31 +144,35 @@ void Job::work_a_slice(std::span<const Series> offered) {
     work_->start_windows(end, requests);
   }
   const std::scoped_lock lock(mutex_);
-  if (!fetch_ && accepted_ > 0) state_ = std::max(state_, JobState::kRunning);
-  if (has_ended() || requests.empty()) return;
-  state_ = std::max(state_, JobState::kQueued);
-  pools_.submit({id_, weak_from_this(), *local_model_, std::move(requests)});
+  if (!fetch_ && accepted_ > 0) reach(JobState::kRunning);
+  if (status_.has_ended() || requests.empty()) return;
+  pools_.submit(
+      {id_, weak_from_this(), *local_model_, std::move(requests), settings_.wants_partials});
 }
 
 std::vector<Answer> Job::wait_for_answers(Clock::time_point deadline) {
   std::unique_lock lock(mutex_);
-  changed_.wait_until(lock, deadline, [this] { return !answers_.empty() || has_ended(); });
+  changed_.wait_until(lock, deadline, [this] { return !answers_.empty() || status_.has_ended(); });
   return std::exchange(answers_, {});
 }
 
 ExchangeReply Job::make_reply() {
   ExchangeReply reply{.accepted = accepted_};
-  if (work_) reply.results = work_->first_results();
+  if (work_) {
+    reply.results = work_->first_results();
+    reply.partial_results = work_->take_partials();
+  }
   const int64_t delivered = acknowledged_ + std::ssize(reply.results);
   sent_ = std::max(sent_, delivered);
-  if (work_ && delivered == total_) end(JobState::kCompleted, std::nullopt);
+  if ((work_ || is_stopped_) && delivered == total_) end(JobState::kCompleted, std::nullopt);
 
   reply.status = status();
   if (reply.status.error) {
     reply.results.clear();
+    reply.partial_results.clear();
     work_.reset();
     acknowledged_ = sent_;
-  } else if (work_) {
+  } else if (work_ && !is_stopped_) {
     reply.credit = work_->credit();
   }
   return reply;
@@ -151,8 +180,10 @@ ExchangeReply Job::make_reply() {
 
 JobStatus Job::status() const {
   const std::scoped_lock lock(mutex_);
-  JobStatus status{format_job_id(id_), state_,
-                   settings_.operation == Operation::kInspect ? "" : model_.label(), error_};
+  JobStatus status = status_;
+  const Clock::time_point end = ended_.value_or(Clock::now());
+  status.queue_seconds = Seconds(started_.value_or(end) - opened_).count();
+  status.run_seconds = Seconds(end - started_.value_or(end)).count();
   if (!fetch_) return status;
   if (const auto bytes = fetch_->downloaded_bytes(); bytes && fetch_->is_under_way()) {
     status.progress = {cat("downloading ", model_.id), *bytes, model_.size_bytes()};
@@ -164,19 +195,27 @@ void Job::abort(const Error& error) {
   end(error.code() == ErrorCode::kCancelled ? JobState::kCancelled : JobState::kFailed, error);
 }
 
-void Job::end(JobState state, std::optional<Error> error) {
+void Job::reach(JobState state) {
+  if (state <= status_.state) return;
+  status_.state = state;
+  status_.queue_position.reset();
+  if (state == JobState::kRunning) started_ = Clock::now();
+  if (status_.has_ended()) ended_ = Clock::now();
+}
+
+void Job::end(JobState state, const std::optional<Error>& error) {
   const std::scoped_lock lock(mutex_);
-  if (has_ended()) return;
-  state_ = state;
-  error_ = std::move(error);
+  if (status_.has_ended()) return;
+  reach(state);
+  status_.error = error;
   answers_.clear();
   pools_.cancel(id_);
   changed_.notify_all();
   // A bad series' message may quote its values, which logs must not hold.
-  const bool may_quote = error_ && error_->code() != ErrorCode::kBadSeries;
+  const bool may_quote = error && error->code() != ErrorCode::kBadSeries;
   AINODE_LOG(INFO) << "[Inference]" << job_tag(format_job_id(id_)) << " " << name_of(state)
                    << " after " << seconds_since(opened_) << " s"
-                   << (may_quote ? cat(": ", error_->what()) : "");
+                   << (may_quote ? cat(": ", printable(error->what())) : "");
 }
 
 std::optional<double> Job::keep_time() {
@@ -204,14 +243,28 @@ std::optional<double> Job::keep_time() {
   return wait;
 }
 
+void Job::on_queued(int64_t position) {
+  const std::scoped_lock lock(mutex_);
+  reach(JobState::kQueued);
+  if (status_.state == JobState::kQueued) status_.queue_position = position;
+}
+
 void Job::on_running() {
   const std::scoped_lock lock(mutex_);
-  state_ = std::max(state_, JobState::kRunning);
+  reach(JobState::kRunning);
+}
+
+void Job::on_step(int64_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  status_.peak_bytes = std::max(status_.peak_bytes, bytes);
 }
 
 void Job::on_answer(Answer answer) {
   const std::scoped_lock lock(mutex_);
-  if (has_ended()) return;
+  if (status_.has_ended()) return;
+  // A partial answer is superseded, so a slow client costs no memory.
+  if (settings_.wants_partials)
+    std::erase_if(answers_, [&](const Answer& earlier) { return earlier.number == answer.number; });
   answers_.push_back(std::move(answer));
   changed_.notify_all();
 }

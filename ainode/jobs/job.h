@@ -6,30 +6,14 @@
 #include <optional>
 #include <span>
 
+#include "ainode/jobs/job_status.h"
 #include "ainode/jobs/job_work.h"
 #include "ainode/pool/pools.h"
 #include "ainode/registry/registry.h"
 
 namespace ainode {
 
-enum class JobState : uint8_t { kReceived, kQueued, kRunning, kCompleted, kFailed, kCancelled };
-std::string_view name_of(JobState state);
-
 // These mirror their namesakes in thrift/ainode.thrift, which explains the fields.
-
-struct DownloadProgress {
-  std::string activity;
-  int64_t done_bytes = 0;
-  int64_t total_bytes = 0;
-};
-
-struct JobStatus {
-  std::string job_id;
-  JobState state = JobState::kReceived;
-  std::string model;
-  std::optional<Error> error;
-  std::optional<DownloadProgress> progress;
-};
 
 struct ExchangeRequest {
   int64_t sequence = 0;
@@ -37,6 +21,7 @@ struct ExchangeRequest {
   bool end_of_input = false;
   int64_t acknowledged = 0;
   Milliseconds max_wait{0};
+  bool stop = false;
 };
 
 struct ExchangeReply {
@@ -44,6 +29,7 @@ struct ExchangeReply {
   int64_t accepted = 0;
   std::vector<SeriesResult> results;
   int64_t credit = 0;
+  std::vector<SeriesResult> partial_results;
 };
 
 // One call's series on their way to the pools and back. Thread-safe. Series are prepared and
@@ -65,7 +51,9 @@ class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
   // until it needs the next call, or nothing when the lease has run out.
   std::optional<double> keep_time();
 
+  void on_queued(int64_t position) override;
   void on_running() override;
+  void on_step(int64_t bytes) override;
   void on_answer(Answer answer) override;
   void on_failure(const Error& error) override { abort(error); }
 
@@ -74,14 +62,17 @@ class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
   class CallScope;
 
   void acknowledge(const ExchangeRequest& request);
+  void stop();
   void advance(const ExchangeRequest& request);
   bool wait_for_model(Clock::time_point deadline);
   void work_a_slice(std::span<const Series> offered);
   std::vector<Answer> wait_for_answers(Clock::time_point deadline);
+  void publish_counts();
   ExchangeReply make_reply();
 
-  bool has_ended() const { return state_ >= JobState::kCompleted; }
-  void end(JobState state, std::optional<Error> error);
+  // With mutex_ held.
+  void reach(JobState state);
+  void end(JobState state, const std::optional<Error>& error);
 
   const JobId id_;
   const JobSettings settings_;
@@ -101,12 +92,15 @@ class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
   int64_t sent_ = 0;
   int64_t acknowledged_ = 0;
   std::optional<int64_t> total_;
+  bool is_stopped_ = false;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   // Guarded by mutex_.
-  JobState state_ = JobState::kReceived;
-  std::optional<Error> error_;
+  JobStatus status_;
+  // When its first step began, and when it ended.
+  std::optional<Clock::time_point> started_;
+  std::optional<Clock::time_point> ended_;
   std::vector<Answer> answers_;
   int calls_under_way_ = 0;
   Clock::time_point last_call_ = Clock::now();

@@ -1,24 +1,25 @@
 #include "ainode/jobs/job_options.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "ainode/base/error.h"
 #include "ainode/series/scores.h"
 #include "ainode/series/seasonal_naive.h"
 #include "ainode/series/time_text.h"
-#include "ainode/series/windows.h"
 #include "ainode/spec/config_json.h"
 
 namespace ainode {
 namespace {
 
 constexpr size_t kMostQuantiles = 199;
+constexpr std::array<std::string_view, 5> kOperations = {"forecast", "backtest", "evaluate",
+                                                         "detect_anomalies", "inspect"};
 
 // `words` are in the order of the enum's values.
-template <typename Enum>
-Enum choose(std::string_view name, std::string_view text,
-            std::initializer_list<std::string_view> words) {
+template <typename Enum, typename Words = std::initializer_list<std::string_view>>
+Enum choose(std::string_view name, std::string_view text, const Words& words) {
   const auto* found = std::ranges::find(words, lower_case(trim(text)));
   if (found != words.end()) return static_cast<Enum>(found - words.begin());
   fail_invalid(name, " must be one of '", join(words, "', '"), "', but it is '", text, "'");
@@ -53,6 +54,7 @@ void check_extent(const JobOptions& options, Operation operation) {
   allow("horizon", options.horizon, is_forecast || has_windows,
         "forecast, backtest and evaluate do");
   allow("until", options.until_time, is_forecast, "forecast does, and as_of ends a series early");
+  allow("partial_results", options.partial_results, is_forecast, "forecast does");
   allow("windows", options.windows, has_windows, "backtest and evaluate do");
   allow("stride", options.stride, has_windows, "backtest and evaluate do");
   allow("last_n", options.last_n, judges_points, "detect_anomalies does");
@@ -69,16 +71,26 @@ void check_extent(const JobOptions& options, Operation operation) {
   }
 }
 
-void check_numbers(const JobOptions& options, const Limits& limits) {
+void check_limits(const JobOptions& options, const Limits& limits) {
+  const auto check = [](std::string_view name, std::optional<int64_t> value, std::string_view key,
+                        int64_t limit) {
+    if (!value || *value <= limit) return;
+    fail_invalid(name, " is ", *value, ", above the node's limit of ", limit,
+                 "; lower it, or raise ", key, " under [limits]", kInTheConfig);
+  };
+  check("horizon", options.horizon, "max_horizon", limits.max_horizon);
+  check("windows", options.windows, "max_windows", limits.max_windows);
+  check("last_n", options.last_n, "max_windows", limits.max_windows);
+  check("the number of covariates",
+        std::ssize(options.future_covariate_cols) + std::ssize(options.past_covariate_cols),
+        "max_covariates", limits.max_covariates);
+}
+
+void check_numbers(const JobOptions& options) {
   check_range("horizon", options.horizon, 1);
-  if (options.horizon.value_or(0) > limits.max_horizon) {
-    fail_invalid("horizon is ", options.horizon.value_or(0), ", above the node's limit of ",
-                 limits.max_horizon, "; lower it, or raise max_horizon under [limits]",
-                 kInTheConfig);
-  }
-  check_range("windows", options.windows, 1, kMostWindows);
+  check_range("windows", options.windows, 1);
   check_range("stride", options.stride, 1, kMostSlots);
-  check_range("last_n", options.last_n, 1, kMostWindows);
+  check_range("last_n", options.last_n, 1);
   check_range("context", options.context, kFewestValues);
   check_range("lease_ms", options.lease_ms, 100, 3'600'000);
   if (options.level) check_probability("level", *options.level);
@@ -143,13 +155,15 @@ std::optional<int64_t> read_season(std::string_view json) {
 
 }  // namespace
 
-JobSettings::JobSettings(const JobOptions& options, const Limits& limits)
-    : operation(
-          choose<Operation>("operation", options.operation,
-                            {"forecast", "backtest", "evaluate", "detect_anomalies", "inspect"})),
+std::string_view name_of(Operation operation) {
+  return kOperations.at(static_cast<size_t>(operation));
+}
+
+JobSettings::JobSettings(const JobOptions& options, const Limits& node_limits)
+    : operation(choose<Operation>("operation", options.operation, kOperations)),
       rules(read_rules(options)),
       on_error(choose<OnError>("on_error", options.on_error, {"status", "fail", "fallback"})),
-      max_horizon(limits.max_horizon),
+      limits(node_limits),
       level(options.level.value_or(operation == Operation::kDetectAnomalies ? 0.98 : 0.8)),
       context(options.context.value_or(INT64_MAX)),
       min_value(options.min_value.value_or(-HUGE_VAL)),
@@ -159,9 +173,11 @@ JobSettings::JobSettings(const JobOptions& options, const Limits& limits)
       stride(options.stride.value_or(rules.horizon)),
       last_n(options.last_n),
       timeout_seconds(options.timeout),
-      lease_ms(options.lease_ms) {
+      lease_ms(options.lease_ms),
+      wants_partials(options.partial_results) {
   check_extent(options, operation);
-  check_numbers(options, limits);
+  check_numbers(options);
+  check_limits(options, limits);
   if (options.since) since = parse_time(*options.since, rules.timeline, "since");
   if (operation == Operation::kEvaluate) {
     quantiles.assign(kDeciles.begin(), kDeciles.end());

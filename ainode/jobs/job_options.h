@@ -12,7 +12,15 @@ namespace ainode {
 
 // What bounds the node's own memory.
 struct Limits {
+  int64_t max_frame_bytes = 64 * kMiB;
+  // Rows of one series.
+  int64_t max_points = 4'000'000;
+  int64_t max_covariates = 256;
   int64_t max_horizon = 10'000;
+  // Of a backtest, or points to judge, in one series.
+  int64_t max_windows = 50'000;
+  // On each address.
+  int64_t max_connections = 2048;
   int64_t max_jobs = 1024;
   // Series, requests and results held for all jobs together. Each job may hold one series, and one
   // request, beyond it.
@@ -47,15 +55,17 @@ struct JobOptions {
   std::optional<int64_t> last_n;
   std::optional<std::string> since;
   int64_t lease_ms = 60'000;
+  bool partial_results = false;
 };
 
 enum class Operation : uint8_t { kForecast, kBacktest, kEvaluate, kDetectAnomalies, kInspect };
+std::string_view name_of(Operation operation);
 enum class OnError : uint8_t { kStatus, kFail, kFallback };
 
 // The same arguments once they are checked, parsed and given their defaults.
 struct JobSettings {
   // Throws an Error that names the first bad argument. Those that depend on the model come later.
-  JobSettings(const JobOptions& options, const Limits& limits);
+  JobSettings(const JobOptions& options, const Limits& node_limits);
 
   // The arrays of a window with this many steps.
   int64_t window_bytes(int64_t steps) const;
@@ -63,7 +73,7 @@ struct JobSettings {
   Operation operation;
   SeriesRules rules;
   OnError on_error;
-  int64_t max_horizon;
+  Limits limits;
   double level;
   std::vector<double> quantiles;
   int64_t context;
@@ -76,6 +86,7 @@ struct JobSettings {
   std::optional<int64_t> since;
   std::optional<double> timeout_seconds;
   int64_t lease_ms;
+  bool wants_partials;
 };
 
 // Of one series, so that it fits a frame.

@@ -56,7 +56,15 @@ void JobWork::start_windows(Clock::time_point deadline, std::vector<NumberedRequ
 }
 
 void JobWork::finish(const Answer& answer) {
-  const Asked asked = std::move(requests_.extract(answer.number).mapped());
+  const auto found = requests_.find(answer.number);
+  if (found == requests_.end()) return;
+  if (answer.kind == Answer::Kind::kPartial) {
+    const int64_t index = found->second.index;
+    if (auto partial = open_.at(index).task.partial_result(answer.prediction))
+      partials_[index] = std::move(*partial);
+    return;
+  }
+  const Asked asked = std::move(requests_.extract(found).mapped());
   open_.at(asked.index).task.finish_window(asked.window, answer);
   update(asked.index);
 }
@@ -67,10 +75,32 @@ void JobWork::update(int64_t index) {
     open.holds = hold(series_room_, open.task.size_bytes());
     return;
   }
-  SeriesResult result = open.task.take_result();
+  add_result(open.task.take_result());
+}
+
+void JobWork::add_result(SeriesResult result) {
+  open_.erase(result.index);
+  partials_.erase(result.index);
   Holds holds = hold(series_room_, kKiB + result.size_bytes());
   results_.push_back({std::move(result), std::move(holds)});
-  open_.erase(index);
+}
+
+void JobWork::stop() {
+  requests_.clear();
+  with_windows_to_start_.clear();
+  while (!open_.empty()) {
+    add_result({{.status = SeriesStatus::kStopped, .message = "the client stopped the job"},
+                open_.begin()->first});
+  }
+}
+
+std::vector<SeriesResult> JobWork::take_partials() {
+  std::vector<SeriesResult> taken;
+  for (int64_t bytes = 0; bytes < kReplyBytes && !partials_.empty();
+       bytes += taken.back().size_bytes()) {
+    taken.push_back(std::move(partials_.extract(partials_.begin()).mapped()));
+  }
+  return taken;
 }
 
 std::vector<SeriesResult> JobWork::first_results() const {

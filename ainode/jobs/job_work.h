@@ -28,7 +28,13 @@ class JobWork {
   bool awaits_answers() const { return !requests_.empty(); }
   void finish(const Answer& answer);
 
-  bool has_results() const { return !results_.empty(); }
+  // Every series that is not finished gets the status `stopped`. Later answers are ignored.
+  void stop();
+
+  int64_t finished() const { return accepted_ - std::ssize(open_); }
+  bool has_results() const { return !results_.empty() || !partials_.empty(); }
+  // The latest of each unfinished series, as many as make a reply.
+  std::vector<SeriesResult> take_partials();
   // The first of those not acknowledged, as many as make a reply.
   std::vector<SeriesResult> first_results() const;
   void acknowledge_first() { results_.pop_front(); }
@@ -55,6 +61,7 @@ class JobWork {
   Holds hold(Room& room, int64_t bytes) { return {room.hold(bytes), node_room_.hold(bytes)}; }
   // After any change to that series' task.
   void update(int64_t index);
+  void add_result(SeriesResult result);
 
   const ForecastPlan plan_;
   Room& node_room_;
@@ -66,6 +73,8 @@ class JobWork {
   std::deque<int64_t> with_windows_to_start_;
   std::map<int64_t, Asked> requests_;
   std::deque<Done> results_;
+  // By series. The room of its request covers each.
+  std::map<int64_t, SeriesResult> partials_;
   int64_t next_request_ = 0;
   int64_t accepted_ = 0;
   int64_t accepted_bytes_ = 0;

@@ -1,6 +1,19 @@
 #include "ainode/jobs/jobs.h"
 
+#include <algorithm>
+
 namespace ainode {
+namespace {
+
+constexpr size_t kClosedJobsKept = 100;
+constexpr std::string_view kCancelledByOperator = "an operator cancelled the job";
+
+[[noreturn]] void fail_unknown(const std::string& id) {
+  fail(ErrorCode::kUnknownJob, "the node has no job '", shorten(id, 64),
+       "': it was closed, its lease ran out, or the node restarted");
+}
+
+}  // namespace
 
 Jobs::Jobs(JobsOptions options, EventLoop& loop, Registry& registry, Pools& pools)
     : options_(std::move(options)),
@@ -41,37 +54,68 @@ std::shared_ptr<Job> Jobs::open(const JobOptions& options) {
   return job;
 }
 
-std::shared_ptr<Job> Jobs::find(const std::string& id) const {
+std::shared_ptr<Job> Jobs::look_up(const std::string& id) const {
   const std::scoped_lock lock(mutex_);
   const auto found = jobs_.find(id);
-  if (found == jobs_.end()) {
-    fail(ErrorCode::kUnknownJob, "the node has no job '", id.substr(0, 64),
-         "': it was closed, its lease ran out, or the node restarted; open a new one");
-  }
-  return found->second;
+  return found == jobs_.end() ? nullptr : found->second;
 }
 
-std::shared_ptr<Job> Jobs::remove(const std::string& id) {
+JobStatus Jobs::closed_status(const std::string& id) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::ranges::find(closed_, id, &JobStatus::job_id);
+  if (found == closed_.end()) fail_unknown(id);
+  return *found;
+}
+
+std::shared_ptr<Job> Jobs::find(const std::string& id) const {
+  if (std::shared_ptr<Job> job = look_up(id)) return job;
+  // A client opens an unknown job again, which must not undo a cancel.
+  const std::optional<Error> error = closed_status(id).error;
+  if (error && error->what() == kCancelledByOperator) throw Error(*error);
+  fail_unknown(id);
+}
+
+JobStatus Jobs::status(const std::string& id) const {
+  const std::shared_ptr<Job> job = look_up(id);
+  return job ? job->status() : closed_status(id);
+}
+
+JobStatus Jobs::cancel(const std::string& id) const {
+  if (const std::shared_ptr<Job> job = look_up(id))
+    job->abort({ErrorCode::kCancelled, std::string(kCancelledByOperator)});
+  return status(id);
+}
+
+std::vector<JobStatus> Jobs::list() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<JobStatus> all(closed_.begin(), closed_.end());
+  for (const auto& [id, job] : jobs_) all.push_back(job->status());
+  std::ranges::sort(all, {}, &JobStatus::opened_at);
+  return all;
+}
+
+void Jobs::remove(const std::string& id) {
+  // Declared first, so that the job's memory is freed outside the lock.
+  std::shared_ptr<Job> job;
   const std::scoped_lock lock(mutex_);
   auto node = jobs_.extract(id);
-  if (node.empty()) return nullptr;
+  if (node.empty()) return;
+  job = std::move(node.mapped());
   last_removal_ = Clock::now();
-  return std::move(node.mapped());
+  if (closed_.size() == kClosedJobsKept) closed_.pop_front();
+  options_.on_closed(closed_.emplace_back(job->status()));
 }
 
 void Jobs::close(const std::string& id) {
-  const std::shared_ptr<Job> job = remove(id);
+  const std::shared_ptr<Job> job = look_up(id);
   if (!job) return;
   job->abort({ErrorCode::kCancelled, "its client closed it"});
+  remove(id);
   loop_.post([this, id] { timers_.erase(id); });
 }
 
 void Jobs::keep_time(const std::string& id) {
-  std::shared_ptr<Job> job;
-  {
-    const std::scoped_lock lock(mutex_);
-    if (const auto found = jobs_.find(id); found != jobs_.end()) job = found->second;
-  }
+  const std::shared_ptr<Job> job = look_up(id);
   if (const std::optional<double> seconds = job ? job->keep_time() : std::nullopt) {
     timers_[id] = loop_.after(*seconds, [this, id] { keep_time(id); });
   } else {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -13,6 +14,8 @@ namespace ainode {
 struct JobsOptions {
   std::string default_model = "chronos-2";
   Limits limits;
+  // For metrics, as each job is closed.
+  std::function<void(const JobStatus&)> on_closed;
 };
 
 // The node's open jobs, each kept until its client closes it or its lease runs out. Thread-safe.
@@ -28,6 +31,12 @@ class Jobs {
   std::shared_ptr<Job> find(const std::string& id) const;
   void close(const std::string& id);
 
+  // These know the last hundred closed jobs too. The two that take an id throw as `find` does.
+  JobStatus status(const std::string& id) const;
+  JobStatus cancel(const std::string& id) const;
+  // Oldest first.
+  std::vector<JobStatus> list() const;
+
   // From now on, no job can be opened. False if that was so already.
   bool drain();
   // Drains if no job has been open for this long, and says whether it did.
@@ -35,9 +44,15 @@ class Jobs {
   bool is_draining() const;
   void abort_all(const Error& error);
   int64_t count() const;
+  int64_t queued_bytes() const { return room_.held_bytes(); }
 
  private:
-  std::shared_ptr<Job> remove(const std::string& id);
+  // Null if it is not open.
+  std::shared_ptr<Job> look_up(const std::string& id) const;
+  // Throws for a job that is not among them.
+  JobStatus closed_status(const std::string& id) const;
+  // It has ended.
+  void remove(const std::string& id);
   // On the event loop.
   void keep_time(const std::string& id);
 
@@ -51,6 +66,7 @@ class Jobs {
   mutable std::mutex mutex_;
   // Guarded by mutex_.
   std::map<std::string, std::shared_ptr<Job>> jobs_;
+  std::deque<JobStatus> closed_;
   std::random_device random_;
   Clock::time_point last_removal_ = Clock::now();
   bool draining_ = false;

@@ -15,6 +15,12 @@ SeriesTask::SeriesTask(const ForecastPlan& plan, const Series& series, int64_t i
   key_ = series.key.empty() ? cat("number ", index + 1) : shorten(series.key, kLongestKey);
   result_.index = index;
   try {
+    if (const int64_t most = plan_.settings().limits.max_points; std::ssize(series.times) > most) {
+      throw SeriesError(SeriesStatus::kTooLarge, "the series has ", series.times.size(),
+                        " rows, above the node's limit of ", most,
+                        "; filter out the oldest, or raise max_points under [limits]",
+                        kInTheConfig);
+    }
     series_ = sort_rows(series, plan_.settings().rules);
     operation() == Operation::kInspect ? inspect() : plan_windows();
   } catch (const SeriesError& error) {
@@ -31,7 +37,7 @@ void SeriesTask::plan_windows() {
   const RegularSeries& whole = whole_.emplace(regularize(series_, settings.rules));
   const std::vector<int64_t> cutoffs =
       operation() == Operation::kDetectAnomalies
-          ? point_cutoffs(whole, settings.last_n, settings.since)
+          ? point_cutoffs(whole, settings.last_n, settings.since, settings.limits.max_windows)
           : backtest_cutoffs(whole, settings.windows, settings.stride);
   windows_.reserve(cutoffs.size());
   for (const int64_t cutoff : cutoffs)
@@ -108,6 +114,16 @@ void SeriesTask::finish_window(int64_t number, const Answer& answer) {
     recover(error, window);
   }
   ++finished_;
+}
+
+std::optional<SeriesResult> SeriesTask::partial_result(const Prediction& so_far) const {
+  SeriesResult partial{windows_.front().forecast, result_.index};
+  try {
+    plan_.finish_partly(so_far, partial);
+  } catch (const SeriesError&) {
+    return std::nullopt;  // Its final result will say why.
+  }
+  return partial;
 }
 
 void SeriesTask::recover(const SeriesError& error, Window& window) const {

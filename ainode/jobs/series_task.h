@@ -23,6 +23,8 @@ class SeriesTask {
   // Returns the window's number and its request, or nothing if it needed none and is finished.
   std::optional<NumberedRequest> start_window();
   void finish_window(int64_t number, const Answer& answer);
+  // Of a plain forecast.
+  std::optional<SeriesResult> partial_result(const Prediction& so_far) const;
 
   bool is_finished() const { return finished_ == windows_.size(); }
   SeriesResult take_result();

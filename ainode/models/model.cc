@@ -5,8 +5,10 @@
 
 #include "ainode/base/error.h"
 #include "ainode/models/chronos/chronos.h"
+#include "ainode/models/timesfm/timesfm.h"
 #include "ainode/models/weights.h"
 #include "ainode/spec/chronos.h"
+#include "ainode/spec/timesfm.h"
 
 namespace ainode {
 namespace {
@@ -19,9 +21,25 @@ struct Loader {
 constexpr std::array kLoaders = {
     Loader{Chronos2Spec::kFamily, load_chronos2},
     Loader{ChronosBoltSpec::kFamily, load_chronos_bolt},
+    Loader{TimesFmSpec::kFamily, load_timesfm},
 };
 
 }  // namespace
+
+RequestState::RequestState(const ModelSpec& spec, const RequestShape& shape)
+    : horizon_(shape.horizon), prediction_(shape.targets * spec.levels.size() * shape.horizon) {}
+
+Prediction RequestState::prediction() const {
+  Prediction so_far;
+  for (auto line = prediction_.begin(); line != prediction_.end(); line += horizon_) {
+    so_far.insert(so_far.end(), line, line + steps_done_);
+  }
+  return so_far;
+}
+
+std::span<double> RequestState::steps_to_come(int64_t line) {
+  return std::span(prediction_).subspan(line * horizon_, horizon_).subspan(steps_done_);
+}
 
 std::unique_ptr<Model> load_model(const ModelSpec& spec, const std::string& folder,
                                   const Backend& backend) {

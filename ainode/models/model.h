@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -9,22 +10,44 @@
 
 namespace ainode {
 
-// What a request carries from one pass to the next.
+// What a request carries from one pass to the next. Each family derives from this.
 class RequestState {
  public:
+  RequestState(const ModelSpec& spec, const RequestShape& shape);
   virtual ~RequestState() = default;
+
   // True after exactly as many passes as ModelSpec::work says.
-  virtual bool finished() const = 0;
-  virtual Prediction take_prediction() = 0;
+  bool finished() const { return steps_done_ == horizon_; }
+  // Of the steps so far, which later passes do not change.
+  Prediction prediction() const;
+
+ protected:
+  int64_t horizon() const { return horizon_; }
+  int64_t steps_done() const { return steps_done_; }
+  // A line is one level of one target.
+  std::span<double> steps_to_come(int64_t line);
+  void add_steps_done(int64_t steps) { steps_done_ += steps; }
+
+ private:
+  int64_t horizon_;
+  int64_t steps_done_ = 0;
+  Prediction prediction_;
+};
+
+// A pass's results on their way to the host. They outlive their batch, and hold no device memory.
+struct Outputs {
+  std::unique_ptr<Download> download;
+  // Advances the requests' states by the downloaded values.
+  std::function<void(std::span<const float>)> deliver;
 };
 
 // One pass over the packed tokens of several requests. Run each layer in order, then the head.
-// Only the head changes the requests' states, so a batch may be dropped before it.
+// Neither waits for the device, nor advances a request, so a batch may be dropped at any point.
 class Batch {
  public:
   virtual ~Batch() = default;
   virtual void run_layer(int64_t layer) = 0;
-  virtual void run_head() = 0;
+  virtual Outputs run_head() = 0;
 };
 
 // A request's answer depends on that request alone, whatever shares its batch.
@@ -33,7 +56,7 @@ class Model {
   virtual ~Model() = default;
   virtual int64_t layer_count() const = 0;
   virtual std::unique_ptr<RequestState> begin(Request request) const = 0;
-  // `requests` came from `begin`, are unfinished, and outlive the batch.
+  // `requests` came from `begin`, are unfinished, and outlive the batch and its outputs.
   virtual std::unique_ptr<Batch> embed(std::span<RequestState* const> requests) const = 0;
 };
 

@@ -41,6 +41,15 @@ std::unique_ptr<Linear> Weights::side_by_side(const std::vector<std::string>& mo
   return backend_.linear(joined, {}, Inputs::kDense);
 }
 
+std::vector<std::unique_ptr<Linear>> Weights::in_parts(const std::string& module,
+                                                       int64_t parts) const {
+  std::vector<std::unique_ptr<Linear>> layers;
+  for (const at::Tensor& part : on_host(module).chunk(parts)) {
+    layers.push_back(backend_.linear(part, {}, Inputs::kDense));
+  }
+  return layers;
+}
+
 std::unique_ptr<Linear> Weights::composed(const std::string& first,
                                           const std::string& second) const {
   // The rows of the first's transpose, passed through the second, are the product's transpose.

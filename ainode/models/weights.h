@@ -16,6 +16,8 @@ class Weights {
 
   const Backend& backend() const { return backend_; }
 
+  // By its whole name, on the host.
+  at::Tensor read(const std::string& name) const;
   at::Tensor on_host(const std::string& module) const;
   at::Tensor on_device(const std::string& module) const;
 
@@ -24,12 +26,12 @@ class Weights {
                                            Inputs inputs = Inputs::kDense) const;
   // One layer whose outputs are those of `modules`, side by side.
   std::unique_ptr<Linear> side_by_side(const std::vector<std::string>& modules) const;
+  // A layer for each of `parts` equal runs of the module's outputs.
+  std::vector<std::unique_ptr<Linear>> in_parts(const std::string& module, int64_t parts) const;
   // One layer that does `first` and then `second`.
   std::unique_ptr<Linear> composed(const std::string& first, const std::string& second) const;
 
  private:
-  at::Tensor read(const std::string& name) const;
-
   SafetensorsFile file_;
   const Backend& backend_;
 };

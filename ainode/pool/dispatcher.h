@@ -2,17 +2,14 @@
 
 #include <deque>
 #include <map>
-#include <memory>
-#include <optional>
-#include <set>
 #include <string>
 
-#include "ainode/pool/pool.h"
+#include "ainode/pool/device_pools.h"
 
 namespace ainode {
 
-// Owns the devices, the models' queues and the pools. It starts a pool for a model that has none,
-// and hands out each device's turns. It lives on the event loop; see Pools for its calls.
+// Owns the models' queues and the devices, and sees that every queue has a pool. It lives on the
+// event loop; see Pools for its calls.
 class Dispatcher {
  public:
   Dispatcher(EventLoop& loop, PoolsOptions options);
@@ -26,38 +23,28 @@ class Dispatcher {
   void stop();
 
  private:
-  struct Device {
-    explicit Device(const DeviceOptions& device) : options(device), ledger(device.memory_bytes) {}
-
-    const DeviceOptions& options;
-    DeviceLedger ledger;
-    DeviceTurns turns;
-    std::optional<int> pool_in_turn;
-    Clock::time_point turn_start;
-  };
-
   void dispatch_soon();
   void dispatch();
 
-  void end_turn(Device& device);
-  void start_turn(Device& device);
-  bool has_larger_sibling(const Pool& pool) const;
+  bool take_turn(Pool& pool);
+  void fail_hopeless_requests();
+  void remove_spent_pools();
+  void place_pools();
+  // False if the model has to wait for room.
+  bool place(const LocalModel& model, ModelQueue& queue);
 
-  void serve_model(const std::string& id, ModelQueue& queue);
-  void place_on_demand(const LocalModel& model, ModelQueue& queue);
-  std::vector<Pool*> on_demand_pools(const Device& device) const;
-  int add_pool(const PoolOptions& options, Device& device);
-  void remove_pool(const Pool& pool);
-  Device& device_named(const std::string& name);
+  std::vector<Pool*> all_pools() const;
+  std::vector<Pool*> pools_of(const std::string& model) const;
 
   EventLoop& loop_;
   const PoolsOptions options_;
-  std::deque<Device> devices_;
   std::map<std::string, ModelQueue> queues_;
-  std::map<int, std::unique_ptr<Pool>> pools_;
-  std::set<int> on_demand_;
+  std::deque<DevicePools> devices_;
+  // The models with requests and no pool, in the order in which they came to be so.
+  std::deque<std::string> unplaced_;
   int next_pool_id_ = 0;
   EventLoop::Subscription pending_dispatch_;
+  EventLoop::Subscription placement_retry_;
 };
 
 }  // namespace ainode

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,6 +14,12 @@ struct DeviceOptions {
   std::string name;
   std::vector<int> cores;
   int64_t memory_bytes = 0;
+  // Empty for a CPU.
+  std::string gpu_uuid;
+
+  bool is_gpu() const { return !gpu_uuid.empty(); }
+  // A GPU runs one step while the host prepares the next.
+  int64_t max_steps_in_flight() const { return is_gpu() ? 2 : 1; }
 };
 
 struct PoolOptions {
@@ -24,12 +31,21 @@ struct PoolOptions {
   int64_t max_running = 256;
   // From the warm-up when absent.
   std::optional<int64_t> max_step_tokens;
+  // Nobody configured it, so it may have to give way.
+  bool on_demand = false;
 };
 
 struct WorkerOptions {
   std::string program;
+  std::string cuda_program;
   // A worker that gives no sign of progress for this long is replaced.
   double timeout_seconds = 120;
+};
+
+// For metrics. They are called on the event loop.
+struct PoolEvents {
+  std::function<void(const PoolOptions&, int64_t tokens, int64_t requests, double seconds)> on_step;
+  std::function<void(const PoolOptions&)> on_restart;
 };
 
 // Each pool names one of the devices, and a device's pools fit its memory together.
@@ -37,15 +53,16 @@ struct PoolsOptions {
   std::vector<DeviceOptions> devices;
   std::vector<PoolOptions> pools;
   WorkerOptions worker;
+  PoolEvents events;
 };
 
 // The budget of a pool that nobody sized: at least room for its weights, libtorch and ordinary
 // steps, and by default for long series with covariates too.
-constexpr int64_t least_pool_bytes(int64_t weight_bytes) {
-  return round_up(weight_bytes + weight_bytes / 8 + 384 * kMiB, kMiB);
+inline int64_t least_pool_bytes(int64_t weight_bytes, const DeviceOptions& device) {
+  return round_up(weight_bytes + weight_bytes / 8 + (device.is_gpu() ? 1536 : 384) * kMiB, kMiB);
 }
-constexpr int64_t default_pool_bytes(int64_t weight_bytes) {
-  return least_pool_bytes(weight_bytes) + 640 * kMiB;
+inline int64_t default_pool_bytes(int64_t weight_bytes, const DeviceOptions& device) {
+  return least_pool_bytes(weight_bytes, device) + (device.is_gpu() ? 2048 : 640) * kMiB;
 }
 
 }  // namespace ainode

@@ -4,16 +4,16 @@
 #include <cmath>
 
 #include "ainode/base/log.h"
+#include "ainode/pool/refusal.h"
 
 namespace ainode {
 namespace {
 
-constexpr int kMostFailedStarts = 3;
+// Long enough to run at full speed. A newcomer waits for one step, and is answered by the next.
+constexpr double kStepSeconds = 0.1;
 
-// Long enough to run at full speed, and short enough that a newcomer soon gets in.
 int64_t default_step_tokens(double tokens_per_second) {
-  constexpr double kStepSeconds = 0.25;
-  return std::llround(std::clamp(tokens_per_second * kStepSeconds, 256.0, 8192.0));
+  return std::llround(std::clamp(tokens_per_second * kStepSeconds, 128.0, 32'768.0));
 }
 
 }  // namespace
@@ -27,83 +27,94 @@ Pool::Pool(int id, PoolOptions options, DeviceLedger::Reservation reservation, S
   AINODE_ASSERT(reservation_ != nullptr);
 }
 
+bool Pool::can_start_worker() const { return !worker_ && !failure_ && !back_off_ && !is_leaving_; }
+
+bool Pool::wants_turn() const {
+  if (!scheduler_) return can_start_worker() && around_.queue.model;
+  return !worker_->is_stalled() &&
+         (scheduler_->running() > 0 || around_.queue.waiting.head() != nullptr);
+}
+
 bool Pool::take_turn(bool may_refuse) {
-  if (state_ == State::kIdle) return start_step(may_refuse);
+  if (scheduler_) return !worker_->is_stalled() && start_step(may_refuse);
   const std::optional<LocalModel>& model = around_.queue.model;
-  if (state_ == State::kNoWorker && !failure_ && !back_off_ && model) start_worker(*model);
-  return is_in_turn();
+  if (!model || !can_start_worker()) return false;
+  start_worker(*model);
+  return is_warming();
 }
 
 void Pool::start_worker(const LocalModel& model) {
   try {
+    around_.require_room(options_.memory_bytes);
     worker_ = std::make_unique<WorkerProcess>(
-        around_.loop, around_.worker,
-        WorkerProcess::Callbacks{[this](message::Message answer) { on_answer(std::move(answer)); },
-                                 [this](const std::string& cause) { on_worker_lost(cause); }});
+        around_.loop, around_.node.worker, around_.device,
+        WorkerProcess::Callbacks{
+            [this](message::Message answer) { on_answer(std::move(answer)); }, around_.on_change,
+            [this](const std::string& cause, Death death) { on_worker_lost(cause, death); }});
   } catch (const Error& error) {
-    give_up(error.code(), error.what());
+    // A driver takes a moment to free what the last worker held.
+    on_failed_start(error, Death::kKilled);
     return;
   }
   AINODE_LOG(INFO) << log_tag_ << " worker " << worker_->pid() << " is loading " << model.id
                    << " within " << format_bytes(options_.memory_bytes);
-  worker_->send(message::Load{model.folder, log_tag_, around_.device.cores, options_.memory_bytes});
-  state_ = State::kWarming;
+  worker_bytes_ = 0;
+  worker_->send(message::Load{model.folder, log_tag_, around_.device.cores, around_.device.is_gpu(),
+                              options_.memory_bytes, profile_});
 }
 
 bool Pool::start_step(bool may_refuse) {
-  scheduler_->activate(around_.queue.waiting, may_refuse);
+  if (scheduler_->steps_in_flight() == scheduler_->limits().max_steps_in_flight) return false;
+  if (!is_leaving_) scheduler_->activate(around_.queue.waiting, may_refuse);
   answer_finished();
   StepPlan plan = scheduler_->plan_step();
   if (plan.empty()) return false;
-  announce_jobs(plan);
+  for (const auto& [job, share] : steps_.emplace_back(plan, around_.queue).shares) {
+    if (!around_.queue.start_job(job)) continue;
+    AINODE_LOG(INFO) << log_tag_ << job_tag(format_job_id(job)) << " running, first in a step of "
+                     << plan.size.tokens << " tokens";
+  }
 
   message::Step step{.kept = std::move(plan.kept), .continuing = std::move(plan.continuing)};
-  for (const RequestId id : plan.starting) {
-    step.starting.push_back({id, around_.queue.at(id).numbered.request});
-  }
-  worker_->send(std::move(step));
-  state_ = State::kStepping;
-  return true;
-}
-
-void Pool::announce_jobs(const StepPlan& plan) {
+  if (plan.may_yield) step.slice_seconds = kStepSeconds;
   for (const RequestId id : plan.starting) {
     const ModelQueue::Entry& entry = around_.queue.at(id);
-    if (!announced_.insert(entry.job).second) continue;
-    AINODE_LOG(INFO) << log_tag_ << job_tag(format_job_id(entry.job))
-                     << " running, first in a step of " << plan.size.tokens << " tokens";
-    if (const auto sink = entry.sink.lock()) sink->on_running();
+    step.starting.push_back({id, entry.numbered.request, entry.wants_partials});
   }
+  worker_->send(std::move(step));
+  return true;
 }
 
 void Pool::on_answer(message::Message answer) {
   const auto* ready = std::get_if<message::Ready>(&answer);
   const auto* refused = std::get_if<message::Refused>(&answer);
   auto* done = std::get_if<message::StepDone>(&answer);
-  if (state_ == State::kWarming && ready != nullptr) {
+  if (is_warming() && ready != nullptr) {
     on_ready(*ready);
-  } else if (state_ == State::kWarming && refused != nullptr) {
+  } else if (is_warming() && refused != nullptr) {
     give_up(ErrorCode::kResourceExhausted, refused->reason);
-  } else if (state_ == State::kStepping && done != nullptr) {
+  } else if (!steps_.empty() && done != nullptr) {
     on_step_done(std::move(*done));
   } else {
-    on_worker_lost("a message out of turn");
+    on_worker_lost("a message out of turn", Death::kCrashed);
   }
   around_.on_change();
 }
 
 void Pool::on_ready(const message::Ready& ready) {
   profile_ = ready.profile;
+  worker_bytes_ = profile_.weight_bytes;
   peak_bytes_ = std::max(peak_bytes_, ready.peak_bytes);
   const PoolLimits limits{.work_bytes = options_.memory_bytes - profile_.idle_bytes(),
                           .max_running = options_.max_running,
                           .max_step_tokens = options_.max_step_tokens.value_or(
                               default_step_tokens(profile_.tokens_per_second)),
                           .message_bytes = message::kStepPayloadBytes,
-                          .message_bytes_per_request = message::kBytesPerRequest};
+                          .message_bytes_per_request = message::kBytesPerRequest,
+                          .max_steps_in_flight = around_.device.max_steps_in_flight()};
   scheduler_ = std::make_unique<PoolScheduler>(limits, profile_.step);
-  state_ = State::kIdle;
-  failed_starts_in_a_row_ = 0;
+  start_blame_ = 0;
+  if (!first_ready_) first_ready_ = Clock::now();
   AINODE_LOG(INFO) << log_tag_ << " ready: weights " << format_bytes(profile_.weight_bytes)
                    << ", overhead " << format_bytes(profile_.overhead_bytes) << ", margin "
                    << format_bytes(profile_.margin_bytes) << ", " << format_bytes(limits.work_bytes)
@@ -113,36 +124,57 @@ void Pool::on_ready(const message::Ready& ready) {
 }
 
 void Pool::on_step_done(message::StepDone done) {
-  state_ = State::kIdle;
+  const StepRecord step = std::move(steps_.front());
+  steps_.pop_front();
+  const double seconds = seconds_since(std::max(step.start, last_step_end_));
+  last_step_end_ = Clock::now();
   losses_in_a_row_ = 0;
+  worker_bytes_ = std::max(worker_bytes_, done.peak_bytes);
   peak_bytes_ = std::max(peak_bytes_, done.peak_bytes);
+  step.charge_jobs(done.step_bytes);
+
   if (done.outcome == message::StepOutcome::kDone) {
+    around_.node.events.on_step(options_, step.tokens, step.requests, seconds);
     scheduler_->step_done();
+  } else if (done.outcome == message::StepOutcome::kYielded) {
+    scheduler_->step_yielded();
   } else if (done.outcome == message::StepOutcome::kCancelled) {
     scheduler_->step_cancelled();
   } else {
     scheduler_->step_out_of_memory(around_.queue.waiting);
-    AINODE_LOG(WARNING) << log_tag_ << " a step ran out of memory; now planning with "
-                        << std::llround(scheduler_->cost().bytes_per_token) << " bytes a token";
+    AINODE_LOG(WARNING) << log_tag_ << " a step of " << step.tokens << " tokens ran out of memory";
+  }
+  for (message::Predicted& partial : done.partial) {
+    around_.queue.answer_partly(partial.id, std::move(partial.prediction));
   }
   answer_finished(std::move(done.finished));
 }
 
-void Pool::on_worker_lost(const std::string& cause) {
+void Pool::on_worker_lost(const std::string& cause, Death death) {
   AINODE_LOG(WARNING) << log_tag_ << " lost worker " << worker_->pid() << ": " << cause;
-  if (state_ == State::kWarming && ++failed_starts_in_a_row_ >= kMostFailedStarts) {
-    give_up(ErrorCode::kUnavailable,
-            cat("its worker keeps ending as it starts, last with ", cause, "; see the node's log"));
+  worker_.reset();
+  steps_.clear();
+  ++restarts_;
+  around_.node.events.on_restart(options_);
+  if (!scheduler_) {
+    on_failed_start(
+        {ErrorCode::kUnavailable,
+         cat("its worker keeps ending as it starts, last with ", cause, "; see the node's log")},
+        death);
     return;
   }
-  worker_.reset();
-  state_ = State::kNoWorker;
-  ++restarts_;
-  if (scheduler_) {
-    scheduler_->worker_died(around_.queue.waiting);
-    answer_finished();
-    scheduler_.reset();
-  }
+  scheduler_->worker_died(around_.queue.waiting, death);
+  answer_finished();
+  scheduler_.reset();
+  back_off();
+}
+
+void Pool::on_failed_start(const Error& error, Death death) {
+  start_blame_ += static_cast<int>(death);
+  start_blame_ >= kMostBlame ? give_up(error.code(), error.what()) : back_off();
+}
+
+void Pool::back_off() {
   const double seconds = std::min(5.0, std::ldexp(0.05, std::min(losses_in_a_row_++, 10)));
   back_off_ = around_.loop.after(seconds, [this] {
     back_off_.reset();
@@ -153,74 +185,71 @@ void Pool::on_worker_lost(const std::string& cause) {
 
 void Pool::give_up(ErrorCode code, const std::string& reason) {
   worker_.reset();
-  state_ = State::kNoWorker;
-  failed_starts_in_a_row_ = 0;
+  start_blame_ = 0;
+  losses_in_a_row_ = 0;
   failure_.emplace(code, cat("the pool for ", options_.model, " on ", options_.device,
                              " cannot start: ", reason));
   AINODE_LOG(ERROR) << log_tag_ << " " << failure_->what();
   around_.on_change();
 }
 
-void Pool::answer_finished(std::vector<message::Finished> predicted) {
+void Pool::answer_finished(std::vector<message::Predicted> predicted) {
   for (const FinishedRequest& request : scheduler_->take_finished()) {
-    const auto found = std::ranges::find(predicted, request.id, &message::Finished::id);
+    const auto found = std::ranges::find(predicted, request.id, &message::Predicted::id);
     if (request.ending == Ending::kAnswered && found != predicted.end()) {
       around_.queue.answer(request.id, {.prediction = std::move(found->prediction)});
       continue;
     }
-    const bool too_large =
-        request.ending == Ending::kOverBudget || request.ending == Ending::kOverMessage;
-    const std::string reason = explain(request);
+    Answer refusal =
+        explain_refusal(request, options_.memory_bytes, scheduler_->limits().work_bytes);
     AINODE_LOG(WARNING) << log_tag_ << job_tag(format_job_id(around_.queue.at(request.id).job))
-                        << " " << reason;
-    around_.queue.answer(
-        request.id,
-        {.kind = too_large ? Answer::Kind::kTooLarge : Answer::Kind::kFailed, .reason = reason});
+                        << " " << refusal.reason;
+    around_.queue.answer(request.id, std::move(refusal));
   }
-}
-
-std::string Pool::explain(const FinishedRequest& request) const {
-  constexpr std::string_view kSmaller = "use a shorter context or horizon, or fewer covariates";
-  switch (request.ending) {
-    case Ending::kOverBudget:
-      return cat("the series needs ", format_bytes(request.needed_bytes), ", and a pool of ",
-                 format_bytes(options_.memory_bytes), " has ",
-                 format_bytes(scheduler_->limits().work_bytes), " beside the model; ", kSmaller,
-                 ", or give a [[pool]] more memory", kInTheConfig);
-    case Ending::kOverMessage:
-      return cat("the model's input or output would be ", format_bytes(request.needed_bytes),
-                 ", and a worker takes ", format_bytes(message::kStepPayloadBytes), "; ", kSmaller);
-    case Ending::kKillsWorkers:
-      return "the worker died each time that it ran this series; see the node's log";
-    case Ending::kAnswered:
-      break;
-  }
-  return "the worker left this series out of its answer";
 }
 
 void Pool::cancel_job(JobId job) {
-  announced_.erase(job);
   if (!scheduler_) return;
   scheduler_->cancel_job(job);
-  if (scheduler_->step_is_unwanted()) worker_->request_cancel();
+  for (int64_t place = 0; place < scheduler_->steps_in_flight(); ++place) {
+    if (scheduler_->step_is_unwanted(place)) worker_->request_cancel(place);
+  }
+}
+
+int64_t Pool::untaken_bytes() const {
+  return std::max<int64_t>(options_.memory_bytes - (worker_ ? worker_bytes_ : 0), 0);
+}
+
+Tenant Pool::as_tenant() const {
+  Tenant tenant{.pool = id_, .budget_bytes = options_.memory_bytes, .is_leaving = is_leaving_};
+  if (!first_ready_) return tenant;
+  tenant.start_seconds = Seconds(*first_ready_ - created_).count();
+  tenant.ready_seconds = seconds_since(*first_ready_);
+  if (around_.queue.empty() && !is_busy()) tenant.idle_seconds = seconds_since(last_step_end_);
+  return tenant;
+}
+
+std::string_view Pool::state_name() const {
+  if (failure_) return "failed";
+  if (!worker_) return "starting";
+  if (!scheduler_) return "warming";
+  if (worker_->is_stalled()) return "stalled";
+  return is_leaving_ ? "leaving" : "ready";
 }
 
 PoolStatus Pool::status() const {
   PoolStatus status{.id = id_,
                     .model = options_.model,
                     .device = options_.device,
-                    .state = worker_ ? "warming" : "starting",
+                    .state = std::string(state_name()),
                     .budget_bytes = options_.memory_bytes,
                     .peak_bytes = peak_bytes_,
                     .waiting = around_.queue.waiting.size(),
-                    .restarts = restarts_};
+                    .restarts = restarts_,
+                    .message = failure_ ? failure_->what() : "",
+                    .on_demand = options_.on_demand};
   if (worker_) status.pids = {worker_->pid()};
-  if (failure_) {
-    status.state = "failed";
-    status.message = failure_->what();
-  }
   if (scheduler_) {
-    status.state = "ready";
     status.reserved_bytes = profile_.idle_bytes() + scheduler_->reserved_bytes();
     status.bytes_per_token = std::llround(scheduler_->cost().bytes_per_token);
     status.running = scheduler_->running();

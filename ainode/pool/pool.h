@@ -1,16 +1,16 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 
-#include "ainode/pool/model_queue.h"
 #include "ainode/pool/status.h"
+#include "ainode/pool/step_record.h"
 #include "ainode/pool/worker_process.h"
 #include "ainode/scheduler/device.h"
-#include "ainode/scheduler/pool_scheduler.h"
+#include "ainode/scheduler/placement.h"
 
 namespace ainode {
 
@@ -20,19 +20,23 @@ class Pool {
  public:
   struct Surroundings {
     EventLoop& loop;
-    const WorkerOptions& worker;
+    const PoolsOptions& node;
     const DeviceOptions& device;
     ModelQueue& queue;
+    // Throws an Error if the device cannot give a new worker that many bytes now.
+    std::function<void(int64_t)> require_room;
     // Called when a turn has ended or the pool may want one. It must not destroy the pool.
     std::function<void()> on_change;
   };
 
   Pool(int id, PoolOptions options, DeviceLedger::Reservation reservation, Surroundings around);
 
+  bool wants_turn() const;
   // Begins a warm-up or a step, if there is one to begin. See PoolScheduler::activate for
   // `may_refuse`.
   bool take_turn(bool may_refuse);
-  bool is_in_turn() const { return state_ == State::kWarming || state_ == State::kStepping; }
+  // A stalled worker loses its turn, so that it holds up no other pool.
+  bool is_in_turn() const { return is_busy() && !worker_->is_stalled(); }
 
   // Why no worker can be started, if so.
   const std::optional<Error>& failure() const { return failure_; }
@@ -40,27 +44,38 @@ class Pool {
   void give_up(ErrorCode code, const std::string& reason);
   void retry() { failure_.reset(); }
 
+  // It admits nothing more, and has left once its running requests are finished.
+  void leave() { is_leaving_ = true; }
+  bool has_left() const { return is_leaving_ && (!scheduler_ || scheduler_->running() == 0); }
+
   void cancel_job(JobId job);
 
   int id() const { return id_; }
   const PoolOptions& options() const { return options_; }
+  bool has_worker() const { return worker_ != nullptr; }
+  // Of its budget, what the worker has yet to take from the device.
+  int64_t untaken_bytes() const;
+  Tenant as_tenant() const;
   PoolStatus status() const;
 
  private:
-  enum class State : uint8_t { kNoWorker, kWarming, kIdle, kStepping };
+  bool is_warming() const { return worker_ && !scheduler_; }
+  bool is_busy() const { return is_warming() || !steps_.empty(); }
+  bool can_start_worker() const;
+  std::string_view state_name() const;
 
   void start_worker(const LocalModel& model);
   bool start_step(bool may_refuse);
-  void announce_jobs(const StepPlan& plan);
 
   void on_answer(message::Message answer);
   void on_ready(const message::Ready& ready);
   void on_step_done(message::StepDone done);
-  void on_worker_lost(const std::string& cause);
+  void on_worker_lost(const std::string& cause, Death death);
+  void on_failed_start(const Error& error, Death death);
+  void back_off();
 
   // Passes the finished queue on to the jobs, taking the predictions from `predicted`.
-  void answer_finished(std::vector<message::Finished> predicted = {});
-  std::string explain(const FinishedRequest& request) const;
+  void answer_finished(std::vector<message::Predicted> predicted = {});
 
   const int id_;
   const PoolOptions options_;
@@ -69,20 +84,26 @@ class Pool {
   // Declared before the worker, so that it is released after the worker is reaped.
   DeviceLedger::Reservation reservation_;
 
-  State state_ = State::kNoWorker;
   std::optional<Error> failure_;
+  bool is_leaving_ = false;
   std::unique_ptr<WorkerProcess> worker_;
-  // Both are set while a worker is warm.
+  // From the first worker that became ready.
   Profile profile_;
+  // Set while a worker is warm.
   std::unique_ptr<PoolScheduler> scheduler_;
-  // The jobs that this pool has logged as running.
-  std::set<JobId> announced_;
+  std::deque<StepRecord> steps_;
 
   EventLoop::Subscription back_off_;
   int losses_in_a_row_ = 0;
-  int failed_starts_in_a_row_ = 0;
+  int start_blame_ = 0;
   int64_t restarts_ = 0;
+  // The most that this worker has held, and that any has.
+  int64_t worker_bytes_ = 0;
   int64_t peak_bytes_ = 0;
+
+  const Clock::time_point created_ = Clock::now();
+  std::optional<Clock::time_point> first_ready_;
+  Clock::time_point last_step_end_ = created_;
 };
 
 }  // namespace ainode

@@ -11,7 +11,7 @@ namespace ainode {
 class Dispatcher;
 
 // The way to the pools from any thread. Calls take effect in their order, on the event loop, and
-// only the last two wait for it.
+// only the last three wait for it.
 class Pools {
  public:
   // `loop` outlives it.
@@ -30,6 +30,7 @@ class Pools {
   // Drops the job's requests. Call it for every job that ends.
   void cancel(JobId job);
 
+  bool responds_within(double seconds) const { return loop_.responds_within(seconds); }
   PoolsStatus status() const;
   // Ends and reaps every worker. No job may be open.
   void stop();

@@ -32,6 +32,7 @@ struct PoolStatus {
   int64_t max_step_tokens = 0;
   double tokens_per_second = 0;
   std::string message;
+  bool on_demand = false;
 };
 
 struct PoolsStatus {

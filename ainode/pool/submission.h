@@ -12,7 +12,7 @@
 namespace ainode {
 
 struct Answer {
-  enum class Kind : uint8_t { kPredicted, kTooLarge, kFailed };
+  enum class Kind : uint8_t { kPredicted, kPartial, kTooLarge, kFailed };
   // The number that the job gave the request.
   int64_t number = 0;
   Kind kind = Kind::kPredicted;
@@ -24,8 +24,12 @@ struct Answer {
 class AnswerSink {
  public:
   virtual ~AnswerSink() = default;
+  // Its place, from 1, among the model's jobs that have not yet run.
+  virtual void on_queued(int64_t position) = 0;
   virtual void on_running() = 0;
-  // Once for each request, unless the job is cancelled or fails.
+  // What its requests took of a worker's memory in a step.
+  virtual void on_step(int64_t bytes) = 0;
+  // Once for each request, unless the job is cancelled or fails. Partial ones may come before.
   virtual void on_answer(Answer answer) = 0;
   // No pool can run the model. The job's requests are gone.
   virtual void on_failure(const Error& error) = 0;
@@ -41,6 +45,7 @@ struct Submission {
   std::weak_ptr<AnswerSink> sink;
   LocalModel model;
   std::vector<NumberedRequest> requests;
+  bool wants_partials = false;
 };
 
 // As clients and logs see it.

@@ -1,42 +1,65 @@
 #include "ainode/pool/worker_process.h"
 
+#include <csignal>
+
 #include "ainode/base/error.h"
 
 namespace ainode {
 namespace {
 
-Command worker_command(const std::string& program, const Channel::WorkerEnd& worker_end) {
-  return {.arguments = {program},
-          // OpenMP's threads spin through the gaps inside a step, but soon leave the cores to the
-          // next pool and to the database.
-          .environment = {"KMP_BLOCKTIME=2", "GOMP_SPINCOUNT=100000"},
-          .descriptors = {{worker_end.socket.get(), Channel::kWorkerSocketFd},
-                          {worker_end.segment.get(), Channel::kWorkerSegmentFd}},
-          .own_process_group = true};
+constexpr double kStallSeconds = 5;
+
+Command worker_command(const WorkerOptions& options, const DeviceOptions& device,
+                       const Channel::WorkerEnd& worker_end) {
+  Command command{.arguments = {device.is_gpu() ? options.cuda_program : options.program},
+                  // OpenMP's threads spin through the gaps inside a step, but soon leave the cores
+                  // to the next pool and to the database.
+                  .environment = {"KMP_BLOCKTIME=2", "GOMP_SPINCOUNT=100000"},
+                  .descriptors = {{worker_end.socket.get(), Channel::kWorkerSocketFd},
+                                  {worker_end.segment.get(), Channel::kWorkerSegmentFd}},
+                  .own_process_group = true};
+  if (device.is_gpu()) {
+    // Expandable segments keep caches of many sizes from splitting the budget into gaps.
+    command.environment.insert(command.environment.end(),
+                               {"CUDA_VISIBLE_DEVICES=" + device.gpu_uuid,
+                                "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True"});
+  }
+  return command;
 }
 
 }  // namespace
 
-WorkerProcess::WorkerProcess(EventLoop& loop, const WorkerOptions& options, Callbacks callbacks)
-    : WorkerProcess(loop, options, std::move(callbacks), {}) {}
+WorkerProcess::WorkerProcess(EventLoop& loop, const WorkerOptions& options,
+                             const DeviceOptions& device, Callbacks callbacks)
+    : WorkerProcess(loop, options, device, std::move(callbacks), {}) {}
 
-WorkerProcess::WorkerProcess(EventLoop& loop, const WorkerOptions& options, Callbacks callbacks,
+WorkerProcess::WorkerProcess(EventLoop& loop, const WorkerOptions& options,
+                             const DeviceOptions& device, Callbacks callbacks,
                              Channel::WorkerEnd worker_end)
     : loop_(loop),
       timeout_seconds_(options.timeout_seconds),
       callbacks_(std::move(callbacks)),
-      channel_(Channel::create(worker_end)),
-      process_(worker_command(options.program, worker_end)),
+      channel_(Channel::create(worker_end, device.max_steps_in_flight())),
+      process_(worker_command(options, device, worker_end)),
       reader_(loop.on_readable(channel_.fd(), [this] { on_readable(); })) {}
 
 void WorkerProcess::send(const message::Message& message) {
   channel_.send(message);
-  restart_watchdog();
+  if (++unanswered_ == 1) restart_watchdog();
 }
 
 void WorkerProcess::restart_watchdog() {
-  watchdog_ = loop_.after(timeout_seconds_,
-                          [this] { lose(cat("no progress for ", timeout_seconds_, " seconds")); });
+  is_stalled_ = false;
+  watchdog_.reset();
+  if (unanswered_ == 0) return;
+  const double stall_seconds = std::min(kStallSeconds, timeout_seconds_ / 2);
+  watchdog_ = loop_.after(stall_seconds, [=, this] {
+    is_stalled_ = true;
+    watchdog_ = loop_.after(timeout_seconds_ - stall_seconds, [this] {
+      lose(cat("no progress for ", timeout_seconds_, " seconds"));
+    });
+    std::function(callbacks_.on_stalled)();
+  });
 }
 
 void WorkerProcess::on_readable() {
@@ -51,8 +74,10 @@ void WorkerProcess::on_readable() {
     lose(std::nullopt);
   } else if (std::holds_alternative<message::Progress>(*received)) {
     restart_watchdog();
+  } else if (--unanswered_ < 0) {
+    lose("a message out of turn");
   } else {
-    watchdog_.reset();
+    restart_watchdog();
     // A copy, since the call may destroy this object.
     std::function(callbacks_.on_answer)(std::move(*received));
   }
@@ -62,7 +87,9 @@ void WorkerProcess::lose(const std::optional<std::string>& cause) {
   reader_.reset();
   watchdog_.reset();
   const ExitStatus status = process_.kill();
-  std::function(callbacks_.on_lost)(cause.value_or(status.to_string()));
+  std::function(callbacks_.on_lost)(
+      cause.value_or(status.to_string()),
+      !cause && status.signal == SIGKILL ? Death::kKilled : Death::kCrashed);
 }
 
 }  // namespace ainode

@@ -8,29 +8,34 @@
 #include "ainode/base/process.h"
 #include "ainode/channel/channel.h"
 #include "ainode/pool/options.h"
+#include "ainode/scheduler/pool_scheduler.h"
 
 namespace ainode {
 
-// One life of a worker, watched from the event loop. Destroying it kills and reaps the process;
-// either callback may do that.
+// One life of a worker, watched from the event loop. Destroying it kills and reaps the process; any
+// callback may do that.
 class WorkerProcess {
  public:
   struct Callbacks {
-    // The answer to the last message sent.
+    // The answer to the oldest message that had none.
     std::function<void(message::Message)> on_answer;
+    // It has been silent for a few seconds, and may be hung.
+    std::function<void()> on_stalled;
     // It died, hung or sent nonsense, and is no longer running.
-    std::function<void(const std::string& cause)> on_lost;
+    std::function<void(const std::string& cause, Death death)> on_lost;
   };
 
-  WorkerProcess(EventLoop& loop, const WorkerOptions& options, Callbacks callbacks);
+  WorkerProcess(EventLoop& loop, const WorkerOptions& options, const DeviceOptions& device,
+                Callbacks callbacks);
 
   int pid() const { return process_.pid(); }
+  bool is_stalled() const { return is_stalled_; }
   void send(const message::Message& message);
-  void request_cancel() { channel_.request_cancel(); }
+  void request_cancel(int64_t place) { channel_.request_cancel(place); }
 
  private:
-  WorkerProcess(EventLoop& loop, const WorkerOptions& options, Callbacks callbacks,
-                Channel::WorkerEnd worker_end);
+  WorkerProcess(EventLoop& loop, const WorkerOptions& options, const DeviceOptions& device,
+                Callbacks callbacks, Channel::WorkerEnd worker_end);
 
   void on_readable();
   void restart_watchdog();
@@ -42,6 +47,8 @@ class WorkerProcess {
   Callbacks callbacks_;
   Channel channel_;
   ChildProcess process_;
+  int64_t unanswered_ = 0;
+  bool is_stalled_ = false;
   EventLoop::Subscription reader_;
   EventLoop::Subscription watchdog_;
 };

@@ -39,6 +39,12 @@ const std::vector<CatalogueEntry>& built_in_models() {
        {{"config.json", 1123, "46f7e7e695569f67b06178faa4f236c281392945aa2d1bdf844442e57155530b"},
         {"model.safetensors", 821203576,
          "31f875483a3215bc6880a0837ea608a13ce55f88ad90538c3cdd0b29aeb60b36"}}},
+      {"timesfm-2.5",
+       "google/timesfm-2.5-200m-pytorch",
+       "1d952420fba87f3c6dee4f240de0f1a0fbc790e3",
+       {{"config.json", 475, "cd3315b760d5cc7e278d7afdf41b897031ced888fc6c115bd9b3ac0ea2c47408"},
+        {"model.safetensors", 925181104,
+         "2f776efe6245e42b24bc4153ffdf61810140210e4bd3b01fb21f7aa779ab6ce8"}}},
       {std::string(kNaive), "", "1"},
       {std::string(kSeasonalNaive), "", "1"},
   };

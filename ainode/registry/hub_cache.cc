@@ -17,18 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The toolchain's libcurl would ignore the system's store, and so a proxy's own authority.
-std::string find_ca_file() {
-  for (const char* variable : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
-    if (const auto path = environment(variable)) return absolute_path(*path);
-  }
-  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
-    if (file_size(path)) return path;
-  }
-  return {};
-}
-
 bool holds(const std::string& path, const HubFile& file) {
   return file_size(path) == file.size_bytes && sha256_of(File(path, O_RDONLY)) == file.sha256;
 }
@@ -122,7 +110,7 @@ HubOptions HubOptions::from_environment() {
   return {.endpoint = endpoint,
           .token = environment("HF_TOKEN").value_or(""),
           .cache_folder = absolute_path(*cache),
-          .ca_file = find_ca_file(),
+          .ca_file = trusted_authorities_file(),
           .offline = offline == "1" || offline == "true" || offline == "yes" || offline == "on"};
 }
 

@@ -7,12 +7,6 @@
 #include "ainode/base/error.h"
 
 namespace ainode {
-namespace {
-
-// Once in company and twice alone, so that a kill from outside is not blamed on a request.
-constexpr int kMostDeaths = 3;
-
-}  // namespace
 
 int64_t PoolScheduler::state_bytes() const {
   int64_t bytes = 0;
@@ -20,16 +14,40 @@ int64_t PoolScheduler::state_bytes() const {
   return bytes;
 }
 
+int64_t PoolScheduler::held_bytes() const {
+  int64_t bytes = state_bytes();
+  for (const Running& request : running_) {
+    if (request.holds_pass) bytes += cost_.bytes(request.next_pass());
+  }
+  return bytes;
+}
+
+int64_t PoolScheduler::in_flight_bytes() const {
+  return step_bytes_.empty() ? 0 : std::ranges::max(step_bytes_);
+}
+
 int64_t PoolScheduler::message_bytes(int64_t value_bytes) const {
   return value_bytes + limits_.message_bytes_per_request;
 }
 
-int64_t PoolScheduler::bytes_to_finish_all(const Work& newcomer) const {
-  int64_t largest_step = cost_.bytes(newcomer.largest_pass());
+bool PoolScheduler::is_oversized(const Running& request) const {
+  return request.next_pass().tokens > limits_.max_step_tokens;
+}
+
+bool PoolScheduler::fits_one_step(const PassSize& size, int64_t room_bytes) const {
+  return size.tokens <= limits_.max_step_tokens &&
+         cost_.bytes(size) <= std::min(room_bytes, step_ceiling_bytes_);
+}
+
+bool PoolScheduler::has_room_for(const Ticket& ticket) const {
+  int64_t largest_pass = cost_.bytes(ticket.work.largest_pass());
   for (const Running& request : running_) {
-    largest_step = std::max(largest_step, cost_.bytes(request.ticket.work.largest_pass()));
+    if (ticket.needs_whole_pool || request.ticket.needs_whole_pool) return false;
+    largest_pass = std::max(largest_pass, cost_.bytes(request.ticket.work.largest_pass()));
   }
-  return state_bytes() + newcomer.state_bytes + largest_step;
+  return running() < limits_.max_running &&
+         ticket.work.state_bytes + std::max(state_bytes() + largest_pass, reserved_bytes()) <=
+             limits_.work_bytes;
 }
 
 // One step's worth is admitted, which leaves the rest to other pools and to jobs that come later.
@@ -38,17 +56,16 @@ bool PoolScheduler::has_seat_for(const Ticket& ticket) const {
   PassSize size = ticket.work.first_pass;
   bool job_is_seated = false;
   for (const Running& request : running_) {
+    if (request.step != kNoStep) continue;
     size = size + request.next_pass();
     job_is_seated = job_is_seated || request.ticket.job == ticket.job;
   }
   return !job_is_seated ||
-         (size.tokens <= limits_.max_step_tokens &&
-          state_bytes() + ticket.work.state_bytes + cost_.bytes(size) <= limits_.work_bytes);
+         fits_one_step(size, limits_.work_bytes - state_bytes() - ticket.work.state_bytes);
 }
 
 void PoolScheduler::activate(WaitingQueue& waiting, bool may_refuse) {
-  AINODE_ASSERT(step_bytes_ == 0);
-  std::vector<JobId> seated;
+  std::set<JobId> seated;
   while (const Ticket* head = waiting.head(seated)) {
     const Work& work = head->work;
     const int64_t bytes_alone = work.state_bytes + cost_.bytes(work.largest_pass());
@@ -57,116 +74,158 @@ void PoolScheduler::activate(WaitingQueue& waiting, bool may_refuse) {
       finished_.push_back({waiting.pop(seated).id, Ending::kOverMessage, bytes_sent});
     } else if (bytes_alone > limits_.work_bytes && may_refuse) {
       finished_.push_back({waiting.pop(seated).id, Ending::kOverBudget, bytes_alone});
-    } else if (running() >= limits_.max_running || bytes_to_finish_all(work) > limits_.work_bytes) {
+    } else if (!has_room_for(*head)) {
       return;
     } else if (has_seat_for(*head)) {
-      running_.push_back({waiting.pop(seated)});
-      if (!seated.empty()) seated.push_back(running_.back().ticket.job);
+      // It came while those ran, so its turn is before theirs.
+      const auto place = std::ranges::find(running_, true, &Running::ran_last);
+      const JobId job = running_.insert(place, {waiting.pop(seated)})->ticket.job;
+      if (!seated.empty()) seated.insert(job);
     } else {
-      for (const Running& request : running_) seated.push_back(request.ticket.job);
+      for (const Running& request : running_) seated.insert(request.ticket.job);
     }
+  }
+}
+
+// The first in the rotation. If that one must wait for memory, only passes that hold some go on.
+PoolScheduler::Running* PoolScheduler::choose_leader() {
+  // A suspect runs with nothing else in flight, so that the blame falls where it belongs.
+  const auto is_suspect_in_step = [](const Running& request) {
+    return request.step != kNoStep && request.ticket.blame > 0;
+  };
+  if (std::ranges::any_of(running_, is_suspect_in_step)) return nullptr;
+  const int64_t room_bytes = limits_.work_bytes - held_bytes();
+  bool is_blocked = false;
+  for (Running& request : running_) {
+    if (request.step != kNoStep) continue;
+    const int64_t beside_bytes = is_oversized(request) ? in_flight_bytes() : 0;
+    is_blocked = is_blocked || cost_.bytes(request.next_pass()) + beside_bytes > room_bytes;
+    if (is_blocked && !request.holds_pass) continue;
+    return request.ticket.blame > 0 && !step_bytes_.empty() ? nullptr : &request;
+  }
+  return nullptr;
+}
+
+void PoolScheduler::add_to_step(Running& request, StepPlan& plan) const {
+  (request.is_begun ? plan.continuing : plan.starting).push_back(request.ticket.id);
+  plan.size = plan.size + request.next_pass();
+  request.step = steps_in_flight();
+  request.is_begun = true;
+}
+
+void PoolScheduler::add_company(Running& leader, StepPlan& plan) {
+  const int64_t room_bytes = limits_.work_bytes - held_bytes();
+  int64_t input_bytes = message_bytes(leader.ticket.work.input_bytes);
+  int64_t output_bytes = message_bytes(leader.ticket.work.output_bytes);
+  for (Running& request : running_) {
+    if (request.step != kNoStep || request.ticket.blame > 0) continue;
+    const Work& work = request.ticket.work;
+    const int64_t input = input_bytes + message_bytes(request.is_begun ? 0 : work.input_bytes);
+    const int64_t output = output_bytes + message_bytes(work.output_bytes);
+    if (std::max(input, output) > limits_.message_bytes ||
+        !fits_one_step(plan.size + request.next_pass(), room_bytes)) {
+      continue;
+    }
+    add_to_step(request, plan);
+    input_bytes = input;
+    output_bytes = output;
   }
 }
 
 StepPlan PoolScheduler::plan_step() {
-  AINODE_ASSERT(step_bytes_ == 0);
-  const int64_t room_bytes = limits_.work_bytes - state_bytes();
-  StepPlan plan;
-  int64_t input_bytes = 0;
-  int64_t output_bytes = 0;
-  for (Running& request : running_) {
-    const Ticket& ticket = request.ticket;
-    const bool starts = request.passes_done == 0;
-    if (!starts) plan.kept.push_back(ticket.id);
-
-    const PassSize size = plan.size + request.next_pass();
-    const int64_t input = input_bytes + message_bytes(starts ? ticket.work.input_bytes : 0);
-    const int64_t output = output_bytes + message_bytes(ticket.work.output_bytes);
-    const bool may_join = ticket.deaths == 0 && running_.front().ticket.deaths == 0 &&
-                          size.tokens <= limits_.max_step_tokens &&
-                          cost_.bytes(size) <= room_bytes &&
-                          std::max(input, output) <= limits_.message_bytes;
-    if (!plan.empty() && !may_join) continue;
-
-    request.in_step = true;
-    (starts ? plan.starting : plan.continuing).push_back(ticket.id);
-    plan.size = size;
-    input_bytes = input;
-    output_bytes = output;
+  Running* const leader =
+      steps_in_flight() < limits_.max_steps_in_flight ? choose_leader() : nullptr;
+  if (leader == nullptr) return {};
+  StepPlan plan{.may_yield = is_oversized(*leader)};
+  for (const Running& request : running_) {
+    if (request.is_begun) plan.kept.push_back(request.ticket.id);
   }
-  if (!plan.empty()) step_bytes_ = cost_.bytes(plan.size);
-  AINODE_ASSERT(step_bytes_ <= room_bytes);
+  add_to_step(*leader, plan);
+  leader->holds_pass = plan.may_yield;
+  if (!plan.may_yield && leader->ticket.blame == 0) add_company(*leader, plan);
+  step_bytes_.push_back(plan.may_yield ? 0 : cost_.bytes(plan.size));
+  AINODE_ASSERT(reserved_bytes() <= limits_.work_bytes);
   return plan;
 }
 
 void PoolScheduler::end_step() {
-  std::erase_if(running_, [](const Running& request) { return request.cancelled; });
-  for (Running& request : running_) request.in_step = false;
-  step_bytes_ = 0;
+  step_bytes_.pop_front();
+  for (Running& request : running_) {
+    request.ran_last = request.step == 0;
+    request.step = std::max(request.step - 1, kNoStep);
+  }
+  std::erase_if(running_,
+                [](const Running& request) { return request.cancelled && request.ran_last; });
+  std::ranges::stable_partition(running_, [](const Running& request) { return !request.ran_last; });
 }
 
 void PoolScheduler::step_done() {
-  for (Running& request : running_) request.passes_done += request.in_step ? 1 : 0;
-  std::ranges::stable_partition(running_, [](const Running& request) { return !request.in_step; });
+  step_ceiling_bytes_ =
+      std::min(limits_.work_bytes, step_ceiling_bytes_ + 1 + step_ceiling_bytes_ / 64);
   end_step();
-  std::erase_if(running_, [&](const Running& request) {
-    const bool answered = request.passes_done == request.ticket.work.passes;
-    if (answered) finished_.push_back({request.ticket.id});
-    return answered;
+  for (Running& request : running_) {
+    if (!request.ran_last) continue;
+    request.holds_pass = false;
+    if (++request.passes_done == request.ticket.work.passes)
+      finished_.push_back({request.ticket.id});
+  }
+  std::erase_if(running_, [](const Running& request) {
+    return request.passes_done == request.ticket.work.passes;
   });
 }
 
-void PoolScheduler::step_cancelled() { end_step(); }
+void PoolScheduler::step_yielded() { end_step(); }
 
-void PoolScheduler::step_out_of_memory(WaitingQueue& waiting) {
-  constexpr double kBeyondRoom = 1.1;
-  const int64_t room_bytes = limits_.work_bytes - state_bytes();
-  // A lone request says little of the others, so it leaves the estimate as it is.
-  if (std::ranges::count(running_, true, &Running::in_step) == 1) {
-    Running& lone = *std::ranges::find(running_, true, &Running::in_step);
-    if (!lone.cancelled) {
-      const double needed = kBeyondRoom * static_cast<double>(limits_.work_bytes);
-      finished_.push_back({lone.ticket.id, Ending::kOverBudget, static_cast<int64_t>(needed)});
-    }
-    lone.cancelled = true;
-  } else {
-    const double factor = kBeyondRoom * static_cast<double>(room_bytes - cost_.fixed_bytes) /
-                          static_cast<double>(step_bytes_ - cost_.fixed_bytes);
-    cost_.bytes_per_token *= factor;
-    cost_.bytes_per_token_pair *= factor;
-  }
+void PoolScheduler::step_cancelled() {
   end_step();
-  while (!running_.empty() && bytes_to_finish_all({}) > limits_.work_bytes) {
-    waiting.put_back(running_.back().ticket);
-    running_.pop_back();
+  for (Running& request : running_) {
+    if (!request.ran_last) continue;
+    request.holds_pass = false;
+    request.is_begun = request.passes_done > 0;
   }
 }
 
-void PoolScheduler::worker_died(WaitingQueue& waiting) {
+void PoolScheduler::step_out_of_memory(WaitingQueue& waiting) {
+  if (std::ranges::count(running_, 0, &Running::step) > 1) {
+    step_ceiling_bytes_ = step_bytes_.front() / 4 * 3;
+  } else if (Running& lone = *std::ranges::find(running_, 0, &Running::step);
+             !std::exchange(lone.cancelled, true)) {
+    if (std::exchange(lone.ticket.needs_whole_pool, true)) {
+      finished_.push_back({lone.ticket.id, Ending::kOutOfMemory});
+    } else {
+      waiting.put_back(lone.ticket);
+    }
+  }
+  step_cancelled();
+}
+
+void PoolScheduler::worker_died(WaitingQueue& waiting, Death death) {
   for (Running& request : std::views::reverse(running_)) {
     if (request.cancelled) continue;
-    if (request.in_step && ++request.ticket.deaths == kMostDeaths) {
+    if (request.step != kNoStep) request.ticket.blame += static_cast<int>(death);
+    if (request.ticket.blame >= kMostBlame) {
       finished_.push_back({request.ticket.id, Ending::kKillsWorkers});
     } else {
       waiting.put_back(request.ticket);
     }
   }
   running_.clear();
-  step_bytes_ = 0;
+  step_bytes_.clear();
 }
 
 void PoolScheduler::cancel_job(JobId job) {
   for (Running& request : running_) {
     request.cancelled = request.cancelled || request.ticket.job == job;
   }
-  // While a step is under way the worker still holds them all.
-  if (step_bytes_ == 0) end_step();
+  // The worker drops the others before its next step.
+  std::erase_if(running_, [](const Running& request) {
+    return request.cancelled && request.step == kNoStep;
+  });
 }
 
-bool PoolScheduler::step_is_unwanted() const {
-  return step_bytes_ > 0 && std::ranges::all_of(running_, [](const Running& request) {
-           return request.cancelled || !request.in_step;
-         });
+bool PoolScheduler::step_is_unwanted(int64_t place) const {
+  return std::ranges::all_of(
+      running_, [&](const Running& request) { return request.cancelled || request.step != place; });
 }
 
 std::vector<FinishedRequest> PoolScheduler::take_finished() { return std::exchange(finished_, {}); }

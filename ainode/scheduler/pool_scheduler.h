@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <vector>
 
 #include "ainode/scheduler/waiting_queue.h"
@@ -12,11 +13,13 @@ struct PoolLimits {
   // For requests' states and one step: the budget less what an idle worker holds.
   int64_t work_bytes = 0;
   int64_t max_running = 0;
-  // A single request may pass it.
+  // A single request may pass it, and then yields between layers.
   int64_t max_step_tokens = 0;
   // What one message carries in either direction, and what each request adds to its values.
   int64_t message_bytes = 0;
   int64_t message_bytes_per_request = 0;
+  // The device runs them in order, so each reuses the memory of the one before.
+  int64_t max_steps_in_flight = 1;
 };
 
 struct StepPlan {
@@ -25,11 +28,13 @@ struct StepPlan {
   // Every request begun in an earlier step and not finished, `continuing` among them.
   std::vector<RequestId> kept;
   PassSize size;
+  // It has one oversized request, whose pass may take several steps.
+  bool may_yield = false;
 
   bool empty() const { return starting.empty() && continuing.empty(); }
 };
 
-enum class Ending : uint8_t { kAnswered, kOverBudget, kOverMessage, kKillsWorkers };
+enum class Ending : uint8_t { kAnswered, kOverBudget, kOverMessage, kOutOfMemory, kKillsWorkers };
 
 struct FinishedRequest {
   RequestId id = 0;
@@ -38,11 +43,16 @@ struct FinishedRequest {
   int64_t needed_bytes = 0;
 };
 
+// How far a worker's end counts against what it was doing. A kill more likely came from outside.
+enum class Death : uint8_t { kKilled = 1, kCrashed = 2 };
+inline constexpr int kMostBlame = 6;
+
 // One pool's running and finished queues. Its owner goes round: activate, plan_step, run the step,
 // report how that ended, take_finished.
 //
-// At all times the states of the running requests, with the planned step or with the largest pass
-// of any one of them, fit `work_bytes`. So every running request can finish, and none is preempted.
+// At all times the states of the running requests fit `work_bytes` together with the passes under
+// way, and also with the largest pass of any one of them. So every running request can finish, and
+// none is preempted.
 class PoolScheduler {
  public:
   PoolScheduler(const PoolLimits& limits, const StepCost& cost) : limits_(limits), cost_(cost) {}
@@ -52,36 +62,46 @@ class PoolScheduler {
   // can never fit is refused, or if `may_refuse` is false left for a larger pool.
   void activate(WaitingQueue& waiting, bool may_refuse);
 
-  // Chooses the next pass, taking the running requests in rotation. Unless the plan is empty, one
-  // of the next four calls follows.
+  // Chooses the next step, taking the running requests in rotation. Unless the plan is empty it is
+  // in flight, until one of the next four calls ends it. They end the oldest.
   StepPlan plan_step();
   void step_done();
+  void step_yielded();
   void step_cancelled();
-  // Raises the estimate so that this step would not be planned again; a lone request is refused.
-  // Requests that no longer fit go back to `waiting`.
+  // The estimate was too low, so later steps are planned smaller. A lone request goes back to
+  // `waiting` to get the pool to itself, and is refused if it had that.
   void step_out_of_memory(WaitingQueue& waiting);
-  // At any time. Running requests go back to `waiting`; those that were in the step will run alone,
+  // At any time. Running requests go back to `waiting`; those that were in a step will run alone,
   // and one that keeps killing workers then is given up.
-  void worker_died(WaitingQueue& waiting);
+  void worker_died(WaitingQueue& waiting, Death death);
 
   // The job's requests leave without passing through the finished queue.
   void cancel_job(JobId job);
-  // Whether every request of the step under way has been cancelled.
-  bool step_is_unwanted() const;
+  // Whether all requests of a step in flight, 0 being the oldest, have been cancelled.
+  bool step_is_unwanted(int64_t place) const;
 
   std::vector<FinishedRequest> take_finished();
 
   int64_t running() const { return std::ssize(running_); }
-  // The running requests' states and the step under way.
-  int64_t reserved_bytes() const { return state_bytes() + step_bytes_; }
+  int64_t steps_in_flight() const { return std::ssize(step_bytes_); }
+  // The running requests' states and the passes under way.
+  int64_t reserved_bytes() const { return held_bytes() + in_flight_bytes(); }
   const StepCost& cost() const { return cost_; }
   const PoolLimits& limits() const { return limits_; }
 
  private:
+  static constexpr int64_t kNoStep = -1;
+
   struct Running {
     Ticket ticket;
     int64_t passes_done = 0;
-    bool in_step = false;
+    // Its step's place among those in flight.
+    int64_t step = kNoStep;
+    // The worker has its state.
+    bool is_begun = false;
+    // Its pass may yield, and so keeps its memory between steps.
+    bool holds_pass = false;
+    bool ran_last = false;
     bool cancelled = false;
 
     PassSize next_pass() const {
@@ -90,17 +110,28 @@ class PoolScheduler {
   };
 
   int64_t state_bytes() const;
+  // With the passes that may yield.
+  int64_t held_bytes() const;
+  int64_t in_flight_bytes() const;
   int64_t message_bytes(int64_t value_bytes) const;
-  // With `newcomer` added.
-  int64_t bytes_to_finish_all(const Work& newcomer) const;
+  bool is_oversized(const Running& request) const;
+  bool fits_one_step(const PassSize& size, int64_t room_bytes) const;
+
+  bool has_room_for(const Ticket& ticket) const;
   bool has_seat_for(const Ticket& ticket) const;
+  Running* choose_leader();
+  void add_company(Running& leader, StepPlan& plan);
+  void add_to_step(Running& request, StepPlan& plan) const;
   void end_step();
 
   PoolLimits limits_;
   StepCost cost_;
+  // For steps of several requests. It drops when one runs out of memory, and recovers slowly.
+  int64_t step_ceiling_bytes_ = limits_.work_bytes;
   std::vector<Running> running_;  // The next to run come first.
   std::vector<FinishedRequest> finished_;
-  int64_t step_bytes_ = 0;
+  // Of each step in flight; 0 for one that counts under held_bytes.
+  std::deque<int64_t> step_bytes_;
 };
 
 }  // namespace ainode

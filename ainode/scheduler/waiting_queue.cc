@@ -17,17 +17,17 @@ void WaitingQueue::put_back(const Ticket& ticket) {
   line_of(ticket.job).tickets.push_front(ticket);
 }
 
-const Ticket* WaitingQueue::head(std::span<const JobId> passed_over) const {
+const Ticket* WaitingQueue::head(const std::set<JobId>& passed_over) const {
   const auto rank = [](const Line& line) { return std::pair(line.due, line.tickets.front().id); };
   const Line* best = nullptr;
   for (const auto& [job, line] : lines_) {
-    if (line.paused || std::ranges::count(passed_over, job) > 0) continue;
+    if (line.paused || passed_over.contains(job)) continue;
     if (best == nullptr || rank(line) < rank(*best)) best = &line;
   }
   return best == nullptr ? nullptr : &best->tickets.front();
 }
 
-Ticket WaitingQueue::pop(std::span<const JobId> passed_over) {
+Ticket WaitingQueue::pop(const std::set<JobId>& passed_over) {
   const Ticket* next = head(passed_over);
   AINODE_ASSERT(next != nullptr);
   const Ticket ticket = *next;

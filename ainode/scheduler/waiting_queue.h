@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
-#include <span>
+#include <set>
 
 #include "ainode/spec/request.h"
 
@@ -16,8 +16,10 @@ struct Ticket {
   RequestId id = 0;
   JobId job = 0;
   Work work;
-  // How many workers have died while running it.
-  int deaths = 0;
+  // For the workers that died while running it; see Death.
+  int blame = 0;
+  // It ran out of memory in a step of its own.
+  bool needs_whole_pool = false;
 };
 
 // The requests that wait for one model, shared by its pools. Jobs get equal shares of tokens, so a
@@ -30,8 +32,8 @@ class WaitingQueue {
 
   // The request whose turn it is among the jobs not `passed_over`, or null if all of those are
   // paused or none waits.
-  const Ticket* head(std::span<const JobId> passed_over = {}) const;
-  Ticket pop(std::span<const JobId> passed_over = {});
+  const Ticket* head(const std::set<JobId>& passed_over = {}) const;
+  Ticket pop(const std::set<JobId>& passed_over = {});
 
   // Lasts until it is resumed or the job has nothing waiting.
   void set_paused(JobId job, bool paused);

@@ -7,9 +7,9 @@
 namespace ainode {
 
 std::string_view name_of(SeriesStatus status) {
-  constexpr std::array<std::string_view, 10> kNames = {
+  constexpr std::array<std::string_view, 11> kNames = {
       "ok",        "fallback",       "no_data",   "too_short", "irregular", "duplicate_time",
-      "bad_value", "bad_covariates", "too_large", "failed"};
+      "bad_value", "bad_covariates", "too_large", "failed",    "stopped"};
   return kNames.at(static_cast<size_t>(status));
 }
 

@@ -44,6 +44,7 @@ enum class SeriesStatus : uint8_t {
   kBadCovariates,
   kTooLarge,
   kFailed,
+  kStopped,
 };
 
 std::string_view name_of(SeriesStatus status);

@@ -14,17 +14,18 @@ std::vector<int64_t> backtest_cutoffs(const RegularSeries& whole, int64_t count,
 }
 
 std::vector<int64_t> point_cutoffs(const RegularSeries& whole, std::optional<int64_t> last_n,
-                                   std::optional<int64_t> since) {
+                                   std::optional<int64_t> since, int64_t most) {
   const int64_t first_slot = std::max(
       whole.slots.front(), since ? whole.grid.slot_of(*since - 1, Align::kFloor) + 1 : INT64_MIN);
-  const int64_t most = last_n.value_or(kMostWindows + 1);
+  const int64_t wanted = last_n.value_or(most + 1);
   std::vector<int64_t> cutoffs;
   if (whole.fill == Fill::kZero) {
-    for (int64_t slot = whole.last_slot; slot >= first_slot && std::ssize(cutoffs) < most; --slot) {
+    for (int64_t slot = whole.last_slot; slot >= first_slot && std::ssize(cutoffs) < wanted;
+         --slot) {
       cutoffs.push_back(slot - 1);
     }
   } else {
-    for (size_t row = whole.history_rows; row-- > 0 && std::ssize(cutoffs) < most;) {
+    for (size_t row = whole.history_rows; row-- > 0 && std::ssize(cutoffs) < wanted;) {
       const int64_t slot = whole.slots[row];
       if (slot < first_slot) break;
       if (is_present(whole.values[row]) || whole.bad_slots.contains(slot)) {
@@ -36,9 +37,9 @@ std::vector<int64_t> point_cutoffs(const RegularSeries& whole, std::optional<int
     throw SeriesError(SeriesStatus::kNoData, "the series has no values to judge; its last is at ",
                       whole.format_slot(whole.last_value_slot()));
   }
-  if (std::ssize(cutoffs) > kMostWindows) {
-    throw SeriesError(SeriesStatus::kTooLarge, "the series has over ", kMostWindows,
-                      " points to judge; give a later since");
+  if (std::ssize(cutoffs) > most) {
+    throw SeriesError(SeriesStatus::kTooLarge, "the series has over ", most,
+                      " points to judge; give a later since, or raise max_windows under [limits]");
   }
   std::ranges::reverse(cutoffs);
   return cutoffs;

@@ -1,4 +1,5 @@
 ainode_library(service
-  SOURCES convert.cc handlers.cc server.cc
-  USES jobs
-  PUBLIC ainode_api external::thrift)
+  SOURCES auth.cc convert.cc handlers.cc metrics.cc monitor.cc server.cc session.cc
+  USES jobs net
+  PUBLIC ainode_api external::thrift
+  PRIVATE external::prometheus)

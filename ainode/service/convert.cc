@@ -29,6 +29,7 @@
   DO(on_error)                         \
   DO(timeout)                          \
   DO(options)                          \
+  DO(partial_results)                  \
   DO(lease_ms)
 
 namespace ainode {
@@ -125,6 +126,14 @@ api::JobStatus to_wire(const JobStatus& status) {
   wire.__set_state(std::string(name_of(status.state)));
   if (!status.model.empty()) wire.__set_model(status.model);
   if (status.error) wire.__set_error(to_wire(*status.error));
+  wire.__set_operation(status.operation);
+  if (status.queue_position) wire.__set_queue_position(*status.queue_position);
+  wire.__set_series(status.series);
+  wire.__set_answered(status.answered);
+  wire.__set_queue_seconds(status.queue_seconds);
+  wire.__set_run_seconds(status.run_seconds);
+  wire.__set_peak_bytes(status.peak_bytes);
+  wire.__set_opened_at(status.opened_at);
   if (status.progress) {
     api::Progress progress;
     progress.__set_activity(status.progress->activity);
@@ -172,6 +181,7 @@ api::PoolStatus to_wire(const PoolStatus& pool) {
   wire.__set_weight_bytes(pool.weight_bytes);
   wire.__set_max_step_tokens(pool.max_step_tokens);
   wire.__set_tokens_per_second(pool.tokens_per_second);
+  wire.__set_on_demand(pool.on_demand);
   if (!pool.message.empty()) wire.__set_message(pool.message);
   return wire;
 }

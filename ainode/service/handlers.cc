@@ -1,10 +1,8 @@
 #include "ainode/service/handlers.h"
 
-#include <poll.h>
 #include <thrift/processor/TMultiplexedProcessor.h>
 #include <unistd.h>
 
-#include "ainode/base/log.h"
 #include "ainode/service/convert.h"
 #include "gen/Admin.h"
 #include "gen/Forecaster.h"
@@ -14,17 +12,14 @@ namespace ainode {
 namespace {
 
 template <typename Call>
-void answer(const Call& call) {
+void answer(const Services& services, const Call& call) {
   try {
     call();
-  } catch (const std::exception& error) {
-    throw to_wire(as_error(error));
+  } catch (const std::exception& failure) {
+    const Error error = as_error(failure);
+    services.metrics.count_error(error.code());
+    throw to_wire(error);
   }
-}
-
-bool has_hung_up(int socket) {
-  pollfd polled{.fd = socket, .events = POLLRDHUP};
-  return poll(&polled, 1, 0) > 0;
 }
 
 // A job that is closed with its scope.
@@ -44,41 +39,58 @@ class ScopedJob {
 
 class ForecasterHandler final : public api::ForecasterIf {
  public:
-  ForecasterHandler(Jobs& jobs, int socket) : jobs_(jobs), socket_(socket) {}
+  ForecasterHandler(const Services& services, const Stream& stream, Rights& rights)
+      : services_(services), jobs_(services.jobs), stream_(stream), rights_(rights) {}
 
-  void handshake(api::HandshakeReply& reply, const api::HandshakeRequest& /*request*/) override {
+  void handshake(api::HandshakeReply& reply, const api::HandshakeRequest& request) override {
+    answer(services_, [&] { log_in(request.token); });
+    reply.__set_max_frame_bytes(services_.limits.max_frame_bytes);
     reply.__set_api_version(api::g_ainode_constants.API_VERSION);
     reply.__set_node_version(AINODE_VERSION);
     reply.__set_capabilities(job_option_names());
   }
 
   void forecast(api::ForecastReply& reply, const api::ForecastRequest& request) override {
-    answer([&] { run_whole_job(reply, request); });
+    answer(services_, [&] { run_whole_job(reply, request); });
   }
 
   void open_job(api::JobStatus& status, const api::JobOptions& options) override {
-    answer([&] { status = to_wire(jobs_.open(from_wire(options))->status()); });
+    answer(services_, [&] { status = to_wire(jobs_.open(from_wire(options))->status()); });
   }
 
   void exchange(api::ExchangeReply& reply, const api::ExchangeRequest& request) override {
-    answer([&] {
+    answer(services_, [&] {
       const std::vector<Series> series = from_wire(request.series);
       const ExchangeReply exchanged =
           jobs_.find(request.job_id)
               ->exchange({request.sequence, series, request.end_of_input, request.acknowledged,
-                          Milliseconds(request.max_wait_ms)});
+                          Milliseconds(request.max_wait_ms), request.stop});
       reply.__set_status(to_wire(exchanged.status));
       reply.__set_accepted(exchanged.accepted);
       reply.__set_results(to_wire(exchanged.results));
       reply.__set_credit(exchanged.credit);
+      if (!exchanged.partial_results.empty())
+        reply.__set_partial_results(to_wire(exchanged.partial_results));
     });
   }
 
+  void job_status(api::JobStatus& status, const std::string& job_id) override {
+    answer(services_, [&] { status = to_wire(jobs_.status(job_id)); });
+  }
+
   void close_job(const std::string& job_id) override {
-    answer([&] { jobs_.close(job_id); });
+    answer(services_, [&] { jobs_.close(job_id); });
   }
 
  private:
+  void log_in(const std::string& token) {
+    rights_ = std::max(rights_, services_.auth.rights_of(token));
+    if (rights_ != Rights::kNone) return;
+    fail(ErrorCode::kUnauthenticated,
+         token.empty() ? "the node needs a token" : "the node does not know this token",
+         "; set AINODE_TOKEN to one under its [auth]");
+  }
+
   void run_whole_job(api::ForecastReply& reply, const api::ForecastRequest& request) {
     const std::vector<Series> series = from_wire(request.series);
     const ScopedJob job(jobs_, from_wire(request.options));
@@ -100,22 +112,24 @@ class ForecasterHandler final : public api::ForecasterIf {
              "the results do not fit one frame; send fewer series, or use open_job and exchange");
       }
       if (exchanged.status.state == JobState::kCompleted) return;
-      if (has_hung_up(socket_)) fail(ErrorCode::kCancelled, "the client hung up");
+      if (stream_.has_hung_up()) fail(ErrorCode::kCancelled, "the client hung up");
       next.sequence = exchanged.accepted;
       next.acknowledged += std::ssize(exchanged.results);
     }
   }
 
+  const Services& services_;
   Jobs& jobs_;
-  int socket_;
+  const Stream& stream_;
+  Rights& rights_;
 };
 
 class AdminHandler final : public api::AdminIf {
  public:
-  explicit AdminHandler(Services services) : services_(std::move(services)) {}
+  explicit AdminHandler(const Services& services) : services_(services) {}
 
   void status(api::NodeStatus& reply) override {
-    answer([&] {
+    answer(services_, [&] {
       const PoolsStatus pools = services_.pools.status();
       reply.__set_node_version(AINODE_VERSION);
       reply.__set_pid(getpid());
@@ -126,37 +140,29 @@ class AdminHandler final : public api::AdminIf {
     });
   }
 
+  void list_jobs(std::vector<api::JobStatus>& jobs) override {
+    answer(services_, [&] { jobs = to_wire(services_.jobs.list()); });
+  }
+
+  void cancel_job(api::JobStatus& status, const std::string& job_id) override {
+    answer(services_, [&] { status = to_wire(services_.jobs.cancel(job_id)); });
+  }
+
   void stop() override {
     if (services_.jobs.drain()) services_.on_stop();
   }
 
  private:
-  Services services_;
-};
-
-// Thrift's server catches only its own exceptions; any other would end the node.
-class Processor final : public apache::thrift::TMultiplexedProcessor {
- public:
-  using Protocol = std::shared_ptr<apache::thrift::protocol::TProtocol>;
-
-  bool process(Protocol in, Protocol out, void* context) override {
-    try {
-      return TMultiplexedProcessor::process(std::move(in), std::move(out), context);
-    } catch (const apache::thrift::TException&) {
-      throw;
-    } catch (const std::exception& error) {
-      AINODE_LOG(WARNING) << "closing a connection: " << error.what();
-      return false;
-    }
-  }
+  const Services& services_;
 };
 
 }  // namespace
 
-std::shared_ptr<apache::thrift::TProcessor> make_processor(const Services& services, int socket) {
-  auto processor = std::make_shared<Processor>();
+std::shared_ptr<apache::thrift::TProcessor> make_processor(const Services& services,
+                                                           const Stream& stream, Rights& rights) {
+  auto processor = std::make_shared<apache::thrift::TMultiplexedProcessor>();
   processor->registerDefault(std::make_shared<api::ForecasterProcessor>(
-      std::make_shared<ForecasterHandler>(services.jobs, socket)));
+      std::make_shared<ForecasterHandler>(services, stream, rights)));
   processor->registerProcessor(
       "Admin", std::make_shared<api::AdminProcessor>(std::make_shared<AdminHandler>(services)));
   return processor;

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 
-#include "ainode/jobs/jobs.h"
+#include "ainode/net/stream.h"
+#include "ainode/service/services.h"
 
 namespace apache::thrift {
 class TProcessor;
@@ -11,15 +11,9 @@ class TProcessor;
 
 namespace ainode {
 
-// What the calls of thrift/ainode.thrift act on. All of it outlives the server.
-struct Services {
-  Jobs& jobs;
-  const Pools& pools;
-  // Called when a client has begun to drain the node. It must not wait.
-  std::function<void()> on_stop;
-};
-
-// Answers the calls of the one connection on `socket`.
-std::shared_ptr<apache::thrift::TProcessor> make_processor(const Services& services, int socket);
+// Answers the calls of thrift/ainode.thrift for one connection. A handshake may raise `rights`,
+// which the caller enforces. The references outlive it.
+std::shared_ptr<apache::thrift::TProcessor> make_processor(const Services& services,
+                                                           const Stream& stream, Rights& rights);
 
 }  // namespace ainode

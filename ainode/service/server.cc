@@ -1,99 +1,33 @@
 #include "ainode/service/server.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
-#include <thrift/protocol/TBinaryProtocol.h>
-#include <thrift/server/TThreadedServer.h>
-#include <thrift/transport/TBufferTransports.h>
-#include <thrift/transport/TServerSocket.h>
-#include <thrift/transport/TSocket.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <filesystem>
-#include <optional>
-#include <thread>
 
 #include "ainode/base/log.h"
-#include "gen/ainode_constants.h"
+#include "ainode/service/monitor.h"
+#include "ainode/service/session.h"
 
 namespace ainode {
 namespace {
 
-namespace thrift = apache::thrift;
-using thrift::transport::TFramedTransport;
-using thrift::transport::TTransport;
+constexpr int64_t kMostMonitors = 32;
 
-// A client that takes no byte of its reply for this long loses its connection.
-constexpr int kSendTimeoutMs = 10'000;
-// Thrift sizes a list from its header, before it has read one item.
-constexpr int32_t kMostListItems = 1 << 20;
-
-// A socket that listens before its server's thread starts, so that failures reach the caller.
-class EarlySocket final : public thrift::transport::TServerSocket {
- public:
-  using TServerSocket::TServerSocket;
-
-  void listen() override {
-    if (!std::exchange(is_listening_, true)) TServerSocket::listen();
+// As many of `wanted` as leave descriptors for as many refusals, and for workers and files.
+int64_t affordable_connections(int64_t wanted) {
+  constexpr int64_t kSpare = 256;
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 4 * wanted + kSpare));
+  setrlimit(RLIMIT_NOFILE, &limit);
+  const int64_t most = std::max<int64_t>((static_cast<int64_t>(limit.rlim_cur) - kSpare) / 2, 16);
+  if (most < wanted) {
+    AINODE_LOG(WARNING) << "only " << most << " connections fit the limit of " << limit.rlim_cur
+                        << " open files; raise that (ulimit -n) to reach max_connections";
   }
-
- protected:
-  std::shared_ptr<TTransport> acceptImpl() override {
-    // The server stops for good at an error, but a lack of descriptors passes.
-    while (true) {
-      try {
-        return TServerSocket::acceptImpl();
-      } catch (const thrift::transport::TTransportException& error) {
-        if (error.getType() != thrift::transport::TTransportException::UNKNOWN) throw;
-        std::this_thread::sleep_for(Milliseconds(100));
-      }
-    }
-  }
-
- private:
-  bool is_listening_ = false;
-};
-
-class FramedFactory final : public thrift::transport::TTransportFactory {
- public:
-  std::shared_ptr<TTransport> getTransport(std::shared_ptr<TTransport> socket) override {
-    constexpr uint32_t kFirstBufferBytes = 4 * kKiB;
-    constexpr uint32_t kKeptBufferBytes = kMiB;
-    auto framed = std::make_shared<TFramedTransport>(socket, kFirstBufferBytes, kKeptBufferBytes);
-    framed->setMaxFrameSize(api::g_ainode_constants.MAX_FRAME_BYTES);
-    return framed;
-  }
-};
-
-class ProcessorFactory final : public thrift::TProcessorFactory {
- public:
-  explicit ProcessorFactory(Services services) : services_(std::move(services)) {}
-
-  std::shared_ptr<thrift::TProcessor> getProcessor(const thrift::TConnectionInfo& client) override {
-    auto& socket = dynamic_cast<thrift::transport::TSocket&>(*client.transport);
-    return make_processor(services_, socket.getSocketFD());
-  }
-
- private:
-  Services services_;
-};
-
-std::shared_ptr<EarlySocket> listen_on(const Address& address) {
-  const ShortSocketPath path(address.socket_path);
-  auto socket = address.is_unix() ? std::make_shared<EarlySocket>(path.get())
-                                  : std::make_shared<EarlySocket>(address.host, address.port);
-  socket->setSendTimeout(kSendTimeoutMs);
-  if (address.is_own_node()) {
-    socket->setListenCallback([&](int) { chmod(path.get().c_str(), S_IRUSR | S_IWUSR); });
-  }
-  try {
-    socket->listen();
-  } catch (const thrift::TException& error) {
-    fail(ErrorCode::kUnavailable, "cannot listen on ", address.to_string(), " (", error.what(),
-         "); stop what is using it, or change listen under [node]");
-  }
-  socket->setListenCallback({});
-  return socket;
+  return std::min(most, wanted);
 }
 
 }  // namespace
@@ -101,41 +35,51 @@ std::shared_ptr<EarlySocket> listen_on(const Address& address) {
 class Server::Listener {
  public:
   // `lock` makes a Unix socket's file this node's own.
-  Listener(Address address, std::optional<File> lock, const Services& services)
-      : address_(std::move(address)),
+  Listener(ListenOptions options, std::optional<File> lock, Acceptor::Serve serve)
+      : socket_path_(options.address.socket_path),
         lock_(std::move(lock)),
-        server_(std::make_shared<ProcessorFactory>(services), listen_on(address_),
-                std::make_shared<FramedFactory>(),
-                std::make_shared<thrift::protocol::TBinaryProtocolFactory>(
-                    api::g_ainode_constants.MAX_FRAME_BYTES, kMostListItems,
-                    /*strict_read=*/false, /*strict_write=*/true)),
-        thread_([this] { server_.serve(); }) {}
+        acceptor_(std::move(options), std::move(serve)) {}
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
 
   ~Listener() {
     // First, so that whoever sees a connection close can start the next node at once.
-    if (lock_) unlink(address_.socket_path.c_str());
+    if (lock_) unlink(socket_path_.c_str());
     lock_.reset();
-    server_.stop();
-    thread_.join();
   }
 
  private:
-  Address address_;
+  std::string socket_path_;
   std::optional<File> lock_;
-  thrift::server::TThreadedServer server_;
-  std::thread thread_;
+  Acceptor acceptor_;
 };
 
-Server::Server(Services services) : services_(std::move(services)) {
-  thrift::GlobalOutput.setOutputFunction(
-      [](const char* line) { AINODE_LOG(WARNING) << "Thrift: " << line; });
-}
+Server::Server(Services services)
+    : services_(std::move(services)),
+      frame_room_(std::max(services_.limits.max_queued_bytes, services_.limits.max_frame_bytes)) {}
 
 Server::~Server() = default;
 
-bool Server::listen(const Address& address) {
+bool Server::listen(const Address& address, const std::optional<TlsContext>& tls) {
+  const bool needs_token = services_.auth.is_on() && !address.is_own_node();
+  return add_listener(
+      {address, needs_token, tls, affordable_connections(services_.limits.max_connections)},
+      [this, needs_token](Stream& stream, const std::optional<Error>& refusal) {
+        const std::shared_ptr<void> counted = services_.metrics.count_connection();
+        serve_thrift(stream, refusal, needs_token ? Rights::kNone : Rights::kAdmin, services_,
+                     frame_room_);
+      });
+}
+
+bool Server::listen_for_monitors(const Address& address, const std::optional<TlsContext>& tls) {
+  return add_listener({address, services_.auth.is_on(), tls, kMostMonitors},
+                      [this](Stream& stream, const std::optional<Error>& refusal) {
+                        serve_monitor(stream, refusal, services_);
+                      });
+}
+
+bool Server::add_listener(ListenOptions options, Acceptor::Serve serve) {
+  const Address address = options.address;
   std::optional<File> lock;
   if (address.is_unix()) {
     create_folders(parent_folder(address.socket_path));
@@ -145,7 +89,8 @@ bool Server::listen(const Address& address) {
     if (std::filesystem::is_socket(address.socket_path, absent))
       unlink(address.socket_path.c_str());
   }
-  listeners_.push_back(std::make_unique<Listener>(address, std::move(lock), services_));
+  listeners_.push_back(
+      std::make_unique<Listener>(std::move(options), std::move(lock), std::move(serve)));
   AINODE_LOG(INFO) << "listening on " << address.to_string();
   return true;
 }

@@ -3,26 +3,31 @@
 #include <memory>
 #include <vector>
 
-#include "ainode/base/address.h"
-#include "ainode/service/handlers.h"
+#include "ainode/net/acceptor.h"
+#include "ainode/service/services.h"
 
 namespace ainode {
 
-// Serves thrift/ainode.thrift on any number of addresses, with a thread for each connection.
+// The node's listening sockets. Listening returns false if another node has that Unix socket, and
+// throws an Error for any other obstacle.
 class Server {
  public:
   explicit Server(Services services);
   // Closes every connection and waits for the calls under way, so end the jobs first.
   ~Server();
 
-  // Returns false if another node has that Unix socket, and throws an Error for any other obstacle.
-  // The socket of the user's own node is open to that user only.
-  [[nodiscard]] bool listen(const Address& address);
+  // For thrift/ainode.thrift. The socket of the user's own node needs no token.
+  [[nodiscard]] bool listen(const Address& address, const std::optional<TlsContext>& tls = {});
+  // For /metrics, /healthz and /readyz.
+  [[nodiscard]] bool listen_for_monitors(const Address& address,
+                                         const std::optional<TlsContext>& tls);
 
  private:
   class Listener;
+  bool add_listener(ListenOptions options, Acceptor::Serve serve);
 
-  Services services_;
+  const Services services_;
+  Room frame_room_;
   std::vector<std::unique_ptr<Listener>> listeners_;
 };
 

@@ -1,34 +1,13 @@
 #include "ainode/spec/chronos.h"
 
 #include <algorithm>
-#include <functional>
 
 #include "ainode/base/error.h"
 #include "ainode/base/units.h"
+#include "ainode/spec/config_fields.h"
 
 namespace ainode {
 namespace {
-
-constexpr int64_t kWidest = 65536;
-constexpr int64_t kMostLayers = 256;
-constexpr int64_t kDoubleBytes = sizeof(double);
-
-// The CPU kernels work on whole vectors.
-int64_t vector_width(const ConfigJson& config, const std::string& key) {
-  const int64_t width = config.integer(key, 16, kWidest);
-  if (width % 16 != 0) config.reject(key, "a multiple of 16");
-  return width;
-}
-
-std::vector<double> read_levels(const ConfigJson& chronos) {
-  std::vector<double> levels = chronos.numbers("quantiles");
-  if (levels.size() < 2 || levels.size() > 1000 || levels.front() <= 0 || levels.front() >= 0.5 ||
-      levels.back() <= 0.5 || levels.back() >= 1 ||
-      std::ranges::adjacent_find(levels, std::greater_equal()) != levels.end()) {
-    chronos.reject("quantiles", "ascending levels between 0 and 1, on both sides of 0.5");
-  }
-  return levels;
-}
 
 // Lists a checkpoint's tensors by the modules that hold them.
 class TensorList {
@@ -100,7 +79,7 @@ Work ChronosSpec::work(const RequestShape& shape) const {
     const int64_t length = divide_up(context_length, patch_length) + tokens_after_context(steps);
     const int64_t tokens = paths * shape.rows * length;
     const int64_t across_rows = takes_covariates && shape.rows > 1 ? shape.rows : 0;
-    return PassSize{tokens, tokens * std::max(length, across_rows)};
+    return PassSize{tokens, tokens * std::max(length, across_rows), 0, paths * shape.rows};
   };
   const int64_t first_steps = std::min(shape.horizon, steps_per_pass);
   const int64_t known_steps = shape.rows > shape.targets ? shape.horizon : 0;
@@ -165,8 +144,8 @@ ChronosBoltSpec::ChronosBoltSpec(const ConfigJson& config)
   path_levels = levels;
 }
 
-// The REG token and the decoder's one token.
-int64_t ChronosBoltSpec::tokens_after_context(int64_t /*steps*/) const { return 2; }
+// The REG token. The decoder's one token runs later, in memory that the encoder has freed.
+int64_t ChronosBoltSpec::tokens_after_context(int64_t /*steps*/) const { return 1; }
 
 std::vector<TensorShape> ChronosBoltSpec::tensors() const {
   TensorList list(*this);

@@ -8,6 +8,7 @@
 #include "ainode/spec/chronos.h"
 #include "ainode/spec/config_json.h"
 #include "ainode/spec/safetensors.h"
+#include "ainode/spec/timesfm.h"
 
 namespace ainode {
 namespace {
@@ -26,6 +27,7 @@ std::shared_ptr<const ModelSpec> parse_as(const ConfigJson& config) {
 constexpr std::array kFamilies = {
     Family{"Chronos2Model", parse_as<Chronos2Spec>},
     Family{"ChronosBoltModelForForecasting", parse_as<ChronosBoltSpec>},
+    Family{"TimesFmModelForPrediction", parse_as<TimesFmSpec>},
 };
 
 }  // namespace

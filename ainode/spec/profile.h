@@ -1,24 +1,37 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
+#include <vector>
 
 #include "ainode/spec/request.h"
 
 namespace ainode {
 
-// The peak memory of one step, from its size.
+// The peak memory of a step of short rows, which lies in what is done once for each row.
+struct RowCost {
+  // The lower of two lines, since the first few rows also bring a thread's scratch space each.
+  double bytes_per_early_row = 0;
+  double fixed_bytes = 0;
+  double bytes_per_row = 0;
+  double bytes_per_token = 0;
+
+  int64_t bytes(const PassSize& size) const;
+};
+
+// The peak memory of one step, from its size: that of its layers, or else that of its rows.
 struct StepCost {
   int64_t fixed_bytes = 0;
   double bytes_per_token = 0;
   double bytes_per_token_pair = 0;
+  double bytes_per_cached_token = 0;
+  RowCost rows;
 
   int64_t bytes(const PassSize& size) const;
 };
 
 // What a worker measures of itself while it warms up.
 struct Profile {
-  // Resident but not a tensor: libraries, generated code, stacks, the shared segment.
+  // Held but not a tensor: libraries, generated code and the shared segment, or a CUDA context.
   int64_t overhead_bytes = 0;
   // Left unused, for what grows after warm-up: the heap's gaps and code for new shapes.
   int64_t margin_bytes = 0;
@@ -34,8 +47,18 @@ struct StepSample {
   int64_t peak_bytes = 0;
 };
 
-// A cost that is above every sample. `growing` are steps of one row each, of ascending length and
-// at least one: they give the fixed part and show a squared term. `others` have any shape.
-StepCost fit_step_cost(std::span<const StepSample> growing, std::span<const StepSample> others);
+struct Samples {
+  // Steps of ever more series of one patch; at least one.
+  std::vector<StepSample> tiny;
+  // Steps of one series each, ever longer from two patches on. They show a squared term.
+  std::vector<StepSample> growing;
+  // Of any shape.
+  std::vector<StepSample> others;
+  // Steps that differ only in their cached tokens, ascending.
+  std::vector<StepSample> cached;
+};
+
+// A cost that is above every sample.
+StepCost fit_step_cost(Samples samples);
 
 }  // namespace ainode

@@ -33,9 +33,14 @@ struct PassSize {
   int64_t tokens = 0;
   // Query and key pairs in attention, for kernels whose memory grows with the square of a length.
   int64_t token_pairs = 0;
+  // Those of earlier passes, whose keys and values it reads.
+  int64_t cached_tokens = 0;
+  // The sequences that the tokens form.
+  int64_t rows = 0;
 
   PassSize operator+(const PassSize& other) const {
-    return {tokens + other.tokens, token_pairs + other.token_pairs};
+    return {tokens + other.tokens, token_pairs + other.token_pairs,
+            cached_tokens + other.cached_tokens, rows + other.rows};
   }
 };
 
@@ -46,13 +51,16 @@ struct Work {
   PassSize later_pass;
   // Held in the worker from the first pass to the last.
   int64_t state_bytes = 0;
+  // The part of that which is tensors.
+  int64_t cache_bytes = 0;
   int64_t input_bytes = 0;
   int64_t output_bytes = 0;
 
   int64_t total_tokens() const { return first_pass.tokens + (passes - 1) * later_pass.tokens; }
   PassSize largest_pass() const {
     return {std::max(first_pass.tokens, later_pass.tokens),
-            std::max(first_pass.token_pairs, later_pass.token_pairs)};
+            std::max(first_pass.token_pairs, later_pass.token_pairs), later_pass.cached_tokens,
+            std::max(first_pass.rows, later_pass.rows)};
   }
 };
 

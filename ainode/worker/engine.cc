@@ -1,63 +1,88 @@
 #include "ainode/worker/engine.h"
 
 #include <algorithm>
+#include <utility>
 
-#include "ainode/base/error.h"
+#include "ainode/base/clock.h"
 
 namespace ainode {
 
 using message::StepOutcome;
 
-message::StepDone Engine::run(message::Step step, int64_t limit_bytes) {
+void Engine::launch(message::Step step, int64_t limit_bytes) {
   std::ranges::sort(step.kept);
   std::erase_if(requests_, [&](const auto& held) {
     return !std::ranges::binary_search(step.kept, held.first);
   });
-  std::vector<RequestId> ids = std::move(step.continuing);
-  for (auto& [id, request] : step.starting) {
-    const int64_t bytes = spec_.work(request.shape).state_bytes;
-    requests_[id] = {model_.begin(std::move(request)), bytes};
-    ids.push_back(id);
+  InFlight& launched = in_flight_.emplace_back(std::move(step.continuing));
+  for (auto& [id, request, wants_partials] : step.starting) {
+    const Work work = spec_.work(request.shape);
+    requests_[id] = {model_.begin(std::move(request)), work.state_bytes - work.cache_bytes,
+                     wants_partials};
+    launched.ids.push_back(id);
   }
-  int64_t state_bytes = 0;
-  for (const auto& [id, held] : requests_) state_bytes += held.bytes;
+  int64_t host_bytes = 0;
+  for (const auto& [id, held] : requests_) host_bytes += held.host_bytes;
 
-  memory_.set_limit_bytes(limit_bytes - state_bytes);
+  memory_.set_limit_bytes(limit_bytes, host_bytes);
   memory_.take_peak_bytes();
-  message::StepDone done{.outcome = run_pass(ids)};
+  message::StepDone& done = launched.done;
+  done.outcome = run_pass(launched, step.slice_seconds);
   const int64_t tensor_peak = memory_.take_peak_bytes();
-  last_step_bytes_ = tensor_peak - memory_.live_bytes();
-  done.peak_bytes = tensor_peak + state_bytes;
-
-  if (done.outcome != StepOutcome::kDone) {
-    for (const message::NewRequest& started : step.starting) requests_.erase(started.id);
-    return done;
-  }
-  for (const RequestId id : ids) {
-    RequestState& state = *requests_.at(id).state;
-    if (!state.finished()) continue;
-    done.finished.push_back({id, state.take_prediction()});
-    requests_.erase(id);
-  }
-  return done;
+  done.step_bytes = tensor_peak - memory_.live_bytes();
+  done.peak_bytes = tensor_peak + host_bytes;
+  if (done.outcome == StepOutcome::kDone || done.outcome == StepOutcome::kYielded) return;
+  for (const message::NewRequest& started : step.starting) requests_.erase(started.id);
 }
 
-StepOutcome Engine::run_pass(const std::vector<RequestId>& ids) {
-  std::vector<RequestState*> states;
-  states.reserve(ids.size());
-  for (const RequestId id : ids) states.push_back(requests_.at(id).state.get());
+StepOutcome Engine::run_pass(InFlight& step, double slice_seconds) {
+  const Clock::time_point start = Clock::now();
+  Pass& yielded = requests_.at(step.ids.front()).yielded;
+  Pass pass = std::exchange(yielded, {});
   try {
-    const std::unique_ptr<Batch> batch = model_.embed(states);
-    for (int64_t layer = 0; layer < model_.layer_count(); ++layer) {
-      if (!keep_going_()) return StepOutcome::kCancelled;
-      batch->run_layer(layer);
+    if (!pass.batch) {
+      std::vector<RequestState*> states;
+      states.reserve(step.ids.size());
+      for (const RequestId id : step.ids) states.push_back(requests_.at(id).state.get());
+      pass.batch = model_.embed(states);
     }
-    batch->run_head();
+    while (pass.next_layer < model_.layer_count()) {
+      if (!keep_going_()) return StepOutcome::kCancelled;
+      pass.batch->run_layer(pass.next_layer++);
+      if (seconds_since(start) > slice_seconds && pass.next_layer < model_.layer_count()) {
+        yielded = std::move(pass);
+        return StepOutcome::kYielded;
+      }
+    }
+    step.outputs = pass.batch->run_head();
     return StepOutcome::kDone;
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::kResourceExhausted) throw;
+  } catch (const std::exception& failure) {
+    // Any other fault may have left the device unusable, so it ends the worker.
+    if (!is_out_of_memory(failure)) throw;
     return StepOutcome::kOutOfMemory;
   }
+}
+
+bool Engine::can_finish_at_once() const {
+  const std::unique_ptr<Download>& download = in_flight_.front().outputs.download;
+  return !download || download->has_arrived();
+}
+
+message::StepDone Engine::finish() {
+  InFlight step = std::move(in_flight_.front());
+  in_flight_.pop_front();
+  if (step.done.outcome != StepOutcome::kDone) return step.done;
+  step.outputs.deliver(step.outputs.download->wait());
+  for (const RequestId id : step.ids) {
+    const Held& held = requests_.at(id);
+    if (held.state->finished()) {
+      step.done.finished.push_back({id, held.state->prediction()});
+      requests_.erase(id);
+    } else if (held.wants_partials) {
+      step.done.partial.push_back({id, held.state->prediction()});
+    }
+  }
+  return std::move(step.done);
 }
 
 }  // namespace ainode

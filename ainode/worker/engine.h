@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -20,26 +21,46 @@ class Engine {
   Engine(const ModelSpec& spec, const Model& model, DeviceMemory& memory, KeepGoing keep_going)
       : spec_(spec), model_(model), memory_(memory), keep_going_(std::move(keep_going)) {}
 
-  // `limit_bytes` and the reply's peak cover tensors, weights among them, and requests' states.
-  message::StepDone run(message::Step step, int64_t limit_bytes);
+  // Hands a step to the device, which may still be busy with earlier ones. `limit_bytes` covers
+  // tensors, weights among them, and requests' states.
+  void launch(message::Step step, int64_t limit_bytes);
+  bool has_steps_in_flight() const { return !in_flight_.empty(); }
+  // These two are about the oldest step in flight. The reply's peak covers what the limit does.
+  bool can_finish_at_once() const;
+  message::StepDone finish();
 
-  // What the last step's tensors took at their peak, beyond the weights.
-  int64_t last_step_bytes() const { return last_step_bytes_; }
+  message::StepDone run(message::Step step, int64_t limit_bytes) {
+    launch(std::move(step), limit_bytes);
+    return finish();
+  }
 
  private:
+  struct Pass {
+    std::unique_ptr<Batch> batch;
+    int64_t next_layer = 0;
+  };
   struct Held {
     std::unique_ptr<RequestState> state;
-    int64_t bytes = 0;
+    // What of its state is not a tensor.
+    int64_t host_bytes = 0;
+    bool wants_partials = false;
+    // Between the steps of a pass that has yielded.
+    Pass yielded;
+  };
+  struct InFlight {
+    std::vector<RequestId> ids;
+    Outputs outputs;
+    message::StepDone done;
   };
 
-  message::StepOutcome run_pass(const std::vector<RequestId>& ids);
+  message::StepOutcome run_pass(InFlight& step, double slice_seconds);
 
   const ModelSpec& spec_;
   const Model& model_;
   DeviceMemory& memory_;
   KeepGoing keep_going_;
   std::map<RequestId, Held> requests_;
-  int64_t last_step_bytes_ = 0;
+  std::deque<InFlight> in_flight_;
 };
 
 }  // namespace ainode

@@ -10,7 +10,7 @@ namespace {
 // Shapes stop growing once a step takes this long, which keeps the whole to a second or two.
 constexpr double kLongStepSeconds = 0.1;
 // Larger steps are no faster.
-constexpr int64_t kMostTokens = 8192;
+constexpr int64_t kMostTokens = 32'768;
 
 Request made_up_request(const RequestShape& shape) {
   Request request{.shape = shape};
@@ -26,28 +26,41 @@ class Prober {
   Prober(const ModelSpec& spec, Engine& engine, const std::function<int64_t()>& limit_bytes)
       : spec_(spec), engine_(engine), limit_bytes_(limit_bytes) {}
 
-  // Adds a sample of `count` requests of one shape. False if a larger step should not be tried.
-  bool measure(const RequestShape& shape, int64_t count, std::vector<StepSample>& samples) {
+  // Adds a sample of the first pass of these. False if a larger step should not be tried.
+  bool measure(const std::vector<RequestShape>& shapes, std::vector<StepSample>& samples) {
     message::Step step;
     PassSize size;
-    for (int64_t i = 0; i < count; ++i) {
-      step.starting.push_back({static_cast<RequestId>(i), made_up_request(shape)});
+    for (const RequestShape& shape : shapes) {
+      step.starting.push_back({step.starting.size(), made_up_request(shape)});
       size = size + spec_.work(shape).first_pass;
     }
-    const int64_t limit_bytes = limit_bytes_();
-    const Clock::time_point start = Clock::now();
-    if (engine_.run(std::move(step), limit_bytes).outcome != message::StepOutcome::kDone) {
-      return false;
-    }
-    const double seconds = seconds_since(start);
-    tokens_per_second_ = std::max(tokens_per_second_, static_cast<double>(size.tokens) / seconds);
-    samples.push_back({size, engine_.last_step_bytes()});
-    return seconds < kLongStepSeconds && 2 * size.tokens <= kMostTokens;
+    return run(std::move(step), size, samples);
+  }
+
+  // Of the second pass, which is the last.
+  void measure_later(int64_t context_length, Samples& samples) {
+    const RequestShape shape{.context_length = context_length, .horizon = spec_.steps_per_pass + 1};
+    const PassSize size = spec_.work(shape).later_pass;
+    if (size.cached_tokens == 0) return;
+    const size_t before = samples.others.size();
+    measure({shape}, samples.others);
+    if (samples.others.size() > before) run({.kept = {0}, .continuing = {0}}, size, samples.cached);
   }
 
   double tokens_per_second() const { return tokens_per_second_; }
 
  private:
+  bool run(message::Step step, const PassSize& size, std::vector<StepSample>& samples) {
+    const int64_t limit_bytes = limit_bytes_();
+    const Clock::time_point start = Clock::now();
+    const message::StepDone done = engine_.run(std::move(step), limit_bytes);
+    if (done.outcome != message::StepOutcome::kDone) return false;
+    const double seconds = seconds_since(start);
+    tokens_per_second_ = std::max(tokens_per_second_, static_cast<double>(size.tokens) / seconds);
+    samples.push_back({size, done.step_bytes});
+    return seconds < kLongStepSeconds && 2 * size.tokens <= kMostTokens;
+  }
+
   const ModelSpec& spec_;
   Engine& engine_;
   const std::function<int64_t()>& limit_bytes_;
@@ -59,32 +72,35 @@ class Prober {
 std::optional<WarmUp> warm_up(const ModelSpec& spec, Engine& engine,
                               const std::function<int64_t()>& limit_bytes) {
   Prober prober(spec, engine, limit_bytes);
-  const auto patches = [&](int64_t count) {
-    return std::min(count * spec.patch_length, spec.context_limit);
+  const auto patches = [&](int64_t count, int64_t rows = 1) {
+    return RequestShape{.rows = rows,
+                        .context_length = std::min(count * spec.patch_length, spec.context_limit),
+                        .horizon = 1};
   };
 
-  // One row, ever longer. The first three run whatever they take, since the fit needs them.
-  std::vector<StepSample> growing;
-  prober.measure({.context_length = 1, .horizon = 1}, 1, growing);
-  if (growing.empty()) return std::nullopt;
+  Samples samples;
+  for (const int64_t count : {1, 2, 16, 24})
+    prober.measure(std::vector(count, patches(1)), samples.tiny);
+  if (samples.tiny.empty()) return std::nullopt;
+  // Up to 64 patches they run whatever they take, since the fit needs them.
+  for (const int64_t count : {2, 4, 8}) prober.measure({patches(count)}, samples.growing);
   for (int64_t count = 32;; count *= 2) {
-    const bool may_grow =
-        prober.measure({.context_length = patches(count), .horizon = 1}, 1, growing);
-    if (patches(count) == spec.context_limit || (!may_grow && count > 32)) break;
+    const bool may_grow = prober.measure({patches(count)}, samples.growing);
+    if (patches(count).context_length == spec.context_limit || (!may_grow && count > 32)) break;
   }
 
-  // The shapes that cost the most for each token: tiny series, mostly horizon, and covariates.
-  std::vector<StepSample> others;
-  prober.measure({.context_length = 1, .horizon = 1}, 24, others);
-  prober.measure({.context_length = 1, .horizon = spec.steps_per_pass}, 1, others);
-  if (spec.takes_covariates) {
-    prober.measure({.rows = 3, .context_length = patches(8), .horizon = 1}, 1, others);
-  }
+  // Shapes that may cost more for each token: mostly horizon, covariates, and short or unequal
+  // series.
+  prober.measure({patches(2), patches(3), patches(5)}, samples.others);
+  prober.measure({patches(1), patches(1), patches(1), patches(6)}, samples.others);
+  prober.measure({{.context_length = 1, .horizon = spec.steps_per_pass}}, samples.others);
+  if (spec.takes_covariates) prober.measure({patches(8, 3)}, samples.others);
+  for (const int64_t count : {12, 24}) prober.measure_later(patches(count).context_length, samples);
   // Ever more series, for the rate of a full step.
   int64_t count = 4;
-  while (prober.measure({.context_length = patches(32), .horizon = 1}, count, others)) count *= 2;
+  while (prober.measure(std::vector(count, patches(32)), samples.others)) count *= 2;
 
-  return WarmUp{fit_step_cost(growing, others), prober.tokens_per_second()};
+  return WarmUp{fit_step_cost(samples), prober.tokens_per_second()};
 }
 
 }  // namespace ainode

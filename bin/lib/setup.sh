@@ -24,6 +24,7 @@ folder_for() { # NAME FILE
 
 toolchain=$(folder_for toolchain "$root/conf/environment.yml")
 duckdb_headers=$cache/duckdb-headers-$duckdb_headers_version
+cuda_packages=$(folder_for cuda "$root/conf/requirements-cuda.txt")
 build=$root/build/release
 # Reference outputs and data sets that the repository may not hold; tests skip without them.
 # shellcheck disable=SC2034
@@ -117,11 +118,12 @@ install_toolchain() {
 in_toolchain() {
   env -u CXXFLAGS -u CPPFLAGS -u LDFLAGS -u CMAKE_PREFIX_PATH PATH="$toolchain/bin:$PATH" \
     AINODE_TOOLCHAIN="$toolchain" AINODE_DUCKDB_HEADERS="$duckdb_headers" \
+    AINODE_CUDA_TORCH="$cuda_packages/lib/python3.11/site-packages/torch" \
     CCACHE_DIR="$cache/ccache" CCACHE_BASEDIR="$root" "$@"
 }
 
-configured_for_this_toolchain() {
-  [[ -e $build/.configured && $(<"$build/.configured") == "$toolchain $root" ]]
+is_configured() { # PRESET
+  [[ -e $root/build/$1/.configured && $(<"$root/build/$1/.configured") == "$toolchain $cuda_packages $root" ]]
 }
 
 # A compiler needs up to 1.5 GiB for the files that include libtorch.
@@ -132,19 +134,42 @@ build_jobs() {
   echo $((cores < by_memory ? cores : by_memory))
 }
 
+configure() { # PRESET
+  is_configured "$1" && return
+  rm -rf "$root/build/$1"
+  say "building ($1); the first time takes a few minutes"
+  (cd "$root" && in_toolchain cmake --preset "$1" --log-level=WARNING) ||
+    die "the build failed; CMake's message is above"
+  echo "$toolchain $cuda_packages $root" >"$root/build/$1/.configured"
+}
+
+build_preset() { # PRESET TARGET...
+  configure "$1"
+  in_toolchain cmake --build "$root/build/$1" --parallel "$(build_jobs)" --target "${@:2}" ||
+    die "the build failed; the compiler's message is above"
+}
+
+wants_cuda() {
+  [[ ${AINODE_CUDA:-} == 1 || (${AINODE_CUDA:-} != 0 && -e /dev/nvidiactl) ]]
+}
+
+install_cuda() {
+  [[ -e $cuda_packages/.complete ]] || say "the CUDA worker needs 7 GB more; AINODE_CUDA=0 leaves it out"
+  install_once "$cuda_packages" create_venv "$toolchain/bin/python" "$root/conf/requirements-cuda.txt"
+}
+
 build_unlocked() { # TARGET
-  cd "$root" || return
-  if ! configured_for_this_toolchain; then
-    rm -rf "$build"
-    say "building; the first time takes a few minutes"
-    in_toolchain cmake --preset release --log-level=WARNING
-    echo "$toolchain $root" >"$build/.configured"
-  fi
+  configure release
   # The stamp has the time at which the build began, so edits made during it are seen.
   rm -f "$build/.built"
   touch "$build/.building"
-  in_toolchain cmake --build "$build" --target "$1" --parallel "$(build_jobs)" ||
-    die "the build failed; the compiler's message is above"
+  build_preset release "$1"
+  # One that was built once must stay in step with the node.
+  if wants_cuda || [[ -e $build/libexec/ainode-worker-cuda ]]; then
+    install_cuda
+    build_preset cuda ainode-worker
+    ln -sf ../../cuda/libexec/ainode-worker "$build/libexec/ainode-worker-cuda"
+  fi
   mv "$build/.building" "$build/.built"
 }
 
@@ -155,7 +180,25 @@ build_target() { # TARGET, which must include the product
 
 product_is_current() {
   [[ -e $toolchain/.complete && -e $build/.built && -x $build/bin/ainode ]] &&
-    configured_for_this_toolchain &&
+    is_configured release &&
+    { ! wants_cuda || [[ -x $build/libexec/ainode-worker-cuda ]]; } &&
     [[ -z $(cd "$root" && find CMakeLists.txt CMakePresets.json cmake ainode thrift udf \
       -newer "$build/.built" -print -quit) ]]
+}
+
+# One at a time, since a worker takes every core.
+run_tests() { # PRESET CTEST_ARGUMENT...
+  AINODE_SHARED=$shared "$toolchain/bin/ctest" --test-dir "$root/build/$1" --output-on-failure \
+    --no-tests=error "${@:2}"
+}
+
+# The first run installs the peer, and Thrift's Python library.
+run_bench() { # SCRIPT ARGUMENT...
+  local peers
+  product_is_current || build_target product
+  peers=$(folder_for bench "$root/bench/requirements.txt")
+  install_once "$peers" create_venv "$toolchain/bin/python" "$root/bench/requirements.txt"
+  mkdir -p "$build/python"
+  "$toolchain/bin/thrift" --gen py -out "$build/python" "$root/thrift/ainode.thrift"
+  PYTHONPATH=$build/python exec "$peers/bin/python" "$root/bench/$1" --ainode "$build/bin/ainode" "${@:2}"
 }

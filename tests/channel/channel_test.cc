@@ -18,7 +18,7 @@ const message::Step kStep{.kept = {7, 8},
 
 struct ChannelTest : testing::Test {
   Channel::WorkerEnd end;
-  Channel node = Channel::create(end);
+  Channel node = Channel::create(end, /*depth=*/2);
   std::optional<Channel> worker = Channel::open(std::move(end));
 };
 
@@ -36,11 +36,19 @@ TEST_F(ChannelTest, CarriesAStepAndItsAnswer) {
               ElementsAre(3.25));
 }
 
-TEST_F(ChannelTest, TheNextMessageWithdrawsACancel) {
-  node.request_cancel();
-  EXPECT_TRUE(worker.value().cancel_requested());
-  node.send(kStep);
-  EXPECT_FALSE(worker.value().cancel_requested());
+TEST_F(ChannelTest, TwoStepsInFlightKeepTheirOwnSlotsAndCancels) {
+  for (RequestId round = 0; round < 3; ++round) {
+    for (const RequestId id : {round, round + 1}) node.send(message::Step{.kept = {id}});
+    node.request_cancel(round % 2);
+    for (const RequestId place : {0, 1}) {
+      EXPECT_THAT(std::get<message::Step>(worker.value().receive().value()).kept,
+                  ElementsAre(round + place));
+      EXPECT_EQ(worker.value().cancel_requested(), place == round % 2);
+    }
+    for (const int64_t bytes : {1, 2}) worker.value().send(message::StepDone{.peak_bytes = bytes});
+    for (const int64_t bytes : {1, 2})
+      EXPECT_EQ(std::get<message::StepDone>(node.receive().value()).peak_bytes, bytes);
+  }
 }
 
 TEST_F(ChannelTest, APeerThatIsGoneShowsAsTheEnd) {

@@ -11,7 +11,9 @@ using testing::HasSubstr;
 using testing::StartsWith;
 
 Config parse(std::string_view text) {
-  return parse_config(text, "a.toml", {10 * kGiB, {0, 1, 2, 3}});
+  return parse_config(text, "a.toml", {10 * kGiB, {0, 1, 2, 3}, [] {
+                                         return std::vector<Gpu>{{"GPU-a", 80 * kGiB}};
+                                       }});
 }
 
 TEST(Config, TheShippedFileHoldsTheDefaults) {
@@ -22,7 +24,8 @@ TEST(Config, TheShippedFileHoldsTheDefaults) {
 TEST(Config, TheShippedFileNamesEveryKey) {
   const std::string shipped = read_file(source_file("conf/ainode.toml"));
   const std::string printed =
-      format_config(parse("[[pool]]\nmodel = 'chronos-2'\nmax_step_tokens = 9"));
+      format_config(parse("[node]\nmetrics_listen = 'localhost:9'\nlog_file = 'x'\n[[pool]]\nmodel "
+                          "= 'chronos-2'\nmax_step_tokens = 9"));
   for (const std::string_view line : split(printed, '\n')) {
     EXPECT_THAT(shipped, HasSubstr(line.substr(0, line.find('='))));
   }
@@ -52,6 +55,24 @@ TEST(Config, PrintsWhatItReadsBack) {
   EXPECT_EQ(format_config(parse(format_config(config))), format_config(config));
 }
 
+TEST(Config, AGpuHasItsOwnMemoryAndSharesTheCores) {
+  const Config config = parse("[[device]]\n[[device]]\nname = 'cuda:0'\nmemory = '50%'");
+  EXPECT_EQ(config.pools.devices.at(0).memory_bytes, 6 * kGiB);
+  EXPECT_EQ(config.pools.devices.at(1).memory_bytes, 40 * kGiB);
+  EXPECT_EQ(config.pools.devices.at(1).gpu_uuid, "GPU-a");
+}
+
+TEST(Config, TokensOpenOtherAddressesAndAreNeverShown) {
+  const std::string text =
+      "[node]\nlisten = '0.0.0.0:10811'\n[auth]\ntoken = 'aaaaaaaa12345678'\nadmin_token = ";
+  EXPECT_THAT(format_config(parse(text + "'bbbbbbbb12345678'")),
+              AllOf(HasSubstr("0.0.0.0"), Not(HasSubstr("12345678"))));
+  for (const char* bad : {"12345678", "'12345678'", "'aaaaaaaa12345678'", "'bbbbbbbb 12345678'"}) {
+    EXPECT_THAT(error_of([&] { parse(text + bad); }),
+                AllOf(HasSubstr("admin_token"), Not(HasSubstr("12345678"))));
+  }
+}
+
 TEST(Config, ErrorsGiveTheLineAndTheCause) {
   struct Case {
     std::string text;
@@ -78,6 +99,14 @@ TEST(Config, ErrorsGiveTheLineAndTheCause) {
            {pool + "memory = '4GiB'\nreplicas = 2", 3, "come to 8GiB, but it has 6GiB"},
            {pool + "device = 'cpu:1'", 3, "unknown device 'cpu:1'"},
            {pool + "precision = 'half'", 3, "precision is 'half'"},
+           {"[node]\nmetrics_listen = '[::]:9'", 2, "set token and admin_token under [auth]"},
+           {"[node]\nlisten = 'tls://localhost:9'", 2, "[tls] is what turns TLS on"},
+           {"[auth]\ntoken = 'aaaaaaaa12345678'", 1, "[auth] needs admin_token"},
+           {"[tls]\ncertificate = 'a.crt'", 1, "needs both certificate and key"},
+           {"[tls]\ncertificate = 'a.crt'\nkey = 'a.key'", 2, "a.crt (No such file"},
+           {"[limits]\nmax_frame_size = '1GiB'", 2, "must be from 64KiB to 64MiB"},
+           {"[[device]]\nname = 'cuda:1'", 2, "the node sees 1 GPU"},
+           {"[[device]]\nname = 'cuda:0'\nmemory = '81GiB'", 3, "the GPU has 80GiB"},
            {"[[device]]\nname = 'gpu'", 2, "name must be 'cpu'"},
            {"[[device]]\ncores = '2-7'", 2, "cores includes 4, but the node may use only 0-3"},
            {"[[device]]\nmemory = '11GiB'", 2, "this machine has 10GiB"},

@@ -8,7 +8,8 @@
 #include "ainode/base/machine.h"
 #include "ainode/models/model.h"
 #include "ainode/spec/categories.h"
-#include "tests/support/files.h"
+#include "tests/support/passes.h"
+#include "tests/support/weights.h"
 
 namespace ainode::test {
 namespace {
@@ -94,21 +95,21 @@ double worst_error(const json& example, const Prediction& prediction) {
   return worst;
 }
 
-std::vector<Prediction> predict_together(const Model& model, std::span<const Request> requests) {
+// `joining` of them join before each pass, and each leaves when it is finished.
+std::vector<Prediction> predict(const Model& model, std::span<const Request> requests,
+                                size_t joining) {
   std::vector<std::unique_ptr<RequestState>> states;
   std::vector<RequestState*> unfinished;
-  for (const Request& request : requests) {
-    unfinished.push_back(states.emplace_back(model.begin(request)).get());
-  }
-  while (!unfinished.empty()) {
-    const std::unique_ptr<Batch> batch = model.embed(unfinished);
-    for (int64_t layer = 0; layer < model.layer_count(); ++layer) batch->run_layer(layer);
-    batch->run_head();
+  while (states.size() < requests.size() || !unfinished.empty()) {
+    for (size_t i = 0; i < joining && states.size() < requests.size(); ++i) {
+      unfinished.push_back(states.emplace_back(model.begin(requests[states.size()])).get());
+    }
+    run_pass(model, unfinished);
     std::erase_if(unfinished, [](const RequestState* state) { return state->finished(); });
   }
   std::vector<Prediction> predictions;
   predictions.reserve(states.size());
-  for (const auto& state : states) predictions.push_back(state->take_prediction());
+  for (const auto& state : states) predictions.push_back(state->prediction());
   return predictions;
 }
 
@@ -124,7 +125,7 @@ std::unique_ptr<Backend> make_backend(const std::string& name) {
   return make_cpu_backend(useful_threads(allowed_cores()), std::min(most, best_cpu_level()));
 }
 
-TEST_P(Reference, EveryCaseIsWithinToleranceAloneAndBatched) {
+TEST_P(Reference, EveryCaseIsWithinToleranceAloneBatchedAndRolling) {
   const auto& [id, backend_name] = GetParam();
   const std::string file = cat("reference/", id, ".jsonl");
   SKIP_WITHOUT_SHARED(file);
@@ -141,27 +142,32 @@ TEST_P(Reference, EveryCaseIsWithinToleranceAloneAndBatched) {
   }
   ASSERT_GE(examples.size(), 16);
 
-  const std::vector<Prediction> batched = predict_together(*model, requests);
+  // The long horizons come last, and should be under way while the others come and go.
+  std::ranges::reverse(examples);
+  std::ranges::reverse(requests);
+  const std::vector<Prediction> batched = predict(*model, requests, requests.size());
+  const std::vector<Prediction> rolling = predict(*model, requests, 2);
   double worst = 0;
   for (size_t i = 0; i < examples.size(); ++i) {
     SCOPED_TRACE(examples[i]["name"].get<std::string>());
-    const double alone = worst_error(examples[i], predict_together(*model, {&requests[i], 1})[0]);
-    const double together = worst_error(examples[i], batched[i]);
-    EXPECT_LE(alone, 1);
-    EXPECT_LE(together, 1);
-    worst = std::max({worst, alone, together});
+    for (const Prediction& prediction :
+         {predict(*model, {&requests[i], 1}, 1)[0], batched[i], rolling[i]}) {
+      worst = std::max(worst, worst_error(examples[i], prediction));
+      EXPECT_LE(worst_error(examples[i], prediction), 1);
+    }
   }
   std::cout << "The worst error is " << worst << " of its tolerance.\n";
 }
 
-INSTANTIATE_TEST_SUITE_P(Chronos, Reference,
+INSTANTIATE_TEST_SUITE_P(Models, Reference,
                          testing::Combine(testing::Values("chronos-2", "chronos-bolt-tiny",
-                                                          "chronos-bolt-small"),
+                                                          "chronos-bolt-small", "timesfm-2.5"),
                                           testing::Values("best", "avx2", "sse", "portable")),
                          [](const testing::TestParamInfo<Variant>& variant) {
                            std::string name =
                                cat(std::get<0>(variant.param), "_", std::get<1>(variant.param));
-                           std::ranges::replace(name, '-', '_');
+                           std::ranges::replace_if(
+                               name, [](char c) { return c == '-' || c == '.'; }, '_');
                            return name;
                          });
 

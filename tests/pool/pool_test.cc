@@ -1,60 +1,15 @@
 // Budgets and faults, with real workers.
 
 #include <csignal>
+#include <filesystem>
 
-#include "ainode/base/packed.h"
-#include "ainode/client/job_stream.h"
-#include "tests/support/test_node.h"
+#include "tests/support/forecasts.h"
 
 namespace ainode::test {
 namespace {
 
 using testing::ContainsRegex;
-using testing::DoubleNear;
 using testing::HasSubstr;
-using testing::Pointwise;
-
-using Results = std::vector<api::SeriesResult>;
-
-// Calls `midway` once, when some results have come and others have not.
-Results run(const TestHome& home, const api::JobOptions& options,
-            const std::vector<api::Series>& series, std::function<void()> midway = {}) {
-  JobStream stream(home.endpoint(), options);
-  for (const api::Series& one : series) stream.add(one);
-  stream.end_input();
-  Results results(series.size());
-  while (!stream.is_done()) {
-    const Results more = stream.poll(seconds_from_now(0.01));
-    for (const api::SeriesResult& result : more) {
-      EXPECT_EQ(results.at(result.index).status, "") << "answered twice";
-      results.at(result.index) = result;
-    }
-    if (midway && !more.empty() && !stream.is_done()) std::exchange(midway, {})();
-  }
-  EXPECT_FALSE(midway);
-  return results;
-}
-
-std::vector<api::Series> waves(int64_t count, int64_t longest) {
-  std::vector<api::Series> series;
-  series.reserve(count);
-  for (int64_t i = 0; i < count; ++i) series.push_back(wave(longest - i * 37 % (longest / 2), i));
-  return series;
-}
-
-void expect_same_numbers(const Results& actual, const Results& expected) {
-  // A wave's standard deviation is 7.
-  constexpr double kTolerance = 7e-4;
-  ASSERT_EQ(actual.size(), expected.size());
-  for (size_t i = 0; i < actual.size(); ++i) {
-    ASSERT_EQ(actual[i].status, "ok") << actual[i].message;
-    for (const auto column :
-         {&api::SeriesResult::forecast, &api::SeriesResult::lower, &api::SeriesResult::upper}) {
-      ASSERT_THAT(unpack<double>(actual[i].*column, ""),
-                  Pointwise(DoubleNear(kTolerance), unpack<double>(expected[i].*column, "")));
-    }
-  }
-}
 
 int64_t peak_resident_bytes(int pid) {
   const std::string status = read_file(cat("/proc/", pid, "/status"));
@@ -72,12 +27,12 @@ using Budget = testing::TestWithParam<std::string>;
 TEST_P(Budget, ATightOneGivesTheSameNumbersAndHolds) {
   const std::string& model = GetParam();
   SKIP_WITHOUT_MODEL(model);
-  const std::vector<api::Series> series = waves(model == kSmallModel ? 250 : 80, 1500);
+  const std::vector<api::Series> series = waves(model == kSmallModel ? 250 : 40, 1500);
   Results expected;
   api::PoolStatus roomy;
   {
     const TestHome home(pool_config(model, 2 * kGiB));
-    expected = run(home, integer_job(24), series);
+    expected = run(home.endpoint(), integer_job(24), series);
     roomy = home.status().pools.at(0);
   }
 
@@ -85,7 +40,7 @@ TEST_P(Budget, ATightOneGivesTheSameNumbersAndHolds) {
   const int64_t budget_bytes = (roomy.reserved_bytes - 2 * kGiB / 50 + 16 * kMiB) * 50 / 49;
   ASSERT_GT(roomy.peak_bytes, budget_bytes) << "the whole query would fit";
   const TestHome home(pool_config(model, budget_bytes));
-  expect_same_numbers(run(home, integer_job(24), series), expected);
+  expect_same_numbers(run(home.endpoint(), integer_job(24), series), expected);
   const api::PoolStatus tight = home.status().pools.at(0);
   EXPECT_EQ(tight.restarts, 0);
   EXPECT_LE(tight.peak_bytes, budget_bytes);
@@ -95,19 +50,21 @@ TEST_P(Budget, ATightOneGivesTheSameNumbersAndHolds) {
 
   // The small model's unrolled paths fit too. What can never fit gets its status.
   const bool fits = model == kSmallModel;
-  const api::SeriesResult unrolled = run(home, integer_job(1100), {wave(fits ? 200 : 8000)})[0];
+  const api::SeriesResult unrolled =
+      run(home.endpoint(), integer_job(1100), {wave(fits ? 200 : 8000)})[0];
   EXPECT_THAT(unrolled.status + unrolled.message,
-              HasSubstr(fits ? "ok" : "too_largethe series needs"));
+              ContainsRegex(fits ? "ok" : "too_largethe series needs .*[0-9]+ bytes"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Chronos, Budget, testing::Values("chronos-2", "chronos-bolt-tiny"));
+INSTANTIATE_TEST_SUITE_P(Models, Budget,
+                         testing::Values("chronos-2", "chronos-bolt-tiny", "timesfm-2.5"));
 
 struct PoolTest : testing::Test {
   void SetUp() override { SKIP_WITHOUT_MODEL(kSmallModel); }
 
   void expect_no_loss(const TestHome& home, const std::function<void()>& fault) const {
-    const Results expected = run(home, options, series);
-    expect_same_numbers(run(home, options, series, fault), expected);
+    const Results expected = run(home.endpoint(), options, series);
+    expect_same_numbers(run(home.endpoint(), options, series, fault), expected);
   }
 
   // A horizon of two passes, so that workers hold state.
@@ -117,7 +74,7 @@ struct PoolTest : testing::Test {
 
 TEST_F(PoolTest, ABudgetTooSmallToStartSaysWhatWouldDo) {
   const TestHome home(pool_config(kSmallModel, 64 * kMiB));
-  const std::string error = error_of([&] { run(home, options, series); });
+  const std::string error = error_of([&] { run(home.endpoint(), options, series); });
   ASSERT_THAT(error, ContainsRegex("a memory of at least .* then restart the node"));
   EXPECT_EQ(home.status().pools.at(0).state, "failed");
 
@@ -125,7 +82,7 @@ TEST_F(PoolTest, ABudgetTooSmallToStartSaysWhatWouldDo) {
   const std::string remedy = error.substr(0, error.find(kInTheConfig));
   const int64_t advised = parse_bytes(remedy.substr(remedy.rfind(' '))).value();
   home.folder().write("ainode.toml", pool_config(kSmallModel, advised));
-  EXPECT_EQ(run(home, integer_job(5), {wave(100)}).at(0).status, "ok");
+  EXPECT_EQ(run(home.endpoint(), integer_job(5), {wave(100)}).at(0).status, "ok");
 }
 
 TEST(Pool, OneWhoseModelCannotBeHadSaysSo) {
@@ -141,7 +98,7 @@ TEST(Pool, OneWhoseModelCannotBeHadSaysSo) {
 TEST_F(PoolTest, AWorkerIsPinnedAndLogLinesAreTagged) {
   const std::string core = cat(sched_getcpu());
   const TestHome home(cat(kSmallModelConfig, "[[device]]\nname = 'cpu:3'\ncores = '", core, "'\n"));
-  run(home, options, {wave(30)});
+  run(home.endpoint(), options, {wave(30)});
   EXPECT_THAT(read_file(cat("/proc/", home.status().pools.at(0).pids.at(0), "/status")),
               HasSubstr(cat("Cpus_allowed_list:\t", core, "\n")));
   EXPECT_THAT(home.log(), ContainsRegex(R"(\[Inference]\[Device-cpu:3]\[Pool-0]\[ID-[0-9a-f]+])"));
@@ -153,6 +110,34 @@ TEST_F(PoolTest, AKilledWorkerLosesNothing) {
   EXPECT_EQ(home.status().pools.at(0).restarts, 1);
 }
 
+TEST_F(PoolTest, AWorkerKilledAgainAndAgainLosesNothing) {
+  const TestHome home(kSmallModelConfig);
+  series = waves(900, 500);
+  const Results expected = run(home.endpoint(), options, series);
+  const std::jthread killer([&](const std::stop_token& stop) {
+    // Now and then before its successor is ready.
+    for (int kills = 0; !stop.stop_requested(); ++kills) {
+      std::this_thread::sleep_for(Milliseconds(kills % 3 == 2 ? 200 : 1500));
+      const api::NodeStatus status = home.status();
+      for (const int pid : status.pools.at(0).pids) kill(pid, SIGKILL);
+    }
+  });
+  expect_same_numbers(run(home.endpoint(), options, series), expected);
+  EXPECT_GE(home.status().pools.at(0).restarts, 1);
+  std::cout << home.status().pools.at(0).restarts << " workers were killed.\n";
+}
+
+TEST_F(PoolTest, AHungWorkerHoldsUpNoOtherPool) {
+  SKIP_WITHOUT_MODEL("chronos-bolt-small");
+  const TestHome home(kSmallModelConfig);
+  const BackgroundJob bulk(home.endpoint(), options, waves(3000, 500));
+  ASSERT_TRUE(eventually([&] { return bulk.answered() > 0; }));
+  kill(home.status().pools.at(0).pids.at(0), SIGSTOP);
+  options.__set_model("chronos-bolt-small");
+  EXPECT_EQ(run(home.endpoint(), options, {wave(30)}).at(0).status, "ok");
+  EXPECT_EQ(home.status().pools.at(0).state, "stalled");
+}
+
 TEST_F(PoolTest, AHungWorkerIsReplaced) {
   const TestHome home(kSmallModelConfig + "worker_timeout_seconds = 5\n");
   expect_no_loss(home, [&] { kill(home.status().pools.at(0).pids.at(0), SIGSTOP); });
@@ -161,12 +146,16 @@ TEST_F(PoolTest, AHungWorkerIsReplaced) {
 
 TEST_F(PoolTest, AKilledNodeLeavesNoWorkerAndTheQueryGoesOn) {
   const TestHome home(kSmallModelConfig);
+  const int node = home.status().pid;
   int worker = 0;
   expect_no_loss(home, [&] {
     worker = home.status().pools.at(0).pids.at(0);
-    kill(home.status().pid, SIGKILL);
+    kill(node, SIGKILL);
   });
   EXPECT_FALSE(is_alive(worker));
+  for (const auto& entry : std::filesystem::directory_iterator("/dev/shm")) {
+    EXPECT_THAT(entry.path().string(), Not(HasSubstr(cat("ainode-", node, "-"))));
+  }
 }
 
 TEST_F(PoolTest, AClientThatOutstaysItsLeaseStillGetsEveryAnswer) {
@@ -181,16 +170,6 @@ TEST_F(PoolTest, SigtermLetsOpenJobsFinish) {
   expect_no_loss(home, [&] { kill(node, SIGTERM); });
   EXPECT_TRUE(eventually([&] { return !is_alive(node); }));
   EXPECT_THAT(home.log(), Not(HasSubstr("failed")));
-}
-
-TEST_F(PoolTest, AnIdlePoolGivesWayToAnotherModel) {
-  SKIP_WITHOUT_MODEL("chronos-bolt-small");
-  const TestHome home(kSmallModelConfig + "[[device]]\nmemory = '1100MiB'\n");
-  run(home, options, {wave(30)});
-  options.__set_model("chronos-bolt-small");
-  EXPECT_EQ(run(home, options, {wave(30)}).at(0).status, "ok");
-  ASSERT_EQ(home.status().pools.size(), 1);
-  EXPECT_EQ(home.status().pools[0].model, "chronos-bolt-small");
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 -- needs chronos-2
+-- needs timesfm-2.5
 -- reads cases/cases.md
 -- The inputs that provoke faults reported of other forecasting tools, by their numbers there.
 
@@ -85,12 +86,13 @@ true | NULL | true
 
 CREATE MACRO every_model(number) AS TABLE FROM run(file(number), 3) UNION ALL FROM run(file(number), 3, 'chronos-bolt-tiny')
 UNION ALL FROM run(file(number), 3, 'naive') UNION ALL FROM run(file(number), 3, 'seasonal-naive')
+UNION ALL FROM run(file(number), 3, 'timesfm-2.5')
 
 SELECT count(*) FROM every_model('16') WHERE lower < forecast AND forecast < upper AND isfinite(upper - lower)
 UNION ALL SELECT count(*) FROM every_model('17') WHERE abs(forecast - 7) < 0.01 AND upper - lower < 0.1
 ----
-12
-12
+15
+15
 
 WITH r AS MATERIALIZED (FROM run(file('18'), 24))
 SELECT max(abs(a.forecast - 1e9 - b.forecast)) < 0.001, min(b.forecast) < -0.5, max(b.forecast) > 0.5

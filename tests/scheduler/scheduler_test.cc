@@ -108,10 +108,52 @@ TEST_F(PoolSchedulerTest, OutOfMemoryShrinksTheStep) {
   EXPECT_THAT(pool.take_finished(), IsEmpty());
 }
 
+TEST_F(PoolSchedulerTest, ALoneRequestOutOfMemoryGetsTheWholePoolBeforeItIsRefused) {
+  waiting.push(ticket(1, 1, 20));
+  next_step();
+  pool.step_out_of_memory(waiting);
+  waiting.push(ticket(2, 1, 20));
+  EXPECT_THAT(next_step().starting, ElementsAre(1));
+  EXPECT_EQ(pool.running(), 1);
+  pool.step_out_of_memory(waiting);
+  EXPECT_THAT(pool.take_finished(), ElementsAre(FieldsAre(1, Ending::kOutOfMemory, 0)));
+  EXPECT_THAT(next_step().starting, ElementsAre(2));
+}
+
+TEST_F(PoolSchedulerTest, AnOversizedRequestYieldsAndKeepsItsMemory) {
+  PoolLimits limits = pool.limits();
+  limits.max_step_tokens = 30;
+  pool = {limits, pool.cost()};
+  waiting.push(ticket(1, 1, 80));
+  EXPECT_TRUE(next_step().may_yield);
+  pool.step_yielded();
+  waiting.push(ticket(2, 2, 15));
+  waiting.push(ticket(3, 3, 15));
+  const StepPlan between = next_step();
+  EXPECT_THAT(between.starting, ElementsAre(2));
+  EXPECT_THAT(between.kept, ElementsAre(1));
+  EXPECT_EQ(pool.reserved_bytes(), 95);
+}
+
+TEST_F(PoolSchedulerTest, TwoStepsInFlightShareTheirMemoryAndEndInOrder) {
+  PoolLimits limits = pool.limits();
+  limits.max_steps_in_flight = 2;
+  pool = {limits, pool.cost()};
+  for (RequestId id = 1; id <= 3; ++id) waiting.push(ticket(id, 1, 70));
+  EXPECT_THAT(next_step().starting, ElementsAre(1));
+  EXPECT_THAT(next_step().starting, ElementsAre(2));
+  EXPECT_TRUE(next_step().empty());
+  EXPECT_EQ(pool.reserved_bytes(), 70);
+  pool.step_done();
+  EXPECT_THAT(pool.take_finished(), ElementsAre(FieldsAre(1, Ending::kAnswered, 0)));
+  EXPECT_THAT(next_step().starting, ElementsAre(3));
+}
+
 TEST_F(PoolSchedulerTest, ARequestThatKillsWorkersFailsAlone) {
   for (RequestId id = 1; id <= 2; ++id) waiting.push(ticket(id, 1, 10));
   for (StepPlan plan = next_step(); !plan.empty(); plan = next_step()) {
-    std::ranges::count(plan.starting, 1) > 0 ? pool.worker_died(waiting) : pool.step_done();
+    std::ranges::count(plan.starting, 1) > 0 ? pool.worker_died(waiting, Death::kCrashed)
+                                             : pool.step_done();
   }
   EXPECT_THAT(pool.take_finished(),
               testing::UnorderedElementsAre(FieldsAre(1, Ending::kKillsWorkers, 0),
@@ -123,9 +165,9 @@ TEST_F(PoolSchedulerTest, AStepIsUnwantedOnceAllItsJobsAreCancelled) {
   waiting.push(ticket(2, 2, 10));
   next_step();
   pool.cancel_job(1);
-  EXPECT_FALSE(pool.step_is_unwanted());
+  EXPECT_FALSE(pool.step_is_unwanted(0));
   pool.cancel_job(2);
-  EXPECT_TRUE(pool.step_is_unwanted());
+  EXPECT_TRUE(pool.step_is_unwanted(0));
   pool.step_cancelled();
   EXPECT_EQ(pool.running(), 0);
 }

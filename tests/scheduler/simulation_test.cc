@@ -1,156 +1,293 @@
-// Drives the real scheduler with random work and faults. A seed replays a run exactly.
+// Drives the real queues, schedulers and turns with random work and faults. A seed replays a run.
 
 #include <gmock/gmock.h>
 
 #include <map>
 #include <random>
-#include <set>
 
+#include "ainode/scheduler/device.h"
 #include "ainode/scheduler/pool_scheduler.h"
 
 namespace ainode::test {
 namespace {
 
-constexpr JobId kJobs = 6;
+constexpr int64_t kJobs = 6;
+constexpr int64_t kWorkBytes = 4000;
+constexpr StepCost kCost{100, 10, 0.01, 2};
+// A job with work sees a request end within this many steps of the whole node, whatever else comes.
+constexpr int64_t kMostStepsWithoutProgress = 3000;
+
+struct Tally {
+  std::map<Ending, int64_t> endings;
+  int64_t submitted = 0;
+  int64_t cancelled = 0;
+  int64_t deaths = 0;
+  int64_t yields = 0;
+  int64_t longest_wait_steps = 0;
+};
+
+// What a worker would hold, worked out from the plans alone.
+struct Worker {
+  struct Held {
+    Work work;
+    int64_t passes_done = 0;
+    bool is_mid_pass = false;
+
+    PassSize next_pass() const { return passes_done == 0 ? work.first_pass : work.later_pass; }
+  };
+  struct Step {
+    std::vector<RequestId> ids;
+    bool may_yield = false;
+  };
+
+  std::map<RequestId, Held> held;
+  std::deque<Step> steps;
+};
 
 class Simulation {
  public:
-  explicit Simulation(int seed) : random_(seed) {
-    pools_.resize(between(1, 3));
-    for (Pool& pool : pools_) {
-      pool.scheduler.emplace(PoolLimits{.work_bytes = kWorkBytes,
-                                        .max_running = between(1, 30),
-                                        .max_step_tokens = between(20, 600),
-                                        .message_bytes = 2000,
-                                        .message_bytes_per_request = 8},
-                             StepCost{100, 10, 0.01});
+  Simulation(int seed, Tally& tally)
+      : random_(seed), tally_(tally), models_(between(1, 2)), devices_(between(1, 2)) {
+    const int64_t count = std::ssize(models_) + between(0, 2);
+    for (int64_t i = 0; i < count; ++i) {
+      const PoolLimits limits{kWorkBytes, between(1, 30), between(20, 600), 2000, 8, between(1, 2)};
+      pools_.push_back({{limits, kCost}, &models_[i % models_.size()]});
+      devices_[between(0, std::ssize(devices_) - 1)].pools.push_back(i);
     }
   }
 
-  void run_with_faults(int rounds) {
-    for (int round = 0; round < rounds; ++round) {
-      const int64_t dice = between(0, 99);
-      if (dice < 30) submit();
-      if (dice == 30) cancel(between(1, kJobs));
-      if (dice > 95) waiting_.set_paused(between(1, kJobs), between(0, 1) == 0);
-      advance(pools_[between(0, std::ssize(pools_) - 1)], /*with_faults=*/true);
+  // Work keeps coming until the last request, so that nothing is served merely because the rest is
+  // done.
+  void run(int64_t requests) {
+    while ((last_id_ < static_cast<RequestId>(requests) || !open_.empty()) &&
+           !testing::Test::HasFailure()) {
+      if (last_id_ < static_cast<RequestId>(requests)) disturb();
+      Device& device = devices_[between(0, std::ssize(devices_) - 1)];
+      if (!begin_step(device)) end_step(device);
+      check_progress();
     }
-  }
-
-  void run_until_all_is_answered() {
-    for (JobId job = 1; job <= kJobs; ++job) waiting_.set_paused(job, false);
-    for (int round = 0; round < 20'000 && !open_.empty(); ++round) {
-      for (Pool& pool : pools_) advance(pool, /*with_faults=*/false);
-    }
-    EXPECT_THAT(open_, testing::IsEmpty());
-    EXPECT_EQ(waiting_.size(), 0);
-    EXPECT_GT(answered_, 0);
+    for (const WaitingQueue& waiting : models_) EXPECT_EQ(waiting.size(), 0);
   }
 
  private:
-  static constexpr int64_t kWorkBytes = 4000;
-
   struct Pool {
-    std::optional<PoolScheduler> scheduler;
-    std::vector<RequestId> step;
-    // What its worker holds: the passes done of each request.
-    std::map<RequestId, int64_t> passes;
+    PoolScheduler scheduler;
+    WaitingQueue* waiting;
+    Worker worker;
+  };
+  struct Device {
+    std::vector<int> pools;
+    DeviceTurns turns;
+    std::optional<int> pool_in_turn;
+  };
+  struct Job {
+    int64_t open = 0;
+    int64_t paused_until = 0;
+    int64_t last_progress = 0;
+  };
+  struct Open {
+    Ticket ticket;
+    bool is_poison = false;
   };
 
   int64_t between(int64_t low, int64_t high) {
     return low + static_cast<int64_t>(random_() % (high - low + 1));
   }
+  bool one_in(int64_t count) { return between(1, count) == 1; }
+  WaitingQueue& queue_of(JobId job) { return models_[job % models_.size()]; }
 
-  void submit() {
-    const auto pass = [&] {
-      const int64_t tokens = between(1, between(0, 9) == 0 ? 450 : 40);
-      return PassSize{tokens, tokens * tokens};
+  void disturb() {
+    const JobId job = between(0, kJobs - 1);
+    // The first two are bulk jobs, and the rest come and go.
+    for (int64_t more = job < 2 ? 30 - jobs_[job].open : between(-3, 2) - jobs_[job].open; more > 0;
+         --more)
+      submit(job);
+    if (one_in(400)) cancel(job);
+    if (one_in(300)) {
+      queue_of(job).set_paused(job, true);
+      jobs_[job].paused_until = steps_ + between(1, 50);
+    }
+    if (one_in(1000)) kill_worker(pools_[between(0, std::ssize(pools_) - 1)], Death::kKilled);
+  }
+
+  void submit(JobId job) {
+    const auto pass = [&](int64_t cached) {
+      const int64_t tokens = between(1, one_in(10) ? 320 : 40);
+      return PassSize{tokens, tokens * tokens, cached};
     };
-    const Ticket ticket{
-        ++last_id_,
-        static_cast<JobId>(between(1, kJobs)),
-        {between(1, 4), pass(), pass(), between(0, 300), between(0, 2010), between(0, 500)}};
-    waiting_.push(ticket);
-    open_.emplace(ticket.id, ticket);
+    const Work work{.passes = one_in(3) ? between(2, 6) : 1,
+                    .first_pass = pass(0),
+                    .later_pass = pass(between(0, 50)),
+                    .state_bytes = between(0, one_in(20) ? 2500 : 200),
+                    .input_bytes = between(0, one_in(20) ? 2100 : 300),
+                    .output_bytes = between(0, 300)};
+    const Ticket ticket{++last_id_, job, work};
+    queue_of(job).push(ticket);
+    open_.emplace(ticket.id, Open{ticket, one_in(2000)});
+    if (jobs_[job].open++ == 0) jobs_[job].last_progress = steps_;
+    ++tally_.submitted;
   }
 
   void cancel(JobId job) {
-    waiting_.remove_job(job);
-    for (Pool& pool : pools_) pool.scheduler.value().cancel_job(job);
-    std::erase_if(open_, [&](const auto& entry) { return entry.second.job == job; });
+    queue_of(job).remove_job(job);
+    for (Pool& pool : pools_) pool.scheduler.cancel_job(job);
+    tally_.cancelled +=
+        std::erase_if(open_, [&](const auto& entry) { return entry.second.ticket.job == job; });
+    jobs_[job].open = 0;
   }
 
-  void advance(Pool& pool, bool with_faults) {
-    PoolScheduler& scheduler = pool.scheduler.value();
-    if (pool.step.empty()) {
-      begin_step(pool, scheduler);
-    } else {
-      end_step(pool, scheduler, with_faults ? between(0, 39) : 39);
+  bool begin_step(Device& device) {
+    std::vector<int> ranked = device.pools;
+    device.turns.rank(ranked);
+    for (const int number : ranked) {
+      if (device.pool_in_turn.value_or(number) != number) return false;
+      Pool& pool = pools_[number];
+      pool.scheduler.activate(*pool.waiting, /*may_refuse=*/true);
+      collect(pool);
+      const StepPlan plan = pool.scheduler.plan_step();
+      if (plan.empty()) continue;
+      send(pool, plan);
+      device.pool_in_turn = number;
+      return true;
     }
-    ASSERT_LE(scheduler.reserved_bytes(), kWorkBytes);
-    ASSERT_LE(scheduler.running(), scheduler.limits().max_running);
-    for (const FinishedRequest& finished : scheduler.take_finished()) {
-      const auto request = open_.extract(finished.id);
-      ASSERT_FALSE(request.empty()) << "answered twice, or after its job was cancelled";
-      if (finished.ending != Ending::kAnswered) continue;
-      ASSERT_EQ(pool.passes.at(finished.id), request.mapped().work.passes);
-      ++answered_;
-    }
+    return false;
   }
 
-  void begin_step(Pool& pool, PoolScheduler& scheduler) {
-    scheduler.activate(waiting_, /*may_refuse=*/true);
-    const StepPlan plan = scheduler.plan_step();
-    if (plan.empty()) return;
-    std::map<RequestId, int64_t> held;
-    for (const RequestId id : plan.kept) held[id] = pool.passes.at(id);
-    for (const RequestId id : plan.starting) ASSERT_TRUE(held.emplace(id, 0).second);
-    pool.passes = held;
-    pool.step = plan.starting;
-    pool.step.insert(pool.step.end(), plan.continuing.begin(), plan.continuing.end());
-
-    // Summed again here, from what the worker would hold.
+  void send(Pool& pool, const StepPlan& plan) {
+    Worker& worker = pool.worker;
+    std::erase_if(worker.held, [&](const auto& entry) {
+      return std::ranges::count(plan.kept, entry.first) == 0;
+    });
+    Worker::Step step{plan.continuing, plan.may_yield};
+    for (const RequestId id : plan.starting) {
+      ASSERT_TRUE(worker.held.emplace(id, Worker::Held{open_.at(id).ticket.work}).second);
+      step.ids.push_back(id);
+    }
     PassSize size;
-    int64_t state_bytes = 0;
-    for (const auto& [id, passes] : held) state_bytes += open_.at(id).work.state_bytes;
-    for (const RequestId id : pool.step) {
-      const Work& work = open_.at(id).work;
-      size = size + (held.at(id) == 0 ? work.first_pass : work.later_pass);
+    for (const RequestId id : step.ids) size = size + worker.held.at(id).next_pass();
+    for (const Worker::Step& earlier : worker.steps)
+      ASSERT_TRUE(std::ranges::find_first_of(earlier.ids, step.ids) == earlier.ids.end());
+    int64_t bytes = kCost.bytes(size);
+    for (const auto& [id, held] : worker.held) {
+      bytes += held.work.state_bytes;
+      if (held.is_mid_pass && id != step.ids[0]) bytes += kCost.bytes(held.next_pass());
     }
-    ASSERT_LE(state_bytes + scheduler.cost().bytes(size), kWorkBytes);
-    ASSERT_TRUE(pool.step.size() == 1 || size.tokens <= scheduler.limits().max_step_tokens);
+    const PoolLimits& limits = pool.scheduler.limits();
+    ASSERT_LE(bytes, pool.scheduler.reserved_bytes());
+    ASSERT_TRUE(size.tokens <= limits.max_step_tokens || (plan.may_yield && step.ids.size() == 1));
+    worker.held.at(step.ids[0]).is_mid_pass = plan.may_yield;
+    worker.steps.push_back(step);
+    ASSERT_LE(std::ssize(worker.steps), limits.max_steps_in_flight);
   }
 
-  void end_step(Pool& pool, PoolScheduler& scheduler, int64_t dice) {
-    if (dice == 0) {
-      scheduler.worker_died(waiting_);
-      pool.passes.clear();
-    } else if (dice == 1 && scheduler.cost().bytes_per_token < 30) {
-      scheduler.step_out_of_memory(waiting_);
-    } else if (scheduler.step_is_unwanted()) {
-      scheduler.step_cancelled();
+  void end_step(Device& device) {
+    ++steps_;
+    if (!device.pool_in_turn) return;
+    Pool& pool = pools_[*device.pool_in_turn];
+    device.turns.charge(*device.pool_in_turn, static_cast<double>(between(1, 10)));
+    if (!pool.worker.steps.empty()) answer_oldest(pool);
+    if (pool.worker.steps.empty()) device.pool_in_turn.reset();
+    collect(pool);
+  }
+
+  void answer_oldest(Pool& pool) {
+    const Worker::Step step = pool.worker.steps.front();
+    pool.worker.steps.pop_front();
+    const auto is_poison = [&](RequestId id) {
+      return open_.contains(id) && open_.at(id).is_poison;
+    };
+    if (std::ranges::any_of(step.ids, is_poison)) {
+      kill_worker(pool, Death::kCrashed);
+    } else if (pool.scheduler.step_is_unwanted(0)) {
+      pool.scheduler.step_cancelled();
+    } else if (one_in(200)) {
+      pool.scheduler.step_out_of_memory(*pool.waiting);
+      // A lone request starts afresh, and so does one that had not got past its first pass.
+      for (const RequestId id : step.ids) {
+        if (step.ids.size() == 1 || pool.worker.held.at(id).passes_done == 0)
+          pool.worker.held.erase(id);
+      }
+    } else if (step.may_yield && !one_in(3)) {
+      pool.scheduler.step_yielded();
+      ++tally_.yields;
     } else {
-      for (const RequestId id : pool.step) ++pool.passes.at(id);
-      scheduler.step_done();
+      for (const RequestId id : step.ids) ++pool.worker.held.at(id).passes_done;
+      pool.worker.held.at(step.ids[0]).is_mid_pass = false;
+      pool.scheduler.step_done();
     }
-    pool.step.clear();
+  }
+
+  void kill_worker(Pool& pool, Death death) {
+    pool.scheduler.worker_died(*pool.waiting, death);
+    pool.worker = {};
+    ++tally_.deaths;
+    collect(pool);
+  }
+
+  void collect(Pool& pool) {
+    ASSERT_LE(pool.scheduler.reserved_bytes(), kWorkBytes);
+    ASSERT_LE(pool.scheduler.running(), pool.scheduler.limits().max_running);
+    for (const FinishedRequest& finished : pool.scheduler.take_finished()) {
+      const auto request = open_.extract(finished.id);
+      ASSERT_FALSE(request.empty()) << "it ended twice, or after its job was cancelled";
+      const auto& [ticket, is_poison] = request.mapped();
+      if (finished.ending == Ending::kAnswered) {
+        ASSERT_EQ(pool.worker.held.at(ticket.id).passes_done, ticket.work.passes);
+      }
+      if (finished.ending == Ending::kOverBudget) {
+        ASSERT_GT(finished.needed_bytes, kWorkBytes);
+      }
+      if (finished.ending == Ending::kKillsWorkers) {
+        ASSERT_TRUE(is_poison) << "it took another's blame";
+      }
+      ++tally_.endings[finished.ending];
+      --jobs_[ticket.job].open;
+    }
+  }
+
+  // A job's progress is the end of its oldest request, so no single request can starve either.
+  void check_progress() {
+    std::array<RequestId, kJobs> oldest{};
+    for (const auto& [id, open] : open_) {
+      if (oldest[open.ticket.job] == 0) oldest[open.ticket.job] = id;
+    }
+    for (JobId id = 0; id < kJobs; ++id) {
+      Job& job = jobs_[id];
+      if (steps_ >= job.paused_until) queue_of(id).set_paused(id, false);
+      if (std::exchange(oldest_[id], oldest[id]) != oldest[id] || job.open == 0)
+        job.last_progress = steps_;
+      tally_.longest_wait_steps = std::max(tally_.longest_wait_steps, steps_ - job.last_progress);
+      ASSERT_LE(steps_ - job.last_progress, kMostStepsWithoutProgress)
+          << "request " << oldest[id] << " starves";
+    }
   }
 
   std::mt19937_64 random_;
-  WaitingQueue waiting_;
+  Tally& tally_;
+  std::vector<WaitingQueue> models_;
+  std::vector<Device> devices_;
   std::vector<Pool> pools_;
-  std::map<RequestId, Ticket> open_;
+  std::array<Job, kJobs> jobs_;
+  std::array<RequestId, kJobs> oldest_{};
+  std::map<RequestId, Open> open_;
   RequestId last_id_ = 0;
-  int64_t answered_ = 0;
+  int64_t steps_ = 0;
 };
 
-TEST(Simulation, EveryRequestEndsOnceAndNoStepPassesTheBudget) {
-  for (int seed = 1; seed <= 300 && !HasFailure(); ++seed) {
+TEST(Simulation, AMillionRequestsEachEndOnceWithinTheBudgetAndNoneStarves) {
+  Tally tally;
+  for (int seed = 1; seed <= 200 && !HasFailure(); ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
-    Simulation simulation(seed);
-    simulation.run_with_faults(1500);
-    simulation.run_until_all_is_answered();
+    Simulation(seed, tally).run(5000);
   }
+  int64_t ended = tally.cancelled;
+  for (const auto& [ending, count] : tally.endings) ended += count;
+  EXPECT_GE(tally.submitted, 1'000'000);
+  EXPECT_EQ(ended, tally.submitted);
+  EXPECT_EQ(tally.endings.size(), 5) << "every kind of ending should occur";
+  std::cout << tally.submitted << " requests: " << tally.endings[Ending::kAnswered] << " answered, "
+            << tally.cancelled << " cancelled; " << tally.deaths << " deaths, " << tally.yields
+            << " yields; the longest wait was " << tally.longest_wait_steps << " steps.\n";
 }
 
 }  // namespace

@@ -1,20 +1,14 @@
 // The native API, through Thrift's own client.
 
-#include <sys/socket.h>
-#include <thrift/protocol/TBinaryProtocol.h>
-#include <thrift/transport/TBufferTransports.h>
-#include <thrift/transport/TSocket.h>
-
 #include <thread>
 
 #include "ainode/base/packed.h"
 #include "gen/ainode_constants.h"
-#include "tests/support/test_node.h"
+#include "tests/support/api_client.h"
 
 namespace ainode::test {
 namespace {
 
-namespace thrift = apache::thrift;
 using testing::AllOf;
 using testing::Contains;
 using testing::ElementsAre;
@@ -22,62 +16,8 @@ using testing::HasSubstr;
 using testing::SizeIs;
 using testing::StartsWith;
 
-// "code: message"
-std::string node_error_of(const std::function<void()>& call) {
-  try {
-    call();
-  } catch (const api::NodeError& error) {
-    return cat(error.code, ": ", error.message);
-  }
-  return "(no error)";
-}
-
-struct ApiTest : testing::Test {
-  void SetUp() override {
-    SKIP_WITHOUT_MODEL(kSmallModel);
-    home.status();
-    socket->open();
-  }
-
-  api::ForecastReply forecast(const api::JobOptions& options,
-                              const std::vector<api::Series>& series) {
-    api::ForecastReply reply;
-    client.forecast(reply, request_for(options, series));
-    return reply;
-  }
-  static api::ForecastRequest request_for(const api::JobOptions& options,
-                                          const std::vector<api::Series>& series) {
-    api::ForecastRequest request;
-    request.__set_options(options);
-    request.__set_series(series);
-    return request;
-  }
-  std::string open(const api::JobOptions& options) {
-    api::JobStatus status;
-    client.open_job(status, options);
-    return status.job_id;
-  }
-  api::ExchangeReply exchange(const std::string& job, int64_t sequence,
-                              const std::vector<api::Series>& series, int64_t acknowledged = 0,
-                              bool end_of_input = false) {
-    api::ExchangeRequest request;
-    request.__set_job_id(job);
-    request.__set_sequence(sequence);
-    request.__set_series(series);
-    request.__set_acknowledged(acknowledged);
-    request.__set_end_of_input(end_of_input);
-    request.__set_max_wait_ms(max_wait_ms);
-    api::ExchangeReply reply;
-    client.exchange(reply, request);
-    return reply;
-  }
-
-  int64_t max_wait_ms = 10'000;
-  TestHome home{kSmallModelConfig + "[limits]\nmax_jobs = 3\nmax_queued_memory = \"1MiB\"\n"};
-  std::shared_ptr<thrift::transport::TSocket> socket =
-      std::make_shared<thrift::transport::TSocket>(home.endpoint().address.socket_path);
-  api::ForecasterClient client{std::make_shared<thrift::protocol::TBinaryProtocol>(
-      std::make_shared<thrift::transport::TFramedTransport>(socket))};
+struct ApiTest : ApiClient {
+  ApiTest() : ApiClient("[limits]\nmax_jobs = 3\nmax_queued_memory = '1MiB'\n") {}
 };
 
 TEST_F(ApiTest, TheHandshakeGivesVersionAndCapabilities) {
@@ -185,17 +125,6 @@ TEST_F(ApiTest, ATimeoutFailsTheJob) {
   options.__set_timeout(0.3);
   EXPECT_THAT(node_error_of([&] { forecast(options, std::vector(200, wave(2000))); }),
               StartsWith("deadline_exceeded"));
-}
-
-TEST_F(ApiTest, BytesOfAnotherProtocolHarmOnlyTheirConnection) {
-  using namespace std::string_literals;
-  for (const std::string& bytes :
-       {"GET / HTTP/1.1\r\n\r\n"s, "\0\0\0\4\xff\xff\xff\xff"s, "\0\0\1\0cut"s}) {
-    thrift::transport::TSocket stranger(home.endpoint().address.socket_path);
-    stranger.open();
-    send(stranger.getSocketFD(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
-  }
-  EXPECT_EQ(forecast(integer_job(1), {wave(20)}).results.at(0).status, "ok");
 }
 
 }  // namespace

@@ -3,14 +3,11 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <iostream>
 #include <thread>
 
 #include "ainode/base/clock.h"
 #include "ainode/base/file.h"
 #include "ainode/base/paths.h"
-#include "ainode/registry/hub_cache.h"
-#include "ainode/spec/families.h"
 
 namespace ainode::test {
 
@@ -34,18 +31,6 @@ std::string source_file(std::string_view name) { return cat(AINODE_SOURCE_DIR "/
 
 std::string shared_file(std::string_view name) {
   return cat(environment("AINODE_SHARED").value_or(source_file("../shared")), "/", name);
-}
-
-std::optional<LocalModel> find_weights(const std::string& model) {
-  const CatalogueEntry& entry = find_model(model);
-  std::string folder;
-  try {
-    folder = fetch_from_hub(entry, HubOptions::from_environment(), [](int64_t) { return true; });
-  } catch (const Error& error) {
-    std::cerr << error.what() << '\n';
-    return std::nullopt;
-  }
-  return LocalModel{model, folder, read_model_spec(folder)};
 }
 
 std::string error_of(const std::function<void()>& action) {

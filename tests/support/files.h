@@ -3,11 +3,9 @@
 #include <gmock/gmock.h>
 
 #include <functional>
-#include <optional>
 #include <string>
 
 #include "ainode/base/error.h"
-#include "ainode/spec/model_spec.h"
 
 namespace ainode::test {
 
@@ -31,9 +29,6 @@ std::string source_file(std::string_view name);
 // Under $AINODE_SHARED, or else ../shared.
 std::string shared_file(std::string_view name);
 
-// Downloads it if need be. Nothing if the hub cannot be reached.
-std::optional<LocalModel> find_weights(const std::string& model);
-
 // The message of the Error that `action` throws.
 std::string error_of(const std::function<void()>& action);
 
@@ -41,9 +36,6 @@ std::string error_of(const std::function<void()>& action);
 bool eventually(const std::function<bool()>& condition, double seconds = 60);
 
 }  // namespace ainode::test
-
-#define SKIP_WITHOUT_MODEL(model) \
-  if (!::ainode::test::find_weights(model)) GTEST_SKIP() << "cannot download " << (model)
 
 #define SKIP_WITHOUT_SHARED(name)                              \
   if (!::ainode::file_size(::ainode::test::shared_file(name))) \

@@ -6,7 +6,7 @@
 
 #include "ainode/base/process.h"
 #include "ainode/client/admin.h"
-#include "tests/support/files.h"
+#include "tests/support/weights.h"
 
 namespace ainode::test {
 

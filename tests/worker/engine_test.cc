@@ -1,82 +1,69 @@
-#include "ainode/worker/engine.h"
-
-#include <cmath>
-#include <random>
-
 #include "ainode/base/machine.h"
-#include "ainode/base/units.h"
+#include "ainode/compute/device.h"
 #include "ainode/worker/warm_up.h"
-#include "tests/support/files.h"
+#include "tests/support/passes.h"
+#include "tests/support/weights.h"
 
 namespace ainode::test {
 namespace {
 
 using message::StepOutcome;
 
-constexpr int64_t kAmpleBytes = 8 * kGiB;
-
-Request ramp(const RequestShape& shape) {
-  Request request{shape};
-  for (int64_t i = 0; i < shape.rows * shape.context_length; ++i) request.context.push_back(i % 17);
-  if (shape.rows > 1) request.future.assign(shape.rows * shape.horizon, NAN);
-  return request;
-}
-
 struct EngineTest : testing::TestWithParam<std::string> {
   void SetUp() override {
     SKIP_WITHOUT_MODEL(GetParam());
     local = find_weights(GetParam()).value();
-    model = load_model(*local.spec, local.folder, *backend);
-    memory.begin_steps();
-    engine = std::make_unique<Engine>(*local.spec, *model, memory, [this] { return keeps_going; });
+    model = load_model(*local.spec, local.folder, *device.backend);
+    device.memory.begin_steps();
+    engine = std::make_unique<Engine>(*local.spec, *model, device.memory,
+                                      [this] { return keeps_going; });
   }
-  void TearDown() override { memory.set_limit_bytes(INT64_MAX); }
+  void TearDown() override { device.memory.set_limit_bytes(INT64_MAX, 0); }
 
-  DeviceMemory& memory = counted_cpu_memory();
-  std::unique_ptr<Backend> backend = make_cpu_backend(useful_threads(allowed_cores()));
+  Device device = open_device(DeviceKind::kCpu, useful_threads(allowed_cores()));
   LocalModel local;
   std::unique_ptr<Model> model;
   std::unique_ptr<Engine> engine;
   bool keeps_going = true;
 };
 
-TEST_P(EngineTest, TheWarmUpsCostCoversShapesThatItNeverRan) {
+TEST_P(EngineTest, ThePredictedPeakIsAboveTheMeasuredOneByAtMostAQuarter) {
   const StepCost cost = warm_up(*local.spec, *engine, [] { return kAmpleBytes; }).value().step;
-  std::mt19937 random(1);
-  const auto up_to = [&](int64_t most) { return 1 + static_cast<int64_t>(random() % most); };
-  for (int trial = 0; trial < 12; ++trial) {
-    message::Step step;
-    PassSize size;
-    for (RequestId id = up_to(4); id > 0; --id) {
-      const RequestShape shape{.rows = local.spec->takes_covariates ? up_to(3) : 1,
-                               .context_length = up_to(trial % 3 == 0 ? 2048 : 100),
-                               .horizon = up_to(64)};
-      step.starting.push_back({id, ramp(shape)});
-      size = size + local.spec->work(shape).first_pass;
-    }
-    ASSERT_EQ(engine->run(step, kAmpleBytes).finished.size(), step.starting.size());
-    EXPECT_LE(engine->last_step_bytes(), cost.bytes(size)) << size.tokens << " tokens";
-  }
+  const auto [least, most] =
+      std::ranges::minmax(prediction_ratios(*local.spec, *engine, device.memory, cost, 40));
+  EXPECT_GE(least, 1);
+  EXPECT_LE(most, 1.25);
+  std::cout << "Predicted over measured: " << least << " to " << most << ".\n";
 }
 
-TEST_P(EngineTest, AStepOverTheLimitOrCancelledLeavesNothingBehind) {
-  const message::Step step{.starting = {{1, ramp({.context_length = 2048, .horizon = 8})}}};
-  const Prediction expected = engine->run(step, kAmpleBytes).finished.at(0).prediction;
-  const int64_t idle_bytes = memory.live_bytes();
-  const int64_t limit_bytes = idle_bytes + engine->last_step_bytes() / 2;
+TEST_P(EngineTest, AStepThatIsRefusedOrYieldsChangesNoAnswer) {
+  expect_interruptions_to_be_harmless(*engine, device.memory,
+                                      sawtooth({.context_length = 2048, .horizon = 8}));
+}
 
-  const message::StepDone refused = engine->run(step, limit_bytes);
-  EXPECT_EQ(refused.outcome, StepOutcome::kOutOfMemory);
-  EXPECT_LE(refused.peak_bytes, limit_bytes);
+TEST_P(EngineTest, ACancelledPassRunsAgainAndPartialStepsAreFinal) {
+  const int64_t first_steps = local.spec->steps_per_pass;
+  const int64_t idle_bytes = device.memory.live_bytes();
+  const message::Step first{
+      .starting = {{1, sawtooth({.context_length = 99, .horizon = first_steps + 5}), true}}};
+  const message::Step second{.kept = {1}, .continuing = {1}};
+  const Prediction partial = engine->run(first, kAmpleBytes).partial.at(0).prediction;
+  const Prediction whole = engine->run(second, kAmpleBytes).finished.at(0).prediction;
+  ASSERT_EQ(partial.size(), first_steps * local.spec->levels.size());
+  EXPECT_TRUE(
+      std::equal(partial.end() - first_steps, partial.end(), whole.end() - first_steps - 5));
+
+  engine->run(first, kAmpleBytes);
   keeps_going = false;
-  EXPECT_EQ(engine->run(step, kAmpleBytes).outcome, StepOutcome::kCancelled);
-  EXPECT_EQ(memory.live_bytes(), idle_bytes);
-
+  EXPECT_EQ(engine->run(second, kAmpleBytes).outcome, StepOutcome::kCancelled);
   keeps_going = true;
-  EXPECT_EQ(engine->run(step, kAmpleBytes).finished.at(0).prediction, expected);
+  EXPECT_EQ(engine->run(second, kAmpleBytes).finished.at(0).prediction, whole);
+  EXPECT_EQ(device.memory.live_bytes(), idle_bytes);
 }
 
-INSTANTIATE_TEST_SUITE_P(Chronos, EngineTest, testing::Values("chronos-2", "chronos-bolt-tiny"));
+INSTANTIATE_TEST_SUITE_P(Models, EngineTest,
+                         testing::Values("chronos-2", "chronos-bolt-tiny", "chronos-bolt-small",
+                                         "timesfm-2.5"));
 
 }  // namespace
 }  // namespace ainode::test

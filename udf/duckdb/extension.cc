@@ -1,6 +1,7 @@
 // The entry point: registers the functions of statement.h, and the macros that users call.
 
 #include "udf/duckdb/call_site.h"
+#include "udf/duckdb/listing_scan.h"
 #include "udf/duckdb/macros.h"
 #include "udf/duckdb/output.h"
 #include "udf/duckdb/result_scan.h"
@@ -117,6 +118,7 @@ void load(duckdb_connection connection) {
           "; the extension needs the name ainode, so attach or name your database otherwise");
   add_functions(connection);
   add_result_scan(connection);
+  add_listing_scan(connection);
   for (const std::string& macro : macro_definitions()) execute(connection, macro, "");
 }
 

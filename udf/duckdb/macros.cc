@@ -48,11 +48,16 @@ std::string values_macro() {
       ")))");
 }
 
+std::string listing_macro(std::string_view name) {
+  return cat("CREATE MACRO ainode.main.", name, "() AS TABLE FROM __ainode_listing('", name, "')");
+}
+
 }  // namespace
 
 std::vector<std::string> macro_definitions() {
   return {table_macro("forecast"),         table_macro("backtest"), table_macro("evaluate"),
-          table_macro("detect_anomalies"), table_macro("inspect"),  values_macro()};
+          table_macro("detect_anomalies"), table_macro("inspect"),  values_macro(),
+          listing_macro("jobs"),           listing_macro("pools")};
 }
 
 }  // namespace ainode::duck

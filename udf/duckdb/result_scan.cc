@@ -2,9 +2,10 @@
 
 #include <thread>
 
-#include "ainode/client/serialize.h"
+#include "ainode/net/serialize.h"
 #include "udf/duckdb/call_site.h"
 #include "udf/duckdb/result_columns.h"
+#include "udf/duckdb/table_function.h"
 
 namespace ainode::duck {
 namespace {
@@ -117,18 +118,6 @@ class Scan {
   int64_t rows_written_ = 0;
 };
 
-template <typename Held>
-void destroy(void* held) {
-  delete static_cast<Held*>(held);
-}
-
-std::string parameter(duckdb_bind_info info, idx_t index) {
-  duckdb_value value = duckdb_bind_get_parameter(info, index);
-  std::string text = duckdb_is_null_value(value) ? "" : take_text(duckdb_get_varchar(value));
-  duckdb_destroy_value(&value);
-  return text;
-}
-
 void bind(duckdb_bind_info info) try {
   const CallSettings settings{deserialize<api::JobOptions>(from_hex(parameter(info, 1))),
                               parameter(info, 2), parameter(info, 3)};
@@ -168,19 +157,13 @@ void fill(duckdb_function_info info, duckdb_data_chunk chunk) try {
 }  // namespace
 
 void add_result_scan(duckdb_connection connection) {
-  duckdb_table_function function = duckdb_create_table_function();
-  duckdb_table_function_set_name(function, "__ainode_results");
-  duckdb_table_function_add_parameter(function, type_of(DUCKDB_TYPE_BIGINT).get());
-  for (int text = 0; text < 3; ++text) {
-    duckdb_table_function_add_parameter(function, type_of(DUCKDB_TYPE_VARCHAR).get());
-  }
-  duckdb_table_function_set_bind(function, bind);
-  duckdb_table_function_set_init(function, start_scan);
-  duckdb_table_function_set_local_init(function, start_task);
-  duckdb_table_function_set_function(function, fill);
-  const duckdb_state state = duckdb_register_table_function(connection, function);
-  duckdb_destroy_table_function(&function);
-  if (state == DuckDBError) fail(ErrorCode::kInternal, "cannot register __ainode_results");
+  add_table_function(connection, {"__ainode_results",
+                                  {DUCKDB_TYPE_BIGINT, DUCKDB_TYPE_VARCHAR, DUCKDB_TYPE_VARCHAR,
+                                   DUCKDB_TYPE_VARCHAR},
+                                  bind,
+                                  start_scan,
+                                  start_task,
+                                  fill});
 }
 
 }  // namespace ainode::duck

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ainode/base/text.h"
-#include "ainode/client/serialize.h"
+#include "ainode/net/serialize.h"
 #include "udf/duckdb/result_columns.h"
 #include "udf/duckdb/source.h"
 

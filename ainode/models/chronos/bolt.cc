@@ -32,7 +32,7 @@ at::Tensor bias_by_distance(const ChronosBoltSpec& spec, const Weights& weights)
     buckets.push_back(position_bucket(spec, distance));
   }
   return weights.on_device("encoder.block.0.layer.0.SelfAttention.relative_attention_bias")
-      .index_select(0, index_tensor(weights.backend(), buckets))
+      .index_select(0, upload(weights.backend(), buckets))
       .t()
       .contiguous();
 }
@@ -166,7 +166,7 @@ class BoltBatch final : public Batch {
     block.feed_forward.run(decoded_);
   }
 
-  void run_head() override { model_.head.deliver(decoded_, patches_); }
+  Outputs run_head() override { return model_.head(decoded_, std::move(patches_)); }
 
  private:
   // Returns the first block's queries.

@@ -104,7 +104,7 @@ class Chronos2Batch final : public Batch {
     } else {
       plan_for(patches_.future_map());
       hidden_ = model_.last_along_rows.run(
-          hidden_, index_tensor(model_.backend, patches_.future_tokens()), *along_rows_);
+          hidden_, upload(model_.backend, patches_.future_tokens()), *along_rows_);
     }
     const Mixing& mixing = model_.mixing[layer];
     if (lone_tokens_ > 0) mixing.lone.run(hidden_.slice(0, 0, lone_tokens_));
@@ -112,7 +112,7 @@ class Chronos2Batch final : public Batch {
     mixing.feed_forward.run(hidden_);
   }
 
-  void run_head() override { model_.head.deliver(hidden_, patches_); }
+  Outputs run_head() override { return model_.head(hidden_, std::move(patches_)); }
 
  private:
   // Prepares attention for the layers that compute the state of `computed`.

@@ -1,14 +1,8 @@
 #include "ainode/models/chronos/layers.h"
 
-#include <ATen/ops/tensor.h>
-
 #include "ainode/base/text.h"
 
 namespace ainode {
-
-at::Tensor index_tensor(const Backend& backend, const std::vector<int64_t>& numbers) {
-  return backend.to_device(at::tensor(at::IntArrayRef(numbers)));
-}
 
 Norm::Norm(const ChronosSpec& spec, const Weights& weights, const std::string& module)
     : backend_(weights.backend()),
@@ -36,20 +30,23 @@ PatchEmbedding::PatchEmbedding(const Weights& weights)
       reg_token_(weights.on_device("shared").narrow(0, 1, 1)) {}
 
 at::Tensor PatchEmbedding::operator()(const Patches& patches) const {
-  const at::Tensor features = at::tensor(at::ArrayRef<float>(patches.features()));
   const at::Tensor hidden =
-      block_(backend_.to_device(features.view({patches.tokens().token_count(), -1})));
-  const at::Tensor reg_tokens = index_tensor(backend_, patches.reg_tokens());
+      block_(upload(backend_, patches.features()).view({patches.tokens().token_count(), -1}));
+  const at::Tensor reg_tokens = upload(backend_, patches.reg_tokens());
   return hidden.index_copy_(0, reg_tokens, reg_token_.expand({reg_tokens.size(0), -1}));
 }
 
 QuantileHead::QuantileHead(const ChronosSpec& spec, const Weights& weights,
                            const std::string& final_norm)
-    : norm_(spec, weights, final_norm), block_(weights, "output_patch_embedding") {}
+    : backend_(weights.backend()),
+      norm_(spec, weights, final_norm),
+      block_(weights, "output_patch_embedding") {}
 
-void QuantileHead::deliver(const at::Tensor& hidden, const Patches& patches) const {
-  const at::Tensor outputs = block_(norm_(hidden)).cpu();
-  patches.deliver(outputs.data_ptr<float>());
+Outputs QuantileHead::operator()(const at::Tensor& hidden, Patches patches) const {
+  return {backend_.to_host(block_(norm_(hidden))),
+          [patches = std::move(patches)](std::span<const float> outputs) {
+            patches.deliver(outputs.data());
+          }};
 }
 
 SelfAttention::SelfAttention(const ChronosSpec& spec, const Weights& weights,

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "ainode/compute/upload.h"
 #include "ainode/models/chronos/patches.h"
 #include "ainode/models/weights.h"
 #include "ainode/spec/chronos.h"
@@ -52,9 +53,10 @@ class QuantileHead {
  public:
   QuantileHead(const ChronosSpec& spec, const Weights& weights, const std::string& final_norm);
   // `hidden` has a token for each output patch.
-  void deliver(const at::Tensor& hidden, const Patches& patches) const;
+  Outputs operator()(const at::Tensor& hidden, Patches patches) const;
 
  private:
+  const Backend& backend_;
   Norm norm_;
   ResidualBlock block_;
 };
@@ -95,8 +97,5 @@ class FeedForward {
   std::unique_ptr<Linear> expand_;
   std::unique_ptr<Linear> contract_;
 };
-
-// Token numbers as a tensor on the backend's device.
-at::Tensor index_tensor(const Backend& backend, const std::vector<int64_t>& numbers);
 
 }  // namespace ainode

@@ -6,6 +6,7 @@
 
 #include "ainode/models/chronos/rollout.h"
 #include "ainode/models/chronos/token_map.h"
+#include "ainode/models/scaling.h"
 
 namespace ainode {
 
@@ -43,12 +44,6 @@ class Patches {
   void deliver(const float* outputs) const;
 
  private:
-  struct Scaling {
-    double mean = 0;
-    double deviation = 1;
-  };
-  static Scaling scaling_of(std::span<const double> values);
-
   void add_row(std::span<const double> context, std::span<const double> future, int64_t steps);
   void add_patch(std::span<const double> values, int64_t first_index, int64_t first_time);
 

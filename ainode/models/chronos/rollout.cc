@@ -29,11 +29,11 @@ struct Sample {
 }  // namespace
 
 Rollout::Rollout(const ChronosSpec& spec, Request request, Pooling pooling)
-    : spec_(spec),
+    : RequestState(spec, request.shape),
+      spec_(spec),
       pooling_(pooling),
       shape_(request.shape),
-      future_(std::move(request.future)),
-      prediction_(shape_.targets * spec.levels.size() * shape_.horizon) {
+      future_(std::move(request.future)) {
   AINODE_ASSERT(shape_.horizon > 0 && shape_.context_length > 0);
   AINODE_ASSERT(std::ssize(request.context) == shape_.rows * shape_.context_length);
   AINODE_ASSERT(future_.empty() || std::ssize(future_) == shape_.rows * shape_.horizon);
@@ -45,7 +45,7 @@ Rollout::Rollout(const ChronosSpec& spec, Request request, Pooling pooling)
 }
 
 int64_t Rollout::steps() const {
-  return std::min(shape_.horizon - steps_done_, spec_.steps_per_pass);
+  return std::min(shape_.horizon - steps_done(), spec_.steps_per_pass);
 }
 
 std::span<const double> Rollout::context(int64_t path, int64_t row) const {
@@ -54,18 +54,17 @@ std::span<const double> Rollout::context(int64_t path, int64_t row) const {
 
 std::span<const double> Rollout::known_future(int64_t row) const {
   if (future_.empty()) return {};
-  return std::span(future_).subspan(row * shape_.horizon + steps_done_, steps());
+  return std::span(future_).subspan(row * shape_.horizon + steps_done(), steps());
 }
 
 void Rollout::advance(std::vector<double> predicted) {
   const std::vector<double> pooled = paths() == 1 ? std::move(predicted) : pool_paths(predicted);
   const int64_t count = steps();
   for (int64_t line = 0; line < shape_.targets * std::ssize(spec_.levels); ++line) {
-    std::copy_n(pooled.begin() + line * count, count,
-                prediction_.begin() + line * shape_.horizon + steps_done_);
+    std::copy_n(pooled.begin() + line * count, count, steps_to_come(line).begin());
   }
-  if (steps_done_ + count < shape_.horizon) extend_contexts(pooled);
-  steps_done_ += count;
+  if (steps_done() + count < shape_.horizon) extend_contexts(pooled);
+  add_steps_done(count);
 }
 
 // [path][row][level][step] to [row][level][step]

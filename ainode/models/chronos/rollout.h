@@ -32,9 +32,6 @@ class Rollout final : public RequestState {
   // Takes that pass's predictions, as [path][row][level][step].
   void advance(std::vector<double> predicted);
 
-  bool finished() const override { return steps_done_ == shape_.horizon; }
-  Prediction take_prediction() override { return std::move(prediction_); }
-
  private:
   std::vector<double> pool_paths(const std::vector<double>& predicted) const;
   void extend_contexts(const std::vector<double>& pooled);
@@ -44,8 +41,6 @@ class Rollout final : public RequestState {
   RequestShape shape_;
   std::vector<double> future_;
   std::vector<std::vector<double>> contexts_;  // [path][row]
-  Prediction prediction_;
-  int64_t steps_done_ = 0;
 };
 
 }  // namespace ainode

@@ -9,7 +9,8 @@
 
 namespace ainode {
 
-// Thrift's binary protocol over memory. It needs only Thrift's headers; see thrift_runtime.cc.
+// Thrift's binary protocol over memory. It needs only Thrift's headers; see
+// client/thrift_runtime.cc.
 class MemoryProtocol {
  public:
   struct Transport final : apache::thrift::transport::TVirtualTransport<Transport> {

@@ -1,0 +1,166 @@
+#include "ainode/cli/config_pools.h"
+
+#include <algorithm>
+
+#include "ainode/base/machine.h"
+#include "ainode/channel/messages.h"
+
+namespace ainode {
+namespace {
+
+constexpr int64_t kDefaultMemoryPercent = 60;
+
+// The number in "PREFIX:NUMBER".
+std::optional<int64_t> number_after(std::string_view name, std::string_view prefix) {
+  const std::optional<int64_t> number =
+      take_prefix(name, {prefix}) ? parse_integer(name) : std::nullopt;
+  return number >= 0 && cat(number.value_or(0)) == name ? number : std::nullopt;
+}
+
+bool names_gpu(const ConfigTable& table) {
+  return table.text("name").value_or("").starts_with("cuda");
+}
+
+int64_t default_share(int64_t bytes) { return bytes * kDefaultMemoryPercent / 100 / kMiB * kMiB; }
+
+DeviceOptions read_gpu(const ConfigTable& table, int64_t number, const Machine& machine) {
+  const std::vector<Gpu> gpus = machine.gpus();
+  if (number >= std::ssize(gpus)) {
+    table.reject(
+        "name", cat("there is no cuda:", number, ", since the node sees ",
+                    counted(std::ssize(gpus), "GPU"), "; see nvidia-smi and CUDA_VISIBLE_DEVICES"));
+  }
+  const Gpu& gpu = gpus[number];
+  const int64_t bytes =
+      table.bytes("memory", gpu.memory_bytes).value_or(default_share(gpu.memory_bytes));
+  if (bytes > gpu.memory_bytes) {
+    table.reject("memory", cat("memory is ", format_bytes(bytes), ", but the GPU has ",
+                               format_bytes(gpu.memory_bytes)));
+  }
+  return {.memory_bytes = bytes, .gpu_uuid = gpu.uuid};
+}
+
+DeviceOptions read_device(const ConfigTable& table, const Machine& machine,
+                          int64_t default_cpu_bytes) {
+  const std::string name = table.text("name").value_or("cpu");
+  DeviceOptions device;
+  if (const std::optional<int64_t> number = number_after(name, "cuda:")) {
+    device = read_gpu(table, *number, machine);
+  } else if (name == "cpu" || number_after(name, "cpu:")) {
+    device.memory_bytes = table.bytes("memory", machine.memory_bytes).value_or(default_cpu_bytes);
+  } else {
+    table.reject(
+        "name",
+        cat("name must be 'cpu', or numbered as in 'cpu:1' or 'cuda:0', but it is '", name, "'"));
+  }
+  device.name = name;
+  device.cores = table.parsed("cores", parse_cores).value_or(machine.cores);
+  return device;
+}
+
+void check_cores(const ConfigTable& table, const DeviceOptions& device, const Machine& machine,
+                 const std::vector<DeviceOptions>& earlier) {
+  for (const int core : device.cores) {
+    if (std::ranges::count(machine.cores, core) == 0) {
+      table.reject("cores", cat("cores includes ", core, ", but the node may use only ",
+                                format_cores(machine.cores)));
+    }
+    for (const DeviceOptions& other : earlier) {
+      if (device.is_gpu() || other.is_gpu() || std::ranges::count(other.cores, core) == 0) continue;
+      table.reject("cores", cat("core ", core, " also belongs to device '", other.name,
+                                "'; give each device cores of its own, as in cores = \"0-7\""));
+    }
+  }
+}
+
+std::vector<DeviceOptions> read_devices(const ConfigTable& file, const Machine& machine) {
+  const std::vector<ConfigTable> tables = file.tables("device", {"name", "memory", "cores"});
+  const int64_t cpus = std::ssize(tables) - std::ranges::count_if(tables, names_gpu);
+  const int64_t default_bytes = default_share(machine.memory_bytes / std::max<int64_t>(cpus, 1));
+  if (tables.empty()) return {{"cpu", machine.cores, default_bytes}};
+
+  std::vector<DeviceOptions> devices;
+  int64_t total_bytes = 0;
+  for (const ConfigTable& table : tables) {
+    const DeviceOptions device = read_device(table, machine, default_bytes);
+    if (std::ranges::count(devices, device.name, &DeviceOptions::name) > 0) {
+      table.reject("name", cat("there are two devices named '", device.name, "'"));
+    }
+    check_cores(table, device, machine, devices);
+    if (!device.is_gpu()) total_bytes += device.memory_bytes;
+    if (total_bytes > machine.memory_bytes) {
+      table.reject("memory", cat("the devices' memory comes to ", format_bytes(total_bytes),
+                                 ", but this machine has ", format_bytes(machine.memory_bytes)));
+    }
+    devices.push_back(device);
+  }
+  return devices;
+}
+
+const DeviceOptions& device_of(const ConfigTable& table,
+                               const std::vector<DeviceOptions>& devices) {
+  const std::string name = table.text("device").value_or(devices.front().name);
+  std::vector<std::string_view> names;
+  for (const DeviceOptions& device : devices) {
+    if (device.name == name) return device;
+    names.emplace_back(device.name);
+  }
+  table.reject("device", cat("unknown device '", name, "'; the nearest is '",
+                             nearest_name(name, names), "'. Declare others under [[device]]"));
+}
+
+PoolOptions read_pool(const ConfigTable& table, const DeviceOptions& device) {
+  const CatalogueEntry* model = table.parsed("model", model_named).value_or(nullptr);
+  if (model == nullptr) table.reject("model", R"(a pool needs a model, as in model = "chronos-2")");
+  if (model->is_baseline()) table.reject("model", "a baseline runs in the node, and needs no pool");
+  if (const std::string precision = table.text("precision").value_or("float32");
+      precision != "float32") {
+    table.reject("precision",
+                 cat("precision is '", precision, "', but this version has 'float32' only"));
+  }
+
+  PoolOptions pool{.model = model->id, .device = device.name};
+  pool.replicas = table.integer("replicas", 1, 64).value_or(pool.replicas);
+  pool.max_running =
+      table.integer("max_running", 1, message::kMostRunning).value_or(pool.max_running);
+  pool.max_step_tokens = table.integer("max_step_tokens", 1, 1'000'000);
+  pool.memory_bytes = table.bytes("memory", device.memory_bytes)
+                          .value_or(std::min(default_pool_bytes(model->size_bytes(), device),
+                                             device.memory_bytes / pool.replicas));
+  if (pool.memory_bytes <= model->size_bytes()) {
+    table.reject(
+        "memory",
+        cat("the pool's memory is ", format_bytes(pool.memory_bytes), ", but the weights of ",
+            model->id, " alone take ", format_bytes(model->size_bytes()), "; give it ",
+            format_bytes(least_pool_bytes(model->size_bytes(), device)), " or more"));
+  }
+  return pool;
+}
+
+void read_pools(const ConfigTable& file, PoolsOptions& options) {
+  std::map<std::string, int64_t> reserved_bytes;
+  for (const ConfigTable& table :
+       file.tables("pool", {"model", "device", "memory", "replicas", "max_running",
+                            "max_step_tokens", "precision"})) {
+    const DeviceOptions& device = device_of(table, options.devices);
+    const PoolOptions& pool = options.pools.emplace_back(read_pool(table, device));
+    const int64_t bytes = reserved_bytes[device.name] +=
+        std::min(pool.memory_bytes, INT64_MAX / 128) * pool.replicas;
+    if (bytes > device.memory_bytes) {
+      table.reject("memory",
+                   cat("the pools on device '", device.name, "' come to ", format_bytes(bytes),
+                       ", but it has ", format_bytes(device.memory_bytes),
+                       "; lower their memory or replicas, or raise the device's memory"));
+    }
+  }
+}
+
+}  // namespace
+
+void read_devices_and_pools(const ConfigTable& file, const Machine& machine,
+                            PoolsOptions& options) {
+  options.devices = read_devices(file, machine);
+  read_pools(file, options);
+}
+
+}  // namespace ainode

@@ -1,0 +1,45 @@
+#include <cmath>
+#include <iostream>
+
+#include "ainode/base/table.h"
+#include "ainode/base/units.h"
+#include "ainode/cli/commands.h"
+#include "ainode/cli/json.h"
+#include "ainode/client/admin.h"
+
+namespace ainode {
+namespace {
+
+std::string format_seconds(double seconds) { return cat(std::round(seconds * 100) / 100, "s"); }
+
+std::string as_text(const std::vector<api::JobStatus>& jobs) {
+  if (jobs.empty()) return "No jobs since the node started.\n";
+  std::vector<std::vector<std::string>> rows = {
+      {"JOB", "OPERATION", "MODEL", "STATE", "SERIES", "QUEUED", "RAN", "PEAK"}};
+  std::string failures;
+  for (const api::JobStatus& job : jobs) {
+    rows.push_back(
+        {job.job_id, job.operation, std::string(split(job.model, '@').front()),
+         job.__isset.queue_position ? cat(job.state, " #", job.queue_position) : job.state,
+         cat(job.answered, "/", job.series), format_seconds(job.queue_seconds),
+         format_seconds(job.run_seconds), format_bytes(job.peak_bytes)});
+    if (job.state == "failed")
+      failures += cat("\nJob ", job.job_id, ": ", printable(job.error.message));
+  }
+  return format_table(rows, /*first_number_column=*/4) + failures + (failures.empty() ? "" : "\n");
+}
+
+}  // namespace
+
+void job_list(bool wants_json) {
+  const std::vector<api::JobStatus> jobs = list_jobs(Endpoint::from_environment());
+  std::cout << (wants_json ? format_json(as_json(rows_of(jobs))) : as_text(jobs));
+}
+
+void job_cancel(const std::string& job_id) {
+  const api::JobStatus job = cancel_job(Endpoint::from_environment(), job_id);
+  std::cout << "Job " << job.job_id << (job.state == "cancelled" ? " is " : " had already ")
+            << job.state << ".\n";
+}
+
+}  // namespace ainode

@@ -1,0 +1,42 @@
+#include "ainode/client/listings.h"
+
+#include <cmath>
+
+namespace ainode {
+
+Row row_of(const api::PoolStatus& pool) {
+  return {{"id", int64_t{pool.id}},
+          {"model", pool.model},
+          {"device", pool.device},
+          {"state", pool.state},
+          {"pids", pool.pids},
+          {"budget_bytes", pool.budget_bytes},
+          {"reserved_bytes", pool.reserved_bytes},
+          {"peak_bytes", pool.peak_bytes},
+          {"weight_bytes", pool.weight_bytes},
+          {"bytes_per_token", pool.bytes_per_token},
+          {"max_step_tokens", pool.max_step_tokens},
+          {"tokens_per_second", static_cast<int64_t>(std::llround(pool.tokens_per_second))},
+          {"waiting", pool.waiting},
+          {"running", pool.running},
+          {"restarts", pool.restarts},
+          {"on_demand", pool.on_demand},
+          {"message", pool.message, pool.__isset.message}};
+}
+
+Row row_of(const api::JobStatus& job) {
+  return {{"id", job.job_id},
+          {"operation", job.operation},
+          {"model", job.model, job.__isset.model},
+          {"state", job.state},
+          {"queue_position", job.queue_position, job.__isset.queue_position},
+          {"series", job.series},
+          {"answered", job.answered},
+          {"opened_at", Timestamp{job.opened_at}},
+          {"queue_seconds", job.queue_seconds},
+          {"run_seconds", job.run_seconds},
+          {"peak_bytes", job.peak_bytes},
+          {"message", job.error.message, job.__isset.error}};
+}
+
+}  // namespace ainode

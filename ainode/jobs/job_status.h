@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "ainode/base/error.h"
+
+namespace ainode {
+
+enum class JobState : uint8_t { kReceived, kQueued, kRunning, kCompleted, kFailed, kCancelled };
+std::string_view name_of(JobState state);
+
+// These mirror their namesakes in thrift/ainode.thrift, which explains the fields.
+
+struct DownloadProgress {
+  std::string activity;
+  int64_t done_bytes = 0;
+  int64_t total_bytes = 0;
+};
+
+struct JobStatus {
+  std::string job_id;
+  JobState state = JobState::kReceived;
+  std::string model;
+  std::optional<Error> error;
+  std::optional<DownloadProgress> progress;
+  std::string operation;
+  std::optional<int64_t> queue_position;
+  int64_t series = 0;
+  int64_t answered = 0;
+  double queue_seconds = 0;
+  double run_seconds = 0;
+  int64_t peak_bytes = 0;
+  int64_t opened_at = 0;
+
+  bool has_ended() const { return state >= JobState::kCompleted; }
+};
+
+}  // namespace ainode

@@ -1,0 +1,133 @@
+#include "ainode/models/timesfm/decoding.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ainode/base/error.h"
+#include "ainode/base/units.h"
+
+namespace ainode {
+namespace {
+
+constexpr int64_t kSigns = TimesFmSpec::kSigns;
+
+// The model knows no missing values. Leading ones go, inner ones lie on a line, and trailing ones
+// repeat the last value.
+std::vector<double> without_gaps(std::span<const double> context) {
+  std::vector<double> filled;
+  int64_t gap = 0;
+  for (const double value : context) {
+    if (std::isnan(value)) {
+      gap += filled.empty() ? 0 : 1;
+      continue;
+    }
+    const double before = filled.empty() ? value : filled.back();
+    for (int64_t i = 1; i <= gap; ++i) {
+      filled.push_back(
+          std::lerp(before, value, static_cast<double>(i) / static_cast<double>(gap + 1)));
+    }
+    filled.push_back(value);
+    gap = 0;
+  }
+  if (filled.empty()) return {0};
+  filled.resize(filled.size() + gap, double{filled.back()});
+  return filled;
+}
+
+}  // namespace
+
+void Decoding::Moments::add(double value) {
+  const double distance = value - mean;
+  mean += distance / ++count;
+  squares += distance * (value - mean);
+}
+
+double Decoding::Moments::deviation() const { return std::sqrt(squares / count); }
+
+Decoding::Decoding(const TimesFmSpec& spec, const Request& request)
+    : RequestState(spec, request.shape), spec_(spec), summary_(kSigns * spec.width) {
+  AINODE_ASSERT(request.shape.rows == 1);
+  const std::vector<double> filled = without_gaps(request.context);
+  const std::span<const double> kept =
+      std::span(filled).last(std::min(std::ssize(filled), spec.used_context(request.shape)));
+  is_nonnegative_ = std::ranges::min(kept) >= 0;
+  scaling_ = scaling_of(kept);
+  BySign values;
+  for (const double value : kept) {
+    values[0].push_back((value - scaling_.mean) / scaling_.deviation);
+    values[1].push_back(-values[0].back());
+  }
+  prepare(values);
+  context_deviation_ = moments_[0].deviation();
+}
+
+// Each patch is scaled by the moments of everything up to its own end.
+void Decoding::prepare(const BySign& values) {
+  constexpr double kFlat = 1e-6;
+  const int64_t patch = spec_.patch_length;
+  const int64_t length = std::ssize(values[0]);
+  std::vector<float> features;
+  features.reserve(kSigns * 2 * round_up(length, patch));
+  for (int64_t first = length - round_up(length, patch); first < length; first += patch) {
+    const int64_t padding = std::max<int64_t>(-first, 0);
+    for (int64_t sign = 0; sign < kSigns; ++sign) {
+      const auto own = std::span(values[sign]).subspan(first + padding, patch - padding);
+      Moments& moments = moments_[sign];
+      for (const double value : own) moments.add(value);
+      const double divisor = moments.deviation() < kFlat ? 1 : moments.deviation();
+      features.insert(features.end(), padding, 0);
+      for (const double value : own) {
+        features.push_back(static_cast<float>((value - moments.mean) / divisor));
+      }
+      features.insert(features.end(), padding, 1);
+      features.insert(features.end(), own.size(), 0);
+    }
+  }
+  features_ = std::move(features);
+}
+
+void Decoding::advance(std::span<const float> outputs) {
+  const int64_t count = spec_.head_outputs();
+  const int64_t channels = count / spec_.steps_per_pass;
+  BySign points;
+  BySign spreads;
+  BySign medians;
+  for (int64_t sign = 0; sign < kSigns; ++sign) {
+    const std::span<const float> row = outputs.subspan(sign * (2 * count + spec_.width));
+    for (int64_t i = 0; i < count; ++i) {
+      points[sign].push_back(row[i] * moments_[sign].deviation() + moments_[sign].mean);
+      spreads[sign].push_back(row[count + i] * context_deviation_);
+      if (i % channels == channels / 2) medians[sign].push_back(points[sign].back());
+    }
+    std::ranges::copy(row.subspan(2 * count, spec_.width), summary_.begin() + sign * spec_.width);
+  }
+  const int64_t steps = std::min(spec_.steps_per_pass, horizon() - steps_done());
+  for (int64_t step = 0; step < steps; ++step) {
+    write_step(step, points, pass() < spec_.quantile_passes ? spreads : points);
+  }
+  add_steps_done(steps);
+  earlier_tokens_ += tokens();
+  if (!finished()) prepare(medians);
+}
+
+// The median is the point head's, and the distances from it are those of `spreads`.
+void Decoding::write_step(int64_t step, const BySign& points, const BySign& spreads) {
+  const int64_t levels = std::ssize(spec_.levels);
+  const int64_t middle = levels / 2;
+  const auto average = [&](const BySign& head, int64_t level) {
+    const int64_t first = step * (levels + 1) + 1;
+    return (head[0][first + level] - head[1][first + levels - 1 - level]) / 2;
+  };
+  const double shift = average(points, middle) - average(spreads, middle);
+  for (const int64_t direction : {-1, 1}) {
+    double inner = average(points, middle);
+    for (int64_t level = middle; level >= 0 && level < levels; level += direction) {
+      const double own = average(spreads, level) + shift;
+      inner = direction < 0 ? std::min(own, inner) : std::max(own, inner);
+      const double value = inner * scaling_.deviation + scaling_.mean;
+      steps_to_come(level)[step] = is_nonnegative_ ? std::max(value, 0.0) : value;
+    }
+  }
+}
+
+}  // namespace ainode

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "ainode/models/model.h"
+#include "ainode/models/scaling.h"
+#include "ainode/spec/timesfm.h"
+
+namespace ainode {
+
+// The host's side of a TimesFM request. The first pass reads the context, and each later one the
+// medians of the pass before. Tokens are [patch][sign]: the series, then its negative.
+class Decoding : public RequestState {
+ public:
+  Decoding(const TimesFmSpec& spec, const Request& request);
+
+  // The next pass.
+  int64_t pass() const { return steps_done() / spec_.steps_per_pass; }
+  bool is_last_pass() const { return steps_done() + spec_.steps_per_pass >= horizon(); }
+  int64_t earlier_tokens() const { return earlier_tokens_; }
+  int64_t tokens() const { return std::ssize(features_) / (2 * spec_.patch_length); }
+  // [token][values, then padding bits]
+  const std::vector<float>& features() const { return features_; }
+  // [sign][width]: the state of the context's last token, which is all that the quantile head
+  // reads. Zeros before the first pass.
+  const std::vector<float>& summary() const { return summary_; }
+
+  // Takes that pass's [sign][point head, quantile head, summary].
+  void advance(std::span<const float> outputs);
+
+ private:
+  // Of all that one sign has read so far.
+  struct Moments {
+    void add(double value);
+    double deviation() const;
+
+    double count = 0;
+    double mean = 0;
+    double squares = 0;
+  };
+  using BySign = std::array<std::vector<double>, TimesFmSpec::kSigns>;
+
+  void prepare(const BySign& values);
+  void write_step(int64_t step, const BySign& points, const BySign& spreads);
+
+  const TimesFmSpec& spec_;
+  Scaling scaling_;
+  bool is_nonnegative_ = false;
+  std::array<Moments, TimesFmSpec::kSigns> moments_;
+  double context_deviation_ = 0;
+  int64_t earlier_tokens_ = 0;
+  std::vector<float> features_;
+  std::vector<float> summary_;
+};
+
+}  // namespace ainode

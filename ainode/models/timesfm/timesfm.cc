@@ -1,0 +1,238 @@
+// TimesFM 2.5: causal layers with a norm on both sides of each branch, and two heads that read a
+// series' last token.
+
+#include "ainode/models/timesfm/timesfm.h"
+
+#include <ATen/ops/cat.h>
+#include <ATen/ops/silu.h>
+#include <ATen/ops/softplus.h>
+#include <ATen/ops/zeros_like.h>
+
+#include <map>
+#include <numbers>
+
+#include "ainode/base/text.h"
+#include "ainode/compute/rotary.h"
+#include "ainode/compute/upload.h"
+#include "ainode/models/timesfm/kv_cache.h"
+
+namespace ainode {
+namespace {
+
+constexpr int64_t kSigns = TimesFmSpec::kSigns;
+constexpr double kRotaryBase = 10'000;
+
+at::Tensor silu_of(const Linear& linear, const at::Tensor& x) {
+  at::Tensor y = linear.apply(x, Activation::kNone);
+  return at::silu_(y);
+}
+
+// output(silu(hidden(x))) + residual(x), with its outputs in parts that can be had one by one.
+class ResidualBlock {
+ public:
+  // Only the tokenizer has biases.
+  explicit ResidualBlock(const Weights& weights)
+      : hidden_(weights.linear_with_bias("tokenizer.hidden_layer")) {
+    outputs_.push_back(weights.linear_with_bias("tokenizer.output_layer"));
+    residuals_.push_back(weights.linear_with_bias("tokenizer.residual_layer"));
+  }
+  ResidualBlock(const Weights& weights, const std::string& module, int64_t parts)
+      : hidden_(weights.linear(module + ".hidden_layer")),
+        outputs_(weights.in_parts(module + ".output_layer", parts)),
+        residuals_(weights.in_parts(module + ".residual_layer", parts)) {}
+
+  at::Tensor operator()(const at::Tensor& x, int64_t part = 0) const {
+    at::Tensor y = residuals_[part]->apply(x, Activation::kNone);
+    outputs_[part]->add_to(silu_of(*hidden_, x), y);
+    return y;
+  }
+
+ private:
+  std::unique_ptr<Linear> hidden_;
+  std::vector<std::unique_ptr<Linear>> outputs_;
+  std::vector<std::unique_ptr<Linear>> residuals_;
+};
+
+struct Layer {
+  Layer(const Weights& weights, const std::string& name)
+      : before_attention(scale(weights, name + "pre_attn_ln")),
+        after_attention(scale(weights, name + "post_attn_ln")),
+        before_feed_forward(scale(weights, name + "pre_ff_ln")),
+        after_feed_forward(scale(weights, name + "post_ff_ln")),
+        query_scale(weights.read(name + "attn.query_ln.scale")),
+        key_scale(scale(weights, name + "attn.key_ln")),
+        queries_keys_values(weights.linear(name + "attn.qkv_proj")),
+        output(weights.linear(name + "attn.out")),
+        expand(weights.linear(name + "ff0")),
+        contract(weights.linear(name + "ff1")) {
+    // The scores' own scale, folded into the queries' norm.
+    query_scale.mul_(at::softplus(weights.read(name + "attn.per_dim_scale.per_dim_scale")))
+        .mul_(std::numbers::log2e / std::sqrt(query_scale.size(0)));
+    query_scale = weights.backend().to_device(query_scale);
+  }
+
+  static at::Tensor scale(const Weights& weights, const std::string& norm) {
+    return weights.backend().to_device(weights.read(norm + ".scale"));
+  }
+
+  at::Tensor before_attention;
+  at::Tensor after_attention;
+  at::Tensor before_feed_forward;
+  at::Tensor after_feed_forward;
+  at::Tensor query_scale;
+  at::Tensor key_scale;
+  std::unique_ptr<Linear> queries_keys_values;
+  std::unique_ptr<Linear> output;
+  std::unique_ptr<Linear> expand;
+  std::unique_ptr<Linear> contract;
+};
+
+struct TimesFm final : Model {
+  TimesFm(const TimesFmSpec& model_spec, const Weights& weights)
+      : spec(model_spec),
+        backend(weights.backend()),
+        quantile_head(weights, "output_projection_quantiles", spec.quantile_passes),
+        point_head(weights, "output_projection_point", 1),
+        tokenizer(weights) {
+    for (int64_t i = 0; i < spec.layers; ++i)
+      layers.emplace_back(weights, cat("stacked_xf.", i, "."));
+  }
+
+  int64_t layer_count() const override { return spec.layers; }
+  std::unique_ptr<RequestState> begin(Request request) const override {
+    return std::make_unique<CachedDecoding>(spec, request);
+  }
+  std::unique_ptr<Batch> embed(std::span<RequestState* const> requests) const override;
+
+  const TimesFmSpec& spec;
+  const Backend& backend;
+  // First, since its tensors are the largest, and each is held twice while it loads.
+  ResidualBlock quantile_head;
+  ResidualBlock point_head;
+  ResidualBlock tokenizer;
+  std::vector<Layer> layers;
+};
+
+class TimesFmBatch final : public Batch {
+ public:
+  TimesFmBatch(const TimesFm& model, std::vector<CachedDecoding*> requests)
+      : model_(model),
+        spec_(model.spec),
+        requests_(std::move(requests)),
+        hidden_(model.tokenizer(joined(&Decoding::features, 2 * spec_.patch_length))),
+        caches_(spec_, requests_, hidden_) {
+    const AttentionLayout& layout = caches_.layout();
+    const int64_t head_width = spec_.width / spec_.heads;
+    attention_ = model.backend.attention(
+        layout, {.heads = spec_.heads, .head_width = head_width, .is_causal = true});
+    rotation_ = upload(model.backend, rotary_table(layout.query_positions, kRotaryBase, head_width))
+                    .view({-1, 1, 2, head_width / 2});
+  }
+
+  void run_layer(int64_t number) override {
+    const Layer& layer = model_.layers[number];
+    at::Tensor branch = attend(number);
+    // From here on, only what the heads read.
+    if (number + 1 == spec_.layers) {
+      const at::Tensor last = last_tokens();
+      branch = branch.index_select(0, last);
+      hidden_ = hidden_.index_select(0, last);
+    }
+    hidden_.add_(norm(layer.output->apply(branch, Activation::kNone), layer.after_attention));
+    branch = silu_of(*layer.expand, norm(hidden_, layer.before_feed_forward));
+    hidden_.add_(norm(layer.contract->apply(branch, Activation::kNone), layer.after_feed_forward));
+  }
+
+  Outputs run_head() override {
+    // Each pass works out the quantiles of its own steps, so memory does not grow with the horizon.
+    std::map<int64_t, std::vector<int64_t>> rows_by_pass;
+    for (int64_t row = 0; row < hidden_.size(0); ++row) {
+      const int64_t pass = requests_[row / kSigns]->pass();
+      if (pass < spec_.quantile_passes) rows_by_pass[pass].push_back(row);
+    }
+    const at::Tensor points = model_.point_head(hidden_);
+    const at::Tensor spreads = at::zeros_like(points);
+    const at::Tensor summaries = joined(&Decoding::summary, spec_.width);
+    for (const auto& [pass, numbers] : rows_by_pass) {
+      const at::Tensor rows = upload(model_.backend, numbers);
+      if (pass == 0) summaries.index_copy_(0, rows, hidden_.index_select(0, rows));
+      spreads.index_copy_(0, rows, model_.quantile_head(summaries.index_select(0, rows), pass));
+    }
+    hidden_.reset();
+    return {model_.backend.to_host(at::cat({points, spreads, summaries}, 1)),
+            [requests = requests_](std::span<const float> outputs) {
+              const size_t each = outputs.size() / requests.size();
+              for (size_t i = 0; i < requests.size(); ++i) {
+                requests[i]->advance(outputs.subspan(i * each, each));
+              }
+            }};
+  }
+
+ private:
+  at::Tensor joined(const std::vector<float>& (Decoding::*part)() const, int64_t width) const {
+    std::vector<float> all;
+    for (const Decoding* request : requests_) {
+      all.insert(all.end(), (request->*part)().begin(), (request->*part)().end());
+    }
+    return upload(model_.backend, all).view({-1, width});
+  }
+
+  at::Tensor last_tokens() const {
+    std::vector<int64_t> tokens;
+    int64_t end = 0;
+    for (const Decoding* request : requests_) {
+      end += request->tokens();
+      for (int64_t token = end - kSigns; token < end; ++token) tokens.push_back(token);
+    }
+    return upload(model_.backend, tokens);
+  }
+
+  at::Tensor norm(const at::Tensor& x, const at::Tensor& scale) const {
+    return model_.backend.rms_norm(x, scale, spec_.norm_epsilon);
+  }
+
+  // The norm comes after the rotation here, so Attention cannot do the rotating.
+  at::Tensor rotate_and_norm(const at::Tensor& x, const at::Tensor& scale) const {
+    const at::Tensor halves = x.unflatten(1, {spec_.heads, 2, -1});
+    const at::Tensor sines = rotation_.select(2, 1);
+    const at::Tensor rotated = halves.mul(rotation_.narrow(2, 0, 1)).contiguous();
+    rotated.select(2, 0).addcmul_(halves.select(2, 1), sines, -1);
+    rotated.select(2, 1).addcmul_(halves.select(2, 0), sines);
+    return norm(rotated.view({-1, scale.size(0)}), scale).view(x.sizes());
+  }
+
+  at::Tensor attend(int64_t number) const {
+    const Layer& layer = model_.layers[number];
+    const std::vector<at::Tensor> thirds =
+        layer.queries_keys_values->apply(norm(hidden_, layer.before_attention), Activation::kNone)
+            .chunk(3, 1);
+    const at::Tensor queries = rotate_and_norm(thirds[0], layer.query_scale);
+    const std::vector<at::Tensor> halves =
+        caches_.extend(number, rotate_and_norm(thirds[1], layer.key_scale), thirds[2]).chunk(2, 1);
+    return attention_->apply(queries, halves[0], halves[1]);
+  }
+
+  const TimesFm& model_;
+  const TimesFmSpec& spec_;
+  const std::vector<CachedDecoding*> requests_;
+  at::Tensor hidden_;
+  KvCaches caches_;
+  std::unique_ptr<Attention> attention_;
+  // [token][1][cosines, sines][half a head]
+  at::Tensor rotation_;
+};
+
+std::unique_ptr<Batch> TimesFm::embed(std::span<RequestState* const> requests) const {
+  std::vector<CachedDecoding*> decodings;
+  decodings.reserve(requests.size());
+  for (RequestState* request : requests) decodings.push_back(static_cast<CachedDecoding*>(request));
+  return std::make_unique<TimesFmBatch>(*this, std::move(decodings));
+}
+
+}  // namespace
+
+std::unique_ptr<Model> load_timesfm(const ModelSpec& spec, const Weights& weights) {
+  return std::make_unique<TimesFm>(dynamic_cast<const TimesFmSpec&>(spec), weights);
+}
+
+}  // namespace ainode

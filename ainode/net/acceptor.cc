@@ -1,0 +1,132 @@
+#include "ainode/net/acceptor.h"
+
+#include <netdb.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include <array>
+
+namespace ainode {
+namespace {
+
+Fd listen_on(const ListenOptions& options) try {
+  const ShortSocketPath path(options.address.socket_path);
+  const std::string name = socket_addresses(options.address, path).back();
+  const auto* address = reinterpret_cast<const sockaddr*>(name.data());
+  Fd listener(socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  const int on = 1;
+  // Nobody can connect before `listen`, so the mode is set in time.
+  if (!listener || setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) != 0 ||
+      bind(listener.get(), address, name.size()) != 0 ||
+      (options.address.is_unix() &&
+       chmod(path.get().c_str(), options.is_open_to_all ? 0666 : 0600) != 0) ||
+      listen(listener.get(), SOMAXCONN) != 0) {
+    throw ConnectionLost::from_errno(errno);
+  }
+  return listener;
+} catch (const ConnectionLost& error) {
+  fail(ErrorCode::kUnavailable, "cannot listen on ", options.address.to_string(), " (",
+       error.what(), "); stop what is using it, or change that address under [node]");
+}
+
+}  // namespace
+
+std::vector<std::string> socket_addresses(const Address& address, const ShortSocketPath& path) {
+  if (address.is_unix()) {
+    sockaddr_un name{.sun_family = AF_UNIX};
+    path.get().copy(name.sun_path, sizeof(name.sun_path) - 1);
+    return {std::string(reinterpret_cast<const char*>(&name), sizeof(name))};
+  }
+  const addrinfo hints{.ai_socktype = SOCK_STREAM};
+  addrinfo* first = nullptr;
+  const int error = getaddrinfo(address.host.c_str(), cat(address.port).c_str(), &hints, &first);
+  if (error != 0) throw ConnectionLost(gai_strerror(error));
+  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(first, freeaddrinfo);
+  std::vector<std::string> found;
+  for (const addrinfo* entry = first; entry != nullptr; entry = entry->ai_next) {
+    found.emplace(found.begin(), reinterpret_cast<const char*>(entry->ai_addr), entry->ai_addrlen);
+  }
+  return found;
+}
+
+Acceptor::Acceptor(ListenOptions options, Serve serve)
+    : options_(std::move(options)),
+      serve_(std::move(serve)),
+      socket_(listen_on(options_)),
+      wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+  if (!wake_) fail_errno("cannot listen");
+  thread_ = std::thread([this] { accept_all(); });
+}
+
+Acceptor::~Acceptor() {
+  is_stopping_ = true;
+  eventfd_write(wake_.get(), 1);
+  thread_.join();
+  for (const Connection& connection : connections_) connection.stream.interrupt();
+  connections_.clear();
+}
+
+void Acceptor::accept_all() {
+  // Those beyond the limit need a thread too, to be told so. Any more wait in the backlog.
+  const int64_t most_threads =
+      options_.max_connections + std::max<int64_t>(options_.max_connections, 64);
+  while (!is_stopping_) {
+    std::array<pollfd, 2> polled = {{{wake_.get(), POLLIN}, {socket_.get(), POLLIN}}};
+    poll(polled.data(), std::ssize(connections_) < most_threads ? 2 : 1, -1);
+    eventfd_t ignored = 0;
+    if (eventfd_read(wake_.get(), &ignored) == 0) {
+      connections_.remove_if([this](const Connection& connection) {
+        if (!connection.has_ended) return false;
+        if (!connection.is_refused) --served_;
+        return true;
+      });
+    }
+    if (polled[1].revents != 0) accept_one();
+  }
+}
+
+void Acceptor::accept_one() {
+  Fd socket(accept4(socket_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
+  if (!socket) {
+    // A lack of descriptors passes, but leaves the socket readable.
+    if (errno == EMFILE || errno == ENFILE) std::this_thread::sleep_for(Milliseconds(50));
+    return;
+  }
+  Connection& connection = connections_.emplace_back(std::move(socket));
+  connection.is_refused = served_ >= options_.max_connections;
+  try {
+    connection.thread = std::jthread([&] {
+      run(connection);
+      connection.has_ended = true;
+      eventfd_write(wake_.get(), 1);
+    });
+    if (!connection.is_refused) ++served_;
+  } catch (const std::system_error&) {
+    connections_.pop_back();
+  }
+}
+
+void Acceptor::run(Connection& connection) const try {
+  constexpr char kTlsHandshake = 22;
+  std::optional<Error> refusal;
+  if (connection.is_refused) {
+    refusal.emplace(ErrorCode::kResourceExhausted,
+                    cat("the node has ", options_.max_connections, " connections open; close idle ",
+                        "ones, or raise max_connections under [limits]", kInTheConfig));
+  }
+  if (options_.tls) {
+    if (connection.stream.first_byte(seconds_from_now(refusal ? 1 : 5)) == kTlsHandshake) {
+      connection.stream.use_tls(options_.tls->accept());
+    } else {
+      refusal.emplace(ErrorCode::kUnauthenticated,
+                      "this port takes TLS only; write its address as tls://host:port");
+    }
+  }
+  serve_(connection.stream, refusal);
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a peer may leave at any time.
+}
+
+}  // namespace ainode

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <list>
+#include <optional>
+#include <thread>
+
+#include "ainode/base/address.h"
+#include "ainode/net/stream.h"
+
+namespace ainode {
+
+struct ListenOptions {
+  Address address;
+  // For a Unix socket. Otherwise only its owner can open it.
+  bool is_open_to_all = false;
+  std::optional<TlsContext> tls;
+  int64_t max_connections = 0;
+};
+
+// The socket addresses that `address` stands for, the preferred one last. Throws ConnectionLost.
+std::vector<std::string> socket_addresses(const Address& address, const ShortSocketPath& path);
+
+// Listens on one address, and serves each connection on a thread of its own.
+class Acceptor {
+ public:
+  // With a refusal, it must pass that on and return soon. What it throws ends the connection.
+  using Serve = std::function<void(Stream& stream, const std::optional<Error>& refusal)>;
+
+  // Throws an Error if it cannot listen.
+  Acceptor(ListenOptions options, Serve serve);
+  Acceptor(const Acceptor&) = delete;
+  Acceptor& operator=(const Acceptor&) = delete;
+  // Interrupts every connection, and waits for their threads.
+  ~Acceptor();
+
+ private:
+  struct Connection {
+    explicit Connection(Fd socket) : stream(std::move(socket)) {}
+
+    Stream stream;
+    bool is_refused = false;
+    std::atomic<bool> has_ended = false;
+    std::jthread thread;
+  };
+
+  void accept_all();
+  void accept_one();
+  void run(Connection& connection) const;
+
+  const ListenOptions options_;
+  const Serve serve_;
+  const Fd socket_;
+  const Fd wake_;
+  std::atomic<bool> is_stopping_ = false;
+  // Of thread_.
+  std::list<Connection> connections_;
+  int64_t served_ = 0;
+  std::thread thread_;
+};
+
+}  // namespace ainode

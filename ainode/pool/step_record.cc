@@ -1,0 +1,27 @@
+#include "ainode/pool/step_record.h"
+
+namespace ainode {
+
+StepRecord::StepRecord(const StepPlan& plan, const ModelQueue& queue)
+    : tokens(plan.size.tokens), requests(std::ssize(plan.starting) + std::ssize(plan.continuing)) {
+  const auto add = [&](RequestId id, PassSize Work::* pass) {
+    const ModelQueue::Entry& entry = queue.at(id);
+    Share& share = shares[entry.job];
+    share.sink = entry.sink;
+    // A lone request may be continuing a first pass that yielded.
+    share.tokens += requests == 1 ? tokens : (entry.work.*pass).tokens;
+    share.state_bytes += entry.work.state_bytes;
+  };
+  for (const RequestId id : plan.starting) add(id, &Work::first_pass);
+  for (const RequestId id : plan.continuing) add(id, &Work::later_pass);
+}
+
+void StepRecord::charge_jobs(int64_t step_bytes) const {
+  for (const auto& [job, share] : shares) {
+    if (const auto sink = share.sink.lock()) {
+      sink->on_step(share.state_bytes + step_bytes / tokens * share.tokens);
+    }
+  }
+}
+
+}  // namespace ainode

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "ainode/jobs/jobs.h"
+#include "ainode/pool/status.h"
+
+namespace ainode {
+
+// The node's Prometheus metrics. Labels are models, devices, states and error codes, so their
+// number is bounded. Thread-safe.
+class Metrics {
+ public:
+  Metrics();
+  ~Metrics();
+
+  // It outlives what calls these.
+  PoolEvents pool_events();
+  void count_job(const JobStatus& ended);
+  void count_error(ErrorCode code);
+  // For as long as the result lives.
+  std::shared_ptr<void> count_connection();
+
+  // In the text format, with the gauges read off the arguments.
+  std::string render(const PoolsStatus& pools, const Jobs& jobs);
+
+ private:
+  struct Families;
+  std::unique_ptr<Families> families_;
+};
+
+}  // namespace ainode

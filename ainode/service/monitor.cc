@@ -1,0 +1,88 @@
+#include "ainode/service/monitor.h"
+
+#include <algorithm>
+#include <array>
+
+namespace ainode {
+namespace {
+
+constexpr double kPatienceSeconds = 2;
+constexpr std::string_view kOk = "200 OK";
+constexpr std::string_view kUnavailable = "503 Service Unavailable";
+
+struct Response {
+  std::string_view status;
+  std::string body;
+};
+
+// Up to the blank line; empty if that does not come.
+std::string read_head(Stream& stream) {
+  const Clock::time_point deadline = seconds_from_now(kPatienceSeconds);
+  std::array<char, 4096> chunk{};
+  for (std::string head; head.size() < 4 * chunk.size() && Clock::now() < deadline;) {
+    head.append(chunk.data(), stream.read_some(chunk, deadline));
+    if (head.find("\r\n\r\n") != std::string::npos) return head;
+  }
+  return "";
+}
+
+std::string_view bearer_token(std::string_view head) {
+  constexpr std::string_view kHeader = "\nauthorization: bearer ";
+  const size_t found = lower_case(head).find(kHeader);
+  if (found == std::string::npos) return "";
+  return trim(split(head.substr(found + kHeader.size()), '\r').front());
+}
+
+// Pools on demand do not count: a model that nobody configured is no promise of this node.
+Response readiness(const Services& services) {
+  if (services.jobs.is_draining()) return {kUnavailable, "draining\n"};
+  const std::vector<PoolStatus> pools = services.pools.status().pools;
+  std::string reasons;
+  for (const PoolStatus& pool : pools) {
+    const auto serves_model = [&](const PoolStatus& other) {
+      return other.model == pool.model && other.state == "ready";
+    };
+    if (pool.on_demand || std::ranges::any_of(pools, serves_model)) continue;
+    reasons += cat("the pool for ", pool.model, " on ", pool.device, " is ", pool.state, "\n");
+  }
+  return reasons.empty() ? Response{kOk, "ready\n"} : Response{kUnavailable, reasons};
+}
+
+Response respond(std::string_view head, const Services& services) {
+  const std::vector<std::string_view> words = split(split(head, '\r').front(), ' ');
+  if (words.size() != 3) return {"400 Bad Request", "this port speaks HTTP\n"};
+  if (words[0] != "GET" && words[0] != "HEAD") return {"405 Method Not Allowed", "use GET\n"};
+  const std::string_view path = split(words[1], '?').front();
+  if (path != "/metrics" && path != "/healthz" && path != "/readyz") {
+    return {"404 Not Found", "there are /metrics, /healthz and /readyz\n"};
+  }
+  if (!services.pools.responds_within(kPatienceSeconds)) {
+    return {kUnavailable, "the scheduler does not answer\n"};
+  }
+  if (path == "/healthz") return {kOk, "ok\n"};
+  if (path == "/readyz") return readiness(services);
+  if (services.auth.rights_of(bearer_token(head)) == Rights::kNone) {
+    return {"401 Unauthorized\r\nWWW-Authenticate: Bearer",
+            "send a token of [auth] as Authorization: Bearer TOKEN\n"};
+  }
+  return {kOk, services.metrics.render(services.pools.status(), services.jobs)};
+}
+
+}  // namespace
+
+void serve_monitor(Stream& stream, const std::optional<Error>& refusal, const Services& services) {
+  const std::string head = read_head(stream);
+  Response response{kUnavailable, "too many connections\n"};
+  if (!refusal) {
+    response = respond(head, services);
+  } else if (refusal->code() == ErrorCode::kUnauthenticated) {
+    response = {"400 Bad Request", "this port takes TLS only; use https://\n"};
+  }
+  stream.queue(cat("HTTP/1.1 ", response.status,
+                   "\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\nContent-Length: ",
+                   response.body.size(), "\r\nConnection: close\r\n\r\n",
+                   head.starts_with("HEAD ") ? "" : response.body));
+  stream.flush(kPatienceSeconds);
+}
+
+}  // namespace ainode

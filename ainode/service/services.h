@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+
+#include "ainode/jobs/jobs.h"
+#include "ainode/service/auth.h"
+#include "ainode/service/metrics.h"
+
+namespace ainode {
+
+// What the calls act on. All of it outlives the server.
+struct Services {
+  Jobs& jobs;
+  const Pools& pools;
+  Metrics& metrics;
+  const Limits& limits;
+  const AuthOptions& auth;
+  // Called when a client has begun to drain the node. It must not wait.
+  std::function<void()> on_stop;
+};
+
+}  // namespace ainode

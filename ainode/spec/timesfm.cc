@@ -1,0 +1,96 @@
+#include "ainode/spec/timesfm.h"
+
+#include <cmath>
+
+#include "ainode/base/text.h"
+#include "ainode/base/units.h"
+#include "ainode/spec/config_fields.h"
+
+namespace ainode {
+
+TimesFmSpec::TimesFmSpec(const ConfigJson& config)
+    : width(vector_width(config, "hidden_size")),
+      feed_forward_width(config.integer("intermediate_size", 1, kWidest)),
+      heads(config.integer("num_attention_heads", 1, 256)),
+      layers(config.integer("num_hidden_layers", 1, kMostLayers)),
+      norm_epsilon(config.number("rms_norm_eps", 1e-30, 1)) {
+  family = kFamily;
+  if (vector_width(config, "head_dim") * heads != width) {
+    config.reject("head_dim", "hidden_size over num_attention_heads");
+  }
+  const auto multiple_of = [&](const std::string& key, int64_t unit) {
+    const int64_t value = config.integer(key, unit, kWidest);
+    if (value % unit != 0) config.reject(key, cat("a multiple of ", unit));
+    return value;
+  };
+  patch_length = config.integer("patch_length", 1, 1024);
+  steps_per_pass = multiple_of("horizon_length", patch_length);
+  quantile_passes = multiple_of("quantile_horizon_length", steps_per_pass) / steps_per_pass;
+  context_limit = config.integer("context_length", 2 * steps_per_pass, 1 << 20) - steps_per_pass;
+
+  levels = read_levels(config);
+  for (size_t i = 0; i < levels.size(); ++i) {
+    if (levels.size() % 2 == 0 || std::abs(levels[i] + levels[levels.size() - 1 - i] - 1) > 1e-6) {
+      config.reject("quantiles", "0.5 and pairs of levels that lie evenly about it");
+    }
+  }
+}
+
+int64_t TimesFmSpec::used_context(const RequestShape& shape) const {
+  const int64_t room = context_limit + steps_per_pass - round_up(shape.horizon, steps_per_pass);
+  return std::min(shape.context_length, std::max(room, divide_up(context_limit, 4)));
+}
+
+Work TimesFmSpec::work(const RequestShape& shape) const {
+  constexpr int64_t kPageBytes = 4 * kKiB;
+  const int64_t patches = divide_up(used_context(shape), patch_length);
+  const int64_t fed_back = steps_per_pass / patch_length;
+
+  Work work;
+  work.passes = divide_up(shape.horizon, steps_per_pass);
+  work.first_pass = {kSigns * patches, kSigns * patches * patches, 0, kSigns};
+  work.input_bytes = kDoubleBytes * shape.context_length;
+  work.output_bytes = kDoubleBytes * std::ssize(levels) * shape.horizon;
+  if (work.passes > 1) {
+    // The last pass reads them all, and adds none.
+    const int64_t cached = patches + fed_back * (work.passes - 2);
+    work.later_pass = {kSigns * fed_back, kSigns * fed_back * (cached + fed_back), kSigns * cached,
+                       kSigns};
+    work.cache_bytes = round_up(kFloatBytes * kSigns * cached * layers * 2 * width, kPageBytes);
+  }
+  const int64_t features = 2 * patch_length * std::max(patches, fed_back);
+  work.state_bytes = work.cache_bytes + work.input_bytes + work.output_bytes +
+                     kFloatBytes * kSigns * (features + 2 * width + 2 * head_outputs());
+  return work;
+}
+
+std::vector<TensorShape> TimesFmSpec::tensors() const {
+  std::vector<TensorShape> tensors;
+  const auto add_block = [&](std::string_view module, int64_t inputs, int64_t outputs) {
+    tensors.push_back({cat(module, ".hidden_layer.weight"), {width, inputs}});
+    tensors.push_back({cat(module, ".output_layer.weight"), {outputs, width}});
+    tensors.push_back({cat(module, ".residual_layer.weight"), {outputs, inputs}});
+  };
+  add_block("tokenizer", 2 * patch_length, width);
+  add_block("output_projection_point", width, head_outputs());
+  add_block("output_projection_quantiles", width, quantile_passes * head_outputs());
+  for (const char* part : {"hidden", "output", "residual"}) {
+    tensors.push_back({cat("tokenizer.", part, "_layer.bias"), {width}});
+  }
+  for (int64_t i = 0; i < layers; ++i) {
+    const std::string layer = cat("stacked_xf.", i, ".");
+    for (const char* norm : {"pre_attn", "post_attn", "pre_ff", "post_ff"}) {
+      tensors.push_back({cat(layer, norm, "_ln.scale"), {width}});
+    }
+    for (const char* scale : {"query_ln.scale", "key_ln.scale", "per_dim_scale.per_dim_scale"}) {
+      tensors.push_back({cat(layer, "attn.", scale), {width / heads}});
+    }
+    tensors.push_back({layer + "attn.qkv_proj.weight", {3 * width, width}});
+    tensors.push_back({layer + "attn.out.weight", {width, width}});
+    tensors.push_back({layer + "ff0.weight", {feed_forward_width, width}});
+    tensors.push_back({layer + "ff1.weight", {width, feed_forward_width}});
+  }
+  return tensors;
+}
+
+}  // namespace ainode

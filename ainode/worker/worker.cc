@@ -1,0 +1,191 @@
+#include "ainode/worker/worker.h"
+
+#include <sys/prctl.h>
+
+#include <csignal>
+#include <thread>
+
+#include "ainode/base/clock.h"
+#include "ainode/base/error.h"
+#include "ainode/base/log.h"
+#include "ainode/base/machine.h"
+#include "ainode/base/process.h"
+#include "ainode/base/units.h"
+#include "ainode/channel/channel.h"
+#include "ainode/spec/families.h"
+#include "ainode/worker/warm_up.h"
+
+namespace ainode {
+namespace {
+
+constexpr double kProgressSeconds = 0.25;
+constexpr int64_t kLeastWorkBytes = kMiB;
+
+Device open_pinned(const message::Load& load, const OpenDevice& open) {
+  pin_to_cores(load.cores);
+  // A GPU needs only the thread that feeds it.
+  return load.is_gpu ? open(DeviceKind::kCuda, 1)
+                     : open(DeviceKind::kCpu, useful_threads(load.cores));
+}
+
+class Worker {
+ public:
+  Worker(Channel& channel, const message::Load& load, const OpenDevice& open)
+      : channel_(channel),
+        budget_bytes_(load.budget_bytes),
+        device_(open_pinned(load, open)),
+        spec_(read_model_spec(load.folder)),
+        profile_{.margin_bytes = device_.memory.margin_bytes(budget_bytes_),
+                 .weight_bytes = spec_->weight_bytes()} {
+    try {
+      load_weights(load.folder);
+      // A successor starts sooner, since its model and device are the same.
+      if (load.saved_profile.tokens_per_second > 0) {
+        profile_ = load.saved_profile;
+      } else {
+        measure();
+      }
+    } catch (const std::exception& failure) {
+      if (!is_out_of_memory(failure)) throw;
+      refuse_budget();
+    }
+  }
+
+  message::Ready ready() const { return {profile_, device_.memory.most_held_bytes()}; }
+
+  void serve() {
+    // A socket and a GPU's event cannot be waited for together.
+    constexpr std::chrono::microseconds kGlance(100);
+    while (true) {
+      if (!engine_->has_steps_in_flight() || channel_.has_message()) {
+        std::optional<message::Message> next = channel_.receive();
+        if (!next) return;
+        engine_->launch(std::get<message::Step>(std::move(*next)), limit_bytes());
+      } else if (engine_->can_finish_at_once()) {
+        answer();
+      } else {
+        std::this_thread::sleep_for(kGlance);
+      }
+    }
+  }
+
+ private:
+  int64_t limit_bytes() const {
+    return budget_bytes_ - profile_.overhead_bytes - profile_.margin_bytes;
+  }
+
+  int64_t measure_limit_bytes() {
+    profile_.overhead_bytes = device_.memory.measure_overhead_bytes();
+    return limit_bytes();
+  }
+
+  void load_weights(const std::string& folder) {
+    device_.memory.set_limit_bytes(measure_limit_bytes(), 0);
+    model_ = load_model(*spec_, folder, *device_.backend);
+    profile_.weight_bytes = device_.memory.live_bytes();
+    device_.memory.begin_steps();
+    engine_ = std::make_unique<Engine>(*spec_, *model_, device_.memory,
+                                       [this] { return report_progress(); });
+  }
+
+  void measure() {
+    const std::optional<WarmUp> measured =
+        warm_up(*spec_, *engine_, [this] { return measure_limit_bytes(); });
+    measure_limit_bytes();
+    // With the workspaces that libraries keep.
+    profile_.weight_bytes = device_.memory.live_bytes();
+    if (!measured || profile_.idle_bytes() + kLeastWorkBytes > budget_bytes_) {
+      fail(ErrorCode::kResourceExhausted, "no step fits");
+    }
+    profile_.step = measured->step;
+    profile_.tokens_per_second = measured->tokens_per_second;
+  }
+
+  [[noreturn]] void refuse_budget() const {
+    // Libraries are paged in and code generated as a model first runs.
+    const int64_t growth_bytes = model_ ? 64 * kMiB : 128 * kMiB;
+    const int64_t enough_bytes = (profile_.idle_bytes() + growth_bytes) / 10 * 11;
+    if (enough_bytes <= budget_bytes_) {
+      fail(ErrorCode::kResourceExhausted, "the device ran out of memory within the budget of ",
+           format_bytes(budget_bytes_), "; see what other programs hold");
+    }
+    fail(ErrorCode::kResourceExhausted, "a budget of ", format_bytes(budget_bytes_),
+         " is too small for ", format_bytes(profile_.weight_bytes),
+         " of weights, libtorch and a step; give a [[pool]] for the model a memory of at least ",
+         format_bytes(enough_bytes), kInTheConfig);
+  }
+
+  void answer() {
+    message::StepDone done = engine_->finish();
+    // The count misses what is not a tensor, and the system's figure pages not yet touched.
+    done.peak_bytes =
+        std::max(done.peak_bytes + profile_.overhead_bytes, device_.memory.most_held_bytes());
+    channel_.send(std::move(done));
+  }
+
+  // Returns whether the node still wants the step.
+  bool report_progress() {
+    if (seconds_since(last_progress_) > kProgressSeconds) {
+      channel_.send(message::Progress{});
+      last_progress_ = Clock::now();
+    }
+    return !channel_.cancel_requested();
+  }
+
+  Channel& channel_;
+  const int64_t budget_bytes_;
+  const Device device_;
+  const std::shared_ptr<const ModelSpec> spec_;
+  Profile profile_;
+  std::unique_ptr<Model> model_;
+  std::unique_ptr<Engine> engine_;
+  Clock::time_point last_progress_;
+};
+
+// With no destructors, which may hang on a device that has failed.
+[[noreturn]] void end_with(const std::exception& error, std::string_view log_tag) {
+  AINODE_LOG(ERROR) << log_tag << " the worker failed: " << error.what();
+  std::_Exit(1);
+}
+
+[[noreturn]] void serve(Channel& channel, const message::Load& load, const OpenDevice& open) {
+  std::optional<Worker> worker;
+  try {
+    worker.emplace(channel, load, open);
+  } catch (const std::exception& error) {
+    // libtorch appends a stack trace.
+    channel.send(message::Refused{std::string(split(error.what(), '\n').front())});
+    std::_Exit(0);
+  }
+  try {
+    channel.send(worker->ready());
+    worker->serve();
+    std::_Exit(0);
+  } catch (const std::exception& error) {
+    end_with(error, load.log_tag);
+  }
+}
+
+}  // namespace
+
+void run_worker(const char* program, const OpenDevice& open) {
+  // End-of-file is seen only between steps, and a step can be long.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // The node drains before it ends its workers, also when a service manager signals them all.
+  std::signal(SIGTERM, SIG_IGN);
+  start_logging(program);
+  // The node's libraries may have opened some without close-on-exec.
+  close_descriptors_above(std::max(Channel::kWorkerSocketFd, Channel::kWorkerSegmentFd));
+  // It outlives the last log line, since the node kills a worker whose channel has closed.
+  std::optional<Channel> channel;
+  try {
+    channel.emplace(Channel::open({Fd(Channel::kWorkerSocketFd), Fd(Channel::kWorkerSegmentFd)}));
+    const std::optional<message::Message> first = channel->receive();
+    if (!first) std::_Exit(0);
+    serve(*channel, std::get<message::Load>(*first), open);
+  } catch (const std::exception& error) {
+    end_with(error, "");
+  }
+}
+
+}  // namespace ainode

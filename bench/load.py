@@ -1,0 +1,206 @@
+"""Latency beside a bulk query, a crowd of clients, and memory over a long run."""
+
+import argparse
+import math
+import random
+import resource
+import statistics
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from ainode_api import ttypes
+
+from node import Node, running_node, to_series
+from workloads import describe_machine, resident_bytes
+
+MODEL = "chronos-2"
+SMALL_MODEL = "chronos-bolt-tiny"
+
+
+def made_up_series(seed: int, length: int = 512) -> Any:
+    noise = random.Random(seed)
+    return to_series(
+        [math.sin(step * math.pi / 12) + noise.gauss(0, 0.2) for step in range(length)]
+    )
+
+
+def request_for(model: str, horizon: int, series: list[Any]) -> Any:
+    return ttypes.ForecastRequest(
+        ttypes.JobOptions(model=model, horizon=horizon, time_type="integer"), series
+    )
+
+
+def timed(client: Any, request: Any) -> float:
+    start = time.perf_counter()
+    results = client.forecast(request).results
+    seconds = time.perf_counter() - start
+    if any(result.status != "ok" for result in results):
+        raise RuntimeError(f"a series was not forecast: {results[0].message}")
+    return seconds
+
+
+def percentile(values: list[float], share: float) -> float:
+    return sorted(values)[math.ceil(share * len(values)) - 1]
+
+
+@contextmanager
+def repeating(*actions: Callable[[], object]) -> Iterator[None]:
+    """Each on a thread of its own, for as long as the block runs."""
+    done = threading.Event()
+
+    def repeat(action: Callable[[], object]) -> None:
+        while not done.is_set():
+            action()
+
+    with ThreadPoolExecutor(len(actions)) as threads:
+        running = [threads.submit(repeat, action) for action in actions]
+        try:
+            yield
+        finally:
+            done.set()
+        for thread in running:
+            thread.result()
+
+
+def measure_latency(ainode: Path, calls: int) -> None:
+    lone = request_for(MODEL, 48, [made_up_series(0)])
+    bulk = request_for(MODEL, 48, [made_up_series(seed) for seed in range(414)])
+    uncapped = f'[[pool]]\nmodel = "{MODEL}"\nmax_step_tokens = 8192\n'
+    with (
+        running_node(ainode, MODEL) as node,
+        running_node(ainode, MODEL, uncapped) as other,
+        node.connect() as client,
+        node.connect() as bulk_client,
+        other.connect() as other_client,
+    ):
+        for warming in (other_client, client):
+            timed(warming, lone)
+        idle = statistics.median(timed(client, lone) for _ in range(50))
+        # In turns, so that both meet the same noise.
+        rounds = [(timed(bulk_client, bulk), timed(other_client, bulk)) for _ in range(3)]
+        capped_rate, uncapped_rate = (414 / min(side) for side in zip(*rounds, strict=True))
+
+        pauses = random.Random(1)
+        loaded = []
+        with repeating(lambda: timed(bulk_client, bulk)):
+            for _ in range(calls):
+                time.sleep(pauses.uniform(0, 0.2))
+                loaded.append(timed(client, lone))
+        cap = node.status()["pools"][0]["max_step_tokens"]
+
+    print(f"A lone {MODEL} forecast: {1000 * idle:.1f} ms when idle. During a bulk query:")
+    for name, share in (("median", 0.5), ("p99", 0.99), ("worst", 1)):
+        seconds = percentile(loaded, share)
+        print(f"  {name:<7}{1000 * seconds:6.0f} ms, {seconds / idle:.1f}x")
+    print(
+        f"Bulk: {capped_rate:.1f} series/s with the default of {cap} tokens a step, "
+        f"{uncapped_rate:.1f} with 8192: a cost of {1 - capped_rate / uncapped_rate:.1%}"
+    )
+
+
+def call_as_crowd(node: Node, clients: int, calls: int) -> tuple[Counter[str], list[float]]:
+    outcomes: list[str] = []
+    latencies: list[float] = []
+    together = threading.Barrier(clients)
+
+    def call(seed: int) -> None:
+        request = request_for(MODEL, 48, [made_up_series(seed)])
+        together.wait()
+        for _ in range(calls):
+            try:
+                with node.connect() as client:
+                    latencies.append(timed(client, request))
+                outcomes.append("answered")
+            except ttypes.NodeError as error:
+                outcomes.append(f"refused ({error.message.split(';')[0]})")
+            except Exception as error:
+                outcomes.append(f"LOST ({error})")
+
+    with ThreadPoolExecutor(clients) as threads:
+        list(threads.map(call, range(clients)))
+    return Counter(outcomes), latencies
+
+
+def measure_crowd(ainode: Path) -> None:
+    print("256 clients, 3 calls each, beside 500 idle connections:")
+    for name, config in (
+        ("defaults", ""),
+        ("600 connections", "[limits]\nmax_connections = 600\n"),
+    ):
+        with running_node(ainode, MODEL, config) as node, ExitStack() as idle:
+            timed(idle.enter_context(node.connect()), request_for(MODEL, 48, [made_up_series(0)]))
+            for _ in range(499):
+                idle.enter_context(node.connect())
+            outcomes, latencies = call_as_crowd(node, 256, 3)
+            counts = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
+            peak = resident_bytes(node.status()["pid"], "VmHWM") >> 20
+        print(f"  {name}: {counts}; the slowest in {max(latencies):.1f} s; node {peak} MiB")
+
+
+def measure_memory(ainode: Path, minutes: int) -> None:
+    """Three models, with mixed sizes, new connections, timeouts and bad calls."""
+    dice = random.Random(1)
+    series = [made_up_series(seed, dice.randint(20, 2000)) for seed in range(200)]
+    outcomes: list[str] = []
+
+    def call(model: str, most_series: int, most_steps: int) -> None:
+        chosen = dice.sample(series, dice.randint(1, most_series))
+        request = request_for(model, dice.randint(0, most_steps), chosen)
+        request.options.timeout = dice.choice([0.2, 60, 60, 60])
+        try:
+            with node.connect() as client:
+                timed(client, request)
+            outcomes.append("answered")
+        except ttypes.NodeError as error:
+            outcomes.append(error.code)
+
+    with (
+        running_node(ainode, MODEL) as node,
+        repeating(
+            lambda: call(MODEL, 20, 100),
+            lambda: call(SMALL_MODEL, 50, 100),
+            lambda: call(SMALL_MODEL, 1, 20),
+            lambda: call("timesfm-2.5", 3, 400),
+        ),
+    ):
+        print("Resident MiB under mixed load:")
+        for minute in range(1, minutes + 1):
+            time.sleep(60)
+            status = node.status()
+            sizes = [f"node {resident_bytes(status['pid']) / 2**20:.1f}"] + [
+                f"{pool['model']} {resident_bytes(pool['pids'][0]) / 2**20:.1f}"
+                for pool in status["pools"]
+            ]
+            print(f"  minute {minute:>2}: {', '.join(sizes)}", flush=True)
+    print(f"  calls: {dict(Counter(outcomes))}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench/load", description=__doc__)
+    parser.add_argument("--ainode", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--only", choices=["latency", "crowd", "memory"])
+    parser.add_argument("--calls", type=int, default=300, help="lone calls beside the bulk query")
+    parser.add_argument("--minutes", type=int, default=10, help="of the run for memory")
+    arguments = parser.parse_args()
+    if arguments.calls < 1 or arguments.minutes < 1:
+        parser.error("--calls and --minutes must be at least 1")
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+
+    print(f"On {describe_machine()}\n")
+    if arguments.only in (None, "latency"):
+        measure_latency(arguments.ainode, arguments.calls)
+    if arguments.only in (None, "crowd"):
+        measure_crowd(arguments.ainode)
+    if arguments.only in (None, "memory"):
+        measure_memory(arguments.ainode, arguments.minutes)
+
+
+if __name__ == "__main__":
+    main()

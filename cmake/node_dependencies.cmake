@@ -1,0 +1,16 @@
+find_package(OpenSSL REQUIRED)
+find_package(CURL REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(tomlplusplus CONFIG REQUIRED)
+
+ainode_import(thrift HEADER thrift/Thrift.h LIBRARIES thrift)
+ainode_import(prometheus HEADER prometheus/registry.h LIBRARIES prometheus-cpp-core)
+ainode_import(duckdb HEADER duckdb_extension.h)
+add_library(external::libduckdb INTERFACE IMPORTED)
+find_library(DUCKDB_LIBRARY duckdb REQUIRED)
+target_link_libraries(external::libduckdb INTERFACE external::duckdb ${DUCKDB_LIBRARY})
+ainode_import(iconv HEADER iconv.h LIBRARIES iconv)
+ainode_import(zlib HEADER zlib.h LIBRARIES z)
+
+find_program(THRIFT_COMPILER thrift REQUIRED)
+find_program(DUCKDB_SHELL duckdb REQUIRED)

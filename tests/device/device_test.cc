@@ -1,0 +1,158 @@
+// The worker on every device present. It needs no download, and none of the node but its pools.
+
+#include "ainode/compute/device.h"
+
+#include <csignal>
+#include <mutex>
+
+#include "ainode/base/gpu.h"
+#include "ainode/base/machine.h"
+#include "ainode/base/paths.h"
+#include "ainode/pool/pools.h"
+#include "ainode/worker/warm_up.h"
+#include "tests/device/random_model.h"
+#include "tests/support/passes.h"
+
+namespace ainode::test {
+namespace {
+
+#ifdef AINODE_HAS_CUDA
+const std::vector<Gpu> kGpus = visible_gpus();
+#else
+const std::vector<Gpu> kGpus;
+#endif
+
+class Answers final : public AnswerSink {
+ public:
+  void on_queued(int64_t) override {}
+  void on_running() override {}
+  void on_step(int64_t) override {}
+  void on_failure(const Error& error) override {
+    on_answer({.number = -1, .reason = error.what()});
+  }
+  void on_answer(Answer answer) override {
+    const std::scoped_lock lock(mutex_);
+    EXPECT_EQ(answer.reason, "");
+    EXPECT_TRUE(by_number_.emplace(answer.number, std::move(answer.prediction)).second);
+  }
+
+  bool has_at_least(size_t count) {
+    const std::scoped_lock lock(mutex_);
+    return by_number_.size() >= count || by_number_.contains(-1);
+  }
+  const Prediction& at(int64_t number) const { return by_number_.at(number); }
+
+ private:
+  std::mutex mutex_;
+  std::map<int64_t, Prediction> by_number_;
+};
+
+// A GPU's number or -1 for the CPU, and a family.
+using Variant = std::tuple<int, std::string>;
+
+struct DeviceTest : testing::TestWithParam<Variant> {
+  bool is_gpu() const { return !options.gpu_uuid.empty(); }
+
+  void SetUp() override {
+    const int number = std::get<0>(GetParam());
+    if (number >= 0) options.gpu_uuid = kGpus.at(number).uuid;
+  }
+
+  // In this process, as a worker would.
+  Device open() const {
+    setenv("CUDA_VISIBLE_DEVICES", options.gpu_uuid.c_str(), 1);
+    setenv("PYTORCH_CUDA_ALLOC_CONF", "expandable_segments:True", 1);
+    return open_device(is_gpu() ? DeviceKind::kCuda : DeviceKind::kCpu, 2);
+  }
+
+  std::vector<NumberedRequest> mixed_requests() const {
+    std::vector<NumberedRequest> requests;
+    for (int64_t i = 0; i < 150; ++i) {
+      const RequestShape shape{.rows = local.spec->takes_covariates ? 1 + i % 3 : 1,
+                               .context_length = 5 + i * 397 % (i % 4 == 0 ? 2000 : 300),
+                               .horizon = 1 + i * 37 % 200};
+      requests.push_back({i, sawtooth(shape, i)});
+    }
+    return requests;
+  }
+
+  TempFolder folder;
+  LocalModel local = write_random_model(std::get<1>(GetParam()), folder);
+  DeviceOptions options{"device", allowed_cores(), 3 * kGiB};
+};
+
+TEST_P(DeviceTest, APoolAnswersAsTheHostDoesWithinItsBudgetThoughItsWorkerIsKilled) {
+  const std::vector<NumberedRequest> requests = mixed_requests();
+  const auto answers = std::make_shared<Answers>();
+  const std::string worker = installed_file("libexec/ainode-worker");
+  EventLoop loop;
+  Pools pools(loop, {.devices = {options},
+                     .pools = {{local.id, options.name, options.memory_bytes, 1, 256, 300}},
+                     .worker = {worker, worker},
+                     .events = {[](auto&&...) {}, [](auto&&...) {}}});
+  pools.submit({1, answers, local, {requests.begin(), requests.begin() + 100}});
+  ASSERT_TRUE(eventually([&] { return answers->has_at_least(1); }, 120));
+  kill(pools.status().pools.at(0).pids.at(0), SIGKILL);
+  pools.submit({2, answers, local, {requests.begin() + 100, requests.end()}});
+  ASSERT_TRUE(eventually([&] { return answers->has_at_least(requests.size()); }, 120));
+  const PoolStatus pool = pools.status().pools.at(0);
+  EXPECT_EQ(pool.restarts, 1);
+  EXPECT_LE(pool.peak_bytes, pool.budget_bytes);
+  pools.stop();
+
+  const std::unique_ptr<Backend> host = make_portable_backend("cpu");
+  const std::unique_ptr<Model> model = load_model(*local.spec, local.folder, *host);
+  for (const auto& [number, request] : requests) {
+    const std::unique_ptr<RequestState> state = model->begin(request);
+    while (!state->finished()) run_pass(*model, std::array{state.get()});
+    ASSERT_THAT(answers->at(number),
+                testing::Pointwise(testing::DoubleNear(5e-4), state->prediction()))
+        << "request " << number;
+  }
+}
+
+TEST_P(DeviceTest, TheWarmUpsCostAndTheMarginCoverOtherShapes) {
+  const Device device = open();
+  const std::unique_ptr<Model> model = load_model(*local.spec, local.folder, *device.backend);
+  device.memory.begin_steps();
+  Engine engine(*local.spec, *model, device.memory, [] { return true; });
+  const StepCost cost = warm_up(*local.spec, engine, [] { return kAmpleBytes; }).value().step;
+  EXPECT_THAT(prediction_ratios(*local.spec, engine, device.memory, cost, 60),
+              testing::Each(testing::Ge(1)));
+}
+
+TEST_P(DeviceTest, TheCapRefusesAStepAndTheDeviceGoesOn) {
+  const Device device = open();
+  const std::unique_ptr<Model> model = load_model(*local.spec, local.folder, *device.backend);
+  device.memory.begin_steps();
+  Engine engine(*local.spec, *model, device.memory, [] { return true; });
+  // Far beyond the slack in a GPU's cap.
+  message::Step step;
+  for (RequestId id = 0; id < 600; ++id)
+    step.starting.push_back({id, sawtooth({.context_length = 2048, .horizon = 1})});
+  const int64_t limit_bytes = device.memory.live_bytes() + 16 * kMiB;
+  const message::StepDone refused = engine.run(step, limit_bytes);
+  EXPECT_EQ(refused.outcome, message::StepOutcome::kOutOfMemory);
+  EXPECT_LE(refused.step_bytes, limit_bytes + device.memory.margin_bytes(limit_bytes));
+  step.starting.resize(2);
+  EXPECT_EQ(engine.run(step, kAmpleBytes).finished.size(), 2);
+}
+
+INSTANTIATE_TEST_SUITE_P(Devices, DeviceTest,
+                         testing::Combine(testing::Range(-1, static_cast<int>(kGpus.size())),
+                                          testing::Values("chronos2", "bolt", "timesfm")),
+                         [](const testing::TestParamInfo<Variant>& variant) {
+                           const int number = std::get<0>(variant.param);
+                           return cat(number < 0 ? "cpu" : cat("cuda", number), "_",
+                                      std::get<1>(variant.param));
+                         });
+
+#ifdef AINODE_HAS_CUDA
+TEST(Cuda, AGpuOpensOrItsAbsenceIsNamed) {
+  EXPECT_THAT(error_of([] { open_device(DeviceKind::kCuda, 1); }),
+              testing::HasSubstr(kGpus.empty() ? "CUDA finds no GPU" : "(no error)"));
+}
+#endif
+
+}  // namespace
+}  // namespace ainode::test

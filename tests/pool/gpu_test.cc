@@ -1,0 +1,121 @@
+// The real node and worker on fake GPUs, whose driver reports what a test takes as another
+// program's.
+
+#include <unistd.h>
+
+#include "ainode/base/paths.h"
+#include "tests/fake_gpu/fake_gpu.h"
+#include "tests/support/forecasts.h"
+
+namespace ainode::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+const std::string kBothGpus =
+    "[[device]]\nname = 'cuda:0'\nmemory = '90%'\n[[device]]\nname = 'cuda:1'\nmemory = '80%'\n";
+
+struct GpuTest : testing::Test {
+  void SetUp() override {
+    SKIP_WITHOUT_MODEL(kSmallModel);
+    setenv("FAKE_GPUS", (folder / "gpus").c_str(), 1);
+    unsetenv("CUDA_VISIBLE_DEVICES");
+    // A node looks for its workers beside itself.
+    for (const char* name : {"bin", "libexec"}) create_folders(folder / name);
+    std::filesystem::copy_file(installed_file("bin/ainode"), folder / "bin/ainode");
+    std::filesystem::create_symlink(installed_file("libexec/fake-gpu-worker"),
+                                    folder / "libexec/ainode-worker-cuda");
+  }
+
+  void start(const std::string& config) {
+    home.emplace(kSmallModelConfig + config);
+    ChildProcess({{folder / "bin/ainode", "serve", "--on-demand"},
+                  {"LD_LIBRARY_PATH=" + installed_file("tests/fake_gpu")}})
+        .wait();
+    ASSERT_TRUE(eventually([&] { return file_size(home->folder() / "node.log") > 0; }));
+  }
+  void start_pool(const std::string& settings) {
+    start(cat(kBothGpus, "[[pool]]\nmodel = '", kSmallModel, "'\ndevice = 'cuda:1'\n", settings));
+  }
+  api::PoolStatus pool() const { return home->status().pools.at(0); }
+  Results forecast(const std::vector<api::Series>& series) const {
+    return run(home->endpoint(), integer_job(70), series);
+  }
+
+  // As another program would.
+  static void leave_free(const std::string& uuid, int64_t bytes) {
+    take_fake_gpu_bytes(uuid, getpid(), 0);
+    take_fake_gpu_bytes(uuid, getpid(), fake_gpu_free_bytes(uuid) - bytes);
+  }
+
+  TempFolder folder;
+  std::optional<TestHome> home;
+};
+
+TEST_F(GpuTest, AWorkerSeesOnlyItsGpuKeepsItsBudgetAndHasTwoStepsInFlight) {
+  start_pool("memory = '470MiB'\nmax_step_tokens = 1000000\n");
+  forecast(waves(200, 1500));
+  EXPECT_THAT(read_file(cat("/proc/", pool().pids.at(0), "/environ")),
+              HasSubstr("CUDA_VISIBLE_DEVICES=GPU-1"));
+  EXPECT_EQ(fake_gpu_free_bytes("GPU-0"), kFakeGpuBytes);
+  EXPECT_THAT(pool().peak_bytes, AllOf(testing::Gt(440 * kMiB), testing::Le(470 * kMiB)));
+  EXPECT_THAT(home->log(), Not(HasSubstr("out of memory")));
+
+  // One request a step, and one seat for the job beside the steps in flight.
+  home.reset();
+  start_pool("max_step_tokens = 1\n");
+  const BackgroundJob bulk(home->endpoint(), integer_job(3), waves(5000, 500));
+  EXPECT_TRUE(eventually([&] { return pool().running == 2; }));
+}
+
+TEST_F(GpuTest, APoolWaitsForMemoryThatAnotherProgramHolds) {
+  leave_free("GPU-1", kGiB);
+  start_pool("memory = '2GiB'\n");
+  EXPECT_THAT(error_of([&] { forecast({wave(50)}); }),
+              HasSubstr("its budget is 2GiB, and other programs leave 1GiB"));
+  EXPECT_EQ(pool().state, "failed");
+  leave_free("GPU-1", 2 * kGiB);
+  EXPECT_EQ(forecast({wave(50)}).at(0).status, "ok");
+}
+
+TEST_F(GpuTest, ReplicasDoNotCountTheSameFreeMemoryTwice) {
+  leave_free("GPU-1", 3 * kGiB);
+  start_pool("memory = '2GiB'\nreplicas = 2\n");
+  EXPECT_TRUE(eventually([&] {
+    const api::NodeStatus status = home->status();
+    return std::set{status.pools.at(0).state, status.pools.at(1).state} ==
+           std::set<std::string>{"failed", "ready"};
+  }));
+  EXPECT_EQ(forecast({wave(50)}).at(0).status, "ok");
+}
+
+TEST_F(GpuTest, APoolOnDemandGoesWhereThereIsRoomAndTakesNoMore) {
+  leave_free("GPU-0", kGiB);
+  leave_free("GPU-1", kGiB);
+  start(kBothGpus);
+  EXPECT_THAT(error_of([&] { forecast({wave(50)}); }), HasSubstr("and other programs"));
+  leave_free("GPU-1", 2 * kGiB);
+  EXPECT_EQ(forecast({wave(50)}).at(0).status, "ok");
+  EXPECT_EQ(pool().device, "cuda:1");
+  EXPECT_EQ(pool().budget_bytes, 2 * kGiB);
+}
+
+TEST_F(GpuTest, StepsShrinkWhenAnotherProgramTakesMemoryAndRecoverWhenItLeaves) {
+  start_pool("memory = '1GiB'\nmax_step_tokens = 4000\n");
+  const std::vector<api::Series> series = waves(60, 400);
+  const Results expected = forecast(series);
+  leave_free("GPU-1", 6 * kMiB);
+  expect_same_numbers(forecast(series), expected);
+  EXPECT_THAT(home->log(), HasSubstr("ran out of memory"));
+
+  const api::SeriesResult refused = forecast({wave(2000)}).at(0);
+  EXPECT_THAT(refused.status + refused.message,
+              AllOf(HasSubstr("failed"), HasSubstr("another program")));
+  leave_free("GPU-1", kGiB);
+  EXPECT_EQ(forecast({wave(2000)}).at(0).status, "ok");
+  EXPECT_EQ(pool().restarts, 0);
+}
+
+}  // namespace
+}  // namespace ainode::test

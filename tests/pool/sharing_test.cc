@@ -1,0 +1,138 @@
+// How jobs share a pool, and pools a device, with real workers.
+
+#include <csignal>
+#include <filesystem>
+
+#include "ainode/base/machine.h"
+#include "tests/support/forecasts.h"
+
+namespace ainode::test {
+namespace {
+
+using testing::HasSubstr;
+
+const std::string kOtherModel = "chronos-bolt-small";
+
+api::JobOptions job_for(const std::string& model, int64_t horizon) {
+  api::JobOptions options = integer_job(horizon);
+  options.__set_model(model);
+  return options;
+}
+
+std::string pool_for(const std::string& model) { return cat("[[pool]]\nmodel = '", model, "'\n"); }
+
+bool is_running(const TestHome& home) {
+  const std::vector<api::JobStatus> jobs = list_jobs(home.endpoint());
+  return !jobs.empty() && jobs.back().state == "running";
+}
+
+struct Sharing : testing::Test {
+  void SetUp() override {
+    SKIP_WITHOUT_MODEL(kSmallModel);
+    SKIP_WITHOUT_MODEL(kOtherModel);
+  }
+};
+
+TEST_F(Sharing, ASmallJobPassesABulkOne) {
+  const TestHome home(kSmallModelConfig);
+  const BackgroundJob bulk(home.endpoint(), integer_job(500), waves(1000, 1000));
+  ASSERT_TRUE(eventually([&] { return bulk.answered() > 0; }));
+  EXPECT_EQ(run(home.endpoint(), integer_job(5), {wave(50)}).at(0).status, "ok");
+  EXPECT_GT(home.status().pools.at(0).waiting, 100);
+}
+
+TEST_F(Sharing, AShortRequestOvertakesALongRollout) {
+  SKIP_WITHOUT_MODEL("timesfm-2.5");
+  const TestHome home;
+  const BackgroundJob rollout(home.endpoint(), job_for("timesfm-2.5", 10'000), {wave(100)});
+  ASSERT_TRUE(eventually([&] { return is_running(home); }));
+  EXPECT_EQ(run(home.endpoint(), job_for("timesfm-2.5", 5), {wave(50)}).at(0).status, "ok");
+  EXPECT_EQ(rollout.answered(), 0);
+  // Its cache is counted: 200 KiB for each of 2 * (4 + 4 * 77) tokens.
+  EXPECT_GT(list_jobs(home.endpoint()).at(0).peak_bytes, 624 * 200 * kKiB);
+}
+
+TEST_F(Sharing, AnOversizedRequestYieldsBetweenLayers) {
+  SKIP_WITHOUT_MODEL("chronos-2");
+  const TestHome home;
+  api::JobOptions options = job_for("chronos-2", 5);
+  options.__set_past_covariate_cols(std::vector<std::string>(15, "x"));
+  api::Series large = wave(8192);
+  api::Covariate covariate;
+  covariate.__set_numbers(large.values);
+  large.__set_covariates(std::vector(15, covariate));
+  const BackgroundJob one_pass(home.endpoint(), options, {large});
+  ASSERT_TRUE(eventually([&] { return is_running(home); }));
+  EXPECT_EQ(run(home.endpoint(), job_for("chronos-2", 5), {wave(50)}).at(0).status, "ok");
+  EXPECT_EQ(list_jobs(home.endpoint()).at(0).answered, 0);
+}
+
+TEST_F(Sharing, PoolsOnOneDeviceTakeTurns) {
+  const TestHome home(pool_for(kSmallModel) + pool_for(kOtherModel));
+  const BackgroundJob first(home.endpoint(), job_for(kSmallModel, 500), waves(1000, 500));
+  const BackgroundJob second(home.endpoint(), job_for(kOtherModel, 500), waves(1000, 500));
+  EXPECT_TRUE(eventually([&] { return first.answered() > 5 && second.answered() > 5; }));
+  EXPECT_LT(std::max(first.answered(), second.answered()), 1000);
+}
+
+TEST_F(Sharing, ReplicasAllWorkAndOneCoversForAnother) {
+  const TestHome home(kSmallModelConfig + pool_for(kSmallModel) +
+                      "replicas = 2\nmax_running = 3\n");
+  const BackgroundJob bulk(home.endpoint(), integer_job(500), waves(1000, 500));
+  std::set<int> workers;
+  ASSERT_TRUE(eventually([&] {
+    const api::NodeStatus status = home.status();
+    for (const api::PoolStatus& pool : status.pools) {
+      EXPECT_LE(pool.running, 3);
+      if (pool.running > 0) workers.insert(pool.pids.at(0));
+    }
+    return workers.size() == 2;
+  }));
+  EXPECT_EQ(home.status().pools.size(), 2);
+  kill(*workers.begin(), SIGSTOP);
+  const int64_t before = bulk.answered();
+  EXPECT_TRUE(eventually([&] { return bulk.answered() > before + 10; }));
+}
+
+TEST_F(Sharing, EveryThreadOfAWorkerKeepsToItsDevicesCores) {
+  const std::vector<int> cores = allowed_cores();
+  if (cores.size() < 2) GTEST_SKIP() << "needs two cores";
+  std::string config = kSmallModelConfig;
+  for (const int i : {0, 1}) {
+    config += cat("[[device]]\nname = 'cpu:", i, "'\ncores = '", cores[i], "'\n",
+                  pool_for(kSmallModel), "device = 'cpu:", i, "'\n");
+  }
+  const TestHome home(config);
+  run(home.endpoint(), integer_job(5), waves(300, 500));
+  for (const int i : {0, 1}) {
+    ASSERT_TRUE(eventually([&] { return home.status().pools.at(i).state == "ready"; }));
+    const int worker = home.status().pools.at(i).pids.at(0);
+    for (const auto& thread : std::filesystem::directory_iterator(cat("/proc/", worker, "/task"))) {
+      EXPECT_THAT(read_file(thread.path() / "status"),
+                  HasSubstr(cat("Cpus_allowed_list:\t", cores[i], "\n")));
+    }
+  }
+}
+
+struct SmallDevice : Sharing {
+  TestHome home{kSmallModelConfig + "[[device]]\nmemory = '1100MiB'\n"};
+};
+
+TEST_F(SmallDevice, AnIdlePoolGivesWayToAnotherModel) {
+  run(home.endpoint(), integer_job(5), {wave(30)});
+  EXPECT_EQ(run(home.endpoint(), job_for(kOtherModel, 5), {wave(30)}).at(0).status, "ok");
+  ASSERT_EQ(home.status().pools.size(), 1);
+  EXPECT_EQ(home.status().pools[0].model, kOtherModel);
+}
+
+TEST_F(SmallDevice, ABusyPoolGivesWayInTimeAndThenComesBack) {
+  const BackgroundJob bulk(home.endpoint(), integer_job(500), waves(5000, 1000));
+  ASSERT_TRUE(eventually([&] { return bulk.answered() > 0; }));
+  EXPECT_EQ(run(home.endpoint(), job_for(kOtherModel, 5), {wave(30)}).at(0).status, "ok");
+  const int64_t before = bulk.answered();
+  EXPECT_TRUE(eventually([&] { return bulk.answered() > before; }));
+  EXPECT_EQ(home.status().pools.at(0).id, 2) << "each pool should have started once more at most";
+}
+
+}  // namespace
+}  // namespace ainode::test

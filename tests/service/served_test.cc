@@ -1,0 +1,242 @@
+// `ainode serve` as an operator runs it: tokens, TLS, metrics, probes and logs.
+
+#include <curl/curl.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "ainode/base/packed.h"
+#include "tests/support/api_client.h"
+#include "tests/support/forecasts.h"
+#include "tests/support/mock_hub.h"
+
+namespace ainode::test {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::FieldsAre;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+const std::string kToken = "token-for-forecasts";
+const std::string kAdminToken = "token-for-operators";
+const std::string kAuth =
+    cat("[auth]\ntoken = '", kToken, "'\nadmin_token = '", kAdminToken, "'\n");
+const std::string kPool = "[[pool]]\nmodel = 'chronos-bolt-tiny'\n";
+
+struct Served : testing::Test {
+  void SetUp() override { SKIP_WITHOUT_MODEL(kSmallModel); }
+
+  // `config` goes on under [node].
+  void serve(const std::string& config) {
+    home.folder().write("ainode.toml",
+                        cat(kSmallModelConfig, "listen = '", address, "'\nmetrics_listen = '",
+                            monitor, "'\nlog_file = 'node.log'\n", config));
+    node.emplace(std::vector<std::string>{"serve"});
+    ASSERT_TRUE(eventually([&] { return file_size(home.folder() / "node.log") > 0; }))
+        << node->err();
+  }
+
+  // "200 BODY"
+  std::string get(const std::string& path, const std::string& token = "") const {
+    const std::unique_ptr<CURL, void (*)(CURL*)> curl(curl_easy_init(), curl_easy_cleanup);
+    std::string body;
+    curl_easy_setopt(curl.get(), CURLOPT_URL,
+                     cat(authority.empty() ? "http://" : "https://", monitor, path).c_str());
+    curl_easy_setopt(curl.get(), CURLOPT_PROXY, "");
+    if (!authority.empty()) curl_easy_setopt(curl.get(), CURLOPT_CAINFO, authority.c_str());
+    curl_easy_setopt(curl.get(), CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    if (!token.empty()) curl_easy_setopt(curl.get(), CURLOPT_XOAUTH2_BEARER, token.c_str());
+    curl_easy_setopt(curl.get(), CURLOPT_WRITEDATA, &body);
+    curl_easy_setopt(
+        curl.get(), CURLOPT_WRITEFUNCTION, +[](char* data, size_t, size_t bytes, std::string* out) {
+          out->append(data, bytes);
+          return bytes;
+        });
+    curl_easy_perform(curl.get());
+    int64_t status = 0;
+    curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &status);
+    return cat(status, " ", body);
+  }
+
+  double metric(const std::string& series) const {
+    const std::string text = get("/metrics");
+    const size_t found = text.find(cat("\n", series, " "));
+    return found == std::string::npos ? NAN : std::stod(text.substr(found + series.size() + 2));
+  }
+
+  std::string error_with(const Endpoint& endpoint) const {
+    return error_of(
+        [&] { EXPECT_EQ(run(endpoint, integer_job(2), {wave(20)}).at(0).status, "ok"); });
+  }
+
+  std::string make_certificate(const std::string& name) const {
+    const std::string path = home.folder() / name;
+    ChildProcess({{AINODE_OPENSSL, "req", "-quiet", "-x509", "-newkey", "ed25519", "-noenc",
+                   "-subj", "/CN=" + name, "-addext", "subjectAltName=IP:127.0.0.1", "-keyout",
+                   path + ".key", "-out", path + ".crt"}})
+        .wait();
+    return path + ".crt";
+  }
+
+  std::string address = LoopbackSocket().address();
+  std::string monitor = LoopbackSocket().address();
+  std::string authority;
+  // Declared first, so that the home stops the node before it is killed.
+  std::optional<RunningCommand> node;
+  TestHome home;
+};
+
+TEST_F(Served, TokensOpenWhatTheyAreForAndStayOutOfTheLog) {
+  serve(kAuth);
+  const Address tcp = Address::parse(address);
+  EXPECT_THAT(error_with({tcp}), HasSubstr("needs a token; set AINODE_TOKEN"));
+  EXPECT_THAT(error_with({.address = tcp, .token = kToken + "x"}),
+              HasSubstr("does not know this token"));
+  EXPECT_EQ(error_with({.address = tcp, .token = kToken}), "(no error)");
+  EXPECT_EQ(error_with({.address = tcp, .token = kAdminToken}), "(no error)");
+  EXPECT_EQ(error_with(home.endpoint()), "(no error)");
+
+  const auto with = [&](const std::string& token) {
+    return std::vector{"AINODE_ADDRESS=" + address, "AINODE_TOKEN=" + token};
+  };
+  for (const auto& command : std::vector<std::vector<std::string>>{
+           {"status"}, {"job", "list"}, {"job", "cancel", "x"}, {"stop"}}) {
+    EXPECT_THAT(run_ainode(command, with(kToken)), FieldsAre(1, "", HasSubstr("admin_token")));
+  }
+  EXPECT_THAT(run_ainode({"status"}, with(kAdminToken)), FieldsAre(0, HasSubstr("is serving"), ""));
+  EXPECT_THAT(get("/metrics"), StartsWith("401"));
+  EXPECT_THAT(get("/metrics", kToken),
+              HasSubstr("ainode_errors_total{code=\"permission_denied\"} 4"));
+  EXPECT_EQ(get("/healthz"), "200 ok\n");
+  EXPECT_THAT(home.log(), Not(HasSubstr("token-for")));
+}
+
+TEST_F(Served, NoCallGetsPastAMissingHandshake) {
+  serve(kAuth);
+  const auto socket =
+      std::make_shared<thrift::transport::TSocket>("127.0.0.1", Address::parse(address).port);
+  socket->open();
+  api::ForecasterClient client(std::make_shared<thrift::protocol::TBinaryProtocol>(
+      std::make_shared<thrift::transport::TFramedTransport>(socket)));
+  for (const int64_t length : {5, 50'000}) {
+    api::ForecastReply reply;
+    EXPECT_THAT(node_error_of([&] {
+                  client.forecast(reply, ApiClient::request_for(integer_job(1), {wave(length)}));
+                }),
+                StartsWith("unauthenticated"));
+  }
+}
+
+TEST_F(Served, AUnixSocketIsItsOwnersAloneUnlessThereAreTokens) {
+  using std::filesystem::perms;
+  address = "unix:" + home.folder() / "other.sock";
+  for (const bool has_tokens : {false, true}) {
+    std::filesystem::remove(home.folder() / "node.log");
+    serve(has_tokens ? kAuth : "");
+    EXPECT_EQ(std::filesystem::status(home.folder() / "other.sock").permissions(),
+              perms(has_tokens ? 0666 : 0600));
+    EXPECT_EQ(std::filesystem::status(home.folder() / "node.sock").permissions(), perms(0600));
+    run_ainode({"stop"});
+    node->wait();
+  }
+}
+
+TEST_F(Served, TlsCarriesCallsAndChecksTheCertificate) {
+  authority = make_certificate("node");
+  serve(kAuth + "[tls]\ncertificate = 'node.crt'\nkey = 'node.key'\n");
+  Endpoint secure{
+      .address = Address::parse("tls://" + address), .token = kToken, .ca_file = authority};
+  const std::vector<api::Series> series = waves(40, 20'000);
+  expect_same_numbers(run(secure, integer_job(60), series),
+                      run(home.endpoint(), integer_job(60), series));
+  EXPECT_EQ(get("/readyz"), "200 ready\n");
+
+  EXPECT_THAT(error_with({.address = Address::parse(address), .token = kToken}),
+              HasSubstr("tls://"));
+  secure.address.host = "localhost";
+  EXPECT_THAT(error_with(secure), HasSubstr("hostname mismatch"));
+  secure.address.host = "127.0.0.1";
+  secure.ca_file = make_certificate("other");
+  EXPECT_THAT(error_with(secure), HasSubstr("AINODE_CA_FILE"));
+}
+
+TEST_F(Served, TlsToANodeWithoutItSaysSo) {
+  serve("");
+  EXPECT_THAT(error_with({.address = Address::parse("tls://" + address),
+                          .ca_file = make_certificate("node")}),
+              HasSubstr("[tls]"));
+}
+
+TEST_F(Served, MetricsShowStepsWithinTheirCapsAndCountRestarts) {
+  serve(kPool + "max_step_tokens = 128\nmax_running = 4\n");
+  const std::string pool = R"(device="cpu",model="chronos-bolt-tiny")";
+  run(home.endpoint(), integer_job(5), waves(50, 900));
+  run(home.endpoint(), integer_job(5), waves(50, 40));
+  const double steps = metric(cat("ainode_step_tokens_count{", pool, "}"));
+  EXPECT_EQ(metric(cat("ainode_step_tokens_bucket{", pool, R"(,le="128"})")), steps);
+  EXPECT_LT(metric(cat("ainode_step_tokens_bucket{", pool, R"(,le="64"})")), steps);
+  EXPECT_EQ(metric(cat("ainode_step_requests_bucket{", pool, R"(,le="4"})")), steps);
+  EXPECT_LT(metric(cat("ainode_step_requests_bucket{", pool, R"(,le="2"})")), steps);
+  EXPECT_EQ(metric(R"(ainode_job_queue_seconds_count{model="chronos-bolt-tiny"})"), 2);
+  const api::PoolStatus status = home.status().pools.at(0);
+  EXPECT_EQ(metric(cat("ainode_pool_reserved_bytes{", pool, "}")), status.reserved_bytes);
+  EXPECT_EQ(metric(cat("ainode_pool_peak_bytes{", pool, "}")), status.peak_bytes);
+
+  // Neither jobs nor what clients make up add series.
+  api::JobOptions options = integer_job(1);
+  const auto lines_after = [&](const std::string& model) {
+    options.__set_model(model);
+    error_of([&] { run(home.endpoint(), options, {wave(9)}); });
+    run(home.endpoint(), integer_job(1), {wave(9)});
+    return std::ranges::count(get("/metrics"), '\n');
+  };
+  const int64_t lines = lines_after("made-up");
+  EXPECT_EQ(lines_after("also-made-up"), lines);
+
+  EXPECT_EQ(metric(cat("ainode_worker_restarts_total{", pool, "}")), 0);
+  kill(status.pids.at(0), SIGKILL);
+  EXPECT_TRUE(
+      eventually([&] { return metric(cat("ainode_worker_restarts_total{", pool, "}")) == 1; }));
+  EXPECT_THAT(get("/other"), StartsWith("404"));
+}
+
+TEST_F(Served, ReadinessFollowsTheWorkerAndTheDrain) {
+  serve("worker_timeout_seconds = 6\n" + kPool);
+  ASSERT_TRUE(eventually([&] { return get("/readyz") == "200 ready\n"; }));
+  const BackgroundJob bulk(home.endpoint(), integer_job(5000), waves(500, 2000));
+  kill(home.status().pools.at(0).pids.at(0), SIGSTOP);
+  EXPECT_TRUE(eventually(
+      [&] { return get("/readyz") == "503 the pool for chronos-bolt-tiny on cpu is stalled\n"; }));
+  EXPECT_EQ(get("/healthz"), "200 ok\n");
+  EXPECT_TRUE(eventually([&] { return get("/readyz") == "200 ready\n"; }));
+  kill(node->pid(), SIGTERM);
+  EXPECT_TRUE(eventually([&] { return get("/readyz") == "503 draining\n"; }));
+}
+
+TEST_F(Served, APoolThatCannotStartKeepsTheNodeUnready) {
+  serve(kPool + "memory = '64MiB'\n");
+  EXPECT_TRUE(eventually([&] { return get("/readyz").ends_with("is failed\n"); }));
+  EXPECT_THAT(get("/readyz"), StartsWith("503"));
+}
+
+TEST_F(Served, TheLogRotatesAndHoldsNoValuesOrKeys) {
+  serve("max_log_size = '4KiB'\n");
+  api::Series secret;
+  secret.__set_key("customer-8675309");
+  secret.__set_times(pack(std::vector<int64_t>{1, 2, 3, 3}));
+  secret.__set_values(pack(std::vector<double>{8675309, 8675309, 8675309.5, 8675309}));
+  api::JobOptions options = integer_job(1);
+  options.__set_on_error("fail");
+  const std::string older = home.folder() / "node.log.1";
+  EXPECT_TRUE(eventually([&] {
+    EXPECT_THAT(error_of([&] { run(home.endpoint(), options, {secret}); }), HasSubstr("8675309"));
+    return file_size(older) > 4 * kKiB;
+  }));
+  EXPECT_TRUE(eventually([&] { return file_size(home.folder() / "node.log") <= 4 * kKiB; }));
+  EXPECT_THAT(read_file(older), AllOf(ContainsRegex("failed after"), Not(HasSubstr("8675309"))));
+}
+
+}  // namespace
+}  // namespace ainode::test

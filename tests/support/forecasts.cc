@@ -1,0 +1,61 @@
+#include "tests/support/forecasts.h"
+
+#include "ainode/base/packed.h"
+
+namespace ainode::test {
+
+Results run(const Endpoint& endpoint, const api::JobOptions& options,
+            const std::vector<api::Series>& series, std::function<void()> midway) {
+  JobStream stream(endpoint, options);
+  for (const api::Series& one : series) stream.add(one);
+  stream.end_input();
+  Results results(series.size());
+  while (!stream.is_done()) {
+    const Results more = stream.poll(seconds_from_now(0.01));
+    for (const api::SeriesResult& result : more) {
+      EXPECT_EQ(results.at(result.index).status, "") << "answered twice";
+      results.at(result.index) = result;
+    }
+    if (midway && !more.empty() && !stream.is_done()) std::exchange(midway, {})();
+  }
+  EXPECT_FALSE(midway);
+  return results;
+}
+
+std::vector<api::Series> waves(int64_t count, int64_t longest) {
+  std::vector<api::Series> series;
+  series.reserve(count);
+  for (int64_t i = 0; i < count; ++i) series.push_back(wave(longest - i * 37 % (longest / 2), i));
+  return series;
+}
+
+void expect_same_numbers(const Results& actual, const Results& expected) {
+  // A wave's standard deviation is 7.
+  constexpr double kTolerance = 7e-4;
+  ASSERT_EQ(actual.size(), expected.size());
+  for (size_t i = 0; i < actual.size(); ++i) {
+    ASSERT_EQ(actual[i].status, "ok") << actual[i].message;
+    for (const auto column :
+         {&api::SeriesResult::forecast, &api::SeriesResult::lower, &api::SeriesResult::upper}) {
+      ASSERT_THAT(unpack<double>(actual[i].*column, ""),
+                  testing::Pointwise(testing::DoubleNear(kTolerance),
+                                     unpack<double>(expected[i].*column, "")));
+    }
+  }
+}
+
+BackgroundJob::BackgroundJob(const Endpoint& endpoint, const api::JobOptions& options,
+                             const std::vector<api::Series>& series)
+    : thread_([=, this](const std::stop_token& stop) {
+        const std::string error = error_of([&] {
+          JobStream stream(endpoint, options);
+          for (const api::Series& one : series) stream.add(one);
+          stream.end_input();
+          while (!stream.is_done() && !stop.stop_requested()) {
+            answered_ += std::ssize(stream.poll(seconds_from_now(0.01)));
+          }
+        });
+        ended_.set_value(error);
+      }) {}
+
+}  // namespace ainode::test

@@ -1,0 +1,93 @@
+#include "tests/support/passes.h"
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <random>
+
+namespace ainode::test {
+
+using message::StepOutcome;
+
+Request sawtooth(const RequestShape& shape, int64_t seed) {
+  Request request{shape};
+  for (int64_t i = 0; i < shape.rows * shape.context_length; ++i) {
+    request.context.push_back((i + seed) * (1 + seed % 5) % 17);
+  }
+  if (shape.rows > 1) request.future.assign(shape.rows * shape.horizon, NAN);
+  return request;
+}
+
+void run_pass(const Model& model, std::span<RequestState* const> requests) {
+  const std::unique_ptr<Batch> batch = model.embed(requests);
+  for (int64_t layer = 0; layer < model.layer_count(); ++layer) batch->run_layer(layer);
+  const Outputs outputs = batch->run_head();
+  outputs.deliver(outputs.download->wait());
+}
+
+std::vector<double> prediction_ratios(const ModelSpec& spec, Engine& engine, DeviceMemory& memory,
+                                      const StepCost& cost, int trials) {
+  std::mt19937 random(1);
+  const auto up_to = [&](int64_t most) { return 1 + static_cast<int64_t>(random() % most); };
+  // Frees the warm-up's last states.
+  engine.run({.starting = {{0, sawtooth({.context_length = 3, .horizon = 1})}}}, kAmpleBytes);
+  const int64_t idle_bytes = memory.live_bytes();
+  std::vector<double> ratios;
+  std::map<RequestId, Work> unfinished;
+  RequestId last_id = 0;
+  for (int trial = 0; trial < trials; ++trial) {
+    message::Step step;
+    PassSize size;
+    std::map<RequestId, Work> held = std::exchange(unfinished, {});
+    for (const auto& [id, work] : held) {
+      step.kept.push_back(id);
+      size = size + work.later_pass;
+    }
+    step.continuing = step.kept;
+    for (int64_t count = held.empty() || trial % 2 == 0 ? up_to(5) : 0; count > 0; --count) {
+      const bool unrolls = up_to(6) == 1;
+      const RequestShape shape{.rows = spec.takes_covariates && !unrolls ? up_to(3) : 1,
+                               .context_length = up_to(std::array{2048, 200, 40}[trial % 3]),
+                               .horizon = up_to(64) + (unrolls ? spec.steps_per_pass : 0)};
+      step.starting.push_back({++last_id, sawtooth(shape)});
+      size = size + (held[last_id] = spec.work(shape)).first_pass;
+      if (unrolls) unfinished[last_id] = held[last_id];
+    }
+    int64_t predicted = cost.bytes(size);
+    for (const auto& [id, work] : held) predicted += work.state_bytes;
+    const message::StepDone done = engine.run(step, kAmpleBytes);
+    EXPECT_EQ(done.finished.size() + unfinished.size(), held.size());
+    ratios.push_back(static_cast<double>(predicted) /
+                     static_cast<double>(done.peak_bytes - idle_bytes));
+  }
+  return ratios;
+}
+
+void expect_interruptions_to_be_harmless(Engine& engine, DeviceMemory& memory,
+                                         const Request& large) {
+  message::Step step{.starting = {{1, large}}};
+  const message::StepDone expected = engine.run(step, kAmpleBytes);
+  memory.measure_overhead_bytes();
+  const int64_t idle_bytes = memory.live_bytes();
+
+  // A GPU's cap includes part of the margin.
+  const int64_t limit_bytes = idle_bytes + expected.step_bytes / 4;
+  const message::StepDone refused = engine.run(step, limit_bytes);
+  EXPECT_EQ(refused.outcome, StepOutcome::kOutOfMemory);
+  EXPECT_LT(refused.peak_bytes, expected.peak_bytes);
+  EXPECT_EQ(memory.live_bytes(), idle_bytes);
+
+  step.slice_seconds = 0;
+  message::StepDone done = engine.run(step, kAmpleBytes);
+  EXPECT_EQ(done.outcome, StepOutcome::kYielded);
+  while (done.outcome == StepOutcome::kYielded) {
+    const Request small = sawtooth({.context_length = 40, .horizon = 3});
+    EXPECT_EQ(engine.run({.kept = {1}, .starting = {{2, small}}}, kAmpleBytes).finished.size(), 1);
+    done = engine.run({.kept = {1}, .continuing = {1}, .slice_seconds = 0}, kAmpleBytes);
+  }
+  EXPECT_THAT(done.finished.at(0).prediction,
+              testing::Pointwise(testing::DoubleNear(1e-5), expected.finished.at(0).prediction));
+  EXPECT_EQ(memory.live_bytes(), idle_bytes);
+}
+
+}  // namespace ainode::test

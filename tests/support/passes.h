@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+
+#include "ainode/spec/profile.h"
+#include "ainode/worker/engine.h"
+
+// For tests that run a model in their own process.
+namespace ainode::test {
+
+inline constexpr int64_t kAmpleBytes = int64_t{8} << 30;
+
+// Its values differ by `seed`, and have a deviation of about 5.
+Request sawtooth(const RequestShape& shape, int64_t seed = 0);
+
+void run_pass(const Model& model, std::span<RequestState* const> requests);
+
+// Runs seeded steps of mixed shapes, new and continuing, that no warm-up uses. Returns the
+// predicted peak of each, states included, over the measured one.
+std::vector<double> prediction_ratios(const ModelSpec& spec, Engine& engine, DeviceMemory& memory,
+                                      const StepCost& cost, int trials);
+
+// Checks that a step over the limit, or one that yields, changes no later answer.
+void expect_interruptions_to_be_harmless(Engine& engine, DeviceMemory& memory,
+                                         const Request& large);
+
+}  // namespace ainode::test

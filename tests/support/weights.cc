@@ -1,0 +1,22 @@
+#include "tests/support/weights.h"
+
+#include <iostream>
+
+#include "ainode/registry/hub_cache.h"
+#include "ainode/spec/families.h"
+
+namespace ainode::test {
+
+std::optional<LocalModel> find_weights(const std::string& model) {
+  const CatalogueEntry& entry = find_model(model);
+  std::string folder;
+  try {
+    folder = fetch_from_hub(entry, HubOptions::from_environment(), [](int64_t) { return true; });
+  } catch (const Error& error) {
+    std::cerr << error.what() << '\n';
+    return std::nullopt;
+  }
+  return LocalModel{model, folder, read_model_spec(folder)};
+}
+
+}  // namespace ainode::test
