@@ -21,7 +21,10 @@ file(GLOB cuda_runtime ${packages}/nvidia/*/lib/libcudart.so.*)
 set(torch_libraries torch_cuda torch_cpu c10_cuda c10)
 list(TRANSFORM torch_libraries REPLACE "(.+)" "${AINODE_CUDA_TORCH}/lib/lib\\1.so")
 add_library(external::torch INTERFACE IMPORTED)
-target_include_directories(external::torch INTERFACE ${AINODE_CUDA_TORCH}/include ${CUDA_INCLUDE_DIR})
+target_include_directories(external::torch INTERFACE ${CUDA_INCLUDE_DIR})
+# Before the toolchain's folders, which hold another libtorch.
+include_directories(BEFORE SYSTEM ${AINODE_CUDA_TORCH}/include)
+list(PREPEND CMAKE_BUILD_RPATH ${AINODE_CUDA_TORCH}/lib)
 # Nothing calls torch_cuda by name: it registers its operators as it loads.
 target_link_libraries(external::torch INTERFACE
   -Wl,--no-as-needed ${torch_libraries} -Wl,--as-needed ${cuda_runtime})

@@ -48,12 +48,11 @@ if(TARGET ainode_worker)
   target_link_libraries(fake-gpu-worker PRIVATE ainode_worker)
   set_target_properties(fake-gpu-worker PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
+  add_library(fake_nvml MODULE fake_gpu/nvml.cc)
+  target_link_libraries(fake_nvml PRIVATE ainode_settings)
+  set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1
+    CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake_gpu)
 endif()
-
-add_library(fake_nvml MODULE fake_gpu/nvml.cc)
-target_link_libraries(fake_nvml PRIVATE ainode_settings)
-set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1
-  CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake_gpu)
 
 ainode_tests(unit_tests USES test_database RUNS ainode_duckdb SOURCES
   base/text_test.cc

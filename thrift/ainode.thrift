@@ -279,7 +279,10 @@ service Forecaster {
   /** Also of the last hundred closed jobs. It does not renew the lease. */
   JobStatus job_status(1: string job_id) throws (1: NodeError error)
 
-  /** Drops the job and its unfinished work. Harmless for an unknown job. */
+  /**
+   * Drops the job and its unfinished work. Harmless for an unknown job. Until then, or until its
+   * lease runs out, even a completed job counts towards the node's max_jobs.
+   */
   void close_job(1: string job_id) throws (1: NodeError error)
 }
 

@@ -10,7 +10,9 @@
 #include <csignal>
 #include <cstring>
 #include <filesystem>
+#include <thread>
 
+#include "ainode/base/clock.h"
 #include "ainode/base/error.h"
 #include "ainode/base/file.h"
 
@@ -38,6 +40,10 @@ void close_descriptors_above(int last_kept) {
   for (const int fd : open) {
     if (fd > last_kept) close(fd);
   }
+}
+
+void remove_openmp_file(int pid) {
+  unlink(cat("/dev/shm/__KMP_REGISTERED_LIB_", pid, "_", getuid()).c_str());
 }
 
 std::vector<char*> c_strings(const std::vector<std::string>& strings) {
@@ -93,21 +99,27 @@ ChildProcess::ChildProcess(const Command& command) {
   }
 }
 
-ChildProcess::~ChildProcess() { kill(); }
+ChildProcess::~ChildProcess() { kill(/*patience_seconds=*/2); }
 
-ExitStatus ChildProcess::wait() {
-  if (!status_) {
-    int status = 0;
-    TEMP_FAILURE_RETRY(waitpid(pid_, &status, 0));
-    status_ = WIFSIGNALED(status) ? ExitStatus{.signal = WTERMSIG(status)}
-                                  : ExitStatus{.code = WEXITSTATUS(status)};
-  }
-  return *status_;
+void ChildProcess::reap(int options) {
+  int status = 0;
+  if (status_ || TEMP_FAILURE_RETRY(waitpid(pid_, &status, options)) == 0) return;
+  status_ = WIFSIGNALED(status) ? ExitStatus{.signal = WTERMSIG(status)}
+                                : ExitStatus{.code = WEXITSTATUS(status)};
 }
 
-ExitStatus ChildProcess::kill() {
+ExitStatus ChildProcess::wait() {
+  reap(0);
+  return status_.value_or(ExitStatus());
+}
+
+std::optional<ExitStatus> ChildProcess::kill(double patience_seconds) {
   if (!status_) ::kill(pid_, SIGKILL);
-  return wait();
+  const Clock::time_point deadline = seconds_from_now(patience_seconds);
+  for (reap(WNOHANG); !status_ && Clock::now() < deadline; reap(WNOHANG)) {
+    std::this_thread::sleep_for(Milliseconds(1));
+  }
+  return status_;
 }
 
 }  // namespace ainode

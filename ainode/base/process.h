@@ -24,7 +24,7 @@ struct ExitStatus {
   std::string to_string() const;
 };
 
-// A child process, which is killed and reaped when its owner goes.
+// A child process, which is killed when its owner goes, and reaped unless it is stuck.
 class ChildProcess {
  public:
   explicit ChildProcess(const Command& command);
@@ -34,15 +34,21 @@ class ChildProcess {
 
   int pid() const { return pid_; }
   ExitStatus wait();
-  // A child that has already ended keeps its own status.
-  ExitStatus kill();
+  // A child that has already ended keeps its own status. Nothing if it has not ended after that
+  // long, as when it is stuck in a driver.
+  std::optional<ExitStatus> kill(double patience_seconds);
 
  private:
+  void reap(int options);
+
   int pid_ = 0;
   std::optional<ExitStatus> status_;
 };
 
 void close_descriptors_above(int last_kept);
+
+// LLVM's OpenMP makes a file in /dev/shm for each process, and removes it only at a regular exit.
+void remove_openmp_file(int pid);
 
 // The arguments as exec(3) takes them, pointing into `strings`.
 std::vector<char*> c_strings(const std::vector<std::string>& strings);

@@ -21,7 +21,7 @@ void fields(message::Step& m, auto& visit) {
 }
 void fields(message::Predicted& m, auto& visit) { visit(m.id, m.prediction); }
 void fields(message::StepDone& m, auto& visit) {
-  visit(m.outcome, m.finished, m.partial, m.step_bytes, m.peak_bytes);
+  visit(m.outcome, m.finished, m.partial, m.step_bytes, m.peak_bytes, m.held_bytes);
 }
 
 // Copies a message to a slot when Byte is char, and from one when it is const char.

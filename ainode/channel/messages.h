@@ -75,8 +75,9 @@ struct StepDone {
   std::vector<Predicted> partial;
   // What the step's own tensors took at their peak.
   int64_t step_bytes = 0;
-  // All that the worker held at the step's peak.
+  // All that the worker held at the step's peak, and after it.
   int64_t peak_bytes = 0;
+  int64_t held_bytes = 0;
 };
 
 using Message = std::variant<Load, Ready, Refused, Step, Progress, StepDone>;

@@ -28,23 +28,26 @@ std::string read_token(const ConfigTable& table, std::string_view key) {
 
 AuthOptions read_auth(const ConfigTable& file) {
   const ConfigTable table = file.table("auth", {"token", "admin_token"});
-  if (!table.has("token") && !table.has("admin_token")) return {};
+  if (!file.has("auth")) return {};
   AuthOptions auth{read_token(table, "token"), read_token(table, "admin_token")};
   if (auth.token == auth.admin_token)
     table.reject("admin_token", "admin_token must differ from token");
   return auth;
 }
 
-// A relative one starts at the config file's folder.
+// A relative path starts at the config file's folder.
+std::string beside_config(std::string_view path, const Config& config) {
+  return absolute_path(std::filesystem::path(config.source).parent_path() / path);
+}
+
 std::string read_path(const ConfigTable& table, std::string_view key, const Config& config) {
   const std::string path = table.text(key).value_or("");
-  if (path.empty()) return "";
-  return absolute_path(std::filesystem::path(config.source).parent_path() / path);
+  return path.empty() ? "" : beside_config(path, config);
 }
 
 void read_tls(const ConfigTable& file, Config& config) {
   const ConfigTable table = file.table("tls", {"certificate", "key"});
-  if (!table.has("certificate") && !table.has("key")) return;
+  if (!file.has("tls")) return;
   TlsOptions& tls = config.tls;
   tls = {read_path(table, "certificate", config), read_path(table, "key", config)};
   if (tls.certificate.empty() || tls.key.empty())
@@ -58,7 +61,10 @@ void read_tls(const ConfigTable& file, Config& config) {
 
 std::optional<Address> read_address(const ConfigTable& node, std::string_view key,
                                     const Config& config) {
-  std::optional<Address> address = node.parsed(key, Address::parse);
+  std::optional<Address> address = node.parsed(key, [&](std::string_view text) {
+    if (text == "unix:" || !take_prefix(text, {"unix:"})) return Address::parse(text);
+    return Address{.socket_path = beside_config(text, config)};
+  });
   if (address && address->uses_tls)
     node.reject(key, cat("write ", key, " as host:port; [tls] is what turns TLS on"));
   if (address && !address->is_local() && !config.auth.is_on()) {

@@ -14,13 +14,17 @@
 namespace ainode {
 namespace {
 
-// SIGTERM and SIGINT as events of the main thread. Make it before any other thread.
+// SIGTERM, SIGINT and SIGHUP as events of the main thread. Make it before any other thread.
 class StopSignals {
  public:
   StopSignals() {
     sigemptyset(&signals_);
     sigaddset(&signals_, SIGTERM);
     sigaddset(&signals_, SIGINT);
+    // A blocked signal arrives even under nohup.
+    struct sigaction hang_up{};
+    sigaction(SIGHUP, nullptr, &hang_up);
+    if (hang_up.sa_handler != SIG_IGN) sigaddset(&signals_, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
     std::signal(SIGPIPE, SIG_IGN);
   }
@@ -37,8 +41,9 @@ class StopSignals {
 // The parts of a node, wired together. Each uses only those declared before it.
 class Node {
  public:
-  explicit Node(Config config)
-      : config_(with_metrics(std::move(config))),
+  Node(const StopSignals& signals, Config config)
+      : signals_(signals),
+        config_(with_metrics(std::move(config))),
         pools_(loop_, config_.pools),
         registry_(
             HubOptions::from_environment(),
@@ -50,12 +55,20 @@ class Node {
 
   Server& server() { return server_; }
 
+  void serve_own_user_too() {
+    if (const std::optional<std::string> obstacle = take_own_socket()) {
+      AINODE_LOG(WARNING) << *obstacle << "; to use this node, set AINODE_ADDRESS="
+                          << config_.listen.to_string();
+    }
+  }
+
   void run(const std::optional<LogFile>& log, bool leaves_when_idle) {
     AINODE_LOG(INFO) << "ainode " << AINODE_VERSION << " is serving as process " << getpid();
     for (const PoolOptions& pool : config_.pools.pools) registry_.fetch(find_model(pool.model));
     Clock::time_point last_retry = Clock::now();
     while (!signals_.arrives_within(Milliseconds(500))) {
       if (log) log->rotate_if_full();
+      if (awaits_own_socket_) take_own_socket();
       if (seconds_since(last_retry) > kRetrySeconds) {
         retry_failed_pools();
         last_retry = Clock::now();
@@ -75,6 +88,18 @@ class Node {
     config.pools.events = metrics_.pool_events();
     config.jobs.on_closed = [this](const JobStatus& job) { metrics_.count_job(job); };
     return config;
+  }
+
+  // Returns why not. A service may have no home folder, or one that it cannot write to.
+  std::optional<std::string> take_own_socket() {
+    awaits_own_socket_ = false;
+    try {
+      if (server_.listen(Address::own_node())) return std::nullopt;
+    } catch (const Error& error) {
+      return error.what();
+    }
+    awaits_own_socket_ = true;
+    return "a node of your own is already running, and commands go to that one until it stops";
   }
 
   // A job would make them try again, but none is sent to a node that is not ready.
@@ -102,7 +127,7 @@ class Node {
     AINODE_LOG(INFO) << "stopped";
   }
 
-  const StopSignals signals_;
+  const StopSignals& signals_;
   Metrics metrics_;
   const Config config_;
   EventLoop loop_;
@@ -110,6 +135,7 @@ class Node {
   Registry registry_;
   Jobs jobs_;
   Server server_;
+  bool awaits_own_socket_ = false;
 };
 
 // Leaves the caller's session and descriptors, so that the node neither dies with a shell nor holds
@@ -123,19 +149,6 @@ bool detach() {
   return true;
 }
 
-// A service may have no home folder, or one that it cannot write to.
-void serve_own_user_too(Server& server, const Address& address) {
-  std::string obstacle =
-      "a node of your own is already running, and commands (`ainode stop` too) go to that one";
-  try {
-    if (address == Address::own_node() || server.listen(Address::own_node())) return;
-  } catch (const Error& error) {
-    obstacle = error.what();
-  }
-  AINODE_LOG(WARNING) << obstacle
-                      << "; to use this node, set AINODE_ADDRESS=" << address.to_string();
-}
-
 void require_listening(bool is_listening, const Address& address) {
   if (is_listening) return;
   fail(ErrorCode::kUnavailable, "another node is listening on ", address.to_string(),
@@ -145,16 +158,17 @@ void require_listening(bool is_listening, const Address& address) {
 }  // namespace
 
 void serve(const std::optional<std::string>& config_path) {
+  const StopSignals signals;
   const Config config = load_config(config_path);
   std::optional<LogFile> log;
   if (!config.log_file.empty()) log.emplace(config.log_file, config.max_log_bytes);
   start_logging("ainode");
-  Node node(config);
+  Node node(signals, config);
   require_listening(node.server().listen(config.listen, config.tls.context), config.listen);
   if (const std::optional<Address>& address = config.metrics_listen) {
     require_listening(node.server().listen_for_monitors(*address, config.tls.context), *address);
   }
-  serve_own_user_too(node.server(), config.listen);
+  if (!config.listen.is_own_node()) node.serve_own_user_too();
   if (!config.listen.is_local() && !config.tls.context) {
     AINODE_LOG(WARNING) << "tokens and series cross the network unencrypted; [tls] prevents that";
   }
@@ -164,9 +178,10 @@ void serve(const std::optional<std::string>& config_path) {
 
 void serve_on_demand() {
   if (!detach()) return;
+  const StopSignals signals;
   const Config config = load_config(std::nullopt);
   const std::optional<LogFile> log(std::in_place, in_ainode_home("node.log"), config.max_log_bytes);
-  Node node(config);
+  Node node(signals, config);
   // Until the node listens, errors go to whoever started it, and nothing else may.
   start_logging("ainode");
   FLAGS_minloglevel = google::GLOG_FATAL;

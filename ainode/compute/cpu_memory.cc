@@ -53,7 +53,7 @@ class CountingAllocator final : public c10::Allocator, public DeviceMemory {
     const auto size = static_cast<int64_t>(bytes);
     char* data = arena_ == nullptr || lasting_scopes > 0 ? map_alone(round_up(size, kPageBytes))
                                                          : place(round_up(size, 64));
-    peak_bytes_ = std::max(peak_bytes_, held_bytes());
+    peak_bytes_ = std::max(peak_bytes_, counted_bytes());
     return {data, data, release, c10::DeviceType::CPU};
   }
 
@@ -64,12 +64,12 @@ class CountingAllocator final : public c10::Allocator, public DeviceMemory {
 
   int64_t live_bytes() const override {
     const std::scoped_lock lock(mutex_);
-    return held_bytes();
+    return counted_bytes();
   }
 
   int64_t take_peak_bytes() override {
     const std::scoped_lock lock(mutex_);
-    return std::exchange(peak_bytes_, held_bytes());
+    return std::exchange(peak_bytes_, counted_bytes());
   }
 
   void set_limit_bytes(int64_t limit, int64_t host_bytes) override {
@@ -89,7 +89,7 @@ class CountingAllocator final : public c10::Allocator, public DeviceMemory {
     const std::scoped_lock lock(mutex_);
     release_arena_beyond(0);
     malloc_trim(0);
-    return resident_memory().current_bytes - held_bytes();
+    return resident_memory().current_bytes - counted_bytes();
   }
 
   // oneDNN generates code for new shapes, and the heap has gaps.
@@ -97,6 +97,7 @@ class CountingAllocator final : public c10::Allocator, public DeviceMemory {
     return 24 * kMiB + budget_bytes / 50;
   }
 
+  int64_t held_bytes() const override { return resident_memory().current_bytes; }
   int64_t most_held_bytes() const override { return resident_memory().peak_bytes; }
 
  private:
@@ -105,15 +106,15 @@ class CountingAllocator final : public c10::Allocator, public DeviceMemory {
   int64_t arena_end() const {
     return placed_.empty() ? 0 : placed_.rbegin()->first + placed_.rbegin()->second - arena_;
   }
-  int64_t held_bytes() const { return mapped_bytes_ + arena_end(); }
+  int64_t counted_bytes() const { return mapped_bytes_ + arena_end(); }
 
   [[noreturn]] void refuse(int64_t bytes) const {
     fail(ErrorCode::kResourceExhausted, "no room for a tensor of ", format_bytes(bytes), " beside ",
-         format_bytes(held_bytes()), " in use");
+         format_bytes(counted_bytes()), " in use");
   }
 
   char* map_alone(int64_t bytes) {
-    if (held_bytes() + bytes > limit_bytes_) refuse(bytes);
+    if (counted_bytes() + bytes > limit_bytes_) refuse(bytes);
     release_arena_beyond(limit_bytes_ - mapped_bytes_ - bytes);
     char* data = map_pages(bytes);
     mapped_.emplace(data, bytes);

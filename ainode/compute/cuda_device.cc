@@ -47,12 +47,13 @@ class CudaMemory final : public DeviceMemory {
   }
 
   void begin_steps() override {}
+  void synchronize() override { c10::cuda::device_synchronize(); }
 
   int64_t measure_overhead_bytes() override {
     // Another program may come or go between the two readings.
     constexpr int64_t kLeastContextBytes = 128 * kMiB;
     constexpr int64_t kMostContextBytes = 1536 * kMiB;
-    c10::cuda::device_synchronize();
+    synchronize();
     allocator::emptyCache();
     const int64_t taken_bytes = free_before_bytes_ - gpu_free_bytes(gpu_.uuid);
     context_bytes_ =
@@ -65,6 +66,7 @@ class CudaMemory final : public DeviceMemory {
     return 128 * kMiB + budget_bytes / 20;
   }
 
+  int64_t held_bytes() const override { return context_bytes_ + reserved().current; }
   int64_t most_held_bytes() const override {
     return std::max(most_held_bytes_, context_bytes_ + reserved().peak);
   }

@@ -20,12 +20,15 @@ class DeviceMemory {
   // The weights are loaded. Tensors from now on are short-lived unless made in a LastingScope, and
   // their memory is kept for reuse.
   virtual void begin_steps() = 0;
+  // Returns once the device has finished writing to the tensors.
+  virtual void synchronize() {}
 
   // Hands freed memory back, and returns what the process then holds besides tensors.
   virtual int64_t measure_overhead_bytes() = 0;
   // What a budget must leave unused, for gaps and for what grows after warm-up.
   virtual int64_t margin_bytes(int64_t budget_bytes) const = 0;
-  // The most that the process has held, by the count of the system or the driver.
+  // What the process holds, and the most that it has, by the count of the system or the driver.
+  virtual int64_t held_bytes() const = 0;
   virtual int64_t most_held_bytes() const = 0;
 };
 

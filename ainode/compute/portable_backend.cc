@@ -65,6 +65,12 @@ class PortableLinear final : public Linear {
   at::Tensor bias_;
 };
 
+// Four classes to each doubling, so that padding adds less than a quarter.
+uint32_t length_class(uint32_t length) {
+  const uint32_t unit = std::max(std::bit_floor(length) / 4, 1U);
+  return length / unit * unit;
+}
+
 // Segments of like length are padded into one batch, so kernel launches do not grow with the
 // number of series.
 class BucketedAttention final : public Attention {
@@ -81,9 +87,10 @@ class BucketedAttention final : public Attention {
       key_rotation_ = table.index_select(0, key_positions);
     }
 
-    std::map<int, std::vector<Segment>> by_length;
+    std::map<std::pair<uint32_t, uint32_t>, std::vector<Segment>> by_length;
     for (const Segment& segment : layout.segments) {
-      by_length[std::bit_width(static_cast<uint32_t>(segment.key_count))].push_back(segment);
+      by_length[{length_class(segment.query_count), length_class(segment.key_count)}].push_back(
+          segment);
     }
     for (const auto& [length, segments] : by_length) {
       Bucket& bucket = buckets_.emplace_back(make_bucket(layout, segments));

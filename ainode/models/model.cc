@@ -42,10 +42,11 @@ std::span<double> RequestState::steps_to_come(int64_t line) {
 }
 
 std::unique_ptr<Model> load_model(const ModelSpec& spec, const std::string& folder,
-                                  const Backend& backend) {
+                                  const Backend& backend,
+                                  const std::function<void()>& on_progress) {
   const auto* loader = std::ranges::find(kLoaders, spec.family, &Loader::family);
   AINODE_ASSERT(loader != kLoaders.end());
-  return loader->load(spec, Weights(spec, folder, backend));
+  return loader->load(spec, Weights(spec, folder, backend, on_progress));
 }
 
 }  // namespace ainode

@@ -60,8 +60,9 @@ class Model {
   virtual std::unique_ptr<Batch> embed(std::span<RequestState* const> requests) const = 0;
 };
 
-// `spec` and `backend` outlive the model.
-std::unique_ptr<Model> load_model(const ModelSpec& spec, const std::string& folder,
-                                  const Backend& backend);
+// `spec` and `backend` outlive the model. `on_progress` is called as each tensor is read.
+std::unique_ptr<Model> load_model(
+    const ModelSpec& spec, const std::string& folder, const Backend& backend,
+    const std::function<void()>& on_progress = [] {});
 
 }  // namespace ainode

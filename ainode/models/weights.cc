@@ -8,13 +8,17 @@
 
 namespace ainode {
 
-Weights::Weights(const ModelSpec& spec, const std::string& folder, const Backend& backend)
-    : file_(cat(folder, "/", kWeightsFile), spec.tensors()), backend_(backend) {}
+Weights::Weights(const ModelSpec& spec, const std::string& folder, const Backend& backend,
+                 std::function<void()> on_read)
+    : file_(cat(folder, "/", kWeightsFile), spec.tensors()),
+      backend_(backend),
+      on_read_(std::move(on_read)) {}
 
 at::Tensor Weights::read(const std::string& name) const {
   const SafetensorsFile::Entry& entry = file_.entry(name);
   at::Tensor tensor = at::empty(entry.dimensions, at::kFloat);
   file_.read(entry, tensor.data_ptr<float>());
+  on_read_();
   return tensor;
 }
 

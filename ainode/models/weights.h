@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -12,7 +13,8 @@ namespace ainode {
 // A module's tensors are named MODULE.weight and MODULE.bias.
 class Weights {
  public:
-  Weights(const ModelSpec& spec, const std::string& folder, const Backend& backend);
+  Weights(const ModelSpec& spec, const std::string& folder, const Backend& backend,
+          std::function<void()> on_read);
 
   const Backend& backend() const { return backend_; }
 
@@ -34,6 +36,7 @@ class Weights {
  private:
   SafetensorsFile file_;
   const Backend& backend_;
+  std::function<void()> on_read_;
 };
 
 }  // namespace ainode

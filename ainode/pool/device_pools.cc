@@ -44,7 +44,7 @@ Site DevicePools::as_site(int64_t weight_bytes) const {
     return {.least_bytes = site.least_bytes};
   }
   for (const auto& [id, pool] : pools_) {
-    if (pool->options().on_demand) site.tenants.push_back(pool->as_tenant());
+    if (pool->options().on_demand && !pool->is_stuck()) site.tenants.push_back(pool->as_tenant());
   }
   return site;
 }
@@ -79,6 +79,7 @@ void DevicePools::offer_turn(const std::function<bool(Pool&)>& take_turn) {
     // A turn goes on, with a second step in flight, only while no other pool is due.
     if (pool_in_turn_ && pool_in_turn_ != id) return;
     if (!take_turn(*pools_.at(id))) continue;
+    turns_.begin(id);
     pool_in_turn_ = id;
     if (options_.max_steps_in_flight() > 1) on_change_();
     return;

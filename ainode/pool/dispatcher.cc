@@ -76,6 +76,7 @@ void Dispatcher::dispatch_soon() {
 }
 
 void Dispatcher::dispatch() {
+  relieve_stalled_pools();
   fail_hopeless_requests();
   remove_spent_pools();
   place_pools();
@@ -97,6 +98,14 @@ bool Dispatcher::take_turn(Pool& pool) {
   return began;
 }
 
+void Dispatcher::relieve_stalled_pools() {
+  for (Pool* pool : all_pools()) {
+    if (!pool->is_overdue()) continue;
+    if (std::ranges::any_of(pools_of(pool->options().model), &Pool::is_idle))
+      pool->replace_worker();
+  }
+}
+
 void Dispatcher::fail_hopeless_requests() {
   for (auto& [model, queue] : queues_) {
     std::optional<Error> failure;
@@ -112,7 +121,8 @@ void Dispatcher::remove_spent_pools() {
   for (DevicePools& device : devices_) {
     std::vector<int> spent;
     for (const auto& [id, pool] : device.pools()) {
-      if (pool->options().on_demand && (pool->failure() || pool->has_left())) spent.push_back(id);
+      const bool is_spent = pool->options().on_demand && (pool->failure() || pool->has_left());
+      if (is_spent && pool->vacate()) spent.push_back(id);
     }
     for (const int id : spent) device.remove(id);
   }
@@ -146,14 +156,14 @@ bool Dispatcher::place(const LocalModel& model, ModelQueue& queue) {
              ", and device ", devices_[roomiest - sites.begin()].options().name, " has ",
              format_bytes(std::max<int64_t>(roomiest->most_bytes(), 0)),
              " beside its configured pools", roomiest->is_gpu ? " and other programs" : "",
-             "; raise its memory, or add a [[pool]] for the model,", kInTheConfig)});
+             "; raise its memory, lower that of its pools, or give the model a smaller [[pool]]",
+             kInTheConfig)});
     return true;
   }
 
   DevicePools& device = devices_[placement->site];
   for (const int id : placement->must_leave) {
-    device.pools().at(id)->leave();
-    if (device.pools().at(id)->has_left()) dispatch_soon();
+    if (device.pools().at(id)->leave()) dispatch_soon();
   }
   if (const std::optional<double> seconds = placement->retry_seconds) {
     placement_retry_ = loop_.after(*seconds, [this] { dispatch_soon(); });

@@ -27,6 +27,7 @@ class Dispatcher {
   void dispatch();
 
   bool take_turn(Pool& pool);
+  void relieve_stalled_pools();
   void fail_hopeless_requests();
   void remove_spent_pools();
   void place_pools();

@@ -11,6 +11,8 @@ namespace {
 
 // Long enough to run at full speed. A newcomer waits for one step, and is answered by the next.
 constexpr double kStepSeconds = 0.1;
+// For a killed worker to end.
+constexpr double kMostEndingSeconds = 10;
 
 int64_t default_step_tokens(double tokens_per_second) {
   return std::llround(std::clamp(tokens_per_second * kStepSeconds, 128.0, 32'768.0));
@@ -27,7 +29,9 @@ Pool::Pool(int id, PoolOptions options, DeviceLedger::Reservation reservation, S
   AINODE_ASSERT(reservation_ != nullptr);
 }
 
-bool Pool::can_start_worker() const { return !worker_ && !failure_ && !back_off_ && !is_leaving_; }
+bool Pool::can_start_worker() const {
+  return !worker_ && !ending_worker_ && !failure_ && !back_off_ && !is_leaving_;
+}
 
 bool Pool::wants_turn() const {
   if (!scheduler_) return can_start_worker() && around_.queue.model;
@@ -129,7 +133,7 @@ void Pool::on_step_done(message::StepDone done) {
   const double seconds = seconds_since(std::max(step.start, last_step_end_));
   last_step_end_ = Clock::now();
   losses_in_a_row_ = 0;
-  worker_bytes_ = std::max(worker_bytes_, done.peak_bytes);
+  worker_bytes_ = done.held_bytes;
   peak_bytes_ = std::max(peak_bytes_, done.peak_bytes);
   step.charge_jobs(done.step_bytes);
 
@@ -152,7 +156,7 @@ void Pool::on_step_done(message::StepDone done) {
 
 void Pool::on_worker_lost(const std::string& cause, Death death) {
   AINODE_LOG(WARNING) << log_tag_ << " lost worker " << worker_->pid() << ": " << cause;
-  worker_.reset();
+  end_worker();
   steps_.clear();
   ++restarts_;
   around_.node.events.on_restart(options_);
@@ -166,7 +170,49 @@ void Pool::on_worker_lost(const std::string& cause, Death death) {
   scheduler_->worker_died(around_.queue.waiting, death);
   answer_finished();
   scheduler_.reset();
+  // A new warm-up shows whether it is the device that fails.
+  if (death == Death::kCrashed && losses_in_a_row_ >= 2) profile_ = {};
   back_off();
+}
+
+bool Pool::is_overdue() const {
+  if (!scheduler_ || !worker_->is_stalled()) return false;
+  return std::ranges::all_of(steps_, [&](const StepRecord& step) {
+    return static_cast<double>(step.tokens) < profile_.tokens_per_second;
+  });
+}
+
+void Pool::replace_worker() {
+  on_worker_lost("a stall, while another pool is idle", Death::kKilled);
+}
+
+void Pool::end_worker() {
+  if (!worker_) return;
+  ending_worker_ = std::move(worker_);
+  watch_ending_worker(Clock::now());
+}
+
+void Pool::watch_ending_worker(Clock::time_point killed) {
+  if (ending_worker_->end()) {
+    ending_worker_.reset();
+    if (std::exchange(is_stuck_, false)) retry();
+    around_.on_change();
+    return;
+  }
+  const double seconds = seconds_since(killed);
+  if (seconds > kMostEndingSeconds && !std::exchange(is_stuck_, true)) {
+    give_up(ErrorCode::kUnavailable,
+            cat("its last worker, process ", ending_worker_->pid(),
+                ", was killed but does not end; see whether a disk or a driver hangs"));
+  }
+  ending_watch_ = around_.loop.after(std::clamp(seconds / 4, 0.005, 1.0),
+                                     [=, this] { watch_ending_worker(killed); });
+}
+
+bool Pool::vacate() {
+  end_worker();
+  scheduler_.reset();
+  return !ending_worker_;
 }
 
 void Pool::on_failed_start(const Error& error, Death death) {
@@ -184,7 +230,7 @@ void Pool::back_off() {
 }
 
 void Pool::give_up(ErrorCode code, const std::string& reason) {
-  worker_.reset();
+  end_worker();
   start_blame_ = 0;
   losses_in_a_row_ = 0;
   failure_.emplace(code, cat("the pool for ", options_.model, " on ", options_.device,
@@ -231,7 +277,7 @@ Tenant Pool::as_tenant() const {
 
 std::string_view Pool::state_name() const {
   if (failure_) return "failed";
-  if (!worker_) return "starting";
+  if (!worker_) return is_leaving_ ? "leaving" : "starting";
   if (!scheduler_) return "warming";
   if (worker_->is_stalled()) return "stalled";
   return is_leaving_ ? "leaving" : "ready";

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "ainode/pool/status.h"
 #include "ainode/pool/step_record.h"
@@ -42,11 +43,26 @@ class Pool {
   const std::optional<Error>& failure() const { return failure_; }
   // Sets that. No request may be running.
   void give_up(ErrorCode code, const std::string& reason);
-  void retry() { failure_.reset(); }
+  // Its last worker does not end.
+  bool is_stuck() const { return is_stuck_; }
+  // In vain while it is stuck.
+  void retry() {
+    if (!is_stuck_) failure_.reset();
+  }
+
+  // Its worker has stalled in steps that should take a moment.
+  bool is_overdue() const;
+  bool is_idle() const { return scheduler_ && !is_leaving_ && scheduler_->running() == 0; }
+  // So that another pool gets its requests.
+  void replace_worker();
 
   // It admits nothing more, and has left once its running requests are finished.
-  void leave() { is_leaving_ = true; }
+  // False if that was so already.
+  bool leave() { return !std::exchange(is_leaving_, true); }
   bool has_left() const { return is_leaving_ && (!scheduler_ || scheduler_->running() == 0); }
+
+  // For one that has left or failed. Ends its worker, and says whether that is gone.
+  bool vacate();
 
   void cancel_job(JobId job);
 
@@ -73,6 +89,8 @@ class Pool {
   void on_worker_lost(const std::string& cause, Death death);
   void on_failed_start(const Error& error, Death death);
   void back_off();
+  void end_worker();
+  void watch_ending_worker(Clock::time_point killed);
 
   // Passes the finished queue on to the jobs, taking the predictions from `predicted`.
   void answer_finished(std::vector<message::Predicted> predicted = {});
@@ -86,7 +104,11 @@ class Pool {
 
   std::optional<Error> failure_;
   bool is_leaving_ = false;
+  bool is_stuck_ = false;
   std::unique_ptr<WorkerProcess> worker_;
+  // Killed, but it may still hold its memory, so no other starts.
+  std::unique_ptr<WorkerProcess> ending_worker_;
+  EventLoop::Subscription ending_watch_;
   // From the first worker that became ready.
   Profile profile_;
   // Set while a worker is warm.
@@ -97,7 +119,7 @@ class Pool {
   int losses_in_a_row_ = 0;
   int start_blame_ = 0;
   int64_t restarts_ = 0;
-  // The most that this worker has held, and that any has.
+  // What this worker holds, and the most that any has.
   int64_t worker_bytes_ = 0;
   int64_t peak_bytes_ = 0;
 

@@ -43,6 +43,17 @@ WorkerProcess::WorkerProcess(EventLoop& loop, const WorkerOptions& options,
       process_(worker_command(options, device, worker_end)),
       reader_(loop.on_readable(channel_.fd(), [this] { on_readable(); })) {}
 
+WorkerProcess::~WorkerProcess() {
+  end();
+  remove_openmp_file(pid());
+}
+
+std::optional<ExitStatus> WorkerProcess::end(double patience_seconds) {
+  reader_.reset();
+  watchdog_.reset();
+  return process_.kill(patience_seconds);
+}
+
 void WorkerProcess::send(const message::Message& message) {
   channel_.send(message);
   if (++unanswered_ == 1) restart_watchdog();
@@ -56,7 +67,7 @@ void WorkerProcess::restart_watchdog() {
   watchdog_ = loop_.after(stall_seconds, [=, this] {
     is_stalled_ = true;
     watchdog_ = loop_.after(timeout_seconds_ - stall_seconds, [this] {
-      lose(cat("no progress for ", timeout_seconds_, " seconds"));
+      lose(cat("no progress for ", timeout_seconds_, " seconds (worker_timeout_seconds)"));
     });
     std::function(callbacks_.on_stalled)();
   });
@@ -84,12 +95,12 @@ void WorkerProcess::on_readable() {
 }
 
 void WorkerProcess::lose(const std::optional<std::string>& cause) {
-  reader_.reset();
-  watchdog_.reset();
-  const ExitStatus status = process_.kill();
+  // One that has closed its channel is nearly gone.
+  const std::optional<ExitStatus> status = end(cause ? 0 : 0.5);
+  const bool was_killed = !cause && status && status->signal == SIGKILL;
   std::function(callbacks_.on_lost)(
-      cause.value_or(status.to_string()),
-      !cause && status.signal == SIGKILL ? Death::kKilled : Death::kCrashed);
+      cause.value_or(status ? status->to_string() : "a closed channel"),
+      was_killed ? Death::kKilled : Death::kCrashed);
 }
 
 }  // namespace ainode

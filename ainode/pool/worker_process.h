@@ -12,8 +12,7 @@
 
 namespace ainode {
 
-// One life of a worker, watched from the event loop. Destroying it kills and reaps the process; any
-// callback may do that.
+// One life of a worker, watched from the event loop. Any callback may end or destroy it.
 class WorkerProcess {
  public:
   struct Callbacks {
@@ -21,17 +20,21 @@ class WorkerProcess {
     std::function<void(message::Message)> on_answer;
     // It has been silent for a few seconds, and may be hung.
     std::function<void()> on_stalled;
-    // It died, hung or sent nonsense, and is no longer running.
+    // It died, hung or sent nonsense, and has been killed.
     std::function<void(const std::string& cause, Death death)> on_lost;
   };
 
   WorkerProcess(EventLoop& loop, const WorkerOptions& options, const DeviceOptions& device,
                 Callbacks callbacks);
+  ~WorkerProcess();
 
   int pid() const { return process_.pid(); }
   bool is_stalled() const { return is_stalled_; }
   void send(const message::Message& message);
   void request_cancel(int64_t place) { channel_.request_cancel(place); }
+  // Kills it, after which nothing is called back. Returns how it ended, or nothing while the system
+  // has yet to release it.
+  std::optional<ExitStatus> end(double patience_seconds = 0);
 
  private:
   WorkerProcess(EventLoop& loop, const WorkerOptions& options, const DeviceOptions& device,

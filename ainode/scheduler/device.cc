@@ -19,9 +19,9 @@ void DeviceTurns::rank(std::vector<int>& pools) const {
   std::ranges::stable_sort(pools, {}, [this](int pool) { return used_by(pool); });
 }
 
-void DeviceTurns::charge(int pool, double seconds) {
+void DeviceTurns::begin(int pool) {
   floor_seconds_ = used_by(pool);
-  used_seconds_[pool] = floor_seconds_ + seconds;
+  used_seconds_[pool] = floor_seconds_;
 }
 
 }  // namespace ainode

@@ -38,7 +38,9 @@ class DeviceTurns {
  public:
   // Sorts pools by their claim to the next turn, the strongest first.
   void rank(std::vector<int>& pools) const;
-  void charge(int pool, double seconds);
+  void begin(int pool);
+  // Any number of times during and after a turn.
+  void charge(int pool, double seconds) { used_seconds_[pool] += seconds; }
   void forget(int pool) { used_seconds_.erase(pool); }
 
  private:

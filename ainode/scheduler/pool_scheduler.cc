@@ -39,6 +39,11 @@ bool PoolScheduler::fits_one_step(const PassSize& size, int64_t room_bytes) cons
          cost_.bytes(size) <= std::min(room_bytes, step_ceiling_bytes_);
 }
 
+bool PoolScheduler::is_seated(JobId job) const {
+  return std::ranges::any_of(running_,
+                             [&](const Running& request) { return request.ticket.job == job; });
+}
+
 bool PoolScheduler::has_room_for(const Ticket& ticket) const {
   int64_t largest_pass = cost_.bytes(ticket.work.largest_pass());
   for (const Running& request : running_) {
@@ -75,7 +80,8 @@ void PoolScheduler::activate(WaitingQueue& waiting, bool may_refuse) {
     } else if (bytes_alone > limits_.work_bytes && may_refuse) {
       finished_.push_back({waiting.pop(seated).id, Ending::kOverBudget, bytes_alone});
     } else if (!has_room_for(*head)) {
-      return;
+      if (!is_seated(head->job)) return;
+      seated.insert(head->job);
     } else if (has_seat_for(*head)) {
       // It came while those ran, so its turn is before theirs.
       const auto place = std::ranges::find(running_, true, &Running::ran_last);

@@ -57,9 +57,9 @@ class PoolScheduler {
  public:
   PoolScheduler(const PoolLimits& limits, const StepCost& cost) : limits_(limits), cost_(cost) {}
 
-  // Admits requests from the head of `waiting` while they fit. None passes a head that waits for
-  // memory; one that waits for room in a step is passed by jobs with nothing running. A head that
-  // can never fit is refused, or if `may_refuse` is false left for a larger pool.
+  // Admits requests from the head of `waiting` while they fit. A head that must wait is passed only
+  // while its job has another request running, so it cannot starve. A head that can never fit is
+  // refused, or if `may_refuse` is false left for a larger pool.
   void activate(WaitingQueue& waiting, bool may_refuse);
 
   // Chooses the next step, taking the running requests in rotation. Unless the plan is empty it is
@@ -117,6 +117,7 @@ class PoolScheduler {
   bool is_oversized(const Running& request) const;
   bool fits_one_step(const PassSize& size, int64_t room_bytes) const;
 
+  bool is_seated(JobId job) const;
   bool has_room_for(const Ticket& ticket) const;
   bool has_seat_for(const Ticket& ticket) const;
   Running* choose_leader();

@@ -39,8 +39,8 @@ class ScopedJob {
 
 class ForecasterHandler final : public api::ForecasterIf {
  public:
-  ForecasterHandler(const Services& services, const Stream& stream, Rights& rights)
-      : services_(services), jobs_(services.jobs), stream_(stream), rights_(rights) {}
+  ForecasterHandler(const Services& services, const Stream& stream, Rights& rights, CallRoom& room)
+      : services_(services), jobs_(services.jobs), stream_(stream), rights_(rights), room_(room) {}
 
   void handshake(api::HandshakeReply& reply, const api::HandshakeRequest& request) override {
     answer(services_, [&] { log_in(request.token); });
@@ -92,24 +92,30 @@ class ForecasterHandler final : public api::ForecasterIf {
   }
 
   void run_whole_job(api::ForecastReply& reply, const api::ForecastRequest& request) {
+    int64_t reply_bytes = 0;
+    const auto add_to_reply = [&](int64_t bytes) {
+      reply_bytes += bytes;
+      if (reply_bytes > api::g_ainode_constants.MAX_FRAME_BYTES - kKiB) {
+        fail(ErrorCode::kResourceExhausted,
+             "the results do not fit one frame; send fewer series, or use open_job and exchange");
+      }
+      room_.take(bytes);
+    };
+    const int64_t empty_bytes = SeriesResult().size_bytes();
+    add_to_reply(std::ssize(request.series) * empty_bytes);
     const std::vector<Series> series = from_wire(request.series);
     const ScopedJob job(jobs_, from_wire(request.options));
     reply.__set_model(job->status().model);
     reply.__set_results(std::vector<api::SeriesResult>(series.size()));
 
     ExchangeRequest next{.end_of_input = true, .max_wait = Milliseconds(100)};
-    int64_t room_bytes = api::g_ainode_constants.MAX_FRAME_BYTES - kKiB;
     while (true) {
       next.series = std::span(series).subspan(next.sequence);
       const ExchangeReply exchanged = job->exchange(next);
       if (exchanged.status.error) throw Error(*exchanged.status.error);
       for (const SeriesResult& result : exchanged.results) {
+        add_to_reply(result.size_bytes() - empty_bytes);
         reply.results[result.index] = to_wire(result);
-        room_bytes -= result.size_bytes();
-      }
-      if (room_bytes < 0) {
-        fail(ErrorCode::kResourceExhausted,
-             "the results do not fit one frame; send fewer series, or use open_job and exchange");
       }
       if (exchanged.status.state == JobState::kCompleted) return;
       if (stream_.has_hung_up()) fail(ErrorCode::kCancelled, "the client hung up");
@@ -122,6 +128,7 @@ class ForecasterHandler final : public api::ForecasterIf {
   Jobs& jobs_;
   const Stream& stream_;
   Rights& rights_;
+  CallRoom& room_;
 };
 
 class AdminHandler final : public api::AdminIf {
@@ -159,10 +166,11 @@ class AdminHandler final : public api::AdminIf {
 }  // namespace
 
 std::shared_ptr<apache::thrift::TProcessor> make_processor(const Services& services,
-                                                           const Stream& stream, Rights& rights) {
+                                                           const Stream& stream, Rights& rights,
+                                                           CallRoom& room) {
   auto processor = std::make_shared<apache::thrift::TMultiplexedProcessor>();
   processor->registerDefault(std::make_shared<api::ForecasterProcessor>(
-      std::make_shared<ForecasterHandler>(services, stream, rights)));
+      std::make_shared<ForecasterHandler>(services, stream, rights, room)));
   processor->registerProcessor(
       "Admin", std::make_shared<api::AdminProcessor>(std::make_shared<AdminHandler>(services)));
   return processor;

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "ainode/net/stream.h"
+#include "ainode/service/call_room.h"
 #include "ainode/service/services.h"
 
 namespace apache::thrift {
@@ -14,6 +15,7 @@ namespace ainode {
 // Answers the calls of thrift/ainode.thrift for one connection. A handshake may raise `rights`,
 // which the caller enforces. The references outlive it.
 std::shared_ptr<apache::thrift::TProcessor> make_processor(const Services& services,
-                                                           const Stream& stream, Rights& rights);
+                                                           const Stream& stream, Rights& rights,
+                                                           CallRoom& room);
 
 }  // namespace ainode

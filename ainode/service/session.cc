@@ -17,23 +17,28 @@ constexpr double kPatienceSeconds = 10;
 constexpr int64_t kMostBytesWithoutRights = 4 * kKiB;
 // Holds the name of any method.
 constexpr int64_t kHeadBytes = 64;
-constexpr int64_t kChunkBytes = 256 * kKiB;
+constexpr int64_t kChunkBytes = CallRoom::kFreeBytes;
 
 // Thrift sizes a list from its header, and an item of one byte takes a hundred in memory.
 class BoundedLists final : public protocol::TProtocolDecorator {
  public:
-  explicit BoundedLists(std::string_view frame)
+  BoundedLists(std::string_view frame, CallRoom& room)
       : TProtocolDecorator(MemoryProtocol(frame).get()),
+        room_(room),
         items_left_(std::min(kKiB + std::ssize(frame) / 4, 2 * kMiB)) {}
 
   uint32_t readListBegin_virt(protocol::TType& type, uint32_t& size) override {
     const uint32_t bytes = TProtocolDecorator::readListBegin_virt(type, size);
     items_left_ -= size;
     if (items_left_ < 0) throw protocol::TProtocolException("its lists have too many items");
+    room_.take(size * kItemBytes);
     return bytes;
   }
 
  private:
+  static constexpr int64_t kItemBytes = 256;
+
+  CallRoom& room_;
   int64_t items_left_;
 };
 
@@ -93,9 +98,9 @@ class Session {
   Session(Stream& stream, Rights rights, const Services& services, Room& frame_room)
       : stream_(stream),
         services_(services),
-        frame_room_(frame_room),
+        room_(frame_room),
         rights_(rights),
-        processor_(make_processor(services, stream, rights_)) {}
+        processor_(make_processor(services, stream, rights_, room_)) {}
 
   // False if the connection has to end.
   bool serve_frame(const std::optional<Error>& refusal) {
@@ -111,22 +116,22 @@ class Session {
 
     const int64_t length = frame_length(header);
     std::string frame;
-    std::vector<Room::Hold> holds;
     std::optional<Error> obstacle = refusal ? refusal : judge_length(length);
     if (obstacle) read_more(frame, std::min(length, kHeadBytes), 0.5);
     while (!obstacle && std::ssize(frame) < length) {
       // As the bytes come, so that a length alone takes no room from others.
       const int64_t bytes = std::min(length - std::ssize(frame), kChunkBytes);
-      if (!frame.empty()) obstacle = hold_room(bytes, holds);
+      obstacle = take_room(bytes);
       if (!obstacle && !read_more(frame, bytes, kPatienceSeconds)) return refuse_cut_off(frame);
     }
     if (!obstacle) {
       answer(frame);
+      room_.end_call();
       return true;
     }
     refuse(frame, *obstacle);
     const int64_t rest = length - std::ssize(frame);
-    holds.clear();
+    room_.end_call();
     std::string().swap(frame);
     return discard(rest) && !refusal;
   }
@@ -143,12 +148,13 @@ class Session {
     return std::nullopt;
   }
 
-  std::optional<Error> hold_room(int64_t bytes, std::vector<Room::Hold>& holds) const {
-    holds.push_back(frame_room_.hold(bytes));
-    if (frame_room_.free_bytes() >= 0) return std::nullopt;
-    return Error(ErrorCode::kResourceExhausted,
-                 cat("the calls under way fill the node's memory; try again shortly, or raise ",
-                     "max_queued_memory under [limits]", kInTheConfig));
+  std::optional<Error> take_room(int64_t bytes) {
+    try {
+      room_.take(bytes);
+      return std::nullopt;
+    } catch (const Error& error) {
+      return error;
+    }
   }
 
   // False if the peer ends or stalls first.
@@ -184,7 +190,9 @@ class Session {
     if (rights_ < call.needs) return refuse(frame, lacking(rights_));
     const MemoryProtocol out;
     try {
-      processor_->process(std::make_shared<BoundedLists>(frame), out.get(), nullptr);
+      processor_->process(std::make_shared<BoundedLists>(frame, room_), out.get(), nullptr);
+    } catch (const Error& error) {
+      return refuse(frame, error);
     } catch (const std::exception& error) {
       return refuse(frame, bad_frame(error.what()));
     }
@@ -208,7 +216,7 @@ class Session {
 
   Stream& stream_;
   const Services& services_;
-  Room& frame_room_;
+  CallRoom room_;
   Rights rights_;
   const Clock::time_point handshake_deadline_ = seconds_from_now(kPatienceSeconds);
   const std::shared_ptr<apache::thrift::TProcessor> processor_;

@@ -1,6 +1,7 @@
 #include "ainode/worker/engine.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "ainode/base/clock.h"
@@ -49,6 +50,8 @@ StepOutcome Engine::run_pass(InFlight& step, double slice_seconds) {
     while (pass.next_layer < model_.layer_count()) {
       if (!keep_going_()) return StepOutcome::kCancelled;
       pass.batch->run_layer(pass.next_layer++);
+      // Or the slice would measure only how long a GPU takes to accept the work.
+      if (std::isfinite(slice_seconds)) memory_.synchronize();
       if (seconds_since(start) > slice_seconds && pass.next_layer < model_.layer_count()) {
         yielded = std::move(pass);
         return StepOutcome::kYielded;

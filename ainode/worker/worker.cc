@@ -1,6 +1,7 @@
 #include "ainode/worker/worker.h"
 
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <thread>
@@ -24,8 +25,10 @@ constexpr int64_t kLeastWorkBytes = kMiB;
 Device open_pinned(const message::Load& load, const OpenDevice& open) {
   pin_to_cores(load.cores);
   // A GPU needs only the thread that feeds it.
-  return load.is_gpu ? open(DeviceKind::kCuda, 1)
-                     : open(DeviceKind::kCpu, useful_threads(load.cores));
+  Device device =
+      load.is_gpu ? open(DeviceKind::kCuda, 1) : open(DeviceKind::kCpu, useful_threads(load.cores));
+  remove_openmp_file(getpid());
+  return device;
 }
 
 class Worker {
@@ -81,7 +84,7 @@ class Worker {
 
   void load_weights(const std::string& folder) {
     device_.memory.set_limit_bytes(measure_limit_bytes(), 0);
-    model_ = load_model(*spec_, folder, *device_.backend);
+    model_ = load_model(*spec_, folder, *device_.backend, [this] { report_progress(); });
     profile_.weight_bytes = device_.memory.live_bytes();
     device_.memory.begin_steps();
     engine_ = std::make_unique<Engine>(*spec_, *model_, device_.memory,
@@ -120,6 +123,7 @@ class Worker {
     // The count misses what is not a tensor, and the system's figure pages not yet touched.
     done.peak_bytes =
         std::max(done.peak_bytes + profile_.overhead_bytes, device_.memory.most_held_bytes());
+    done.held_bytes = device_.memory.held_bytes();
     channel_.send(std::move(done));
   }
 
@@ -152,10 +156,11 @@ class Worker {
   std::optional<Worker> worker;
   try {
     worker.emplace(channel, load, open);
-  } catch (const std::exception& error) {
-    // libtorch appends a stack trace.
-    channel.send(message::Refused{std::string(split(error.what(), '\n').front())});
+  } catch (const Error& error) {
+    channel.send(message::Refused{error.what()});
     std::_Exit(0);
+  } catch (const std::exception& error) {
+    end_with(error, load.log_tag);
   }
   try {
     channel.send(worker->ready());

@@ -138,6 +138,15 @@ TEST_P(DeviceTest, TheCapRefusesAStepAndTheDeviceGoesOn) {
   EXPECT_EQ(engine.run(step, kAmpleBytes).finished.size(), 2);
 }
 
+TEST_P(DeviceTest, APassThatYieldsGivesTheSameAnswer) {
+  const Device device = open();
+  const std::unique_ptr<Model> model = load_model(*local.spec, local.folder, *device.backend);
+  device.memory.begin_steps();
+  Engine engine(*local.spec, *model, device.memory, [] { return true; });
+  expect_yielding_to_be_harmless(engine, device.memory,
+                                 sawtooth({.context_length = 2048, .horizon = 8}));
+}
+
 INSTANTIATE_TEST_SUITE_P(Devices, DeviceTest,
                          testing::Combine(testing::Range(-1, static_cast<int>(kGpus.size())),
                                           testing::Values("chronos2", "bolt", "timesfm")),
@@ -151,6 +160,7 @@ INSTANTIATE_TEST_SUITE_P(Devices, DeviceTest,
 TEST(Cuda, AGpuOpensOrItsAbsenceIsNamed) {
   EXPECT_THAT(error_of([] { open_device(DeviceKind::kCuda, 1); }),
               testing::HasSubstr(kGpus.empty() ? "CUDA finds no GPU" : "(no error)"));
+  if (kGpus.empty()) GTEST_SKIP() << "there is no GPU, so the device tests ran on the CPU only";
 }
 #endif
 

@@ -17,6 +17,11 @@ inline std::filesystem::path fake_gpu_folder(const std::string& uuid) {
   return std::filesystem::path(all == nullptr ? "" : all) / uuid;
 }
 
+// While it exists, every step on that GPU faults.
+inline std::string fake_gpu_fault_file(const std::string& uuid) {
+  return fake_gpu_folder(uuid).string() + ".fault";
+}
+
 inline void take_fake_gpu_bytes(const std::string& uuid, int pid, int64_t bytes) {
   const std::filesystem::path folder = fake_gpu_folder(uuid);
   std::filesystem::create_directories(folder);

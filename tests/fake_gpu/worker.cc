@@ -18,6 +18,9 @@ class FakeGpuMemory final : public DeviceMemory {
  public:
   int64_t live_bytes() const override { return tensors_.live_bytes(); }
   int64_t take_peak_bytes() override {
+    if (std::filesystem::exists(fake_gpu_fault_file(uuid_))) {
+      throw std::runtime_error("an illegal memory access was encountered");
+    }
     const int64_t peak_bytes = tensors_.take_peak_bytes();
     most_held_bytes_ = std::max(most_held_bytes_, kContextBytes + peak_bytes);
     return peak_bytes;
@@ -29,6 +32,7 @@ class FakeGpuMemory final : public DeviceMemory {
   void begin_steps() override { tensors_.begin_steps(); }
   int64_t measure_overhead_bytes() override { return kContextBytes; }
   int64_t margin_bytes(int64_t /*budget_bytes*/) const override { return 16 * kMiB; }
+  int64_t held_bytes() const override { return kContextBytes + live_bytes(); }
   int64_t most_held_bytes() const override { return most_held_bytes_; }
 
  private:

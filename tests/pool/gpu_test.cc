@@ -101,6 +101,18 @@ TEST_F(GpuTest, APoolOnDemandGoesWhereThereIsRoomAndTakesNoMore) {
   EXPECT_EQ(pool().budget_bytes, 2 * kGiB);
 }
 
+TEST_F(GpuTest, AWorkerIsReplacedAfterAFaultAndAGpuThatKeepsFaultingFailsItsPool) {
+  start_pool("");
+  const Results expected = forecast({wave(50)});
+  const std::string fault = fake_gpu_fault_file("GPU-1");
+  std::ofstream(fault) << "fault";
+  EXPECT_THAT(error_of([&] { forecast(waves(50, 100)); }), HasSubstr("keeps ending as it starts"));
+  EXPECT_EQ(pool().state, "failed");
+  EXPECT_THAT(home->log(), HasSubstr("illegal memory access"));
+  std::filesystem::remove(fault);
+  expect_same_numbers(forecast({wave(50)}), expected);
+}
+
 TEST_F(GpuTest, StepsShrinkWhenAnotherProgramTakesMemoryAndRecoverWhenItLeaves) {
   start_pool("memory = '1GiB'\nmax_step_tokens = 4000\n");
   const std::vector<api::Series> series = waves(60, 400);

@@ -1,5 +1,8 @@
 // Budgets and faults, with real workers.
 
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
 #include <csignal>
 #include <filesystem>
 
@@ -144,6 +147,22 @@ TEST_F(PoolTest, AHungWorkerIsReplaced) {
   EXPECT_THAT(home.log(), HasSubstr("no progress for 5 seconds"));
 }
 
+TEST_F(PoolTest, AWorkerThatDoesNotEndFailsItsPoolAndHoldsUpNothingElse) {
+  const TestHome home(kSmallModelConfig);
+  run(home.endpoint(), options, {wave(30)});
+  // A parent does not hear of a traced child's end before the tracer does.
+  const int worker = home.status().pools.at(0).pids.at(0);
+  if (ptrace(PTRACE_SEIZE, worker, 0, 0) != 0) GTEST_SKIP() << "needs ptrace";
+  kill(worker, SIGKILL);
+  EXPECT_THAT(error_of([&] { run(home.endpoint(), options, {wave(30)}); }),
+              HasSubstr("does not end"));
+  EXPECT_GT(home.status().devices.at(0).reserved_bytes, 0);
+  waitpid(worker, nullptr, 0);
+  EXPECT_TRUE(eventually([&] {
+    return error_of([&] { run(home.endpoint(), options, {wave(30)}); }) == "(no error)";
+  }));
+}
+
 TEST_F(PoolTest, AKilledNodeLeavesNoWorkerAndTheQueryGoesOn) {
   const TestHome home(kSmallModelConfig);
   const int node = home.status().pid;
@@ -155,6 +174,7 @@ TEST_F(PoolTest, AKilledNodeLeavesNoWorkerAndTheQueryGoesOn) {
   EXPECT_FALSE(is_alive(worker));
   for (const auto& entry : std::filesystem::directory_iterator("/dev/shm")) {
     EXPECT_THAT(entry.path().string(), Not(HasSubstr(cat("ainode-", node, "-"))));
+    EXPECT_THAT(entry.path().string(), Not(HasSubstr(cat("_", worker, "_"))));
   }
 }
 

@@ -94,6 +94,18 @@ TEST_F(Sharing, ReplicasAllWorkAndOneCoversForAnother) {
   EXPECT_TRUE(eventually([&] { return bulk.answered() > before + 10; }));
 }
 
+TEST_F(Sharing, AnIdleReplicaTakesOverFromAStalledOne) {
+  const TestHome home(kSmallModelConfig + pool_for(kSmallModel) + "replicas = 2\n");
+  ASSERT_TRUE(eventually([&] {
+    return std::ranges::count(home.status().pools, "ready", &api::PoolStatus::state) == 2;
+  }));
+  kill(home.status().pools.at(0).pids.at(0), SIGSTOP);
+  api::JobOptions options = integer_job(5);
+  options.__set_timeout(60);
+  EXPECT_EQ(run(home.endpoint(), options, waves(300, 500)).size(), 300);
+  EXPECT_THAT(home.log(), HasSubstr("while another pool is idle"));
+}
+
 TEST_F(Sharing, EveryThreadOfAWorkerKeepsToItsDevicesCores) {
   const std::vector<int> cores = allowed_cores();
   if (cores.size() < 2) GTEST_SKIP() << "needs two cores";

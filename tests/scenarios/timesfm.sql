@@ -11,6 +11,11 @@ SELECT count(*), bool_and(lower <= forecast AND forecast <= upper),
 ----
 1200 | true | true
 
+-- The interval does not collapse where the quantile head ends.
+SELECT min(upper - lower) FILTER (step > 1024) >= 0.999 * avg(upper - lower) FILTER (step BETWEEN 897 AND 1024) FROM long
+----
+true
+
 -- A shorter horizon is the start of a longer one.
 SELECT count(*), max(abs(a.upper - b.upper)) < 1e-4 FROM run('t', 130) a JOIN long b USING (step)
 ----

@@ -100,6 +100,18 @@ TEST_F(PoolSchedulerTest, AShortRequestOvertakesALongRollout) {
   EXPECT_THAT(pool.take_finished(), ElementsAre(FieldsAre(2, Ending::kAnswered, 0)));
 }
 
+TEST_F(PoolSchedulerTest, AShortRequestTakesTheMemoryThatRolloutsLeave) {
+  for (RequestId id = 1; id <= 3; ++id) {
+    Ticket rollout = ticket(id, 1, 1, /*passes=*/5);
+    rollout.work.state_bytes = 60;
+    waiting.push(rollout);
+  }
+  next_step();
+  pool.step_done();
+  waiting.push(ticket(9, 2, 10));
+  EXPECT_THAT(next_step().starting, ElementsAre(9));
+}
+
 TEST_F(PoolSchedulerTest, OutOfMemoryShrinksTheStep) {
   for (RequestId id = 1; id <= 4; ++id) waiting.push(ticket(id, 1, 20));
   EXPECT_EQ(next_step().size.tokens, 80);
@@ -188,7 +200,8 @@ TEST(DeviceTurns, PoolsGetEqualSharesOfTime) {
     std::vector<int> pools = {0, 1};
     turns.rank(pools);
     const double seconds = pools[0] == 0 ? 0.4 : 0.1;
-    turns.charge(pools[0], seconds);
+    turns.begin(pools[0]);
+    for (int part = 0; part < 4; ++part) turns.charge(pools[0], seconds / 4);
     used[pools[0]] += seconds;
   }
   EXPECT_NEAR(used[0], used[1], 0.5);

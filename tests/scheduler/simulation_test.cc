@@ -147,6 +147,7 @@ class Simulation {
       const StepPlan plan = pool.scheduler.plan_step();
       if (plan.empty()) continue;
       send(pool, plan);
+      device.turns.begin(number);
       device.pool_in_turn = number;
       return true;
     }

@@ -96,6 +96,8 @@ TEST_F(FramesTest, FramesThatStallHoldOnlyTheBytesThatCame) {
 
   stalled[0] = send_bytes(frame.substr(0, frame.size() - 1));
   EXPECT_THAT(reply_to(frame), HasSubstr("max_queued_memory"));
+  const std::string empty_series = as_frame(call_with(std::vector(20'000, wave(0))));
+  EXPECT_THAT(reply_to(empty_series), HasSubstr("max_queued_memory"));
   expect_to_be_served();
   // Our own client waits for the room.
   BackgroundJob large(home.endpoint(), integer_job(1), {wave(60'000)});

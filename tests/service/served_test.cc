@@ -215,6 +215,23 @@ TEST_F(Served, ReadinessFollowsTheWorkerAndTheDrain) {
   EXPECT_TRUE(eventually([&] { return get("/readyz") == "503 draining\n"; }));
 }
 
+TEST_F(Served, ItTakesOverFromTheOwnNodeAndDrainsOnAHangUp) {
+  const int own = home.status().pid;
+  std::signal(SIGHUP, SIG_DFL);
+  serve("");
+  ASSERT_TRUE(eventually([&] { return node->err().find("already running") != std::string::npos; }));
+  kill(own, SIGTERM);
+  const Endpoint without_start{Address::own_node()};
+  EXPECT_TRUE(eventually([&] {
+    int pid = 0;
+    error_of([&] { pid = node_status(without_start).pid; });
+    return pid == node->pid();
+  }));
+  kill(node->pid(), SIGHUP);
+  EXPECT_EQ(node->wait().exit_code, 0);
+  EXPECT_THAT(home.log(), HasSubstr("stopped"));
+}
+
 TEST_F(Served, APoolThatCannotStartKeepsTheNodeUnready) {
   serve(kPool + "memory = '64MiB'\n");
   EXPECT_TRUE(eventually([&] { return get("/readyz").ends_with("is failed\n"); }));

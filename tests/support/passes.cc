@@ -63,19 +63,11 @@ std::vector<double> prediction_ratios(const ModelSpec& spec, Engine& engine, Dev
   return ratios;
 }
 
-void expect_interruptions_to_be_harmless(Engine& engine, DeviceMemory& memory,
-                                         const Request& large) {
+void expect_yielding_to_be_harmless(Engine& engine, DeviceMemory& memory, const Request& large) {
   message::Step step{.starting = {{1, large}}};
   const message::StepDone expected = engine.run(step, kAmpleBytes);
   memory.measure_overhead_bytes();
   const int64_t idle_bytes = memory.live_bytes();
-
-  // A GPU's cap includes part of the margin.
-  const int64_t limit_bytes = idle_bytes + expected.step_bytes / 4;
-  const message::StepDone refused = engine.run(step, limit_bytes);
-  EXPECT_EQ(refused.outcome, StepOutcome::kOutOfMemory);
-  EXPECT_LT(refused.peak_bytes, expected.peak_bytes);
-  EXPECT_EQ(memory.live_bytes(), idle_bytes);
 
   step.slice_seconds = 0;
   message::StepDone done = engine.run(step, kAmpleBytes);

@@ -20,8 +20,7 @@ void run_pass(const Model& model, std::span<RequestState* const> requests);
 std::vector<double> prediction_ratios(const ModelSpec& spec, Engine& engine, DeviceMemory& memory,
                                       const StepCost& cost, int trials);
 
-// Checks that a step over the limit, or one that yields, changes no later answer.
-void expect_interruptions_to_be_harmless(Engine& engine, DeviceMemory& memory,
-                                         const Request& large);
+// Checks that a pass which yields to other steps gives the answer of one that does not.
+void expect_yielding_to_be_harmless(Engine& engine, DeviceMemory& memory, const Request& large);
 
 }  // namespace ainode::test

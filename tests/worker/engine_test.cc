@@ -37,8 +37,17 @@ TEST_P(EngineTest, ThePredictedPeakIsAboveTheMeasuredOneByAtMostAQuarter) {
 }
 
 TEST_P(EngineTest, AStepThatIsRefusedOrYieldsChangesNoAnswer) {
-  expect_interruptions_to_be_harmless(*engine, device.memory,
-                                      sawtooth({.context_length = 2048, .horizon = 8}));
+  const Request large = sawtooth({.context_length = 2048, .horizon = 8});
+  const message::Step step{.starting = {{1, large}}};
+  const message::StepDone expected = engine->run(step, kAmpleBytes);
+  const int64_t idle_bytes = device.memory.live_bytes();
+  const message::StepDone refused = engine->run(step, idle_bytes + expected.step_bytes / 4);
+  EXPECT_EQ(refused.outcome, StepOutcome::kOutOfMemory);
+  EXPECT_LT(refused.peak_bytes, expected.peak_bytes);
+  EXPECT_EQ(device.memory.live_bytes(), idle_bytes);
+  EXPECT_EQ(engine->run(step, kAmpleBytes).finished.at(0).prediction,
+            expected.finished.at(0).prediction);
+  expect_yielding_to_be_harmless(*engine, device.memory, large);
 }
 
 TEST_P(EngineTest, ACancelledPassRunsAgainAndPartialStepsAreFinal) {

@@ -45,7 +45,10 @@ void Decoding::Moments::add(double value) {
 double Decoding::Moments::deviation() const { return std::sqrt(squares / count); }
 
 Decoding::Decoding(const TimesFmSpec& spec, const Request& request)
-    : RequestState(spec, request.shape), spec_(spec), summary_(kSigns * spec.width) {
+    : RequestState(spec, request.shape),
+      spec_(spec),
+      summary_(kSigns * spec.width),
+      last_reach_(spec.levels.size()) {
   AINODE_ASSERT(request.shape.rows == 1);
   const std::vector<double> filled = without_gaps(request.context);
   const std::span<const double> kept =
@@ -110,7 +113,8 @@ void Decoding::advance(std::span<const float> outputs) {
   if (!finished()) prepare(medians);
 }
 
-// The median is the point head's, and the distances from it are those of `spreads`.
+// The median is the point head's, and the distances from it are those of `spreads`. The point
+// head's own take the steps fed back for certain, so they get those of the quantile head's end.
 void Decoding::write_step(int64_t step, const BySign& points, const BySign& spreads) {
   const int64_t levels = std::ssize(spec_.levels);
   const int64_t middle = levels / 2;
@@ -118,13 +122,18 @@ void Decoding::write_step(int64_t step, const BySign& points, const BySign& spre
     const int64_t first = step * (levels + 1) + 1;
     return (head[0][first + level] - head[1][first + levels - 1 - level]) / 2;
   };
-  const double shift = average(points, middle) - average(spreads, middle);
+  const double median = average(points, middle);
+  const bool is_past_head = pass() >= spec_.quantile_passes;
   for (const int64_t direction : {-1, 1}) {
-    double inner = average(points, middle);
+    const auto side = static_cast<double>(direction);
+    double reach = 0;
     for (int64_t level = middle; level >= 0 && level < levels; level += direction) {
-      const double own = average(spreads, level) + shift;
-      inner = direction < 0 ? std::min(own, inner) : std::max(own, inner);
-      const double value = inner * scaling_.deviation + scaling_.mean;
+      reach = std::max({reach, side * (average(spreads, level) - average(spreads, middle)),
+                        is_past_head ? last_reach_[level] : 0});
+      if (pass() == spec_.quantile_passes - 1) {
+        last_reach_[level] += reach / static_cast<double>(spec_.steps_per_pass);
+      }
+      const double value = (median + side * reach) * scaling_.deviation + scaling_.mean;
       steps_to_come(level)[step] = is_nonnegative_ ? std::max(value, 0.0) : value;
     }
   }

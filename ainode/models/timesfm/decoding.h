@@ -54,6 +54,8 @@ class Decoding : public RequestState {
   int64_t earlier_tokens_ = 0;
   std::vector<float> features_;
   std::vector<float> summary_;
+  // Each level's mean distance from the median, over the quantile head's last pass.
+  std::vector<double> last_reach_;
 };
 
 }  // namespace ainode
