@@ -71,20 +71,23 @@ def repeating(*actions: Callable[[], object]) -> Iterator[None]:
 def measure_latency(ainode: Path, calls: int) -> None:
     lone = request_for(MODEL, 48, [made_up_series(0)])
     bulk = request_for(MODEL, 48, [made_up_series(seed) for seed in range(414)])
-    uncapped = f'[[pool]]\nmodel = "{MODEL}"\nmax_step_tokens = 8192\n'
+    larger = f'[[pool]]\nmodel = "{MODEL}"\nmax_step_tokens = '
     with (
         running_node(ainode, MODEL) as node,
-        running_node(ainode, MODEL, uncapped) as other,
+        running_node(ainode, MODEL, larger + "1024") as second,
+        running_node(ainode, MODEL, larger + "8192") as third,
         node.connect() as client,
         node.connect() as bulk_client,
-        other.connect() as other_client,
+        second.connect() as second_client,
+        third.connect() as third_client,
     ):
-        for warming in (other_client, client):
+        bulk_clients = (bulk_client, second_client, third_client)
+        for warming in bulk_clients:
             timed(warming, lone)
         idle = statistics.median(timed(client, lone) for _ in range(50))
-        # In turns, so that both meet the same noise.
-        rounds = [(timed(bulk_client, bulk), timed(other_client, bulk)) for _ in range(3)]
-        capped_rate, uncapped_rate = (414 / min(side) for side in zip(*rounds, strict=True))
+        # In turns, so that all meet the same noise.
+        rounds = [[timed(each, bulk) for each in bulk_clients] for _ in range(3)]
+        rates = [414 / min(side) for side in zip(*rounds, strict=True)]
 
         pauses = random.Random(1)
         loaded = []
@@ -99,8 +102,9 @@ def measure_latency(ainode: Path, calls: int) -> None:
         seconds = percentile(loaded, share)
         print(f"  {name:<7}{1000 * seconds:6.0f} ms, {seconds / idle:.1f}x")
     print(
-        f"Bulk: {capped_rate:.1f} series/s with the default of {cap} tokens a step, "
-        f"{uncapped_rate:.1f} with 8192: a cost of {1 - capped_rate / uncapped_rate:.1%}"
+        f"Bulk: {rates[0]:.1f} series/s with the default of {cap} tokens a step, "
+        f"{rates[1]:.1f} with 1024 and {rates[2]:.1f} with 8192: "
+        f"a cost of {1 - rates[0] / max(rates[1:]):.1%}"
     )
 
 

@@ -40,7 +40,8 @@ exception NodeError {
   1: optional string code
   /** The cause and its remedy, for people. */
   2: optional string message
-}
+  // Python cannot raise an immutable one through a context manager.
+} (python.immutable = "false")
 
 struct HandshakeRequest {
   /** The API_VERSION that the client was built with. */

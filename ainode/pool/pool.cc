@@ -10,7 +10,7 @@ namespace ainode {
 namespace {
 
 // Long enough to run at full speed. A newcomer waits for one step, and is answered by the next.
-constexpr double kStepSeconds = 0.1;
+constexpr double kStepSeconds = 0.05;
 // For a killed worker to end.
 constexpr double kMostEndingSeconds = 10;
 
