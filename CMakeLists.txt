@@ -21,7 +21,7 @@ set(AINODE_SANITIZERS "" CACHE STRING "For -fsanitize; builds only what needs no
 
 include(cmake/targets.cmake)
 include(cmake/worker_dependencies.cmake)
-set(folders base spec scheduler channel pool)
+set(folders base spec classical scheduler channel pool)
 if(NOT AINODE_SANITIZERS)
   list(APPEND folders compute models worker)
 else()

@@ -43,7 +43,10 @@ class Node:
 
     def run(self, workload: Workload) -> Run:
         options = ttypes.JobOptions(
-            model=self._model, horizon=workload.horizon, time_type="integer"
+            model=self._model,
+            horizon=workload.horizon,
+            time_type="integer",
+            options=json.dumps({"season": workload.season}),
         )
         requests = [
             ttypes.ForecastRequest(options, [to_series(values) for values in call])

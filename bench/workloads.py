@@ -16,6 +16,7 @@ class Workload:
     horizon: int
     # Each call is a list of series. Calls are made one at a time.
     calls: list[list[Values]]
+    season: int = 1
 
     @property
     def series(self) -> list[Values]:

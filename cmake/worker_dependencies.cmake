@@ -3,6 +3,7 @@ find_package(Threads REQUIRED)
 ainode_import(boost HEADER boost/interprocess/mapped_region.hpp)
 target_link_libraries(external::boost INTERFACE rt)
 ainode_import(json HEADER nlohmann/json.hpp)
+ainode_import(nlopt HEADER nlopt.h LIBRARIES nlopt)
 ainode_import(glog HEADER glog/logging.h LIBRARIES glog)
 target_compile_definitions(external::glog INTERFACE GLOG_USE_GLOG_EXPORT GLOG_USE_GFLAGS)
 

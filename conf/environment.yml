@@ -17,6 +17,7 @@ dependencies:
   - cli11=2
   - tomlplusplus=3
   - nlohmann_json=3
+  - nlopt=2
   - prometheus-cpp=1.3
   - libcurl=8
   - openssl=3

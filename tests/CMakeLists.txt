@@ -20,14 +20,15 @@ endfunction()
 
 # Optimising GoogleTest's macros takes longer than running them.
 add_compile_options(-O0)
-set_source_files_properties(scheduler/simulation_test.cc PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(scheduler/simulation_test.cc spec/checkpoint_test.cc
+  support/random_model.cc PROPERTIES COMPILE_OPTIONS -O1)
 
-add_library(test_files STATIC support/files.cc)
-target_link_libraries(test_files PUBLIC ainode_base external::gtest external::json)
+add_library(test_files STATIC support/files.cc support/random_model.cc)
+target_link_libraries(test_files PUBLIC ainode_spec external::gtest external::json)
 target_compile_definitions(test_files PUBLIC AINODE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 if(TARGET ainode_worker)
-  ainode_tests(device_tests SOURCES device/device_test.cc device/random_model.cc support/passes.cc
+  ainode_tests(device_tests SOURCES device/device_test.cc support/passes.cc
     USES ainode_worker ainode_pool RUNS ainode-worker)
 endif()
 if(AINODE_CUDA_TORCH)
@@ -42,8 +43,8 @@ add_library(test_database STATIC support/database.cc)
 target_link_libraries(test_database PUBLIC test_node ainode_files)
 
 if(TARGET ainode_worker)
-  ainode_tests(model_tests SOURCES models/reference_test.cc support/passes.cc worker/engine_test.cc
-    USES test_node ainode_worker)
+  ainode_tests(model_tests SOURCES models/reference_test.cc models/sktime_test.cc support/passes.cc
+    worker/engine_test.cc USES test_node ainode_worker)
   add_executable(fake-gpu-worker fake_gpu/worker.cc)
   target_link_libraries(fake-gpu-worker PRIVATE ainode_worker)
   set_target_properties(fake-gpu-worker PROPERTIES
@@ -54,22 +55,26 @@ if(TARGET ainode_worker)
     CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake_gpu)
 endif()
 
-ainode_tests(unit_tests USES test_database RUNS ainode_duckdb SOURCES
+ainode_tests(unit_tests USES test_database ainode_classical RUNS ainode_duckdb SOURCES
   base/text_test.cc
   channel/channel_test.cc
+  classical/classical_test.cc
   cli/config_test.cc
   client/series_spool_test.cc
   files/input_table_test.cc
+  registry/catalogue_test.cc
   registry/hub_cache_test.cc
   scheduler/placement_test.cc
   scheduler/scheduler_test.cc
   scheduler/simulation_test.cc
   series/grid_test.cc
   series/quantiles_test.cc
+  spec/checkpoint_test.cc
   spec/spec_test.cc)
 
 ainode_tests(server_tests USES test_node CURL::libcurl
-  RUNS ainode ainode-worker fake-gpu-worker fake_nvml SOURCES
+  RUNS ainode ainode-worker ainode_duckdb fake-gpu-worker fake_nvml SOURCES
+  cli/model_test.cc
   pool/gpu_test.cc
   pool/pool_test.cc
   pool/sharing_test.cc

@@ -262,6 +262,37 @@ struct ForecastReply {
   2: optional list<SeriesResult> results
 }
 
+struct ModelInfo {
+  1: optional string id
+  /**
+   * absent (it is downloaded on first use), ready, loaded (a pool is ready), adding or damaged. In
+   * the last two, the fields that describe the model may be unset.
+   */
+  2: optional string state
+  3: optional bool built_in
+  4: optional string family
+  5: optional string revision
+  /** hf://owner/name, or the folder that it was copied from. */
+  6: optional string source
+  7: optional string licence
+  /** Of its files. */
+  8: optional i64 size_bytes
+  /** What its forecasts are read from: quantiles, point, samples or normal. */
+  9: optional string output
+  10: optional i64 max_context
+  11: optional bool covariates
+  /** A caution, or why it is damaged. */
+  12: optional string note
+  /** These four are known once its files are on the node's machine. */
+  13: optional i64 min_context
+  14: optional i64 steps_per_pass
+  15: optional list<double> quantiles
+  /** The keys of JobOptions.options that it takes. */
+  16: optional list<string> options
+  /** Of a download or a copy under way. */
+  17: optional Progress progress
+}
+
 service Forecaster {
   HandshakeReply handshake(1: HandshakeRequest request) throws (1: NodeError error)
 
@@ -285,6 +316,8 @@ service Forecaster {
    * lease runs out, even a completed job counts towards the node's max_jobs.
    */
   void close_job(1: string job_id) throws (1: NodeError error)
+
+  list<ModelInfo> list_models() throws (1: NodeError error)
 }
 
 struct DeviceStatus {
@@ -317,7 +350,7 @@ struct PoolStatus {
   15: optional double tokens_per_second
   /** Why the pool failed. */
   16: optional string message
-  /** It is not in the config, and gives way when another model needs its memory. */
+  /** It was neither configured nor loaded, and gives way when another model needs its memory. */
   17: optional bool on_demand
 }
 
@@ -340,6 +373,25 @@ service Admin {
 
   /** Its client gets the error "cancelled". A job that has ended stays as it is. */
   JobStatus cancel_job(1: string job_id) throws (1: NodeError error)
+
+  /**
+   * These five return when they are done, which may take minutes; hanging up ends the wait, and an
+   * add or remove. `source` is hf://owner/name[@revision], or a folder of the node's machine within
+   * add_from under its [models].
+   */
+  void add_model(1: string id, 2: string source) throws (1: NodeError error)
+
+  /** Downloads the model's files if need be, and checks them. */
+  void pull_model(1: string id) throws (1: NodeError error)
+
+  /** Refuses new jobs for an added model, waits for its open ones, unloads it and deletes it. */
+  void remove_model(1: string id) throws (1: NodeError error)
+
+  /** Gives the model pools that stay, and waits until they are ready. An empty `device` is any. */
+  void load_model(1: string id, 2: string device) throws (1: NodeError error)
+
+  /** Waits for the jobs that the model has now, and ends its pools. A later job gets one on demand. */
+  void unload_model(1: string id) throws (1: NodeError error)
 
   /** Starts to drain. The node closes this connection when it has stopped. */
   void stop() throws (1: NodeError error)

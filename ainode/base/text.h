@@ -44,6 +44,10 @@ inline std::string counted(int64_t count, std::string_view noun) {
   return cat(count, " ", noun, count == 1 ? "" : "s");
 }
 
+// ASCII letters, digits, ".", "_" and "-", and neither empty nor begun by the last three: safe in a
+// path or a URL.
+bool is_plain_name(std::string_view text);
+
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -17,11 +17,13 @@ namespace ainode::message {
 inline constexpr int64_t kSlotBytes = int64_t{4} << 20;
 // What a step's requests may fill of that, each counted with kBytesPerRequest on top of its values.
 inline constexpr int64_t kStepPayloadBytes = kSlotBytes - (int64_t{1} << 17);
-inline constexpr int64_t kBytesPerRequest = 64;
+inline constexpr int64_t kBytesPerRequest = 96;
 // The rest holds this many ids, twice.
 inline constexpr int64_t kMostRunning = 4096;
 
 struct Load {
+  std::string family;
+  // Empty for a classical model.
   std::string folder;
   std::string log_tag;
   std::vector<int32_t> cores;

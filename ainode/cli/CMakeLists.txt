@@ -1,6 +1,6 @@
 ainode_library(cli
   SOURCES config.cc config_check.cc config_pools.cc config_table.cc files.cc job.cc json.cc
-          log_file.cc serve.cc sql.cc status.cc stop.cc
+          log_file.cc model.cc model_text.cc serve.cc sql.cc status.cc stop.cc
   # In this order, so that libthrift is linked after both.
   USES client service
   PRIVATE external::json tomlplusplus::tomlplusplus)

@@ -15,6 +15,14 @@ void stop();
 void status(bool wants_json);
 void job_list(bool wants_json);
 void job_cancel(const std::string& job_id);
+void model_list(bool wants_json);
+void model_show(const std::string& name, bool wants_json);
+void model_add(const std::string& id, const std::string& source);
+void model_pull(const std::string& name);
+void model_remove(const std::string& id);
+// `device` is empty for any.
+void model_load(const std::string& name, const std::string& device);
+void model_unload(const std::string& name);
 // Replaces this process with the DuckDB shell.
 void sql(const std::vector<std::string>& arguments);
 // Replaces it with the program behind `forecast` and `evaluate`; the first argument says which.

@@ -86,15 +86,24 @@ void read_node(const ConfigTable& file, const Machine& machine, Config& config) 
   config.log_file = read_path(node, "log_file", config);
   config.max_log_bytes =
       node.bytes("max_log_size", machine.memory_bytes).value_or(config.max_log_bytes);
-  if (const auto model = node.parsed("default_model", model_named)) {
-    config.jobs.default_model = (*model)->id;
-  }
+  if (const auto model = read_model(node, "default_model", machine))
+    config.jobs.default_model = model->id;
   const auto read_seconds = [&](std::string_view key, double lowest, double& seconds) {
     seconds = node.number(key, lowest, kYearSeconds).value_or(seconds);
   };
   read_seconds("idle_exit_seconds", 1, config.idle_exit_seconds);
   read_seconds("drain_seconds", 0, config.drain_seconds);
   read_seconds("worker_timeout_seconds", 1, config.pools.worker.timeout_seconds);
+}
+
+void read_models(const ConfigTable& file, Config& config) {
+  const ConfigTable table = file.table("models", {"add_from"});
+  for (const std::string& folder : table.texts("add_from")) {
+    if (folder.empty()) table.reject("add_from", "add_from has an empty path");
+    config.models.add_from.push_back(beside_config(folder, config));
+  }
+  config.models.in_config = {config.jobs.default_model};
+  for (const PoolOptions& pool : config.pools.pools) config.models.in_config.insert(pool.model);
 }
 
 void read_limits(const ConfigTable& file, const Machine& machine, Limits& limits) {
@@ -126,8 +135,8 @@ void read_limits(const ConfigTable& file, const Machine& machine, Limits& limits
 }  // namespace
 
 Config parse_config(std::string_view text, const std::string& source, const Machine& machine) {
-  const ConfigTable file =
-      ConfigTable::parse(text, source, {"node", "device", "pool", "limits", "auth", "tls"});
+  const ConfigTable file = ConfigTable::parse(
+      text, source, {"node", "device", "pool", "models", "limits", "auth", "tls"});
   Config config{.source = source};
   config.pools.worker.program = installed_file("libexec/ainode-worker");
   config.pools.worker.cuda_program = installed_file("libexec/ainode-worker-cuda");
@@ -136,11 +145,12 @@ Config parse_config(std::string_view text, const std::string& source, const Mach
   read_tls(file, config);
   read_limits(file, machine, config.jobs.limits);
   read_devices_and_pools(file, machine, config.pools);
+  read_models(file, config);
   return config;
 }
 
 Config load_config(const std::optional<std::string>& path) {
-  const Machine machine{machine_memory_bytes(), allowed_cores(), visible_gpus};
+  const Machine machine{machine_memory_bytes(), allowed_cores(), visible_gpus, Catalogue::own()};
   const std::string source = path ? *path : in_ainode_home("ainode.toml");
   if (!path && !std::filesystem::exists(source)) return parse_config("", "", machine);
   Config config = parse_config(read_file(source), source, machine);

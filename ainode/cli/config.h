@@ -7,7 +7,7 @@
 
 #include "ainode/base/address.h"
 #include "ainode/base/gpu.h"
-#include "ainode/jobs/jobs.h"
+#include "ainode/jobs/model_admin.h"
 #include "ainode/net/tls.h"
 #include "ainode/pool/options.h"
 #include "ainode/service/auth.h"
@@ -35,6 +35,7 @@ struct Config {
   AuthOptions auth;
   TlsOptions tls;
   JobsOptions jobs;
+  ModelsOptions models;
   PoolsOptions pools;
 };
 
@@ -44,6 +45,7 @@ struct Machine {
   std::vector<int> cores;
   // Asked only for a config that names one, since a driver can take seconds to wake.
   std::function<std::vector<Gpu>()> gpus;
+  Catalogue catalogue;
 };
 
 // Throws an Error that gives `source`, the line, and what is wrong there.

@@ -10,12 +10,15 @@
 namespace ainode {
 namespace {
 
-std::string line(std::string_view key, const std::string& text) {
+std::string in_quotes(const std::string& text) {
   std::ostringstream quoted;
   quoted << std::quoted(text);
-  return cat(key, " = ", quoted.str(), "\n");
+  return quoted.str();
 }
 
+std::string line(std::string_view key, const std::string& text) {
+  return cat(key, " = ", in_quotes(text), "\n");
+}
 std::string line(std::string_view key, double number) { return cat(key, " = ", number, "\n"); }
 std::string line(std::string_view key, int64_t number) { return cat(key, " = ", number, "\n"); }
 
@@ -48,7 +51,10 @@ std::string format_limits(const Limits& limits) {
 }  // namespace
 
 std::string format_config(const Config& config) {
-  std::string text = format_node(config) + format_limits(config.jobs.limits);
+  std::vector<std::string> folders = config.models.add_from;
+  for (std::string& folder : folders) folder = in_quotes(folder);
+  std::string text = cat(format_node(config), "\n[models]\nadd_from = [", join(folders), "]\n",
+                         format_limits(config.jobs.limits));
   if (config.auth.is_on()) text += "\n[auth]\n# token and admin_token are set\n";
   if (config.tls.context)
     text +=

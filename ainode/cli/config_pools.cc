@@ -109,10 +109,16 @@ const DeviceOptions& device_of(const ConfigTable& table,
                              nearest_name(name, names), "'. Declare others under [[device]]"));
 }
 
-PoolOptions read_pool(const ConfigTable& table, const DeviceOptions& device) {
-  const CatalogueEntry* model = table.parsed("model", model_named).value_or(nullptr);
-  if (model == nullptr) table.reject("model", R"(a pool needs a model, as in model = "chronos-2")");
-  if (model->is_baseline()) table.reject("model", "a baseline runs in the node, and needs no pool");
+PoolOptions read_pool(const ConfigTable& table, const DeviceOptions& device,
+                      const Machine& machine) {
+  const std::optional<CatalogueEntry> model = read_model(table, "model", machine);
+  if (!model) table.reject("model", R"(a pool needs a model, as in model = "chronos-2")");
+  if (model->kind == CatalogueEntry::Kind::kBaseline)
+    table.reject("model", "a baseline runs in the node, and needs no pool");
+  if (model->kind == CatalogueEntry::Kind::kClassical && device.is_gpu()) {
+    table.reject("device", cat(model->id, " runs on a CPU only; give its pool such a device"));
+  }
+  const int64_t weight_bytes = model->traits.weight_bytes;
   if (const std::string precision = table.text("precision").value_or("float32");
       precision != "float32") {
     table.reject("precision",
@@ -125,25 +131,24 @@ PoolOptions read_pool(const ConfigTable& table, const DeviceOptions& device) {
       table.integer("max_running", 1, message::kMostRunning).value_or(pool.max_running);
   pool.max_step_tokens = table.integer("max_step_tokens", 1, 1'000'000);
   pool.memory_bytes = table.bytes("memory", device.memory_bytes)
-                          .value_or(std::min(default_pool_bytes(model->size_bytes(), device),
+                          .value_or(std::min(default_pool_bytes(weight_bytes, device),
                                              device.memory_bytes / pool.replicas));
-  if (pool.memory_bytes <= model->size_bytes()) {
-    table.reject(
-        "memory",
-        cat("the pool's memory is ", format_bytes(pool.memory_bytes), ", but the weights of ",
-            model->id, " alone take ", format_bytes(model->size_bytes()), "; give it ",
-            format_bytes(least_pool_bytes(model->size_bytes(), device)), " or more"));
+  if (pool.memory_bytes <= weight_bytes) {
+    table.reject("memory", cat("the pool's memory is ", format_bytes(pool.memory_bytes),
+                               ", but the weights of ", model->id, " alone take ",
+                               format_bytes(weight_bytes), "; give it ",
+                               format_bytes(least_pool_bytes(weight_bytes, device)), " or more"));
   }
   return pool;
 }
 
-void read_pools(const ConfigTable& file, PoolsOptions& options) {
+void read_pools(const ConfigTable& file, const Machine& machine, PoolsOptions& options) {
   std::map<std::string, int64_t> reserved_bytes;
   for (const ConfigTable& table :
        file.tables("pool", {"model", "device", "memory", "replicas", "max_running",
                             "max_step_tokens", "precision"})) {
     const DeviceOptions& device = device_of(table, options.devices);
-    const PoolOptions& pool = options.pools.emplace_back(read_pool(table, device));
+    const PoolOptions& pool = options.pools.emplace_back(read_pool(table, device, machine));
     const int64_t bytes = reserved_bytes[device.name] +=
         std::min(pool.memory_bytes, INT64_MAX / 128) * pool.replicas;
     if (bytes > device.memory_bytes) {
@@ -160,7 +165,7 @@ void read_pools(const ConfigTable& file, PoolsOptions& options) {
 void read_devices_and_pools(const ConfigTable& file, const Machine& machine,
                             PoolsOptions& options) {
   options.devices = read_devices(file, machine);
-  read_pools(file, options);
+  read_pools(file, machine, options);
 }
 
 }  // namespace ainode

@@ -8,7 +8,9 @@ namespace ainode {
 // Reads the [[device]] and [[pool]] tables of `file` into `options`.
 void read_devices_and_pools(const ConfigTable& file, const Machine& machine, PoolsOptions& options);
 
-// For ConfigTable::parsed.
-inline const CatalogueEntry* model_named(const std::string& name) { return &find_model(name); }
+inline std::optional<CatalogueEntry> read_model(const ConfigTable& table, std::string_view key,
+                                                const Machine& machine) {
+  return table.parsed(key, [&](const std::string& name) { return machine.catalogue.find(name); });
+}
 
 }  // namespace ainode

@@ -69,6 +69,17 @@ std::optional<std::string> ConfigTable::text(std::string_view key) const {
   return value;
 }
 
+std::vector<std::string> ConfigTable::texts(std::string_view key) const {
+  if (!has(key)) return {};
+  const toml::array* array = place_->table->get_as<toml::array>(key);
+  if (array == nullptr || (!array->empty() && !array->is_homogeneous<std::string>())) {
+    reject_value(key, R"(a list of texts, as in ["a", "b"])");
+  }
+  std::vector<std::string> values;
+  for (const toml::node& item : *array) values.push_back(item.value_or(std::string()));
+  return values;
+}
+
 std::optional<std::string> ConfigTable::secret(std::string_view key) const {
   if (has(key) && !(*place_->table)[key].is_string())
     reject(key, cat(key, " must be text in quotes"));

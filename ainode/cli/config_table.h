@@ -25,6 +25,7 @@ class ConfigTable {
 
   bool has(std::string_view key) const;
   std::optional<std::string> text(std::string_view key) const;
+  std::vector<std::string> texts(std::string_view key) const;
   // Text that no error quotes.
   std::optional<std::string> secret(std::string_view key) const;
   std::optional<int64_t> integer(std::string_view key, int64_t lowest, int64_t highest) const;

@@ -9,9 +9,10 @@ namespace {
 
 constexpr const char* kEnvironmentHelp = R"(Environment:
   AINODE_ADDRESS  The node to use: host:port, tls://host:port or unix:PATH. Unset, your own starts
-  AINODE_TOKEN    Its token, if it has [auth]; status, job and stop need the admin token
+  AINODE_TOKEN    Its token, if it has [auth]; status, job, model and stop need the admin token
   AINODE_CA_FILE  The authority of its certificate, if the system does not trust that
-  AINODE_HOME     Holds your own node's socket, log and ainode.toml (default ~/.local/share/ainode))";
+  AINODE_HOME     Holds added models, and your own node's socket, log and ainode.toml
+                  (default ~/.local/share/ainode))";
 
 // CLI11 says only that a subcommand is required.
 std::string explain(const CLI::App* app, const CLI::Error& error) {
@@ -29,6 +30,43 @@ std::string explain(const CLI::App* app, const CLI::Error& error) {
                                 : cat("unknown command '", unknown.front(), "'; the nearest is '",
                                       nearest_name(unknown.front(), names), "'");
   return usage_error(cause, path);
+}
+
+void add_model_commands(CLI::App& app) {
+  struct Arguments {
+    std::string id;
+    std::string source;
+    std::string device;
+    bool as_json = false;
+  };
+  const auto given = std::make_shared<Arguments>();
+  CLI::App* model = app.add_subcommand("model", "List, add, remove, load or unload models")
+                        ->require_subcommand(1);
+  const auto add = [&](const char* name, const char* description, std::function<void()> action) {
+    CLI::App* command = model->add_subcommand(name, description)->callback(std::move(action));
+    command->add_option("ID", given->id, "The model's id, as in SQL's model argument")->required();
+    return command;
+  };
+  model->add_subcommand("list", "Show the built-in and added models")
+      ->callback([=] { model_list(given->as_json); })
+      ->add_flag("--json", given->as_json, "Print JSON");
+  add("show", "Show a model's family, licence, limits and warm-up profile", [=] {
+    model_show(given->id, given->as_json);
+  })->add_flag("--json", given->as_json, "Print JSON");
+  add("add", "Check a checkpoint of a known family, and add it under a new id",
+      [=] { model_add(given->id, given->source); })
+      ->add_option("SOURCE", given->source,
+                   "A folder with config.json and safetensors, which is copied; or "
+                   "hf://owner/name[@revision]")
+      ->required();
+  add("pull", "Download a model now, rather than on first use", [=] { model_pull(given->id); });
+  add("remove", "Wait for an added model's jobs, and delete it", [=] { model_remove(given->id); });
+  add("load", "Start a model's pools, and keep them until it is unloaded or the node stops",
+      [=] { model_load(given->id, given->device); })
+      ->add_option("--device", given->device,
+                   "As `ainode status` shows it (default: where there is room)")
+      ->type_name("NAME");
+  add("unload", "Wait for a model's jobs, and end its pools", [=] { model_unload(given->id); });
 }
 
 int run(int argc, char** argv) {
@@ -72,6 +110,8 @@ int run(int argc, char** argv) {
   app.add_subcommand("status", "Show the node's devices and pools")
       ->callback([&] { status(as_json); })
       ->add_flag("--json", as_json, "Print JSON");
+
+  add_model_commands(app);
 
   std::string job_id;
   CLI::App* job =

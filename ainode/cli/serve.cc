@@ -46,11 +46,12 @@ class Node {
         config_(with_metrics(std::move(config))),
         pools_(loop_, config_.pools),
         registry_(
-            HubOptions::from_environment(),
+            Sources::from_environment(),
             {[this](const LocalModel& model) { pools_.provide(model); },
              [this](const std::string& id, const Error& error) { pools_.withhold(id, error); }}),
         jobs_(config_.jobs, loop_, registry_, pools_),
-        server_({jobs_, pools_, metrics_, config_.jobs.limits, config_.auth,
+        models_(config_.models, registry_, pools_, jobs_),
+        server_({jobs_, models_, pools_, metrics_, config_.jobs.limits, config_.auth,
                  [] { kill(getpid(), SIGTERM); }}) {}
 
   Server& server() { return server_; }
@@ -64,7 +65,8 @@ class Node {
 
   void run(const std::optional<LogFile>& log, bool leaves_when_idle) {
     AINODE_LOG(INFO) << "ainode " << AINODE_VERSION << " is serving as process " << getpid();
-    for (const PoolOptions& pool : config_.pools.pools) registry_.fetch(find_model(pool.model));
+    for (const PoolOptions& pool : config_.pools.pools)
+      registry_.fetch(registry_.catalogue().find(pool.model));
     Clock::time_point last_retry = Clock::now();
     while (!signals_.arrives_within(Milliseconds(500))) {
       if (log) log->rotate_if_full();
@@ -73,7 +75,7 @@ class Node {
         retry_failed_pools();
         last_retry = Clock::now();
       }
-      if (leaves_when_idle && !registry_.is_busy() &&
+      if (leaves_when_idle && !registry_.is_busy() && !models_.is_adding() &&
           jobs_.drain_if_idle(config_.idle_exit_seconds)) {
         break;
       }
@@ -107,7 +109,8 @@ class Node {
     for (const PoolStatus& pool : pools_.status().pools) {
       if (pool.state != "failed" || pool.on_demand) continue;
       try {
-        const std::shared_ptr<const ModelFetch> fetch = registry_.fetch(find_model(pool.model));
+        const std::shared_ptr<const ModelFetch> fetch =
+            registry_.fetch(registry_.catalogue().find(pool.model));
         if (const LocalModel* model = fetch->wait_until({})) pools_.provide(*model);
       } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the fetch has logged it.
       }
@@ -134,6 +137,7 @@ class Node {
   Pools pools_;
   Registry registry_;
   Jobs jobs_;
+  ModelAdmin models_;
   Server server_;
   bool awaits_own_socket_ = false;
 };

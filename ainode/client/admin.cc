@@ -8,25 +8,28 @@ namespace {
 constexpr double kReplySeconds = 10;
 
 void call_once(const Endpoint& endpoint, Connection& connection,
-               const Connection::UseStubs& write_call, const Connection::UseStubs& read_reply) {
+               const Connection::UseStubs& write_call, const Connection::UseStubs& read_reply,
+               const OnWait& on_wait = {}) {
   const Connection::UseStubs read_handshake = [](Connection::Stubs& stubs) {
     api::HandshakeReply ignored;
     stubs.forecaster.recv_handshake(ignored);
   };
   connection.send(write_call);
   for (const Connection::UseStubs& read : {read_handshake, read_reply}) {
-    if (connection.receive(seconds_from_now(kReplySeconds), read)) continue;
-    endpoint.fail_unreachable(cat("silent for ", kReplySeconds, " seconds"));
+    while (!connection.receive(seconds_from_now(on_wait ? 0.25 : kReplySeconds), read)) {
+      if (!on_wait) endpoint.fail_unreachable(cat("silent for ", kReplySeconds, " seconds"));
+      on_wait();
+    }
   }
 }
 
 void call(const Endpoint& endpoint, const Connection::UseStubs& write_call,
-          const Connection::UseStubs& read_reply) {
+          const Connection::UseStubs& read_reply, const OnWait& on_wait = {}) {
   const Clock::time_point give_up = seconds_from_now(kReplySeconds);
   while (true) {
     try {
       Connection connection = endpoint.connect();
-      call_once(endpoint, connection, write_call, read_reply);
+      call_once(endpoint, connection, write_call, read_reply, on_wait);
       return;
     } catch (const ConnectionLost& error) {
       // The user's own node may be just leaving, or being started by another command.
@@ -60,6 +63,55 @@ api::JobStatus cancel_job(const Endpoint& endpoint, const std::string& job_id) {
       endpoint, [&](auto& stubs) { stubs.admin.send_cancel_job(job_id); },
       [&](auto& stubs) { stubs.admin.recv_cancel_job(status); });
   return status;
+}
+
+std::vector<api::ModelInfo> list_models(const Endpoint& endpoint) {
+  std::vector<api::ModelInfo> models;
+  call(
+      endpoint, [](auto& stubs) { stubs.forecaster.send_list_models(); },
+      [&](auto& stubs) { stubs.forecaster.recv_list_models(models); });
+  return models;
+}
+
+void add_model(const Endpoint& endpoint, const std::string& id, const std::string& source,
+               const OnWait& on_wait) {
+  call(
+      endpoint, [&](auto& stubs) { stubs.admin.send_add_model(id, source); },
+      [](auto& stubs) { stubs.admin.recv_add_model(); }, on_wait);
+}
+
+void pull_model(const Endpoint& endpoint, const std::string& id, const OnWait& on_wait) {
+  call(
+      endpoint, [&](auto& stubs) { stubs.admin.send_pull_model(id); },
+      [](auto& stubs) { stubs.admin.recv_pull_model(); }, on_wait);
+}
+
+void remove_model(const Endpoint& endpoint, const std::string& id, const OnWait& on_wait) {
+  call(
+      endpoint, [&](auto& stubs) { stubs.admin.send_remove_model(id); },
+      [](auto& stubs) { stubs.admin.recv_remove_model(); }, on_wait);
+}
+
+void load_model(const Endpoint& endpoint, const std::string& id, const std::string& device,
+                const OnWait& on_wait) {
+  call(
+      endpoint, [&](auto& stubs) { stubs.admin.send_load_model(id, device); },
+      [](auto& stubs) { stubs.admin.recv_load_model(); }, on_wait);
+}
+
+void unload_model(const Endpoint& endpoint, const std::string& id, const OnWait& on_wait) {
+  call(
+      endpoint, [&](auto& stubs) { stubs.admin.send_unload_model(id); },
+      [](auto& stubs) { stubs.admin.recv_unload_model(); }, on_wait);
+}
+
+bool is_running(const Endpoint& endpoint) {
+  try {
+    endpoint.connect_if_running();
+    return true;
+  } catch (const ConnectionLost&) {
+    return false;
+  }
 }
 
 bool stop_node(const Endpoint& endpoint) {

@@ -2,7 +2,8 @@
 
 #include "ainode/client/endpoint.h"
 
-// The Admin service. These wait for their answer, and throw an Error if none comes.
+// The calls that are no part of a job. These wait for their answer, and throw an Error if none
+// comes.
 namespace ainode {
 
 api::NodeStatus node_status(const Endpoint& endpoint);
@@ -10,6 +11,20 @@ std::vector<api::JobStatus> list_jobs(const Endpoint& endpoint);
 // Returns the job's status afterwards. One that had ended stays as it was.
 api::JobStatus cancel_job(const Endpoint& endpoint, const std::string& job_id);
 
+std::vector<api::ModelInfo> list_models(const Endpoint& endpoint);
+// These may take minutes. `on_wait` is called a few times a second meanwhile, and by asking the
+// node something finds out if that has fallen silent.
+using OnWait = std::function<void()>;
+void add_model(const Endpoint& endpoint, const std::string& id, const std::string& source,
+               const OnWait& on_wait);
+void pull_model(const Endpoint& endpoint, const std::string& id, const OnWait& on_wait);
+void remove_model(const Endpoint& endpoint, const std::string& id, const OnWait& on_wait);
+void load_model(const Endpoint& endpoint, const std::string& id, const std::string& device,
+                const OnWait& on_wait);
+void unload_model(const Endpoint& endpoint, const std::string& id, const OnWait& on_wait);
+
+// For the user's own node, which it does not start.
+bool is_running(const Endpoint& endpoint);
 // Returns once the node has drained and stopped; false if the user's own node was not running.
 bool stop_node(const Endpoint& endpoint);
 

@@ -201,6 +201,8 @@ void JobStream::on_open(const api::JobStatus& status) {
 
 void JobStream::on_exchange(RemoteJob& job, api::ExchangeReply reply) {
   trouble_start_.reset();
+  // A first download may have settled the revision.
+  if (reply.status.__isset.model) options_.__set_model(reply.status.model);
   progress_ = reply.status.__isset.progress ? std::optional(reply.status.progress) : std::nullopt;
   job_has_failed_ = reply.status.__isset.error;
   if (job_has_failed_) throw from_wire(reply.status.error);

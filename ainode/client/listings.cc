@@ -39,4 +39,19 @@ Row row_of(const api::JobStatus& job) {
           {"message", job.error.message, job.__isset.error}};
 }
 
+Row row_of(const api::ModelInfo& model) {
+  return {{"id", model.id},
+          {"family", model.family, model.__isset.family},
+          {"revision", model.revision, model.__isset.revision},
+          {"state", model.state},
+          {"built_in", model.built_in},
+          {"source", model.source, model.__isset.source},
+          {"licence", model.licence, model.__isset.licence},
+          {"size_bytes", model.size_bytes, model.__isset.size_bytes},
+          {"output", model.output, model.__isset.output},
+          {"max_context", model.max_context, model.__isset.max_context},
+          {"covariates", model.covariates, model.__isset.covariates},
+          {"note", model.note, model.__isset.note}};
+}
+
 }  // namespace ainode

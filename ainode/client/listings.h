@@ -7,7 +7,7 @@
 
 #include "gen/ainode_types.h"
 
-// Pools and jobs as rows, so that SQL and the command line's JSON have the same columns.
+// Pools, jobs and models as rows, so that SQL and the command line's JSON have the same columns.
 namespace ainode {
 
 struct Timestamp {
@@ -24,6 +24,7 @@ using Row = std::vector<Field>;
 
 Row row_of(const api::PoolStatus& pool);
 Row row_of(const api::JobStatus& job);
+Row row_of(const api::ModelInfo& model);
 
 template <typename Status>
 std::vector<Row> rows_of(const std::vector<Status>& statuses) {

@@ -31,21 +31,63 @@ ForecastPlan::ForecastPlan(const JobSettings& settings, const CatalogueEntry& mo
       levels_{0.5, (1 - settings.level) / 2, (1 + settings.level) / 2} {
   levels_.insert(levels_.end(), settings.quantiles.begin(), settings.quantiles.end());
   std::ranges::transform(levels_, std::back_inserter(normal_quantiles_), normal_quantile);
-  if (!settings.rules.covariate_names.empty() && !(spec_ && spec_->takes_covariates) &&
-      settings.operation != Operation::kInspect) {
-    fail_invalid("the model '", model.id, "' takes no covariates; leave out ",
+  if (settings.operation == Operation::kInspect) return;
+  if (spec_) lines_ = spec_->lines({.samples = settings.model_options.samples});
+  check_settings();
+  if (spec_ && spec_->output == Output::kQuantiles) {
+    read_by_levels(spec_->levels, "the model's quantiles");
+  } else if (spec_ && spec_->output == Output::kSamples && lines_ > 1) {
+    // A new value is as likely to fall in any of the gaps that the samples leave.
+    std::vector<double> ranks(lines_);
+    for (int64_t i = 0; i < lines_; ++i)
+      ranks[i] = static_cast<double>(i + 1) / static_cast<double>(lines_ + 1);
+    read_by_levels(ranks, cat("the reach of ", lines_, " samples"));
+  }
+}
+
+void ForecastPlan::check_settings() const {
+  if (!settings_.rules.covariate_names.empty() && !(spec_ && spec_->takes_covariates)) {
+    fail_invalid("the model '", model_.id, "' takes no covariates; leave out ",
                  "future_covariate_cols and past_covariate_cols, or use 'chronos-2'");
   }
-  if (!spec_) return;
-  const std::vector<double> beyond = reader_.emplace(spec_->levels, levels_).extrapolated_levels();
+  std::vector<std::string_view> taken = {"season"};
+  if (spec_) taken.insert(taken.end(), spec_->options.begin(), spec_->options.end());
+  for (const std::string& key : settings_.model_options.keys) {
+    if (std::ranges::count(taken, key) > 0) continue;
+    fail_invalid("options has '", key, "', but the model '", model_.id, "' takes only ",
+                 join(taken));
+  }
+  if (settings_.operation == Operation::kDetectAnomalies && lines_ == 1) {
+    fail_invalid("detect_anomalies needs an interval, and the model '", model_.id, "' gives none",
+                 spec_->output == Output::kSamples ? " from one sample" : "", "; use 'chronos-2'");
+  }
+}
+
+void ForecastPlan::read_by_levels(std::vector<double> model_levels, std::string_view source) {
+  const auto rounded = [](double level) { return std::round(level * 1e4) / 1e4; };
+  const std::string range =
+      cat(rounded(model_levels.front()), " to ", rounded(model_levels.back()));
+  const std::vector<double> beyond =
+      reader_.emplace(std::move(model_levels), levels_).extrapolated_levels();
   if (beyond.empty()) return;
-  extrapolation_note_ = cat("extrapolated beyond the model's quantiles (", spec_->levels.front(),
-                            " to ", spec_->levels.back(), "): ", join(beyond));
+  extrapolation_note_ = cat("extrapolated beyond ", source, " (", range, "): ", join(beyond));
 }
 
 int64_t ForecastPlan::season_of(const RegularSeries& series) const {
-  return settings_.season.value_or(
+  return settings_.model_options.season.value_or(
       default_season(series.grid.frequency(), series.grid.time_type()));
+}
+
+int64_t ForecastPlan::usable_season(const RegularSeries& series, std::span<const double> history,
+                                    Forecast& forecast) const {
+  const int64_t season = season_of(series);
+  const int64_t span = std::find_if(history.rbegin(), history.rend(), is_present).base() -
+                       std::ranges::find_if(history, is_present);
+  if (span >= 2 * season) return season;
+  forecast.add_note(cat("the history that is read has less than ",
+                        span < season ? "a season" : "two seasons", " of ", season,
+                        " steps, so the forecast has no season"));
+  return 1;
 }
 
 void ForecastPlan::add_times(const RegularSeries& series, Forecast& forecast) const {
@@ -84,6 +126,10 @@ std::optional<Request> ForecastPlan::prepare(const RegularSeries& series,
                       " values, and the last ", context, " steps of ", forecast.freq, " have ",
                       count);
   }
+  if (spec_ && std::ssize(history) < spec_->least_context) {
+    throw SeriesError(SeriesStatus::kTooShort, "the model '", model_.id, "' needs ",
+                      spec_->least_context, " steps of history, and has ", history.size());
+  }
   if (const int64_t last = series.last_value_slot();
       last < series.last_slot && series.fill != Fill::kZero) {
     forecast.add_note(cat("the last value is at ", series.format_slot(last)));
@@ -98,7 +144,13 @@ std::optional<Request> ForecastPlan::prepare(const RegularSeries& series,
     return std::nullopt;
   }
   forecast.add_note(extrapolation_note_);
-  return make_request(series, std::move(history), settings_.rules, forecast);
+  const int64_t season = spec_->is_fitted ? usable_season(series, history, forecast) : 1;
+  Request request = make_request(series, std::move(history), settings_.rules, forecast);
+  request.shape.season = season;
+  request.shape.samples = settings_.model_options.samples;
+  request.seed = settings_.model_options.seed;
+  request.revin = settings_.model_options.revin;
+  return request;
 }
 
 int64_t ForecastPlan::request_bytes(const Request& request) const {
@@ -107,25 +159,35 @@ int64_t ForecastPlan::request_bytes(const Request& request) const {
 }
 
 void ForecastPlan::finish(const Prediction& prediction, Forecast& forecast) const {
-  AINODE_ASSERT(reader_.has_value());
-  const size_t steps = forecast.times.size();
-  std::vector<double> own(spec_->levels.size());
-  std::vector<double> wanted(levels_.size());
-  if (prediction.size() != own.size() * steps) {
+  const int64_t steps = std::ssize(forecast.times);
+  if (std::ssize(prediction) != lines_ * steps) {
     throw SeriesError(SeriesStatus::kFailed, "the worker's answer has the wrong size");
   }
   if (!std::ranges::all_of(prediction, [](double x) { return std::isfinite(x); }))
     throw not_finite();
-  for (size_t step = 0; step < steps; ++step) {
-    for (size_t level = 0; level < own.size(); ++level)
-      own[level] = prediction[level * steps + step];
+  if (!reader_) {
+    const auto second_line = prediction.begin() + steps;
+    NormalForecast normal{{prediction.begin(), second_line}, {second_line, prediction.end()}};
+    // A point forecast has no deviations.
+    normal.deviations.resize(steps, NAN);
+    add_normal(normal, forecast);
+    return;
+  }
+  std::vector<double> own(lines_);
+  std::vector<double> wanted(levels_.size());
+  for (int64_t step = 0; step < steps; ++step) {
+    double average = 0;
+    for (int64_t line = 0; line < lines_; ++line) {
+      own[line] = prediction[line * steps + step];
+      average += (own[line] - average) / static_cast<double>(line + 1);
+    }
     const double mean = reader_->read(own, wanted);
-    add_step(mean, wanted, forecast);
+    add_step(spec_->output == Output::kSamples ? average : mean, wanted, forecast);
   }
 }
 
 void ForecastPlan::finish_partly(const Prediction& so_far, Forecast& forecast) const {
-  forecast.times.resize(std::min(forecast.times.size(), so_far.size() / spec_->levels.size()));
+  forecast.times.resize(std::min(forecast.times.size(), so_far.size() / lines_));
   finish(so_far, forecast);
 }
 
@@ -137,7 +199,7 @@ void ForecastPlan::fall_back(const RegularSeries& series, const SeriesError& cau
   Forecast result{.status = SeriesStatus::kFallback,
                   .message = cat(name_of(cause.status()), ": ", cause.what()),
                   .freq = series.format_step(),
-                  .model = find_model(is_seasonal ? kSeasonalNaive : kNaive).label(),
+                  .model = built_in_model(is_seasonal ? kSeasonalNaive : kNaive).label(),
                   .cutoff = forecast.cutoff};
   add_times(series, result);
   add_baseline(history, is_seasonal ? season_of(series) : 1, result);
@@ -150,7 +212,10 @@ void ForecastPlan::add_baseline(std::span<const double> history, int64_t season,
     forecast.add_note(cat("the history has less than a season of ", season,
                           " steps, so its last value is repeated"));
   }
-  const NormalForecast normal = seasonal_naive(history, season, std::ssize(forecast.times));
+  add_normal(seasonal_naive(history, season, std::ssize(forecast.times)), forecast);
+}
+
+void ForecastPlan::add_normal(const NormalForecast& normal, Forecast& forecast) const {
   std::vector<double> wanted(levels_.size());
   for (size_t step = 0; step < normal.centres.size(); ++step) {
     for (size_t i = 0; i < wanted.size(); ++i) {

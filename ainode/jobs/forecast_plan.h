@@ -4,9 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "ainode/base/normal_forecast.h"
 #include "ainode/jobs/job_options.h"
 #include "ainode/jobs/series_result.h"
-#include "ainode/registry/catalogue.h"
+#include "ainode/registry/built_in.h"
 #include "ainode/series/quantiles.h"
 #include "ainode/series/regular_series.h"
 #include "ainode/spec/model_spec.h"
@@ -37,8 +38,13 @@ class ForecastPlan {
   void fall_back(const RegularSeries& series, const SeriesError& cause, Forecast& forecast) const;
 
  private:
+  void check_settings() const;
+  void read_by_levels(std::vector<double> model_levels, std::string_view source);
+  int64_t usable_season(const RegularSeries& series, std::span<const double> history,
+                        Forecast& forecast) const;
   void add_times(const RegularSeries& series, Forecast& forecast) const;
   void add_baseline(std::span<const double> history, int64_t season, Forecast& forecast) const;
+  void add_normal(const NormalForecast& normal, Forecast& forecast) const;
   // `at_levels` has a number for each of levels_.
   void add_step(double mean, std::span<double> at_levels, Forecast& forecast) const;
 
@@ -48,6 +54,9 @@ class ForecastPlan {
   // The median, the band, then the levels asked for.
   std::vector<double> levels_;
   std::vector<double> normal_quantiles_;
+  // Of a prediction.
+  int64_t lines_ = 0;
+  // For a model that gives quantiles, or several samples.
   std::optional<QuantileReader> reader_;
   std::string extrapolation_note_;
 };

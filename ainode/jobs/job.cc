@@ -40,16 +40,16 @@ class Job::CallScope {
   Job& job_;
 };
 
-Job::Job(JobId id, JobSettings settings, const CatalogueEntry& model,
+Job::Job(JobId id, JobSettings settings, CatalogueEntry model,
          std::shared_ptr<const ModelFetch> fetch, Pools& pools, Room& node_room)
     : id_(id),
       settings_(std::move(settings)),
-      model_(model),
+      model_(std::move(model)),
       fetch_(std::move(fetch)),
       pools_(pools),
       node_room_(node_room),
       status_{.job_id = format_job_id(id),
-              .model = settings_.operation == Operation::kInspect ? "" : model.label(),
+              .model = settings_.operation == Operation::kInspect ? "" : model_.label(),
               .operation = std::string(name_of(settings_.operation)),
               .opened_at = std::chrono::system_clock::now().time_since_epoch() /
                            std::chrono::microseconds(1)} {}
@@ -128,6 +128,10 @@ bool Job::wait_for_model(Clock::time_point deadline) {
     local_model_ = fetch_->wait_until(std::min(deadline, seconds_from_now(0.1)));
     if (local_model_ == nullptr && (Clock::now() >= deadline || status().error)) return false;
   }
+  if (!model_.is_pinned()) {
+    const std::scoped_lock lock(mutex_);
+    status_.model = cat(model_.id, "@", local_model_->revision);
+  }
   work_ = std::make_unique<JobWork>(settings_, model_, fetch_ ? local_model_->spec : nullptr,
                                     node_room_);
   return true;
@@ -184,10 +188,7 @@ JobStatus Job::status() const {
   const Clock::time_point end = ended_.value_or(Clock::now());
   status.queue_seconds = Seconds(started_.value_or(end) - opened_).count();
   status.run_seconds = Seconds(end - started_.value_or(end)).count();
-  if (!fetch_) return status;
-  if (const auto bytes = fetch_->downloaded_bytes(); bytes && fetch_->is_under_way()) {
-    status.progress = {cat("downloading ", model_.id), *bytes, model_.size_bytes()};
-  }
+  if (fetch_) status.progress = fetch_->progress();
   return status;
 }
 

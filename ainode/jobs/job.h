@@ -36,9 +36,9 @@ struct ExchangeReply {
 // results finished on the caller's thread, which keeps the event loop free for scheduling.
 class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
  public:
-  // `model`, `pools` and `node_room` outlive the job. `fetch` is null for a baseline.
-  Job(JobId id, JobSettings settings, const CatalogueEntry& model,
-      std::shared_ptr<const ModelFetch> fetch, Pools& pools, Room& node_room);
+  // `pools` and `node_room` outlive the job. `fetch` is null for a baseline.
+  Job(JobId id, JobSettings settings, CatalogueEntry model, std::shared_ptr<const ModelFetch> fetch,
+      Pools& pools, Room& node_room);
 
   // Throws an Error for numbers that do not follow from the last reply.
   ExchangeReply exchange(const ExchangeRequest& request);
@@ -76,7 +76,7 @@ class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
 
   const JobId id_;
   const JobSettings settings_;
-  const CatalogueEntry& model_;
+  const CatalogueEntry model_;
   const std::shared_ptr<const ModelFetch> fetch_;
   const Clock::time_point opened_ = Clock::now();
   Pools& pools_;

@@ -142,15 +142,23 @@ SeriesRules read_rules(const JobOptions& options) {
   return rules;
 }
 
-// The season also serves the fallback and the scale of MASE, so every model takes it.
-std::optional<int64_t> read_season(std::string_view json) {
-  if (trim(json).empty()) return std::nullopt;
-  const ConfigJson options = ConfigJson::parse(json, "options");
-  for (const std::string& key : options.keys()) {
-    if (key != "season") fail_invalid("options has the unknown key '", key, "'; it takes 'season'");
+ModelOptions read_model_options(std::string_view text) {
+  if (trim(text).empty()) return {};
+  const ConfigJson json = ConfigJson::parse(text, "options");
+  const std::vector<std::string_view> known = {"season", "num_samples", "seed", "revin"};
+  ModelOptions options;
+  for (const std::string& key : json.keys()) {
+    if (std::ranges::count(known, key) == 0) {
+      fail_invalid("options has the unknown key '", key, "'; the nearest is '",
+                   nearest_name(key, known), "' (of ", join(known), ")");
+    }
+    if (key != "season" && json.has(key)) options.keys.push_back(key);
   }
-  if (!options.has("season")) return std::nullopt;
-  return options.integer("season", 1, kBaselineContext / 2);
+  if (json.has("season")) options.season = json.integer("season", 1, kBaselineContext / 2);
+  if (json.has("num_samples")) options.samples = json.integer("num_samples", 1, 1000);
+  if (json.has("seed")) options.seed = json.integer("seed", 0, INT64_MAX);
+  if (json.has("revin")) options.revin = json.boolean("revin");
+  return options;
 }
 
 }  // namespace
@@ -168,7 +176,7 @@ JobSettings::JobSettings(const JobOptions& options, const Limits& node_limits)
       context(options.context.value_or(INT64_MAX)),
       min_value(options.min_value.value_or(-HUGE_VAL)),
       max_value(options.max_value.value_or(HUGE_VAL)),
-      season(read_season(options.options)),
+      model_options(read_model_options(options.options)),
       windows(options.windows.value_or(1)),
       stride(options.stride.value_or(rules.horizon)),
       last_n(options.last_n),

@@ -7,6 +7,7 @@
 
 #include "ainode/base/units.h"
 #include "ainode/series/rules.h"
+#include "ainode/spec/request.h"
 
 namespace ainode {
 
@@ -62,6 +63,17 @@ enum class Operation : uint8_t { kForecast, kBacktest, kEvaluate, kDetectAnomali
 std::string_view name_of(Operation operation);
 enum class OnError : uint8_t { kStatus, kFail, kFallback };
 
+// The keys of the argument `options`.
+struct ModelOptions {
+  // Every model takes it, since it also serves the fallback and the scale of MASE.
+  std::optional<int64_t> season;
+  // The others that were given.
+  std::vector<std::string> keys;
+  int64_t samples = RequestShape().samples;
+  uint64_t seed = 0;
+  bool revin = true;
+};
+
 // The same arguments once they are checked, parsed and given their defaults.
 struct JobSettings {
   // Throws an Error that names the first bad argument. Those that depend on the model come later.
@@ -79,7 +91,7 @@ struct JobSettings {
   int64_t context;
   double min_value;
   double max_value;
-  std::optional<int64_t> season;
+  ModelOptions model_options;
   int64_t windows;
   int64_t stride;
   std::optional<int64_t> last_n;

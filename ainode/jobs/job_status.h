@@ -6,26 +6,20 @@
 #include <string_view>
 
 #include "ainode/base/error.h"
+#include "ainode/registry/sources.h"
 
 namespace ainode {
 
 enum class JobState : uint8_t { kReceived, kQueued, kRunning, kCompleted, kFailed, kCancelled };
 std::string_view name_of(JobState state);
 
-// These mirror their namesakes in thrift/ainode.thrift, which explains the fields.
-
-struct DownloadProgress {
-  std::string activity;
-  int64_t done_bytes = 0;
-  int64_t total_bytes = 0;
-};
-
+// It mirrors its namesake in thrift/ainode.thrift, which explains the fields.
 struct JobStatus {
   std::string job_id;
   JobState state = JobState::kReceived;
   std::string model;
   std::optional<Error> error;
-  std::optional<DownloadProgress> progress;
+  std::optional<Progress> progress;
   std::string operation;
   std::optional<int64_t> queue_position;
   int64_t series = 0;

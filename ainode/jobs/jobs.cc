@@ -33,11 +33,15 @@ Jobs::~Jobs() {
 
 std::shared_ptr<Job> Jobs::open(const JobOptions& options) {
   JobSettings settings(options, options_.limits);
-  const CatalogueEntry& model = settings.operation == Operation::kInspect
-                                    ? find_model(kNaive)
-                                    : find_model(options.model.value_or(options_.default_model));
-
   const std::scoped_lock lock(mutex_);
+  // Under the lock, so that a removal comes wholly before or after.
+  const CatalogueEntry model =
+      settings.operation == Operation::kInspect
+          ? built_in_model(kNaive)
+          : registry_.catalogue().find(options.model.value_or(options_.default_model));
+  if (refused_models_.contains(model.id)) {
+    fail(ErrorCode::kUnknownModel, "the model '", model.id, "' is being removed");
+  }
   if (draining_) fail(ErrorCode::kUnavailable, "the node is stopping; try again once it is back");
   if (std::ssize(jobs_) >= options_.limits.max_jobs) {
     fail(ErrorCode::kResourceExhausted, "the node has ", jobs_.size(),
@@ -46,9 +50,10 @@ std::shared_ptr<Job> Jobs::open(const JobOptions& options) {
   // Random, so that an id from before a restart finds no job.
   const JobId number = std::uniform_int_distribution<JobId>()(random_);
   const std::string id = format_job_id(number);
-  auto job =
-      std::make_shared<Job>(number, std::move(settings), model,
-                            model.is_baseline() ? nullptr : registry_.fetch(model), pools_, room_);
+  auto job = std::make_shared<Job>(
+      number, std::move(settings), model,
+      model.kind == CatalogueEntry::Kind::kBaseline ? nullptr : registry_.fetch(model), pools_,
+      room_);
   jobs_.emplace(id, job);
   loop_.post([this, id] { keep_time(id); });
   return job;
@@ -122,6 +127,19 @@ void Jobs::keep_time(const std::string& id) {
     remove(id);
     timers_.erase(id);
   }
+}
+
+bool Jobs::is_under_way(const std::string& id) const {
+  const std::shared_ptr<Job> job = look_up(id);
+  return job && !job->status().has_ended();
+}
+
+std::shared_ptr<void> Jobs::refuse_model(const std::string& id) {
+  const std::scoped_lock lock(mutex_);
+  return {nullptr, [this, place = refused_models_.insert(id)](void* /*none*/) {
+            const std::scoped_lock releasing(mutex_);
+            refused_models_.erase(place);
+          }};
 }
 
 bool Jobs::drain() {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <random>
+#include <set>
 #include <string>
 
 #include "ainode/jobs/job.h"
@@ -37,6 +38,10 @@ class Jobs {
   // Oldest first.
   std::vector<JobStatus> list() const;
 
+  bool is_under_way(const std::string& id) const;
+
+  // While the result lives, no job can be opened for that model.
+  std::shared_ptr<void> refuse_model(const std::string& id);
   // From now on, no job can be opened. False if that was so already.
   bool drain();
   // Drains if no job has been open for this long, and says whether it did.
@@ -67,6 +72,7 @@ class Jobs {
   // Guarded by mutex_.
   std::map<std::string, std::shared_ptr<Job>> jobs_;
   std::deque<JobStatus> closed_;
+  std::multiset<std::string> refused_models_;
   std::random_device random_;
   Clock::time_point last_removal_ = Clock::now();
   bool draining_ = false;

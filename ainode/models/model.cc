@@ -5,9 +5,12 @@
 
 #include "ainode/base/error.h"
 #include "ainode/models/chronos/chronos.h"
+#include "ainode/models/fitted.h"
+#include "ainode/models/timer/timer.h"
 #include "ainode/models/timesfm/timesfm.h"
 #include "ainode/models/weights.h"
 #include "ainode/spec/chronos.h"
+#include "ainode/spec/timer.h"
 #include "ainode/spec/timesfm.h"
 
 namespace ainode {
@@ -22,12 +25,14 @@ constexpr std::array kLoaders = {
     Loader{Chronos2Spec::kFamily, load_chronos2},
     Loader{ChronosBoltSpec::kFamily, load_chronos_bolt},
     Loader{TimesFmSpec::kFamily, load_timesfm},
+    Loader{TimerSpec::kFamily, load_timer},
+    Loader{SundialSpec::kFamily, load_sundial},
 };
 
 }  // namespace
 
 RequestState::RequestState(const ModelSpec& spec, const RequestShape& shape)
-    : horizon_(shape.horizon), prediction_(shape.targets * spec.levels.size() * shape.horizon) {}
+    : horizon_(shape.horizon), prediction_(shape.targets * spec.lines(shape) * shape.horizon) {}
 
 Prediction RequestState::prediction() const {
   Prediction so_far;
@@ -44,6 +49,7 @@ std::span<double> RequestState::steps_to_come(int64_t line) {
 std::unique_ptr<Model> load_model(const ModelSpec& spec, const std::string& folder,
                                   const Backend& backend,
                                   const std::function<void()>& on_progress) {
+  if (spec.is_fitted) return make_fitted_model(spec);
   const auto* loader = std::ranges::find(kLoaders, spec.family, &Loader::family);
   AINODE_ASSERT(loader != kLoaders.end());
   return loader->load(spec, Weights(spec, folder, backend, on_progress));

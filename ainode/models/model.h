@@ -24,7 +24,7 @@ class RequestState {
  protected:
   int64_t horizon() const { return horizon_; }
   int64_t steps_done() const { return steps_done_; }
-  // A line is one level of one target.
+  // Lines are numbered through all targets.
   std::span<double> steps_to_come(int64_t line);
   void add_steps_done(int64_t steps) { steps_done_ += steps; }
 

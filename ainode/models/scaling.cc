@@ -6,13 +6,12 @@
 
 namespace ainode {
 
-Scaling scaling_of(std::span<const double> values) {
+Scaling scaling_of(std::span<const double> values, double constant_deviation) {
   auto observed = values | std::views::filter([](double value) { return !std::isnan(value); });
   if (observed.empty()) return {};
   const auto [lowest, highest] = std::ranges::minmax(observed);
   // Tested on the values themselves, because a mean can round.
-  constexpr double kConstantDeviation = 1e-5;
-  if (lowest == highest) return {lowest, kConstantDeviation};
+  if (lowest == highest) return {lowest, constant_deviation};
 
   // In units of the range, so that no square overflows or vanishes.
   const double range = highest - lowest;

@@ -8,9 +8,14 @@ namespace ainode {
 struct Scaling {
   double mean = 0;
   double deviation = 1;
+
+  float apply(double value) const {
+    return deviation == 0 ? 0 : static_cast<float>((value - mean) / deviation);
+  }
+  double restore(float scaled) const { return scaled * deviation + mean; }
 };
 
-// Of the values that are not NaN. The deviation is the population's, and small for a constant.
-Scaling scaling_of(std::span<const double> values);
+// Of the values that are not NaN. The deviation is the population's.
+Scaling scaling_of(std::span<const double> values, double constant_deviation = 1e-5);
 
 }  // namespace ainode

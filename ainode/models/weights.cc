@@ -4,20 +4,15 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
 
-#include "ainode/base/text.h"
-
 namespace ainode {
 
 Weights::Weights(const ModelSpec& spec, const std::string& folder, const Backend& backend,
                  std::function<void()> on_read)
-    : file_(cat(folder, "/", kWeightsFile), spec.tensors()),
-      backend_(backend),
-      on_read_(std::move(on_read)) {}
+    : checkpoint_(folder, spec.tensors()), backend_(backend), on_read_(std::move(on_read)) {}
 
 at::Tensor Weights::read(const std::string& name) const {
-  const SafetensorsFile::Entry& entry = file_.entry(name);
-  at::Tensor tensor = at::empty(entry.dimensions, at::kFloat);
-  file_.read(entry, tensor.data_ptr<float>());
+  at::Tensor tensor = at::empty(checkpoint_.shape(name).dimensions, at::kFloat);
+  checkpoint_.read(name, tensor.data_ptr<float>());
   on_read_();
   return tensor;
 }
@@ -36,13 +31,16 @@ std::unique_ptr<Linear> Weights::linear_with_bias(const std::string& module, Inp
   return backend_.linear(on_host(module), read(module + ".bias"), inputs);
 }
 
-std::unique_ptr<Linear> Weights::side_by_side(const std::vector<std::string>& modules) const {
-  std::vector<at::Tensor> parts;
-  parts.reserve(modules.size());
-  for (const std::string& module : modules) parts.push_back(on_host(module));
-  const at::Tensor joined = at::cat(parts);
-  parts.clear();
-  return backend_.linear(joined, {}, Inputs::kDense);
+std::unique_ptr<Linear> Weights::side_by_side(const std::vector<std::string>& modules,
+                                              bool with_biases) const {
+  const auto joined = [&](const char* ending) {
+    std::vector<at::Tensor> parts;
+    parts.reserve(modules.size());
+    for (const std::string& module : modules) parts.push_back(read(module + ending));
+    return at::cat(parts);
+  };
+  return backend_.linear(joined(".weight"), with_biases ? joined(".bias") : at::Tensor(),
+                         Inputs::kDense);
 }
 
 std::vector<std::unique_ptr<Linear>> Weights::in_parts(const std::string& module,

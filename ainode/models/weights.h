@@ -5,7 +5,7 @@
 #include <string>
 
 #include "ainode/compute/backend.h"
-#include "ainode/spec/safetensors.h"
+#include "ainode/spec/checkpoint.h"
 
 namespace ainode {
 
@@ -27,14 +27,15 @@ class Weights {
   std::unique_ptr<Linear> linear_with_bias(const std::string& module,
                                            Inputs inputs = Inputs::kDense) const;
   // One layer whose outputs are those of `modules`, side by side.
-  std::unique_ptr<Linear> side_by_side(const std::vector<std::string>& modules) const;
+  std::unique_ptr<Linear> side_by_side(const std::vector<std::string>& modules,
+                                       bool with_biases = false) const;
   // A layer for each of `parts` equal runs of the module's outputs.
   std::vector<std::unique_ptr<Linear>> in_parts(const std::string& module, int64_t parts) const;
   // One layer that does `first` and then `second`.
   std::unique_ptr<Linear> composed(const std::string& first, const std::string& second) const;
 
  private:
-  SafetensorsFile file_;
+  Checkpoint checkpoint_;
   const Backend& backend_;
   std::function<void()> on_read_;
 };

@@ -44,7 +44,8 @@ Site DevicePools::as_site(int64_t weight_bytes) const {
     return {.least_bytes = site.least_bytes};
   }
   for (const auto& [id, pool] : pools_) {
-    if (pool->options().on_demand && !pool->is_stuck()) site.tenants.push_back(pool->as_tenant());
+    if ((pool->options().on_demand || pool->is_leaving()) && !pool->is_stuck())
+      site.tenants.push_back(pool->as_tenant());
   }
   return site;
 }

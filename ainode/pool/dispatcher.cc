@@ -18,8 +18,31 @@ Dispatcher::Dispatcher(EventLoop& loop, PoolsOptions options)
   }
 }
 
+bool Dispatcher::adopt(const LocalModel& model) {
+  ModelQueue& queue = queues_[model.id];
+  if (queue.model && queue.model->revision != model.revision) {
+    if (!queue.empty()) return false;
+    for (Pool* pool : pools_of(model.id)) pool->leave();
+  }
+  queue.model = model;
+  return true;
+}
+
+void Dispatcher::load(Load load) {
+  provide(load.model);
+  loads_.push_back(std::move(load));
+  dispatch_soon();
+}
+
+void Dispatcher::unload(int pool_id) {
+  for (Pool* pool : all_pools()) {
+    if (pool->id() == pool_id) pool->leave();
+  }
+  dispatch_soon();
+}
+
 void Dispatcher::provide(const LocalModel& model) {
-  queues_[model.id].model = model;
+  if (!adopt(model)) return;
   for (Pool* pool : pools_of(model.id)) pool->retry();
   dispatch_soon();
 }
@@ -31,6 +54,13 @@ void Dispatcher::withhold(const std::string& model, const Error& error) {
 }
 
 void Dispatcher::submit(Submission submission) {
+  if (!adopt(submission.model)) {
+    if (const auto sink = submission.sink.lock()) {
+      sink->on_failure({ErrorCode::kUnavailable,
+                        "the model was replaced while other jobs still use it; try again"});
+    }
+    return;
+  }
   ModelQueue& queue = queues_[submission.model.id];
   // Whatever stopped the pools may have been put right since the last burst of work.
   const std::vector<Pool*> pools = pools_of(submission.model.id);
@@ -61,6 +91,10 @@ PoolsStatus Dispatcher::status() const {
 }
 
 void Dispatcher::stop() {
+  for (; !loads_.empty(); loads_.pop_front()) {
+    loads_.front().placed.set_exception(
+        std::make_exception_ptr(Error(ErrorCode::kUnavailable, "the node was stopped")));
+  }
   for (DevicePools& device : devices_) {
     while (!device.pools().empty()) device.remove(device.pools().begin()->first);
   }
@@ -121,7 +155,7 @@ void Dispatcher::remove_spent_pools() {
   for (DevicePools& device : devices_) {
     std::vector<int> spent;
     for (const auto& [id, pool] : device.pools()) {
-      const bool is_spent = pool->options().on_demand && (pool->failure() || pool->has_left());
+      const bool is_spent = pool->has_left() || (pool->options().on_demand && pool->failure());
       if (is_spent && pool->vacate()) spent.push_back(id);
     }
     for (const int id : spent) device.remove(id);
@@ -135,33 +169,88 @@ void Dispatcher::place_pools() {
     if (std::ranges::count(unplaced_, model) == 0) unplaced_.push_back(model);
   }
   // Strictly in order, or a model that gave way would take its room straight back.
-  while (!unplaced_.empty()) {
+  for (; !loads_.empty(); loads_.pop_front()) {
+    try {
+      if (!place_load(loads_.front())) return;
+    } catch (const Error&) {
+      loads_.front().placed.set_exception(std::current_exception());
+    }
+  }
+  for (; !unplaced_.empty(); unplaced_.pop_front()) {
     ModelQueue& queue = queues_.at(unplaced_.front());
-    if (queue.model && !place(*queue.model, queue)) return;
-    unplaced_.pop_front();
+    if (!queue.model || !pools_of(unplaced_.front()).empty()) continue;
+    try {
+      if (!place(*queue.model, {.model = queue.model->id, .on_demand = true})) return;
+    } catch (const Error& error) {
+      queue.fail_all(error);
+    }
   }
 }
 
-bool Dispatcher::place(const LocalModel& model, ModelQueue& queue) {
-  const int64_t weight_bytes = model.spec->weight_bytes();
+bool Dispatcher::place_load(Load& load) {
+  const auto is_meant = [&](const PoolOptions& pool) {
+    return pool.model == load.model.id && (load.device.empty() || pool.device == load.device);
+  };
+  std::vector<PoolOptions> wanted;
+  for (const PoolOptions& pool : options_.pools) {
+    if (is_meant(pool)) wanted.insert(wanted.end(), pool.replicas, pool);
+  }
+  if (wanted.empty()) wanted.push_back({.model = load.model.id, .device = load.device});
+  const auto staying = [&] {
+    std::vector<Pool*> pools = all_pools();
+    std::erase_if(
+        pools, [&](const Pool* pool) { return pool->is_leaving() || !is_meant(pool->options()); });
+    return pools;
+  };
+  for (Pool* pool : staying()) {
+    pool->keep();
+    const auto met = std::ranges::find_if(wanted, [&](const PoolOptions& each) {
+      return each.device.empty() || each.device == pool->options().device;
+    });
+    if (met != wanted.end()) wanted.erase(met);
+  }
+  if (!std::ranges::all_of(wanted,
+                           [&](const PoolOptions& pool) { return place(load.model, pool); }))
+    return false;
+  std::vector<int> ids;
+  for (const Pool* pool : staying()) ids.push_back(pool->id());
+  load.placed.set_value(std::move(ids));
+  return true;
+}
+
+bool Dispatcher::place(const LocalModel& model, PoolOptions wanted) {
+  std::vector<DevicePools*> devices;
   std::vector<Site> sites;
-  sites.reserve(devices_.size());
-  for (const DevicePools& device : devices_) sites.push_back(device.as_site(weight_bytes));
+  std::vector<std::string_view> names;
+  for (DevicePools& device : devices_) {
+    if (model.spec->is_fitted && device.options().is_gpu()) continue;
+    names.emplace_back(device.options().name);
+    if (!wanted.device.empty() && wanted.device != device.options().name) continue;
+    devices.push_back(&device);
+    Site& site = sites.emplace_back(device.as_site(model.spec->weight_bytes()));
+    if (wanted.memory_bytes > 0) site.least_bytes = site.wanted_bytes = wanted.memory_bytes;
+  }
+  if (names.empty()) {
+    fail_invalid("the model '", model.id, "' needs a CPU; add a [[device]] with name = \"cpu\"",
+                 kInTheConfig);
+  }
+  if (sites.empty()) {
+    fail_invalid("the node has no device '", wanted.device, "' for ", model.id, "; it has ",
+                 join(names));
+  }
   const std::optional<Placement> placement = place_pool(sites);
   if (!placement) {
     const auto roomiest = std::ranges::max_element(sites, {}, &Site::most_bytes);
-    queue.fail_all(
-        {ErrorCode::kResourceExhausted,
-         cat("a pool for ", model.id, " needs ", format_bytes(roomiest->least_bytes),
-             ", and device ", devices_[roomiest - sites.begin()].options().name, " has ",
-             format_bytes(std::max<int64_t>(roomiest->most_bytes(), 0)),
-             " beside its configured pools", roomiest->is_gpu ? " and other programs" : "",
-             "; raise its memory, lower that of its pools, or give the model a smaller [[pool]]",
-             kInTheConfig)});
-    return true;
+    fail(ErrorCode::kResourceExhausted, "a pool for ", model.id, " needs ",
+         format_bytes(roomiest->least_bytes), ", and device ",
+         devices[roomiest - sites.begin()]->options().name, " has ",
+         format_bytes(std::max<int64_t>(roomiest->most_bytes(), 0)),
+         " beside its configured or loaded pools", roomiest->is_gpu ? " and other programs" : "",
+         "; unload a model, or else raise the device's memory or give the model a smaller [[pool]]",
+         kInTheConfig);
   }
 
-  DevicePools& device = devices_[placement->site];
+  DevicePools& device = *devices[placement->site];
   for (const int id : placement->must_leave) {
     if (device.pools().at(id)->leave()) dispatch_soon();
   }
@@ -169,12 +258,9 @@ bool Dispatcher::place(const LocalModel& model, ModelQueue& queue) {
     placement_retry_ = loop_.after(*seconds, [this] { dispatch_soon(); });
   }
   if (!placement->budget_bytes) return false;
-  device.add(next_pool_id_++,
-             {.model = model.id,
-              .device = device.options().name,
-              .memory_bytes = *placement->budget_bytes,
-              .on_demand = true},
-             queue);
+  wanted.device = device.options().name;
+  wanted.memory_bytes = *placement->budget_bytes;
+  device.add(next_pool_id_++, wanted, queues_[model.id]);
   return true;
 }
 

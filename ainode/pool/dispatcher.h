@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <future>
 #include <map>
 #include <string>
 
@@ -12,10 +13,18 @@ namespace ainode {
 // event loop; see Pools for its calls.
 class Dispatcher {
  public:
+  struct Load {
+    LocalModel model;
+    std::string device;
+    std::promise<std::vector<int>> placed;
+  };
+
   Dispatcher(EventLoop& loop, PoolsOptions options);
 
   void provide(const LocalModel& model);
   void withhold(const std::string& model, const Error& error);
+  void load(Load load);
+  void unload(int pool_id);
   void submit(Submission submission);
   void set_paused(JobId job, bool paused);
   void cancel(JobId job);
@@ -26,13 +35,17 @@ class Dispatcher {
   void dispatch_soon();
   void dispatch();
 
+  // False if the queue is still busy with another revision.
+  bool adopt(const LocalModel& model);
   bool take_turn(Pool& pool);
   void relieve_stalled_pools();
   void fail_hopeless_requests();
   void remove_spent_pools();
   void place_pools();
-  // False if the model has to wait for room.
-  bool place(const LocalModel& model, ModelQueue& queue);
+  // These two return false if the model has to wait for room, and throw an Error if there can be
+  // none. `wanted` may leave its device and memory open.
+  bool place_load(Load& load);
+  bool place(const LocalModel& model, PoolOptions wanted);
 
   std::vector<Pool*> all_pools() const;
   std::vector<Pool*> pools_of(const std::string& model) const;
@@ -43,6 +56,7 @@ class Dispatcher {
   std::deque<DevicePools> devices_;
   // The models with requests and no pool, in the order in which they came to be so.
   std::deque<std::string> unplaced_;
+  std::deque<Load> loads_;
   int next_pool_id_ = 0;
   EventLoop::Subscription pending_dispatch_;
   EventLoop::Subscription placement_retry_;

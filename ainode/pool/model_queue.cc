@@ -6,7 +6,6 @@
 namespace ainode {
 
 void ModelQueue::add(Submission submission) {
-  model = submission.model;
   if (jobs_.insert(submission.job).second) {
     line_.push_back({submission.job, submission.sink});
     if (const auto sink = submission.sink.lock()) sink->on_queued(std::ssize(line_));

@@ -62,6 +62,8 @@ inline int64_t least_pool_bytes(int64_t weight_bytes, const DeviceOptions& devic
   return round_up(weight_bytes + weight_bytes / 8 + (device.is_gpu() ? 1536 : 384) * kMiB, kMiB);
 }
 inline int64_t default_pool_bytes(int64_t weight_bytes, const DeviceOptions& device) {
+  // A classical model has neither weights nor covariates.
+  if (weight_bytes == 0) return least_pool_bytes(0, device);
   return least_pool_bytes(weight_bytes, device) + (device.is_gpu() ? 2048 : 640) * kMiB;
 }
 

@@ -63,8 +63,8 @@ void Pool::start_worker(const LocalModel& model) {
   AINODE_LOG(INFO) << log_tag_ << " worker " << worker_->pid() << " is loading " << model.id
                    << " within " << format_bytes(options_.memory_bytes);
   worker_bytes_ = 0;
-  worker_->send(message::Load{model.folder, log_tag_, around_.device.cores, around_.device.is_gpu(),
-                              options_.memory_bytes, profile_});
+  worker_->send(message::Load{model.spec->family, model.folder, log_tag_, around_.device.cores,
+                              around_.device.is_gpu(), options_.memory_bytes, profile_});
 }
 
 bool Pool::start_step(bool may_refuse) {
@@ -76,7 +76,7 @@ bool Pool::start_step(bool may_refuse) {
   for (const auto& [job, share] : steps_.emplace_back(plan, around_.queue).shares) {
     if (!around_.queue.start_job(job)) continue;
     AINODE_LOG(INFO) << log_tag_ << job_tag(format_job_id(job)) << " running, first in a step of "
-                     << plan.size.tokens << " tokens";
+                     << plan.size.effort() << " tokens";
   }
 
   message::Step step{.kept = std::move(plan.kept), .continuing = std::move(plan.continuing)};

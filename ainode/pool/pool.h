@@ -59,6 +59,9 @@ class Pool {
   // It admits nothing more, and has left once its running requests are finished.
   // False if that was so already.
   bool leave() { return !std::exchange(is_leaving_, true); }
+  bool is_leaving() const { return is_leaving_; }
+  // From now on it does not give way.
+  void keep() { options_.on_demand = false; }
   bool has_left() const { return is_leaving_ && (!scheduler_ || scheduler_->running() == 0); }
 
   // For one that has left or failed. Ends its worker, and says whether that is gone.
@@ -96,7 +99,7 @@ class Pool {
   void answer_finished(std::vector<message::Predicted> predicted = {});
 
   const int id_;
-  const PoolOptions options_;
+  PoolOptions options_;
   const Surroundings around_;
   const std::string log_tag_;
   // Declared before the worker, so that it is released after the worker is reaped.

@@ -22,6 +22,19 @@ void Pools::withhold(std::string model, Error error) {
   });
 }
 
+std::future<std::vector<int>> Pools::load(LocalModel model, std::string device) {
+  const auto placed = std::make_shared<std::promise<std::vector<int>>>();
+  std::future<std::vector<int>> future = placed->get_future();
+  loop_.post([this, placed, model = std::move(model), device = std::move(device)] {
+    dispatcher_->load({model, device, std::move(*placed)});
+  });
+  return future;
+}
+
+void Pools::unload(int pool) {
+  loop_.post([=, this] { dispatcher_->unload(pool); });
+}
+
 void Pools::submit(Submission submission) {
   loop_.post([this, submission = std::move(submission)]() mutable {
     dispatcher_->submit(std::move(submission));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <memory>
 
 #include "ainode/base/event_loop.h"
@@ -23,6 +24,12 @@ class Pools {
   void provide(LocalModel model);
   // They cannot be had, so those pools show as failed until they are provided.
   void withhold(std::string model, Error error);
+
+  // Gives the model pools that stay: its configured ones, or else one. `device` is empty for any.
+  // The future has their ids once there is room for them, or an Error.
+  std::future<std::vector<int>> load(LocalModel model, std::string device);
+  // The pool admits nothing more, and goes when its running requests are finished.
+  void unload(int pool);
 
   void submit(Submission submission);
   // A paused job's requests stay waiting.

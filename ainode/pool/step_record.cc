@@ -3,13 +3,14 @@
 namespace ainode {
 
 StepRecord::StepRecord(const StepPlan& plan, const ModelQueue& queue)
-    : tokens(plan.size.tokens), requests(std::ssize(plan.starting) + std::ssize(plan.continuing)) {
+    : tokens(plan.size.effort()),
+      requests(std::ssize(plan.starting) + std::ssize(plan.continuing)) {
   const auto add = [&](RequestId id, PassSize Work::* pass) {
     const ModelQueue::Entry& entry = queue.at(id);
     Share& share = shares[entry.job];
     share.sink = entry.sink;
     // A lone request may be continuing a first pass that yielded.
-    share.tokens += requests == 1 ? tokens : (entry.work.*pass).tokens;
+    share.tokens += requests == 1 ? tokens : (entry.work.*pass).effort();
     share.state_bytes += entry.work.state_bytes;
   };
   for (const RequestId id : plan.starting) add(id, &Work::first_pass);

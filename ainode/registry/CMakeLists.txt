@@ -1,4 +1,5 @@
 ainode_library(registry
-  SOURCES catalogue.cc download.cc hub_cache.cc registry.cc sha256.cc
+  SOURCES built_in.cc catalogue.cc download.cc entry.cc http.cc hub_cache.cc hub_lookup.cc
+          model_info.cc registry.cc sha256.cc sources.cc
   USES spec
-  PRIVATE CURL::libcurl OpenSSL::Crypto)
+  PRIVATE CURL::libcurl OpenSSL::Crypto external::json)

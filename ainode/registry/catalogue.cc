@@ -1,82 +1,181 @@
 #include "ainode/registry/catalogue.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <random>
 
 #include "ainode/base/error.h"
+#include "ainode/base/paths.h"
 
 namespace ainode {
 namespace {
 
-const std::vector<CatalogueEntry>& built_in_models() {
-  static const std::vector<CatalogueEntry> models = {
-      {"chronos-2",
-       "amazon/chronos-2",
-       "915ec4364a8c2ad819c5cbfaf17fb092943969b0",
-       {{"config.json", 1067, "ef1143bfdc9c0376d9a056eefca46cb4b1ec3d0ffacd541ff56feb40fb708031"},
-        {"model.safetensors", 477930472,
-         "ddcda3c7508bf2528087723e98a20707cc04b7f370ae275a9fd88078ddba4f42"}}},
-      {"chronos-bolt-tiny",
-       "amazon/chronos-bolt-tiny",
-       "b2a474ce261ca45f27a2113e01fc731cf34f9095",
-       {{"config.json", 1120, "278f0086733031635fb1c861cb01c1bad6477420c7fcb19381a2993e335785e0"},
-        {"model.safetensors", 34622352,
-         "75068728d376d2bec670379eeef4bfb4d24c0cfe24d957451f8d19b447030a32"}}},
-      {"chronos-bolt-mini",
-       "amazon/chronos-bolt-mini",
-       "45d786f01ea3f5a3aa89da750b4ffc276122e111",
-       {{"config.json", 1120, "4299e93f30bb8d99d8f7dbaa39a1dfc6bf827ae67d4ef4c0b6ba4ca3df514980"},
-        {"model.safetensors", 84956096,
-         "1a1a4297f132b808c5c7da24e3cce549d519c01ff5c2661fcad404baba018f24"}}},
-      {"chronos-bolt-small",
-       "amazon/chronos-bolt-small",
-       "a910a04544e1ca518777f0ebc30f0ca2a0ea08bb",
-       {{"config.json", 1121, "9ca0ebbe049ccebacb0546361e8aa728f0cf104cd18d1838d78d296aa317bd21"},
-        {"model.safetensors", 190888824,
-         "06a6a19bbe74bc10a9cd193bd4bf2bf638ae07f7e0d51653ae7ab8ea968a21dd"}}},
-      {"chronos-bolt-base",
-       "amazon/chronos-bolt-base",
-       "64e60f42d25e2774fb7b95e1f6ea8d9999d6dcd3",
-       {{"config.json", 1123, "46f7e7e695569f67b06178faa4f236c281392945aa2d1bdf844442e57155530b"},
-        {"model.safetensors", 821203576,
-         "31f875483a3215bc6880a0837ea608a13ce55f88ad90538c3cdd0b29aeb60b36"}}},
-      {"timesfm-2.5",
-       "google/timesfm-2.5-200m-pytorch",
-       "1d952420fba87f3c6dee4f240de0f1a0fbc790e3",
-       {{"config.json", 475, "cd3315b760d5cc7e278d7afdf41b897031ced888fc6c115bd9b3ac0ea2c47408"},
-        {"model.safetensors", 925181104,
-         "2f776efe6245e42b24bc4153ffdf61810140210e4bd3b01fb21f7aa779ab6ce8"}}},
-      {std::string(kNaive), "", "1"},
-      {std::string(kSeasonalNaive), "", "1"},
-  };
-  return models;
+namespace fs = std::filesystem;
+
+constexpr std::string_view kEntryFile = "/entry.json";
+
+std::vector<std::string> names_in(const std::string& folder) {
+  std::vector<std::string> names;
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, absent)) {
+    names.push_back(entry.path().filename());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+void sync_folder(const std::string& path) { File(path, O_RDONLY | O_DIRECTORY).sync(); }
+
+// Nothing if another holds it, or it is gone.
+std::optional<File> lock_folder(const std::string& path) {
+  std::error_code absent;
+  try {
+    File folder(path, O_RDONLY | O_DIRECTORY);
+    if (folder.try_lock() && fs::exists(path, absent)) return folder;
+  } catch (const Error&) {
+    if (fs::exists(path, absent)) throw;
+  }
+  return std::nullopt;
+}
+
+std::string unique_name() {
+  std::random_device random;
+  return cat(random(), "-", random());
 }
 
 }  // namespace
 
-int64_t CatalogueEntry::size_bytes() const {
-  int64_t bytes = 0;
-  for (const HubFile& file : files) bytes += file.size_bytes;
-  return bytes;
+Catalogue::Draft::Draft(const Catalogue& catalogue) {
+  if (catalogue.folder_.empty()) {
+    fail(ErrorCode::kUnavailable, "there is no home folder to keep models in; set AINODE_HOME");
+  }
+  catalogue.remove_abandoned_drafts();
+  // Until it is locked, another process may take it for abandoned.
+  while (!lock_) {
+    path_ = cat(catalogue.drafts_folder(), "/", unique_name());
+    create_folders(path_);
+    lock_ = lock_folder(path_);
+  }
+  create_folders(folder());
 }
 
-const CatalogueEntry& find_model(std::string_view name) {
+Catalogue::Draft::~Draft() {
+  std::error_code left_for_later;
+  fs::remove_all(path_, left_for_later);
+}
+
+void Catalogue::remove_abandoned_drafts() const {
+  for (const std::string& name : names_in(drafts_folder())) {
+    const std::string path = cat(drafts_folder(), "/", name);
+    std::error_code left_for_later;
+    if (!fs::is_directory(path, left_for_later)) continue;
+    if (const std::optional<File> lock = lock_folder(path)) fs::remove_all(path, left_for_later);
+  }
+}
+
+Catalogue Catalogue::own() {
+  try {
+    return Catalogue(in_ainode_home("models"));
+  } catch (const Error&) {
+    return Catalogue();
+  }
+}
+
+std::string Catalogue::folder_of(std::string_view id) const { return cat(folder_, "/", id); }
+
+bool Catalogue::has_added(std::string_view id) const {
+  std::error_code absent;
+  return !folder_.empty() && is_plain_name(id) &&
+         fs::exists(cat(folder_of(id), kEntryFile), absent);
+}
+
+std::vector<std::string> Catalogue::ids() const {
+  std::vector<std::string> ids;
+  for (const CatalogueEntry& model : built_in_models()) ids.push_back(model.id);
+  for (const std::string& name : names_in(folder_)) {
+    if (has_added(name) && find_built_in(name) == nullptr) ids.push_back(name);
+  }
+  return ids;
+}
+
+void Catalogue::fail_unknown(std::string_view name) const {
+  const std::vector<std::string> known = ids();
+  fail(ErrorCode::kUnknownModel, "unknown model '", shorten(name, 200), "'; the nearest is '",
+       nearest_name(name.substr(0, name.find('@')), {known.begin(), known.end()}),
+       "'. The models are ", shorten(join(known), 1000));
+}
+
+CatalogueEntry Catalogue::find(std::string_view name) const {
   const std::string_view id = name.substr(0, name.find('@'));
-  const std::vector<CatalogueEntry>& models = built_in_models();
-  const auto found = std::ranges::find(models, id, &CatalogueEntry::id);
-  if (found == models.end()) {
-    std::vector<std::string_view> ids;
-    ids.reserve(models.size());
-    for (const CatalogueEntry& model : models) ids.emplace_back(model.id);
-    fail(ErrorCode::kUnknownModel, "unknown model '", name, "'; the nearest is '",
-         nearest_name(id, ids), "'. The models are ", join(ids));
+  const CatalogueEntry* built_in = find_built_in(id);
+  CatalogueEntry entry;
+  if (has_added(id)) {
+    const std::string path = cat(folder_of(id), kEntryFile);
+    try {
+      entry = parse_entry(std::string(id), read_file(path), path);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kInvalidArgument) throw;
+      fail(ErrorCode::kUnavailable, "the entry of the model '", id, "' is damaged (", error.what(),
+           "); restore it, or remove the model and add it again");
+    }
+  } else if (built_in != nullptr) {
+    entry = *built_in;
+  } else {
+    fail_unknown(name);
   }
   constexpr size_t kShortestRevision = 7;
-  if (id != name && name != found->label() &&
-      (name.size() <= id.size() + kShortestRevision || !found->label().starts_with(name))) {
-    fail(ErrorCode::kUnknownModel, "unknown revision in the model '", name, "'; this node has ",
-         found->label());
+  const bool is_known =
+      name == id || name == entry.label() ||
+      (name.size() > id.size() + kShortestRevision && entry.label().starts_with(name)) ||
+      (built_in != nullptr && !built_in->is_pinned() && name == built_in->label());
+  if (!is_known) {
+    fail(ErrorCode::kUnknownModel, "unknown revision in the model '", shorten(name, 200),
+         "'; this node has ", entry.label());
   }
-  return *found;
+  return entry;
+}
+
+bool Catalogue::add(const CatalogueEntry& entry, const Draft& draft) const {
+  const File file(cat(draft.folder(), kEntryFile), O_WRONLY | O_CREAT | O_TRUNC);
+  file.write_at(0, format_entry(entry));
+  file.sync();
+  sync_folder(draft.folder());
+  if (std::rename(draft.folder().c_str(), folder_of(entry.id).c_str()) != 0) {
+    const int cause = errno;
+    if (has_added(entry.id)) return false;
+    errno = cause;
+    fail_errno(cat("cannot create ", folder_of(entry.id)));
+  }
+  sync_folder(folder_);
+  sync_folder(parent_folder(folder_));
+  return true;
+}
+
+void Catalogue::require_added(std::string_view id) const {
+  if (has_added(id)) return;
+  const CatalogueEntry entry = find(id);
+  if (entry.id != id) fail_invalid("give the model's id alone: ", entry.id);
+  fail_invalid("the model '", id,
+               "' is built in, and cannot be removed; `ainode model unload` frees its memory",
+               entry.kind == CatalogueEntry::Kind::kHub
+                   ? ", and its files are in the Hugging Face cache"
+                   : "");
+}
+
+// It needs no room, so it works on a full disk.
+void Catalogue::remove(std::string_view id) const {
+  require_added(id);
+  create_folders(drafts_folder());
+  if (std::rename(folder_of(id).c_str(), cat(drafts_folder(), "/", unique_name()).c_str()) != 0 &&
+      errno != ENOENT) {
+    fail_errno(cat("cannot remove ", folder_of(id)));
+  }
+  sync_folder(folder_);
+  remove_abandoned_drafts();
 }
 
 }  // namespace ainode

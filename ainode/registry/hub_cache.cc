@@ -9,7 +9,6 @@
 #include "ainode/base/clock.h"
 #include "ainode/base/error.h"
 #include "ainode/base/paths.h"
-#include "ainode/registry/download.h"
 #include "ainode/registry/sha256.h"
 
 namespace ainode {
@@ -17,23 +16,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool holds(const std::string& path, const HubFile& file) {
-  return file_size(path) == file.size_bytes && sha256_of(File(path, O_RDONLY)) == file.sha256;
-}
-
 // One repository's part of the cache.
 class CachedRepository {
  public:
   CachedRepository(const CatalogueEntry& model, const HubOptions& options)
-      : model_(model), options_(options), name_("models--" + model.repository) {
-    name_.replace(name_.find('/'), 1, "--");
-  }
+      : model_(model), options_(options) {}
 
-  std::string folder() const { return cat(options_.cache_folder, "/", name_); }
+  std::string folder() const { return options_.repository_folder(model_); }
   std::string pinned_snapshot() const { return cat(folder(), "/snapshots/", model_.revision); }
 
   // A revision also moves when only the model card is edited, so any one with these files will do.
-  std::optional<std::string> find_snapshot() const {
+  std::optional<std::string> find_snapshot(bool (*matches)(const std::string&,
+                                                           const ModelFile&)) const {
     std::vector<std::string> snapshots = {pinned_snapshot()};
     std::error_code absent;
     for (const fs::directory_entry& entry :
@@ -41,45 +35,42 @@ class CachedRepository {
       if (entry.path().filename() != model_.revision) snapshots.push_back(entry.path());
     }
     for (const std::string& snapshot : snapshots) {
-      const auto is_here = [&](const HubFile& file) {
-        return holds(cat(snapshot, "/", file.name), file);
+      const auto is_here = [&](const ModelFile& file) {
+        return matches(cat(snapshot, "/", file.name), file);
       };
       if (std::ranges::all_of(model_.files, is_here)) return snapshot;
     }
     return std::nullopt;
   }
 
-  void add(const HubFile& file, const OnDownloadProgress& on_progress) const {
+  void add(const ModelFile& file, const OnBytes& on_bytes) const {
     const std::string link = cat(pinned_snapshot(), "/", file.name);
     const std::string blob = cat(folder(), "/blobs/", file.sha256);
     const std::string lock_path =
-        cat(options_.cache_folder, "/.locks/", name_, "/", file.sha256, ".lock");
+        cat(options_.cache_folder, "/.locks/", fs::path(folder()).filename().string(), "/",
+            file.sha256, ".lock");
     for (const std::string& path : {link, blob, lock_path}) create_folders(parent_folder(path));
 
     const File lock(lock_path, O_RDWR | O_CREAT);
     while (!lock.try_lock()) {
-      if (!on_progress(file_size(blob + ".incomplete").value_or(0))) {
-        fail(ErrorCode::kCancelled, "the download was cancelled");
-      }
+      on_bytes(file_size(blob + ".incomplete").value_or(0));
       std::this_thread::sleep_for(Milliseconds(100));
     }
     if (holds(link, file)) return;
-    if (!holds(blob, file)) download_blob(file, blob, on_progress);
+    if (!holds(blob, file)) download_blob(file, blob, on_bytes);
     fs::remove(link);
     fs::create_symlink("../../blobs/" + file.sha256, link);
   }
 
  private:
-  void download_blob(const HubFile& file, const std::string& blob,
-                     const OnDownloadProgress& on_progress) const {
-    const Download source{cat(options_.endpoint, "/", model_.repository, "/resolve/",
-                              model_.revision, "/", file.name),
-                          options_.token, options_.ca_file, file.size_bytes, on_progress};
+  void download_blob(const ModelFile& file, const std::string& blob,
+                     const OnBytes& on_bytes) const {
     const File partial(blob + ".incomplete", O_RDWR | O_CREAT);
     while (true) {
       const bool resumed = partial.size() > 0;
-      download(source, partial);
-      const std::string digest = sha256_of(partial);
+      download(options_.target(options_.file_url(model_, file.name)), file.size_bytes, partial,
+               on_bytes);
+      const std::string digest = describe_file(blob + ".incomplete").sha256;
       if (digest == file.sha256) break;
       partial.truncate();
       // The old part may have been the bad one.
@@ -93,7 +84,6 @@ class CachedRepository {
 
   const CatalogueEntry& model_;
   const HubOptions& options_;
-  std::string name_;
 };
 
 }  // namespace
@@ -114,26 +104,46 @@ HubOptions HubOptions::from_environment() {
           .offline = offline == "1" || offline == "true" || offline == "yes" || offline == "on"};
 }
 
+std::string HubOptions::file_url(const CatalogueEntry& model, const std::string& name) const {
+  return cat(endpoint, "/", model.origin, "/resolve/", model.revision, "/", name);
+}
+
+std::string HubOptions::repository_folder(const CatalogueEntry& model) const {
+  return cat(cache_folder, "/models--", join(split(model.origin, '/'), "--"));
+}
+
+void HubOptions::fail_download(const CatalogueEntry& model, std::string_view cause) const {
+  fail(ErrorCode::kUnavailable, "the model '", model.id,
+       "' has no intact copy on this machine and cannot be downloaded from ", endpoint, " (", cause,
+       "). Try again when that is put right, or run `hf download ", model.origin, " --revision ",
+       model.revision, "` elsewhere and copy its folder to ", repository_folder(model),
+       ". A node reads the HF_ variables when it starts, so run `ainode stop` after changing them");
+}
+
 std::string fetch_from_hub(const CatalogueEntry& model, const HubOptions& options,
-                           const OnDownloadProgress& on_progress) {
+                           const OnBytes& on_bytes) {
   const CachedRepository repository(model, options);
-  if (const std::optional<std::string> snapshot = repository.find_snapshot()) return *snapshot;
+  if (const std::optional<std::string> snapshot = repository.find_snapshot(holds)) return *snapshot;
   try {
     if (options.offline) fail(ErrorCode::kUnavailable, "HF_HUB_OFFLINE is set");
     int64_t earlier_bytes = 0;
-    for (const HubFile& file : model.files) {
-      repository.add(file, [&](int64_t bytes) { return on_progress(earlier_bytes + bytes); });
+    for (const ModelFile& file : model.files) {
+      repository.add(file, [&](int64_t bytes) { on_bytes(earlier_bytes + bytes); });
       earlier_bytes += file.size_bytes;
     }
     return repository.pinned_snapshot();
   } catch (const std::exception& error) {
-    fail(ErrorCode::kUnavailable, "the model '", model.id,
-         "' has no intact copy on this machine and cannot be downloaded from ", options.endpoint,
-         " (", error.what(), "). Try again when that is put right, or run `hf download ",
-         model.repository, " --revision ", model.revision, "` elsewhere and copy its folder to ",
-         repository.folder(), ". The node reads HF_ENDPOINT, HF_HOME and HF_HUB_OFFLINE when it ",
-         "starts, so run `ainode stop` after changing them");
+    if (as_error(error).code() == ErrorCode::kCancelled) throw;
+    options.fail_download(model, error.what());
   }
+}
+
+std::optional<std::string> glance_at_cache(const CatalogueEntry& model, const HubOptions& options) {
+  if (!model.is_pinned()) return std::nullopt;
+  return CachedRepository(model, options)
+      .find_snapshot([](const std::string& path, const ModelFile& file) {
+        return file_size(path) == file.size_bytes;
+      });
 }
 
 }  // namespace ainode

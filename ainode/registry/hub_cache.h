@@ -5,7 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "ainode/registry/catalogue.h"
+#include "ainode/registry/download.h"
+#include "ainode/registry/entry.h"
 
 namespace ainode {
 
@@ -19,15 +20,22 @@ struct HubOptions {
   // From HF_ENDPOINT, HF_TOKEN, HF_HUB_CACHE, HF_HOME and HF_HUB_OFFLINE, as Hugging Face's own
   // tools read them; and from SSL_CERT_FILE, CURL_CA_BUNDLE or the system's certificates.
   static HubOptions from_environment();
-};
 
-// Told how many of the model's bytes are here, during a download. Returning false cancels.
-using OnDownloadProgress = std::function<bool(int64_t)>;
+  HttpTarget target(std::string url) const { return {std::move(url), token, ca_file}; }
+  std::string file_url(const CatalogueEntry& model, const std::string& name) const;
+  // In the cache.
+  std::string repository_folder(const CatalogueEntry& model) const;
+  // Throws an Error that says how else to get the model.
+  [[noreturn]] void fail_download(const CatalogueEntry& model, std::string_view cause) const;
+};
 
 // Returns a folder of the Hugging Face cache whose files have the entry's SHA-256, downloading what
 // is missing. The layout and locks are the cache's own, so Python shares the files. Throws an Error
-// that says how else to get the model.
+// as fail_download does.
 std::string fetch_from_hub(const CatalogueEntry& model, const HubOptions& options,
-                           const OnDownloadProgress& on_progress);
+                           const OnBytes& on_bytes);
+
+// A folder of the cache whose files have the entry's sizes.
+std::optional<std::string> glance_at_cache(const CatalogueEntry& model, const HubOptions& options);
 
 }  // namespace ainode

@@ -2,18 +2,19 @@
 
 #include <algorithm>
 
-#include "ainode/base/error.h"
-#include "ainode/base/file.h"
 #include "ainode/base/log.h"
-#include "ainode/spec/families.h"
 
 namespace ainode {
 namespace {
 
-bool is_usable(const ModelFetch& fetch) {
+bool serves(const ModelFetch& fetch, const CatalogueEntry& entry) {
   try {
     const LocalModel* model = fetch.wait_until({});
-    return model == nullptr || file_size(cat(model->folder, "/", kWeightsFile));
+    const auto is_here = [&](const ModelFile& file) {
+      return file_size(cat(model->folder, "/", file.name)) == file.size_bytes;
+    };
+    return model == nullptr ||
+           (model->revision == entry.revision && std::ranges::all_of(entry.files, is_here));
   } catch (const Error&) {
     return false;
   }
@@ -21,34 +22,36 @@ bool is_usable(const ModelFetch& fetch) {
 
 }  // namespace
 
-ModelFetch::ModelFetch(const CatalogueEntry& entry, const HubOptions& hub,
-                       const Callbacks& callbacks)
-    : entry_(entry) {
-  const auto on_progress = [this](int64_t bytes) {
-    if (downloaded_bytes_.exchange(bytes) < 0) AINODE_LOG(INFO) << "downloading " << entry_.label();
-    return !cancelled_;
-  };
-  model_ = std::async(std::launch::async, [this, hub, callbacks, on_progress] {
+ModelFetch::ModelFetch(const CatalogueEntry& entry, const Sources& sources,
+                       const Callbacks& callbacks) {
+  model_ = std::async(std::launch::async, [this, entry, sources, callbacks] {
     try {
-      const std::string folder = fetch_from_hub(entry_, hub, on_progress);
-      LocalModel model{entry_.id, folder, read_model_spec(folder)};
+      LocalModel model =
+          sources.bring(entry, [this](const auto& progress) { on_progress(progress); });
       callbacks.on_ready(model);
       return model;
     } catch (const std::exception& error) {
       AINODE_LOG(ERROR) << error.what();
-      callbacks.on_failure(entry_.id, as_error(error));
+      callbacks.on_failure(entry.id, as_error(error));
       throw as_error(error);
     }
   });
+}
+
+void ModelFetch::on_progress(const std::optional<Progress>& progress) {
+  if (cancelled_) fail(ErrorCode::kCancelled, "the download was cancelled");
+  const std::scoped_lock lock(mutex_);
+  if (progress && !progress_) AINODE_LOG(INFO) << progress->activity;
+  progress_ = progress;
 }
 
 const LocalModel* ModelFetch::wait_until(Clock::time_point deadline) const {
   return model_.wait_until(deadline) == std::future_status::ready ? &model_.get() : nullptr;
 }
 
-std::optional<int64_t> ModelFetch::downloaded_bytes() const {
-  const int64_t bytes = downloaded_bytes_;
-  return bytes < 0 ? std::nullopt : std::optional(bytes);
+std::optional<Progress> ModelFetch::progress() const {
+  const std::scoped_lock lock(mutex_);
+  return is_under_way() ? progress_ : std::nullopt;
 }
 
 bool ModelFetch::is_under_way() const {
@@ -67,8 +70,21 @@ Registry::~Registry() {
 std::shared_ptr<const ModelFetch> Registry::fetch(const CatalogueEntry& entry) {
   const std::scoped_lock lock(mutex_);
   const auto found = fetches_.find(entry.id);
-  if (found != fetches_.end() && is_usable(*found->second)) return found->second;
-  return fetches_[entry.id] = std::make_shared<ModelFetch>(entry, hub_, callbacks_);
+  if (found != fetches_.end() && serves(*found->second, entry)) return found->second;
+  return fetches_[entry.id] = std::make_shared<ModelFetch>(entry, sources_, callbacks_);
+}
+
+std::optional<Progress> Registry::progress_of(const std::string& id) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = fetches_.find(id);
+  return found == fetches_.end() ? std::nullopt : found->second->progress();
+}
+
+void Registry::forget(const std::string& id) {
+  std::unique_lock lock(mutex_);
+  const auto node = fetches_.extract(id);
+  lock.unlock();
+  if (!node.empty()) node.mapped()->cancel();
 }
 
 bool Registry::is_busy() const {

@@ -10,8 +10,7 @@
 
 #include "ainode/base/clock.h"
 #include "ainode/base/error.h"
-#include "ainode/registry/hub_cache.h"
-#include "ainode/spec/model_spec.h"
+#include "ainode/registry/sources.h"
 
 namespace ainode {
 
@@ -23,21 +22,22 @@ class ModelFetch {
     std::function<void(const std::string& id, const Error&)> on_failure;
   };
 
-  // `entry` outlives it.
-  ModelFetch(const CatalogueEntry& entry, const HubOptions& hub, const Callbacks& callbacks);
+  ModelFetch(const CatalogueEntry& entry, const Sources& sources, const Callbacks& callbacks);
 
   // The model, or null if it is not ready by `deadline`. Throws the Error that ended the fetch.
   const LocalModel* wait_until(Clock::time_point deadline) const;
-  // How many of the entry's bytes are here, once a download has begun.
-  std::optional<int64_t> downloaded_bytes() const;
+  // While a download is under way.
+  std::optional<Progress> progress() const;
 
   bool is_under_way() const;
   // Ends a download, whose bytes are kept for the next one, and waits for that.
   void cancel();
 
  private:
-  const CatalogueEntry& entry_;
-  std::atomic<int64_t> downloaded_bytes_ = -1;
+  void on_progress(const std::optional<Progress>& progress);
+
+  mutable std::mutex mutex_;
+  std::optional<Progress> progress_;  // Guarded by mutex_.
   std::atomic<bool> cancelled_ = false;
   std::shared_future<LocalModel> model_;
 };
@@ -47,16 +47,22 @@ class ModelFetch {
 class Registry {
  public:
   // `callbacks` are called on a background thread, and not after the registry is gone.
-  Registry(HubOptions hub, ModelFetch::Callbacks callbacks)
-      : hub_(std::move(hub)), callbacks_(std::move(callbacks)) {}
+  Registry(Sources sources, ModelFetch::Callbacks callbacks)
+      : sources_(std::move(sources)), callbacks_(std::move(callbacks)) {}
   ~Registry();
 
-  // Returns at once. A fetch that failed, or whose files are gone, is started again.
+  const Sources& sources() const { return sources_; }
+  const Catalogue& catalogue() const { return sources_.catalogue; }
+
+  // Returns at once. A fetch that failed, or whose files are gone or replaced, is started again.
   std::shared_ptr<const ModelFetch> fetch(const CatalogueEntry& entry);
+  std::optional<Progress> progress_of(const std::string& id) const;
+  // Cancels its fetch, if there is one.
+  void forget(const std::string& id);
   bool is_busy() const;
 
  private:
-  const HubOptions hub_;
+  const Sources sources_;
   const ModelFetch::Callbacks callbacks_;
 
   mutable std::mutex mutex_;

@@ -1,34 +1,63 @@
 #include "ainode/registry/sha256.h"
 
+#include <fcntl.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
 #include <algorithm>
 #include <array>
 #include <memory>
-#include <vector>
 
 #include "ainode/base/error.h"
+#include "ainode/base/file.h"
 #include "ainode/base/units.h"
 
 namespace ainode {
+namespace {
 
-std::string sha256_of(const File& file) {
-  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(),
-                                                                        EVP_MD_CTX_free);
-  if (!context || EVP_DigestInit_ex(context.get(), EVP_sha256(), nullptr) != 1) {
-    fail(ErrorCode::kInternal, "OpenSSL offers no SHA-256; check OPENSSL_CONF");
+class Sha256 {
+ public:
+  Sha256() {
+    if (!context_ || EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) != 1) {
+      fail(ErrorCode::kInternal, "OpenSSL offers no SHA-256; check OPENSSL_CONF");
+    }
   }
-  std::vector<char> chunk(256 * kKiB);
-  const int64_t size = file.size();
-  for (int64_t offset = 0; offset < size; offset += std::ssize(chunk)) {
-    const int64_t bytes = std::min(std::ssize(chunk), size - offset);
-    file.read_at(offset, chunk.data(), bytes);
-    EVP_DigestUpdate(context.get(), chunk.data(), bytes);
+
+  void add(std::string_view bytes) { EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()); }
+  std::string finish() {
+    std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+    EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr);
+    return to_hex({reinterpret_cast<const char*>(digest.data()), digest.size()});
   }
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  EVP_DigestFinal_ex(context.get(), digest.data(), nullptr);
-  return to_hex({reinterpret_cast<const char*>(digest.data()), digest.size()});
+
+ private:
+  std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context_{EVP_MD_CTX_new(),
+                                                                   EVP_MD_CTX_free};
+};
+
+}  // namespace
+
+std::string sha256_of(std::string_view bytes) {
+  Sha256 hash;
+  hash.add(bytes);
+  return hash.finish();
+}
+
+ModelFile describe_file(const std::string& path) {
+  const File file(path, O_RDONLY);
+  const int64_t size_bytes = file.size();
+  Sha256 hash;
+  std::string piece;
+  for (int64_t offset = 0; offset < size_bytes; offset += std::ssize(piece)) {
+    piece.resize(std::min(256 * kKiB, size_bytes - offset));
+    file.read_at(offset, piece.data(), piece.size());
+    hash.add(piece);
+  }
+  return {path.substr(path.rfind('/') + 1), size_bytes, hash.finish()};
+}
+
+bool holds(const std::string& path, const ModelFile& file) {
+  return file_size(path) == file.size_bytes && describe_file(path).sha256 == file.sha256;
 }
 
 }  // namespace ainode

@@ -31,11 +31,11 @@ int64_t PoolScheduler::message_bytes(int64_t value_bytes) const {
 }
 
 bool PoolScheduler::is_oversized(const Running& request) const {
-  return request.next_pass().tokens > limits_.max_step_tokens;
+  return request.next_pass().effort() > limits_.max_step_tokens;
 }
 
 bool PoolScheduler::fits_one_step(const PassSize& size, int64_t room_bytes) const {
-  return size.tokens <= limits_.max_step_tokens &&
+  return size.effort() <= limits_.max_step_tokens &&
          cost_.bytes(size) <= std::min(room_bytes, step_ceiling_bytes_);
 }
 

@@ -31,7 +31,7 @@ Ticket WaitingQueue::pop(const std::set<JobId>& passed_over) {
   const Ticket* next = head(passed_over);
   AINODE_ASSERT(next != nullptr);
   const Ticket ticket = *next;
-  const auto tokens = static_cast<double>(ticket.work.total_tokens());
+  const auto tokens = static_cast<double>(ticket.work.total_effort());
   const auto sharing =
       std::ranges::count_if(lines_, [](const auto& entry) { return !entry.second.paused; });
 

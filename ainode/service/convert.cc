@@ -134,13 +134,43 @@ api::JobStatus to_wire(const JobStatus& status) {
   wire.__set_run_seconds(status.run_seconds);
   wire.__set_peak_bytes(status.peak_bytes);
   wire.__set_opened_at(status.opened_at);
-  if (status.progress) {
-    api::Progress progress;
-    progress.__set_activity(status.progress->activity);
-    progress.__set_done_bytes(status.progress->done_bytes);
-    progress.__set_total_bytes(status.progress->total_bytes);
-    wire.__set_progress(progress);
+  if (status.progress) wire.__set_progress(to_wire(*status.progress));
+  return wire;
+}
+
+api::Progress to_wire(const Progress& progress) {
+  api::Progress wire;
+  wire.__set_activity(progress.activity);
+  wire.__set_done_bytes(progress.done_bytes);
+  wire.__set_total_bytes(progress.total_bytes);
+  return wire;
+}
+
+api::ModelInfo to_wire(const ModelInfo& model) {
+  const CatalogueEntry& entry = model.entry;
+  api::ModelInfo wire;
+  wire.__set_id(entry.id);
+  wire.__set_state(model.state);
+  wire.__set_built_in(model.is_built_in);
+  if (!model.note.empty()) wire.__set_note(model.note);
+  if (model.progress) wire.__set_progress(to_wire(*model.progress));
+  if (entry.traits.family.empty()) return wire;
+  wire.__set_family(entry.traits.family);
+  wire.__set_revision(entry.revision);
+  if (!entry.origin.empty()) {
+    wire.__set_source((entry.kind == CatalogueEntry::Kind::kHub ? "hf://" : "") + entry.origin);
   }
+  if (!entry.licence.empty()) wire.__set_licence(entry.licence);
+  wire.__set_size_bytes(entry.is_pinned() ? entry.size_bytes() : entry.traits.weight_bytes);
+  wire.__set_output(std::string(name_of(entry.traits.output)));
+  wire.__set_max_context(entry.traits.context_limit);
+  wire.__set_covariates(entry.traits.takes_covariates);
+  if (model.state != "absent") wire.__set_options({"season"});
+  if (!model.spec) return wire;
+  wire.__set_min_context(std::max(model.spec->least_context, kFewestValues));
+  if (!model.spec->is_fitted) wire.__set_steps_per_pass(model.spec->steps_per_pass);
+  wire.__set_quantiles(model.spec->levels);
+  wire.options.insert(wire.options.end(), model.spec->options.begin(), model.spec->options.end());
   return wire;
 }
 

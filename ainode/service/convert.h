@@ -5,6 +5,7 @@
 
 #include "ainode/jobs/job.h"
 #include "ainode/pool/status.h"
+#include "ainode/registry/model_info.h"
 #include "gen/ainode_types.h"
 
 // Between Thrift's types and the node's own, so that nothing behind the service depends on Thrift.
@@ -20,6 +21,8 @@ std::vector<Series> from_wire(const std::vector<api::Series>& wire);
 api::NodeError to_wire(const Error& error);
 api::JobStatus to_wire(const JobStatus& status);
 api::SeriesResult to_wire(const SeriesResult& result);
+api::Progress to_wire(const Progress& progress);
+api::ModelInfo to_wire(const ModelInfo& model);
 api::DeviceStatus to_wire(const DeviceStatus& device);
 api::PoolStatus to_wire(const PoolStatus& pool);
 

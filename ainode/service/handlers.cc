@@ -82,6 +82,10 @@ class ForecasterHandler final : public api::ForecasterIf {
     answer(services_, [&] { jobs_.close(job_id); });
   }
 
+  void list_models(std::vector<api::ModelInfo>& models) override {
+    answer(services_, [&] { models = to_wire(services_.models.list()); });
+  }
+
  private:
   void log_in(const std::string& token) {
     rights_ = std::max(rights_, services_.auth.rights_of(token));
@@ -133,7 +137,8 @@ class ForecasterHandler final : public api::ForecasterIf {
 
 class AdminHandler final : public api::AdminIf {
  public:
-  explicit AdminHandler(const Services& services) : services_(services) {}
+  AdminHandler(const Services& services, const Stream& stream)
+      : services_(services), stream_(stream) {}
 
   void status(api::NodeStatus& reply) override {
     answer(services_, [&] {
@@ -155,12 +160,35 @@ class AdminHandler final : public api::AdminIf {
     answer(services_, [&] { status = to_wire(services_.jobs.cancel(job_id)); });
   }
 
+  void add_model(const std::string& id, const std::string& source) override {
+    change_models(&ModelAdmin::add, id, source);
+  }
+  void pull_model(const std::string& id) override { change_models(&ModelAdmin::pull, id); }
+  void remove_model(const std::string& id) override { change_models(&ModelAdmin::remove, id); }
+  void load_model(const std::string& id, const std::string& device) override {
+    change_models(&ModelAdmin::load, id, device);
+  }
+  void unload_model(const std::string& id) override { change_models(&ModelAdmin::unload, id); }
+
   void stop() override {
     if (services_.jobs.drain()) services_.on_stop();
   }
 
  private:
+  void change_models(auto change, const auto&... arguments) {
+    const ModelAdmin::OnWait on_wait = [this] {
+      if (stream_.has_hung_up()) fail(ErrorCode::kCancelled, "the client hung up");
+      if (services_.jobs.is_draining())
+        fail(ErrorCode::kCancelled, "the node is stopping; try again once it is back");
+    };
+    answer(services_, [&] {
+      on_wait();
+      (services_.models.*change)(arguments..., on_wait);
+    });
+  }
+
   const Services& services_;
+  const Stream& stream_;
 };
 
 }  // namespace
@@ -171,8 +199,8 @@ std::shared_ptr<apache::thrift::TProcessor> make_processor(const Services& servi
   auto processor = std::make_shared<apache::thrift::TMultiplexedProcessor>();
   processor->registerDefault(std::make_shared<api::ForecasterProcessor>(
       std::make_shared<ForecasterHandler>(services, stream, rights, room)));
-  processor->registerProcessor(
-      "Admin", std::make_shared<api::AdminProcessor>(std::make_shared<AdminHandler>(services)));
+  processor->registerProcessor("Admin", std::make_shared<api::AdminProcessor>(
+                                            std::make_shared<AdminHandler>(services, stream)));
   return processor;
 }
 

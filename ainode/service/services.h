@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "ainode/jobs/jobs.h"
+#include "ainode/jobs/model_admin.h"
 #include "ainode/service/auth.h"
 #include "ainode/service/metrics.h"
 
@@ -11,6 +11,7 @@ namespace ainode {
 // What the calls act on. All of it outlives the server.
 struct Services {
   Jobs& jobs;
+  ModelAdmin& models;
   const Pools& pools;
   Metrics& metrics;
   const Limits& limits;

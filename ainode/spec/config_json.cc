@@ -53,6 +53,15 @@ ConfigJson ConfigJson::object(const std::string& key) const {
   return {{object_, &at(key)}, cat(source_, ", under '", key, "'")};
 }
 
+std::vector<ConfigJson> ConfigJson::objects(const std::string& key) const {
+  std::vector<ConfigJson> items;
+  for (const Json& item : at(key)) {
+    if (!item.is_object()) reject(key, "a list of objects");
+    items.push_back({{object_, &item}, cat(source_, ", under '", key, "'")});
+  }
+  return items;
+}
+
 bool ConfigJson::boolean(const std::string& key) const {
   if (!at(key).is_boolean()) reject(key, "true or false");
   return at(key);

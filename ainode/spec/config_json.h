@@ -23,6 +23,7 @@ class ConfigJson {
   std::string text(const std::string& key) const;
   int64_t integer(const std::string& key, int64_t lowest, int64_t highest) const;
   double number(const std::string& key, double lowest, double highest) const;
+  std::vector<ConfigJson> objects(const std::string& key) const;
   std::vector<std::string> texts(const std::string& key) const;
   std::vector<int64_t> sizes(const std::string& key) const;
   std::vector<double> numbers(const std::string& key) const;

@@ -4,10 +4,9 @@
 #include <array>
 
 #include "ainode/base/error.h"
-#include "ainode/base/file.h"
+#include "ainode/spec/checkpoint.h"
 #include "ainode/spec/chronos.h"
-#include "ainode/spec/config_json.h"
-#include "ainode/spec/safetensors.h"
+#include "ainode/spec/timer.h"
 #include "ainode/spec/timesfm.h"
 
 namespace ainode {
@@ -17,6 +16,8 @@ struct Family {
   // As under "architectures" in config.json.
   std::string_view architecture;
   std::shared_ptr<const ModelSpec> (*parse)(const ConfigJson&);
+  // Where the family is published with its code: how the names of that code's classes begin.
+  std::string_view own_classes;
 };
 
 template <typename Spec>
@@ -28,25 +29,60 @@ constexpr std::array kFamilies = {
     Family{"Chronos2Model", parse_as<Chronos2Spec>},
     Family{"ChronosBoltModelForForecasting", parse_as<ChronosBoltSpec>},
     Family{"TimesFmModelForPrediction", parse_as<TimesFmSpec>},
+    Family{"TimerForPrediction", parse_as<TimerSpec>, "Timer"},
+    Family{"SundialForPrediction", parse_as<SundialSpec>, "Sundial"},
 };
+
+// Our code would silently stand in for any other that a config names.
+void refuse_remote_code(const ConfigJson& config, const Family* family, const std::string& source) {
+  std::vector<std::string> classes;
+  for (const char* key : {"pipeline_cls", "hub_mixin_cls"}) {
+    if (config.has(key)) classes.push_back(config.text(key));
+  }
+  if (config.has("auto_map")) {
+    const ConfigJson map = config.object("auto_map");
+    for (const std::string& key : map.keys()) classes.push_back(map.text(key));
+  }
+  for (const std::string& name : classes) {
+    const auto is_own = [&](std::string_view role) {
+      return name.ends_with(cat(".", family->own_classes, role));
+    };
+    if (family != nullptr && !family->own_classes.empty() &&
+        (is_own("Config") || is_own("ForPrediction") || is_own("Model"))) {
+      continue;
+    }
+    fail_invalid(source, " asks for the Python class '", shorten(name, 80),
+                 "', but ainode runs no code that comes with a model; it takes the weights of the ",
+                 "families that `ainode model list` shows");
+  }
+}
 
 }  // namespace
 
-std::shared_ptr<const ModelSpec> parse_model_spec(std::string_view config, std::string source) {
-  const ConfigJson json = ConfigJson::parse(config, std::move(source));
-  const std::vector<std::string> architectures = json.texts("architectures");
+std::shared_ptr<const ModelSpec> parse_model_spec(std::string_view config,
+                                                  const std::string& source) {
+  const ConfigJson json = ConfigJson::parse(config, source);
+  std::vector<std::string> architectures;
+  if (json.has("architectures")) architectures = json.texts("architectures");
+  const Family* found = nullptr;
   std::vector<std::string_view> known;
   for (const Family& family : kFamilies) {
-    if (std::ranges::count(architectures, family.architecture) > 0) return family.parse(json);
+    if (std::ranges::count(architectures, family.architecture) > 0) found = &family;
     known.push_back(family.architecture);
   }
-  json.reject("architectures", cat("one of ", join(known)));
+  refuse_remote_code(json, found, source);
+  if (found == nullptr) json.reject("architectures", cat("one of ", join(known)));
+  return found->parse(json);
+}
+
+std::shared_ptr<const ModelSpec> read_model_config(const std::string& folder) {
+  const std::string path = cat(folder, "/", kConfigFile);
+  return parse_model_spec(read_file(path, kMostConfigBytes), path);
 }
 
 std::shared_ptr<const ModelSpec> read_model_spec(const std::string& folder) {
-  const std::string config_path = cat(folder, "/", kConfigFile);
-  auto spec = parse_model_spec(read_file(config_path), config_path);
-  const SafetensorsFile checked(cat(folder, "/", kWeightsFile), spec->tensors());
+  auto spec = read_model_config(folder);
+  const Checkpoint checked(folder, spec->tensors());
   return spec;
 }
 

@@ -10,7 +10,9 @@ namespace ainode {
 
 // Chooses the family from the text of a config.json, and checks its values. `source` names the
 // file in errors.
-std::shared_ptr<const ModelSpec> parse_model_spec(std::string_view config, std::string source);
+std::shared_ptr<const ModelSpec> parse_model_spec(std::string_view config,
+                                                  const std::string& source);
+std::shared_ptr<const ModelSpec> read_model_config(const std::string& folder);
 
 // The spec of the model in `folder`, whose weights are checked against it.
 std::shared_ptr<const ModelSpec> read_model_spec(const std::string& folder);

@@ -12,6 +12,17 @@ namespace ainode {
 
 inline constexpr std::string_view kConfigFile = "config.json";
 inline constexpr std::string_view kWeightsFile = "model.safetensors";
+// Of config.json, or an index of shards.
+inline constexpr int64_t kMostConfigBytes = int64_t{4} << 20;
+
+// What the lines of a Prediction are.
+enum class Output : uint8_t {
+  kQuantiles,  // One for each of the spec's levels. They may cross.
+  kPoint,
+  kSamples,
+  kNormal,  // The centres, then the deviations.
+};
+std::string_view name_of(Output output);
 
 struct TensorShape {
   std::string name;
@@ -31,22 +42,35 @@ struct ModelSpec {
   virtual std::vector<TensorShape> tensors() const = 0;
 
   int64_t weight_bytes() const;
+  // Of each target.
+  int64_t lines(const RequestShape& shape) const;
 
   std::string family;
-  // The quantile levels that it predicts, ascending.
+  Output output = Output::kQuantiles;
+  // For kQuantiles; ascending.
   std::vector<double> levels;
+  int64_t least_context = 1;
   int64_t context_limit = 0;
   int64_t patch_length = 0;
   // A longer horizon takes several passes.
   int64_t steps_per_pass = 0;
   bool takes_covariates = false;
+  // It is fitted to each series, with a season, on a CPU.
+  bool is_fitted = false;
+  // The keys of a call's options that it takes, besides the season.
+  std::vector<std::string_view> options;
 };
+
+// Of a cache of keys and values, which has a mapping of its own.
+int64_t kv_cache_bytes(int64_t tokens, int64_t layers, int64_t width);
 
 // A model whose files are on this machine and have been checked.
 struct LocalModel {
   std::string id;
+  // Empty for one that has no files.
   std::string folder;
   std::shared_ptr<const ModelSpec> spec;
+  std::string revision;
 };
 
 }  // namespace ainode

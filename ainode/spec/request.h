@@ -14,6 +14,9 @@ struct RequestShape {
   int64_t targets = 1;
   int64_t context_length = 0;
   int64_t horizon = 0;
+  // For the models that take them.
+  int64_t season = 1;
+  int64_t samples = 10;
 };
 
 // One model input on a regular grid. NaN is a missing value; nothing is infinite.
@@ -23,9 +26,12 @@ struct Request {
   std::vector<double> context;
   // [row][horizon]: what is known in advance. Empty when there are no covariates.
   std::vector<double> future;
+  uint64_t seed = 0;
+  // Whether the model sees the values centred and scaled, where it has the choice.
+  bool revin = true;
 };
 
-// [target][level][step], at the model's own levels, in the input's units. Levels may cross.
+// [target][line][step], in the input's units. ModelSpec::output says what the lines are.
 using Prediction = std::vector<double>;
 
 // What one pass of the model reads.
@@ -37,10 +43,14 @@ struct PassSize {
   int64_t cached_tokens = 0;
   // The sequences that the tokens form.
   int64_t rows = 0;
+  // Time that it takes beyond its tokens', in tokens.
+  int64_t further_effort = 0;
 
+  int64_t effort() const { return tokens + further_effort; }
   PassSize operator+(const PassSize& other) const {
     return {tokens + other.tokens, token_pairs + other.token_pairs,
-            cached_tokens + other.cached_tokens, rows + other.rows};
+            cached_tokens + other.cached_tokens, rows + other.rows,
+            further_effort + other.further_effort};
   }
 };
 
@@ -56,7 +66,7 @@ struct Work {
   int64_t input_bytes = 0;
   int64_t output_bytes = 0;
 
-  int64_t total_tokens() const { return first_pass.tokens + (passes - 1) * later_pass.tokens; }
+  int64_t total_effort() const { return first_pass.effort() + (passes - 1) * later_pass.effort(); }
   PassSize largest_pass() const {
     return {std::max(first_pass.tokens, later_pass.tokens),
             std::max(first_pass.token_pairs, later_pass.token_pairs), later_pass.cached_tokens,

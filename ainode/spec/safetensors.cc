@@ -1,45 +1,96 @@
+// The format: a 64-bit length, a JSON header of that length, then the tensors' bytes.
+
 #include "ainode/spec/safetensors.h"
 
 #include <fcntl.h>
 
+#include <algorithm>
+#include <array>
+#include <bit>
+
 #include "ainode/base/error.h"
 #include "ainode/base/units.h"
-#include "ainode/spec/config_json.h"
 
 namespace ainode {
+namespace {
 
-// The format: a 64-bit length, a JSON header of that length, then the tensors' bytes.
-SafetensorsFile::SafetensorsFile(const std::string& path, const std::vector<TensorShape>& needed)
-    : file_(path, O_RDONLY) {
+constexpr int64_t kLengthBytes = 8;
+
+int64_t read_header_bytes(const File& file, const std::string& path) {
   constexpr int64_t kLongestHeaderBytes = 16 * kMiB;
-  int64_t header_bytes = 0;
-  file_.read_at(0, &header_bytes, sizeof(header_bytes));
-  if (header_bytes < 0 || header_bytes > kLongestHeaderBytes) {
-    fail_invalid(path, " is not a safetensors file");
+  std::string start(kLengthBytes, '\0');
+  file.read_at(0, start.data(), start.size());
+  if (start == "version ") {
+    fail_invalid(path, " is only a Git LFS pointer; run `git lfs pull` in its folder");
   }
-  std::string header_text(header_bytes, '\0');
-  file_.read_at(sizeof(header_bytes), header_text.data(), header_text.size());
-  const ConfigJson header = ConfigJson::parse(header_text, path);
-  const int64_t data_start = int64_t{sizeof(header_bytes)} + header_bytes;
-  const int64_t data_bytes = file_.size() - data_start;
-
-  for (const TensorShape& tensor : needed) {
-    const ConfigJson found = header.object(tensor.name);
-    if (found.text("dtype") != "F32") found.reject("dtype", "F32");
-    if (found.sizes("shape") != tensor.dimensions) {
-      found.reject("shape", cat("[", join(tensor.dimensions, ","), "]"));
-    }
-    const std::vector<int64_t> range = found.sizes("data_offsets");
-    if (range.size() != 2 || range[1] - range[0] != tensor.size_bytes()) {
-      found.reject("data_offsets", cat("two offsets ", tensor.size_bytes(), " bytes apart"));
-    }
-    if (range[1] > data_bytes) fail_invalid(path, " is cut short, in the tensor ", tensor.name);
-    entries_[tensor.name] = {tensor.dimensions, data_start + range[0], tensor.size_bytes()};
-  }
+  int64_t bytes = 0;
+  file.read_at(0, &bytes, sizeof(bytes));
+  if (bytes < 0 || bytes > kLongestHeaderBytes) fail_invalid(path, " is not a safetensors file");
+  if (kLengthBytes + bytes > file.size()) fail_invalid(path, " is cut short, in its header");
+  return bytes;
 }
 
-void SafetensorsFile::read(const Entry& entry, float* out) const {
-  file_.read_at(entry.offset_bytes, out, entry.size_bytes);
+ConfigJson read_header(const File& file, int64_t bytes, const std::string& path) {
+  std::string text(bytes, '\0');
+  file.read_at(kLengthBytes, text.data(), text.size());
+  return ConfigJson::parse(text, path);
+}
+
+float from_bfloat16(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
+
+float from_float16(uint16_t bits) {
+  const uint32_t sign = uint32_t{bits} >> 15 << 31;
+  const uint32_t rest = (uint32_t{bits} & 0x7fff) << 13;
+  if (rest >= 0x0f80'0000) return std::bit_cast<float>(sign | rest | 0x7f80'0000);
+  // The exponents' biases differ by 112; a product also gets subnormal numbers right.
+  return std::bit_cast<float>(sign | rest) * 0x1p112F;
+}
+
+}  // namespace
+
+SafetensorsFile::SafetensorsFile(const std::string& path)
+    : path_(path),
+      file_(path, O_RDONLY),
+      header_bytes_(read_header_bytes(file_, path)),
+      header_(read_header(file_, header_bytes_, path)) {}
+
+SafetensorsFile::Entry SafetensorsFile::find(const TensorShape& needed) const {
+  if (!header_.has(needed.name)) {
+    fail_invalid(path_, " lacks the tensor '", needed.name, "', which ", kConfigFile, " calls for");
+  }
+  const ConfigJson found = header_.object(needed.name);
+  constexpr std::array<std::string_view, 3> kTypeNames = {"F32", "F16", "BF16"};
+  const auto* name = std::ranges::find(kTypeNames, found.text("dtype"));
+  if (name == kTypeNames.end()) found.reject("dtype", cat("one of ", join(kTypeNames)));
+  const auto type = static_cast<Type>(name - kTypeNames.begin());
+  if (found.sizes("shape") != needed.dimensions) {
+    found.reject("shape", cat("[", join(needed.dimensions, ","), "], to suit ", kConfigFile));
+  }
+  const int64_t bytes = needed.size_bytes() / (type == Type::kFloat32 ? 1 : 2);
+  const std::vector<int64_t> range = found.sizes("data_offsets");
+  if (range.size() != 2 || range[1] - range[0] != bytes) {
+    found.reject("data_offsets", cat("two offsets ", bytes, " bytes apart"));
+  }
+  const int64_t data_start = kLengthBytes + header_bytes_;
+  if (range[1] > file_.size() - data_start) {
+    fail_invalid(path_, " is cut short, in the tensor '", needed.name,
+                 "'; copy or download it again");
+  }
+  return {needed, type, data_start + range[0]};
+}
+
+void SafetensorsFile::read(const Entry& entry, int64_t first, std::span<float> out) const {
+  if (entry.type == Type::kFloat32) {
+    file_.read_at(entry.offset_bytes + kFloatBytes * first, out.data(), out.size_bytes());
+    return;
+  }
+  std::vector<uint16_t> halves;
+  for (int64_t done = 0; done < std::ssize(out); done += std::ssize(halves)) {
+    halves.resize(std::min(std::ssize(out) - done, 32 * kKiB));
+    file_.read_at(entry.offset_bytes + 2 * (first + done), halves.data(), 2 * halves.size());
+    std::ranges::transform(halves, out.begin() + done,
+                           entry.type == Type::kFloat16 ? from_float16 : from_bfloat16);
+  }
 }
 
 }  // namespace ainode

@@ -1,34 +1,38 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "ainode/base/file.h"
+#include "ainode/spec/config_json.h"
 #include "ainode/spec/model_spec.h"
 
 namespace ainode {
 
-// A weights file, checked against the tensors that a model needs.
+// One file of weights. Its header is checked a tensor at a time, as each is asked for.
 class SafetensorsFile {
  public:
+  enum class Type : uint8_t { kFloat32, kFloat16, kBfloat16 };
   struct Entry {
-    std::vector<int64_t> dimensions;
+    TensorShape shape;
+    Type type = Type::kFloat32;
     int64_t offset_bytes = 0;
-    int64_t size_bytes = 0;
   };
 
-  // Throws an Error that names the first tensor that is missing, misshapen, not float32 or cut off.
-  SafetensorsFile(const std::string& path, const std::vector<TensorShape>& needed);
+  explicit SafetensorsFile(const std::string& path);
 
-  // `name` is one of those needed.
-  const Entry& entry(const std::string& name) const { return entries_.at(name); }
-  void read(const Entry& entry, float* out) const;
+  // Throws an Error that names the tensor if it is missing, misshapen, of another type or cut off.
+  Entry find(const TensorShape& needed) const;
+  // Its values from `first` on, as float32 whatever their type.
+  void read(const Entry& entry, int64_t first, std::span<float> out) const;
 
  private:
+  std::string path_;
   File file_;
-  std::map<std::string, Entry> entries_;
+  int64_t header_bytes_;
+  ConfigJson header_;
 };
 
 }  // namespace ainode

@@ -42,7 +42,6 @@ int64_t TimesFmSpec::used_context(const RequestShape& shape) const {
 }
 
 Work TimesFmSpec::work(const RequestShape& shape) const {
-  constexpr int64_t kPageBytes = 4 * kKiB;
   const int64_t patches = divide_up(used_context(shape), patch_length);
   const int64_t fed_back = steps_per_pass / patch_length;
 
@@ -56,7 +55,7 @@ Work TimesFmSpec::work(const RequestShape& shape) const {
     const int64_t cached = patches + fed_back * (work.passes - 2);
     work.later_pass = {kSigns * fed_back, kSigns * fed_back * (cached + fed_back), kSigns * cached,
                        kSigns};
-    work.cache_bytes = round_up(kFloatBytes * kSigns * cached * layers * 2 * width, kPageBytes);
+    work.cache_bytes = kv_cache_bytes(kSigns * cached, layers, width);
   }
   const int64_t features = 2 * patch_length * std::max(patches, fed_back);
   work.state_bytes = work.cache_bytes + work.input_bytes + work.output_bytes +

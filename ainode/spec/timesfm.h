@@ -29,7 +29,7 @@ struct TimesFmSpec final : ModelSpec {
   int64_t heads = 0;
   int64_t layers = 0;
   double norm_epsilon = 0;
-  // How many passes' steps the quantile head covers. Later ones have the point head's quantiles.
+  // How many passes' steps the quantile head covers.
   int64_t quantile_passes = 0;
 };
 

@@ -1,8 +1,7 @@
 #include "ainode/worker/warm_up.h"
 
-#include <cmath>
-
 #include "ainode/base/clock.h"
+#include "ainode/models/noise.h"
 
 namespace ainode {
 namespace {
@@ -14,8 +13,11 @@ constexpr int64_t kMostTokens = 32'768;
 
 Request made_up_request(const RequestShape& shape) {
   Request request{.shape = shape};
+  double walk = 0;
   for (int64_t i = 0; i < shape.rows * shape.context_length; ++i) {
-    request.context.push_back(std::sin(static_cast<double>(i)));
+    // A noisy walk, since a classical model finds a clean pattern too quickly.
+    walk += normal_noise(0, 2 * i);
+    request.context.push_back(1000 + walk + normal_noise(0, 2 * i + 1));
   }
   if (shape.rows > shape.targets) request.future.assign(shape.rows * shape.horizon, 0);
   return request;
@@ -56,9 +58,9 @@ class Prober {
     const message::StepDone done = engine_.run(std::move(step), limit_bytes);
     if (done.outcome != message::StepOutcome::kDone) return false;
     const double seconds = seconds_since(start);
-    tokens_per_second_ = std::max(tokens_per_second_, static_cast<double>(size.tokens) / seconds);
+    tokens_per_second_ = std::max(tokens_per_second_, static_cast<double>(size.effort()) / seconds);
     samples.push_back({size, done.step_bytes});
-    return seconds < kLongStepSeconds && 2 * size.tokens <= kMostTokens;
+    return seconds < kLongStepSeconds && 2 * size.effort() <= kMostTokens;
   }
 
   const ModelSpec& spec_;

@@ -13,6 +13,7 @@
 #include "ainode/base/process.h"
 #include "ainode/base/units.h"
 #include "ainode/channel/channel.h"
+#include "ainode/spec/classical.h"
 #include "ainode/spec/families.h"
 #include "ainode/worker/warm_up.h"
 
@@ -37,7 +38,8 @@ class Worker {
       : channel_(channel),
         budget_bytes_(load.budget_bytes),
         device_(open_pinned(load, open)),
-        spec_(read_model_spec(load.folder)),
+        spec_(load.folder.empty() ? std::make_shared<ClassicalSpec>(load.family)
+                                  : read_model_spec(load.folder)),
         profile_{.margin_bytes = device_.memory.margin_bytes(budget_bytes_),
                  .weight_bytes = spec_->weight_bytes()} {
     try {

@@ -138,7 +138,7 @@ configure() { # PRESET
   is_configured "$1" && return
   rm -rf "$root/build/$1"
   say "building ($1); the first time takes a few minutes"
-  (cd "$root" && in_toolchain cmake --preset "$1" --log-level=WARNING --no-warn-unused-cli) ||
+  (cd "$root" && in_toolchain cmake --preset "$1" --log-level=WARNING -Wno-unused-cli) ||
     die "the build failed; CMake's message is above"
   echo "$toolchain $cuda_packages $root" >"$root/build/$1/.configured"
 }

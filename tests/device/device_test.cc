@@ -10,8 +10,8 @@
 #include "ainode/base/paths.h"
 #include "ainode/pool/pools.h"
 #include "ainode/worker/warm_up.h"
-#include "tests/device/random_model.h"
 #include "tests/support/passes.h"
+#include "tests/support/random_model.h"
 
 namespace ainode::test {
 namespace {
@@ -77,7 +77,7 @@ struct DeviceTest : testing::TestWithParam<Variant> {
   }
 
   TempFolder folder;
-  LocalModel local = write_random_model(std::get<1>(GetParam()), folder);
+  LocalModel local = write_random_model(small_config(std::get<1>(GetParam())), folder);
   DeviceOptions options{"device", allowed_cores(), 3 * kGiB};
 };
 
@@ -149,7 +149,8 @@ TEST_P(DeviceTest, APassThatYieldsGivesTheSameAnswer) {
 
 INSTANTIATE_TEST_SUITE_P(Devices, DeviceTest,
                          testing::Combine(testing::Range(-1, static_cast<int>(kGpus.size())),
-                                          testing::Values("chronos2", "bolt", "timesfm")),
+                                          testing::Values("chronos2", "bolt", "timesfm", "timer",
+                                                          "sundial")),
                          [](const testing::TestParamInfo<Variant>& variant) {
                            const int number = std::get<0>(variant.param);
                            return cat(number < 0 ? "cpu" : cat("cuda", number), "_",

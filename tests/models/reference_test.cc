@@ -7,6 +7,7 @@
 #include "ainode/base/file.h"
 #include "ainode/base/machine.h"
 #include "ainode/models/model.h"
+#include "ainode/registry/built_in.h"
 #include "ainode/spec/categories.h"
 #include "tests/support/passes.h"
 #include "tests/support/weights.h"
@@ -95,24 +96,6 @@ double worst_error(const json& example, const Prediction& prediction) {
   return worst;
 }
 
-// `joining` of them join before each pass, and each leaves when it is finished.
-std::vector<Prediction> predict(const Model& model, std::span<const Request> requests,
-                                size_t joining) {
-  std::vector<std::unique_ptr<RequestState>> states;
-  std::vector<RequestState*> unfinished;
-  while (states.size() < requests.size() || !unfinished.empty()) {
-    for (size_t i = 0; i < joining && states.size() < requests.size(); ++i) {
-      unfinished.push_back(states.emplace_back(model.begin(requests[states.size()])).get());
-    }
-    run_pass(model, unfinished);
-    std::erase_if(unfinished, [](const RequestState* state) { return state->finished(); });
-  }
-  std::vector<Prediction> predictions;
-  predictions.reserve(states.size());
-  for (const auto& state : states) predictions.push_back(state->prediction());
-  return predictions;
-}
-
 // The model, and the backend or its level of vector instructions.
 using Variant = std::tuple<std::string, std::string>;
 using Reference = testing::TestWithParam<Variant>;
@@ -131,6 +114,9 @@ TEST_P(Reference, EveryCaseIsWithinToleranceAloneBatchedAndRolling) {
   SKIP_WITHOUT_SHARED(file);
   SKIP_WITHOUT_MODEL(id);
   const LocalModel local = find_weights(id).value();
+  const ModelTraits& listed = built_in_model(id).traits;
+  EXPECT_EQ(std::tie(listed.family, listed.context_limit, listed.takes_covariates),
+            std::tie(local.spec->family, local.spec->context_limit, local.spec->takes_covariates));
   const std::unique_ptr<Backend> backend = make_backend(backend_name);
   const std::unique_ptr<Model> model = load_model(*local.spec, local.folder, *backend);
 

@@ -21,16 +21,13 @@ struct HubCacheTest : testing::Test {
   HubCacheTest() {
     for (int i = 0; content.size() < 1000; ++i) content += cat(i, ",");
     content.resize(1000);
-    entry.files = {{"weights", 1000, sha256_of(File(folder.write("original", content), O_RDONLY))}};
+    entry.files = {{"weights", 1000, sha256_of(content)}};
     setenv("no_proxy", "*", 1);
   }
 
   std::string fetch(const std::string& url) {
     options.endpoint = url;
-    return fetch_from_hub(entry, options, [&](int64_t bytes) {
-      reported_bytes = bytes;
-      return true;
-    });
+    return fetch_from_hub(entry, options, [&](int64_t bytes) { reported_bytes = bytes; });
   }
   std::string fetched_content(const MockHub& hub) {
     return read_file(fetch(hub.url()) + "/weights");
@@ -38,14 +35,14 @@ struct HubCacheTest : testing::Test {
 
   TempFolder folder;
   std::string content;
-  CatalogueEntry entry{.id = "m", .repository = "owner/m", .revision = "abc"};
+  CatalogueEntry entry{.id = "m", .origin = "owner/m", .revision = "abc"};
   HubOptions options{.cache_folder = folder / "hub"};
   int64_t reported_bytes = 0;
 };
 
 TEST(Sha256, MatchesThePublishedVector) {
   const TempFolder folder;
-  EXPECT_EQ(sha256_of(File(folder.write("abc", "abc"), O_RDONLY)),
+  EXPECT_EQ(describe_file(folder.write("abc", "abc")).sha256,
             "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
 }
 
@@ -111,7 +108,7 @@ TEST_F(HubCacheTest, ReusesTheSameFilesUnderAnotherRevision) {
 TEST_F(HubCacheTest, TwoAtOnceDownloadOnce) {
   const MockHub hub({content});
   options.endpoint = hub.url();
-  const auto run = [&] { return fetch_from_hub(entry, options, [](int64_t) { return true; }); };
+  const auto run = [&] { return fetch_from_hub(entry, options, [](int64_t) {}); };
   auto other = std::async(std::launch::async, run);
   const std::string snapshot = run();
   EXPECT_EQ(other.get(), snapshot);

@@ -132,3 +132,24 @@ SELECT id, status, count(forecast), min(ts), message FROM run(file('27'), 7, kno
 cut | ok | 7 | 2025-03-03 | covariate 'promo' is missing at steps 4-7
 full | ok | 7 | 2025-03-03 | NULL
 hole | ok | 7 | 2025-03-03 | covariate 'promo' is missing at steps 4
+
+CREATE MACRO fitted(number, h, m, opts := NULL) AS TABLE FROM ainode.forecast(file(number), time_col => 'ts', value_col => 'y',
+  id_cols => ['id'], horizon => h, model => m, options => opts, on_error => 'fallback')
+
+WITH r AS MATERIALIZED (FROM fitted('08', 7, 'ets'))
+SELECT count(*), bool_and(a.forecast = b.forecast), arg_max(ts, a.forecast), max(a.forecast) > 60
+FROM r a JOIN r b USING (ts) WHERE a.id = 'absent' AND b.id = 'blank'
+----
+7 | true | 2025-03-08 | true
+
+SELECT id, list(ts ORDER BY ts), bool_and(isfinite(forecast)), bool_and(coalesce(message, '') LIKE '%less than a season%')
+FROM fitted('09', 2, 'ets', '{"season": 52}') GROUP BY id ORDER BY id
+----
+long | [2025-07-07, 2025-07-14] | true | false
+short | [2025-07-07, 2025-07-14] | true | true
+
+SELECT count(*) FROM (FROM fitted('26', 14, 'ets', '{"season": 7}') UNION ALL FROM fitted('26', 14, 'theta', '{"season": 7}')
+  UNION ALL FROM fitted('26', 14, 'arima', '{"season": 7}') UNION ALL FROM fitted('26', 14, 'stl', '{"season": 7}'))
+WHERE status = 'ok' AND forecast BETWEEN -5 AND 10 AND upper < 25 AND isfinite(lower)
+----
+56

@@ -49,6 +49,16 @@ std::string MockHub::reply_to(const std::string& request) {
   if (requests_.size() > behaviour_.replies)
     return "HTTP/1.1 503 Away\r\nContent-Length: 0\r\n\r\n";
 
+  for (const auto& [key, page] : behaviour_.pages) {
+    if (request.find(key) == std::string::npos) continue;
+    return cat("HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: ", page.size(), "\r\n\r\n",
+               page);
+  }
+  if (request.starts_with("HEAD")) {
+    return cat("HTTP/1.1 302 Found\r\nLocation: /store\r\nX-Linked-ETag: \"", behaviour_.digest,
+               "\"\r\nX-Linked-Size: ", behaviour_.content.size(), "\r\nContent-Length: 0\r\n\r\n");
+  }
+
   constexpr std::string_view kRange = "Range: bytes=";
   const size_t range = behaviour_.honours_ranges ? request.find(kRange) : std::string::npos;
   const size_t first =

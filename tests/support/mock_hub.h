@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <mutex>
 #include <string>
 #include <thread>
@@ -29,6 +30,10 @@ class MockHub {
     // Later requests get 503.
     size_t replies = SIZE_MAX;
     bool honours_ranges = true;
+    // What a HEAD request is told of the content, along with a redirect.
+    std::string digest;
+    // In place of the content, for a request that has the key.
+    std::map<std::string, std::string> pages;
   };
 
   explicit MockHub(Behaviour behaviour);

@@ -25,6 +25,23 @@ void run_pass(const Model& model, std::span<RequestState* const> requests) {
   outputs.deliver(outputs.download->wait());
 }
 
+std::vector<Prediction> predict(const Model& model, std::span<const Request> requests,
+                                size_t joining) {
+  std::vector<std::unique_ptr<RequestState>> states;
+  std::vector<RequestState*> unfinished;
+  while (states.size() < requests.size() || !unfinished.empty()) {
+    for (size_t i = 0; i < joining && states.size() < requests.size(); ++i) {
+      unfinished.push_back(states.emplace_back(model.begin(requests[states.size()])).get());
+    }
+    run_pass(model, unfinished);
+    std::erase_if(unfinished, [](const RequestState* state) { return state->finished(); });
+  }
+  std::vector<Prediction> predictions;
+  predictions.reserve(states.size());
+  for (const auto& state : states) predictions.push_back(state->prediction());
+  return predictions;
+}
+
 std::vector<double> prediction_ratios(const ModelSpec& spec, Engine& engine, DeviceMemory& memory,
                                       const StepCost& cost, int trials) {
   std::mt19937 random(1);
@@ -48,7 +65,8 @@ std::vector<double> prediction_ratios(const ModelSpec& spec, Engine& engine, Dev
       const bool unrolls = up_to(6) == 1;
       const RequestShape shape{.rows = spec.takes_covariates && !unrolls ? up_to(3) : 1,
                                .context_length = up_to(std::array{2048, 200, 40}[trial % 3]),
-                               .horizon = up_to(64) + (unrolls ? spec.steps_per_pass : 0)};
+                               .horizon = up_to(64) + (unrolls ? spec.steps_per_pass : 0),
+                               .samples = static_cast<int64_t>(1 + last_id * 7 % 40)};
       step.starting.push_back({++last_id, sawtooth(shape)});
       size = size + (held[last_id] = spec.work(shape)).first_pass;
       if (unrolls) unfinished[last_id] = held[last_id];

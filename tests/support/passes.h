@@ -15,6 +15,10 @@ Request sawtooth(const RequestShape& shape, int64_t seed = 0);
 
 void run_pass(const Model& model, std::span<RequestState* const> requests);
 
+// `joining` of them join before each pass, and each leaves when it is finished.
+std::vector<Prediction> predict(const Model& model, std::span<const Request> requests,
+                                size_t joining);
+
 // Runs seeded steps of mixed shapes, new and continuing, that no warm-up uses. Returns the
 // predicted peak of each, states included, over the measured one.
 std::vector<double> prediction_ratios(const ModelSpec& spec, Engine& engine, DeviceMemory& memory,

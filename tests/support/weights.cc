@@ -2,16 +2,17 @@
 
 #include <iostream>
 
+#include "ainode/registry/built_in.h"
 #include "ainode/registry/hub_cache.h"
 #include "ainode/spec/families.h"
 
 namespace ainode::test {
 
 std::optional<LocalModel> find_weights(const std::string& model) {
-  const CatalogueEntry& entry = find_model(model);
+  const CatalogueEntry& entry = built_in_model(model);
   std::string folder;
   try {
-    folder = fetch_from_hub(entry, HubOptions::from_environment(), [](int64_t) { return true; });
+    folder = fetch_from_hub(entry, HubOptions::from_environment(), [](int64_t) {});
   } catch (const Error& error) {
     std::cerr << error.what() << '\n';
     return std::nullopt;

@@ -2,6 +2,7 @@
 #include "ainode/compute/device.h"
 #include "ainode/worker/warm_up.h"
 #include "tests/support/passes.h"
+#include "tests/support/random_model.h"
 #include "tests/support/weights.h"
 
 namespace ainode::test {
@@ -9,10 +10,27 @@ namespace {
 
 using message::StepOutcome;
 
+// With fewer layers, which changes no step's memory.
+nlohmann::json published_config(const std::string& family) {
+  const bool is_timer = family == "timer";
+  nlohmann::json config = small_config(family);
+  config.update({{"hidden_size", is_timer ? 1024 : 768},
+                 {"intermediate_size", is_timer ? 2048 : 3072},
+                 {"num_attention_heads", is_timer ? 8 : 12},
+                 {"input_token_len", is_timer ? 96 : 16},
+                 {"output_token_lens", {is_timer ? 96 : 720}},
+                 {"flow_loss_depth", 3}});
+  return config;
+}
+
 struct EngineTest : testing::TestWithParam<std::string> {
   void SetUp() override {
-    SKIP_WITHOUT_MODEL(GetParam());
-    local = find_weights(GetParam()).value();
+    if (GetParam() == "timer" || GetParam() == "sundial") {
+      local = write_random_model(published_config(GetParam()), folder);
+    } else {
+      SKIP_WITHOUT_MODEL(GetParam());
+      local = find_weights(GetParam()).value();
+    }
     model = load_model(*local.spec, local.folder, *device.backend);
     device.memory.begin_steps();
     engine = std::make_unique<Engine>(*local.spec, *model, device.memory,
@@ -21,6 +39,7 @@ struct EngineTest : testing::TestWithParam<std::string> {
   void TearDown() override { device.memory.set_limit_bytes(INT64_MAX, 0); }
 
   Device device = open_device(DeviceKind::kCpu, useful_threads(allowed_cores()));
+  TempFolder folder;
   LocalModel local;
   std::unique_ptr<Model> model;
   std::unique_ptr<Engine> engine;
@@ -58,7 +77,7 @@ TEST_P(EngineTest, ACancelledPassRunsAgainAndPartialStepsAreFinal) {
   const message::Step second{.kept = {1}, .continuing = {1}};
   const Prediction partial = engine->run(first, kAmpleBytes).partial.at(0).prediction;
   const Prediction whole = engine->run(second, kAmpleBytes).finished.at(0).prediction;
-  ASSERT_EQ(partial.size(), first_steps * local.spec->levels.size());
+  ASSERT_EQ(partial.size(), first_steps * local.spec->lines({}));
   EXPECT_TRUE(
       std::equal(partial.end() - first_steps, partial.end(), whole.end() - first_steps - 5));
 
@@ -72,7 +91,7 @@ TEST_P(EngineTest, ACancelledPassRunsAgainAndPartialStepsAreFinal) {
 
 INSTANTIATE_TEST_SUITE_P(Models, EngineTest,
                          testing::Values("chronos-2", "chronos-bolt-tiny", "chronos-bolt-small",
-                                         "timesfm-2.5"));
+                                         "timesfm-2.5", "timer", "sundial"));
 
 }  // namespace
 }  // namespace ainode::test

@@ -8,7 +8,23 @@
 namespace ainode::duck {
 namespace {
 
-enum class Listing : uint8_t { kJobs, kPools };
+struct Listing {
+  Row columns;
+  std::vector<Row> (*read)(const Endpoint&);
+};
+
+Listing listing_named(std::string_view name) {
+  if (name == "jobs") {
+    return {row_of(api::JobStatus()),
+            [](const Endpoint& node) { return rows_of(list_jobs(node)); }};
+  }
+  if (name == "models") {
+    return {row_of(api::ModelInfo()),
+            [](const Endpoint& node) { return rows_of(list_models(node)); }};
+  }
+  return {row_of(api::PoolStatus()),
+          [](const Endpoint& node) { return rows_of(node_status(node).pools); }};
+}
 
 struct Scan {
   std::vector<Row> rows;
@@ -39,10 +55,9 @@ struct Write {
 };
 
 void bind(duckdb_bind_info info) try {
-  const Listing listing = parameter(info, 0) == "jobs" ? Listing::kJobs : Listing::kPools;
+  const Listing listing = listing_named(parameter(info, 0));
   duckdb_bind_set_bind_data(info, new Listing(listing), destroy<Listing>);
-  for (const Field& field :
-       listing == Listing::kJobs ? row_of(api::JobStatus()) : row_of(api::PoolStatus())) {
+  for (const Field& field : listing.columns) {
     duckdb_bind_add_result_column(info, std::string(field.name).c_str(),
                                   std::visit(TypeOf(), field.value).get());
   }
@@ -51,10 +66,8 @@ void bind(duckdb_bind_info info) try {
 }
 
 void start_scan(duckdb_init_info info) try {
-  const Endpoint endpoint = Endpoint::from_environment();
-  const Listing listing = *static_cast<const Listing*>(duckdb_init_get_bind_data(info));
-  std::vector<Row> rows = listing == Listing::kJobs ? rows_of(list_jobs(endpoint))
-                                                    : rows_of(node_status(endpoint).pools);
+  const Listing& listing = *static_cast<const Listing*>(duckdb_init_get_bind_data(info));
+  std::vector<Row> rows = listing.read(Endpoint::from_environment());
   duckdb_init_set_init_data(info, new Scan{std::move(rows)}, destroy<Scan>);
 } catch (const std::exception& error) {
   duckdb_init_set_error(info, for_user(error).c_str());

@@ -57,7 +57,7 @@ std::string listing_macro(std::string_view name) {
 std::vector<std::string> macro_definitions() {
   return {table_macro("forecast"),         table_macro("backtest"), table_macro("evaluate"),
           table_macro("detect_anomalies"), table_macro("inspect"),  values_macro(),
-          listing_macro("jobs"),           listing_macro("pools")};
+          listing_macro("jobs"),           listing_macro("pools"),  listing_macro("models")};
 }
 
 }  // namespace ainode::duck

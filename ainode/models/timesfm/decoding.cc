@@ -4,35 +4,13 @@
 #include <cmath>
 
 #include "ainode/base/error.h"
+#include "ainode/base/gaps.h"
 #include "ainode/base/units.h"
 
 namespace ainode {
 namespace {
 
 constexpr int64_t kSigns = TimesFmSpec::kSigns;
-
-// The model knows no missing values. Leading ones go, inner ones lie on a line, and trailing ones
-// repeat the last value.
-std::vector<double> without_gaps(std::span<const double> context) {
-  std::vector<double> filled;
-  int64_t gap = 0;
-  for (const double value : context) {
-    if (std::isnan(value)) {
-      gap += filled.empty() ? 0 : 1;
-      continue;
-    }
-    const double before = filled.empty() ? value : filled.back();
-    for (int64_t i = 1; i <= gap; ++i) {
-      filled.push_back(
-          std::lerp(before, value, static_cast<double>(i) / static_cast<double>(gap + 1)));
-    }
-    filled.push_back(value);
-    gap = 0;
-  }
-  if (filled.empty()) return {0};
-  filled.resize(filled.size() + gap, double{filled.back()});
-  return filled;
-}
 
 }  // namespace
 

@@ -4,7 +4,6 @@
 #include "ainode/models/timesfm/timesfm.h"
 
 #include <ATen/ops/cat.h>
-#include <ATen/ops/silu.h>
 #include <ATen/ops/softplus.h>
 #include <ATen/ops/zeros_like.h>
 
@@ -14,7 +13,9 @@
 #include "ainode/base/text.h"
 #include "ainode/compute/rotary.h"
 #include "ainode/compute/upload.h"
-#include "ainode/models/timesfm/kv_cache.h"
+#include "ainode/models/kv_cache.h"
+#include "ainode/models/residual_block.h"
+#include "ainode/models/timesfm/decoding.h"
 
 namespace ainode {
 namespace {
@@ -22,36 +23,22 @@ namespace {
 constexpr int64_t kSigns = TimesFmSpec::kSigns;
 constexpr double kRotaryBase = 10'000;
 
-at::Tensor silu_of(const Linear& linear, const at::Tensor& x) {
-  at::Tensor y = linear.apply(x, Activation::kNone);
-  return at::silu_(y);
-}
+struct CachedDecoding final : Decoding {
+  CachedDecoding(const TimesFmSpec& spec, const Request& request)
+      : Decoding(spec, request), cache{spec.work(request.shape).later_pass.cached_tokens} {}
 
-// output(silu(hidden(x))) + residual(x), with its outputs in parts that can be had one by one.
-class ResidualBlock {
- public:
-  // Only the tokenizer has biases.
-  explicit ResidualBlock(const Weights& weights)
-      : hidden_(weights.linear_with_bias("tokenizer.hidden_layer")) {
-    outputs_.push_back(weights.linear_with_bias("tokenizer.output_layer"));
-    residuals_.push_back(weights.linear_with_bias("tokenizer.residual_layer"));
-  }
-  ResidualBlock(const Weights& weights, const std::string& module, int64_t parts)
-      : hidden_(weights.linear(module + ".hidden_layer")),
-        outputs_(weights.in_parts(module + ".output_layer", parts)),
-        residuals_(weights.in_parts(module + ".residual_layer", parts)) {}
-
-  at::Tensor operator()(const at::Tensor& x, int64_t part = 0) const {
-    at::Tensor y = residuals_[part]->apply(x, Activation::kNone);
-    outputs_[part]->add_to(silu_of(*hidden_, x), y);
-    return y;
-  }
-
- private:
-  std::unique_ptr<Linear> hidden_;
-  std::vector<std::unique_ptr<Linear>> outputs_;
-  std::vector<std::unique_ptr<Linear>> residuals_;
+  KvCache cache;
 };
+
+std::vector<KvCaches::Use> cache_uses(const std::vector<CachedDecoding*>& requests) {
+  std::vector<KvCaches::Use> uses;
+  uses.reserve(requests.size());
+  for (CachedDecoding* request : requests) {
+    uses.push_back(
+        {&request->cache, request->earlier_tokens(), request->tokens(), request->is_last_pass()});
+  }
+  return uses;
+}
 
 struct Layer {
   Layer(const Weights& weights, const std::string& name)
@@ -93,7 +80,7 @@ struct TimesFm final : Model {
         backend(weights.backend()),
         quantile_head(weights, "output_projection_quantiles", spec.quantile_passes),
         point_head(weights, "output_projection_point", 1),
-        tokenizer(weights) {
+        tokenizer(weights, "tokenizer") {
     for (int64_t i = 0; i < spec.layers; ++i)
       layers.emplace_back(weights, cat("stacked_xf.", i, "."));
   }
@@ -107,9 +94,9 @@ struct TimesFm final : Model {
   const TimesFmSpec& spec;
   const Backend& backend;
   // First, since its tensors are the largest, and each is held twice while it loads.
-  ResidualBlock quantile_head;
-  ResidualBlock point_head;
-  ResidualBlock tokenizer;
+  SiluBlock quantile_head;
+  SiluBlock point_head;
+  SiluBlock tokenizer;
   std::vector<Layer> layers;
 };
 
@@ -120,7 +107,7 @@ class TimesFmBatch final : public Batch {
         spec_(model.spec),
         requests_(std::move(requests)),
         hidden_(model.tokenizer(joined(&Decoding::features, 2 * spec_.patch_length))),
-        caches_(spec_, requests_, hidden_) {
+        caches_(cache_uses(requests_), kSigns, spec_.layers, hidden_) {
     const AttentionLayout& layout = caches_.layout();
     const int64_t head_width = spec_.width / spec_.heads;
     attention_ = model.backend.attention(
@@ -134,7 +121,7 @@ class TimesFmBatch final : public Batch {
     at::Tensor branch = attend(number);
     // From here on, only what the heads read.
     if (number + 1 == spec_.layers) {
-      const at::Tensor last = last_tokens();
+      const at::Tensor last = upload(model_.backend, caches_.last_tokens());
       branch = branch.index_select(0, last);
       hidden_ = hidden_.index_select(0, last);
     }
@@ -177,16 +164,6 @@ class TimesFmBatch final : public Batch {
     return upload(model_.backend, all).view({-1, width});
   }
 
-  at::Tensor last_tokens() const {
-    std::vector<int64_t> tokens;
-    int64_t end = 0;
-    for (const Decoding* request : requests_) {
-      end += request->tokens();
-      for (int64_t token = end - kSigns; token < end; ++token) tokens.push_back(token);
-    }
-    return upload(model_.backend, tokens);
-  }
-
   at::Tensor norm(const at::Tensor& x, const at::Tensor& scale) const {
     return model_.backend.rms_norm(x, scale, spec_.norm_epsilon);
   }
@@ -208,7 +185,8 @@ class TimesFmBatch final : public Batch {
             .chunk(3, 1);
     const at::Tensor queries = rotate_and_norm(thirds[0], layer.query_scale);
     const std::vector<at::Tensor> halves =
-        caches_.extend(number, rotate_and_norm(thirds[1], layer.key_scale), thirds[2]).chunk(2, 1);
+        caches_.extend(number, {rotate_and_norm(thirds[1], layer.key_scale), thirds[2]})
+            .chunk(2, 1);
     return attention_->apply(queries, halves[0], halves[1]);
   }
 

@@ -1,0 +1,202 @@
+// Exponential smoothing as state space models (Hyndman and others, 2008), chosen by AICc.
+
+#include "ainode/base/gaps.h"
+#include "ainode/classical/minimize.h"
+#include "ainode/classical/seasons.h"
+#include "ainode/classical/statistics.h"
+
+namespace ainode::classical {
+namespace {
+
+enum class Trend : uint8_t { kNone, kAdditive, kDamped };
+
+struct Form {
+  // The errors' size goes with the forecast's.
+  bool is_relative = false;
+  Trend trend = Trend::kNone;
+  Seasonality seasonality = Seasonality::kNone;
+};
+
+struct Model {
+  Form form;
+  double alpha = 0;
+  double beta = 0;
+  double gamma = 0;
+  double damping = 1;
+  double level = 0;
+  double slope = 0;
+  // The first is that of the next step.
+  std::vector<double> seasons;
+};
+
+struct Errors {
+  double count = 0;
+  double squares = 0;
+  // Of the forecasts that relative errors were divided by.
+  double log_scales = 0;
+
+  double deviance() const {
+    return count * std::log(std::max(squares / count, kLeastVariance)) + 2 * log_scales;
+  }
+};
+
+// Moves the model's states to the end of `values`. A gap is a step with no error.
+template <bool kRelative, bool kMultiplies>
+Errors filter_as(Model& model, Values values) {
+  Errors errors;
+  double level = model.level;
+  double slope = model.slope;
+  double scales = 1;
+  size_t point = 0;
+  for (const double value : values) {
+    double& seasonal = model.seasons[point];
+    if (++point == model.seasons.size()) point = 0;
+    slope *= model.damping;
+    level += slope;
+    if (std::isnan(value)) continue;
+    const double expected = kMultiplies ? level * seasonal : level + seasonal;
+    const double error = value - expected;
+    const double counted = kRelative ? error / expected : error;
+    if constexpr (kRelative) {
+      if (expected <= 0) return {1, NAN, NAN};
+      scales *= expected;
+      if (scales < 1e-100 || scales > 1e100)
+        errors.log_scales += std::log(std::exchange(scales, 1));
+    }
+    ++errors.count;
+    errors.squares += counted * counted;
+    const double surprise = kMultiplies ? value / seasonal - level : error;
+    if (model.gamma > 0) seasonal += model.gamma * (kMultiplies ? counted * seasonal : error);
+    level += model.alpha * surprise;
+    slope += model.beta * surprise;
+  }
+  errors.log_scales += std::log(scales);
+  model.level = level;
+  model.slope = slope;
+  std::ranges::rotate(model.seasons, model.seasons.begin() + static_cast<int64_t>(point));
+  return errors;
+}
+
+Errors filter(Model& model, Values values) {
+  if (model.form.seasonality == Seasonality::kMultiplicative)
+    return filter_as<true, true>(model, values);
+  return model.form.is_relative ? filter_as<true, false>(model, values)
+                                : filter_as<false, false>(model, values);
+}
+
+// First guesses at the states. The seasonal ones stay, which keeps a search to six parameters.
+struct Start {
+  Start(Values history, int64_t season, Seasonality kind) : indexes(history, season, kind) {
+    const std::vector<double> adjusted = without_gaps(indexes.removed_from(history));
+    const Values first = Values(adjusted).first(
+        std::min(adjusted.size(), std::max<size_t>(10, 2 * indexes.all().size())));
+    mean = mean_of(first);
+    line = Line(first);
+    unit = std::sqrt(std::max(variance_of(differences(adjusted, 1)), kLeastVariance));
+  }
+
+  SeasonalIndexes indexes;
+  double mean = 0;
+  Line line;
+  // About one step's error.
+  double unit = 0;
+};
+
+struct Fit {
+  Model model;
+  double variance = 0;
+  double aicc = HUGE_VAL;
+};
+
+// The slope's and the season's weights are shares of what alpha leaves them.
+std::vector<Parameter> parameters_of(const Form& form) {
+  constexpr Parameter kOffset{0, -1e3, 1e3, 1};
+  std::vector<Parameter> parameters = {{0.3, 1e-4, 0.9999, 0.15}, kOffset};
+  if (form.trend != Trend::kNone)
+    parameters.insert(parameters.end(), {{0.05, 1e-4, 0.9999, 0.045}, kOffset});
+  if (form.trend == Trend::kDamped) parameters.push_back({0.98, 0.8, 0.98, 0.04});
+  if (form.seasonality != Seasonality::kNone) parameters.push_back({0.15, 1e-4, 0.9999, 0.1});
+  return parameters;
+}
+
+Model model_at(const Form& form, const Start& start, Values point) {
+  Model model{.form = form, .alpha = point[0], .level = start.mean, .seasons = start.indexes.all()};
+  if (form.trend != Trend::kNone) {
+    model.beta = point[2] * model.alpha;
+    model.level = start.line.start;
+    model.slope = start.line.slope + point[3] * start.unit / 10;
+  }
+  model.level += point[1] * start.unit;
+  if (form.trend == Trend::kDamped) model.damping = point[4];
+  if (form.seasonality != Seasonality::kNone) model.gamma = point.back() * (1 - model.alpha);
+  return model;
+}
+
+Fit fit(const Form& form, const Start& start, Values history) {
+  const std::vector<Parameter> parameters = parameters_of(form);
+  const int64_t fitted = std::ssize(parameters) + std::ssize(start.indexes.all()) - 1;
+  const int64_t count = std::ranges::count_if(history, [](double x) { return !std::isnan(x); });
+  const Minimum best = minimize(
+      [&](Values point) {
+        Model model = model_at(form, start, point);
+        return filter(model, history).deviance();
+      },
+      parameters);
+  Fit result{model_at(form, start, best.point)};
+  result.variance = filter(result.model, history).squares /
+                    static_cast<double>(std::max<int64_t>(count - fitted, 1));
+  result.aicc = best.value + aicc_penalty(fitted + 1, count);
+  return result;
+}
+
+// The variance is exact for additive errors, and to first order for relative ones.
+NormalForecast project(const Fit& fit, int64_t horizon) {
+  const Model& model = fit.model;
+  const bool multiplies = model.form.seasonality == Seasonality::kMultiplicative;
+  const int64_t season = std::ssize(model.seasons);
+  NormalForecast result;
+  double slopes = 0;
+  // Of how far each earlier step's error reaches this one, and of those errors' mean scale.
+  double reach_squares = 0;
+  double scale_squares = 0;
+  for (int64_t step = 0; step < horizon; ++step) {
+    slopes = model.damping * (1 + slopes);
+    const double level = model.level + slopes * model.slope;
+    const double seasonal = model.seasons[step % season];
+    const double centre = multiplies ? level * seasonal : level + seasonal;
+    const double factor = multiplies ? seasonal : 1;
+    result.centres.push_back(centre);
+    result.deviations.push_back(std::sqrt(
+        fit.variance * (model.form.is_relative
+                            ? centre * centre + factor * factor * scale_squares * reach_squares
+                            : 1 + reach_squares)));
+    reach_squares += std::pow(
+        model.alpha + model.beta * slopes + ((step + 1) % season == 0 ? model.gamma : 0), 2);
+    scale_squares += (std::pow(centre / factor, 2) - scale_squares) / static_cast<double>(step + 1);
+  }
+  return result;
+}
+
+}  // namespace
+
+NormalForecast ets(Values history, int64_t season, int64_t horizon) {
+  const bool is_positive = std::ranges::none_of(history, [](double value) { return value <= 0; });
+  std::vector<Seasonality> kinds = {Seasonality::kNone};
+  if (season > 1) kinds.push_back(Seasonality::kAdditive);
+  if (season > 1 && is_positive) kinds.push_back(Seasonality::kMultiplicative);
+
+  std::vector<Fit> fits;
+  for (const Seasonality kind : kinds) {
+    const Start start(history, season, kind);
+    for (const Trend trend : {Trend::kNone, Trend::kAdditive, Trend::kDamped}) {
+      // Additive errors make a multiplicative season unstable.
+      if (kind != Seasonality::kMultiplicative)
+        fits.push_back(fit({false, trend, kind}, start, history));
+      if (is_positive) fits.push_back(fit({true, trend, kind}, start, history));
+    }
+  }
+  // The first is the simplest, and stands where the history is too short for any.
+  return project(*std::ranges::min_element(fits, {}, &Fit::aicc), horizon);
+}
+
+}  // namespace ainode::classical

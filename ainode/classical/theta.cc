@@ -1,0 +1,108 @@
+// The optimised theta method (Fiorucci and others, 2016): simple exponential smoothing that drifts
+// by a fitted share of the history's slope, after a season that tests as real is taken out.
+
+#include "ainode/base/gaps.h"
+#include "ainode/classical/minimize.h"
+#include "ainode/classical/seasons.h"
+#include "ainode/classical/statistics.h"
+
+namespace ainode::classical {
+namespace {
+
+// Whether the autocorrelation a season apart stands out from those before it, at 90%.
+bool is_seasonal(Values values, int64_t season) {
+  const double mean = mean_of(values);
+  const double variance = autocovariance(values, mean, 0);
+  double squares = 0;
+  for (int64_t lag = 1; lag < season; ++lag) {
+    squares += std::pow(autocovariance(values, mean, lag) / variance, 2);
+  }
+  return std::abs(autocovariance(values, mean, season) / variance) >
+         1.645 * std::sqrt((1 + 2 * squares) / static_cast<double>(values.size()));
+}
+
+Seasonality choose_seasonality(Values history, int64_t season) {
+  if (season == 1 || !is_seasonal(filled_seasonally(history, season), season)) {
+    return Seasonality::kNone;
+  }
+  if (std::ranges::any_of(history, [](double value) { return value <= 0; })) {
+    return Seasonality::kAdditive;
+  }
+  const SeasonalIndexes factors(history, season, Seasonality::kMultiplicative);
+  return std::ranges::min(factors.all()) < 0.01 ? Seasonality::kAdditive
+                                                : Seasonality::kMultiplicative;
+}
+
+// For a given `alpha` the errors are linear in the first level and the drift, so both follow from
+// one pass.
+struct Smoothing {
+  Smoothing(Values values, double alpha, double slope) {
+    // The next forecast, and what a unit of each of the two adds to it.
+    double plain = values.front();
+    double by_level = 1;
+    double by_drift = 1;
+    double ee = 0;
+    double el = 0;
+    double ed = 0;
+    double ll = 0;
+    double ld = 0;
+    double dd = 0;
+    for (const double value : values) {
+      if (!std::isnan(value)) {
+        const double error = value - plain;
+        ee += error * error;
+        el += error * by_level;
+        ed += error * by_drift;
+        ll += by_level * by_level;
+        ld += by_level * by_drift;
+        dd += by_drift * by_drift;
+        ++count;
+        plain += alpha * error;
+        // Subnormal numbers are slow.
+        by_level = by_level > 1e-100 ? by_level * (1 - alpha) : 0;
+        by_drift *= 1 - alpha;
+      }
+      by_drift += 1;
+    }
+    drift = std::clamp((ed - el * ld / ll) / (dd - ld * ld / ll), std::min(slope, 0.0),
+                       std::max(slope, 0.0));
+    const double level = (el - drift * ld) / ll;
+    squares =
+        std::max(ee - level * level * ll - drift * (2 * ed - drift * dd), count * kLeastVariance);
+    next = plain + level * by_level + drift * by_drift;
+  }
+
+  double count = 0;
+  double squares = 0;
+  double drift = 0;
+  double next = 0;
+};
+
+}  // namespace
+
+NormalForecast theta(Values history, int64_t season, int64_t horizon) {
+  const Seasonality kind = choose_seasonality(history, season);
+  const SeasonalIndexes indexes(history, season, kind);
+  const std::vector<double> adjusted = indexes.removed_from(history);
+  const double slope = Line(without_gaps(adjusted)).slope;
+  const auto deviance = [&](Values point) {
+    const Smoothing trial(adjusted, point[0], slope);
+    return trial.count * std::log(trial.squares);
+  };
+  const double alpha = minimize(deviance, {{0.5, 0.1, 0.99, 0.2}}).point[0];
+  const Smoothing fit(adjusted, alpha, slope);
+  const double variance = fit.squares / std::max(fit.count - 3, 1.0);
+
+  NormalForecast result;
+  for (int64_t step = 0; step < horizon; ++step) {
+    const double centre = fit.next + fit.drift * static_cast<double>(step);
+    const double deviation = std::sqrt(variance * (1 + alpha * alpha * static_cast<double>(step)));
+    const double index = indexes.at(history.size() + step);
+    const bool multiplies = kind == Seasonality::kMultiplicative;
+    result.centres.push_back(multiplies ? centre * index : centre + index);
+    result.deviations.push_back(multiplies ? deviation * index : deviation);
+  }
+  return result;
+}
+
+}  // namespace ainode::classical

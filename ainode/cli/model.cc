@@ -1,0 +1,145 @@
+// Your own node reads the catalogue afresh for each job, so what only touches files is done here,
+// with this shell's token and rights. Another node is asked to do it.
+
+#include <iostream>
+
+#include "ainode/cli/commands.h"
+#include "ainode/cli/config.h"
+#include "ainode/cli/model_text.h"
+#include "ainode/client/admin.h"
+#include "ainode/client/progress_bar.h"
+#include "ainode/service/convert.h"
+
+namespace ainode {
+namespace {
+
+bool is_there(const Endpoint& node) { return !node.is_own || is_running(node); }
+
+std::vector<api::ModelInfo> all_models(const Endpoint& node) {
+  return is_there(node) ? list_models(node) : to_wire(describe_models(Sources::from_environment()));
+}
+
+api::ModelInfo find_model(const Endpoint& node, const std::string& name) {
+  const std::string_view id = split(name, '@').front();
+  const std::vector<api::ModelInfo> models = all_models(node);
+  std::vector<std::string_view> ids;
+  for (const api::ModelInfo& model : models) {
+    if (model.id == id && cat(id, "@", model.revision).starts_with(name)) return model;
+    ids.emplace_back(model.id);
+  }
+  fail(ErrorCode::kUnknownModel, "unknown model '", name, "'; the nearest is '",
+       nearest_name(id, ids), "'. See `ainode model list`");
+}
+
+std::vector<api::PoolStatus> pools_of(const Endpoint& node, const std::string& id) {
+  std::vector<api::PoolStatus> pools;
+  if (is_there(node)) pools = node_status(node).pools;
+  std::erase_if(pools, [&](const api::PoolStatus& pool) { return pool.model != id; });
+  return pools;
+}
+
+Sources::OnProgress show_progress() {
+  return [bar = std::make_shared<ProgressBar>()](const std::optional<Progress>& progress) {
+    if (progress) bar->show(to_wire(*progress));
+  };
+}
+
+OnWait watch_progress(const Endpoint& node, const std::string& name) {
+  return [=, bar = std::make_shared<ProgressBar>()] {
+    for (const api::ModelInfo& model : list_models(node)) {
+      if (model.id != split(name, '@').front()) continue;
+      bar->show(model.__isset.progress ? std::optional(model.progress) : std::nullopt);
+    }
+  };
+}
+
+OnWait watch_jobs(const Endpoint& node, const std::string& id) {
+  return [=, has_told = false]() mutable {
+    std::vector<std::string> open;
+    for (const api::JobStatus& job : list_jobs(node)) {
+      const bool has_ended = job.state == "completed" || job.__isset.error;
+      if (job.model.starts_with(id + "@") && !has_ended) open.push_back(job.job_id);
+    }
+    if (open.empty() || std::exchange(has_told, true)) return;
+    std::cerr << "ainode: waiting for " << counted(std::ssize(open), "job") << " ("
+              << shorten(join(open), 200) << "); `ainode job cancel ID` ends one\n";
+  };
+}
+
+}  // namespace
+
+void model_list(bool wants_json) {
+  const std::vector<api::ModelInfo> models = all_models(Endpoint::from_environment());
+  std::cout << (wants_json ? format_json(as_json(rows_of(models))) : models_as_text(models));
+}
+
+void model_show(const std::string& name, bool wants_json) {
+  const Endpoint node = Endpoint::from_environment();
+  const api::ModelInfo model = find_model(node, name);
+  std::cout << (wants_json ? model_as_json : model_as_text)(model, pools_of(node, model.id));
+}
+
+void model_add(const std::string& id, const std::string& source) {
+  const Endpoint node = Endpoint::from_environment();
+  if (node.is_own) {
+    Sources::from_environment().add(id, source, std::nullopt, show_progress());
+  } else {
+    add_model(node, id, source, watch_progress(node, id));
+  }
+  const api::ModelInfo model = find_model(node, id);
+  std::cout << "Added " << id << "@" << model.revision << ", of the family " << model.family
+            << ". Use it with model => '" << id << "'.\n";
+}
+
+void model_pull(const std::string& name) {
+  const Endpoint node = Endpoint::from_environment();
+  if (node.is_own) {
+    const Sources sources = Sources::from_environment();
+    const CatalogueEntry entry = sources.catalogue.find(name);
+    if (entry.kind != CatalogueEntry::Kind::kBaseline) sources.bring(entry, show_progress());
+  } else {
+    pull_model(node, name, watch_progress(node, name));
+  }
+  const api::ModelInfo model = find_model(node, std::string(split(name, '@').front()));
+  std::cout << model.id << "@" << model.revision << " is ready.\n";
+}
+
+void model_remove(const std::string& id) {
+  const Endpoint node = Endpoint::from_environment();
+  if (is_there(node)) {
+    remove_model(node, id, watch_jobs(node, id));
+  } else {
+    const Catalogue catalogue = Catalogue::own();
+    catalogue.require_added(id);
+    // A config that cannot be read needs mending in any case, maybe by this very removal.
+    ModelsOptions options;
+    try {
+      options = load_config(std::nullopt).models;
+    } catch (const Error& error) {
+      std::cerr << "ainode: " << error.what() << '\n';
+    }
+    options.require_removable(id);
+    catalogue.remove(id);
+  }
+  std::cout << "Removed " << id << ".\n";
+}
+
+void model_load(const std::string& name, const std::string& device) {
+  const Endpoint node = Endpoint::from_environment();
+  load_model(node, name, device, watch_progress(node, name));
+  for (const api::PoolStatus& pool : pools_of(node, std::string(split(name, '@').front()))) {
+    std::cout << "Pool " << pool.id << " for " << pool.model << " on " << pool.device << " is "
+              << pool.state << ".\n";
+  }
+}
+
+void model_unload(const std::string& name) {
+  const Endpoint node = Endpoint::from_environment();
+  const std::string id = find_model(node, name).id;
+  const int64_t count = std::ssize(pools_of(node, id));
+  if (count > 0) unload_model(node, id, watch_jobs(node, id));
+  std::cout << (count > 0 ? cat("Unloaded ", id, ": ", counted(count, "pool"), ".\n")
+                          : id + " was not loaded.\n");
+}
+
+}  // namespace ainode

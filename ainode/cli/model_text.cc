@@ -1,0 +1,89 @@
+#include "ainode/cli/model_text.h"
+
+#include <cmath>
+
+#include "ainode/base/table.h"
+#include "ainode/base/text.h"
+#include "ainode/base/units.h"
+
+namespace ainode {
+namespace {
+
+std::string size_of(const api::ModelInfo& model) {
+  return model.size_bytes > 0 ? format_bytes(model.size_bytes) : "";
+}
+
+std::string describe_output(const api::ModelInfo& model) {
+  if (!model.quantiles.empty()) {
+    return cat(model.quantiles.size(), " quantiles, from ", model.quantiles.front(), " to ",
+               model.quantiles.back());
+  }
+  if (model.output == "point") return "a point forecast, with no interval";
+  return model.output == "normal" ? "a normal distribution" : model.output;
+}
+
+std::string describe_pools(const api::ModelInfo& model, const std::vector<api::PoolStatus>& pools) {
+  if (pools.empty()) {
+    return model.state == "absent" || model.__isset.min_context
+               ? cat("\nIt has no pool. `ainode model load ", model.id,
+                     "` starts one, and measures its profile.\n")
+               : "";
+  }
+  std::vector<std::vector<std::string>> rows = {
+      {"POOL", "DEVICE", "STATE", "BUDGET", "WEIGHTS", "BYTES/TOKEN", "TOKENS/S", "TOKENS/STEP"}};
+  for (const api::PoolStatus& pool : pools) {
+    rows.push_back({cat(pool.id), pool.device, pool.state, format_bytes(pool.budget_bytes),
+                    format_bytes(pool.weight_bytes), cat(pool.bytes_per_token),
+                    cat(std::llround(pool.tokens_per_second)), cat(pool.max_step_tokens)});
+  }
+  return "\n" + format_table(rows, /*first_number_column=*/3);
+}
+
+}  // namespace
+
+std::string models_as_text(const std::vector<api::ModelInfo>& models) {
+  std::vector<std::vector<std::string>> rows = {
+      {"MODEL", "FAMILY", "REVISION", "STATE", "OUTPUT", "COVARIATES", "SIZE", "CONTEXT"}};
+  std::string notes;
+  for (const api::ModelInfo& model : models) {
+    rows.push_back({model.id, model.family, model.revision.substr(0, 7), model.state, model.output,
+                    model.covariates ? "yes" : "", size_of(model),
+                    model.__isset.max_context ? cat(model.max_context) : ""});
+    if (model.__isset.note) notes += cat(model.id, ": ", printable(model.note), "\n");
+  }
+  return format_table(rows, /*first_number_column=*/6) + (notes.empty() ? "" : "\n" + notes);
+}
+
+std::string model_as_text(const api::ModelInfo& model, const std::vector<api::PoolStatus>& pools) {
+  const bool is_known = model.__isset.family;
+  std::vector<std::vector<std::string>> rows = {
+      {"Model", model.id + (model.built_in ? " (built in)" : "")},
+      {"State", model.state},
+      {"Family", model.family},
+      {"Revision", model.revision},
+      {"Source", model.source},
+      {"Licence", is_known && model.licence.empty() ? "not stated" : model.licence},
+      {"Size", size_of(model)},
+      {"Output", describe_output(model)},
+      {"History", is_known ? cat(model.min_context > 1 ? cat(model.min_context, " to ") : "up to ",
+                                 model.max_context, " steps")
+                           : ""},
+      {"One pass", model.__isset.steps_per_pass ? cat(model.steps_per_pass, " steps ahead") : ""},
+      {"Covariates", model.covariates ? "yes" : "no"},
+      {"Options", join(model.options)},
+      {"Note", model.note}};
+  std::erase_if(rows, [](const std::vector<std::string>& row) { return row.back().empty(); });
+  return format_table(rows) + describe_pools(model, pools);
+}
+
+std::string model_as_json(const api::ModelInfo& model, const std::vector<api::PoolStatus>& pools) {
+  Json json = as_json({row_of(model)}).front();
+  json["min_context"] = model.__isset.min_context ? Json(model.min_context) : Json();
+  json["steps_per_pass"] = model.__isset.steps_per_pass ? Json(model.steps_per_pass) : Json();
+  json["quantiles"] = model.__isset.quantiles ? Json(model.quantiles) : Json();
+  json["options"] = model.__isset.options ? Json(model.options) : Json();
+  json["pools"] = as_json(rows_of(pools));
+  return format_json(json);
+}
+
+}  // namespace ainode

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ainode/cli/json.h"
+
+// What `ainode model list` and `show` print.
+namespace ainode {
+
+std::string models_as_text(const std::vector<api::ModelInfo>& models);
+std::string model_as_text(const api::ModelInfo& model, const std::vector<api::PoolStatus>& pools);
+std::string model_as_json(const api::ModelInfo& model, const std::vector<api::PoolStatus>& pools);
+
+}  // namespace ainode

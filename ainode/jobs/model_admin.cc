@@ -1,0 +1,135 @@
+#include "ainode/jobs/model_admin.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "ainode/base/log.h"
+
+namespace ainode {
+namespace {
+
+constexpr Milliseconds kGlance(20);
+
+void wait_for(const std::function<bool()>& condition, const ModelAdmin::OnWait& on_wait) {
+  while (!condition()) {
+    on_wait();
+    std::this_thread::sleep_for(kGlance);
+  }
+}
+
+}  // namespace
+
+void ModelsOptions::require_removable(const std::string& id) const {
+  if (!in_config.contains(id)) return;
+  fail_invalid("the model '", id,
+               "' is the default_model or has a [[pool]], and the node would not start ",
+               "without it; first take it out", kInTheConfig);
+}
+
+std::vector<PoolStatus> ModelAdmin::pools_of(const std::string& id) const {
+  std::vector<PoolStatus> pools = pools_.status().pools;
+  std::erase_if(pools, [&](const PoolStatus& pool) { return pool.model != id; });
+  return pools;
+}
+
+std::vector<ModelInfo> ModelAdmin::list() const {
+  std::vector<ModelInfo> models = describe_models(registry_.sources());
+  const std::vector<PoolStatus> pools = pools_.status().pools;
+  for (ModelInfo& model : models) {
+    const auto serves = [&](const PoolStatus& pool) {
+      return pool.model == model.entry.id && pool.state == "ready";
+    };
+    if (std::ranges::any_of(pools, serves)) model.state = "loaded";
+    model.progress = registry_.progress_of(model.entry.id);
+  }
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [id, progress] : adding_) {
+    if (std::ranges::any_of(models, [&](const ModelInfo& model) { return model.entry.id == id; }))
+      continue;
+    models.push_back({.entry = {.id = id}, .state = "adding", .progress = progress});
+  }
+  return models;
+}
+
+bool ModelAdmin::is_adding() const {
+  const std::scoped_lock lock(mutex_);
+  return !adding_.empty();
+}
+
+void ModelAdmin::add(const std::string& id, const std::string& source, const OnWait& on_wait) {
+  const std::shared_ptr<void> unlisting(nullptr, [&](void* /*none*/) {
+    const std::scoped_lock lock(mutex_);
+    adding_.erase(id);
+  });
+  const CatalogueEntry entry = registry_.sources().add(
+      id, source, options_.add_from, [&](const std::optional<Progress>& progress) {
+        on_wait();
+        const std::scoped_lock lock(mutex_);
+        adding_[id] = progress;
+      });
+  AINODE_LOG(INFO) << "added the model " << entry.label();
+}
+
+LocalModel ModelAdmin::bring(const CatalogueEntry& entry, const OnWait& on_wait) {
+  const std::shared_ptr<const ModelFetch> fetch = registry_.fetch(entry);
+  wait_for([&] { return !fetch->is_under_way(); }, on_wait);
+  return *fetch->wait_until({});
+}
+
+void ModelAdmin::pull(const std::string& name, const OnWait& on_wait) {
+  const CatalogueEntry entry = registry_.catalogue().find(name);
+  if (entry.kind != CatalogueEntry::Kind::kBaseline) bring(entry, on_wait);
+}
+
+void ModelAdmin::load(const std::string& name, const std::string& device, const OnWait& on_wait) {
+  const CatalogueEntry entry = registry_.catalogue().find(name);
+  if (entry.kind == CatalogueEntry::Kind::kBaseline) {
+    fail_invalid("the model '", entry.id, "' runs in the node, and needs no pool");
+  }
+  std::future<std::vector<int>> placed = pools_.load(bring(entry, on_wait), device);
+  wait_for([&] { return placed.wait_for(kGlance) == std::future_status::ready; }, on_wait);
+  for (const int id : placed.get()) {
+    wait_for(
+        [&] {
+          const std::vector<PoolStatus> pools = pools_of(entry.id);
+          const auto pool = std::ranges::find(pools, id, &PoolStatus::id);
+          if (pool == pools.end())
+            fail(ErrorCode::kCancelled, "the model was unloaded as it started");
+          if (pool->state != "failed") return pool->state == "ready";
+          if (!options_.in_config.contains(entry.id)) pools_.unload(id);
+          fail(ErrorCode::kUnavailable, pool->message);
+        },
+        on_wait);
+  }
+}
+
+// Jobs that open meanwhile are not waited for. They lose nothing, and get a pool on demand.
+void ModelAdmin::drain(const std::string& id, const OnWait& on_wait) {
+  for (const JobStatus& job : jobs_.list()) {
+    if (job.model.starts_with(id + "@"))
+      wait_for([&] { return !jobs_.is_under_way(job.job_id); }, on_wait);
+  }
+  const std::vector<PoolStatus> leaving = pools_of(id);
+  for (const PoolStatus& pool : leaving) pools_.unload(pool.id);
+  for (const PoolStatus& pool : leaving) {
+    wait_for([&] { return std::ranges::count(pools_of(id), pool.id, &PoolStatus::id) == 0; },
+             on_wait);
+  }
+}
+
+void ModelAdmin::unload(const std::string& name, const OnWait& on_wait) {
+  drain(registry_.catalogue().find(name).id, on_wait);
+}
+
+// The catalogue changes last, so a node that is killed meanwhile leaves the model whole.
+void ModelAdmin::remove(const std::string& id, const OnWait& on_wait) {
+  registry_.catalogue().require_added(id);
+  options_.require_removable(id);
+  const std::shared_ptr<void> refusal = jobs_.refuse_model(id);
+  drain(id, on_wait);
+  registry_.forget(id);
+  registry_.catalogue().remove(id);
+  AINODE_LOG(INFO) << "removed the model " << id;
+}
+
+}  // namespace ainode

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "ainode/jobs/jobs.h"
+#include "ainode/registry/model_info.h"
+
+namespace ainode {
+
+struct ModelsOptions {
+  // The folders that a client may add models from.
+  std::vector<std::string> add_from;
+  // The models that the config names, which it could not do without.
+  std::set<std::string> in_config;
+
+  // Throws an Error for one of those.
+  void require_removable(const std::string& id) const;
+};
+
+// What `ainode model` does in a running node; Admin in thrift/ainode.thrift explains each call.
+// Thread-safe.
+class ModelAdmin {
+ public:
+  // Called often while a call waits. It throws to give the call up.
+  using OnWait = std::function<void()>;
+
+  // The references outlive it.
+  ModelAdmin(ModelsOptions options, Registry& registry, Pools& pools, Jobs& jobs)
+      : options_(std::move(options)), registry_(registry), pools_(pools), jobs_(jobs) {}
+
+  std::vector<ModelInfo> list() const;
+  void add(const std::string& id, const std::string& source, const OnWait& on_wait);
+  void pull(const std::string& name, const OnWait& on_wait);
+  void remove(const std::string& id, const OnWait& on_wait);
+  // `device` is empty for any.
+  void load(const std::string& name, const std::string& device, const OnWait& on_wait);
+  void unload(const std::string& name, const OnWait& on_wait);
+
+  bool is_adding() const;
+
+ private:
+  LocalModel bring(const CatalogueEntry& entry, const OnWait& on_wait);
+  void drain(const std::string& id, const OnWait& on_wait);
+  std::vector<PoolStatus> pools_of(const std::string& id) const;
+
+  const ModelsOptions options_;
+  Registry& registry_;
+  Pools& pools_;
+  Jobs& jobs_;
+
+  mutable std::mutex mutex_;
+  std::map<std::string, std::optional<Progress>> adding_;  // Guarded by mutex_.
+};
+
+}  // namespace ainode

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/silu.h>
+
+#include "ainode/models/weights.h"
+
+namespace ainode {
+
+inline at::Tensor silu_of(const Linear& linear, const at::Tensor& x) {
+  at::Tensor y = linear.apply(x, Activation::kNone);
+  return at::silu_(y);
+}
+
+// output(silu(hidden(x))) + residual(x)
+class SiluBlock {
+ public:
+  // With biases.
+  SiluBlock(const Weights& weights, const std::string& module)
+      : hidden_(weights.linear_with_bias(module + ".hidden_layer")) {
+    outputs_.push_back(weights.linear_with_bias(module + ".output_layer"));
+    residuals_.push_back(weights.linear_with_bias(module + ".residual_layer"));
+  }
+  // Without, and with its outputs in parts that can be had one by one.
+  SiluBlock(const Weights& weights, const std::string& module, int64_t parts)
+      : hidden_(weights.linear(module + ".hidden_layer")),
+        outputs_(weights.in_parts(module + ".output_layer", parts)),
+        residuals_(weights.in_parts(module + ".residual_layer", parts)) {}
+
+  at::Tensor operator()(const at::Tensor& x, int64_t part = 0) const {
+    at::Tensor y = residuals_[part]->apply(x, Activation::kNone);
+    outputs_[part]->add_to(silu_of(*hidden_, x), y);
+    return y;
+  }
+
+ private:
+  std::unique_ptr<Linear> hidden_;
+  std::vector<std::unique_ptr<Linear>> outputs_;
+  std::vector<std::unique_ptr<Linear>> residuals_;
+};
+
+}  // namespace ainode

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace ainode {
+
+struct HttpTarget {
+  std::string url;
+  // Sent as a bearer token to the URL's own host, and to no host that it redirects to.
+  std::string token;
+  // The certificate authorities to trust; empty for libcurl's own.
+  std::string ca_file;
+};
+
+// One request, which gives up on a server that is silent.
+class HttpRequest {
+ public:
+  enum class Outcome : uint8_t { kDone, kFailed, kCannotResume };
+  using OnData = std::function<void(std::string_view)>;
+
+  // `on_tick` is called at least once a second. What it or `on_data` throws ends the request, and
+  // is thrown on.
+  explicit HttpRequest(const HttpTarget& target, std::function<void()> on_tick = [] {});
+  HttpRequest(const HttpRequest&) = delete;
+  HttpRequest& operator=(const HttpRequest&) = delete;
+
+  Outcome get(int64_t first_byte, OnData on_data);
+  Outcome head(bool follows_redirects);
+
+  // These are of the last response.
+  int64_t status() const;
+  std::optional<std::string> header(const char* name) const;
+  // Why it failed.
+  std::string failure() const { return failure_.data(); }
+
+ private:
+  Outcome perform();
+  bool succeeds(const std::function<void()>& callback);
+
+  std::unique_ptr<void, void (*)(void*)> curl_;
+  std::function<void()> on_tick_;
+  OnData on_data_;
+  std::array<char, 256> failure_{};
+  std::exception_ptr thrown_;
+};
+
+}  // namespace ainode

@@ -1,0 +1,57 @@
+#include "ainode/registry/model_info.h"
+
+#include <algorithm>
+
+#include "ainode/base/error.h"
+#include "ainode/spec/classical.h"
+#include "ainode/spec/families.h"
+#include "ainode/spec/timer.h"
+
+namespace ainode {
+namespace {
+
+using Kind = CatalogueEntry::Kind;
+
+void describe(const Sources& sources, ModelInfo& info) {
+  const CatalogueEntry& entry = info.entry;
+  if (entry.traits.family == TimerSpec::kFamily || entry.traits.family == SundialSpec::kFamily) {
+    info.note = "checked on random weights only, not against the published ones";
+  }
+  if (entry.kind == Kind::kClassical) {
+    info.spec = std::make_shared<ClassicalSpec>(entry.id);
+  } else if (entry.kind == Kind::kStored) {
+    const std::string folder = sources.catalogue.folder_of(entry.id);
+    for (const ModelFile& file : entry.files) {
+      if (file_size(cat(folder, "/", file.name)) == file.size_bytes) continue;
+      fail_invalid(folder, "/", file.name, " is missing or has changed");
+    }
+    info.spec = read_model_config(folder);
+  } else if (entry.kind == Kind::kHub) {
+    const std::optional<std::string> folder = glance_at_cache(entry, sources.hub);
+    if (folder) info.spec = read_model_config(*folder);
+    if (!folder) info.state = "absent";
+  }
+}
+
+}  // namespace
+
+std::vector<ModelInfo> describe_models(const Sources& sources) {
+  std::vector<ModelInfo> models;
+  for (const std::string& id : sources.catalogue.ids()) {
+    ModelInfo& info = models.emplace_back(ModelInfo{.entry = {.id = id}, .state = "ready"});
+    try {
+      info.entry = sources.catalogue.find(id);
+      const CatalogueEntry* built_in = find_built_in(id);
+      info.is_built_in = built_in != nullptr && built_in->origin == info.entry.origin;
+      describe(sources, info);
+    } catch (const Error& error) {
+      info.state = "damaged";
+      info.note = error.what();
+      // It was removed meanwhile.
+      if (find_built_in(id) == nullptr && !sources.catalogue.has_added(id)) models.pop_back();
+    }
+  }
+  return models;
+}
+
+}  // namespace ainode

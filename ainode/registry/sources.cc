@@ -1,0 +1,186 @@
+#include "ainode/registry/sources.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "ainode/base/error.h"
+#include "ainode/base/paths.h"
+#include "ainode/base/units.h"
+#include "ainode/registry/hub_lookup.h"
+#include "ainode/registry/sha256.h"
+#include "ainode/spec/checkpoint.h"
+#include "ainode/spec/classical.h"
+#include "ainode/spec/families.h"
+
+namespace ainode {
+namespace {
+
+namespace fs = std::filesystem;
+using Kind = CatalogueEntry::Kind;
+using OnProgress = Sources::OnProgress;
+using Folders = std::optional<std::vector<std::string>>;
+
+constexpr size_t kLongestId = 64;
+
+std::string download_files(const CatalogueEntry& entry, const HubOptions& hub,
+                           const OnProgress& on_progress) {
+  return fetch_from_hub(entry, hub, [&](int64_t bytes) {
+    on_progress(Progress{"downloading " + entry.id, bytes, entry.size_bytes()});
+  });
+}
+
+void check_weights(const std::string& folder) {
+  Checkpoint(folder, read_model_config(folder)->tensors()).require_finite();
+}
+
+[[noreturn]] void fail_taken(const std::string& id) {
+  fail_invalid("there is a different model '", id, "' already; choose another id, or first run ",
+               "`ainode model remove ", id, "`");
+}
+
+// Returns the entry that is then in the catalogue.
+CatalogueEntry commit(const Catalogue& catalogue, const CatalogueEntry& entry,
+                      const Catalogue::Draft& draft) {
+  if (catalogue.add(entry, draft)) return entry;
+  CatalogueEntry earlier = catalogue.find(entry.id);
+  if (earlier.revision != entry.revision) fail_taken(entry.id);
+  return earlier;
+}
+
+CatalogueEntry add_from_hub(const Sources& sources, CatalogueEntry entry,
+                            const OnProgress& on_progress) {
+  entry = pin_on_hub(std::move(entry), sources.hub, [&] { on_progress(std::nullopt); });
+  if (sources.catalogue.has_added(entry.id) &&
+      sources.catalogue.find(entry.id).revision != entry.revision) {
+    fail_taken(entry.id);
+  }
+  // First, so that a catalogue which cannot be written to costs no download.
+  const Catalogue::Draft draft(sources.catalogue);
+  check_weights(download_files(entry, sources.hub, on_progress));
+  return commit(sources.catalogue, entry, draft);
+}
+
+CatalogueEntry parse_hub_source(const std::string& id, std::string_view source) {
+  const size_t at = source.find('@');
+  const CatalogueEntry entry{
+      .id = id,
+      .origin = std::string(source.substr(0, at)),
+      .revision = at == std::string_view::npos ? "main" : std::string(source.substr(at + 1))};
+  if (!is_repository_name(entry.origin) ||
+      !std::ranges::all_of(split(entry.revision, '/'), is_plain_name)) {
+    fail_invalid("'hf://", shorten(source, 200),
+                 "' is not hf://owner/name or hf://owner/name@revision");
+  }
+  return entry;
+}
+
+// Links are followed first. The error is the same whether or not the path exists.
+void require_allowed(const std::string& path, const Folders& allowed) {
+  if (!allowed) return;
+  std::error_code unreadable;
+  const fs::path real = fs::weakly_canonical(path, unreadable);
+  for (const std::string& folder : *allowed) {
+    const fs::path inner = real.lexically_relative(fs::weakly_canonical(folder, unreadable));
+    if (fs::path(path).is_absolute() && !inner.empty() && *inner.begin() != "..") return;
+  }
+  fail(ErrorCode::kPermissionDenied, "'", shorten(path, 200),
+       "' is not an absolute path within the folders ", "that the node may add from (",
+       allowed->empty() ? "none" : join(*allowed),
+       "); add it on the node's machine with AINODE_ADDRESS unset, or list its folder in add_from "
+       "under [models]",
+       kInTheConfig);
+}
+
+void copy_file(const std::string& from, const std::string& to, Progress& progress,
+               const OnProgress& on_progress) {
+  const File source(from, O_RDONLY);
+  const File copy(to, O_WRONLY | O_CREAT | O_EXCL);
+  const int64_t size_bytes = source.size();
+  std::string piece;
+  for (int64_t offset = 0; offset < size_bytes; offset += std::ssize(piece)) {
+    piece.resize(std::min(kMiB, size_bytes - offset));
+    source.read_at(offset, piece.data(), piece.size());
+    copy.write_at(offset, piece);
+    progress.done_bytes += std::ssize(piece);
+    on_progress(progress);
+  }
+  copy.sync();
+}
+
+CatalogueEntry add_from_folder(const Catalogue& catalogue, const std::string& id,
+                               const std::string& folder, const Folders& allowed,
+                               const OnProgress& on_progress) {
+  require_allowed(folder, allowed);
+  if (std::error_code absent; !fs::is_directory(folder, absent)) {
+    fail_invalid("'", shorten(folder, 200), "' is not a folder; give the one that holds ",
+                 kConfigFile, ", or ",
+                 is_repository_name(folder) ? "hf://" + folder : "hf://owner/name",
+                 " for a model on the hub");
+  }
+  for (const fs::directory_entry& file : fs::directory_iterator(folder))
+    require_allowed(file.path(), allowed);
+  const std::vector<std::string> names = model_files_in(folder);
+  // Before the copy, so that errors name the user's own files.
+  read_model_spec(folder);
+
+  const Catalogue::Draft draft(catalogue);
+  Progress progress{"copying " + id};
+  for (const std::string& name : names)
+    progress.total_bytes += file_size(cat(folder, "/", name)).value_or(0);
+  CatalogueEntry entry{id, Kind::kStored, absolute_path(folder), "", read_licence(folder)};
+  std::string digests;
+  for (const std::string& name : names) {
+    const std::string copy = cat(draft.folder(), "/", name);
+    copy_file(cat(folder, "/", name), copy, progress, on_progress);
+    digests += entry.files.emplace_back(describe_file(copy)).sha256;
+  }
+  check_weights(draft.folder());
+  entry.traits = ModelTraits::of(*read_model_config(draft.folder()));
+  entry.revision = sha256_of(digests).substr(0, 16);
+  return commit(catalogue, entry, draft);
+}
+
+}  // namespace
+
+LocalModel Sources::bring(const CatalogueEntry& entry, const OnProgress& on_progress) const {
+  if (entry.kind == Kind::kClassical) {
+    return {entry.id, "", std::make_shared<ClassicalSpec>(entry.id), entry.revision};
+  }
+  if (entry.kind == Kind::kHub) {
+    const CatalogueEntry pinned =
+        entry.is_pinned() ? entry : add_from_hub(*this, entry, on_progress);
+    const std::string folder = download_files(pinned, hub, on_progress);
+    return {entry.id, folder, read_model_spec(folder), pinned.revision};
+  }
+  const std::string folder = catalogue.folder_of(entry.id);
+  for (const ModelFile& file : entry.files) {
+    if (holds(cat(folder, "/", file.name), file)) continue;
+    fail(ErrorCode::kUnavailable, folder, "/", file.name,
+         " is missing or has changed; restore it, or remove ", "the model '", entry.id,
+         "' and add it again");
+  }
+  return {entry.id, folder, read_model_spec(folder), entry.revision};
+}
+
+CatalogueEntry Sources::add(const std::string& id, const std::string& source,
+                            const Folders& allowed_folders, const OnProgress& on_progress) const {
+  if (!is_plain_name(id) || id.size() > kLongestId) {
+    fail_invalid("'", shorten(id, 200), "' is not an id: up to ", kLongestId,
+                 " letters, digits, '.', '_' and '-', of which the first is a letter or digit");
+  }
+  if (find_built_in(id) != nullptr)
+    fail_invalid("'", id, "' is the id of a built-in model; choose another");
+  try {
+    std::string_view rest = source;
+    return take_prefix(rest, {"hf://"})
+               ? add_from_hub(*this, parse_hub_source(id, rest), on_progress)
+               : add_from_folder(catalogue, id, source, allowed_folders, on_progress);
+  } catch (const fs::filesystem_error& error) {
+    fail(ErrorCode::kUnavailable, "cannot read ", error.path1().string(), ": ",
+         error.code().message());
+  }
+}
+
+}  // namespace ainode

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ainode/registry/catalogue.h"
+#include "ainode/registry/hub_cache.h"
+
+namespace ainode {
+
+// It mirrors its namesake in thrift/ainode.thrift.
+struct Progress {
+  std::string activity;
+  int64_t done_bytes = 0;
+  int64_t total_bytes = 0;
+};
+
+// Brings models' files from the hub or a folder, and checks them. Its calls wait for that, and
+// throw an Error with the cause and the remedy.
+struct Sources {
+  // Called at least once a second while files move, with nothing until their size is known. It
+  // throws to cancel.
+  using OnProgress = std::function<void(const std::optional<Progress>&)>;
+
+  static Sources from_environment() { return {Catalogue::own(), HubOptions::from_environment()}; }
+
+  // `entry` is no baseline. One that is not pinned is pinned in the catalogue.
+  LocalModel bring(const CatalogueEntry& entry, const OnProgress& on_progress) const;
+
+  // `source` is hf://owner/name[@revision], or a folder, whose files are copied. With
+  // `allowed_folders`, those files must lie within one. Adding the same again changes nothing.
+  CatalogueEntry add(const std::string& id, const std::string& source,
+                     const std::optional<std::vector<std::string>>& allowed_folders,
+                     const OnProgress& on_progress) const;
+
+  Catalogue catalogue;
+  HubOptions hub;
+};
+
+}  // namespace ainode

@@ -1,0 +1,131 @@
+#include "ainode/spec/checkpoint.h"
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <set>
+
+#include "ainode/base/error.h"
+#include "ainode/base/units.h"
+
+namespace ainode {
+namespace {
+
+constexpr std::string_view kIndexFile = "model.safetensors.index.json";
+constexpr size_t kMostShards = 256;
+
+// The file of each tensor.
+using WeightMap = std::map<std::string, std::string>;
+
+WeightMap parse_index(std::string_view text, const std::string& source) {
+  const ConfigJson index =
+      ConfigJson::parse(text, cat(source, "/", kIndexFile)).object("weight_map");
+  WeightMap map;
+  for (const std::string& tensor : index.keys()) {
+    const std::string& file = map[tensor] = index.text(tensor);
+    if (!is_plain_name(file) || !file.ends_with(".safetensors")) {
+      index.reject(tensor, "the name of a .safetensors file beside the index");
+    }
+  }
+  return map;
+}
+
+[[noreturn]] void refuse_without_weights(const std::string& source,
+                                         const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    if (name == "adapter_config.json") {
+      fail_invalid(source, " holds an adapter, not a model; merge it into its base model ",
+                   "(merge_and_unload), and save that with save_pretrained");
+    }
+  }
+  for (const std::string& name : names) {
+    for (const char* ending : {".bin", ".pt", ".pth", ".ckpt", ".pkl", ".pickle"}) {
+      if (!name.ends_with(ending)) continue;
+      fail_invalid(source, " has no ", kWeightsFile, ", and ", name,
+                   " is a pickle, which can run any code as it loads; where you trust it, save ",
+                   "the model again with save_pretrained(FOLDER, safe_serialization=True)");
+    }
+  }
+  fail_invalid(source, " has neither ", kWeightsFile, " nor ", kIndexFile,
+               "; give the folder that save_pretrained wrote");
+}
+
+std::string read_small_file(const std::string& folder, std::string_view name) {
+  const std::string path = cat(folder, "/", name);
+  // Opening a pipe would hang.
+  if (!file_size(path)) fail_invalid(path, " is not a file");
+  return read_file(path, kMostConfigBytes);
+}
+
+}  // namespace
+
+std::vector<std::string> model_files(const std::string& source,
+                                     const std::vector<std::string>& names,
+                                     const std::function<std::string(const std::string&)>& read) {
+  const auto has = [&](std::string_view name) { return std::ranges::count(names, name) > 0; };
+  if (!has(kWeightsFile) && !has(kIndexFile)) refuse_without_weights(source, names);
+  if (!has(kConfigFile))
+    fail_invalid(source, " has no ", kConfigFile, ", which says what the model is");
+  if (has(kWeightsFile)) return {std::string(kConfigFile), std::string(kWeightsFile)};
+
+  std::vector<std::string> files = {std::string(kConfigFile), std::string(kIndexFile)};
+  std::set<std::string> shards;
+  for (const auto& [tensor, shard] : parse_index(read(files.back()), source)) {
+    if (!has(shard)) fail_invalid(source, " lacks ", shard, ", which ", kIndexFile, " names");
+    shards.insert(shard);
+  }
+  if (shards.size() > kMostShards) fail_invalid(source, " has over ", kMostShards, " shards");
+  files.insert(files.end(), shards.begin(), shards.end());
+  return files;
+}
+
+std::vector<std::string> model_files_in(const std::string& folder) {
+  std::error_code error;
+  std::vector<std::string> names;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    if (file_size(entry.path())) names.push_back(entry.path().filename());
+  }
+  if (error) fail_invalid("cannot read the folder ", folder, ": ", error.message());
+  std::ranges::sort(names);
+  return model_files(folder, names,
+                     [&](const std::string& name) { return read_small_file(folder, name); });
+}
+
+Checkpoint::Checkpoint(const std::string& folder, const std::vector<TensorShape>& needed) {
+  const bool is_whole = file_size(cat(folder, "/", kWeightsFile)).has_value();
+  WeightMap map;
+  if (!is_whole) map = parse_index(read_small_file(folder, kIndexFile), folder);
+  for (const TensorShape& tensor : needed) {
+    if (!is_whole && !map.contains(tensor.name)) {
+      fail_invalid(folder, "/", kIndexFile, " lacks the tensor '", tensor.name, "', which ",
+                   kConfigFile, " calls for");
+    }
+    const std::string path = cat(folder, "/", is_whole ? kWeightsFile : map[tensor.name]);
+    const SafetensorsFile& file = files_.try_emplace(path, path).first->second;
+    tensors_[tensor.name] = {&file, file.find(tensor)};
+  }
+}
+
+void Checkpoint::read(const std::string& name, float* out) const {
+  const Tensor& tensor = tensors_.at(name);
+  tensor.file->read(tensor.entry, 0,
+                    {out, static_cast<size_t>(tensor.entry.shape.size_bytes() / kFloatBytes)});
+}
+
+void Checkpoint::require_finite() const {
+  // In pieces, since the node's memory is small beside a tensor.
+  constexpr int64_t kPiece = 256 * kKiB;
+  std::vector<float> values;
+  for (const auto& [name, tensor] : tensors_) {
+    const int64_t count = tensor.entry.shape.size_bytes() / kFloatBytes;
+    for (int64_t first = 0; first < count; first += kPiece) {
+      values.resize(std::min(kPiece, count - first));
+      tensor.file->read(tensor.entry, first, values);
+      if (std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) continue;
+      fail_invalid("the tensor '", name, "' holds NaN or an infinity; its training or its ",
+                   "conversion went wrong");
+    }
+  }
+}
+
+}  // namespace ainode

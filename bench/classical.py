@@ -1,0 +1,107 @@
+"""Forecasts the held-out ends of three data sets with ainode and with statsforecast."""
+
+import argparse
+import os
+import random
+import statistics
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from node import running_node
+from workloads import Run, Values, Workload, describe_machine, read_series
+
+# The horizon and the season.
+DATA_SETS = {"tourism_monthly": (24, 12), "m4_hourly": (48, 24), "m4_weekly": (13, 1)}
+PEERS = {"ets": "AutoETS", "theta": "AutoTheta", "arima": "AutoARIMA", "stl": "MSTL"}
+COLUMNS = "{:<7}{:<17}{:>7}{:>9}{:>9}{:>9}{:>10}{:>10}{:>9}"
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    workload: Workload
+    actuals: list[Values]
+
+    def mase(self, run: Run) -> float:
+        def scaled_error(history: Values, actual: Values, forecast: Values) -> float:
+            later = history[self.workload.season :]
+            scale = statistics.fmean(abs(a - b) for a, b in zip(later, history, strict=False))
+            return (
+                statistics.fmean(abs(a - b) for a, b in zip(actual, forecast, strict=True)) / scale
+            )
+
+        return statistics.fmean(map(scaled_error, self.workload.series, self.actuals, run.medians))
+
+
+def hold_out(data: Path, name: str, count: int | None) -> HeldOut:
+    horizon, season = DATA_SETS[name]
+    series = read_series(data / f"{name}.csv.gz", 1000)
+    if count is not None:
+        series = random.Random(0).sample(series, min(count, len(series)))
+    return HeldOut(
+        Workload(name, horizon, [[values[:-horizon] for values in series]], season),
+        [values[-horizon:] for values in series],
+    )
+
+
+def run_peer(model: str, workload: Workload) -> Run:
+    """With only the season set, on all cores, and with an interval as ainode gives one."""
+    import pandas as pd
+    from statsforecast import StatsForecast, models
+
+    rows = pd.DataFrame(
+        [(i, t, y) for i, values in enumerate(workload.series) for t, y in enumerate(values)],
+        columns=["unique_id", "ds", "y"],
+    )
+    method = getattr(models, PEERS[model])(season_length=workload.season)
+    peer = StatsForecast([method], freq=1, n_jobs=len(os.sched_getaffinity(0)))
+    start = time.perf_counter()
+    result = peer.forecast(df=rows, h=workload.horizon, level=[80])
+    seconds = time.perf_counter() - start
+    return Run(seconds, result[PEERS[model]].to_numpy().reshape(-1, workload.horizon).tolist())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench/classical", description=__doc__)
+    parser.add_argument("--ainode", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--data", type=Path, help=f"holds NAME.csv.gz for {', '.join(DATA_SETS)}")
+    parser.add_argument("--model", choices=PEERS, action="append", help="default: all")
+    parser.add_argument("--arima-series", type=int, default=30, help="seeded, from each set")
+    arguments = parser.parse_args()
+    if not all((arguments.data / f"{name}.csv.gz").exists() for name in DATA_SETS):
+        parser.error(f"{arguments.data} lacks a data set (columns id, ts, y); give --data")
+    if arguments.arima_series < 1:
+        parser.error("--arima-series must be at least 1")
+
+    print(f"On {describe_machine()}\n")
+    print(
+        COLUMNS.format(
+            "model", "data", "series", "MASE", "peer's", "change", "seconds", "peer's", "ratio"
+        )
+    )
+    for model in arguments.model or PEERS:
+        with running_node(arguments.ainode, model) as node:
+            node.command("model", "load", model)
+            for name in DATA_SETS:
+                held = hold_out(
+                    arguments.data, name, arguments.arima_series if model == "arima" else None
+                )
+                ours, theirs = node.run(held.workload), run_peer(model, held.workload)
+                print(
+                    COLUMNS.format(
+                        model,
+                        name,
+                        len(held.actuals),
+                        f"{held.mase(ours):.4f}",
+                        f"{held.mase(theirs):.4f}",
+                        f"{held.mase(ours) / held.mase(theirs) - 1:+.1%}",
+                        f"{ours.seconds:.2f}",
+                        f"{theirs.seconds:.2f}",
+                        f"{theirs.seconds / ours.seconds:.1f}x",
+                    ),
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()

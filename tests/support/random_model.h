@@ -1,0 +1,24 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "ainode/spec/model_spec.h"
+#include "tests/support/files.h"
+
+namespace ainode::test {
+
+// Of a small model. `family` is chronos2, bolt, timesfm, timer or sundial.
+nlohmann::json small_config(const std::string& family);
+
+struct Saving {
+  // F32, F16 or BF16.
+  std::string type = "F32";
+  int shards = 1;
+  uint64_t seed = 0;
+};
+
+// Writes a checkpoint with seeded random weights, which tests/models/make_sktime_cases.py mirrors.
+LocalModel write_random_model(const nlohmann::json& config, const TempFolder& folder,
+                              const Saving& saving = {});
+
+}  // namespace ainode::test
