@@ -54,6 +54,9 @@ def run_peer(model: str, workload: Workload) -> Run:
         columns=["unique_id", "ds", "y"],
     )
     method = getattr(models, PEERS[model])(season_length=workload.season)
+    if model == "stl" and workload.season == 1:
+        # All that MSTL then forecasts with, after a smoother that fails on these series.
+        method = models.AutoETS(model="ZZN", alias="MSTL")
     peer = StatsForecast([method], freq=1, n_jobs=len(os.sched_getaffinity(0)))
     start = time.perf_counter()
     result = peer.forecast(df=rows, h=workload.horizon, level=[80])

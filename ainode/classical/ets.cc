@@ -29,20 +29,51 @@ struct Model {
   std::vector<double> seasons;
 };
 
+class MeanSquare {
+ public:
+  void add(double error) {
+    ++count_;
+    sum_ += error * error;
+  }
+  double count() const { return count_; }
+  double value() const { return std::max(sum_ / count_, kLeastVariance); }
+
+ private:
+  double count_ = 0;
+  double sum_ = 0;
+};
+
 struct Errors {
-  double count = 0;
-  double squares = 0;
+  MeanSquare next_step;
+  MeanSquare next_season;
   // Of the forecasts that relative errors were divided by.
   double log_scales = 0;
 
+  // With a season, half is for errors a season ahead. Judged by the next step alone, a smooth
+  // series gets a level that chases each value and a season that never learns.
   double deviance() const {
-    return count * std::log(std::max(squares / count, kLeastVariance)) + 2 * log_scales;
+    const double far = next_season.count() > 0 ? next_season.value() : next_step.value();
+    return next_step.count() * (std::log(next_step.value()) + std::log(far)) / 2 + 2 * log_scales;
   }
 };
+
+// A season's worth of steps, each damped once more.
+double slopes_in_season(const Model& model) {
+  double slopes = 0;
+  for (size_t step = 0; step < model.seasons.size(); ++step) slopes = model.damping * (1 + slopes);
+  return slopes;
+}
 
 // Moves the model's states to the end of `values`. A gap is a step with no error.
 template <bool kRelative, bool kMultiplies>
 Errors filter_as(Model& model, Values values) {
+  const size_t season = model.seasons.size();
+  const double slopes = slopes_in_season(model);
+  // What the level was expected to be, a season before each point.
+  std::vector<double> far_levels(season, NAN);
+  const auto combine = [](double level, double seasonal) {
+    return kMultiplies ? level * seasonal : level + seasonal;
+  };
   Errors errors;
   double level = model.level;
   double slope = model.slope;
@@ -50,25 +81,32 @@ Errors filter_as(Model& model, Values values) {
   size_t point = 0;
   for (const double value : values) {
     double& seasonal = model.seasons[point];
-    if (++point == model.seasons.size()) point = 0;
+    double& far_level = far_levels[point];
+    if (++point == season) point = 0;
     slope *= model.damping;
     level += slope;
-    if (std::isnan(value)) continue;
-    const double expected = kMultiplies ? level * seasonal : level + seasonal;
-    const double error = value - expected;
-    const double counted = kRelative ? error / expected : error;
+    if (std::isnan(value)) {
+      far_level = NAN;
+      continue;
+    }
+    const double expected = combine(level, seasonal);
+    const double weight = kRelative ? 1 / expected : 1;
+    if (weight <= 0) return {.log_scales = NAN};
     if constexpr (kRelative) {
-      if (expected <= 0) return {1, NAN, NAN};
       scales *= expected;
       if (scales < 1e-100 || scales > 1e100)
         errors.log_scales += std::log(std::exchange(scales, 1));
     }
-    ++errors.count;
-    errors.squares += counted * counted;
+    const double error = value - expected;
+    errors.next_step.add(error * weight);
+    if (!std::isnan(far_level))
+      errors.next_season.add((value - combine(far_level, seasonal)) * weight);
     const double surprise = kMultiplies ? value / seasonal - level : error;
-    if (model.gamma > 0) seasonal += model.gamma * (kMultiplies ? counted * seasonal : error);
     level += model.alpha * surprise;
     slope += model.beta * surprise;
+    if (season == 1) continue;
+    seasonal += model.gamma * (kMultiplies ? error * weight * seasonal : error);
+    far_level = level + slopes * slope;
   }
   errors.log_scales += std::log(scales);
   model.level = level;
@@ -84,12 +122,22 @@ Errors filter(Model& model, Values values) {
                                 : filter_as<false, false>(model, values);
 }
 
+// As far as it takes to see four seasons' worth of values.
+Values early_part(Values history, int64_t season) {
+  size_t length = 0;
+  for (int64_t seen = 0; length < history.size() && seen < 4 * season; ++length) {
+    seen += std::isnan(history[length]) ? 0 : 1;
+  }
+  return history.first(length);
+}
+
 // First guesses at the states. The seasonal ones stay, which keeps a search to six parameters.
 struct Start {
-  Start(Values history, int64_t season, Seasonality kind) : indexes(history, season, kind) {
+  Start(Values history, int64_t season, Seasonality kind)
+      : indexes(early_part(history, season), season, kind) {
     const std::vector<double> adjusted = without_gaps(indexes.removed_from(history));
-    const Values first = Values(adjusted).first(
-        std::min(adjusted.size(), std::max<size_t>(10, 2 * indexes.all().size())));
+    const Values first = Values(adjusted).first(std::min(
+        adjusted.size(), std::max<size_t>(10, kind == Seasonality::kNone ? 0 : 2 * season)));
     mean = mean_of(first);
     line = Line(first);
     unit = std::sqrt(std::max(variance_of(differences(adjusted, 1)), kLeastVariance));
@@ -134,7 +182,9 @@ Model model_at(const Form& form, const Start& start, Values point) {
 
 Fit fit(const Form& form, const Start& start, Values history) {
   const std::vector<Parameter> parameters = parameters_of(form);
-  const int64_t fitted = std::ssize(parameters) + std::ssize(start.indexes.all()) - 1;
+  const int64_t indexes =
+      form.seasonality == Seasonality::kNone ? 0 : std::ssize(start.indexes.all()) - 1;
+  const int64_t fitted = std::ssize(parameters) + indexes;
   const int64_t count = std::ranges::count_if(history, [](double x) { return !std::isnan(x); });
   const Minimum best = minimize(
       [&](Values point) {
@@ -143,7 +193,7 @@ Fit fit(const Form& form, const Start& start, Values history) {
       },
       parameters);
   Fit result{model_at(form, start, best.point)};
-  result.variance = filter(result.model, history).squares /
+  result.variance = filter(result.model, history).next_step.value() * static_cast<double>(count) /
                     static_cast<double>(std::max<int64_t>(count - fitted, 1));
   result.aicc = best.value + aicc_penalty(fitted + 1, count);
   return result;

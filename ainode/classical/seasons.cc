@@ -86,7 +86,7 @@ std::vector<double> minus(Values values, Values others) {
 }  // namespace
 
 SeasonalIndexes::SeasonalIndexes(Values values, int64_t season, Seasonality kind)
-    : kind_(kind), indexes_(kind == Seasonality::kNone ? 1 : season) {
+    : kind_(kind), indexes_(season) {
   if (kind == Seasonality::kNone) return;
   const bool multiplies = kind == Seasonality::kMultiplicative;
   std::vector<double> trend = moving_average(without_gaps(values), season);

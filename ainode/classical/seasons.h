@@ -12,7 +12,8 @@ enum class Seasonality : uint8_t { kNone, kAdditive, kMultiplicative };
 // What each point of the season adds to a centred moving average, or multiplies it by.
 class SeasonalIndexes {
  public:
-  // `values` begin with a value and may have gaps. For kMultiplicative they are positive.
+  // `values` begin with a value and may have gaps. For kMultiplicative they are positive. For
+  // kNone all indexes are 0.
   SeasonalIndexes(Values values, int64_t season, Seasonality kind);
 
   const std::vector<double>& all() const { return indexes_; }

@@ -1,5 +1,5 @@
-// The optimised theta method (Fiorucci and others, 2016): simple exponential smoothing that drifts
-// by a fitted share of the history's slope, after a season that tests as real is taken out.
+// The theta method: simple exponential smoothing that drifts by half of the history's slope, or by
+// a fitted share (Fiorucci and others, 2016), after a season that tests as real is taken out.
 
 #include "ainode/base/gaps.h"
 #include "ainode/classical/minimize.h"
@@ -36,7 +36,7 @@ Seasonality choose_seasonality(Values history, int64_t season) {
 // For a given `alpha` the errors are linear in the first level and the drift, so both follow from
 // one pass.
 struct Smoothing {
-  Smoothing(Values values, double alpha, double slope) {
+  Smoothing(Values values, double weight, std::pair<double, double> drifts) : alpha(weight) {
     // The next forecast, and what a unit of each of the two adds to it.
     double plain = values.front();
     double by_level = 1;
@@ -64,19 +64,28 @@ struct Smoothing {
       }
       by_drift += 1;
     }
-    drift = std::clamp((ed - el * ld / ll) / (dd - ld * ld / ll), std::min(slope, 0.0),
-                       std::max(slope, 0.0));
+    drift = std::clamp((ed - el * ld / ll) / (dd - ld * ld / ll), drifts.first, drifts.second);
     const double level = (el - drift * ld) / ll;
     squares =
         std::max(ee - level * level * ll - drift * (2 * ed - drift * dd), count * kLeastVariance);
     next = plain + level * by_level + drift * by_drift;
   }
 
+  double deviance() const { return count * std::log(squares); }
+
+  double alpha;
   double count = 0;
   double squares = 0;
   double drift = 0;
   double next = 0;
 };
+
+Smoothing fit_smoothing(Values values, std::pair<double, double> drifts) {
+  const auto deviance = [&](Values point) {
+    return Smoothing(values, point[0], drifts).deviance();
+  };
+  return {values, minimize(deviance, {{0.5, 0.1, 0.99, 0.2}}).point[0], drifts};
+}
 
 }  // namespace
 
@@ -85,18 +94,17 @@ NormalForecast theta(Values history, int64_t season, int64_t horizon) {
   const SeasonalIndexes indexes(history, season, kind);
   const std::vector<double> adjusted = indexes.removed_from(history);
   const double slope = Line(without_gaps(adjusted)).slope;
-  const auto deviance = [&](Values point) {
-    const Smoothing trial(adjusted, point[0], slope);
-    return trial.count * std::log(trial.squares);
-  };
-  const double alpha = minimize(deviance, {{0.5, 0.1, 0.99, 0.2}}).point[0];
-  const Smoothing fit(adjusted, alpha, slope);
+  const Smoothing standard = fit_smoothing(adjusted, {slope / 2, slope / 2});
+  const Smoothing optimised = fit_smoothing(adjusted, std::minmax({slope, 0.0}));
+  // By AIC, since that has a parameter more.
+  const Smoothing& fit = optimised.deviance() + 2 < standard.deviance() ? optimised : standard;
   const double variance = fit.squares / std::max(fit.count - 3, 1.0);
 
   NormalForecast result;
   for (int64_t step = 0; step < horizon; ++step) {
     const double centre = fit.next + fit.drift * static_cast<double>(step);
-    const double deviation = std::sqrt(variance * (1 + alpha * alpha * static_cast<double>(step)));
+    const double deviation =
+        std::sqrt(variance * (1 + fit.alpha * fit.alpha * static_cast<double>(step)));
     const double index = indexes.at(history.size() + step);
     const bool multiplies = kind == Seasonality::kMultiplicative;
     result.centres.push_back(multiplies ? centre * index : centre + index);

@@ -97,7 +97,11 @@ std::optional<WarmUp> warm_up(const ModelSpec& spec, Engine& engine,
   prober.measure({patches(1), patches(1), patches(1), patches(6)}, samples.others);
   prober.measure({{.context_length = 1, .horizon = spec.steps_per_pass}}, samples.others);
   if (spec.takes_covariates) prober.measure({patches(8, 3)}, samples.others);
-  for (const int64_t count : {12, 24}) prober.measure_later(patches(count).context_length, samples);
+  // A head of many rows hides what a short cache takes.
+  const int64_t most_cached = std::max<int64_t>(24, 6 * spec.work(patches(1)).first_pass.rows);
+  for (int64_t count = 12; count <= most_cached; count *= 2) {
+    prober.measure_later(patches(count).context_length, samples);
+  }
   // Ever more series, for the rate of a full step.
   int64_t count = 4;
   while (prober.measure(std::vector(count, patches(32)), samples.others)) count *= 2;

@@ -142,7 +142,8 @@ TEST_F(CatalogueTest, OnlyAllowedFoldersAreReadWhereThereIsAList) {
 TEST_F(CatalogueTest, ADownloadThatIsCutResumesAndIsPinned) {
   MockHub::Behaviour behaviour = published();
   behaviour.bytes_per_reply = behaviour.content.size() / 2;
-  behaviour.replies = 4;
+  // The listing, the config, the digest, the config again and half of the weights.
+  behaviour.replies = 5;
   const MockHub failing(behaviour);
   sources.hub.endpoint = failing.url();
   EXPECT_THAT(error_adding("m", "hf://owner/name@refs/pr/1"), HasSubstr("503"));
