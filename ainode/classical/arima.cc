@@ -73,7 +73,9 @@ class Search {
     const int seasonal =
         season > 1 ? std::min(affordable, count / static_cast<int>(2 * season)) : 0;
     most_ = {plain, plain, seasonal, seasonal, differenced.count < 2 ? 1 : 0};
-    best_.orders[kMean] = most_[kMean];
+    // A level is never taken for 0, as AICc would have it of a few values.
+    least_[kMean] = differenced.count == 0 ? 1 : 0;
+    best_.orders = least_;
   }
 
   void run() {
@@ -103,7 +105,7 @@ class Search {
  private:
   bool improves(const Orders& orders) {
     for (size_t i = 0; i < orders.size(); ++i) {
-      if (orders[i] < 0 || orders[i] > most_[i]) return false;
+      if (orders[i] < least_[i] || orders[i] > most_[i]) return false;
     }
     if (work_ > kMostWork || !tried_.insert(orders).second) return false;
     Model model = fit(orders);
@@ -129,11 +131,12 @@ class Search {
         },
         parameters);
     model.set_partials(minimum.point);
-    // Roots near the unit circle make for erratic forecasts.
+    // Autoregressive roots near the unit circle make for erratic forecasts. Moving-average ones are
+    // welcome: they undo a difference too many.
     const auto is_sound = [](const std::vector<double>& partials) {
       return has_roots_beyond(from_partials(partials), 1.01);
     };
-    if (std::ranges::all_of(model.partials, is_sound)) {
+    if (is_sound(model.partials[kAr]) && is_sound(model.partials[kSeasonalAr])) {
       model.aicc = minimum.value + aicc_penalty(model.parameters() + 1, std::ssize(values_));
     }
     return model;
@@ -143,6 +146,7 @@ class Search {
   std::vector<double> centred_;
   const double mean_;
   const int64_t season_;
+  Orders least_{};
   Orders most_{};
   std::set<Orders> tried_;
   Model best_;

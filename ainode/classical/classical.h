@@ -22,4 +22,7 @@ NormalForecast theta(Values history, int64_t season, int64_t horizon);
 NormalForecast arima(Values history, int64_t season, int64_t horizon);
 NormalForecast stl(Values history, int64_t season, int64_t horizon);
 
+// As `ets`, for values whose season has been taken out. They may be constant.
+NormalForecast ets_of_adjusted(Values history, int64_t season, int64_t horizon);
+
 }  // namespace ainode::classical

@@ -153,6 +153,8 @@ struct Start {
 struct Fit {
   Model model;
   double variance = 0;
+  // Of the errors a season ahead; 0 if there were none.
+  double season_variance = 0;
   double aicc = HUGE_VAL;
 };
 
@@ -193,21 +195,46 @@ Fit fit(const Form& form, const Start& start, Values history) {
       },
       parameters);
   Fit result{model_at(form, start, best.point)};
-  result.variance = filter(result.model, history).next_step.value() * static_cast<double>(count) /
-                    static_cast<double>(std::max<int64_t>(count - fitted, 1));
+  const Errors errors = filter(result.model, history);
+  const double unbiased =
+      static_cast<double>(count) / static_cast<double>(std::max<int64_t>(count - fitted, 1));
+  result.variance = unbiased * errors.next_step.value();
+  if (errors.next_season.count() > 0)
+    result.season_variance = unbiased * errors.next_season.value();
   result.aicc = best.value + aicc_penalty(fitted + 1, count);
   return result;
 }
 
-// The variance is exact for additive errors, and to first order for relative ones.
+// For each step, the sum of the squares of how far earlier steps' errors reach it. Where errors a
+// season ahead were larger than that says, it is widened to match them there.
+std::vector<double> reach_of_errors(const Fit& fit, int64_t horizon) {
+  const Model& model = fit.model;
+  const int64_t season = std::ssize(model.seasons);
+  std::vector<double> squares = {0};
+  double slopes = 0;
+  for (int64_t back = 1; back < std::max(horizon, season); ++back) {
+    slopes = model.damping * (1 + slopes);
+    squares.push_back(
+        squares.back() +
+        std::pow(model.alpha + model.beta * slopes + (back % season == 0 ? model.gamma : 0), 2));
+  }
+  const double lacking = fit.season_variance / fit.variance - 1 - squares[season - 1];
+  for (int64_t step = 1; lacking > 0 && step < horizon; ++step) {
+    squares[step] +=
+        lacking * std::min(static_cast<double>(step) / static_cast<double>(season - 1), 1.0);
+  }
+  return squares;
+}
+
+// With relative errors, the variance is right to first order.
 NormalForecast project(const Fit& fit, int64_t horizon) {
   const Model& model = fit.model;
   const bool multiplies = model.form.seasonality == Seasonality::kMultiplicative;
   const int64_t season = std::ssize(model.seasons);
   NormalForecast result;
   double slopes = 0;
-  // Of how far each earlier step's error reaches this one, and of those errors' mean scale.
-  double reach_squares = 0;
+  const std::vector<double> reach_squares = reach_of_errors(fit, horizon);
+  // The mean for earlier steps' errors.
   double scale_squares = 0;
   for (int64_t step = 0; step < horizon; ++step) {
     slopes = model.damping * (1 + slopes);
@@ -217,23 +244,20 @@ NormalForecast project(const Fit& fit, int64_t horizon) {
     const double factor = multiplies ? seasonal : 1;
     result.centres.push_back(centre);
     result.deviations.push_back(std::sqrt(
-        fit.variance * (model.form.is_relative
-                            ? centre * centre + factor * factor * scale_squares * reach_squares
-                            : 1 + reach_squares)));
-    reach_squares += std::pow(
-        model.alpha + model.beta * slopes + ((step + 1) % season == 0 ? model.gamma : 0), 2);
+        fit.variance * (model.form.is_relative ? centre * centre + factor * factor * scale_squares *
+                                                                       reach_squares[step]
+                                               : 1 + reach_squares[step])));
     scale_squares += (std::pow(centre / factor, 2) - scale_squares) / static_cast<double>(step + 1);
   }
   return result;
 }
 
-}  // namespace
-
-NormalForecast ets(Values history, int64_t season, int64_t horizon) {
+NormalForecast choose_and_project(Values history, int64_t season, bool may_be_seasonal,
+                                  int64_t horizon) {
   const bool is_positive = std::ranges::none_of(history, [](double value) { return value <= 0; });
   std::vector<Seasonality> kinds = {Seasonality::kNone};
-  if (season > 1) kinds.push_back(Seasonality::kAdditive);
-  if (season > 1 && is_positive) kinds.push_back(Seasonality::kMultiplicative);
+  if (may_be_seasonal) kinds.push_back(Seasonality::kAdditive);
+  if (may_be_seasonal && is_positive) kinds.push_back(Seasonality::kMultiplicative);
 
   std::vector<Fit> fits;
   for (const Seasonality kind : kinds) {
@@ -247,6 +271,16 @@ NormalForecast ets(Values history, int64_t season, int64_t horizon) {
   }
   // The first is the simplest, and stands where the history is too short for any.
   return project(*std::ranges::min_element(fits, {}, &Fit::aicc), horizon);
+}
+
+}  // namespace
+
+NormalForecast ets(Values history, int64_t season, int64_t horizon) {
+  return choose_and_project(history, season, /*may_be_seasonal=*/season > 1, horizon);
+}
+
+NormalForecast ets_of_adjusted(Values history, int64_t season, int64_t horizon) {
+  return choose_and_project(history, season, /*may_be_seasonal=*/false, horizon);
 }
 
 }  // namespace ainode::classical

@@ -20,7 +20,7 @@ NormalForecast stl(Values history, int64_t season, int64_t horizon) {
   const auto seasons = static_cast<double>(std::min<int64_t>(std::ssize(history) / season, 4));
   const double season_deviation = std::sqrt(2 * variance_of(remainder) / (seasons - 1));
 
-  NormalForecast result = forecast("ets", adjusted, 1, horizon);
+  NormalForecast result = ets_of_adjusted(adjusted, season, horizon);
   const Values last_season = Values(parts.seasonal).last(season);
   for (int64_t step = 0; step < horizon; ++step) {
     result.centres[step] += last_season[step % season];

@@ -75,7 +75,7 @@ class Node {
         retry_failed_pools();
         last_retry = Clock::now();
       }
-      if (leaves_when_idle && !registry_.is_busy() && !models_.is_adding() &&
+      if (leaves_when_idle && !registry_.is_busy() &&
           jobs_.drain_if_idle(config_.idle_exit_seconds)) {
         break;
       }
@@ -107,7 +107,7 @@ class Node {
   // A job would make them try again, but none is sent to a node that is not ready.
   void retry_failed_pools() {
     for (const PoolStatus& pool : pools_.status().pools) {
-      if (pool.state != "failed" || pool.on_demand) continue;
+      if (pool.state != "failed" || !pool.is_configured) continue;
       try {
         const std::shared_ptr<const ModelFetch> fetch =
             registry_.fetch(registry_.catalogue().find(pool.model));

@@ -144,6 +144,8 @@ SeriesRules read_rules(const JobOptions& options) {
 
 ModelOptions read_model_options(std::string_view text) {
   if (trim(text).empty()) return {};
+  if (std::ssize(text) > 4 * kKiB)
+    fail_invalid("options is over 4KiB long; it takes a few keys only");
   const ConfigJson json = ConfigJson::parse(text, "options");
   const std::vector<std::string_view> known = {"season", "num_samples", "seed", "revin"};
   ModelOptions options;

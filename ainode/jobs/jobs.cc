@@ -31,17 +31,25 @@ Jobs::~Jobs() {
   });
 }
 
-std::shared_ptr<Job> Jobs::open(const JobOptions& options) {
-  JobSettings settings(options, options_.limits);
-  const std::scoped_lock lock(mutex_);
-  // Under the lock, so that a removal comes wholly before or after.
-  const CatalogueEntry model =
-      settings.operation == Operation::kInspect
-          ? built_in_model(kNaive)
-          : registry_.catalogue().find(options.model.value_or(options_.default_model));
+CatalogueEntry Jobs::find_model(const std::string& name) const {
+  CatalogueEntry model = registry_.catalogue().find(name);
   if (refused_models_.contains(model.id)) {
     fail(ErrorCode::kUnknownModel, "the model '", model.id, "' is being removed");
   }
+  return model;
+}
+
+void Jobs::require_usable(const std::string& model) const {
+  const std::scoped_lock lock(mutex_);
+  find_model(model);
+}
+
+std::shared_ptr<Job> Jobs::open(const JobOptions& options) {
+  JobSettings settings(options, options_.limits);
+  const std::scoped_lock lock(mutex_);
+  const CatalogueEntry model = settings.operation == Operation::kInspect
+                                   ? built_in_model(kNaive)
+                                   : find_model(options.model.value_or(options_.default_model));
   if (draining_) fail(ErrorCode::kUnavailable, "the node is stopping; try again once it is back");
   if (std::ssize(jobs_) >= options_.limits.max_jobs) {
     fail(ErrorCode::kResourceExhausted, "the node has ", jobs_.size(),
@@ -106,7 +114,7 @@ void Jobs::remove(const std::string& id) {
   auto node = jobs_.extract(id);
   if (node.empty()) return;
   job = std::move(node.mapped());
-  last_removal_ = Clock::now();
+  last_activity_ = Clock::now();
   if (closed_.size() == kClosedJobsKept) closed_.pop_front();
   options_.on_closed(closed_.emplace_back(job->status()));
 }
@@ -142,6 +150,16 @@ std::shared_ptr<void> Jobs::refuse_model(const std::string& id) {
           }};
 }
 
+std::shared_ptr<void> Jobs::keep_awake() {
+  const std::scoped_lock lock(mutex_);
+  ++keeping_awake_;
+  return {nullptr, [this](void* /*none*/) {
+            const std::scoped_lock releasing(mutex_);
+            --keeping_awake_;
+            last_activity_ = Clock::now();
+          }};
+}
+
 bool Jobs::drain() {
   const std::scoped_lock lock(mutex_);
   return !std::exchange(draining_, true);
@@ -149,7 +167,8 @@ bool Jobs::drain() {
 
 bool Jobs::drain_if_idle(double seconds) {
   const std::scoped_lock lock(mutex_);
-  draining_ = draining_ || (jobs_.empty() && seconds_since(last_removal_) >= seconds);
+  draining_ = draining_ ||
+              (jobs_.empty() && keeping_awake_ == 0 && seconds_since(last_activity_) >= seconds);
   return draining_;
 }
 

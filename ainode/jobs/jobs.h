@@ -42,6 +42,10 @@ class Jobs {
 
   // While the result lives, no job can be opened for that model.
   std::shared_ptr<void> refuse_model(const std::string& id);
+  // Throws as `open` would for that model.
+  void require_usable(const std::string& model) const;
+  // While the result lives, the node counts as having a job.
+  std::shared_ptr<void> keep_awake();
   // From now on, no job can be opened. False if that was so already.
   bool drain();
   // Drains if no job has been open for this long, and says whether it did.
@@ -52,6 +56,8 @@ class Jobs {
   int64_t queued_bytes() const { return room_.held_bytes(); }
 
  private:
+  // With mutex_ held, so that a removal comes wholly before or after.
+  CatalogueEntry find_model(const std::string& name) const;
   // Null if it is not open.
   std::shared_ptr<Job> look_up(const std::string& id) const;
   // Throws for a job that is not among them.
@@ -74,7 +80,8 @@ class Jobs {
   std::deque<JobStatus> closed_;
   std::multiset<std::string> refused_models_;
   std::random_device random_;
-  Clock::time_point last_removal_ = Clock::now();
+  int64_t keeping_awake_ = 0;
+  Clock::time_point last_activity_ = Clock::now();
   bool draining_ = false;
 };
 

@@ -51,11 +51,6 @@ std::vector<ModelInfo> ModelAdmin::list() const {
   return models;
 }
 
-bool ModelAdmin::is_adding() const {
-  const std::scoped_lock lock(mutex_);
-  return !adding_.empty();
-}
-
 void ModelAdmin::add(const std::string& id, const std::string& source, const OnWait& on_wait) {
   const std::shared_ptr<void> unlisting(nullptr, [&](void* /*none*/) {
     const std::scoped_lock lock(mutex_);
@@ -86,21 +81,14 @@ void ModelAdmin::load(const std::string& name, const std::string& device, const 
   if (entry.kind == CatalogueEntry::Kind::kBaseline) {
     fail_invalid("the model '", entry.id, "' runs in the node, and needs no pool");
   }
-  std::future<std::vector<int>> placed = pools_.load(bring(entry, on_wait), device);
-  wait_for([&] { return placed.wait_for(kGlance) == std::future_status::ready; }, on_wait);
-  for (const int id : placed.get()) {
-    wait_for(
-        [&] {
-          const std::vector<PoolStatus> pools = pools_of(entry.id);
-          const auto pool = std::ranges::find(pools, id, &PoolStatus::id);
-          if (pool == pools.end())
-            fail(ErrorCode::kCancelled, "the model was unloaded as it started");
-          if (pool->state != "failed") return pool->state == "ready";
-          if (!options_.in_config.contains(entry.id)) pools_.unload(id);
-          fail(ErrorCode::kUnavailable, pool->message);
-        },
-        on_wait);
-  }
+  const LocalModel model = bring(entry, on_wait);
+  std::unique_lock lock(mutex_);
+  // A removal has either begun by now, or will find this load and cancel it.
+  jobs_.require_usable(entry.label());
+  std::future<void> ready = pools_.load(model, device);
+  lock.unlock();
+  wait_for([&] { return ready.wait_for(kGlance) == std::future_status::ready; }, on_wait);
+  ready.get();
 }
 
 // Jobs that open meanwhile are not waited for. They lose nothing, and get a pool on demand.
@@ -109,6 +97,9 @@ void ModelAdmin::drain(const std::string& id, const OnWait& on_wait) {
     if (job.model.starts_with(id + "@"))
       wait_for([&] { return !jobs_.is_under_way(job.job_id); }, on_wait);
   }
+  std::unique_lock lock(mutex_);
+  pools_.cancel_loads(id);
+  lock.unlock();
   const std::vector<PoolStatus> leaving = pools_of(id);
   for (const PoolStatus& pool : leaving) pools_.unload(pool.id);
   for (const PoolStatus& pool : leaving) {

@@ -41,8 +41,6 @@ class ModelAdmin {
   void load(const std::string& name, const std::string& device, const OnWait& on_wait);
   void unload(const std::string& name, const OnWait& on_wait);
 
-  bool is_adding() const;
-
  private:
   LocalModel bring(const CatalogueEntry& entry, const OnWait& on_wait);
   void drain(const std::string& id, const OnWait& on_wait);

@@ -11,7 +11,7 @@ namespace ainode {
 namespace {
 
 // A pass has this many parts, between which it can be cancelled.
-constexpr int64_t kParts = 4;
+constexpr int64_t kParts = 32;
 
 class Fit final : public RequestState {
  public:
@@ -49,7 +49,7 @@ class FitBatch final : public Batch {
   void run_layer(int64_t part) override {
     // Threads wait for each other at a part's end, so each gets several fits.
     const int64_t threads = at::get_num_threads();
-    const int64_t each = std::max(std::ssize(fits_) / kParts + 1, 8 * threads);
+    const int64_t each = std::max(std::ssize(fits_) / kParts + 1, 4 * threads);
     const int64_t end = std::min(std::ssize(fits_), (part + 1) * each);
     std::atomic<int64_t> next = part * each;
     at::parallel_for(0, std::min(threads, end - next), 1, [&](int64_t /*begin*/, int64_t /*end*/) {

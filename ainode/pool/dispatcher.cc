@@ -3,6 +3,16 @@
 #include <algorithm>
 
 namespace ainode {
+namespace {
+
+bool fail_load(Dispatcher::Load& load, const Error& error) {
+  load.ready.set_exception(std::make_exception_ptr(error));
+  return true;
+}
+
+Error unloaded() { return {ErrorCode::kCancelled, "the model was unloaded as it started"}; }
+
+}  // namespace
 
 Dispatcher::Dispatcher(EventLoop& loop, PoolsOptions options)
     : loop_(loop), options_(std::move(options)) {
@@ -32,6 +42,25 @@ void Dispatcher::load(Load load) {
   provide(load.model);
   loads_.push_back(std::move(load));
   dispatch_soon();
+}
+
+void Dispatcher::cancel_loads(const std::string& model) {
+  loads_.remove_if(
+      [&](Load& load) { return load.model.id == model && fail_load(load, unloaded()); });
+}
+
+bool Dispatcher::conclude(Load& load) const {
+  if (load.pools.empty()) return false;
+  const std::vector<Pool*> pools = pools_of(load.model.id);
+  bool are_ready = true;
+  for (const int id : load.pools) {
+    const auto pool = std::ranges::find(pools, id, &Pool::id);
+    if (pool == pools.end()) return fail_load(load, unloaded());
+    if (const std::optional<Error>& failure = (*pool)->failure()) return fail_load(load, *failure);
+    are_ready = are_ready && (*pool)->status().state == "ready";
+  }
+  if (are_ready) load.ready.set_value();
+  return are_ready;
 }
 
 void Dispatcher::unload(int pool_id) {
@@ -91,10 +120,9 @@ PoolsStatus Dispatcher::status() const {
 }
 
 void Dispatcher::stop() {
-  for (; !loads_.empty(); loads_.pop_front()) {
-    loads_.front().placed.set_exception(
-        std::make_exception_ptr(Error(ErrorCode::kUnavailable, "the node was stopped")));
-  }
+  loads_.remove_if([](Load& load) {
+    return fail_load(load, {ErrorCode::kUnavailable, "the node was stopped"});
+  });
   for (DevicePools& device : devices_) {
     while (!device.pools().empty()) device.remove(device.pools().begin()->first);
   }
@@ -112,6 +140,7 @@ void Dispatcher::dispatch_soon() {
 void Dispatcher::dispatch() {
   relieve_stalled_pools();
   fail_hopeless_requests();
+  loads_.remove_if([this](Load& load) { return conclude(load); });
   remove_spent_pools();
   place_pools();
   for (DevicePools& device : devices_) {
@@ -155,7 +184,7 @@ void Dispatcher::remove_spent_pools() {
   for (DevicePools& device : devices_) {
     std::vector<int> spent;
     for (const auto& [id, pool] : device.pools()) {
-      const bool is_spent = pool->has_left() || (pool->options().on_demand && pool->failure());
+      const bool is_spent = pool->has_left() || (!pool->options().is_configured && pool->failure());
       if (is_spent && pool->vacate()) spent.push_back(id);
     }
     for (const int id : spent) device.remove(id);
@@ -169,18 +198,22 @@ void Dispatcher::place_pools() {
     if (std::ranges::count(unplaced_, model) == 0) unplaced_.push_back(model);
   }
   // Strictly in order, or a model that gave way would take its room straight back.
-  for (; !loads_.empty(); loads_.pop_front()) {
+  for (auto load = loads_.begin(); load != loads_.end();) {
     try {
-      if (!place_load(loads_.front())) return;
-    } catch (const Error&) {
-      loads_.front().placed.set_exception(std::current_exception());
+      if (load->pools.empty() && !place_load(*load)) return;
+      ++load;
+    } catch (const Error& error) {
+      fail_load(*load, error);
+      load = loads_.erase(load);
     }
   }
   for (; !unplaced_.empty(); unplaced_.pop_front()) {
     ModelQueue& queue = queues_.at(unplaced_.front());
     if (!queue.model || !pools_of(unplaced_.front()).empty()) continue;
     try {
-      if (!place(*queue.model, {.model = queue.model->id, .on_demand = true})) return;
+      if (!place(*queue.model,
+                 {.model = queue.model->id, .on_demand = true, .is_configured = false}))
+        return;
     } catch (const Error& error) {
       queue.fail_all(error);
     }
@@ -195,7 +228,8 @@ bool Dispatcher::place_load(Load& load) {
   for (const PoolOptions& pool : options_.pools) {
     if (is_meant(pool)) wanted.insert(wanted.end(), pool.replicas, pool);
   }
-  if (wanted.empty()) wanted.push_back({.model = load.model.id, .device = load.device});
+  if (wanted.empty())
+    wanted.push_back({.model = load.model.id, .device = load.device, .is_configured = false});
   const auto staying = [&] {
     std::vector<Pool*> pools = all_pools();
     std::erase_if(
@@ -212,9 +246,9 @@ bool Dispatcher::place_load(Load& load) {
   if (!std::ranges::all_of(wanted,
                            [&](const PoolOptions& pool) { return place(load.model, pool); }))
     return false;
-  std::vector<int> ids;
-  for (const Pool* pool : staying()) ids.push_back(pool->id());
-  load.placed.set_value(std::move(ids));
+  for (const Pool* pool : staying()) load.pools.push_back(pool->id());
+  // They may be ready already.
+  dispatch_soon();
   return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <future>
+#include <list>
 #include <map>
 #include <string>
 
@@ -16,7 +17,9 @@ class Dispatcher {
   struct Load {
     LocalModel model;
     std::string device;
-    std::promise<std::vector<int>> placed;
+    std::promise<void> ready;
+    // Once there was room for them.
+    std::vector<int> pools;
   };
 
   Dispatcher(EventLoop& loop, PoolsOptions options);
@@ -24,6 +27,7 @@ class Dispatcher {
   void provide(const LocalModel& model);
   void withhold(const std::string& model, const Error& error);
   void load(Load load);
+  void cancel_loads(const std::string& model);
   void unload(int pool_id);
   void submit(Submission submission);
   void set_paused(JobId job, bool paused);
@@ -40,6 +44,8 @@ class Dispatcher {
   bool take_turn(Pool& pool);
   void relieve_stalled_pools();
   void fail_hopeless_requests();
+  // True once the outcome is known.
+  bool conclude(Load& load) const;
   void remove_spent_pools();
   void place_pools();
   // These two return false if the model has to wait for room, and throw an Error if there can be
@@ -56,7 +62,7 @@ class Dispatcher {
   std::deque<DevicePools> devices_;
   // The models with requests and no pool, in the order in which they came to be so.
   std::deque<std::string> unplaced_;
-  std::deque<Load> loads_;
+  std::list<Load> loads_;
   int next_pool_id_ = 0;
   EventLoop::Subscription pending_dispatch_;
   EventLoop::Subscription placement_retry_;

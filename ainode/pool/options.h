@@ -31,8 +31,10 @@ struct PoolOptions {
   int64_t max_running = 256;
   // From the warm-up when absent.
   std::optional<int64_t> max_step_tokens;
-  // Nobody configured it, so it may have to give way.
+  // Nobody configured or loaded it, so it may have to give way.
   bool on_demand = false;
+  // It stays when it fails, to be tried again.
+  bool is_configured = true;
 };
 
 struct WorkerOptions {

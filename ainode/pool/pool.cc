@@ -293,7 +293,8 @@ PoolStatus Pool::status() const {
                     .waiting = around_.queue.waiting.size(),
                     .restarts = restarts_,
                     .message = failure_ ? failure_->what() : "",
-                    .on_demand = options_.on_demand};
+                    .on_demand = options_.on_demand,
+                    .is_configured = options_.is_configured};
   if (worker_) status.pids = {worker_->pid()};
   if (scheduler_) {
     status.reserved_bytes = profile_.idle_bytes() + scheduler_->reserved_bytes();

@@ -22,13 +22,17 @@ void Pools::withhold(std::string model, Error error) {
   });
 }
 
-std::future<std::vector<int>> Pools::load(LocalModel model, std::string device) {
-  const auto placed = std::make_shared<std::promise<std::vector<int>>>();
-  std::future<std::vector<int>> future = placed->get_future();
-  loop_.post([this, placed, model = std::move(model), device = std::move(device)] {
-    dispatcher_->load({model, device, std::move(*placed)});
+std::future<void> Pools::load(LocalModel model, std::string device) {
+  const auto ready = std::make_shared<std::promise<void>>();
+  std::future<void> future = ready->get_future();
+  loop_.post([this, ready, model = std::move(model), device = std::move(device)] {
+    dispatcher_->load({model, device, std::move(*ready)});
   });
   return future;
+}
+
+void Pools::cancel_loads(std::string model) {
+  loop_.post([this, model = std::move(model)] { dispatcher_->cancel_loads(model); });
 }
 
 void Pools::unload(int pool) {

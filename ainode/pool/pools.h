@@ -26,8 +26,9 @@ class Pools {
   void withhold(std::string model, Error error);
 
   // Gives the model pools that stay: its configured ones, or else one. `device` is empty for any.
-  // The future has their ids once there is room for them, or an Error.
-  std::future<std::vector<int>> load(LocalModel model, std::string device);
+  // The future says when they are ready, or why they cannot be.
+  std::future<void> load(LocalModel model, std::string device);
+  void cancel_loads(std::string model);
   // The pool admits nothing more, and goes when its running requests are finished.
   void unload(int pool);
 

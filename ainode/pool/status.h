@@ -33,6 +33,8 @@ struct PoolStatus {
   double tokens_per_second = 0;
   std::string message;
   bool on_demand = false;
+  // Not on the wire.
+  bool is_configured = false;
 };
 
 struct PoolsStatus {

@@ -89,8 +89,7 @@ std::string Catalogue::folder_of(std::string_view id) const { return cat(folder_
 
 bool Catalogue::has_added(std::string_view id) const {
   std::error_code absent;
-  return !folder_.empty() && is_plain_name(id) &&
-         fs::exists(cat(folder_of(id), kEntryFile), absent);
+  return !folder_.empty() && is_plain_name(id) && fs::is_directory(folder_of(id), absent);
 }
 
 std::vector<std::string> Catalogue::ids() const {
@@ -116,6 +115,7 @@ CatalogueEntry Catalogue::find(std::string_view name) const {
   if (has_added(id)) {
     const std::string path = cat(folder_of(id), kEntryFile);
     try {
+      if (!file_size(path)) fail_invalid(path, " is missing");
       entry = parse_entry(std::string(id), read_file(path), path);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kInvalidArgument) throw;

@@ -105,9 +105,15 @@ bool pin_from_cache(CatalogueEntry& entry, const HubOptions& options) {
   const std::string commit = file_size(ref) ? std::string(trim(read_file(ref))) : entry.revision;
   const std::string snapshot = cat(repository, "/snapshots/", commit);
   if (!is_digest(commit, 40) || !file_size(cat(snapshot, "/", kConfigFile))) return false;
+  std::vector<std::string> names;
+  try {
+    names = model_files_in(snapshot);
+  } catch (const Error&) {
+    return false;  // Its download was cut short.
+  }
   entry.revision = commit;
   if (entry.licence.empty()) entry.licence = read_licence(snapshot);
-  for (const std::string& name : model_files_in(snapshot)) {
+  for (const std::string& name : names) {
     entry.files.push_back(describe_file(cat(snapshot, "/", name)));
   }
   entry.traits = ModelTraits::of(*read_model_config(snapshot));

@@ -40,13 +40,25 @@ void check_weights(const std::string& folder) {
                "`ainode model remove ", id, "`");
 }
 
+// The first of a stored model's files that is missing or has changed.
+std::optional<std::string> find_damage(const Catalogue& catalogue, const CatalogueEntry& entry) {
+  for (const ModelFile& file : entry.files) {
+    std::string path = cat(catalogue.folder_of(entry.id), "/", file.name);
+    if (!holds(path, file)) return path;
+  }
+  return std::nullopt;
+}
+
 // Returns the entry that is then in the catalogue.
 CatalogueEntry commit(const Catalogue& catalogue, const CatalogueEntry& entry,
                       const Catalogue::Draft& draft) {
   if (catalogue.add(entry, draft)) return entry;
   CatalogueEntry earlier = catalogue.find(entry.id);
   if (earlier.revision != entry.revision) fail_taken(entry.id);
-  return earlier;
+  if (earlier.kind != Kind::kStored || !find_damage(catalogue, earlier)) return earlier;
+  catalogue.remove(entry.id);
+  if (!catalogue.add(entry, draft)) fail_taken(entry.id);
+  return entry;
 }
 
 CatalogueEntry add_from_hub(const Sources& sources, CatalogueEntry entry,
@@ -93,9 +105,11 @@ void require_allowed(const std::string& path, const Folders& allowed) {
        kInTheConfig);
 }
 
-void copy_file(const std::string& from, const std::string& to, Progress& progress,
-               const OnProgress& on_progress) {
-  const File source(from, O_RDONLY);
+void copy_file(const std::string& from, const std::string& to, const Folders& allowed,
+               Progress& progress, const OnProgress& on_progress) {
+  // Since it was checked, the file may have become a pipe or a link.
+  const File source(from, O_RDONLY | O_NONBLOCK);
+  require_allowed(cat("/proc/self/fd/", source.fd()), allowed);
   const File copy(to, O_WRONLY | O_CREAT | O_EXCL);
   const int64_t size_bytes = source.size();
   std::string piece;
@@ -119,8 +133,11 @@ CatalogueEntry add_from_folder(const Catalogue& catalogue, const std::string& id
                  is_repository_name(folder) ? "hf://" + folder : "hf://owner/name",
                  " for a model on the hub");
   }
-  for (const fs::directory_entry& file : fs::directory_iterator(folder))
-    require_allowed(file.path(), allowed);
+  for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
+    const fs::path ending = file.path().extension();
+    if (ending == ".json" || ending == ".safetensors" || ending == ".md")
+      require_allowed(file.path(), allowed);
+  }
   const std::vector<std::string> names = model_files_in(folder);
   // Before the copy, so that errors name the user's own files.
   read_model_spec(folder);
@@ -133,7 +150,7 @@ CatalogueEntry add_from_folder(const Catalogue& catalogue, const std::string& id
   std::string digests;
   for (const std::string& name : names) {
     const std::string copy = cat(draft.folder(), "/", name);
-    copy_file(cat(folder, "/", name), copy, progress, on_progress);
+    copy_file(cat(folder, "/", name), copy, allowed, progress, on_progress);
     digests += entry.files.emplace_back(describe_file(copy)).sha256;
   }
   check_weights(draft.folder());
@@ -154,13 +171,11 @@ LocalModel Sources::bring(const CatalogueEntry& entry, const OnProgress& on_prog
     const std::string folder = download_files(pinned, hub, on_progress);
     return {entry.id, folder, read_model_spec(folder), pinned.revision};
   }
-  const std::string folder = catalogue.folder_of(entry.id);
-  for (const ModelFile& file : entry.files) {
-    if (holds(cat(folder, "/", file.name), file)) continue;
-    fail(ErrorCode::kUnavailable, folder, "/", file.name,
-         " is missing or has changed; restore it, or remove ", "the model '", entry.id,
-         "' and add it again");
+  if (const std::optional<std::string> path = find_damage(catalogue, entry)) {
+    fail(ErrorCode::kUnavailable, *path,
+         " is missing or has changed; restore it, or add the model '", entry.id, "' again");
   }
+  const std::string folder = catalogue.folder_of(entry.id);
   return {entry.id, folder, read_model_spec(folder), entry.revision};
 }
 

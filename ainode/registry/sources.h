@@ -30,7 +30,7 @@ struct Sources {
   LocalModel bring(const CatalogueEntry& entry, const OnProgress& on_progress) const;
 
   // `source` is hf://owner/name[@revision], or a folder, whose files are copied. With
-  // `allowed_folders`, those files must lie within one. Adding the same again changes nothing.
+  // `allowed_folders`, those files must lie within one. Adding the same again only mends it.
   CatalogueEntry add(const std::string& id, const std::string& source,
                      const std::optional<std::vector<std::string>>& allowed_folders,
                      const OnProgress& on_progress) const;

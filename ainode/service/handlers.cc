@@ -181,6 +181,7 @@ class AdminHandler final : public api::AdminIf {
       if (services_.jobs.is_draining())
         fail(ErrorCode::kCancelled, "the node is stopping; try again once it is back");
     };
+    const std::shared_ptr<void> awake = services_.jobs.keep_awake();
     answer(services_, [&] {
       on_wait();
       (services_.models.*change)(arguments..., on_wait);

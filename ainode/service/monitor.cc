@@ -42,7 +42,7 @@ Response readiness(const Services& services) {
     const auto serves_model = [&](const PoolStatus& other) {
       return other.model == pool.model && other.state == "ready";
     };
-    if (pool.on_demand || std::ranges::any_of(pools, serves_model)) continue;
+    if (!pool.is_configured || std::ranges::any_of(pools, serves_model)) continue;
     reasons += cat("the pool for ", pool.model, " on ", pool.device, " is ", pool.state, "\n");
   }
   return reasons.empty() ? Response{kOk, "ready\n"} : Response{kUnavailable, reasons};

@@ -9,16 +9,30 @@ namespace ainode {
 
 using Json = nlohmann::json;
 
-ConfigJson ConfigJson::parse(std::string_view text, std::string source) {
-  // Printing and copying recurse, so depth is bounded here.
-  const auto limit_depth = [&](int depth, Json::parse_event_t, Json&) {
-    constexpr int kDeepest = 32;
+namespace {
+
+// Printing and copying recurse. The parser's own callback would take quadratic time.
+void check_depth(std::string_view text, const std::string& source) {
+  constexpr int kDeepest = 32;
+  int depth = 0;
+  bool is_in_string = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '"') is_in_string = !is_in_string;
+    if (text[i] == '\\') ++i;
+    if (is_in_string || i == text.size()) continue;
+    if (text[i] == '[' || text[i] == '{') ++depth;
+    if (text[i] == ']' || text[i] == '}') --depth;
     if (depth > kDeepest) fail_invalid(source, " is nested over ", kDeepest, " deep");
-    return true;
-  };
+  }
+}
+
+}  // namespace
+
+ConfigJson ConfigJson::parse(std::string_view text, std::string source) {
+  check_depth(text, source);
   auto object = std::make_shared<Json>();
   try {
-    *object = Json::parse(text, limit_depth);
+    *object = Json::parse(text);
   } catch (const Json::exception& error) {
     const std::string_view detail = error.what();
     fail_invalid(source, " is not valid JSON:", detail.substr(detail.find(']') + 1));

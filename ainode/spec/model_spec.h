@@ -12,7 +12,7 @@ namespace ainode {
 
 inline constexpr std::string_view kConfigFile = "config.json";
 inline constexpr std::string_view kWeightsFile = "model.safetensors";
-// Of config.json, or an index of shards.
+// Of config.json, an index of shards, or a shard's header.
 inline constexpr int64_t kMostConfigBytes = int64_t{4} << 20;
 
 // What the lines of a Prediction are.

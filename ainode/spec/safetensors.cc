@@ -17,7 +17,6 @@ namespace {
 constexpr int64_t kLengthBytes = 8;
 
 int64_t read_header_bytes(const File& file, const std::string& path) {
-  constexpr int64_t kLongestHeaderBytes = 16 * kMiB;
   std::string start(kLengthBytes, '\0');
   file.read_at(0, start.data(), start.size());
   if (start == "version ") {
@@ -25,7 +24,7 @@ int64_t read_header_bytes(const File& file, const std::string& path) {
   }
   int64_t bytes = 0;
   file.read_at(0, &bytes, sizeof(bytes));
-  if (bytes < 0 || bytes > kLongestHeaderBytes) fail_invalid(path, " is not a safetensors file");
+  if (bytes < 0 || bytes > kMostConfigBytes) fail_invalid(path, " is not a safetensors file");
   if (kLengthBytes + bytes > file.size()) fail_invalid(path, " is cut short, in its header");
   return bytes;
 }

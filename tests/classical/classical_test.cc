@@ -103,6 +103,15 @@ TEST_P(Classical, IntervalsCoverAboutWhatTheySay) {
   EXPECT_NEAR(covered / (12.0 * kSeries), 0.8, 0.08);
 }
 
+TEST_P(Classical, AFewValuesGiveAForecastNearThem) {
+  const std::vector<double> values = {100, 140, 110, 130, 105, 135, 120};
+  for (size_t count = 3; count <= values.size(); ++count) {
+    EXPECT_THAT(forecast(GetParam(), Values(values).first(count), 1, 3).centres,
+                Each(DoubleNear(120, 40)))
+        << count;
+  }
+}
+
 TEST_P(Classical, AnyShortOrOddHistoryGivesNumbers) {
   std::mt19937 random(4);
   for (int trial = 0; trial < 1500; ++trial) {

@@ -113,6 +113,17 @@ TEST_F(GpuTest, AWorkerIsReplacedAfterAFaultAndAGpuThatKeepsFaultingFailsItsPool
   expect_same_numbers(forecast({wave(50)}), expected);
 }
 
+TEST_F(GpuTest, ALoadThatFailsLeavesNoPoolAndAClassicalModelAsksForACpu) {
+  start(kBothGpus);
+  create_folders(fake_gpu_folder("GPU-1"));
+  std::ofstream(fake_gpu_fault_file("GPU-1")) << "fault";
+  EXPECT_THAT(run_ainode({"model", "load", kSmallModel, "--device", "cuda:1"}).err,
+              HasSubstr("cannot start"));
+  EXPECT_EQ(forecast({wave(50)}).at(0).status, "ok");
+  EXPECT_EQ(pool().device, "cuda:0");
+  EXPECT_THAT(run_ainode({"model", "load", "ets"}).err, HasSubstr("needs a CPU"));
+}
+
 TEST_F(GpuTest, StepsShrinkWhenAnotherProgramTakesMemoryAndRecoverWhenItLeaves) {
   start_pool("memory = '1GiB'\nmax_step_tokens = 4000\n");
   const std::vector<api::Series> series = waves(60, 400);

@@ -68,6 +68,9 @@ TEST_F(CatalogueTest, AModelOutlivesItsSourceAndTakesItsFamilyFromItsConfig) {
 TEST_F(CatalogueTest, AnIdIsPlainAndKeepsItsModel) {
   const std::string revision = add("m", checkpoint / "").revision;
   EXPECT_EQ(add("m", checkpoint / "").revision, revision);
+  home.write("models/m/config.json", "{}");
+  add("m", checkpoint / "");
+  EXPECT_EQ(bring("m").revision, revision) << "adding it again should mend it";
   write_random_model(small_config("bolt"), checkpoint, {.seed = 1});
   EXPECT_THAT(error_adding("m", checkpoint / ""), HasSubstr("ainode model remove m"));
   EXPECT_EQ(bring("m").revision, revision);

@@ -35,6 +35,9 @@ struct CheckpointTest : testing::Test {
 TEST_F(CheckpointTest, WhatIsWrongWithAConfigIsNamed) {
   const std::vector<std::pair<json, std::string>> cases = {
       {{{"architectures", {"GPT2Model"}}}, "GPT2Model"},
+      {{{"a", json::parse(std::string(40, '[') + std::string(40, ']'))}}, "nested"},
+      {{{"a", std::string(40, '[') + "\\\""}, {"b", std::vector(500'000, json::object())}},
+       "(no error)"},
       {{{"hidden_size", -4}}, "hidden_size"},
       {{{"num_hidden_layers", 1e9}}, "num_hidden_layers"},
       {{{"num_hidden_layers", 4}}, "lacks the tensor 'model.layers.3."},

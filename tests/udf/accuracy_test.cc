@@ -1,5 +1,5 @@
 // Holds out the end of each series, forecasts it through SQL, and compares the scores with those
-// measured with chronos-forecasting 3.0.0.
+// measured with chronos-forecasting 3.0.0 and statsforecast 2.1.1.
 
 #include "tests/support/database.h"
 #include "tests/support/test_node.h"
@@ -55,6 +55,35 @@ INSTANTIATE_TEST_SUITE_P(
                     Benchmark{"m4_weekly", kSmallModel, 13, 1, 2.2407, 0.04087},
                     Benchmark{"tourism_monthly", "chronos-2", 24, 12, 1.4226, 0.07252}),
     [](const auto& benchmark) { return benchmark.param.data; });
+
+using ClassicalAccuracy = testing::TestWithParam<Benchmark>;
+
+TEST_P(ClassicalAccuracy, IsWithinTwoPercentOfStatsforecastOrBetter) {
+  const auto& [data, model, horizon, season, mase, wql] = GetParam();
+  const std::string file = cat("data/", data, ".csv.gz");
+  SKIP_WITHOUT_SHARED(file);
+  const TestHome home;
+  EXPECT_LE(
+      Database().number(
+          cat("SELECT avg(coalesce(mase, 1e9)) FROM ainode.evaluate(", sql_text(shared_file(file)),
+              ", time_col => 'ts', value_col => 'y', id_cols => ['id'], horizon => ", horizon,
+              ", model => '", model, R"(', options => '{"season": )", season, "}')")),
+      1.02 * mase);
+}
+
+// The peer's ARIMA takes hours over whole sets; bench/classical compares a sample.
+INSTANTIATE_TEST_SUITE_P(Classical, ClassicalAccuracy,
+                         testing::Values(Benchmark{"tourism_monthly", "ets", 24, 12, 1.5310},
+                                         Benchmark{"m4_hourly", "ets", 48, 24, 1.6059},
+                                         Benchmark{"m4_weekly", "ets", 13, 1, 2.5479},
+                                         Benchmark{"tourism_monthly", "theta", 24, 12, 1.6558},
+                                         Benchmark{"m4_hourly", "theta", 48, 24, 2.4562},
+                                         Benchmark{"m4_weekly", "theta", 13, 1, 2.6036},
+                                         Benchmark{"tourism_monthly", "stl", 24, 12, 1.5566},
+                                         Benchmark{"m4_hourly", "stl", 48, 24, 1.2006}),
+                         [](const auto& benchmark) {
+                           return cat(benchmark.param.model, "_", benchmark.param.data);
+                         });
 
 }  // namespace
 }  // namespace ainode::test
