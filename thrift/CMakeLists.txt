@@ -17,3 +17,7 @@ target_include_directories(ainode_api SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(ainode_api SYSTEM PUBLIC ${THRIFT_INCLUDE_DIR})
 target_link_libraries(ainode_api PUBLIC external::boost)
 target_compile_options(ainode_api PRIVATE -ffunction-sections -fdata-sections)
+if(AINODE_SANITIZERS MATCHES undefined)
+  # Thrift's protocol casts a byte from the wire to its enum of types before it checks it.
+  target_compile_options(ainode_api PUBLIC -fno-sanitize=enum)
+endif()

@@ -171,11 +171,18 @@ NormalForecast arima(Values history, int64_t season, int64_t horizon) {
                           static_cast<double>(std::max<int64_t>(freedom, 1));
 
   const Polynomial& undone = differenced.polynomial;
-  const std::vector<double> response =
-      impulse_response(multiply(undone, model.product(kAr, kSeasonalAr, season)),
-                       model.product(kMa, kSeasonalMa, season), horizon);
+  const Polynomial ar = model.product(kAr, kSeasonalAr, season);
+  const Polynomial ma = model.product(kMa, kSeasonalMa, season);
+  const std::vector<double> response = impulse_response(multiply(undone, ar), ma, horizon);
+  // The mean's own error adds up as the differences are undone.
+  const std::vector<double> mean_reach = impulse_response(multiply(undone, {1, -1}), {1}, horizon);
+  const double gain =
+      std::accumulate(ma.begin(), ma.end(), 0.0) / std::accumulate(ar.begin(), ar.end(), 0.0);
+  const double mean_variance =
+      model.orders[kMean] * std::min(variance * gain * gain / static_cast<double>(count),
+                                     variance_of(differenced.values));
   NormalForecast result;
-  double squares = 0;
+  double squares = filter.doubt;
   for (int64_t step = 0; step < horizon; ++step) {
     double next = filter.forecast[step] + search.mean();
     for (size_t lag = 1; lag < undone.size(); ++lag)
@@ -183,7 +190,8 @@ NormalForecast arima(Values history, int64_t season, int64_t horizon) {
     values.push_back(next);
     squares += response[step] * response[step];
     result.centres.push_back(next);
-    result.deviations.push_back(std::sqrt(variance * squares));
+    result.deviations.push_back(
+        std::sqrt(variance * squares + mean_variance * mean_reach[step] * mean_reach[step]));
   }
   return result;
 }

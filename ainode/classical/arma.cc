@@ -156,6 +156,7 @@ ArmaFilter::ArmaFilter(const Polynomial& ar, const Polynomial& ma, Values values
     // The past then tells all that it can.
     is_settled = uncertainty < 1 + 1e-7;
   }
+  doubt = std::max(uncertainty - 1, 0.0);
   const auto count = static_cast<double>(values.size());
   variance = std::max(squares / count, kLeastVariance);
   deviance += std::log(scales) + count * std::log(variance);

@@ -30,6 +30,9 @@ struct ArmaFilter {
   // Of the noise.
   double variance = 0;
   std::vector<double> forecast;
+  // What not knowing the earlier noise exactly adds to a forecast's variance, as a multiple of
+  // that.
+  double doubt = 0;
 };
 
 }  // namespace ainode::classical

@@ -6,16 +6,6 @@
 namespace ainode::classical {
 namespace {
 
-// The threshold is that of Wang, Smith and Hyndman's measure in R's forecast package.
-bool has_strong_season(Values values, int64_t season) {
-  const Decomposition parts(values, season);
-  std::vector<double> rest(values.size());
-  for (size_t i = 0; i < rest.size(); ++i) rest[i] = values[i] - parts.trend[i];
-  const double with_season = variance_of(rest);
-  for (size_t i = 0; i < rest.size(); ++i) rest[i] -= parts.seasonal[i];
-  return with_season > 1e-6 * variance_of(values) && 1 - variance_of(rest) / with_season > 0.64;
-}
-
 bool wanders(Values values) {
   const auto count = static_cast<double>(values.size());
   const double mean = mean_of(values);

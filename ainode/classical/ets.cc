@@ -45,32 +45,35 @@ class MeanSquare {
 
 struct Errors {
   MeanSquare next_step;
-  MeanSquare next_season;
+  MeanSquare far;
   // Of the forecasts that relative errors were divided by.
   double log_scales = 0;
 
-  // With a season, half is for errors a season ahead. Judged by the next step alone, a smooth
+  // With a season, half is for errors far ahead. Judged by the next step alone, a smooth
   // series gets a level that chases each value and a season that never learns.
   double deviance() const {
-    const double far = next_season.count() > 0 ? next_season.value() : next_step.value();
-    return next_step.count() * (std::log(next_step.value()) + std::log(far)) / 2 + 2 * log_scales;
+    const double far_value = far.count() > 0 ? far.value() : next_step.value();
+    return next_step.count() * (std::log(next_step.value()) + std::log(far_value)) / 2 +
+           2 * log_scales;
   }
 };
 
-// A season's worth of steps, each damped once more.
-double slopes_in_season(const Model& model) {
-  double slopes = 0;
-  for (size_t step = 0; step < model.seasons.size(); ++step) slopes = model.damping * (1 + slopes);
-  return slopes;
+// How far "far" is. A whole season or half of one would hide a season from a form that has none;
+// the golden section is least like any such fraction.
+size_t far_steps(const Model& model) {
+  return std::lround(0.618 * static_cast<double>(model.seasons.size()));
 }
 
 // Moves the model's states to the end of `values`. A gap is a step with no error.
 template <bool kRelative, bool kMultiplies>
 Errors filter_as(Model& model, Values values) {
   const size_t season = model.seasons.size();
-  const double slopes = slopes_in_season(model);
-  // What the level was expected to be, a season before each point.
-  std::vector<double> far_levels(season, NAN);
+  const size_t lead = far_steps(model);
+  double slopes = 0;
+  for (size_t step = 0; step < lead; ++step) slopes = model.damping * (1 + slopes);
+  // What the level was expected to be, `lead` steps before.
+  std::vector<double> far_levels(lead, NAN);
+  size_t far_place = 0;
   const auto combine = [](double level, double seasonal) {
     return kMultiplies ? level * seasonal : level + seasonal;
   };
@@ -81,7 +84,8 @@ Errors filter_as(Model& model, Values values) {
   size_t point = 0;
   for (const double value : values) {
     double& seasonal = model.seasons[point];
-    double& far_level = far_levels[point];
+    double& far_level = far_levels[far_place];
+    if (++far_place == lead) far_place = 0;
     if (++point == season) point = 0;
     slope *= model.damping;
     level += slope;
@@ -99,8 +103,7 @@ Errors filter_as(Model& model, Values values) {
     }
     const double error = value - expected;
     errors.next_step.add(error * weight);
-    if (!std::isnan(far_level))
-      errors.next_season.add((value - combine(far_level, seasonal)) * weight);
+    if (!std::isnan(far_level)) errors.far.add((value - combine(far_level, seasonal)) * weight);
     const double surprise = kMultiplies ? value / seasonal - level : error;
     level += model.alpha * surprise;
     slope += model.beta * surprise;
@@ -153,8 +156,8 @@ struct Start {
 struct Fit {
   Model model;
   double variance = 0;
-  // Of the errors a season ahead; 0 if there were none.
-  double season_variance = 0;
+  // Of the errors far ahead; 0 if there were none.
+  double far_variance = 0;
   double aicc = HUGE_VAL;
 };
 
@@ -199,14 +202,13 @@ Fit fit(const Form& form, const Start& start, Values history) {
   const double unbiased =
       static_cast<double>(count) / static_cast<double>(std::max<int64_t>(count - fitted, 1));
   result.variance = unbiased * errors.next_step.value();
-  if (errors.next_season.count() > 0)
-    result.season_variance = unbiased * errors.next_season.value();
+  if (errors.far.count() > 0) result.far_variance = unbiased * errors.far.value();
   result.aicc = best.value + aicc_penalty(fitted + 1, count);
   return result;
 }
 
-// For each step, the sum of the squares of how far earlier steps' errors reach it. Where errors a
-// season ahead were larger than that says, it is widened to match them there.
+// For each step, the sum of the squares of how far earlier steps' errors reach it. Where errors far
+// ahead were larger than that says, it is widened to match them there.
 std::vector<double> reach_of_errors(const Fit& fit, int64_t horizon) {
   const Model& model = fit.model;
   const int64_t season = std::ssize(model.seasons);
@@ -218,10 +220,10 @@ std::vector<double> reach_of_errors(const Fit& fit, int64_t horizon) {
         squares.back() +
         std::pow(model.alpha + model.beta * slopes + (back % season == 0 ? model.gamma : 0), 2));
   }
-  const double lacking = fit.season_variance / fit.variance - 1 - squares[season - 1];
-  for (int64_t step = 1; lacking > 0 && step < horizon; ++step) {
-    squares[step] +=
-        lacking * std::min(static_cast<double>(step) / static_cast<double>(season - 1), 1.0);
+  const size_t far = far_steps(model) - 1;
+  const double lacking = fit.far_variance / fit.variance - 1 - squares[far];
+  for (int64_t step = 1; lacking > 0 && far > 0 && step < horizon; ++step) {
+    squares[step] += lacking * std::min(static_cast<double>(step) / static_cast<double>(far), 1.0);
   }
   return squares;
 }

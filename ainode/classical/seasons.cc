@@ -95,7 +95,9 @@ SeasonalIndexes::SeasonalIndexes(Values values, int64_t season, Seasonality kind
   for (size_t i = 0; i < trend.size(); ++i) {
     const size_t step = i + season / 2;
     if (std::isnan(values[step])) continue;
-    indexes_[step % season] += multiplies ? values[step] / trend[i] : values[step] - trend[i];
+    // Beside far larger values, rounding can take the average below this value's own part in it.
+    const double divisor = std::max(trend[i], values[step] / static_cast<double>(2 * season));
+    indexes_[step % season] += multiplies ? values[step] / divisor : values[step] - trend[i];
     ++counts[step % season];
   }
   const double neutral = multiplies ? 1 : 0;
@@ -138,6 +140,16 @@ Decomposition::Decomposition(Values values, int64_t season) : trend(values.size(
     seasonal = minus(Values(cycles).subspan(season, values.size()), drift);
     trend = smoothed(minus(values, seasonal), trend_width | 1);
   }
+}
+
+// The threshold is that of Wang, Smith and Hyndman's measure in R's forecast package.
+bool has_strong_season(Values values, int64_t season) {
+  const Decomposition parts(values, season);
+  std::vector<double> rest(values.size());
+  for (size_t i = 0; i < rest.size(); ++i) rest[i] = values[i] - parts.trend[i];
+  const double with_season = variance_of(rest);
+  for (size_t i = 0; i < rest.size(); ++i) rest[i] -= parts.seasonal[i];
+  return with_season > 1e-6 * variance_of(values) && 1 - variance_of(rest) / with_season > 0.64;
 }
 
 }  // namespace ainode::classical

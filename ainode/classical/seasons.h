@@ -36,4 +36,7 @@ struct Decomposition {
   std::vector<double> trend;
 };
 
+// Whether that decomposition's season is most of what its trend leaves.
+bool has_strong_season(Values values, int64_t season);
+
 }  // namespace ainode::classical

@@ -22,9 +22,10 @@ bool is_seasonal(Values values, int64_t season) {
 }
 
 Seasonality choose_seasonality(Values history, int64_t season) {
-  if (season == 1 || !is_seasonal(filled_seasonally(history, season), season)) {
-    return Seasonality::kNone;
-  }
+  if (season == 1) return Seasonality::kNone;
+  // The test alone misses a long, smooth season that has come only a few times.
+  const std::vector<double> filled = filled_seasonally(history, season);
+  if (!is_seasonal(filled, season) && !has_strong_season(filled, season)) return Seasonality::kNone;
   if (std::ranges::any_of(history, [](double value) { return value <= 0; })) {
     return Seasonality::kAdditive;
   }

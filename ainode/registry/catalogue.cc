@@ -162,7 +162,7 @@ void Catalogue::require_added(std::string_view id) const {
   fail_invalid("the model '", id,
                "' is built in, and cannot be removed; `ainode model unload` frees its memory",
                entry.kind == CatalogueEntry::Kind::kHub
-                   ? ", and its files are in the Hugging Face cache"
+                   ? ", and any download of it is in the Hugging Face cache"
                    : "");
 }
 

@@ -117,7 +117,7 @@ void HubOptions::fail_download(const CatalogueEntry& model, std::string_view cau
        "' has no intact copy on this machine and cannot be downloaded from ", endpoint, " (", cause,
        "). Try again when that is put right, or run `hf download ", model.origin, " --revision ",
        model.revision, "` elsewhere and copy its folder to ", repository_folder(model),
-       ". A node reads the HF_ variables when it starts, so run `ainode stop` after changing them");
+       ". If you change an HF_ variable, run `ainode stop`, since a node reads those once");
 }
 
 std::string fetch_from_hub(const CatalogueEntry& model, const HubOptions& options,

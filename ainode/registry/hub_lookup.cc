@@ -37,11 +37,11 @@ class Lookup {
 
   [[noreturn]] static void fail_request(const HttpRequest& request) {
     const int64_t status = request.status();
-    fail(ErrorCode::kUnavailable, status == 401 || status == 403 || status == 404
-                                      ? cat("it answers ", status,
-                                            "; check the name and the revision, and for a private "
-                                            "or gated model set HF_TOKEN")
-                                      : request.failure());
+    fail(ErrorCode::kUnavailable,
+         status == 401 || status == 403 || status == 404
+             ? cat("it answers ", status,
+                   ": it has no such model or revision, or that needs an HF_TOKEN with access")
+             : request.failure());
   }
 
   std::string get(const std::string& url) const {

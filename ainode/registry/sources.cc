@@ -91,14 +91,19 @@ CatalogueEntry parse_hub_source(const std::string& id, std::string_view source) 
 // Links are followed first. The error is the same whether or not the path exists.
 void require_allowed(const std::string& path, const Folders& allowed) {
   if (!allowed) return;
+  if (!fs::path(path).is_absolute()) {
+    fail_invalid(
+        "'", shorten(path, 200),
+        "' is not hf://owner/name, or an absolute path on the node's machine within add_from");
+  }
   std::error_code unreadable;
   const fs::path real = fs::weakly_canonical(path, unreadable);
   for (const std::string& folder : *allowed) {
     const fs::path inner = real.lexically_relative(fs::weakly_canonical(folder, unreadable));
-    if (fs::path(path).is_absolute() && !inner.empty() && *inner.begin() != "..") return;
+    if (!inner.empty() && *inner.begin() != "..") return;
   }
-  fail(ErrorCode::kPermissionDenied, "'", shorten(path, 200),
-       "' is not an absolute path within the folders ", "that the node may add from (",
+  fail(ErrorCode::kPermissionDenied, "'", shorten(path, 200), "', once links are followed, ",
+       "is outside the folders that the node may add from (",
        allowed->empty() ? "none" : join(*allowed),
        "); add it on the node's machine with AINODE_ADDRESS unset, or list its folder in add_from "
        "under [models]",

@@ -50,6 +50,11 @@ WeightMap parse_index(std::string_view text, const std::string& source) {
                "; give the folder that save_pretrained wrote");
 }
 
+std::string without_digits(std::string name) {
+  std::erase_if(name, [](char c) { return c >= '0' && c <= '9'; });
+  return name;
+}
+
 std::string read_small_file(const std::string& folder, std::string_view name) {
   const std::string path = cat(folder, "/", name);
   // Opening a pipe would hang.
@@ -83,7 +88,7 @@ std::vector<std::string> model_files_in(const std::string& folder) {
   std::error_code error;
   std::vector<std::string> names;
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-    if (file_size(entry.path())) names.push_back(entry.path().filename());
+    if (file_size(entry.path().string())) names.push_back(entry.path().filename());
   }
   if (error) fail_invalid("cannot read the folder ", folder, ": ", error.message());
   std::ranges::sort(names);
@@ -95,7 +100,9 @@ Checkpoint::Checkpoint(const std::string& folder, const std::vector<TensorShape>
   const bool is_whole = file_size(cat(folder, "/", kWeightsFile)).has_value();
   WeightMap map;
   if (!is_whole) map = parse_index(read_small_file(folder, kIndexFile), folder);
+  std::set<std::string> kinds;
   for (const TensorShape& tensor : needed) {
+    kinds.insert(without_digits(tensor.name));
     if (!is_whole && !map.contains(tensor.name)) {
       fail_invalid(folder, "/", kIndexFile, " lacks the tensor '", tensor.name, "', which ",
                    kConfigFile, " calls for");
@@ -104,6 +111,14 @@ Checkpoint::Checkpoint(const std::string& folder, const std::vector<TensorShape>
     const SafetensorsFile& file = files_.try_emplace(path, path).first->second;
     tensors_[tensor.name] = {&file, file.find(tensor)};
   }
+  // Other unused tensors are harmless, but without some of its layers it would be another model.
+  const auto refuse_further_layer = [&](const std::string& name) {
+    if (tensors_.contains(name) || !kinds.contains(without_digits(name))) return;
+    fail_invalid(folder, " has the tensor '", name, "', of a layer that ", kConfigFile,
+                 " does not count");
+  };
+  for (const auto& [name, shard] : map) refuse_further_layer(name);
+  for (const auto& [path, file] : files_) std::ranges::for_each(file.names(), refuse_further_layer);
 }
 
 void Checkpoint::read(const std::string& name, float* out) const {

@@ -23,6 +23,7 @@ class SafetensorsFile {
 
   explicit SafetensorsFile(const std::string& path);
 
+  std::vector<std::string> names() const { return header_.keys(); }
   // Throws an Error that names the tensor if it is missing, misshapen, of another type or cut off.
   Entry find(const TensorShape& needed) const;
   // Its values from `first` on, as float32 whatever their type.

@@ -80,6 +80,20 @@ TEST_P(Classical, ASeasonKeepsItsPlaceAcrossGapsAtAnyScaleAndOffset) {
   }
 }
 
+TEST_P(Classical, ALongSmoothSeasonIsNotTakenForAWanderingLevel) {
+  constexpr size_t kSeason = 1440;
+  std::mt19937 random(5);
+  std::normal_distribution<double> normal;
+  const auto day = [](size_t step) {
+    return 50 + 20 * std::sin(2 * std::numbers::pi * step / kSeason);
+  };
+  std::vector<double> history(3 * kSeason);
+  for (size_t i = 0; i < history.size(); ++i) history[i] = day(i) + normal(random);
+  const NormalForecast result = forecast(GetParam(), history, kSeason, kSeason);
+  for (size_t step = 0; step < kSeason; step += 60)
+    EXPECT_NEAR(result.centres[step], day(step), 5) << step;
+}
+
 TEST_P(Classical, IntervalsCoverAboutWhatTheySay) {
   std::mt19937 random(3);
   std::normal_distribution<double> normal;

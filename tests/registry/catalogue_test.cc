@@ -55,6 +55,7 @@ struct CatalogueTest : testing::Test {
 };
 
 TEST_F(CatalogueTest, AModelOutlivesItsSourceAndTakesItsFamilyFromItsConfig) {
+  create_folders(checkpoint / ".git");
   checkpoint.write("README.md", "---\nlicense: mit\n---\nlicense: none\n");
   const CatalogueEntry entry = add("my-timer", checkpoint / "");
   EXPECT_EQ(entry.licence, "mit");

@@ -30,7 +30,7 @@ struct JobsTest : ApiClient {
     exchange(job, 0, {});
     max_wait_ms = 0;
     exchange(job, 0, {wave(2000)});
-    EXPECT_TRUE(eventually([&] { return status_of(job).state == "running"; }));
+    EXPECT_TRUE(eventually([&] { return status_of(job).peak_bytes > 0; }));
     return job;
   }
 };

@@ -41,6 +41,7 @@ TEST_F(CheckpointTest, WhatIsWrongWithAConfigIsNamed) {
       {{{"hidden_size", -4}}, "hidden_size"},
       {{{"num_hidden_layers", 1e9}}, "num_hidden_layers"},
       {{{"num_hidden_layers", 4}}, "lacks the tensor 'model.layers.3."},
+      {{{"num_hidden_layers", 2}}, "does not count"},
       {{{"intermediate_size", 96}}, "gate_proj.weight': 'shape' must be [96,160]"},
       {{{"auto_map", {{"AutoModel", "mine.Model"}}}}, "runs no code"},
       {{{"architectures", nullptr}, {"pipeline_cls", "mine.Pipeline"}}, "runs no code"},
