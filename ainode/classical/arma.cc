@@ -131,15 +131,14 @@ ArmaFilter::ArmaFilter(const Polynomial& ar, const Polynomial& ma, Values values
   std::vector<double> states(values.size() + order + horizon);
 
   double squares = 0;
-  double scales = 1;
+  LogProduct scales;
   bool is_settled = false;
   for (size_t step = 0; step < values.size(); ++step) {
     double* const state = &states[step + 1];
     const double error = values[step] - states[step];
     const double surprise = error / uncertainty;
     squares += error * surprise;
-    scales *= uncertainty;
-    if (scales > 1e100) deviance += std::log(std::exchange(scales, 1));
+    scales.multiply(uncertainty);
     state[order - 1] = recurrence.at(state + order - 1);
     for (size_t i = 0; i < order; ++i) state[i] += gain[i] * surprise;
     if (is_settled) continue;
@@ -159,7 +158,7 @@ ArmaFilter::ArmaFilter(const Polynomial& ar, const Polynomial& ma, Values values
   doubt = std::max(uncertainty - 1, 0.0);
   const auto count = static_cast<double>(values.size());
   variance = std::max(squares / count, kLeastVariance);
-  deviance += std::log(scales) + count * std::log(variance);
+  deviance = scales.value() + count * std::log(variance);
 
   for (size_t i = values.size() + order; i < states.size(); ++i)
     states[i] = recurrence.at(&states[i]);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
 
 #include "ainode/base/error.h"
 
@@ -26,7 +27,7 @@ NormalForecast forecast(std::string_view method, Values history, int64_t season,
   const auto first = std::ranges::find_if(history, is_value);
   AINODE_ASSERT(first != history.end());
   const int64_t silent =
-      std::find_if(history.rbegin(), history.rend(), is_value) - history.rbegin();
+      std::ranges::find_if(std::views::reverse(history), is_value) - history.rbegin();
   std::vector<double> values(first, history.end() - silent);
 
   double lowest = *first;

@@ -80,7 +80,7 @@ Errors filter_as(Model& model, Values values) {
   Errors errors;
   double level = model.level;
   double slope = model.slope;
-  double scales = 1;
+  LogProduct scales;
   size_t point = 0;
   for (const double value : values) {
     double& seasonal = model.seasons[point];
@@ -96,11 +96,7 @@ Errors filter_as(Model& model, Values values) {
     const double expected = combine(level, seasonal);
     const double weight = kRelative ? 1 / expected : 1;
     if (weight <= 0) return {.log_scales = NAN};
-    if constexpr (kRelative) {
-      scales *= expected;
-      if (scales < 1e-100 || scales > 1e100)
-        errors.log_scales += std::log(std::exchange(scales, 1));
-    }
+    if (kRelative) scales.multiply(expected);
     const double error = value - expected;
     errors.next_step.add(error * weight);
     if (!std::isnan(far_level)) errors.far.add((value - combine(far_level, seasonal)) * weight);
@@ -111,7 +107,7 @@ Errors filter_as(Model& model, Values values) {
     seasonal += model.gamma * (kMultiplies ? error * weight * seasonal : error);
     far_level = level + slopes * slope;
   }
-  errors.log_scales += std::log(scales);
+  errors.log_scales = scales.value();
   model.level = level;
   model.slope = slope;
   std::ranges::rotate(model.seasons, model.seasons.begin() + static_cast<int64_t>(point));

@@ -52,6 +52,20 @@ struct Line {
   double slope = 0;
 };
 
+// It takes a logarithm only now and then, since that costs more than a step.
+class LogProduct {
+ public:
+  void multiply(double factor) {
+    product_ *= factor;
+    if (product_ < 1e-100 || product_ > 1e100) log_ += std::log(std::exchange(product_, 1));
+  }
+  double value() const { return log_ + std::log(product_); }
+
+ private:
+  double product_ = 1;
+  double log_ = 0;
+};
+
 // What AICc adds to minus twice a log-likelihood. Infinite where there are too few values.
 inline double aicc_penalty(int64_t parameters, int64_t values) {
   if (values <= parameters + 1) return HUGE_VAL;

@@ -137,14 +137,10 @@ int64_t attention_scratch_floats(int64_t key_count, int64_t width) {
   return (2 * width + kBlock) * padded(key_count) + kBlock * width;
 }
 
-void attend(const HeadAttention& task) {
+// `block` is scratch space for one key.
+void gather_keys(const HeadAttention& task, float* keys, float* values, float* block) {
   const int64_t width = task.width;
   const int64_t length = padded(task.keys.count);
-  float* keys = task.scratch;               // [width][length]
-  float* values = keys + width * length;    // [length][width]
-  float* scores = values + width * length;  // [kBlock][length]
-  float* block = scores + kBlock * length;  // [kBlock][width]: queries, then their results
-
   for (int64_t j = 0; j < width; ++j) {
     for (int64_t i = length - 16; i < length; i += kLanes) store(keys + j * length + i, Floats{});
   }
@@ -154,7 +150,17 @@ void attend(const HeadAttention& task) {
     const float* value = task.values + task.keys.numbers[key] * task.value_stride;
     for (int64_t j = 0; j < width; j += kLanes) store(values + key * width + j, load(value + j));
   }
+}
 
+void attend(const HeadAttention& task) {
+  const int64_t width = task.width;
+  const int64_t length = padded(task.keys.count);
+  float* keys = task.scratch;               // [width][length]
+  float* values = keys + width * length;    // [length][width]
+  float* scores = values + width * length;  // [kBlock][length]
+  float* block = scores + kBlock * length;  // [kBlock][width]: queries, then their results
+
+  gather_keys(task, keys, values, block);
   for (int64_t first = 0; first < task.queries.count; first += kBlock) {
     const int64_t rows = task.queries.count - first < kBlock ? task.queries.count - first : kBlock;
     for (int64_t row = 0; row < rows; ++row) {

@@ -97,6 +97,7 @@ class CountingAllocator final : public c10::Allocator, public DeviceMemory {
     return 24 * kMiB + budget_bytes / 50;
   }
 
+  void synchronize() override {}
   int64_t held_bytes() const override { return resident_memory().current_bytes; }
   int64_t most_held_bytes() const override { return resident_memory().peak_bytes; }
 

@@ -21,7 +21,7 @@ class DeviceMemory {
   // their memory is kept for reuse.
   virtual void begin_steps() = 0;
   // Returns once the device has finished writing to the tensors.
-  virtual void synchronize() {}
+  virtual void synchronize() = 0;
 
   // Hands freed memory back, and returns what the process then holds besides tensors.
   virtual int64_t measure_overhead_bytes() = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "ainode/base/error.h"
 #include "ainode/jobs/model_input.h"
@@ -81,7 +82,7 @@ int64_t ForecastPlan::season_of(const RegularSeries& series) const {
 int64_t ForecastPlan::usable_season(const RegularSeries& series, std::span<const double> history,
                                     Forecast& forecast) const {
   const int64_t season = season_of(series);
-  const int64_t span = std::find_if(history.rbegin(), history.rend(), is_present).base() -
+  const int64_t span = std::ranges::find_if(std::views::reverse(history), is_present).base() -
                        std::ranges::find_if(history, is_present);
   if (span >= 2 * season) return season;
   forecast.add_note(cat("the history that is read has less than ",

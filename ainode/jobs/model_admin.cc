@@ -44,7 +44,7 @@ std::vector<ModelInfo> ModelAdmin::list() const {
   }
   const std::scoped_lock lock(mutex_);
   for (const auto& [id, progress] : adding_) {
-    if (std::ranges::any_of(models, [&](const ModelInfo& model) { return model.entry.id == id; }))
+    if (std::ranges::count(models, id, [](const ModelInfo& model) { return model.entry.id; }) > 0)
       continue;
     models.push_back({.entry = {.id = id}, .state = "adding", .progress = progress});
   }

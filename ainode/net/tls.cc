@@ -56,7 +56,7 @@ TlsContext::TlsContext()
 
 TlsContext TlsContext::for_server(const std::string& certificate, const std::string& key) {
   TlsContext tls;
-  SSL_CTX* const context = tls.context_.get();
+  auto* const context = tls.context_.get();
   // An encrypted key must fail, not ask on the terminal.
   AINODE_SSL(SSL_CTX_set_default_passwd_cb)(context, [](char*, int, int, void*) { return 0; });
   if (AINODE_SSL(SSL_CTX_use_certificate_chain_file)(context, certificate.c_str()) != 1) {
@@ -73,7 +73,7 @@ TlsContext TlsContext::for_server(const std::string& certificate, const std::str
 
 TlsContext TlsContext::for_client(const std::string& authorities) {
   TlsContext tls;
-  SSL_CTX* const context = tls.context_.get();
+  auto* const context = tls.context_.get();
   AINODE_SSL(SSL_CTX_set_verify)(context, SSL_VERIFY_PEER, nullptr);
   if (AINODE_SSL(SSL_CTX_load_verify_locations)(context, authorities.c_str(), nullptr) != 1) {
     fail_invalid("cannot read certificate authorities from '", authorities, "' (", take_reason(),
@@ -90,9 +90,9 @@ TlsSession TlsContext::accept() const {
 
 TlsSession TlsContext::connect(const std::string& host) const {
   TlsSession session(context_.get());
-  SSL* const ssl = session.ssl_.get();
+  auto* const ssl = session.ssl_.get();
   AINODE_SSL(SSL_set_connect_state)(ssl);
-  X509_VERIFY_PARAM* const checks = AINODE_SSL(SSL_get0_param)(ssl);
+  auto* const checks = AINODE_SSL(SSL_get0_param)(ssl);
   if (AINODE_SSL(X509_VERIFY_PARAM_set1_ip_asc)(checks, host.c_str()) == 1) return session;
   if (AINODE_SSL(X509_VERIFY_PARAM_set1_host)(checks, host.data(), host.size()) != 1) {
     fail_invalid("'", host, "' is not a host name");
@@ -139,7 +139,7 @@ void TlsSession::encrypt(std::string& plain, std::string& wire) {
     check(AINODE_SSL(SSL_write_ex)(ssl_.get(), plain.data(), plain.size(), &bytes));
     plain = plain.substr(bytes);
   }
-  BIO* const outgoing = AINODE_SSL(SSL_get_wbio)(ssl_.get());
+  auto* const outgoing = AINODE_SSL(SSL_get_wbio)(ssl_.get());
   const size_t before = wire.size();
   const size_t due = AINODE_SSL(BIO_ctrl_pending)(outgoing);
   wire.resize(before + due);

@@ -201,9 +201,9 @@ void Pool::watch_ending_worker(Clock::time_point killed) {
   }
   const double seconds = seconds_since(killed);
   if (seconds > kMostEndingSeconds && !std::exchange(is_stuck_, true)) {
-    give_up(ErrorCode::kUnavailable,
-            cat("its last worker, process ", ending_worker_->pid(),
-                ", was killed but does not end; see whether a disk or a driver hangs"));
+    set_failure(ErrorCode::kUnavailable,
+                cat("its last worker, process ", ending_worker_->pid(),
+                    ", was killed but does not end; see whether a disk or a driver hangs"));
   }
   ending_watch_ = around_.loop.after(std::clamp(seconds / 4, 0.005, 1.0),
                                      [=, this] { watch_ending_worker(killed); });
@@ -231,6 +231,10 @@ void Pool::back_off() {
 
 void Pool::give_up(ErrorCode code, const std::string& reason) {
   end_worker();
+  set_failure(code, reason);
+}
+
+void Pool::set_failure(ErrorCode code, const std::string& reason) {
   start_blame_ = 0;
   losses_in_a_row_ = 0;
   failure_.emplace(code, cat("the pool for ", options_.model, " on ", options_.device,

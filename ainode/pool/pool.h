@@ -92,6 +92,7 @@ class Pool {
   void on_worker_lost(const std::string& cause, Death death);
   void on_failed_start(const Error& error, Death death);
   void back_off();
+  void set_failure(ErrorCode code, const std::string& reason);
   void end_worker();
   void watch_ending_worker(Clock::time_point killed);
 

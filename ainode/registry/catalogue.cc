@@ -81,7 +81,7 @@ Catalogue Catalogue::own() {
   try {
     return Catalogue(in_ainode_home("models"));
   } catch (const Error&) {
-    return Catalogue();
+    return {};
   }
 }
 

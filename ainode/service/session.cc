@@ -51,7 +51,7 @@ struct Call {
 
 Call read_call(std::string_view frame) {
   Call call;
-  protocol::TMessageType type{};
+  protocol::TMessageType type = protocol::T_REPLY;
   try {
     MemoryProtocol(frame).get()->readMessageBegin(call.method, type, call.sequence);
   } catch (const apache::thrift::TException&) {
@@ -125,7 +125,7 @@ class Session {
       if (!obstacle && !read_more(frame, bytes, kPatienceSeconds)) return refuse_cut_off(frame);
     }
     if (!obstacle) {
-      answer(frame);
+      if (const std::optional<Error> error = answer(frame)) refuse(frame, *error);
       room_.end_call();
       return true;
     }
@@ -184,19 +184,21 @@ class Session {
     return true;
   }
 
-  void answer(std::string_view frame) {
+  // Returns why it was not answered.
+  std::optional<Error> answer(std::string_view frame) {
     const Call call = read_call(frame);
-    if (call.method.empty()) return refuse(frame, bad_frame("it does not begin as a call"));
-    if (rights_ < call.needs) return refuse(frame, lacking(rights_));
+    if (call.method.empty()) return bad_frame("it does not begin as a call");
+    if (rights_ < call.needs) return lacking(rights_);
     const MemoryProtocol out;
     try {
       processor_->process(std::make_shared<BoundedLists>(frame, room_), out.get(), nullptr);
     } catch (const Error& error) {
-      return refuse(frame, error);
+      return error;
     } catch (const std::exception& error) {
-      return refuse(frame, bad_frame(error.what()));
+      return bad_frame(error.what());
     }
     send(out.take_written());
+    return std::nullopt;
   }
 
   bool refuse_cut_off(std::string_view frame) {

@@ -8,8 +8,8 @@
 namespace ainode {
 namespace {
 
-// Shapes that were not measured round and align a little differently.
-constexpr double kHeadroom = 1.04;
+// Shapes that were not measured round, align and choose their kernels a little differently.
+constexpr double kHeadroom = 1.06;
 
 double ratio(int64_t quantity, int64_t other) {
   return static_cast<double>(quantity) / static_cast<double>(other);

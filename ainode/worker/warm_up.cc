@@ -95,6 +95,12 @@ std::optional<WarmUp> warm_up(const ModelSpec& spec, Engine& engine,
   // series.
   prober.measure({patches(2), patches(3), patches(5)}, samples.others);
   prober.measure({patches(1), patches(1), patches(1), patches(6)}, samples.others);
+  // Lengths that a backend may pad to the longest: 16 to 19 tokens, with those after the context.
+  const auto tokens_of = [&](int64_t count) { return spec.work(patches(count)).first_pass.tokens; };
+  const int64_t further = tokens_of(1) / std::max<int64_t>(tokens_of(2) - tokens_of(1), 1) - 1;
+  std::vector padded(6, patches(16 - further));
+  padded.push_back(patches(19 - further));
+  prober.measure(padded, samples.others);
   prober.measure({{.context_length = 1, .horizon = spec.steps_per_pass}}, samples.others);
   if (spec.takes_covariates) prober.measure({patches(8, 3)}, samples.others);
   // A head of many rows hides what a short cache takes.

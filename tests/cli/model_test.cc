@@ -32,7 +32,7 @@ api::JobOptions job_for(const std::string& id, int64_t horizon, const std::strin
 }
 
 struct ModelCommands : testing::Test {
-  void add(const std::string& id, const std::string& family, const Saving& saving = {}) const {
+  static void add(const std::string& id, const std::string& family, const Saving& saving = {}) {
     const TempFolder source;
     write_random_model(small_config(family), source, saving);
     ASSERT_THAT(model({"add", id, source / ""}), HasSubstr("Added " + id));

@@ -32,6 +32,7 @@ class FakeGpuMemory final : public DeviceMemory {
   void begin_steps() override { tensors_.begin_steps(); }
   int64_t measure_overhead_bytes() override { return kContextBytes; }
   int64_t margin_bytes(int64_t /*budget_bytes*/) const override { return 16 * kMiB; }
+  void synchronize() override {}
   int64_t held_bytes() const override { return kContextBytes + live_bytes(); }
   int64_t most_held_bytes() const override { return most_held_bytes_; }
 

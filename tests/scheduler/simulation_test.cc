@@ -58,10 +58,9 @@ class Simulation {
 
   // Work keeps coming until the last request, so that nothing is served merely because the rest is
   // done.
-  void run(int64_t requests) {
-    while ((last_id_ < static_cast<RequestId>(requests) || !open_.empty()) &&
-           !testing::Test::HasFailure()) {
-      if (last_id_ < static_cast<RequestId>(requests)) disturb();
+  void run(RequestId requests) {
+    while ((last_id_ < requests || !open_.empty()) && !testing::Test::HasFailure()) {
+      if (last_id_ < requests) disturb();
       Device& device = devices_[between(0, std::ssize(devices_) - 1)];
       if (!begin_step(device)) end_step(device);
       check_progress();

@@ -66,7 +66,7 @@ struct Served : testing::Test {
     return found == std::string::npos ? NAN : std::stod(text.substr(found + series.size() + 2));
   }
 
-  std::string error_with(const Endpoint& endpoint) const {
+  static std::string error_with(const Endpoint& endpoint) {
     return error_of(
         [&] { EXPECT_EQ(run(endpoint, integer_job(2), {wave(20)}).at(0).status, "ok"); });
   }

@@ -85,9 +85,9 @@ TEST_F(CheckpointTest, HalfPrecisionAndShardsGiveTheSameWeights) {
       sharded.read(tensor.name, actual.data());
       // The floor is half of float16's smallest step.
       ASSERT_TRUE(std::ranges::equal(actual, expected,
-                                     [&](float a, float b) {
+                                     [most = share](float a, float b) {
                                        return std::abs(a - b) <=
-                                              std::max(share * std::abs(b), 0x1p-25);
+                                              std::max(most * std::abs(b), 0x1p-25);
                                      }))
           << type << " " << tensor.name;
     }
