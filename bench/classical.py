@@ -69,6 +69,7 @@ def main() -> None:
     parser.add_argument("--ainode", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--data", type=Path, help=f"holds NAME.csv.gz for {', '.join(DATA_SETS)}")
     parser.add_argument("--model", choices=PEERS, action="append", help="default: all")
+    parser.add_argument("--set", choices=DATA_SETS, action="append", help="default: all")
     parser.add_argument("--arima-series", type=int, default=30, help="seeded, from each set")
     arguments = parser.parse_args()
     if not all((arguments.data / f"{name}.csv.gz").exists() for name in DATA_SETS):
@@ -85,7 +86,7 @@ def main() -> None:
     for model in arguments.model or PEERS:
         with running_node(arguments.ainode, model) as node:
             node.command("model", "load", model)
-            for name in DATA_SETS:
+            for name in arguments.set or DATA_SETS:
                 held = hold_out(
                     arguments.data, name, arguments.arima_series if model == "arima" else None
                 )

@@ -10,7 +10,7 @@ namespace {
 
 using message::StepOutcome;
 
-// With fewer layers, which changes no step's memory.
+// With fewer steps of Sundial's flow, which changes no memory.
 nlohmann::json published_config(const std::string& family) {
   const bool is_timer = family == "timer";
   nlohmann::json config = small_config(family);
@@ -19,6 +19,7 @@ nlohmann::json published_config(const std::string& family) {
                  {"num_attention_heads", is_timer ? 8 : 12},
                  {"input_token_len", is_timer ? 96 : 16},
                  {"output_token_lens", {is_timer ? 96 : 720}},
+                 {"num_hidden_layers", is_timer ? 8 : 12},
                  {"flow_loss_depth", 3}});
   return config;
 }
