@@ -62,6 +62,7 @@ ainode_tests(unit_tests USES test_database ainode_classical RUNS ainode_duckdb S
   cli/config_test.cc
   client/series_spool_test.cc
   files/input_table_test.cc
+  iotdb/tsblock_test.cc
   registry/catalogue_test.cc
   registry/hub_cache_test.cc
   scheduler/placement_test.cc
@@ -75,6 +76,10 @@ ainode_tests(unit_tests USES test_database ainode_classical RUNS ainode_duckdb S
 ainode_tests(server_tests USES test_node CURL::libcurl
   RUNS ainode ainode-worker ainode_duckdb fake-gpu-worker fake_nvml SOURCES
   cli/model_test.cc
+  iotdb/forecast_test.cc
+  iotdb/joining_test.cc
+  iotdb/models_test.cc
+  iotdb/recordings_test.cc
   pool/gpu_test.cc
   pool/pool_test.cc
   pool/sharing_test.cc

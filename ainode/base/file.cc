@@ -96,6 +96,15 @@ std::optional<int64_t> file_size(const std::string& path) {
   return status.st_size;
 }
 
+void replace_file(const std::string& path, std::string_view content) {
+  const std::string part = path + ".part";
+  const File file(part, O_WRONLY | O_CREAT | O_TRUNC);
+  file.write_at(0, content);
+  file.sync();
+  if (std::rename(part.c_str(), path.c_str()) != 0) fail_errno(cat("cannot write ", path));
+  File(parent_folder(path), O_RDONLY | O_DIRECTORY).sync();
+}
+
 void create_folders(const std::string& path) {
   std::error_code error;
   std::filesystem::create_directories(path, error);

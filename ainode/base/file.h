@@ -56,6 +56,9 @@ std::string read_file(const std::string& path, size_t max_bytes = size_t{1} << 2
 // The size of the regular file at `path`, following links, if there is one.
 std::optional<int64_t> file_size(const std::string& path);
 
+// Afterwards the file has all of `content`, or after a crash all that it had before.
+void replace_file(const std::string& path, std::string_view content);
+
 // Creates the folder and its parents.
 void create_folders(const std::string& path);
 

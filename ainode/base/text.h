@@ -74,6 +74,8 @@ std::string from_hex(std::string_view digits);
 std::optional<int64_t> parse_integer(std::string_view text);
 std::optional<double> parse_number(std::string_view text);
 
+// How many characters must be added, dropped or replaced.
+size_t edit_distance(std::string_view from, std::string_view to);
 // The valid name with the fewest edits from `name`. `valid` is not empty.
 std::string_view nearest_name(std::string_view name, const std::vector<std::string_view>& valid);
 

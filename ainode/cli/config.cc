@@ -5,11 +5,13 @@
 
 #include "ainode/base/machine.h"
 #include "ainode/base/paths.h"
+#include "ainode/cli/config_iotdb.h"
 #include "ainode/cli/config_pools.h"
 
 namespace ainode {
 namespace {
 
+constexpr std::string_view kCudaWorker = "libexec/ainode-worker-cuda";
 constexpr double kYearSeconds = 365 * 86'400;
 constexpr size_t kShortestToken = 16;
 constexpr size_t kLongestToken = 1024;
@@ -106,6 +108,31 @@ void read_models(const ConfigTable& file, Config& config) {
   for (const PoolOptions& pool : config.pools.pools) config.models.in_config.insert(pool.model);
 }
 
+void read_iotdb(const ConfigTable& file, Config& config) {
+  const ConfigTable table =
+      file.table("iotdb", {"listen", "seed_config_node", "cluster_name", "compact",
+                           "timeout_seconds", "system_dir", "models_dir"});
+  if (!file.has("iotdb")) return;
+  const auto read_host_and_port = [&](std::string_view key) {
+    std::optional<Address> address = table.parsed(key, Address::parse);
+    if (address && (address->is_unix() || address->uses_tls))
+      table.reject(key, cat("write ", key, " as host:port"));
+    return address;
+  };
+  iotdb::Options& options = config.iotdb.emplace();
+  options.listen = read_host_and_port("listen").value_or(options.listen);
+  if (options.listen == config.listen || options.listen == config.metrics_listen)
+    table.reject("listen", "listen under [iotdb] must differ from the addresses under [node]");
+  options.seed_config_node = read_host_and_port("seed_config_node");
+  options.cluster_name = table.text("cluster_name").value_or(options.cluster_name);
+  options.compact = table.boolean("compact").value_or(options.compact);
+  options.timeout_seconds =
+      table.number("timeout_seconds", 0.1, kYearSeconds).value_or(options.timeout_seconds);
+  options.system_dir = read_path(table, "system_dir", config);
+  if (options.system_dir.empty()) options.system_dir = in_ainode_home("iotdb");
+  options.models_dir = read_path(table, "models_dir", config);
+}
+
 void read_limits(const ConfigTable& file, const Machine& machine, Limits& limits) {
   const ConfigTable table =
       file.table("limits", {"max_frame_size", "max_points", "max_covariates", "max_horizon",
@@ -136,16 +163,17 @@ void read_limits(const ConfigTable& file, const Machine& machine, Limits& limits
 
 Config parse_config(std::string_view text, const std::string& source, const Machine& machine) {
   const ConfigTable file = ConfigTable::parse(
-      text, source, {"node", "device", "pool", "models", "limits", "auth", "tls"});
+      text, source, {"node", "device", "pool", "models", "limits", "auth", "tls", "iotdb"});
   Config config{.source = source};
   config.pools.worker.program = installed_file("libexec/ainode-worker");
-  config.pools.worker.cuda_program = installed_file("libexec/ainode-worker-cuda");
+  config.pools.worker.cuda_program = installed_file(kCudaWorker);
   config.auth = read_auth(file);
   read_node(file, machine, config);
   read_tls(file, config);
   read_limits(file, machine, config.jobs.limits);
   read_devices_and_pools(file, machine, config.pools);
   read_models(file, config);
+  read_iotdb(file, config);
   return config;
 }
 
@@ -153,6 +181,10 @@ Config load_config(const std::optional<std::string>& path) {
   const Machine machine{machine_memory_bytes(), allowed_cores(), visible_gpus, Catalogue::own()};
   const std::string source = path ? *path : in_ainode_home("ainode.toml");
   if (!path && !std::filesystem::exists(source)) return parse_config("", "", machine);
+  if (source.ends_with(".properties")) {
+    return parse_iotdb_properties(read_file(source), source, machine,
+                                  file_size(installed_file(kCudaWorker)).has_value());
+  }
   Config config = parse_config(read_file(source), source, machine);
   if (std::ranges::any_of(config.pools.devices, &DeviceOptions::is_gpu) &&
       !file_size(config.pools.worker.cuda_program)) {

@@ -7,6 +7,7 @@
 
 #include "ainode/base/address.h"
 #include "ainode/base/gpu.h"
+#include "ainode/iotdb/options.h"
 #include "ainode/jobs/model_admin.h"
 #include "ainode/net/tls.h"
 #include "ainode/pool/options.h"
@@ -37,6 +38,7 @@ struct Config {
   JobsOptions jobs;
   ModelsOptions models;
   PoolsOptions pools;
+  std::optional<iotdb::Options> iotdb;
 };
 
 // What shares and defaults are worked out from.
@@ -51,7 +53,8 @@ struct Machine {
 // Throws an Error that gives `source`, the line, and what is wrong there.
 Config parse_config(std::string_view text, const std::string& source, const Machine& machine);
 
-// Reads `path`; without one, $AINODE_HOME/ainode.toml if it exists.
+// Reads `path`, which may be IoTDB's own NAME.properties; without one, $AINODE_HOME/ainode.toml if
+// it exists.
 Config load_config(const std::optional<std::string>& path);
 
 // As TOML that parse_config reads back to the same settings, but for the tokens, which it hides.

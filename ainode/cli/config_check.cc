@@ -48,6 +48,17 @@ std::string format_limits(const Limits& limits) {
              line("max_queued_memory", exact_size(limits.max_queued_bytes)));
 }
 
+std::string format_iotdb(const iotdb::Options& options) {
+  return cat(
+      "\n[iotdb]\n", line("listen", options.listen.to_string()),
+      options.seed_config_node ? line("seed_config_node", options.seed_config_node->to_string())
+                               : "",
+      line("cluster_name", options.cluster_name), "compact = ", options.compact ? "true" : "false",
+      "\n", line("timeout_seconds", options.timeout_seconds),
+      line("system_dir", options.system_dir),
+      options.models_dir.empty() ? "" : line("models_dir", options.models_dir));
+}
+
 }  // namespace
 
 std::string format_config(const Config& config) {
@@ -59,6 +70,7 @@ std::string format_config(const Config& config) {
   if (config.tls.context)
     text +=
         cat("\n[tls]\n", line("certificate", config.tls.certificate), line("key", config.tls.key));
+  if (config.iotdb) text += format_iotdb(*config.iotdb);
   for (const DeviceOptions& device : config.pools.devices) {
     text += cat("\n[[device]]\n", line("name", device.name),
                 line("memory", exact_size(device.memory_bytes)),

@@ -86,6 +86,12 @@ std::optional<std::string> ConfigTable::secret(std::string_view key) const {
   return text(key);
 }
 
+std::optional<bool> ConfigTable::boolean(std::string_view key) const {
+  const std::optional<bool> value = (*place_->table)[key].value_exact<bool>();
+  if (has(key) && !value) reject_value(key, "true or false");
+  return value;
+}
+
 std::optional<int64_t> ConfigTable::integer(std::string_view key, int64_t lowest,
                                             int64_t highest) const {
   const std::optional<int64_t> value = (*place_->table)[key].value_exact<int64_t>();

@@ -28,6 +28,7 @@ class ConfigTable {
   std::vector<std::string> texts(std::string_view key) const;
   // Text that no error quotes.
   std::optional<std::string> secret(std::string_view key) const;
+  std::optional<bool> boolean(std::string_view key) const;
   std::optional<int64_t> integer(std::string_view key, int64_t lowest, int64_t highest) const;
   std::optional<double> number(std::string_view key, double lowest, double highest) const;
   // "2GiB", or "60%" of `whole_bytes`.

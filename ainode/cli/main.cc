@@ -83,7 +83,9 @@ int run(int argc, char** argv) {
   std::optional<std::string> config_path;
   const auto add_config = [&](CLI::App* command) {
     return command
-        ->add_option("--config", config_path, "The config file (default $AINODE_HOME/ainode.toml)")
+        ->add_option("--config", config_path,
+                     "The config file (default $AINODE_HOME/ainode.toml), or IoTDB's "
+                     "iotdb-ainode.properties")
         ->type_name("FILE");
   };
 

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -9,6 +10,8 @@
 #include "ainode/cli/commands.h"
 #include "ainode/cli/config.h"
 #include "ainode/cli/log_file.h"
+#include "ainode/iotdb/model_ids.h"
+#include "ainode/iotdb/service.h"
 #include "ainode/service/server.h"
 
 namespace ainode {
@@ -38,6 +41,14 @@ class StopSignals {
   sigset_t signals_{};
 };
 
+void stop_this_process() { kill(getpid(), SIGTERM); }
+
+Sources sources_for(const Config& config) {
+  Sources sources = Sources::from_environment();
+  if (config.iotdb) sources.spare_folders = iotdb::built_in_folders(config.iotdb->models_dir);
+  return sources;
+}
+
 // The parts of a node, wired together. Each uses only those declared before it.
 class Node {
  public:
@@ -45,24 +56,44 @@ class Node {
       : signals_(signals),
         config_(with_metrics(std::move(config))),
         pools_(loop_, config_.pools),
-        registry_(
-            Sources::from_environment(),
-            {[this](const LocalModel& model) { pools_.provide(model); },
-             [this](const std::string& id, const Error& error) { pools_.withhold(id, error); }}),
+        registry_(sources_for(config_), {[this](const LocalModel& model) { pools_.provide(model); },
+                                         [this](const std::string& id, const Error& error) {
+                                           pools_.withhold(id, error);
+                                         }}),
         jobs_(config_.jobs, loop_, registry_, pools_),
         models_(config_.models, registry_, pools_, jobs_),
         server_({jobs_, models_, pools_, metrics_, config_.jobs.limits, config_.auth,
-                 [] { kill(getpid(), SIGTERM); }}) {}
+                 stop_this_process}) {}
 
   Server& server() { return server_; }
 
   void serve_own_user_too() {
     if (const std::optional<std::string> obstacle = take_own_socket()) {
-      AINODE_LOG(WARNING) << *obstacle << "; to use this node, set AINODE_ADDRESS="
-                          << config_.listen.to_string();
+      AINODE_LOG(WARNING) << *obstacle
+                          << (config_.listen.is_own_node()
+                                  ? ""
+                                  : "; to use this node, set AINODE_ADDRESS=" +
+                                        config_.listen.to_string());
     }
   }
 
+  void serve_iotdb(const iotdb::Options& options) {
+    iotdb_ = std::make_unique<iotdb::Service>(
+        options, iotdb::NodeParts{jobs_, models_, pools_, registry_.sources(), config_.jobs.limits,
+                                  stop_this_process});
+    // Only a Unix socket can be another node's.
+    std::ignore =
+        server_.listen_for_frames({options.listen}, [this](const Stream& stream, CallRoom& room) {
+          return iotdb_->open_session(stream, room);
+        });
+    if (!options.listen.is_local()) {
+      AINODE_LOG(WARNING) << "IoTDB's protocol has no login; let only the cluster's machines reach "
+                          << options.listen.to_string();
+    }
+    iotdb_->join();
+  }
+
+  // Throws an Error if IoTDB's cluster rejects the node.
   void run(const std::optional<LogFile>& log, bool leaves_when_idle) {
     AINODE_LOG(INFO) << "ainode " << AINODE_VERSION << " is serving as process " << getpid();
     for (const PoolOptions& pool : config_.pools.pools)
@@ -70,6 +101,7 @@ class Node {
     Clock::time_point last_retry = Clock::now();
     while (!signals_.arrives_within(Milliseconds(500))) {
       if (log) log->rotate_if_full();
+      if (iotdb_ && iotdb_->rejection()) break;
       if (awaits_own_socket_) take_own_socket();
       if (seconds_since(last_retry) > kRetrySeconds) {
         retry_failed_pools();
@@ -81,6 +113,7 @@ class Node {
       }
     }
     drain();
+    if (const auto rejection = iotdb_ ? iotdb_->rejection() : std::nullopt) throw Error(*rejection);
   }
 
  private:
@@ -138,6 +171,7 @@ class Node {
   Registry registry_;
   Jobs jobs_;
   ModelAdmin models_;
+  std::unique_ptr<iotdb::Service> iotdb_;
   Server server_;
   bool awaits_own_socket_ = false;
 };
@@ -168,16 +202,28 @@ void serve(const std::optional<std::string>& config_path) {
   if (!config.log_file.empty()) log.emplace(config.log_file, config.max_log_bytes);
   start_logging("ainode");
   Node node(signals, config);
-  require_listening(node.server().listen(config.listen, config.tls.context), config.listen);
+  // IoTDB can be served without the user's own socket.
+  const bool needs_listen = !config.iotdb || !config.listen.is_own_node();
+  if (needs_listen)
+    require_listening(node.server().listen(config.listen, config.tls.context), config.listen);
   if (const std::optional<Address>& address = config.metrics_listen) {
     require_listening(node.server().listen_for_monitors(*address, config.tls.context), *address);
   }
-  if (!config.listen.is_own_node()) node.serve_own_user_too();
+  if (config.iotdb) node.serve_iotdb(*config.iotdb);
+  if (!needs_listen || !config.listen.is_own_node()) node.serve_own_user_too();
   if (!config.listen.is_local() && !config.tls.context) {
     AINODE_LOG(WARNING) << "tokens and series cross the network unencrypted; [tls] prevents that";
   }
+  const Fd terminal(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0));
   if (log) log->capture_standard_error();
-  node.run(log, /*leaves_when_idle=*/false);
+  try {
+    node.run(log, /*leaves_when_idle=*/false);
+  } catch (const Error& error) {
+    // Whoever started the node is told too.
+    if (log) AINODE_LOG(ERROR) << error.what();
+    dup2(terminal.get(), STDERR_FILENO);
+    throw;
+  }
 }
 
 void serve_on_demand() {

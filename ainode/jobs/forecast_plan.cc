@@ -6,6 +6,7 @@
 
 #include "ainode/base/error.h"
 #include "ainode/jobs/model_input.h"
+#include "ainode/series/mean_and_drift.h"
 #include "ainode/series/seasonal_naive.h"
 
 namespace ainode {
@@ -53,6 +54,7 @@ void ForecastPlan::check_settings() const {
   }
   std::vector<std::string_view> taken = {"season"};
   if (spec_) taken.insert(taken.end(), spec_->options.begin(), spec_->options.end());
+  if (!spec_) taken.emplace_back("strategy");
   for (const std::string& key : settings_.model_options.keys) {
     if (std::ranges::count(taken, key) > 0) continue;
     fail_invalid("options has '", key, "', but the model '", model_.id, "' takes only ",
@@ -136,7 +138,7 @@ std::optional<Request> ForecastPlan::prepare(const RegularSeries& series,
     forecast.add_note(cat("the last value is at ", series.format_slot(last)));
   }
   if (!spec_) {
-    add_baseline(history, model_.id == kSeasonalNaive ? season_of(series) : 1, forecast);
+    add_chosen_baseline(history, model_.id == kSeasonalNaive ? season_of(series) : 1, forecast);
     return std::nullopt;
   }
   // A model has no scale to go by, and would invent a spread.
@@ -205,6 +207,22 @@ void ForecastPlan::fall_back(const RegularSeries& series, const SeriesError& cau
   add_times(series, result);
   add_baseline(history, is_seasonal ? season_of(series) : 1, result);
   forecast = std::move(result);
+}
+
+void ForecastPlan::add_chosen_baseline(std::span<const double> history, int64_t season,
+                                       Forecast& forecast) const {
+  const int64_t steps = std::ssize(forecast.times);
+  switch (settings_.model_options.strategy) {
+    case Strategy::kLast:
+      add_baseline(history, season, forecast);
+      break;
+    case Strategy::kMean:
+      add_normal(seasonal_mean(history, season, steps), forecast);
+      break;
+    case Strategy::kDrift:
+      add_normal(drift(history, steps), forecast);
+      break;
+  }
 }
 
 void ForecastPlan::add_baseline(std::span<const double> history, int64_t season,

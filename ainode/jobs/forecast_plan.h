@@ -43,6 +43,8 @@ class ForecastPlan {
   int64_t usable_season(const RegularSeries& series, std::span<const double> history,
                         Forecast& forecast) const;
   void add_times(const RegularSeries& series, Forecast& forecast) const;
+  void add_chosen_baseline(std::span<const double> history, int64_t season,
+                           Forecast& forecast) const;
   void add_baseline(std::span<const double> history, int64_t season, Forecast& forecast) const;
   void add_normal(const NormalForecast& normal, Forecast& forecast) const;
   // `at_levels` has a number for each of levels_.

@@ -147,7 +147,8 @@ ModelOptions read_model_options(std::string_view text) {
   if (std::ssize(text) > 4 * kKiB)
     fail_invalid("options is over 4KiB long; it takes a few keys only");
   const ConfigJson json = ConfigJson::parse(text, "options");
-  const std::vector<std::string_view> known = {"season", "num_samples", "seed", "revin"};
+  const std::vector<std::string_view> known = {"season", "num_samples", "seed", "revin",
+                                               "strategy"};
   ModelOptions options;
   for (const std::string& key : json.keys()) {
     if (std::ranges::count(known, key) == 0) {
@@ -160,6 +161,9 @@ ModelOptions read_model_options(std::string_view text) {
   if (json.has("num_samples")) options.samples = json.integer("num_samples", 1, 1000);
   if (json.has("seed")) options.seed = json.integer("seed", 0, INT64_MAX);
   if (json.has("revin")) options.revin = json.boolean("revin");
+  if (json.has("strategy"))
+    options.strategy =
+        choose<Strategy>("strategy", json.text("strategy"), {"last", "mean", "drift"});
   return options;
 }
 
@@ -188,6 +192,7 @@ JobSettings::JobSettings(const JobOptions& options, const Limits& node_limits)
   check_extent(options, operation);
   check_numbers(options);
   check_limits(options, limits);
+  if (options.skips_foreign_options) model_options.keys.clear();
   if (options.since) since = parse_time(*options.since, rules.timeline, "since");
   if (operation == Operation::kEvaluate) {
     quantiles.assign(kDeciles.begin(), kDeciles.end());

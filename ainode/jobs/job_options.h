@@ -57,21 +57,26 @@ struct JobOptions {
   std::optional<std::string> since;
   int64_t lease_ms = 60'000;
   bool partial_results = false;
+  // Not on the wire. Keys of `options` that the model does not take are no error.
+  bool skips_foreign_options = false;
 };
 
 enum class Operation : uint8_t { kForecast, kBacktest, kEvaluate, kDetectAnomalies, kInspect };
 std::string_view name_of(Operation operation);
 enum class OnError : uint8_t { kStatus, kFail, kFallback };
+enum class Strategy : uint8_t { kLast, kMean, kDrift };
 
 // The keys of the argument `options`.
 struct ModelOptions {
   // Every model takes it, since it also serves the fallback and the scale of MASE.
   std::optional<int64_t> season;
-  // The others that were given.
+  // The others that were given, and that the model has to take.
   std::vector<std::string> keys;
   int64_t samples = RequestShape().samples;
   uint64_t seed = 0;
   bool revin = true;
+  // Of a baseline.
+  Strategy strategy = Strategy::kLast;
 };
 
 // The same arguments once they are checked, parsed and given their defaults.

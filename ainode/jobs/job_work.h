@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ainode/base/clock.h"
-#include "ainode/jobs/room.h"
+#include "ainode/base/room.h"
 #include "ainode/jobs/series_task.h"
 
 namespace ainode {

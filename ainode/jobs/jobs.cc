@@ -67,6 +67,25 @@ std::shared_ptr<Job> Jobs::open(const JobOptions& options) {
   return job;
 }
 
+JobStatus Jobs::run(const JobOptions& options, std::span<const Series> series,
+                    const std::function<void(const SeriesResult&)>& on_result,
+                    const std::function<void()>& on_wait) {
+  const std::shared_ptr<Job> job = open(options);
+  const std::shared_ptr<void> closing(nullptr,
+                                      [&](void* /*none*/) { close(job->status().job_id); });
+  ExchangeRequest next{.end_of_input = true, .max_wait = Milliseconds(100)};
+  while (true) {
+    next.series = series.subspan(next.sequence);
+    const ExchangeReply reply = job->exchange(next);
+    if (reply.status.error) throw Error(*reply.status.error);
+    std::ranges::for_each(reply.results, on_result);
+    if (reply.status.state == JobState::kCompleted) return reply.status;
+    on_wait();
+    next.sequence = reply.accepted;
+    next.acknowledged += std::ssize(reply.results);
+  }
+}
+
 std::shared_ptr<Job> Jobs::look_up(const std::string& id) const {
   const std::scoped_lock lock(mutex_);
   const auto found = jobs_.find(id);

@@ -31,6 +31,11 @@ class Jobs {
   // Throws an Error of kUnknownJob.
   std::shared_ptr<Job> find(const std::string& id) const;
   void close(const std::string& id);
+  // A whole job on the caller's thread. Throws the Error that ends it. `on_wait` is called ten
+  // times a second, and throws to give the job up.
+  JobStatus run(const JobOptions& options, std::span<const Series> series,
+                const std::function<void(const SeriesResult&)>& on_result,
+                const std::function<void()>& on_wait);
 
   // These know the last hundred closed jobs too. The two that take an id throw as `find` does.
   JobStatus status(const std::string& id) const;

@@ -92,7 +92,7 @@ void ModelAdmin::load(const std::string& name, const std::string& device, const 
 }
 
 // Jobs that open meanwhile are not waited for. They lose nothing, and get a pool on demand.
-void ModelAdmin::drain(const std::string& id, const OnWait& on_wait) {
+void ModelAdmin::drain(const std::string& id, const std::string& device, const OnWait& on_wait) {
   for (const JobStatus& job : jobs_.list()) {
     if (job.model.starts_with(id + "@"))
       wait_for([&] { return !jobs_.is_under_way(job.job_id); }, on_wait);
@@ -100,7 +100,9 @@ void ModelAdmin::drain(const std::string& id, const OnWait& on_wait) {
   std::unique_lock lock(mutex_);
   pools_.cancel_loads(id);
   lock.unlock();
-  const std::vector<PoolStatus> leaving = pools_of(id);
+  std::vector<PoolStatus> leaving = pools_of(id);
+  if (!device.empty())
+    std::erase_if(leaving, [&](const PoolStatus& pool) { return pool.device != device; });
   for (const PoolStatus& pool : leaving) pools_.unload(pool.id);
   for (const PoolStatus& pool : leaving) {
     wait_for([&] { return std::ranges::count(pools_of(id), pool.id, &PoolStatus::id) == 0; },
@@ -108,8 +110,8 @@ void ModelAdmin::drain(const std::string& id, const OnWait& on_wait) {
   }
 }
 
-void ModelAdmin::unload(const std::string& name, const OnWait& on_wait) {
-  drain(registry_.catalogue().find(name).id, on_wait);
+void ModelAdmin::unload(const std::string& name, const std::string& device, const OnWait& on_wait) {
+  drain(registry_.catalogue().find(name).id, device, on_wait);
 }
 
 // The catalogue changes last, so a node that is killed meanwhile leaves the model whole.
@@ -117,7 +119,7 @@ void ModelAdmin::remove(const std::string& id, const OnWait& on_wait) {
   registry_.catalogue().require_added(id);
   options_.require_removable(id);
   const std::shared_ptr<void> refusal = jobs_.refuse_model(id);
-  drain(id, on_wait);
+  drain(id, "", on_wait);
   registry_.forget(id);
   registry_.catalogue().remove(id);
   AINODE_LOG(INFO) << "removed the model " << id;

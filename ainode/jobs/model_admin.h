@@ -37,13 +37,13 @@ class ModelAdmin {
   void add(const std::string& id, const std::string& source, const OnWait& on_wait);
   void pull(const std::string& name, const OnWait& on_wait);
   void remove(const std::string& id, const OnWait& on_wait);
-  // `device` is empty for any.
+  // `device` is empty for any, and for all.
   void load(const std::string& name, const std::string& device, const OnWait& on_wait);
-  void unload(const std::string& name, const OnWait& on_wait);
+  void unload(const std::string& name, const std::string& device, const OnWait& on_wait);
 
  private:
   LocalModel bring(const CatalogueEntry& entry, const OnWait& on_wait);
-  void drain(const std::string& id, const OnWait& on_wait);
+  void drain(const std::string& id, const std::string& device, const OnWait& on_wait);
   std::vector<PoolStatus> pools_of(const std::string& id) const;
 
   const ModelsOptions options_;

@@ -29,7 +29,7 @@ Fd listen_on(const ListenOptions& options) try {
   return listener;
 } catch (const ConnectionLost& error) {
   fail(ErrorCode::kUnavailable, "cannot listen on ", options.address.to_string(), " (",
-       error.what(), "); stop what is using it, or change that address under [node]");
+       error.what(), "); stop what is using it, or change that address in the config");
 }
 
 }  // namespace

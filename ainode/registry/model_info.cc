@@ -27,7 +27,7 @@ void describe(const Sources& sources, ModelInfo& info) {
     }
     info.spec = read_model_config(folder);
   } else if (entry.kind == Kind::kHub) {
-    const std::optional<std::string> folder = glance_at_cache(entry, sources.hub);
+    const std::optional<std::string> folder = sources.glance_at(entry);
     if (folder) info.spec = read_model_config(*folder);
     if (!folder) info.state = "absent";
   }

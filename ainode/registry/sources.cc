@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "ainode/base/error.h"
+#include "ainode/base/log.h"
 #include "ainode/base/paths.h"
 #include "ainode/base/units.h"
 #include "ainode/registry/hub_lookup.h"
@@ -164,13 +165,53 @@ CatalogueEntry add_from_folder(const Catalogue& catalogue, const std::string& id
   return commit(catalogue, entry, draft);
 }
 
+std::optional<std::string> find_spare(const Sources& sources, const CatalogueEntry& entry) {
+  const auto found = sources.spare_folders.find(entry.id);
+  if (found == sources.spare_folders.end()) return std::nullopt;
+  const auto size_of = [&](std::string_view name) {
+    return file_size(cat(found->second, "/", name));
+  };
+  const auto is_here = [&](const ModelFile& file) { return size_of(file.name) == file.size_bytes; };
+  if (!size_of(kWeightsFile) || !std::ranges::all_of(entry.files, is_here)) return std::nullopt;
+  return found->second;
+}
+
+// Files whose digests are known are used where they are. Others are copied, which pins them.
+std::optional<LocalModel> bring_spare(const Sources& sources, const CatalogueEntry& entry,
+                                      const OnProgress& on_progress) try {
+  const std::optional<std::string> folder = find_spare(sources, entry);
+  if (!folder) return std::nullopt;
+  if (!entry.is_pinned()) {
+    const CatalogueEntry copy =
+        add_from_folder(sources.catalogue, entry.id, *folder, std::nullopt, on_progress);
+    const std::string own = sources.catalogue.folder_of(entry.id);
+    return LocalModel{entry.id, own, read_model_spec(own), copy.revision};
+  }
+  for (const ModelFile& file : entry.files) {
+    if (!holds(cat(*folder, "/", file.name), file))
+      fail_invalid(*folder, "/", file.name, " is of another revision, or damaged");
+  }
+  return LocalModel{entry.id, *folder, read_model_spec(*folder), entry.revision};
+} catch (const std::exception& error) {
+  if (as_error(error).code() == ErrorCode::kCancelled) throw;
+  AINODE_LOG(WARNING) << "the copy of " << entry.id
+                      << " on this machine is not used: " << error.what();
+  return std::nullopt;
+}
+
 }  // namespace
+
+std::optional<std::string> Sources::glance_at(const CatalogueEntry& entry) const {
+  const std::optional<std::string> spare = find_spare(*this, entry);
+  return spare ? spare : glance_at_cache(entry, hub);
+}
 
 LocalModel Sources::bring(const CatalogueEntry& entry, const OnProgress& on_progress) const {
   if (entry.kind == Kind::kClassical) {
     return {entry.id, "", std::make_shared<ClassicalSpec>(entry.id), entry.revision};
   }
   if (entry.kind == Kind::kHub) {
+    if (std::optional<LocalModel> spare = bring_spare(*this, entry, on_progress)) return *spare;
     const CatalogueEntry pinned =
         entry.is_pinned() ? entry : add_from_hub(*this, entry, on_progress);
     const std::string folder = download_files(pinned, hub, on_progress);

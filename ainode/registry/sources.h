@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,6 +30,9 @@ struct Sources {
   // `entry` is no baseline. One that is not pinned is pinned in the catalogue.
   LocalModel bring(const CatalogueEntry& entry, const OnProgress& on_progress) const;
 
+  // A folder whose files have the sizes of a kHub entry's, or a spare one if it has none yet.
+  std::optional<std::string> glance_at(const CatalogueEntry& entry) const;
+
   // `source` is hf://owner/name[@revision], or a folder, whose files are copied. With
   // `allowed_folders`, those files must lie within one. Adding the same again only mends it.
   CatalogueEntry add(const std::string& id, const std::string& source,
@@ -37,6 +41,8 @@ struct Sources {
 
   Catalogue catalogue;
   HubOptions hub;
+  // By id: where another program may have downloaded a built-in model already.
+  std::map<std::string, std::string> spare_folders;
 };
 
 }  // namespace ainode

@@ -22,21 +22,6 @@ void answer(const Services& services, const Call& call) {
   }
 }
 
-// A job that is closed with its scope.
-class ScopedJob {
- public:
-  ScopedJob(Jobs& jobs, const JobOptions& options) : jobs_(jobs), job_(jobs.open(options)) {}
-  ScopedJob(const ScopedJob&) = delete;
-  ScopedJob& operator=(const ScopedJob&) = delete;
-  ~ScopedJob() { jobs_.close(job_->status().job_id); }
-
-  Job* operator->() const { return job_.get(); }
-
- private:
-  Jobs& jobs_;
-  std::shared_ptr<Job> job_;
-};
-
 class ForecasterHandler final : public api::ForecasterIf {
  public:
   ForecasterHandler(const Services& services, const Stream& stream, Rights& rights, CallRoom& room)
@@ -108,24 +93,15 @@ class ForecasterHandler final : public api::ForecasterIf {
     const int64_t empty_bytes = SeriesResult().size_bytes();
     add_to_reply(std::ssize(request.series) * empty_bytes);
     const std::vector<Series> series = from_wire(request.series);
-    const ScopedJob job(jobs_, from_wire(request.options));
-    reply.__set_model(job->status().model);
     reply.__set_results(std::vector<api::SeriesResult>(series.size()));
-
-    ExchangeRequest next{.end_of_input = true, .max_wait = Milliseconds(100)};
-    while (true) {
-      next.series = std::span(series).subspan(next.sequence);
-      const ExchangeReply exchanged = job->exchange(next);
-      if (exchanged.status.error) throw Error(*exchanged.status.error);
-      for (const SeriesResult& result : exchanged.results) {
-        add_to_reply(result.size_bytes() - empty_bytes);
-        reply.results[result.index] = to_wire(result);
-      }
-      if (exchanged.status.state == JobState::kCompleted) return;
+    const auto on_result = [&](const SeriesResult& result) {
+      add_to_reply(result.size_bytes() - empty_bytes);
+      reply.results[result.index] = to_wire(result);
+    };
+    const auto on_wait = [this] {
       if (stream_.has_hung_up()) fail(ErrorCode::kCancelled, "the client hung up");
-      next.sequence = exchanged.accepted;
-      next.acknowledged += std::ssize(exchanged.results);
-    }
+    };
+    reply.__set_model(jobs_.run(from_wire(request.options), series, on_result, on_wait).model);
   }
 
   const Services& services_;
@@ -168,7 +144,7 @@ class AdminHandler final : public api::AdminIf {
   void load_model(const std::string& id, const std::string& device) override {
     change_models(&ModelAdmin::load, id, device);
   }
-  void unload_model(const std::string& id) override { change_models(&ModelAdmin::unload, id); }
+  void unload_model(const std::string& id) override { change_models(&ModelAdmin::unload, id, ""); }
 
   void stop() override {
     if (services_.jobs.drain()) services_.on_stop();

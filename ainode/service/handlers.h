@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "ainode/net/call_room.h"
 #include "ainode/net/stream.h"
-#include "ainode/service/call_room.h"
 #include "ainode/service/services.h"
 
 namespace apache::thrift {

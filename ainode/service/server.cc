@@ -62,13 +62,20 @@ Server::~Server() = default;
 
 bool Server::listen(const Address& address, const std::optional<TlsContext>& tls) {
   const bool needs_token = services_.auth.is_on() && !address.is_own_node();
-  return add_listener(
-      {address, needs_token, tls, affordable_connections(services_.limits.max_connections)},
-      [this, needs_token](Stream& stream, const std::optional<Error>& refusal) {
-        const std::shared_ptr<void> counted = services_.metrics.count_connection();
-        serve_thrift(stream, refusal, needs_token ? Rights::kNone : Rights::kAdmin, services_,
-                     frame_room_);
+  return listen_for_frames(
+      {address, needs_token, tls}, [this, needs_token](const Stream& stream, CallRoom& room) {
+        return open_session(stream, room, needs_token ? Rights::kNone : Rights::kAdmin, services_);
       });
+}
+
+bool Server::listen_for_frames(ListenOptions options, OpenSession open) {
+  options.max_connections = affordable_connections(services_.limits.max_connections);
+  return add_listener(std::move(options), [this, open = std::move(open)](
+                                              Stream& stream, const std::optional<Error>& refusal) {
+    const std::shared_ptr<void> counted = services_.metrics.count_connection();
+    CallRoom room(frame_room_);
+    serve_frames(stream, refusal, services_.limits.max_frame_bytes, room, *open(stream, room));
+  });
 }
 
 bool Server::listen_for_monitors(const Address& address, const std::optional<TlsContext>& tls) {

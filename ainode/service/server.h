@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ainode/net/acceptor.h"
+#include "ainode/net/frames.h"
 #include "ainode/service/services.h"
 
 namespace ainode {
@@ -12,12 +13,16 @@ namespace ainode {
 // throws an Error for any other obstacle.
 class Server {
  public:
+  using OpenSession = std::function<std::unique_ptr<FrameHandler>(const Stream&, CallRoom&)>;
+
   explicit Server(Services services);
   // Closes every connection and waits for the calls under way, so end the jobs first.
   ~Server();
 
   // For thrift/ainode.thrift. The socket of the user's own node needs no token.
   [[nodiscard]] bool listen(const Address& address, const std::optional<TlsContext>& tls = {});
+  // For another framed protocol, within the same limits.
+  [[nodiscard]] bool listen_for_frames(ListenOptions options, OpenSession open);
   // For /metrics, /healthz and /readyz.
   [[nodiscard]] bool listen_for_monitors(const Address& address,
                                          const std::optional<TlsContext>& tls);

@@ -1,16 +1,15 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 
-#include "ainode/net/stream.h"
+#include "ainode/net/frames.h"
 #include "ainode/service/services.h"
 
 namespace ainode {
 
-// Reads one connection's frames and answers them, until it ends. A frame that is too large, cut
-// off, malformed or beyond the connection's rights is answered with an error, and with a `refusal`
-// the first one is. Large frames count against `frame_room` while they are held.
-void serve_thrift(Stream& stream, const std::optional<Error>& refusal, Rights rights,
-                  const Services& services, Room& frame_room);
+// One connection that speaks thrift/ainode.thrift. It refuses calls beyond the connection's
+// rights. The references outlive it.
+std::unique_ptr<FrameHandler> open_session(const Stream& stream, CallRoom& room, Rights rights,
+                                           const Services& services);
 
 }  // namespace ainode

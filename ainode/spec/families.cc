@@ -16,7 +16,8 @@ struct Family {
   // As under "architectures" in config.json.
   std::string_view architecture;
   std::shared_ptr<const ModelSpec> (*parse)(const ConfigJson&);
-  // Where the family is published with its code: how the names of that code's classes begin.
+  // Where the family is published with its code, on the hub or by IoTDB: how the names of that
+  // code's classes begin.
   std::string_view own_classes;
 };
 
@@ -26,12 +27,14 @@ std::shared_ptr<const ModelSpec> parse_as(const ConfigJson& config) {
 }
 
 constexpr std::array kFamilies = {
-    Family{"Chronos2Model", parse_as<Chronos2Spec>},
+    Family{"Chronos2Model", parse_as<Chronos2Spec>, "Chronos2"},
     Family{"ChronosBoltModelForForecasting", parse_as<ChronosBoltSpec>},
     Family{"TimesFmModelForPrediction", parse_as<TimesFmSpec>},
     Family{"TimerForPrediction", parse_as<TimerSpec>, "Timer"},
     Family{"SundialForPrediction", parse_as<SundialSpec>, "Sundial"},
 };
+
+constexpr std::array kRoles = {"Config", "CoreConfig", "ForPrediction", "Model", "Pipeline"};
 
 // Our code would silently stand in for any other that a config names.
 void refuse_remote_code(const ConfigJson& config, const Family* family, const std::string& source) {
@@ -47,8 +50,7 @@ void refuse_remote_code(const ConfigJson& config, const Family* family, const st
     const auto is_own = [&](std::string_view role) {
       return name.ends_with(cat(".", family->own_classes, role));
     };
-    if (family != nullptr && !family->own_classes.empty() &&
-        (is_own("Config") || is_own("ForPrediction") || is_own("Model"))) {
+    if (family != nullptr && !family->own_classes.empty() && std::ranges::any_of(kRoles, is_own)) {
       continue;
     }
     fail_invalid(source, " asks for the Python class '", shorten(name, 80),

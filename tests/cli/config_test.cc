@@ -1,5 +1,6 @@
 #include "ainode/cli/config.h"
 
+#include "ainode/cli/config_iotdb.h"
 #include "tests/support/files.h"
 
 namespace ainode::test {
@@ -10,11 +11,10 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-Config parse(std::string_view text) {
-  return parse_config(text, "a.toml", {10 * kGiB, {0, 1, 2, 3}, [] {
-                                         return std::vector<Gpu>{{"GPU-a", 80 * kGiB}};
-                                       }});
-}
+const Machine kMachine{
+    10 * kGiB, {0, 1, 2, 3}, [] { return std::vector<Gpu>{{"GPU-a", 80 * kGiB}}; }};
+
+Config parse(std::string_view text) { return parse_config(text, "a.toml", kMachine); }
 
 TEST(Config, TheShippedFileHoldsTheDefaults) {
   EXPECT_EQ(format_config(parse(read_file(source_file("conf/ainode.toml")))),
@@ -23,9 +23,9 @@ TEST(Config, TheShippedFileHoldsTheDefaults) {
 
 TEST(Config, TheShippedFileNamesEveryKey) {
   const std::string shipped = read_file(source_file("conf/ainode.toml"));
-  const std::string printed =
-      format_config(parse("[node]\nmetrics_listen = 'localhost:9'\nlog_file = 'x'\n[[pool]]\nmodel "
-                          "= 'chronos-2'\nmax_step_tokens = 9"));
+  const std::string printed = format_config(parse(
+      "[node]\nmetrics_listen = 'localhost:9'\nlog_file = 'x'\n[[pool]]\nmodel "
+      "= 'chronos-2'\nmax_step_tokens = 9\n[iotdb]\nseed_config_node = 'h:1'\nmodels_dir = 'x'"));
   for (const std::string_view line : split(printed, '\n')) {
     EXPECT_THAT(shipped, HasSubstr(line.substr(0, line.find('='))));
   }
@@ -53,6 +53,33 @@ TEST(Config, PrintsWhatItReadsBack) {
   EXPECT_EQ(config.pools.devices.at(1).memory_bytes, 3 * kGiB);
   EXPECT_EQ(config.pools.pools.at(0).memory_bytes, 1536 * kMiB);
   EXPECT_EQ(format_config(parse(format_config(config))), format_config(config));
+}
+
+TEST(Config, IotdbsPropertiesFileStandsForOneInToml) {
+  const auto read = [](std::string_view text) {
+    return parse_iotdb_properties(text, "/srv/a/conf/i.properties", kMachine, true);
+  };
+  const std::string printed = format_config(read(
+      "# cluster_name=no\r\ncluster_name = \"plant\"\r\nain_seed_config_node=10.0.0.1\\:10710\r\n"
+      "ain_rpc_address=10.0.0.2\nain_models_dir=/m\nain_inference_memory_usage_ratio=0.2\n"));
+  EXPECT_THAT(printed, AllOf(HasSubstr(R"([iotdb]
+listen = "10.0.0.2:10810"
+seed_config_node = "10.0.0.1:10710"
+cluster_name = "plant"
+compact = false
+timeout_seconds = 55
+system_dir = "/srv/a/data/ainode/system"
+models_dir = "/m"
+)"),
+                             HasSubstr("cuda:0")));
+  EXPECT_EQ(format_config(parse(printed)), printed);
+  EXPECT_FALSE(parse("").iotdb);
+  for (const std::string line :
+       {"ain_rpc_port=0", "ain_rpc_address=h:1", "ain_seed_config_node=h",
+        "ain_seed_config_node=a:1,b:2", "ain_thrift_compression_enabled=on"}) {
+    EXPECT_THAT(error_of([&] { read("\n" + line); }),
+                HasSubstr("i.properties:2: " + line.substr(0, line.find('='))));
+  }
 }
 
 TEST(Config, AGpuHasItsOwnMemoryAndSharesTheCores) {

@@ -16,6 +16,29 @@ SELECT count(*), max(abs(forecast - 2)) < 2 FROM ainode.forecast_values((SELECT 
 ----
 1 | true
 
+-- The mean is 10.667 with a deviation of 2.082, which its own error widens by the root of 4/3.
+SELECT round(forecast, 3), round(upper - forecast, 3) FROM ainode.forecast_values([10, 13, NULL, 9], horizon => 1,
+  model => 'naive', level => 0.95, options => '{"strategy": "mean"}')
+----
+10.667 | 4.711
+
+SELECT forecast FROM ainode.forecast_values([1, 10, 3, 12], horizon => 2,
+  model => 'seasonal-naive', options => '{"season": 2, "strategy": "mean"}')
+----
+2.0
+11.0
+
+-- The slope is 2, and the moves miss it by 1, 1 and 0.
+SELECT forecast, round(upper - forecast, 3) FROM ainode.forecast_values([1, 4, 5, NULL, 9], horizon => 2,
+  model => 'naive', level => 0.95, options => '{"strategy": "drift"}')
+----
+11.0 | 2.191
+13.0 | 3.395
+
+FROM ainode.forecast_values([1, 4, 5], horizon => 2, model => 'ets', options => '{"strategy": "drift"}')
+---- error
+takes only season
+
 -- It has no status column, so a bad array fails the query.
 FROM ainode.forecast_values([1, 2], horizon => 1)
 ---- error

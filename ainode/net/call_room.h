@@ -1,8 +1,8 @@
 #pragma once
 
 #include "ainode/base/error.h"
+#include "ainode/base/room.h"
 #include "ainode/base/units.h"
-#include "ainode/jobs/room.h"
 
 namespace ainode {
 

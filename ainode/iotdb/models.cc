@@ -1,0 +1,163 @@
+#include "ainode/iotdb/models.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <thread>
+
+#include "ainode/base/log.h"
+#include "ainode/iotdb/model_ids.h"
+#include "ainode/iotdb/status.h"
+#include "ainode/spec/config_json.h"
+#include "ainode/spec/families.h"
+
+namespace ainode::iotdb {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kUserDefined = "user_defined";
+
+// IoTDB shows the model_type of a config.json, and "sktime" for what has none.
+std::string type_of(const CatalogueEntry& model) {
+  if (model.kind == CatalogueEntry::Kind::kBaseline ||
+      model.kind == CatalogueEntry::Kind::kClassical)
+    return "sktime";
+  const std::string& family = model.traits.family;
+  return family.starts_with("chronos") ? "t5" : family.substr(0, family.find('-'));
+}
+
+std::optional<std::string> type_in(const std::string& folder) try {
+  const std::string path = cat(folder, "/", kConfigFile);
+  return ConfigJson::parse(read_file(path, kMostConfigBytes), path).text("model_type");
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+std::string state_of(const ModelInfo& model) {
+  if (model.state == "adding" || model.progress) return "activating";
+  return model.state == "absent" || model.state == "damaged" ? "inactive" : "active";
+}
+
+bool is_usable(const std::string& folder) try {
+  return read_model_spec(folder) != nullptr;
+} catch (const std::exception&) {
+  return false;
+}
+
+std::unique_lock<std::mutex> wait_for_lock(std::mutex& mutex, const Models::OnWait& on_wait) {
+  std::unique_lock lock(mutex, std::defer_lock);
+  for (; !lock.try_lock(); std::this_thread::sleep_for(Milliseconds(20))) on_wait();
+  return lock;
+}
+
+}  // namespace
+
+std::optional<std::string> Models::look_up(const std::string& id) const {
+  if (sources_.catalogue.has_added(id) || find_built_in(id) != nullptr) return id;
+  const auto found = std::ranges::find(built_in_ids(), id, &BuiltInId::id);
+  if (found == built_in_ids().end()) return std::nullopt;
+  return found->model;
+}
+
+std::optional<std::string> Models::inherited_folder(const std::string& id) const {
+  if (models_dir_.empty() || !is_plain_name(id)) return std::nullopt;
+  std::string folder = cat(models_dir_, "/", kUserDefined, "/", id);
+  if (!file_size(cat(folder, "/", kConfigFile))) return std::nullopt;
+  return folder;
+}
+
+std::vector<Models::Row> Models::list_inherited() const {
+  std::vector<Row> rows;
+  if (models_dir_.empty()) return rows;
+  std::error_code absent;
+  for (const fs::directory_entry& entry :
+       fs::directory_iterator(cat(models_dir_, "/", kUserDefined), absent)) {
+    const std::string id = entry.path().filename();
+    const std::optional<std::string> folder = inherited_folder(id);
+    if (!folder || look_up(id)) continue;
+    rows.push_back({id, type_in(*folder).value_or(""), kUserDefined,
+                    is_usable(*folder) ? "active" : "inactive"});
+  }
+  std::ranges::sort(rows, {}, &Row::id);
+  return rows;
+}
+
+std::vector<Models::Row> Models::list() const {
+  const std::vector<ModelInfo> models = admin_.list();
+  std::vector<Row> rows;
+  for (const BuiltInId& built_in : built_in_ids()) {
+    const auto model = std::ranges::find(models, built_in.model,
+                                         [](const ModelInfo& each) { return each.entry.id; });
+    if (model == models.end() || look_up(built_in.id) != built_in.model) continue;
+    rows.push_back(
+        {built_in.id, type_of(built_in_model(built_in.model)), "builtin", state_of(*model)});
+  }
+  const auto add = [&](Row row) {
+    if (std::ranges::count(rows, row.id, &Row::id) == 0) rows.push_back(std::move(row));
+  };
+  for (const ModelInfo& model : models) {
+    const std::string& id = model.entry.id;
+    if (find_built_in(id) != nullptr) continue;
+    add({id, type_in(sources_.catalogue.folder_of(id)).value_or(type_of(model.entry)), kUserDefined,
+         state_of(model)});
+  }
+  std::ranges::for_each(list_inherited(), add);
+  return rows;
+}
+
+void Models::fail_unknown(const std::string& id) const {
+  if (is_lacking(id)) {
+    fail(ErrorCode::kUnknownModel, "ainode does not have IoTDB's model '", id,
+         "'; use chronos2, or another that SHOW MODELS lists");
+  }
+  const std::vector<Row> rows = list();
+  std::vector<std::string_view> ids;
+  ids.reserve(rows.size());
+  for (const Row& row : rows) ids.emplace_back(row.id);
+  fail(ErrorCode::kUnknownModel, "there is no model '", shorten(id, 100), "'; the nearest is '",
+       nearest_name(id, ids), "', and SHOW MODELS lists them all");
+}
+
+CatalogueEntry Models::find(const std::string& id, const OnWait& on_wait) {
+  if (const std::optional<std::string> name = look_up(id)) return sources_.catalogue.find(*name);
+  if (!inherited_folder(id)) fail_unknown(id);
+  const std::unique_lock lock = wait_for_lock(inheriting_, on_wait);
+  if (const std::optional<std::string> folder = inherited_folder(id); folder && !look_up(id)) {
+    sources_.add(id, *folder, std::nullopt, [&](const auto& /*progress*/) { on_wait(); });
+    AINODE_LOG(INFO) << "copied the model " << id << " from " << *folder;
+  }
+  return sources_.catalogue.find(id);
+}
+
+void Models::create(const std::string& id, const std::string& uri, const OnWait& on_wait) {
+  if (look_up(id) || inherited_folder(id)) {
+    throw StatusError(Code::kModelExists, "there is a model '", id,
+                      "' already; choose another id, or DROP that one");
+  }
+  std::string_view folder = uri;
+  if (!take_prefix(folder, {"file://"}) || !folder.starts_with('/')) {
+    fail_invalid("the URI '", shorten(uri, 200),
+                 "' is not file:///FOLDER, on the AINode's machine; ",
+                 "for a model on the hub, run `ainode model add` there");
+  }
+  admin_.add(id, std::string(folder), on_wait);
+}
+
+void Models::drop(const std::string& id, const OnWait& on_wait) {
+  const std::optional<std::string> name = look_up(id);
+  if (name && find_built_in(*name) != nullptr) {
+    throw StatusError(Code::kModelIsBuiltIn, "the model '", id,
+                      "' is built in, and cannot be dropped; UNLOAD MODEL frees its memory");
+  }
+  if (!name && !inherited_folder(id)) fail_unknown(id);
+  const std::unique_lock lock = wait_for_lock(inheriting_, on_wait);
+  if (sources_.catalogue.has_added(id)) admin_.remove(id, on_wait);
+  // Or the model would come back from there.
+  if (const std::optional<std::string> folder = inherited_folder(id)) {
+    std::error_code error;
+    fs::remove_all(*folder, error);
+    if (error) fail(ErrorCode::kUnavailable, "cannot delete ", *folder, ": ", error.message());
+  }
+}
+
+}  // namespace ainode::iotdb

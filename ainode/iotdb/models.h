@@ -1,0 +1,50 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ainode/jobs/model_admin.h"
+
+namespace ainode::iotdb {
+
+// The catalogue as IoTDB sees it: SHOW MODELS, CREATE MODEL and DROP MODEL. Thread-safe.
+//
+// A model that was created on IoTDB's own AINode is listed from that one's folder, and is copied
+// into the catalogue when it is first used.
+class Models {
+ public:
+  using OnWait = ModelAdmin::OnWait;
+  struct Row {
+    std::string id;
+    std::string type;
+    std::string category;
+    std::string state;
+  };
+
+  // The references outlive it.
+  Models(std::string models_dir, const Sources& sources, ModelAdmin& admin)
+      : models_dir_(std::move(models_dir)), sources_(sources), admin_(admin) {}
+
+  std::vector<Row> list() const;
+  // These throw an Error. One for an unknown id has kUnknownModel.
+  CatalogueEntry find(const std::string& id, const OnWait& on_wait);
+  void create(const std::string& id, const std::string& uri, const OnWait& on_wait);
+  void drop(const std::string& id, const OnWait& on_wait);
+
+ private:
+  // The catalogue's name for it, if it is there.
+  std::optional<std::string> look_up(const std::string& id) const;
+  std::optional<std::string> inherited_folder(const std::string& id) const;
+  std::vector<Row> list_inherited() const;
+  [[noreturn]] void fail_unknown(const std::string& id) const;
+
+  const std::string models_dir_;
+  const Sources& sources_;
+  ModelAdmin& admin_;
+  // Held while a model is copied from, or deleted in, models_dir_.
+  std::mutex inheriting_;
+};
+
+}  // namespace ainode::iotdb

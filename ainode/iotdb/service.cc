@@ -1,0 +1,92 @@
+#include "ainode/iotdb/service.h"
+
+#include "ainode/iotdb/handler.h"
+#include "ainode/iotdb/message.h"
+#include "ainode/iotdb/status.h"
+#include "ainode/net/bounded_input.h"
+
+namespace ainode::iotdb {
+namespace {
+
+namespace thrift = apache::thrift;
+
+struct Call {
+  // Empty if the frame does not begin as a call does.
+  std::string method;
+  int32_t sequence = 0;
+};
+
+Call read_call(std::string_view frame) {
+  Call call;
+  thrift::protocol::TMessageType type = thrift::protocol::T_REPLY;
+  try {
+    Message(frame).protocol()->readMessageBegin(call.method, type, call.sequence);
+  } catch (const thrift::TException&) {
+    return {};
+  }
+  return type == thrift::protocol::T_CALL ? call : Call();
+}
+
+// Each reply is in the protocol of its call.
+class Session final : public FrameHandler {
+ public:
+  Session(Shared& shared, const Stream& stream, CallRoom& room)
+      : shared_(shared), room_(room), processor_(make_handler(shared, stream, room)) {}
+
+  std::string answer(std::string_view frame) override {
+    method_ = read_call(frame).method;
+    if (method_.empty()) throw thrift::TException("it does not begin as a call");
+    const Message out(Message::is_compact(frame));
+    processor_.process(
+        std::make_shared<BoundedInput>(Message(frame).protocol(), std::ssize(frame), room_),
+        out.protocol(), nullptr);
+    return out.take_written();
+  }
+
+  std::string refusal(std::string_view head, const Error& error) override {
+    const Call call = read_call(head);
+    const Message message(Message::is_compact(head));
+    thrift::protocol::TProtocol& out = *message.protocol();
+    // After an exception a DataNode would send all its rows four more times.
+    if (call.method == "forecast" || call.method == "inference") {
+      wire::AINode_forecast_result result;
+      result.success.status = make_status(Code::kInternal, error.what());
+      result.__isset.success = true;
+      out.writeMessageBegin(call.method, thrift::protocol::T_REPLY, call.sequence);
+      result.write(&out);
+    } else {
+      out.writeMessageBegin(call.method, thrift::protocol::T_EXCEPTION, call.sequence);
+      thrift::TApplicationException(error.what()).write(&out);
+    }
+    return message.take_written();
+  }
+
+  // Only now, since stopping closes the connection.
+  void on_answer_sent() override {
+    if (method_ == "stopAINode" && shared_.node.jobs.drain()) shared_.node.on_stop();
+  }
+
+ private:
+  Shared& shared_;
+  CallRoom& room_;
+  wire::AINodeProcessor processor_;
+  // Of the last call.
+  std::string method_;
+};
+
+}  // namespace
+
+Service::Service(Options options, NodeParts parts)
+    : shared_(std::make_unique<Shared>(std::move(options), std::move(parts))) {}
+
+Service::~Service() = default;
+
+std::unique_ptr<FrameHandler> Service::open_session(const Stream& stream, CallRoom& room) {
+  return std::make_unique<Session>(*shared_, stream, room);
+}
+
+void Service::join() { shared_->membership.join(); }
+
+std::optional<Error> Service::rejection() const { return shared_->membership.rejection(); }
+
+}  // namespace ainode::iotdb

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "ainode/iotdb/options.h"
+#include "ainode/jobs/model_admin.h"
+#include "ainode/net/frames.h"
+
+namespace ainode::iotdb {
+
+// What IoTDB's calls act on. All of it outlives the service.
+struct NodeParts {
+  Jobs& jobs;
+  ModelAdmin& admin;
+  const Pools& pools;
+  const Sources& sources;
+  const Limits& limits;
+  // Called when the cluster has removed the node. It must not wait.
+  std::function<void()> on_stop;
+};
+
+struct Shared;
+
+// The node as the AINode of an Apache IoTDB cluster.
+class Service {
+ public:
+  // Throws an Error if the stored identity is damaged.
+  Service(Options options, NodeParts parts);
+  // Its sessions have ended.
+  ~Service();
+
+  // One connection that speaks thrift/iotdb.thrift. The references outlive it.
+  std::unique_ptr<FrameHandler> open_session(const Stream& stream, CallRoom& room);
+  // Begins to join the cluster, if one is configured. The port is open by now.
+  void join();
+  // Why joining failed for good, if it has.
+  std::optional<Error> rejection() const;
+
+ private:
+  std::unique_ptr<Shared> shared_;
+};
+
+}  // namespace ainode::iotdb

@@ -1,0 +1,147 @@
+#include "ainode/net/frames.h"
+
+namespace ainode {
+namespace {
+
+// For the next byte of a frame in either direction, and for a login.
+constexpr double kPatienceSeconds = 10;
+constexpr int64_t kMostBytesBeforeLogin = 4 * kKiB;
+// Holds the name of any method.
+constexpr int64_t kHeadBytes = 64;
+constexpr int64_t kChunkBytes = CallRoom::kFreeBytes;
+
+Error bad_frame(std::string_view cause) {
+  return {ErrorCode::kInvalidArgument, cat("the frame cannot be read (", shorten(cause, 200),
+                                           "); use Thrift's framed transport and binary protocol")};
+}
+
+class FrameLoop {
+ public:
+  FrameLoop(Stream& stream, int64_t max_frame_bytes, CallRoom& room, FrameHandler& handler)
+      : stream_(stream), max_frame_bytes_(max_frame_bytes), room_(room), handler_(handler) {}
+
+  // False if the connection has to end.
+  bool serve_frame(const std::optional<Error>& refusal) {
+    const std::optional<Error> hurry = refusal ? refusal : handler_.missing_login();
+    Clock::time_point deadline = Clock::time_point::max();
+    if (hurry) deadline = refusal ? seconds_from_now(1) : login_deadline_;
+    std::string header(1, 0);
+    if (Clock::now() >= deadline || stream_.read_some(header, deadline) == 0) {
+      if (hurry) refuse("", *hurry);
+      return false;
+    }
+    if (!read_more(header, kFrameHeaderBytes - 1, kPatienceSeconds)) return refuse_cut_off("");
+
+    const int64_t length = frame_length(header);
+    std::string frame;
+    std::optional<Error> obstacle = refusal ? refusal : judge_length(length);
+    if (obstacle) read_more(frame, std::min(length, kHeadBytes), 0.5);
+    while (!obstacle && std::ssize(frame) < length) {
+      // As the bytes come, so that a length alone takes no room from others.
+      const int64_t bytes = std::min(length - std::ssize(frame), kChunkBytes);
+      obstacle = take_room(bytes);
+      if (!obstacle && !read_more(frame, bytes, kPatienceSeconds)) return refuse_cut_off(frame);
+    }
+    if (!obstacle) {
+      if (const std::optional<Error> error = answer(frame)) refuse(frame, *error);
+      room_.end_call();
+      return true;
+    }
+    refuse(frame, *obstacle);
+    const int64_t rest = length - std::ssize(frame);
+    room_.end_call();
+    std::string().swap(frame);
+    return discard(rest) && !refusal;
+  }
+
+ private:
+  std::optional<Error> judge_length(int64_t length) const {
+    if (length > max_frame_bytes_) {
+      return Error(ErrorCode::kInvalidArgument,
+                   cat("the frame has ", length, " bytes, and max_frame_size under [limits] is ",
+                       format_bytes(max_frame_bytes_),
+                       "; send fewer series or rows a call, over Thrift's framed transport"));
+    }
+    return length > kMostBytesBeforeLogin ? handler_.missing_login() : std::nullopt;
+  }
+
+  std::optional<Error> take_room(int64_t bytes) {
+    try {
+      room_.take(bytes);
+      return std::nullopt;
+    } catch (const Error& error) {
+      return error;
+    }
+  }
+
+  // False if the peer ends or stalls first.
+  bool read_more(std::string& into, int64_t bytes, double patience_seconds) {
+    size_t filled = into.size();
+    into.resize(filled + bytes);
+    try {
+      while (filled < into.size()) {
+        Clock::time_point deadline = seconds_from_now(patience_seconds);
+        if (handler_.missing_login()) deadline = std::min(deadline, login_deadline_);
+        const size_t more = stream_.read_some(std::span(into).subspan(filled), deadline);
+        if (more == 0) break;
+        filled += more;
+      }
+    } catch (const ConnectionLost&) {  // NOLINT(bugprone-empty-catch): it may still be reading.
+    }
+    const bool is_whole = filled == into.size();
+    into.resize(filled);
+    return is_whole;
+  }
+
+  // A client reads its reply only once it has sent its whole call.
+  bool discard(int64_t bytes) {
+    for (std::string chunk; bytes > 0; bytes -= kChunkBytes, chunk.clear()) {
+      if (!read_more(chunk, std::min(bytes, kChunkBytes), 2)) return false;
+    }
+    return true;
+  }
+
+  // Returns why it was not answered.
+  std::optional<Error> answer(std::string_view frame) {
+    std::string reply;
+    try {
+      reply = handler_.answer(frame);
+    } catch (const Error& error) {
+      return error;
+    } catch (const std::exception& error) {
+      return bad_frame(error.what());
+    }
+    send(reply);
+    handler_.on_answer_sent();
+    return std::nullopt;
+  }
+
+  bool refuse_cut_off(std::string_view frame) {
+    refuse(frame, bad_frame("it ends before its length"));
+    return false;
+  }
+
+  void refuse(std::string_view frame, const Error& error) { send(handler_.refusal(frame, error)); }
+
+  void send(std::string_view message) {
+    stream_.queue(as_frame(message));
+    stream_.flush(kPatienceSeconds);
+  }
+
+  Stream& stream_;
+  const int64_t max_frame_bytes_;
+  CallRoom& room_;
+  FrameHandler& handler_;
+  const Clock::time_point login_deadline_ = seconds_from_now(kPatienceSeconds);
+};
+
+}  // namespace
+
+void serve_frames(Stream& stream, const std::optional<Error>& refusal, int64_t max_frame_bytes,
+                  CallRoom& room, FrameHandler& handler) {
+  FrameLoop loop(stream, max_frame_bytes, room, handler);
+  while (loop.serve_frame(refusal)) {
+  }
+}
+
+}  // namespace ainode

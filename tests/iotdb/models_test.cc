@@ -1,0 +1,173 @@
+#include <filesystem>
+
+#include "tests/iotdb/iotdb_node.h"
+#include "tests/support/random_model.h"
+
+namespace ainode::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Ne;
+using testing::SizeIs;
+using testing::StartsWith;
+
+const std::string kBlock = make_block(ramp(200));
+
+struct IotdbModels : IotdbNode {
+  // "TYPE CATEGORY STATE"
+  std::string show(const std::string& id) const {
+    wire::ModelRequest request;
+    request.__set_model_id(id);
+    wire::ModelsReply reply;
+    DataNode(address).client.showModels(reply, request);
+    return reply.model_ids.empty()
+               ? ""
+               : cat(reply.types.at(id), " ", reply.categories.at(id), " ", reply.states.at(id));
+  }
+
+  std::string create(const std::string& id, const std::string& uri) const {
+    wire::RegisterModelRequest request;
+    request.model_id = id;
+    request.uri = uri;
+    wire::RegisterModelReply reply;
+    DataNode(address).client.registerModel(reply, request);
+    return DataNode::text_of(reply.status);
+  }
+
+  std::string drop(const std::string& id) const {
+    wire::ModelRequest request;
+    request.__set_model_id(id);
+    wire::Status status;
+    DataNode(address).client.deleteModel(status, request);
+    return DataNode::text_of(status);
+  }
+
+  std::string change(auto call, const std::string& id, std::vector<std::string> devices) const {
+    wire::LoadRequest request;
+    request.model_id = id;
+    request.device_ids = std::move(devices);
+    wire::Status status;
+    (DataNode(address).client.*call)(status, request);
+    return DataNode::text_of(status);
+  }
+  std::string load(const std::string& id, std::vector<std::string> devices) const {
+    return change(&wire::AINodeClient::loadModel, id, std::move(devices));
+  }
+  std::string unload(const std::string& id, std::vector<std::string> devices) const {
+    return change(&wire::AINodeClient::unloadModel, id, std::move(devices));
+  }
+
+  void expect_loaded(const std::string& expected) const {
+    std::vector<std::string> rows;
+    const auto matches = [&] {
+      wire::LoadedModelsReply reply;
+      DataNode(address).client.showLoadedModels(reply, {});
+      rows.clear();
+      for (const auto& [device, models] : reply.instances) {
+        for (const auto& [model, count] : models)
+          rows.push_back(cat(device, " ", model, " ", count));
+      }
+      return join(rows) == expected;
+    };
+    EXPECT_TRUE(eventually(matches)) << join(rows);
+  }
+
+  // Returns the folder, under the models folder of IoTDB's own AINode.
+  std::string inherit(const std::string& place, const std::string& from) const {
+    std::string folder = home.folder() / ("theirs/" + place);
+    fs::create_directories(folder);
+    for (const std::string_view name : {kConfigFile, kWeightsFile})
+      fs::copy_file(cat(from, "/", name), cat(folder, "/", name));
+    return folder;
+  }
+
+  void serve_offline(const std::string& config = "") {
+    serve("models_dir = 'theirs'\n" + config,
+          {"HF_HUB_OFFLINE=1", "HF_HUB_CACHE=" + (home.folder() / "hub")});
+  }
+
+  // As IoTDB's own AINode wants a copy of Chronos-2 described.
+  static nlohmann::json custom_config() {
+    nlohmann::json config = small_config("chronos2");
+    config["model_type"] = "custom_t5";
+    config["pipeline_cls"] = "pipeline_chronos2.Chronos2Pipeline";
+    config["auto_map"] = {{"AutoConfig", "config.Chronos2CoreConfig"},
+                          {"AutoModelForCausalLM", "model.Chronos2Model"}};
+    return config;
+  }
+
+  TempFolder tuned;
+  const std::string tuned_folder = write_random_model(custom_config(), tuned).folder;
+};
+
+TEST_F(IotdbModels, AModelIsCreatedLoadedUsedAndDropped) {
+  serve(cat("[models]\nadd_from = ['", tuned_folder, "']"));
+  EXPECT_EQ(create("mine", "file://" + tuned_folder), "200");
+  EXPECT_EQ(show("mine"), "custom_t5 user_defined active");
+  EXPECT_THAT(DataNode(address).forecast("mine", kBlock, 4), SizeIs(4));
+  expect_loaded("");
+  EXPECT_EQ(load("mine", {"cpu"}), "200");
+  EXPECT_EQ(load("holtwinters", {"cpu"}), "200");
+  EXPECT_EQ(load("naive_forecaster", {"cpu"}), "200");
+  expect_loaded("cpu holtwinters 1, cpu mine 1");
+  EXPECT_EQ(unload("exponential_smoothing", {"cpu"}), "200");
+  EXPECT_EQ(drop("mine"), "200");
+  expect_loaded("");
+  EXPECT_EQ(show("mine"), "");
+  EXPECT_THAT(DataNode(address).refusal("mine", kBlock, 4), StartsWith("1504"));
+}
+
+TEST_F(IotdbModels, EachRefusalHasIotdbsCode) {
+  serve_offline();
+  EXPECT_THAT(create("mine", "file://" + tuned_folder),
+              AllOf(StartsWith("1505"), HasSubstr("add_from")));
+  EXPECT_THAT(create("mine", "hf://owner/name"), AllOf(StartsWith("1505"), HasSubstr("file:///")));
+  EXPECT_THAT(create("timer_xl", "file://" + tuned_folder), StartsWith("1503"));
+  EXPECT_THAT(drop("sundial"), StartsWith("1506"));
+  EXPECT_THAT(drop("../theirs"), StartsWith("1504"));
+  EXPECT_THAT(load("arima", {"0"}), StartsWith("1508"));
+  EXPECT_THAT(load("chronos2", {"cpu"}), AllOf(StartsWith("1509"), HasSubstr("HF_HUB_OFFLINE")));
+  EXPECT_EQ(show("chronos2"), "t5 builtin inactive");
+  EXPECT_EQ(show("timesfm_2_5"), "timesfm builtin inactive");
+  wire::Status status;
+  DataNode(address).client.createTuningTask(status, {});
+  EXPECT_THAT(DataNode::text_of(status),
+              AllOf(StartsWith("1505"), HasSubstr("does not fine-tune")));
+}
+
+TEST_F(IotdbModels, BuiltInWeightsOfIotdbsOwnAiNodeAreUsed) {
+  SKIP_WITHOUT_MODEL(kSmallModel);
+  inherit("builtin/chronos_bolt_tiny", find_weights(kSmallModel).value_or(LocalModel()).folder);
+  const TempFolder timer;
+  inherit("builtin/timer_xl", write_random_model(small_config("timer"), timer).folder);
+  inherit("builtin/chronos2", tuned_folder);
+  serve_offline();
+  DataNode data(address);
+  EXPECT_EQ(show("chronos_bolt_tiny"), "t5 builtin active");
+  EXPECT_THAT(data.forecast("chronos_bolt_tiny", kBlock, 4), SizeIs(4));
+  EXPECT_THAT(data.forecast("timer_xl", kBlock, 4),
+              Ne(data.forecast("timer_xl", kBlock, 4, {{"revin", "false"}})));
+  EXPECT_THAT(data.refusal("timer_xl", kBlock, 4, {{"quantile", "0.9"}}), HasSubstr("no quantile"));
+  EXPECT_EQ(show("timer_xl"), "timer builtin active");
+  EXPECT_THAT(drop("timer_xl"), StartsWith("1506"));
+  // Other weights do not pass for those of a pinned model.
+  EXPECT_THAT(data.refusal("chronos2", kBlock, 4), HasSubstr("no intact copy"));
+}
+
+TEST_F(IotdbModels, ItsUserDefinedModelsAreUsedIfTheyAreOfAKnownFamily) {
+  const std::string known = inherit("user_defined/known", tuned_folder);
+  replace_file(inherit("user_defined/coded", tuned_folder) + "/config.json",
+               R"({"model_type": "mantis", "hub_mixin_cls": "m.Mantis"})");
+  serve_offline();
+  EXPECT_EQ(show("known"), "custom_t5 user_defined active");
+  EXPECT_THAT(DataNode(address).forecast("known", kBlock, 4), SizeIs(4));
+  EXPECT_EQ(show("coded"), "mantis user_defined inactive");
+  EXPECT_THAT(DataNode(address).refusal("coded", kBlock, 4), HasSubstr("runs no code"));
+  for (const char* id : {"known", "coded"}) EXPECT_EQ(drop(id) + show(id), "200");
+  EXPECT_FALSE(fs::exists(known));
+}
+
+}  // namespace
+}  // namespace ainode::test
