@@ -15,6 +15,8 @@ namespace ainode::test {
 namespace wire = iotdb::wire;
 using Options = std::map<std::string, std::string>;
 
+inline Address free_address() { return Address::parse(LoopbackSocket().address()); }
+
 // A connection as a DataNode keeps them, through Thrift's own client.
 struct DataNode {
   explicit DataNode(const Address& address, bool is_compact = false)
@@ -68,6 +70,38 @@ struct DataNode {
     return status.code == 200 ? "200" : cat(status.code, ": ", status.message);
   }
 
+  std::string load(const std::string& model, const std::vector<std::string>& devices) {
+    return change(&wire::AINodeClient::loadModel, model, devices);
+  }
+  std::string unload(const std::string& model, const std::vector<std::string>& devices) {
+    return change(&wire::AINodeClient::unloadModel, model, devices);
+  }
+  template <typename Call>
+  std::string change(Call call, const std::string& model, const std::vector<std::string>& devices) {
+    wire::LoadRequest request;
+    request.model_id = model;
+    request.device_ids = devices;
+    wire::Status status;
+    (client.*call)(status, request);
+    return text_of(status);
+  }
+
+  // "DEVICE MODEL COUNT, ..."
+  void expect_loaded(const std::string& expected) {
+    std::vector<std::string> rows;
+    const auto matches = [&] {
+      wire::LoadedModelsReply reply;
+      client.showLoadedModels(reply, {});
+      rows.clear();
+      for (const auto& [device, models] : reply.instances) {
+        for (const auto& [model, count] : models)
+          rows.push_back(cat(device, " ", model, " ", count));
+      }
+      return join(rows) == expected;
+    };
+    EXPECT_TRUE(eventually(matches)) << join(rows);
+  }
+
   wire::HeartbeatReply heartbeat(bool wants_load = false) {
     wire::HeartbeatRequest request;
     request.timestamp = 42;
@@ -111,7 +145,7 @@ struct IotdbNode : testing::Test {
     if (HasFailure() && node) std::cerr << node->err();
   }
 
-  const Address address = Address::parse(LoopbackSocket().address());
+  const Address address = free_address();
   // Declared first, so that the home stops the node before it is killed.
   std::optional<RunningCommand> node;
   TestHome home;

@@ -1,4 +1,4 @@
-#include <csignal>
+
 #include <filesystem>
 
 #include "tests/iotdb/mock_config_node.h"
@@ -73,7 +73,7 @@ TEST_F(Joining, TakesOverFromIotdbsOwnAiNodeAndLeavesItsFileUsable) {
 }
 
 TEST_F(Joining, ServesWhileTheConfigNodeIsAwayThenFollowsItToTheLeader) {
-  const Address seed = Address::parse(LoopbackSocket().address());
+  const Address seed = free_address();
   start(seed);
   EXPECT_TRUE(eventually([&] { return has_logged("keeps trying"); }));
   EXPECT_THAT(DataNode(address).forecast("naive_forecaster", make_block(ramp(4)), 1),
@@ -84,9 +84,8 @@ TEST_F(Joining, ServesWhileTheConfigNodeIsAwayThenFollowsItToTheLeader) {
   wire::Status redirect = leaderless;
   redirect.__set_redirect(MockConfigNode::location_of(0, leader.address).end_point);
   leader.state()->statuses.emplace_back().code = 1014;
-  MockConfigNode follower(seed);
-  follower.state()->replies = {"not Thrift"};
-  follower.state()->statuses = {leaderless, redirect, redirect};
+  const MockConfigNode follower(
+      seed, {.statuses = {leaderless, redirect, redirect}, .replies = {"not Thrift"}});
   expect_joined(2);
   EXPECT_THAT(leader.state()->calls, ElementsAre("register", "register"));
 }

@@ -27,8 +27,9 @@ class MockConfigNode final : public wire::ConfigNodeIf, public FrameHandler {
     std::vector<std::string> frames;
   };
 
-  explicit MockConfigNode(Address own = Address::parse(LoopbackSocket().address()))
-      : address(std::move(own)) {}
+  MockConfigNode() : MockConfigNode(free_address(), {}) {}
+  MockConfigNode(Address own, State initial)
+      : address(std::move(own)), state_(std::move(initial)) {}
 
   // Holds the lock until the end of the expression.
   std::shared_ptr<State> state() {

@@ -44,36 +44,6 @@ struct IotdbModels : IotdbNode {
     return DataNode::text_of(status);
   }
 
-  std::string change(auto call, const std::string& id, std::vector<std::string> devices) const {
-    wire::LoadRequest request;
-    request.model_id = id;
-    request.device_ids = std::move(devices);
-    wire::Status status;
-    (DataNode(address).client.*call)(status, request);
-    return DataNode::text_of(status);
-  }
-  std::string load(const std::string& id, std::vector<std::string> devices) const {
-    return change(&wire::AINodeClient::loadModel, id, std::move(devices));
-  }
-  std::string unload(const std::string& id, std::vector<std::string> devices) const {
-    return change(&wire::AINodeClient::unloadModel, id, std::move(devices));
-  }
-
-  void expect_loaded(const std::string& expected) const {
-    std::vector<std::string> rows;
-    const auto matches = [&] {
-      wire::LoadedModelsReply reply;
-      DataNode(address).client.showLoadedModels(reply, {});
-      rows.clear();
-      for (const auto& [device, models] : reply.instances) {
-        for (const auto& [model, count] : models)
-          rows.push_back(cat(device, " ", model, " ", count));
-      }
-      return join(rows) == expected;
-    };
-    EXPECT_TRUE(eventually(matches)) << join(rows);
-  }
-
   // Returns the folder, under the models folder of IoTDB's own AINode.
   std::string inherit(const std::string& place, const std::string& from) const {
     std::string folder = home.folder() / ("theirs/" + place);
@@ -104,35 +74,38 @@ struct IotdbModels : IotdbNode {
 
 TEST_F(IotdbModels, AModelIsCreatedLoadedUsedAndDropped) {
   serve(cat("[models]\nadd_from = ['", tuned_folder, "']"));
+  DataNode data(address);
   EXPECT_EQ(create("mine", "file://" + tuned_folder), "200");
   EXPECT_EQ(show("mine"), "custom_t5 user_defined active");
-  EXPECT_THAT(DataNode(address).forecast("mine", kBlock, 4), SizeIs(4));
-  expect_loaded("");
-  EXPECT_EQ(load("mine", {"cpu"}), "200");
-  EXPECT_EQ(load("holtwinters", {"cpu"}), "200");
-  EXPECT_EQ(load("naive_forecaster", {"cpu"}), "200");
-  expect_loaded("cpu holtwinters 1, cpu mine 1");
-  EXPECT_EQ(unload("exponential_smoothing", {"cpu"}), "200");
+  EXPECT_THAT(data.forecast("mine", kBlock, 4), SizeIs(4));
+  data.expect_loaded("");
+  EXPECT_EQ(data.load("mine", {"cpu"}), "200");
+  EXPECT_EQ(data.load("holtwinters", {"cpu"}), "200");
+  EXPECT_EQ(data.load("naive_forecaster", {"cpu"}), "200");
+  data.expect_loaded("cpu holtwinters 1, cpu mine 1");
+  EXPECT_EQ(data.unload("exponential_smoothing", {"cpu"}), "200");
   EXPECT_EQ(drop("mine"), "200");
-  expect_loaded("");
+  data.expect_loaded("");
   EXPECT_EQ(show("mine"), "");
-  EXPECT_THAT(DataNode(address).refusal("mine", kBlock, 4), StartsWith("1504"));
+  EXPECT_THAT(data.refusal("mine", kBlock, 4), StartsWith("1504"));
 }
 
 TEST_F(IotdbModels, EachRefusalHasIotdbsCode) {
   serve_offline();
+  DataNode data(address);
   EXPECT_THAT(create("mine", "file://" + tuned_folder),
               AllOf(StartsWith("1505"), HasSubstr("add_from")));
   EXPECT_THAT(create("mine", "hf://owner/name"), AllOf(StartsWith("1505"), HasSubstr("file:///")));
   EXPECT_THAT(create("timer_xl", "file://" + tuned_folder), StartsWith("1503"));
   EXPECT_THAT(drop("sundial"), StartsWith("1506"));
   EXPECT_THAT(drop("../theirs"), StartsWith("1504"));
-  EXPECT_THAT(load("arima", {"0"}), StartsWith("1508"));
-  EXPECT_THAT(load("chronos2", {"cpu"}), AllOf(StartsWith("1509"), HasSubstr("HF_HUB_OFFLINE")));
+  EXPECT_THAT(data.load("arima", {"0"}), StartsWith("1508"));
+  EXPECT_THAT(data.load("chronos2", {"cpu"}),
+              AllOf(StartsWith("1509"), HasSubstr("HF_HUB_OFFLINE")));
   EXPECT_EQ(show("chronos2"), "t5 builtin inactive");
   EXPECT_EQ(show("timesfm_2_5"), "timesfm builtin inactive");
   wire::Status status;
-  DataNode(address).client.createTuningTask(status, {});
+  data.client.createTuningTask(status, {});
   EXPECT_THAT(DataNode::text_of(status),
               AllOf(StartsWith("1505"), HasSubstr("does not fine-tune")));
 }
@@ -165,7 +138,10 @@ TEST_F(IotdbModels, ItsUserDefinedModelsAreUsedIfTheyAreOfAKnownFamily) {
   EXPECT_THAT(DataNode(address).forecast("known", kBlock, 4), SizeIs(4));
   EXPECT_EQ(show("coded"), "mantis user_defined inactive");
   EXPECT_THAT(DataNode(address).refusal("coded", kBlock, 4), HasSubstr("runs no code"));
-  for (const char* id : {"known", "coded"}) EXPECT_EQ(drop(id) + show(id), "200");
+  for (const char* id : {"known", "coded"}) {
+    EXPECT_EQ(drop(id), "200");
+    EXPECT_EQ(show(id), "");
+  }
   EXPECT_FALSE(fs::exists(known));
 }
 

@@ -5,6 +5,7 @@
 
 #include "ainode/base/paths.h"
 #include "tests/fake_gpu/fake_gpu.h"
+#include "tests/iotdb/iotdb_node.h"
 #include "tests/support/forecasts.h"
 
 namespace ainode::test {
@@ -138,6 +139,30 @@ TEST_F(GpuTest, StepsShrinkWhenAnotherProgramTakesMemoryAndRecoverWhenItLeaves) 
   leave_free("GPU-1", kGiB);
   EXPECT_EQ(forecast({wave(2000)}).at(0).status, "ok");
   EXPECT_EQ(pool().restarts, 0);
+}
+
+TEST_F(GpuTest, IotdbKnowsEachGpuByItsNumber) {
+  const TestHome own_home;
+  const Address address = free_address();
+  const LoopbackSocket silent_seed;
+  const std::string properties = folder.write(
+      "ainode.properties",
+      cat("ain_rpc_port=", address.port, "\nain_seed_config_node=", silent_seed.address()));
+  ChildProcess node({{folder / "bin/ainode", "serve", "--config", properties},
+                     {"LD_LIBRARY_PATH=" + installed_file("tests/fake_gpu")}});
+  ASSERT_TRUE(eventually([&] { return std::filesystem::exists(own_home.folder() / "node.sock"); }));
+  DataNode data(address);
+  wire::DevicesReply devices;
+  data.client.showAIDevices(devices);
+  EXPECT_EQ(devices.types, (Options{{"0", "cuda"}, {"1", "cuda"}, {"cpu", "cpu"}}));
+  EXPECT_EQ(data.load(kSmallModel, {"0", "1"}), "200");
+  data.expect_loaded("0 chronos_bolt_tiny 1, 1 chronos_bolt_tiny 1");
+  EXPECT_EQ(data.unload(kSmallModel, {"0"}), "200");
+  data.expect_loaded("1 chronos_bolt_tiny 1");
+  EXPECT_EQ(data.forecast(kSmallModel, make_block(ramp(32)), 4).size(), 4);
+  EXPECT_THAT(data.load("arima", {"1"}), HasSubstr("1509"));
+  EXPECT_EQ(run_ainode({"stop"}).exit_code, 0);
+  EXPECT_EQ(node.wait().code, 0);
 }
 
 }  // namespace
