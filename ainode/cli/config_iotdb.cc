@@ -23,8 +23,11 @@ class PropertiesFile {
   std::string text(const std::string& key, const std::string& otherwise) const {
     return has(key) ? properties_.at(key).value : otherwise;
   }
+  // IoTDB's own AINode starts a relative one at its working folder, which is usually its home.
   std::string path(const std::string& key, const std::string& otherwise) const {
-    return in_home(text(key, otherwise));
+    std::error_code absent;
+    const bool is_here = has(key) && fs::is_directory(text(key, ""), absent);
+    return is_here ? absolute_path(text(key, "")) : in_home(text(key, otherwise));
   }
   std::string in_home(const std::string& path) const { return absolute_path(home_ / path); }
 
@@ -87,10 +90,23 @@ iotdb::Options read_options(const PropertiesFile& file) {
   return options;
 }
 
+// Errors name keys such as max_horizon under [limits], which would be passed over here.
+void refuse_tables(std::string_view text, const std::string& source) {
+  int number = 0;
+  for (const std::string_view line : split(text, '\n')) {
+    ++number;
+    if (!trim(line).starts_with('[')) continue;
+    fail_invalid(source, ":", number, ": ", shorten(trim(line), 40),
+                 " belongs in a TOML file; take it out, and ",
+                 "start from the one that `ainode config check --config ", source, "` then prints");
+  }
+}
+
 }  // namespace
 
 Config parse_iotdb_properties(std::string_view text, const std::string& source,
                               const Machine& machine, bool uses_gpus) {
+  refuse_tables(text, source);
   const PropertiesFile file(text, source);
   std::string devices = "[[device]]\nname = \"cpu\"\n";
   for (size_t gpu = 0, gpus = uses_gpus ? machine.gpus().size() : 0; gpu < gpus; ++gpu)

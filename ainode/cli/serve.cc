@@ -90,7 +90,7 @@ class Node {
       AINODE_LOG(WARNING) << "IoTDB's protocol has no login; let only the cluster's machines reach "
                           << options.listen.to_string();
     }
-    iotdb_->join();
+    iotdb_->start_joining();
   }
 
   // Throws an Error if IoTDB's cluster rejects the node.
@@ -210,7 +210,7 @@ void serve(const std::optional<std::string>& config_path) {
     require_listening(node.server().listen_for_monitors(*address, config.tls.context), *address);
   }
   if (config.iotdb) node.serve_iotdb(*config.iotdb);
-  if (!needs_listen || !config.listen.is_own_node()) node.serve_own_user_too();
+  if (config.iotdb || !config.listen.is_own_node()) node.serve_own_user_too();
   if (!config.listen.is_local() && !config.tls.context) {
     AINODE_LOG(WARNING) << "tokens and series cross the network unencrypted; [tls] prevents that";
   }

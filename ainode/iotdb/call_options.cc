@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ainode/base/error.h"
+#include "ainode/series/rules.h"
 
 namespace ainode::iotdb {
 namespace {
@@ -21,9 +22,10 @@ std::string_view unquote(std::string_view text) {
   return is_quoted ? trim(text.substr(1, text.size() - 2)) : text;
 }
 
-int64_t read_integer(std::string_view key, std::string_view value) {
-  if (const std::optional<int64_t> number = parse_integer(value)) return *number;
-  reject(key, "a whole number", value);
+int64_t read_integer(std::string_view key, std::string_view value, int64_t lowest) {
+  if (const std::optional<int64_t> number = parse_integer(value); number && *number >= lowest)
+    return *number;
+  reject(key, cat("a whole number, at least ", lowest), value);
 }
 
 double read_number(std::string_view key, std::string_view value) {
@@ -71,8 +73,10 @@ CallOptions::CallOptions(const std::map<std::string, std::string>& given) {
 void CallOptions::read(std::string_view spelled_key, std::string_view value) {
   const std::string key = lower_case(shorten(unquote(spelled_key), 64));
   value = unquote(value);
+  // Python's word for the default.
+  if (value == "None") return;
   if (key == "outputlength" || key == "output_length") {
-    output_length = read_integer(spelled_key, value);
+    output_length = read_integer(spelled_key, value, 1);
   } else if (key == "quantile") {
     wants_mean = lower_case(value) == "mean";
     quantile = wants_mean ? std::nullopt : std::optional(read_level(key, value));
@@ -81,11 +85,11 @@ void CallOptions::read(std::string_view spelled_key, std::string_view value) {
   } else if (key == "max_value") {
     max_value = read_number(key, value);
   } else if (key == "context" || key == "context_length" || key == "window_length") {
-    context = read_integer(key, value);
+    context = read_integer(key, value, kFewestValues);
   } else if (key == "season" || key == "sp") {
-    season = read_integer(key, value);
+    season = read_integer(key, value, 1);
   } else if (key == "num_samples" || key == "seed") {
-    model_options[key] = cat(read_integer(key, value));
+    model_options[key] = cat(read_integer(key, value, key == "seed" ? 0 : 1));
   } else if (key == "revin") {
     model_options[key] = read_word(key, value, {"true", "false"});
   } else if (key == "strategy") {

@@ -27,9 +27,13 @@ Series take_series(TsBlock& input, const CatalogueEntry& model) {
         "the model '", model.id, "' reads one series, and the input has ", input.columns.size(),
         "; select one, or use chronos2, which takes the others as covariates of the first");
   }
+  // SQL's remedy for these, NULL, would reach the node as 0.
+  for (Covariate& column : input.columns)
+    std::ranges::replace_if(column.numbers, [](double number) { return std::isinf(number); }, NAN);
   Series series{.values = std::move(input.columns.front().numbers)};
   if (std::ranges::none_of(series.values, is_present))
-    fail_invalid("every value of the series to forecast is NULL; select rows that have one");
+    fail_invalid(
+        "every value of the series to forecast is NULL or not finite; select rows that have one");
   for (size_t i = 1; i < input.columns.size(); ++i)
     merge_equal_categories(series.covariates.emplace_back(std::move(input.columns[i])));
   return series;
@@ -82,17 +86,15 @@ std::vector<double> run_forecast(Jobs& jobs, ForecastCall call,
   if (call.horizon < 1)
     fail_invalid("the output length must be at least 1, but it is ", call.horizon);
   Series series = take_series(call.input, call.model);
+  const int64_t context =
+      std::min(call.options.context.value_or(INT64_MAX), call.model.traits.context_limit);
+  std::optional<Placement> on_grid = place_on_grid(call.input.times, context);
+  Placement placement = on_grid ? std::move(*on_grid) : place_in_order(call.input.times);
+  series.times = std::move(placement.steps);
   Forecast result;
-  const auto run = [&](Placement placement) {
-    series.times = std::move(placement.steps);
-    jobs.run(
-        job_options(call, series, placement.season), std::span(&series, 1),
-        [&](const Forecast& answer) { result = answer; }, on_wait);
-  };
-  std::optional<Placement> on_grid = place_on_grid(call.input.times);
-  if (on_grid) run(std::move(*on_grid));
-  // After a long outage, the steps that a model reads may hold too few of the rows.
-  if (!on_grid || result.status == SeriesStatus::kTooShort) run(place_in_order(call.input.times));
+  jobs.run(
+      job_options(call, series, placement.season), std::span(&series, 1),
+      [&](const Forecast& answer) { result = answer; }, on_wait);
   return chosen_line(call, result);
 }
 

@@ -20,7 +20,7 @@ struct Shared {
 
   const Options options;
   const NodeParts node;
-  Models models{options.models_dir, node.sources, node.admin};
+  Models models{options.models_dir, node.sources, node.admin, node.jobs};
   Loader loader{node.admin, node.pools};
   LoadSampler load_sampler{options.system_dir};
   Membership membership{options};

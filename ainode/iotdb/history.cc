@@ -33,9 +33,25 @@ std::vector<int64_t> distinct(std::vector<int64_t> numbers) {
   return numbers;
 }
 
+// `steps` are those that have a row, ascending.
+bool is_useful(const std::vector<int64_t>& steps, int64_t rows, int64_t context) {
+  // Otherwise the rows are of several series, or events.
+  const bool has_own_steps = 10 * std::ssize(steps) >= 9 * rows;
+  // Otherwise the step is only the clock's resolution, far below that by which IoTDB stamps the
+  // result.
+  int64_t neighbours = 0;
+  for (size_t i = 1; i < steps.size(); ++i) neighbours += steps[i] - steps[i - 1] == 1 ? 1 : 0;
+  const bool is_dense = 2 * neighbours >= std::ssize(steps) - 1;
+  // Otherwise an outage hides most of what the model could read.
+  const int64_t in_view = steps.end() - std::ranges::upper_bound(steps, steps.back() - context);
+  const int64_t readable = std::min(std::ssize(steps), context);
+  return has_own_steps && is_dense && 2 * in_view >= readable &&
+         in_view >= std::min(readable, kFewestValues);
+}
+
 }  // namespace
 
-std::optional<Placement> place_on_grid(std::span<const int64_t> times) {
+std::optional<Placement> place_on_grid(std::span<const int64_t> times, int64_t context) {
   const Timeline timeline;
   std::vector<int64_t> steps = as_microseconds(times);
   const std::vector<int64_t> sorted = distinct(steps);
@@ -47,7 +63,7 @@ std::optional<Placement> place_on_grid(std::span<const int64_t> times) {
   const int64_t first = grid.slot_of(sorted.front(), Align::kNearest);
   if (grid.slot_of(sorted.back(), Align::kNearest) - first >= kMostSlots) return std::nullopt;
   for (int64_t& step : steps) step = grid.slot_of(step, Align::kNearest) - first;
-  if (distinct(steps).size() * 10 < steps.size() * 9) return std::nullopt;
+  if (!is_useful(distinct(steps), std::ssize(steps), context)) return std::nullopt;
   return Placement{std::move(steps),
                    std::min(default_season(*frequency, timeline.type), kBaselineContext / 2)};
 }

@@ -16,8 +16,8 @@ struct Placement {
 };
 
 // On the grid that the times keep to, so that an absent row leaves a gap. Nothing if there is none,
-// or if many rows would share a step.
-std::optional<Placement> place_on_grid(std::span<const int64_t> times);
+// or if it would serve worse than the rows' order a model that reads the last `context` steps.
+std::optional<Placement> place_on_grid(std::span<const int64_t> times, int64_t context);
 
 // One step for each row, in the order of their times.
 Placement place_in_order(std::span<const int64_t> times);

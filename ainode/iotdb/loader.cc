@@ -1,7 +1,6 @@
 #include "ainode/iotdb/loader.h"
 
 #include <algorithm>
-#include <set>
 
 #include "ainode/base/log.h"
 #include "ainode/iotdb/model_ids.h"
@@ -65,7 +64,8 @@ std::map<std::string, std::map<std::string, int32_t>> Loader::instances(
   }
   const auto add = [&](const std::string& device, const std::string& model, int32_t count) {
     const auto found = counts.find(device_ids_.at(device));
-    if (found != counts.end()) found->second[id_in_iotdb(model)] += count;
+    if (found == counts.end()) return;
+    for (const std::string& id : ids_in_iotdb(model)) found->second[id] += count;
   };
   // These first, so that a load which ends meanwhile is not missed.
   std::unique_lock lock(mutex_);
@@ -73,6 +73,7 @@ std::map<std::string, std::map<std::string, int32_t>> Loader::instances(
     if (!change.is_load || is_ready(change.done)) continue;
     for (const std::string& device : change.devices) add(device, change.model, 0);
   }
+  for (const auto& [device, model] : baselines_) add(device, model, 1);
   lock.unlock();
   for (const PoolStatus& pool : pools_.status().pools) {
     if (!pool.on_demand) add(pool.device, pool.model, pool.state == "ready" ? 1 : 0);
@@ -80,16 +81,18 @@ std::map<std::string, std::map<std::string, int32_t>> Loader::instances(
   return counts;
 }
 
-void Loader::load(const CatalogueEntry& model, const DeviceIds& ids) {
+void Loader::request(const CatalogueEntry& model, const DeviceIds& ids, bool is_load) {
   require_distinct(ids);
   std::vector<std::string> devices = devices_named(ids);
-  // A baseline is always ready, in the node itself.
-  if (model.kind != CatalogueEntry::Kind::kBaseline) start({model.id, std::move(devices), true});
-}
-
-void Loader::unload(const CatalogueEntry& model, const DeviceIds& ids) {
-  require_distinct(ids);
-  start({model.id, devices_named(ids), false});
+  if (model.kind != CatalogueEntry::Kind::kBaseline) {
+    start({model.id, std::move(devices), is_load});
+    return;
+  }
+  const std::scoped_lock lock(mutex_);
+  for (const std::string& device : devices) {
+    baselines_.erase({device, model.id});
+    if (is_load) baselines_.emplace(device, model.id);
+  }
 }
 
 void Loader::start(Change change) {

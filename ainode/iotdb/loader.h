@@ -5,6 +5,7 @@
 #include <list>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,8 +32,12 @@ class Loader {
 
   // These go on in the background, each model's in their order, since a download may outlast
   // IoTDB's patience. They throw the Error that comes in the first two seconds, and log any other.
-  void load(const CatalogueEntry& model, const DeviceIds& ids);
-  void unload(const CatalogueEntry& model, const DeviceIds& ids);
+  void load(const CatalogueEntry& model, const DeviceIds& ids) {
+    request(model, ids, /*is_load=*/true);
+  }
+  void unload(const CatalogueEntry& model, const DeviceIds& ids) {
+    request(model, ids, /*is_load=*/false);
+  }
 
  private:
   struct Change {
@@ -44,6 +49,7 @@ class Loader {
   };
 
   std::vector<std::string> devices_named(const DeviceIds& ids) const;
+  void request(const CatalogueEntry& model, const DeviceIds& ids, bool is_load);
   void start(Change change);
   void carry_out(const Change& change) const;
 
@@ -54,7 +60,10 @@ class Loader {
   std::atomic<bool> is_stopping_ = false;
 
   mutable std::mutex mutex_;
-  std::list<Change> changes_;  // Guarded by mutex_.
+  // Guarded by mutex_.
+  std::list<Change> changes_;
+  // Devices and models. A baseline needs no pool, but a script may wait to see it loaded.
+  std::set<std::pair<std::string, std::string>> baselines_;
 };
 
 }  // namespace ainode::iotdb

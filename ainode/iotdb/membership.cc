@@ -59,7 +59,7 @@ Membership::~Membership() {
   if (joined_.valid()) joined_.wait();
 }
 
-void Membership::join() {
+void Membership::start_joining() {
   if (options_.seed_config_node)
     joined_ = std::async(std::launch::async, [this] { keep_trying(); });
 }
@@ -193,8 +193,13 @@ void Membership::accept(const wire::JoinReply& reply) {
   for (const wire::Location& node : reply.config_nodes)
     joined.config_nodes.push_back(address_of(node.end_point));
   const std::scoped_lock lock(mutex_);
-  identity_ = joined;
-  identity_.write(options_.system_dir);
+  const bool knew_id = std::exchange(identity_, joined).id == joined.id;
+  try {
+    identity_.write(options_.system_dir);
+  } catch (const Error& error) {
+    if (!knew_id) throw;
+    AINODE_LOG(WARNING) << error.what() << "; the next start will know only the seed ConfigNode";
+  }
   AINODE_LOG(INFO) << "joined the IoTDB cluster " << options_.cluster_name << " as node "
                    << reply.ainode_id;
 }

@@ -21,7 +21,7 @@ class Membership {
   ~Membership();
 
   // Call it once, when the node's port is open. Without a seed it does nothing.
-  void join();
+  void start_joining();
   // Why joining failed for good, if it has.
   std::optional<Error> rejection() const;
   // Lets the next start register anew.

@@ -36,9 +36,12 @@ const std::vector<BuiltInId>& built_in_ids() {
   return ids;
 }
 
-std::string id_in_iotdb(const std::string& model) {
-  const auto found = std::ranges::find(built_in_ids(), model, &BuiltInId::model);
-  return found == built_in_ids().end() ? model : found->id;
+std::vector<std::string> ids_in_iotdb(const std::string& model) {
+  std::vector<std::string> ids;
+  for (const BuiltInId& built_in : built_in_ids()) {
+    if (built_in.model == model) ids.push_back(built_in.id);
+  }
+  return ids.empty() ? std::vector{model} : ids;
 }
 
 bool is_lacking(std::string_view id) {

@@ -19,8 +19,8 @@ struct BuiltInId {
 // take.
 const std::vector<BuiltInId>& built_in_ids();
 
-// The first of those for a model of the catalogue, or else its own id.
-std::string id_in_iotdb(const std::string& model);
+// Those of a model of the catalogue, or else its own id.
+std::vector<std::string> ids_in_iotdb(const std::string& model);
 
 // Whether IoTDB's own AINode has a model of that id, and this node none.
 bool is_lacking(std::string_view id);

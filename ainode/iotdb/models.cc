@@ -53,7 +53,10 @@ std::unique_lock<std::mutex> wait_for_lock(std::mutex& mutex, const Models::OnWa
 }  // namespace
 
 std::optional<std::string> Models::look_up(const std::string& id) const {
-  if (sources_.catalogue.has_added(id) || find_built_in(id) != nullptr) return id;
+  const bool is_built_in = find_built_in(id) != nullptr;
+  if (!is_built_in && sources_.catalogue.has_added(id)) return id;
+  if (inherited_folder(id)) return std::nullopt;
+  if (is_built_in) return id;
   const auto found = std::ranges::find(built_in_ids(), id, &BuiltInId::id);
   if (found == built_in_ids().end()) return std::nullopt;
   return found->model;
@@ -75,8 +78,9 @@ std::vector<Models::Row> Models::list_inherited() const {
     const std::string id = entry.path().filename();
     const std::optional<std::string> folder = inherited_folder(id);
     if (!folder || look_up(id)) continue;
-    rows.push_back({id, type_in(*folder).value_or(""), kUserDefined,
-                    is_usable(*folder) ? "active" : "inactive"});
+    const bool is_active = find_built_in(id) == nullptr && is_usable(*folder);
+    rows.push_back(
+        {id, type_in(*folder).value_or(""), kUserDefined, is_active ? "active" : "inactive"});
   }
   std::ranges::sort(rows, {}, &Row::id);
   return rows;
@@ -123,7 +127,13 @@ CatalogueEntry Models::find(const std::string& id, const OnWait& on_wait) {
   if (!inherited_folder(id)) fail_unknown(id);
   const std::unique_lock lock = wait_for_lock(inheriting_, on_wait);
   if (const std::optional<std::string> folder = inherited_folder(id); folder && !look_up(id)) {
-    sources_.add(id, *folder, std::nullopt, [&](const auto& /*progress*/) { on_wait(); });
+    if (find_built_in(id) != nullptr)
+      fail_invalid("'", id, "' is also the id of one of ainode's own models; rename the folder ",
+                   *folder);
+    // Not given up with the call, or a slow disk would never get there.
+    sources_.add(id, *folder, std::nullopt, [this](const auto& /*progress*/) {
+      if (jobs_.is_draining()) fail(ErrorCode::kCancelled, "the node is stopping");
+    });
     AINODE_LOG(INFO) << "copied the model " << id << " from " << *folder;
   }
   return sources_.catalogue.find(id);
@@ -151,7 +161,7 @@ void Models::drop(const std::string& id, const OnWait& on_wait) {
   }
   if (!name && !inherited_folder(id)) fail_unknown(id);
   const std::unique_lock lock = wait_for_lock(inheriting_, on_wait);
-  if (sources_.catalogue.has_added(id)) admin_.remove(id, on_wait);
+  if (look_up(id) == id) admin_.remove(id, on_wait);
   // Or the model would come back from there.
   if (const std::optional<std::string> folder = inherited_folder(id)) {
     std::error_code error;

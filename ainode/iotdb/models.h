@@ -24,8 +24,8 @@ class Models {
   };
 
   // The references outlive it.
-  Models(std::string models_dir, const Sources& sources, ModelAdmin& admin)
-      : models_dir_(std::move(models_dir)), sources_(sources), admin_(admin) {}
+  Models(std::string models_dir, const Sources& sources, ModelAdmin& admin, const Jobs& jobs)
+      : models_dir_(std::move(models_dir)), sources_(sources), admin_(admin), jobs_(jobs) {}
 
   std::vector<Row> list() const;
   // These throw an Error. One for an unknown id has kUnknownModel.
@@ -34,7 +34,7 @@ class Models {
   void drop(const std::string& id, const OnWait& on_wait);
 
  private:
-  // The catalogue's name for it, if it is there.
+  // The catalogue's name for it, if it is there. A user's model hides a built-in one.
   std::optional<std::string> look_up(const std::string& id) const;
   std::optional<std::string> inherited_folder(const std::string& id) const;
   std::vector<Row> list_inherited() const;
@@ -43,6 +43,7 @@ class Models {
   const std::string models_dir_;
   const Sources& sources_;
   ModelAdmin& admin_;
+  const Jobs& jobs_;
   // Held while a model is copied from, or deleted in, models_dir_.
   std::mutex inheriting_;
 };

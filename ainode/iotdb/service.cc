@@ -10,23 +10,6 @@ namespace {
 
 namespace thrift = apache::thrift;
 
-struct Call {
-  // Empty if the frame does not begin as a call does.
-  std::string method;
-  int32_t sequence = 0;
-};
-
-Call read_call(std::string_view frame) {
-  Call call;
-  thrift::protocol::TMessageType type = thrift::protocol::T_REPLY;
-  try {
-    Message(frame).protocol()->readMessageBegin(call.method, type, call.sequence);
-  } catch (const thrift::TException&) {
-    return {};
-  }
-  return type == thrift::protocol::T_CALL ? call : Call();
-}
-
 // Each reply is in the protocol of its call.
 class Session final : public FrameHandler {
  public:
@@ -34,7 +17,7 @@ class Session final : public FrameHandler {
       : shared_(shared), room_(room), processor_(make_handler(shared, stream, room)) {}
 
   std::string answer(std::string_view frame) override {
-    method_ = read_call(frame).method;
+    method_ = read_call_head(*Message(frame).protocol()).method;
     if (method_.empty()) throw thrift::TException("it does not begin as a call");
     const Message out(Message::is_compact(frame));
     processor_.process(
@@ -44,7 +27,7 @@ class Session final : public FrameHandler {
   }
 
   std::string refusal(std::string_view head, const Error& error) override {
-    const Call call = read_call(head);
+    const CallHead call = read_call_head(*Message(head).protocol());
     const Message message(Message::is_compact(head));
     thrift::protocol::TProtocol& out = *message.protocol();
     // After an exception a DataNode would send all its rows four more times.
@@ -85,7 +68,7 @@ std::unique_ptr<FrameHandler> Service::open_session(const Stream& stream, CallRo
   return std::make_unique<Session>(*shared_, stream, room);
 }
 
-void Service::join() { shared_->membership.join(); }
+void Service::start_joining() { shared_->membership.start_joining(); }
 
 std::optional<Error> Service::rejection() const { return shared_->membership.rejection(); }
 

@@ -35,7 +35,7 @@ class Service {
   // One connection that speaks thrift/iotdb.thrift. The references outlive it.
   std::unique_ptr<FrameHandler> open_session(const Stream& stream, CallRoom& room);
   // Begins to join the cluster, if one is configured. The port is open by now.
-  void join();
+  void start_joining();
   // Why joining failed for good, if it has.
   std::optional<Error> rejection() const;
 

@@ -98,7 +98,7 @@ void ModelAdmin::drain(const std::string& id, const std::string& device, const O
       wait_for([&] { return !jobs_.is_under_way(job.job_id); }, on_wait);
   }
   std::unique_lock lock(mutex_);
-  pools_.cancel_loads(id);
+  if (device.empty()) pools_.cancel_loads(id);
   lock.unlock();
   std::vector<PoolStatus> leaving = pools_of(id);
   if (!device.empty())

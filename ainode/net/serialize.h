@@ -48,6 +48,23 @@ class MemoryProtocol {
   std::shared_ptr<Protocol> protocol_ = std::make_shared<Protocol>(transport_);
 };
 
+struct CallHead {
+  // Empty if the message does not begin as a call does.
+  std::string method;
+  int32_t sequence = 0;
+};
+
+inline CallHead read_call_head(apache::thrift::protocol::TProtocol& in) {
+  CallHead head;
+  apache::thrift::protocol::TMessageType type = apache::thrift::protocol::T_REPLY;
+  try {
+    in.readMessageBegin(head.method, type, head.sequence);
+  } catch (const apache::thrift::TException&) {
+    return {};
+  }
+  return type == apache::thrift::protocol::T_CALL ? head : CallHead();
+}
+
 template <typename Struct>
 std::string serialize(const Struct& value) {
   const MemoryProtocol protocol;

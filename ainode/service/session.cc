@@ -12,22 +12,13 @@ namespace {
 
 namespace protocol = apache::thrift::protocol;
 
-struct Call {
-  // Without its service. Empty if the frame does not begin as a call does.
-  std::string method;
-  int32_t sequence = 0;
+// Its method is without the service.
+struct Call : CallHead {
   Rights needs = Rights::kForecast;
 };
 
 Call read_call(std::string_view frame) {
-  Call call;
-  protocol::TMessageType type = protocol::T_REPLY;
-  try {
-    MemoryProtocol(frame).get()->readMessageBegin(call.method, type, call.sequence);
-  } catch (const apache::thrift::TException&) {
-    return {};
-  }
-  if (type != protocol::T_CALL) return {};
+  Call call{read_call_head(*MemoryProtocol(frame).get())};
   if (call.method == "handshake") call.needs = Rights::kNone;
   // Whatever names a service, so that no spelling of Admin gets past.
   if (const size_t colon = call.method.rfind(':'); colon != std::string::npos) {

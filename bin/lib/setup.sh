@@ -194,11 +194,13 @@ run_tests() { # PRESET CTEST_ARGUMENT...
 
 # The first run installs the peer, and Thrift's Python library.
 run_bench() { # SCRIPT ARGUMENT...
-  local peers
+  local peers idl
   product_is_current || build_target product
   peers=$(folder_for bench "$root/bench/requirements.txt")
   install_once "$peers" create_venv "$toolchain/bin/python" "$root/bench/requirements.txt"
   mkdir -p "$build/python"
-  "$toolchain/bin/thrift" --gen py -out "$build/python" "$root/thrift/ainode.thrift"
+  for idl in "$root"/thrift/*.thrift; do
+    "$toolchain/bin/thrift" --allow-neg-keys -nowarn --gen py -out "$build/python" "$idl"
+  done
   PYTHONPATH=$build/python exec "$peers/bin/python" "$root/bench/$1" --ainode "$build/bin/ainode" "${@:2}"
 }

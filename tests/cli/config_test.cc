@@ -75,7 +75,7 @@ models_dir = "/m"
   EXPECT_EQ(format_config(parse(printed)), printed);
   EXPECT_FALSE(parse("").iotdb);
   for (const std::string line :
-       {"ain_rpc_port=0", "ain_rpc_address=h:1", "ain_seed_config_node=h",
+       {"ain_rpc_port=0", "[limits]", "ain_rpc_address=h:1", "ain_seed_config_node=h",
         "ain_seed_config_node=a:1,b:2", "ain_thrift_compression_enabled=on"}) {
     EXPECT_THAT(error_of([&] { read("\n" + line); }),
                 HasSubstr("i.properties:2: " + line.substr(0, line.find('='))));

@@ -51,8 +51,9 @@ TEST_F(Iotdb, OptionsAreParsed) {
   EXPECT_THAT(naive({{"strategy", "drift; max_value=33.5;"}}), ElementsAre(33, 33.5));
   EXPECT_THAT(naive({{"strategy", "'Mean'"}, {"window_length", "3"}}), ElementsAre(31, 31));
   EXPECT_THAT(naive({{"sp", "4"}, {"min_value", "29.5"}}), ElementsAre(29.5, 30));
-  EXPECT_THAT(naive({{"revin", "false"}, {"batch_size", "9"}, {"output_length", "5"}}),
-              ElementsAre(32, 32));
+  EXPECT_THAT(
+      naive({{"revin", "false"}, {"batch_size", "9"}, {"sp", "None"}, {"output_length", "5"}}),
+      ElementsAre(32, 32));
   EXPECT_TRUE(has_logged("the option batch_size, which the node ignores"));
 
   for (const auto& [options, cause] : std::vector<std::pair<Options, std::string>>{
@@ -61,7 +62,7 @@ TEST_F(Iotdb, OptionsAreParsed) {
            {{{"context_length", "many"}}, "a whole number"},
            {{{"context", "-1"}}, "at least 3"},
            {{{"strategy", "\"}"}}, "one of last, mean, drift"},
-           {{{"sp", "0"}}, "season"},
+           {{{"sp", "0"}}, "option sp"},
            {{{"min_value", "2"}, {"max_value", "1"}}, "above max_value"}}) {
     EXPECT_THAT(data.refusal("naive_forecaster", kRamp, 2, options),
                 AllOf(StartsWith("1599"), HasSubstr(cause)));
@@ -110,11 +111,13 @@ TEST_F(Iotdb, AbsentRowsAndNullsKeepTheirPlace) {
   const Options drift = {{"strategy", "drift"}};
   EXPECT_THAT(data.forecast("naive_forecaster", make_block({1, 2, 3, NAN, NAN}), 1, drift),
               ElementsAre(6));
+  EXPECT_THAT(data.forecast("naive_forecaster", make_block({1, HUGE_VAL, 3, 4}), 1, drift),
+              ElementsAre(5));
   // Several devices' rows at the same times.
   EXPECT_THAT(data.forecast("naive_forecaster", make_block({1, 1, 2, 2}, {ramp(4)}), 1, drift),
               ElementsAre(5));
   // Back after an outage that is longer than the model's history.
-  EXPECT_EQ(data.forecast(kBolt, make_block({1, 2, 3, 4, 5, 6, 7, 9000}, {sine(8)}), 2),
+  EXPECT_EQ(data.forecast(kBolt, make_block({1, 2, 3, 4, 5, 9000, 9001, 9002}, {sine(8)}), 2),
             data.forecast(kBolt, make_block(sine(8)), 2));
 }
 
@@ -142,7 +145,7 @@ TEST_F(Iotdb, BadInputIsRefusedAndTheNextCallIsAnswered) {
   expect_refusal(make_block({}), 4, "no rows");
   expect_refusal(make_block({1, 2}, {}), 4, "no column");
   expect_refusal(make_block({NAN, NAN, NAN}), 4, "is NULL");
-  expect_refusal(make_block({1, 2, HUGE_VAL, 4}), 4, "infinite");
+
   expect_refusal(kRamp.substr(0, 100), 4, "not a TsBlock");
   expect_refusal(make_block(ramp(5000)), 4, "max_frame_size");
   expect_refusal(from_hex("000000007fffffff0402000000000000000001"), 4, "once it is decoded");
@@ -168,9 +171,9 @@ TEST_F(Iotdb, ManyCallsAreAnsweredBesideIdleConnections) {
   for (auto data = connections.begin(); calls.size() < 32; ++data)
     calls.push_back(std::async(std::launch::async,
                                [data, &block] { return data->forecast(kBolt, block, 96); }));
+  EXPECT_EQ(DataNode(address).heartbeat().status, "Running");
   const std::vector<double> alone = DataNode(address).forecast(kBolt, block, 96);
   for (auto& call : calls) EXPECT_THAT(call.get(), Pointwise(DoubleNear(0.01), alone));
-  EXPECT_EQ(DataNode(address).heartbeat().status, "Running");
 }
 
 TEST_F(Iotdb, AKilledWorkerCostsNoCall) {

@@ -72,6 +72,15 @@ TEST_F(Joining, TakesOverFromIotdbsOwnAiNodeAndLeavesItsFileUsable) {
     EXPECT_THAT(read_file(identity), HasSubstr(line));
 }
 
+TEST_F(Joining, AFileThatCannotBeWrittenMattersOnlyForANewId) {
+  create_folders(identity + ".part");
+  start(leader.address);
+  EXPECT_THAT(wait(), FieldsAre(1, "", HasSubstr(identity)));
+  home.folder().write("data/ainode/system/system.properties", "ainode_id=2");
+  join(leader.address, 2);
+  stop();
+}
+
 TEST_F(Joining, ServesWhileTheConfigNodeIsAwayThenFollowsItToTheLeader) {
   const Address seed = free_address();
   start(seed);

@@ -82,7 +82,9 @@ TEST_F(IotdbModels, AModelIsCreatedLoadedUsedAndDropped) {
   EXPECT_EQ(data.load("mine", {"cpu"}), "200");
   EXPECT_EQ(data.load("holtwinters", {"cpu"}), "200");
   EXPECT_EQ(data.load("naive_forecaster", {"cpu"}), "200");
-  data.expect_loaded("cpu holtwinters 1, cpu mine 1");
+  data.expect_loaded(
+      "cpu exponential_smoothing 1, cpu holtwinters 1, cpu mine 1, cpu naive_forecaster 1");
+  EXPECT_EQ(data.unload("naive_forecaster", {"cpu"}), "200");
   EXPECT_EQ(data.unload("exponential_smoothing", {"cpu"}), "200");
   EXPECT_EQ(drop("mine"), "200");
   data.expect_loaded("");
@@ -143,6 +145,19 @@ TEST_F(IotdbModels, ItsUserDefinedModelsAreUsedIfTheyAreOfAKnownFamily) {
     EXPECT_EQ(show(id), "");
   }
   EXPECT_FALSE(fs::exists(known));
+}
+
+TEST_F(IotdbModels, NoBuiltInModelAnswersForAUsersModelOfTheSameId) {
+  for (const char* id : {"theta", "seasonal_naive"})
+    inherit(cat("user_defined/", id), tuned_folder);
+  serve_offline();
+  DataNode data(address);
+  EXPECT_THAT(data.forecast("seasonal_naive", kBlock, 1), Ne(std::vector{200.0}));
+  EXPECT_EQ(show("seasonal_naive"), "custom_t5 user_defined active");
+  EXPECT_THAT(data.refusal("theta", kBlock, 1), HasSubstr("rename the folder"));
+  EXPECT_EQ(show("theta"), "custom_t5 user_defined inactive");
+  EXPECT_EQ(drop("theta"), "200");
+  EXPECT_EQ(show("theta"), "sktime builtin active");
 }
 
 }  // namespace

@@ -161,7 +161,8 @@ TEST(History, TheUnitOfTheTimesDoesNotMatter) {
     std::vector<int64_t> times;
     for (const int64_t hour : {7, 6, 5, 2, 1, 0})
       times.push_back((1'767'225'600 + 3600 * hour + hour % 3) * per_second);
-    const iotdb::Placement placement = iotdb::place_on_grid(times).value_or(iotdb::Placement());
+    const iotdb::Placement placement =
+        iotdb::place_on_grid(times, 512).value_or(iotdb::Placement());
     EXPECT_THAT(placement.steps, ElementsAre(7, 6, 5, 2, 1, 0));
     EXPECT_EQ(placement.season, 24);
   }
@@ -173,11 +174,20 @@ TEST(History, TimesWithNoGridKeepTheirOrder) {
                                          {5},
                                          {5, 5, 5},
                                          {1000, 1000, 2000, 2000, 3000, 3000},
-                                         {1, 2, 3, 4, 5, 6, 1'767'225'600'000}}) {
-    EXPECT_FALSE(iotdb::place_on_grid(times)) << join(times);
+                                         {1, 2, 3, 4, 5, 6, 1'767'225'600'000},
+                                         {1, 2, 3, 4, 5, 6, 7, 8, 900, 901, 902}}) {
+    EXPECT_FALSE(iotdb::place_on_grid(times, 512)) << join(times);
   }
   EXPECT_THAT(iotdb::place_in_order(std::vector<int64_t>{INT64_MAX, 9, -4, 9}).steps,
               ElementsAre(3, 1, 0, 2));
+}
+
+TEST(History, EventsAreNotSpreadOverTheClocksResolution) {
+  std::mt19937_64 random(5);
+  std::vector<int64_t> times = {0};
+  while (times.size() < 500)
+    times.push_back(times.back() + 1000 * static_cast<int64_t>(1 + random() % 15));
+  EXPECT_FALSE(iotdb::place_on_grid(times, 8192));
 }
 
 TEST(History, AnyTimesGetStepsInTheirOrder) {
@@ -189,7 +199,7 @@ TEST(History, AnyTimesGetStepsInTheirOrder) {
     for (int64_t& each : times) each = static_cast<int64_t>(time += step * (1 + random() % 5 / 4));
     std::ranges::sort(times);
     const iotdb::Placement placement =
-        iotdb::place_on_grid(times).value_or(iotdb::place_in_order(times));
+        iotdb::place_on_grid(times, 512).value_or(iotdb::place_in_order(times));
     ASSERT_TRUE(placement.steps.front() == 0 && std::ranges::is_sorted(placement.steps))
         << join(times);
   }
