@@ -363,6 +363,8 @@ struct NodeStatus {
   4: optional i64 jobs
   5: optional list<DeviceStatus> devices
   6: optional list<PoolStatus> pools
+  /** If the node serves IoTDB: where, and whether it has joined the cluster. For people. */
+  7: optional string iotdb
 }
 
 service Admin {

@@ -40,7 +40,7 @@ constexpr std::array<Orders, 18> kMoves = {{{0, 0, -1, 0},
 // Filter steps times the model's order, over a whole search: about a second's worth.
 constexpr double kMostWork = 1.5e9;
 
-struct Model {
+struct Candidate {
   Orders orders{};
   std::array<std::vector<double>, kPolynomials> partials;
   double aicc = HUGE_VAL;
@@ -58,9 +58,9 @@ struct Model {
   }
 };
 
-class Search {
+class OrderSearch {
  public:
-  Search(const Differencing& differenced, int64_t season)
+  OrderSearch(const Differencing& differenced, int64_t season)
       : values_(differenced.values),
         centred_(differenced.values),
         mean_(mean_of(values_)),
@@ -92,9 +92,9 @@ class Search {
     }
   }
 
-  const Model& best() const { return best_; }
+  const Candidate& best() const { return best_; }
   double mean() const { return best_.orders[kMean] * mean_; }
-  ArmaFilter filter(const Model& model, int64_t horizon = 0) {
+  ArmaFilter filter(const Candidate& model, int64_t horizon = 0) {
     const Polynomial ar = model.product(kAr, kSeasonalAr, season_);
     const Polynomial ma = model.product(kMa, kSeasonalMa, season_);
     const size_t order = std::max(ar.size(), ma.size());
@@ -108,14 +108,14 @@ class Search {
       if (orders[i] < least_[i] || orders[i] > most_[i]) return false;
     }
     if (work_ > kMostWork || !tried_.insert(orders).second) return false;
-    Model model = fit(orders);
+    Candidate model = fit(orders);
     if (model.aicc >= best_.aicc) return false;
     best_ = std::move(model);
     return true;
   }
 
   // From the best model's partial autocorrelations, which change little with the order.
-  Model fit(const Orders& orders) {
+  Candidate fit(const Orders& orders) {
     constexpr double kBound = 0.999;
     std::vector<Parameter> parameters;
     for (int part = 0; part < kPolynomials; ++part) {
@@ -123,7 +123,7 @@ class Search {
       starts.resize(orders[part]);
       for (const double start : starts) parameters.push_back({start, -kBound, kBound, 0.1});
     }
-    Model model{orders};
+    Candidate model{orders};
     const Minimum minimum = minimize(
         [&](Values point) {
           model.set_partials(point);
@@ -149,7 +149,7 @@ class Search {
   Orders least_{};
   Orders most_{};
   std::set<Orders> tried_;
-  Model best_;
+  Candidate best_;
   double work_ = 0;
 };
 
@@ -158,9 +158,9 @@ class Search {
 NormalForecast arima(Values history, int64_t season, int64_t horizon) {
   std::vector<double> values = filled_seasonally(history, season);
   const Differencing differenced(values, season);
-  Search search(differenced, season);
+  OrderSearch search(differenced, season);
   search.run();
-  const Model& model = search.best();
+  const Candidate& model = search.best();
   const ArmaFilter filter = search.filter(model, horizon);
 
   // What fills a gap has next to no error, and so must not count.

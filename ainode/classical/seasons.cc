@@ -20,10 +20,10 @@ std::vector<double> moving_average(Values values, size_t width) {
   return averages;
 }
 
-enum class Fit : uint8_t { kLevel, kLine };
+enum class LocalShape : uint8_t { kLevel, kLine };
 
 // A tricube-weighted fit to the `width` nearest values, at `place`, which may lie just outside.
-double loess_at(Values values, int64_t width, Fit fit, int64_t place) {
+double loess_at(Values values, int64_t width, LocalShape shape, int64_t place) {
   const int64_t count = std::ssize(values);
   const int64_t first =
       std::clamp<int64_t>(place - width / 2, 0, std::max<int64_t>(count - width, 0));
@@ -48,7 +48,7 @@ double loess_at(Values values, int64_t width, Fit fit, int64_t place) {
   }
   const double spread = sum_xx - sum_x * sum_x / weights;
   const double slope =
-      fit == Fit::kLine && spread > 1e-9 ? (sum_xy - sum_x * sum_y / weights) / spread : 0;
+      shape == LocalShape::kLine && spread > 1e-9 ? (sum_xy - sum_x * sum_y / weights) / spread : 0;
   return values[first] + (sum_y - slope * sum_x) / weights;
 }
 
@@ -57,8 +57,8 @@ std::vector<double> smoothed(Values values, int64_t width) {
   std::vector<double> curve(values.size(), NAN);
   const int64_t last = std::ssize(values) - 1;
   for (int64_t i = 0; i < last; i += (width + 9) / 10)
-    curve[i] = loess_at(values, width, Fit::kLine, i);
-  curve[last] = loess_at(values, width, Fit::kLine, last);
+    curve[i] = loess_at(values, width, LocalShape::kLine, i);
+  curve[last] = loess_at(values, width, LocalShape::kLine, last);
   return without_gaps(curve);
 }
 
@@ -71,7 +71,8 @@ std::vector<double> smoothed_cycles(Values values, int64_t season) {
     std::vector<double> own;
     for (size_t i = point; i < values.size(); i += season) own.push_back(values[i]);
     for (int64_t cycle = -1; cycle <= std::ssize(own); ++cycle) {
-      cycles[(cycle + 1) * season + point] = loess_at(own, kSeasonsSmoothed, Fit::kLevel, cycle);
+      cycles[(cycle + 1) * season + point] =
+          loess_at(own, kSeasonsSmoothed, LocalShape::kLevel, cycle);
     }
   }
   return cycles;

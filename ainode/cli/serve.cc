@@ -63,7 +63,8 @@ class Node {
         jobs_(config_.jobs, loop_, registry_, pools_),
         models_(config_.models, registry_, pools_, jobs_),
         server_({jobs_, models_, pools_, metrics_, config_.jobs.limits, config_.auth,
-                 stop_this_process}) {}
+                 stop_this_process,
+                 [this] { return iotdb_ ? std::optional(iotdb_->describe()) : std::nullopt; }}) {}
 
   Server& server() { return server_; }
 
@@ -77,6 +78,7 @@ class Node {
     }
   }
 
+  // Call it before any other listener reads iotdb_.
   void serve_iotdb(const iotdb::Options& options) {
     iotdb_ = std::make_unique<iotdb::Service>(
         options, iotdb::NodeParts{jobs_, models_, pools_, registry_.sources(), config_.jobs.limits,
@@ -90,12 +92,12 @@ class Node {
       AINODE_LOG(WARNING) << "IoTDB's protocol has no login; let only the cluster's machines reach "
                           << options.listen.to_string();
     }
-    iotdb_->start_joining();
   }
 
   // Throws an Error if IoTDB's cluster rejects the node.
   void run(const std::optional<LogFile>& log, bool leaves_when_idle) {
     AINODE_LOG(INFO) << "ainode " << AINODE_VERSION << " is serving as process " << getpid();
+    if (iotdb_) iotdb_->start_joining();
     for (const PoolOptions& pool : config_.pools.pools)
       registry_.fetch(registry_.catalogue().find(pool.model));
     Clock::time_point last_retry = Clock::now();
@@ -202,6 +204,7 @@ void serve(const std::optional<std::string>& config_path) {
   if (!config.log_file.empty()) log.emplace(config.log_file, config.max_log_bytes);
   start_logging("ainode");
   Node node(signals, config);
+  if (config.iotdb) node.serve_iotdb(*config.iotdb);
   // IoTDB can be served without the user's own socket.
   const bool needs_listen = !config.iotdb || !config.listen.is_own_node();
   if (needs_listen)
@@ -209,7 +212,6 @@ void serve(const std::optional<std::string>& config_path) {
   if (const std::optional<Address>& address = config.metrics_listen) {
     require_listening(node.server().listen_for_monitors(*address, config.tls.context), *address);
   }
-  if (config.iotdb) node.serve_iotdb(*config.iotdb);
   if (config.iotdb || !config.listen.is_own_node()) node.serve_own_user_too();
   if (!config.listen.is_local() && !config.tls.context) {
     AINODE_LOG(WARNING) << "tokens and series cross the network unencrypted; [tls] prevents that";

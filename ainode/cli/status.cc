@@ -24,7 +24,8 @@ std::string as_json_text(const api::NodeStatus& node, const Address& address) {
                     {"state", node.state},
                     {"jobs", node.jobs},
                     {"devices", devices},
-                    {"pools", as_json(rows_of(node.pools))}};
+                    {"pools", as_json(rows_of(node.pools))},
+                    {"iotdb", node.__isset.iotdb ? Json(node.iotdb) : Json()}};
   return format_json(all);
 }
 
@@ -52,7 +53,8 @@ std::string as_text(const api::NodeStatus& node, const Address& address) {
   }
   return cat("ainode ", node.node_version, " is ", node.state, " at ", address.to_string(),
              " (pid ", node.pid, "), with ", node.jobs, node.jobs == 1 ? " job" : " jobs",
-             " open.\n\n", format_table(devices), "\n", describe_pools(node.pools));
+             " open.\n", node.__isset.iotdb ? cat("As IoTDB's AINode ", node.iotdb, ".\n") : "",
+             "\n", format_table(devices), "\n", describe_pools(node.pools));
 }
 
 }  // namespace

@@ -72,6 +72,11 @@ std::optional<Error> Membership::rejection() const try {
   return as_error(error);
 }
 
+std::string Membership::describe() const {
+  const std::scoped_lock lock(mutex_);
+  return options_.seed_config_node ? state_ : "joins no cluster";
+}
+
 void Membership::note_removal() {
   const std::scoped_lock lock(mutex_);
   identity_.is_removed = true;
@@ -105,9 +110,15 @@ void Membership::keep_trying() {
                      : cat(reply.status.code, ": ", shorten(reply.status.message, 200));
     } catch (const ConnectionLost& error) {
       obstacle = error.what();
+      // Which is all that a ConfigNode does about a call in the other protocol.
+      if (obstacle.find("closed") != std::string::npos)
+        obstacle += "; check that ain_thrift_compression_enabled, or compact, is as in the cluster";
     }
     const std::string line = cat("cannot join through the ConfigNode at ", config_node.to_string(),
                                  " yet (", obstacle, "); the node keeps trying");
+    lock.lock();
+    state_ = line;
+    lock.unlock();
     if (!is_stopping_ && logged.size() < 100 && logged.insert(line).second)
       AINODE_LOG(WARNING) << line;
     for (const Clock::time_point end = seconds_from_now(kPauseSeconds);
@@ -200,22 +211,24 @@ void Membership::accept(const wire::JoinReply& reply) {
     if (!knew_id) throw;
     AINODE_LOG(WARNING) << error.what() << "; the next start will know only the seed ConfigNode";
   }
-  AINODE_LOG(INFO) << "joined the IoTDB cluster " << options_.cluster_name << " as node "
-                   << reply.ainode_id;
+  state_ = cat("joined the IoTDB cluster ", options_.cluster_name, " as node ", reply.ainode_id);
+  AINODE_LOG(INFO) << state_;
 }
 
 void Membership::fail_rejected(const wire::Status& status) const {
   const std::string path = Identity::path_in(options_.system_dir);
-  const std::string remedy =
-      has_code(status, Code::kAnotherAiNode)
-          ? cat("A cluster has one AINode: stop the other and copy its system.properties to ", path,
-                ", or run REMOVE AINODE")
-          : cat("Check that the cluster's name is '", options_.cluster_name, "'",
-                file_size(path)
-                    ? cat(". If this node was removed, or the cluster is a new one, delete ", path)
-                    : "");
+  // The ConfigNode's own remedies name the files of other kinds of node.
   const std::string_view cause =
-      std::string_view(status.message).substr(0, status.message.find('\n'));
+      trim(std::string_view(status.message).substr(0, status.message.find("Possible solutions")));
+  std::string remedy = "Check the node's address, and what SHOW AINODES lists";
+  if (has_code(status, Code::kAnotherAiNode)) {
+    remedy = cat("A cluster has one AINode: stop the other and copy its system.properties to ",
+                 path, ", or run REMOVE AINODE");
+  } else if (cause.find("ClusterName") != std::string_view::npos) {
+    remedy = cat("Change cluster_name from '", options_.cluster_name, "' to the cluster's");
+  } else if (file_size(path)) {
+    remedy = cat("If this node was removed, or the cluster is a new one, delete ", path);
+  }
   fail(ErrorCode::kPermissionDenied, "IoTDB's ConfigNode rejected the node with ", status.code,
        " (", shorten(cause, 400), "). ", remedy);
 }

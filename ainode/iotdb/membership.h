@@ -24,6 +24,8 @@ class Membership {
   void start_joining();
   // Why joining failed for good, if it has.
   std::optional<Error> rejection() const;
+  // How far joining has got, for people.
+  std::string describe() const;
   // Lets the next start register anew.
   void note_removal();
 
@@ -41,7 +43,8 @@ class Membership {
 
   const Options& options_;
   mutable std::mutex mutex_;
-  Identity identity_;  // Guarded by mutex_.
+  Identity identity_;                             // Guarded by mutex_.
+  std::string state_ = "is joining the cluster";  // Guarded by mutex_.
   std::atomic<bool> is_stopping_ = false;
   std::shared_future<void> joined_;
 };

@@ -1,10 +1,13 @@
 #include "ainode/iotdb/models.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <thread>
 
 #include "ainode/base/log.h"
+#include "ainode/base/paths.h"
 #include "ainode/iotdb/model_ids.h"
 #include "ainode/iotdb/status.h"
 #include "ainode/spec/config_json.h"
@@ -44,6 +47,13 @@ bool is_usable(const std::string& folder) try {
   return false;
 }
 
+// Not the time of modification, which IoTDB's own AINode keeps when it copies a model.
+std::pair<int64_t, int64_t> changed_at(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return {INT64_MAX, 0};
+  return {status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+}
+
 std::unique_lock<std::mutex> wait_for_lock(std::mutex& mutex, const Models::OnWait& on_wait) {
   std::unique_lock lock(mutex, std::defer_lock);
   for (; !lock.try_lock(); std::this_thread::sleep_for(Milliseconds(20))) on_wait();
@@ -51,6 +61,27 @@ std::unique_lock<std::mutex> wait_for_lock(std::mutex& mutex, const Models::OnWa
 }
 
 }  // namespace
+
+Models::Models(std::string models_dir, const Sources& sources, ModelAdmin& admin, const Jobs& jobs)
+    : models_dir_(std::move(models_dir)), sources_(sources), admin_(admin), jobs_(jobs) {
+  for (const std::string& id : sources_.catalogue.ids()) remove_if_outdated(id);
+}
+
+void Models::remove_if_outdated(const std::string& id) try {
+  const std::optional<std::string> folder = inherited_folder(id);
+  if (!folder || !sources_.catalogue.has_added(id)) return;
+  const CatalogueEntry copy = sources_.catalogue.find(id);
+  const auto has_changed = [&](const ModelFile& file) {
+    return changed_at(cat(*folder, "/", file.name)) >
+           changed_at(cat(sources_.catalogue.folder_of(id), "/", file.name));
+  };
+  if (copy.origin != absolute_path(*folder) || std::ranges::none_of(copy.files, has_changed))
+    return;
+  admin_.remove(id, [] {});
+  AINODE_LOG(INFO) << *folder << " has changed, and will be copied again";
+} catch (const Error& error) {
+  AINODE_LOG(WARNING) << "the model " << id << " may differ from IoTDB's: " << error.what();
+}
 
 std::optional<std::string> Models::look_up(const std::string& id) const {
   const bool is_built_in = find_built_in(id) != nullptr;

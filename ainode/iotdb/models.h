@@ -12,7 +12,7 @@ namespace ainode::iotdb {
 // The catalogue as IoTDB sees it: SHOW MODELS, CREATE MODEL and DROP MODEL. Thread-safe.
 //
 // A model that was created on IoTDB's own AINode is listed from that one's folder, and is copied
-// into the catalogue when it is first used.
+// into the catalogue when it is first used, and again if it has changed by the next start.
 class Models {
  public:
   using OnWait = ModelAdmin::OnWait;
@@ -24,8 +24,7 @@ class Models {
   };
 
   // The references outlive it.
-  Models(std::string models_dir, const Sources& sources, ModelAdmin& admin, const Jobs& jobs)
-      : models_dir_(std::move(models_dir)), sources_(sources), admin_(admin), jobs_(jobs) {}
+  Models(std::string models_dir, const Sources& sources, ModelAdmin& admin, const Jobs& jobs);
 
   std::vector<Row> list() const;
   // These throw an Error. One for an unknown id has kUnknownModel.
@@ -38,6 +37,7 @@ class Models {
   std::optional<std::string> look_up(const std::string& id) const;
   std::optional<std::string> inherited_folder(const std::string& id) const;
   std::vector<Row> list_inherited() const;
+  void remove_if_outdated(const std::string& id);
   [[noreturn]] void fail_unknown(const std::string& id) const;
 
   const std::string models_dir_;

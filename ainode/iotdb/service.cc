@@ -70,6 +70,10 @@ std::unique_ptr<FrameHandler> Service::open_session(const Stream& stream, CallRo
 
 void Service::start_joining() { shared_->membership.start_joining(); }
 
+std::string Service::describe() const {
+  return cat("at ", shared_->options.listen.to_string(), ", it ", shared_->membership.describe());
+}
+
 std::optional<Error> Service::rejection() const { return shared_->membership.rejection(); }
 
 }  // namespace ainode::iotdb

@@ -38,6 +38,8 @@ class Service {
   void start_joining();
   // Why joining failed for good, if it has.
   std::optional<Error> rejection() const;
+  // Its address, and how far joining has got, for people.
+  std::string describe() const;
 
  private:
   std::unique_ptr<Shared> shared_;

@@ -34,7 +34,7 @@ constexpr uint8_t kTimestampCode = 8;
 constexpr int64_t kNullTime = INT64_MIN;
 
 template <typename... Parts>
-[[noreturn]] void reject(const Parts&... cause) {
+[[noreturn]] void reject_block(const Parts&... cause) {
   fail_invalid("the input is not a TsBlock of IoTDB 2.0.8 or later: ", cause...);
 }
 
@@ -55,11 +55,11 @@ class Reader {
     TsBlock block;
     block.times = column(kTypes[kTimestampCode], encodings[0], rows, kNullTime,
                          [this](int64_t /*row*/) { return static_cast<int64_t>(integer(8)); });
-    if (std::ranges::count(block.times, kNullTime) > 0) reject("a time is NULL");
+    if (std::ranges::count(block.times, kNullTime) > 0) reject_block("a time is NULL");
     block.columns = allocate(std::ssize(types), Covariate());
     for (size_t i = 0; i < types.size(); ++i) {
       const auto code = static_cast<uint8_t>(types[i]);
-      if (code >= kTypes.size()) reject("there is no type ", static_cast<int>(code));
+      if (code >= kTypes.size()) reject_block("there is no type ", static_cast<int>(code));
       const Type& type = kTypes.at(code);
       Covariate& out = block.columns[i];
       if (type.encoding == Encoding::kBinary) {
@@ -71,7 +71,8 @@ class Reader {
       }
     }
     if (!unread_.empty())
-      reject("it goes on for ", counted(std::ssize(unread_), "byte"), " after its last column");
+      reject_block("it goes on for ", counted(std::ssize(unread_), "byte"),
+                   " after its last column");
     return block;
   }
 
@@ -89,13 +90,13 @@ class Reader {
     std::vector<Wrapper> wrappers;
     auto encoding = static_cast<Encoding>(encoding_code);
     while (encoding == Encoding::kRun || encoding == Encoding::kDictionary) {
-      if (wrappers.size() == kDeepest) reject("its encodings nest too deep");
+      if (wrappers.size() == kDeepest) reject_block("its encodings nest too deep");
       wrappers.push_back({encoding, rows});
       encoding = static_cast<Encoding>(integer(1));
       rows = wrappers.back().encoding == Encoding::kRun ? 1 : count();
     }
     if (encoding != type.encoding)
-      reject("a ", type.name, " has the encoding ", static_cast<int>(encoding));
+      reject_block("a ", type.name, " has the encoding ", static_cast<int>(encoding));
 
     const std::string_view nulls = integer(1) == 0 ? "" : take(divide_up(rows, 8));
     if (encoding == Encoding::kBits) bits_ = take(divide_up(rows, 8));
@@ -111,11 +112,11 @@ class Reader {
   template <typename Cell>
   std::vector<Cell> unwrap(const Wrapper& wrapper, const std::vector<Cell>& inner) {
     if (wrapper.encoding == Encoding::kRun) return allocate(wrapper.rows, inner.front());
-    if (count() != wrapper.rows) reject("a dictionary has the wrong number of rows");
+    if (count() != wrapper.rows) reject_block("a dictionary has the wrong number of rows");
     std::vector<Cell> cells = allocate(wrapper.rows, Cell());
     for (Cell& cell : cells) {
       const int64_t index = count();
-      if (index >= std::ssize(inner)) reject("a dictionary has no entry ", index);
+      if (index >= std::ssize(inner)) reject_block("a dictionary has no entry ", index);
       cell = inner[index];
     }
     return cells;
@@ -158,7 +159,7 @@ class Reader {
   }
 
   std::string_view take(int64_t bytes) {
-    if (bytes > std::ssize(unread_)) reject("it ends early");
+    if (bytes > std::ssize(unread_)) reject_block("it ends early");
     const std::string_view taken = unread_.substr(0, bytes);
     unread_.remove_prefix(bytes);
     return taken;
@@ -173,7 +174,7 @@ class Reader {
 
   int64_t count() {
     const auto value = static_cast<int32_t>(integer(4));
-    if (value < 0) reject("a count is ", value);
+    if (value < 0) reject_block("a count is ", value);
     return value;
   }
 

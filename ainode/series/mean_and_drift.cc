@@ -7,7 +7,7 @@
 namespace ainode {
 namespace {
 
-struct Mean {
+struct RunningMean {
   void add(double number) { value = std::lerp(value, number, 1 / ++count); }
 
   double value = 0;
@@ -22,8 +22,8 @@ double deviation_of(double root_of_squares, double degrees_of_freedom) {
 }  // namespace
 
 NormalForecast seasonal_mean(std::span<const double> history, int64_t season, int64_t horizon) {
-  Mean overall;
-  std::vector<Mean> means(season);
+  RunningMean overall;
+  std::vector<RunningMean> means(season);
   double degrees_of_freedom = 0;
   for (int64_t i = 0; i < std::ssize(history); ++i) {
     if (!is_present(history[i])) continue;
@@ -37,7 +37,7 @@ NormalForecast seasonal_mean(std::span<const double> history, int64_t season, in
   }
   NormalForecast forecast;
   for (int64_t i = std::ssize(history); i < std::ssize(history) + horizon; ++i) {
-    const Mean& mean = means[i % season].count > 0 ? means[i % season] : overall;
+    const RunningMean& mean = means[i % season].count > 0 ? means[i % season] : overall;
     forecast.centres.push_back(mean.value);
     forecast.deviations.push_back(deviation_of(spread, degrees_of_freedom) *
                                   std::sqrt(1 + 1 / mean.count));

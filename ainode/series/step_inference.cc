@@ -13,7 +13,7 @@ namespace {
 using Unit = Frequency::Unit;
 
 constexpr int64_t kAboutAMonthUs = 24 * kDayUs;
-constexpr double kMostRows = 0.8;
+constexpr double kRegularShare = 0.8;
 constexpr double kNearlyAllRows = 0.9;
 
 template <typename Holds>
@@ -85,7 +85,7 @@ std::optional<double> mean_step(std::span<const int64_t> distances, int64_t gues
     const double count = static_cast<double>(distance) / step;
     return count > 0.5 && std::abs(std::remainder(count, 1.0)) < 1.0 / 3;
   });
-  return regular >= kMostRows ? std::optional(step) : std::nullopt;
+  return regular >= kRegularShare ? std::optional(step) : std::nullopt;
 }
 
 // The roundest step near `mean` that the times stay close to.
@@ -103,7 +103,7 @@ std::optional<Frequency> round_step(const Spacing& spacing, double mean) {
   }
   const bool is_steady = share_of(spacing.distances, [&](int64_t distance) {
                            return std::abs(static_cast<double>(distance) / mean - 1) < 0.25;
-                         }) >= kMostRows;
+                         }) >= kRegularShare;
   return is_steady ? despite_drift : std::nullopt;
 }
 

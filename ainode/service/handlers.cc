@@ -125,6 +125,7 @@ class AdminHandler final : public api::AdminIf {
       reply.__set_jobs(services_.jobs.count());
       reply.__set_devices(to_wire(pools.devices));
       reply.__set_pools(to_wire(pools.pools));
+      if (const auto iotdb = services_.describe_iotdb()) reply.__set_iotdb(*iotdb);
     });
   }
 

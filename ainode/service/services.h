@@ -18,6 +18,8 @@ struct Services {
   const AuthOptions& auth;
   // Called when a client has begun to drain the node. It must not wait.
   std::function<void()> on_stop;
+  // Nothing unless the node serves IoTDB.
+  std::function<std::optional<std::string>()> describe_iotdb;
 };
 
 }  // namespace ainode

@@ -24,13 +24,6 @@ std::string model(std::vector<std::string> arguments, std::vector<std::string> v
   return outcome.out + outcome.err;
 }
 
-api::JobOptions job_for(const std::string& id, int64_t horizon, const std::string& options = "") {
-  api::JobOptions job = integer_job(horizon);
-  job.__set_model(id);
-  job.__set_options(options);
-  return job;
-}
-
 struct ModelCommands : testing::Test {
   static void add(const std::string& id, const std::string& family, const Saving& saving = {}) {
     const TempFolder source;

@@ -76,8 +76,9 @@ struct DataNode {
   std::string unload(const std::string& model, const std::vector<std::string>& devices) {
     return change(&wire::AINodeClient::unloadModel, model, devices);
   }
-  template <typename Call>
-  std::string change(Call call, const std::string& model, const std::vector<std::string>& devices) {
+  using Change = void (wire::AINodeClient::*)(wire::Status&, const wire::LoadRequest&);
+  std::string change(Change call, const std::string& model,
+                     const std::vector<std::string>& devices) {
     wire::LoadRequest request;
     request.model_id = model;
     request.device_ids = devices;

@@ -55,6 +55,7 @@ TEST_F(Joining, RegistersOnceAndThenRestartsWithItsId) {
        {beat.load.cpu_percent, beat.load.memory_percent, beat.load.disk_percent})
     EXPECT_TRUE(percent > 0 && percent <= 100) << percent;
   EXPECT_GT(beat.load.free_disk_gib, 0);
+  EXPECT_THAT(run_ainode({"status"}).out, HasSubstr(cat(address.port, ", it joined the IoTDB")));
   stop();
   join(leader.address, 2);
   EXPECT_THAT(leader.state()->calls, ElementsAre("register", "restart 2"));
@@ -137,7 +138,8 @@ TEST_F(Joining, FindsItsIdAgainIfTheFileIsLost) {
 
 TEST_F(Joining, ARejectionEndsItWithTheRemedy) {
   start(leader.address, "cluster_name=other");
-  EXPECT_THAT(wait(), FieldsAre(1, "", HasSubstr("cluster's name is 'other'")));
+  EXPECT_THAT(wait(),
+              FieldsAre(1, "", HasSubstr("ClusterName.). Change cluster_name from 'other'")));
 
   leader.state()->registered = MockConfigNode::location_of(5, {"127.0.0.1", 1});
   start(leader.address);

@@ -99,6 +99,8 @@ class MockConfigNode final : public wire::ConfigNodeIf, public FrameHandler {
     for (const Address& other : state_.config_nodes)
       reply.config_nodes.push_back(location_of(0, other));
     reply.status.code = request.cluster_name == "defaultCluster" ? 200 : 1002;
+    if (reply.status.code != 200)
+      reply.status.__set_message("Another ClusterName. Possible solutions:\n1.");
     if (!state_.statuses.empty()) reply.status = pop(state_.statuses);
     return reply.status.code == 200;
   }

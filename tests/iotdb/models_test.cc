@@ -147,6 +147,28 @@ TEST_F(IotdbModels, ItsUserDefinedModelsAreUsedIfTheyAreOfAKnownFamily) {
   EXPECT_FALSE(fs::exists(known));
 }
 
+TEST_F(IotdbModels, AUserDefinedModelIsCopiedAgainOnlyIfItWasReplaced) {
+  const auto forecast_and_stop = [&] {
+    serve_offline();
+    std::vector<double> values = DataNode(address).forecast("mine", kBlock, 4);
+    EXPECT_EQ(run_ainode({"stop"}).exit_code, 0);
+    return values;
+  };
+  const std::string folder = inherit("user_defined/mine", tuned_folder);
+  const std::vector<double> first = forecast_and_stop();
+  EXPECT_EQ(forecast_and_stop(), first);
+  EXPECT_FALSE(has_logged("copied the model"));
+
+  fs::remove_all(folder);
+  const TempFolder other;
+  inherit("user_defined/mine",
+          write_random_model(small_config("chronos2"), other, {.seed = 1}).folder);
+  const std::vector<double> second = forecast_and_stop();
+  EXPECT_THAT(second, AllOf(SizeIs(4), Ne(first)));
+  fs::remove_all(folder);
+  EXPECT_EQ(forecast_and_stop(), second);
+}
+
 TEST_F(IotdbModels, NoBuiltInModelAnswersForAUsersModelOfTheSameId) {
   for (const char* id : {"theta", "seasonal_naive"})
     inherit(cat("user_defined/", id), tuned_folder);

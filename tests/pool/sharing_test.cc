@@ -13,12 +13,6 @@ using testing::HasSubstr;
 
 const std::string kOtherModel = "chronos-bolt-small";
 
-api::JobOptions job_for(const std::string& model, int64_t horizon) {
-  api::JobOptions options = integer_job(horizon);
-  options.__set_model(model);
-  return options;
-}
-
 std::string pool_for(const std::string& model) { return cat("[[pool]]\nmodel = '", model, "'\n"); }
 
 bool is_running(const TestHome& home) {

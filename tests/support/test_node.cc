@@ -86,6 +86,13 @@ api::JobOptions integer_job(int64_t horizon) {
   return options;
 }
 
+api::JobOptions job_for(const std::string& model, int64_t horizon, const std::string& options) {
+  api::JobOptions job = integer_job(horizon);
+  job.__set_model(model);
+  job.__set_options(options);
+  return job;
+}
+
 bool is_alive(int pid) {
   std::string stat;
   std::getline(std::ifstream(cat("/proc/", pid, "/stat")), stat);
