@@ -122,13 +122,14 @@ def main() -> None:
 
     print(f"On {describe_machine()}\n")
     start = time.perf_counter()
-    with running_node(arguments.ainode) as node, running_peer("chronos-2") as peer:
+    with running_node(arguments.ainode) as node:
         node.wait_for_port()
         print(f"The port opens after {time.perf_counter() - start:.2f} s")
         node.run(Workload("first", HORIZON, calls.calls[:1]))
         print(f"The first forecast is back after {time.perf_counter() - start:.2f} s", flush=True)
 
-        ours, theirs = best_runs([node, peer], calls, 3)
+        with running_peer("chronos-2") as peer:
+            ours, theirs = best_runs([node, peer], calls, 3)
         print(
             f"A call of {POINTS} points, {HORIZON} ahead: {format_speed(calls, ours)}, and"
             f" {format_speed(calls, theirs)} in chronos-forecasting"
@@ -137,8 +138,8 @@ def main() -> None:
         )
         delays = heartbeat_seconds(node, series)
         print(
-            f"{len(delays)} heartbeats beside {BUSY_CONNECTIONS} busy connections:"
-            f" median {1000 * statistics.median(delays):.1f} ms, slowest {1000 * max(delays):.1f} ms"
+            f"{len(delays)} heartbeats beside {BUSY_CONNECTIONS} busy connections: median"
+            f" {1000 * statistics.median(delays):.1f} ms, slowest {1000 * max(delays):.1f} ms"
         )
         print(f"Peak resident memory of the node and its worker: {node.peak_bytes() >> 20} MiB")
 

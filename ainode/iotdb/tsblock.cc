@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <ranges>
 
 #include "ainode/base/error.h"
 #include "ainode/base/units.h"
@@ -104,8 +105,7 @@ class Reader {
     for (int64_t row = 0; row < rows; ++row) {
       if (!bit_at(nulls, row)) cells[row] = read_cell(row);
     }
-    for (auto wrapper = wrappers.rbegin(); wrapper != wrappers.rend(); ++wrapper)
-      cells = unwrap(*wrapper, cells);
+    for (const auto& wrapper : std::views::reverse(wrappers)) cells = unwrap(wrapper, cells);
     return cells;
   }
 

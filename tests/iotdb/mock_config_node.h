@@ -12,7 +12,7 @@
 namespace ainode::test {
 
 // A ConfigNode that keeps one AINode's registration by IoTDB's rules.
-class MockConfigNode final : public wire::ConfigNodeIf, public FrameHandler {
+class MockConfigNode final : public wire::ConfigNodeIf {
  public:
   struct State {
     std::optional<wire::Location> registered;
@@ -45,7 +45,7 @@ class MockConfigNode final : public wire::ConfigNodeIf, public FrameHandler {
     return location;
   }
 
-  std::string answer(std::string_view frame) override {
+  std::string answer(std::string_view frame) {
     const std::scoped_lock lock(mutex_);
     state_.frames.emplace_back(frame);
     if (!state_.replies.empty()) return pop(state_.replies);
@@ -54,8 +54,6 @@ class MockConfigNode final : public wire::ConfigNodeIf, public FrameHandler {
         .process(iotdb::Message(frame).protocol(), reply.protocol(), nullptr);
     return reply.take_written();
   }
-
-  std::string refusal(std::string_view /*head*/, const Error& error) override { throw error; }
 
   void registerAINode(wire::JoinReply& reply, const wire::JoinRequest& request) override {
     state_.calls.emplace_back("register");
@@ -88,6 +86,14 @@ class MockConfigNode final : public wire::ConfigNodeIf, public FrameHandler {
   const Address address;
 
  private:
+  struct Session final : FrameHandler {
+    explicit Session(MockConfigNode& served) : node(served) {}
+    std::string answer(std::string_view frame) override { return node.answer(frame); }
+    std::string refusal(std::string_view /*head*/, const Error& error) override { throw error; }
+
+    MockConfigNode& node;
+  };
+
   template <typename Item>
   static Item pop(std::deque<Item>& items) {
     Item first = std::move(items.front());
@@ -111,7 +117,8 @@ class MockConfigNode final : public wire::ConfigNodeIf, public FrameHandler {
   Acceptor acceptor_{{.address = address, .max_connections = 8},
                      [this](Stream& stream, const std::optional<Error>& refused) {
                        CallRoom room(room_);
-                       serve_frames(stream, refused, kMiB, room, *this);
+                       Session session(*this);
+                       serve_frames(stream, refused, kMiB, room, session);
                      }};
 };
 

@@ -41,7 +41,7 @@ std::string recorded(const std::string& name, std::string_view side) {
 class Decoded {
  public:
   explicit Decoded(std::string_view message) : memory_(message) {
-    thrift::protocol::TMessageType type{};
+    thrift::protocol::TMessageType type = thrift::protocol::T_CALL;
     int32_t sequence = 0;
     in_.readMessageBegin(method, type, sequence);
     header = cat(method, " ", static_cast<int>(type), " ", sequence);
