@@ -45,7 +45,7 @@ std::string describe_pools(const std::vector<api::PoolStatus>& pools) {
   return format_table(rows) + failures;
 }
 
-std::string as_text(const api::NodeStatus& node, const Address& address) {
+std::string describe_node(const api::NodeStatus& node, const Address& address) {
   std::vector<std::vector<std::string>> devices = {{"DEVICE", "CORES", "BUDGET", "RESERVED"}};
   for (const api::DeviceStatus& device : node.devices) {
     devices.push_back({device.name, format_cores(device.cores), format_bytes(device.budget_bytes),
@@ -61,7 +61,7 @@ std::string as_text(const api::NodeStatus& node, const Address& address) {
 
 void status(bool wants_json) {
   const Endpoint endpoint = Endpoint::from_environment();
-  std::cout << (wants_json ? as_json_text : as_text)(node_status(endpoint), endpoint.address);
+  std::cout << (wants_json ? as_json_text : describe_node)(node_status(endpoint), endpoint.address);
 }
 
 }  // namespace ainode
