@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ainode/base/future.h"
 #include "ainode/base/log.h"
 #include "ainode/iotdb/model_ids.h"
 #include "ainode/iotdb/status.h"
@@ -114,7 +115,7 @@ void Loader::start(Change change) {
   change.done = done;
   changes_.push_back(std::move(change));
   lock.unlock();
-  if (done.wait_for(kPatience) == std::future_status::ready) done.get();
+  if (done.wait_for(kPatience) == std::future_status::ready) result_of(done);
 }
 
 void Loader::carry_out(const Change& change) const try {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "ainode/base/future.h"
 #include "ainode/base/log.h"
 
 namespace ainode {
@@ -85,10 +86,10 @@ void ModelAdmin::load(const std::string& name, const std::string& device, const 
   std::unique_lock lock(mutex_);
   // A removal has either begun by now, or will find this load and cancel it.
   jobs_.require_usable(entry.label());
-  std::future<void> ready = pools_.load(model, device);
+  const std::shared_future<void> ready = pools_.load(model, device);
   lock.unlock();
   wait_for([&] { return ready.wait_for(kGlance) == std::future_status::ready; }, on_wait);
-  ready.get();
+  result_of(ready);
 }
 
 // Jobs that open meanwhile are not waited for. They lose nothing, and get a pool on demand.

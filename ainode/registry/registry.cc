@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ainode/base/future.h"
 #include "ainode/base/log.h"
 
 namespace ainode {
@@ -46,7 +47,7 @@ void ModelFetch::on_progress(const std::optional<Progress>& progress) {
 }
 
 const LocalModel* ModelFetch::wait_until(Clock::time_point deadline) const {
-  return model_.wait_until(deadline) == std::future_status::ready ? &model_.get() : nullptr;
+  return model_.wait_until(deadline) == std::future_status::ready ? &result_of(model_) : nullptr;
 }
 
 std::optional<Progress> ModelFetch::progress() const {
