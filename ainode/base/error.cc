@@ -30,9 +30,8 @@ void fail_errno(std::string_view action) {
 }
 
 Error as_error(const std::exception& failure) {
-  // Not a copy, which would share its message with another thread's.
-  const auto* error = dynamic_cast<const Error*>(&failure);
-  return {error != nullptr ? error->code() : ErrorCode::kInternal, failure.what()};
+  if (const auto* error = dynamic_cast<const Error*>(&failure)) return *error;
+  return {ErrorCode::kInternal, failure.what()};
 }
 
 void assertion_failed(const char* condition, const char* file, int line) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -29,13 +30,17 @@ std::string_view name_of(ErrorCode code);
 ErrorCode error_code_named(std::string_view name);
 
 // A failure that input or the surroundings can cause. Its message gives the cause and the remedy.
-class Error : public std::runtime_error {
+class Error : public std::exception {
  public:
-  Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  Error(ErrorCode code, const std::string& message)
+      : code_(code), message_(std::make_shared<const std::string>(message)) {}
   ErrorCode code() const { return code_; }
+  const char* what() const noexcept override { return message_ ? message_->c_str() : ""; }
 
  private:
   ErrorCode code_;
+  // Copies cross threads, and ThreadSanitizer cannot see how std::runtime_error shares its own.
+  std::shared_ptr<const std::string> message_;
 };
 
 // Ends a remedy that names a setting. A node reads its config once, so editing it is not enough.

@@ -6,7 +6,7 @@ namespace ainode {
 namespace {
 
 bool fail_load(Dispatcher::Load& load, const Error& error) {
-  load.ready.set_exception(std::make_exception_ptr(as_error(error)));
+  load.ready.set_exception(std::make_exception_ptr(error));
   return true;
 }
 
