@@ -15,10 +15,17 @@
 namespace ainode {
 namespace {
 
+// Looked up once: OpenSSL fills its table of names on first use, by means that ThreadSanitizer
+// cannot see. Null if there is none.
+const EVP_MD* algorithm() {
+  static const EVP_MD* const found = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  return found;
+}
+
 class Sha256 {
  public:
   Sha256() {
-    if (!context_ || EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) != 1) {
+    if (!context_ || EVP_DigestInit_ex(context_.get(), algorithm(), nullptr) != 1) {
       fail(ErrorCode::kInternal, "OpenSSL offers no SHA-256; check OPENSSL_CONF");
     }
   }
