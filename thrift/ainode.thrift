@@ -105,6 +105,8 @@ struct JobOptions {
   26: optional i64 stride
   /** For forecast through exchange: see ExchangeReply.partial_results. */
   27: optional bool partial_results
+  /** Whom a database runs the job for, in at most 256 bytes. The node only hands it back. */
+  28: optional string owner
 }
 
 /** One covariate of one series, with an entry for each row: either `numbers` or `codes`. */
@@ -215,6 +217,8 @@ struct JobStatus {
   12: optional i64 peak_bytes
   /** Microseconds since 1970-01-01 00:00 UTC. */
   13: optional i64 opened_at
+  /** As in its JobOptions. */
+  14: optional string owner
 }
 
 struct ExchangeRequest {

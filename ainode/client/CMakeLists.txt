@@ -7,4 +7,4 @@ ainode_library(client
 add_library(ainode_plugin OBJECT thrift_runtime.cc)
 target_link_libraries(ainode_plugin PUBLIC ainode_client)
 target_link_options(ainode_plugin INTERFACE
-  -static-libstdc++ LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--no-undefined)
+  -static-libstdc++ LINKER:--exclude-libs,ALL LINKER:--gc-sections)

@@ -7,6 +7,19 @@ namespace {
 
 constexpr double kReplySeconds = 10;
 
+bool receive_within(double seconds, const Endpoint& endpoint, Connection& connection,
+                    const Connection::UseStubs& read) {
+  constexpr double kSliceSeconds = 0.02;
+  const Clock::time_point start = Clock::now();
+  while (!connection.receive(seconds_from_now(kSliceSeconds), read)) {
+    if (endpoint.is_interrupted != nullptr && endpoint.is_interrupted()) {
+      fail(ErrorCode::kCancelled, "the call was interrupted");
+    }
+    if (seconds_since(start) >= seconds) return false;
+  }
+  return true;
+}
+
 void call_once(const Endpoint& endpoint, Connection& connection,
                const Connection::UseStubs& write_call, const Connection::UseStubs& read_reply,
                const OnWait& on_wait = {}) {
@@ -16,7 +29,7 @@ void call_once(const Endpoint& endpoint, Connection& connection,
   };
   connection.send(write_call);
   for (const Connection::UseStubs& read : {read_handshake, read_reply}) {
-    while (!connection.receive(seconds_from_now(on_wait ? 0.25 : kReplySeconds), read)) {
+    while (!receive_within(on_wait ? 0.25 : kReplySeconds, endpoint, connection, read)) {
       if (!on_wait) endpoint.fail_unreachable(cat("silent for ", kReplySeconds, " seconds"));
       on_wait();
     }

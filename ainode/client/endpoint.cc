@@ -94,9 +94,7 @@ Connection Endpoint::connect() const {
 
 void Endpoint::fail_unreachable(std::string_view cause) const {
   fail(ErrorCode::kUnavailable, "no answer from the node at ", address.to_string(), " (", cause,
-       "); ",
-       is_own ? cat("see ", in_ainode_home("node.log"))
-              : "start it with `ainode serve`, or unset AINODE_ADDRESS to use a node of your own");
+       "); ", is_own ? cat("see ", in_ainode_home("node.log")) : remedy);
 }
 
 }  // namespace ainode

@@ -14,6 +14,11 @@ struct Endpoint {
   std::string token;
   // The authorities to trust under TLS.
   std::string ca_file;
+  // For a node at an address that does not answer.
+  std::string_view remedy =
+      "start it with `ainode serve`, or unset AINODE_ADDRESS to use a node of your own";
+  // If set, it is asked every few milliseconds while a call of admin.h waits, and ends the wait.
+  bool (*is_interrupted)() = nullptr;
 
   // AINODE_ADDRESS with AINODE_TOKEN and AINODE_CA_FILE, or else the user's own node.
   static Endpoint from_environment();

@@ -15,6 +15,8 @@ constexpr int64_t kBatchBytes = 4 * kMiB;
 // Sent before the node has said how many it has room for.
 constexpr int64_t kFirstCredit = 256;
 constexpr int64_t kWaitMs = 100;
+// Enough for a waiting exchange to end, and short enough for a cancelled query to wait out.
+constexpr double kCloseSeconds = 0.12;
 constexpr double kSilentSeconds = 60;
 constexpr double kRetrySeconds = 0.1;
 // The user's own node may have to drain before the next one can start.
@@ -22,15 +24,6 @@ constexpr double kLongPatienceSeconds = 60;
 constexpr double kPatienceSeconds = 5;
 // Without a result in between. It ends a call whose series make the node die.
 constexpr int kMostJobsLost = 5;
-
-int64_t size_bytes(const api::SeriesResult& result) {
-  const auto bytes_of = [](const api::SeriesResult& part) {
-    return kKiB + 5 * std::ssize(part.times) + std::ssize(part.quantiles);
-  };
-  int64_t bytes = bytes_of(result);
-  for (const api::SeriesResult& window : result.windows) bytes += bytes_of(window);
-  return bytes;
-}
 
 // The names of the fields that are set, read off Thrift's own writer.
 class FieldNames final : public apache::thrift::protocol::TProtocolDecorator {
@@ -46,13 +39,22 @@ class FieldNames final : public apache::thrift::protocol::TProtocolDecorator {
 
 }  // namespace
 
+int64_t size_bytes(const api::SeriesResult& result) {
+  const auto bytes_of = [](const api::SeriesResult& part) {
+    return kKiB + 5 * std::ssize(part.times) + std::ssize(part.quantiles);
+  };
+  int64_t bytes = bytes_of(result);
+  for (const api::SeriesResult& window : result.windows) bytes += bytes_of(window);
+  return bytes;
+}
+
 JobStream::JobStream(Endpoint endpoint, api::JobOptions options, Clock::time_point start)
     : endpoint_(std::move(endpoint)), options_(std::move(options)), start_(start) {}
 
 JobStream::~JobStream() {
   if (!job_ || !connection_) return;
   try {
-    const Clock::time_point deadline = seconds_from_now(0.2);
+    const Clock::time_point deadline = seconds_from_now(kCloseSeconds);
     connection_->send([&](auto& stubs) { stubs.forecaster.send_close_job(job_->id); });
     if (call_ != Call::kNone) connection_->receive(deadline, [](auto&) {});
     connection_->receive(deadline, [](auto&) {});
@@ -62,24 +64,31 @@ JobStream::~JobStream() {
 
 int64_t JobStream::add(const api::Series& series) {
   AINODE_ASSERT(!input_has_ended_);
-  const int64_t index = spool_.size();
-  spool_.add(serialize(series));
-  is_answered_.push_back(false);
+  const int64_t index = added_++;
+  spool_.add(index, serialize(series));
   if (job_) offer(*job_, index);
   return index;
 }
 
+int64_t JobStream::add_oversized(const std::string& key, int64_t bytes) {
+  refuse(added_, key, bytes);
+  return added_++;
+}
+
 void JobStream::offer(RemoteJob& job, int64_t index) {
   if (spool_.bytes_of(index) <= most_sent_bytes_) {
-    job.indexes.push_back(index);
-    return;
+    job.indexes[job.offered++] = index;
+  } else {
+    refuse(index, deserialize<api::Series>(spool_.read(index)).key, spool_.bytes_of(index));
   }
-  const std::string reason = cat("the series takes ", format_bytes(spool_.bytes_of(index)),
+}
+
+void JobStream::refuse(int64_t index, const std::string& key, int64_t bytes) {
+  const std::string reason = cat("the series takes ", format_bytes(bytes),
                                  ", and max_frame_size under the node's [limits] allows ",
                                  format_bytes(most_sent_bytes_), "; filter out its oldest rows");
   if (lower_case(options_.on_error) == "fail") {
-    fail(ErrorCode::kBadSeries, "series ", deserialize<api::Series>(spool_.read(index)).key,
-         " is too_large: ", reason);
+    fail(ErrorCode::kBadSeries, "series ", key, " is too_large: ", reason);
   }
   api::SeriesResult result;
   result.__set_status("too_large");
@@ -100,7 +109,7 @@ std::vector<api::SeriesResult> JobStream::poll(Clock::time_point deadline) {
     } catch (const Error& error) {
       recover(error, false);
     }
-    if (Clock::now() >= deadline) break;
+    if (Clock::now() >= deadline || waits_for_input()) break;
   }
   results_bytes_ = 0;
   return std::exchange(results_, {});
@@ -115,6 +124,9 @@ void JobStream::check_timeout() const {
 }
 
 void JobStream::send_next_call() {
+  // A job that its own client let lapse says nothing against the node.
+  const auto silence = Clock::now() - std::exchange(last_call_, Clock::now());
+  if (options_.lease_ms > 0 && silence > Milliseconds(options_.lease_ms)) jobs_lost_in_a_row_ = 0;
   if (!connection_) {
     connection_.emplace(endpoint_.connect());
     call_ = Call::kHandshake;
@@ -135,18 +147,17 @@ api::ExchangeRequest JobStream::next_exchange(const RemoteJob& job) const {
   request.__set_sequence(job.accepted);
   request.__set_acknowledged(job.received);
   request.__isset.series = true;
-  const int64_t total = std::ssize(job.indexes);
-  const int64_t end = job.accepted + std::min(job.credit, total - job.accepted);
+  const int64_t end = job.accepted + std::min(job.credit, job.offered - job.accepted);
   int64_t next = job.accepted;
   for (int64_t bytes = 0; next < end && bytes < kBatchBytes; ++next) {
-    bytes += spool_.bytes_of(job.indexes[next]);
+    bytes += spool_.bytes_of(job.indexes.at(next));
     // A lone series is sent even so, should the node have come back with a lower limit.
     if (bytes > most_sent_bytes_ && next > job.accepted) break;
-    request.series.push_back(deserialize<api::Series>(spool_.read(job.indexes[next])));
+    request.series.push_back(deserialize<api::Series>(spool_.read(job.indexes.at(next))));
   }
-  request.__set_end_of_input(input_has_ended_ && next == total);
+  request.__set_end_of_input(input_has_ended_ && next == job.offered);
   const bool has_more_to_send = next < end;
-  request.__set_max_wait_ms(has_more_to_send ? 0 : kWaitMs);
+  request.__set_max_wait_ms(has_more_to_send || waits_for_input() ? 0 : kWaitMs);
   return request;
 }
 
@@ -193,9 +204,7 @@ void JobStream::on_open(const api::JobStatus& status) {
   // Should the job have to be opened again, its rows must come from the same weights.
   if (status.__isset.model) options_.__set_model(status.model);
   RemoteJob& job = job_.emplace(RemoteJob{.id = status.job_id, .credit = kFirstCredit});
-  for (int64_t index = 0; index < spool_.size(); ++index) {
-    if (!is_answered_[index]) offer(job, index);
-  }
+  for (const int64_t index : spool_.indexes()) offer(job, index);
   has_opened_ = true;
 }
 
@@ -210,26 +219,24 @@ void JobStream::on_exchange(RemoteJob& job, api::ExchangeReply reply) {
   const auto require = [](bool holds) {
     if (!holds) fail(ErrorCode::kInternal, "the node's reply does not match the series sent");
   };
-  require(reply.accepted >= job.accepted && reply.accepted <= std::ssize(job.indexes));
+  require(reply.accepted >= job.accepted && reply.accepted <= job.offered);
   job.accepted = reply.accepted;
   job.credit = std::max<int64_t>(reply.credit, 0);
   for (api::SeriesResult& result : reply.results) {
-    require(result.index >= 0 && result.index < job.accepted);
-    const int64_t index = job.indexes[result.index];
-    require(!is_answered_[index]);
-    deliver(index, std::move(result));
+    const auto entry = job.indexes.extract(result.index);
+    require(!entry.empty() && result.index < job.accepted);
+    deliver(entry.mapped(), std::move(result));
     ++job.received;
     jobs_lost_in_a_row_ = 0;
   }
   is_done_ = reply.status.state == "completed";
-  require(!is_done_ || job.received == std::ssize(job.indexes));
+  require(!is_done_ || job.received == job.offered);
 }
 
 void JobStream::deliver(int64_t index, api::SeriesResult result) {
-  is_answered_[index] = true;
+  spool_.forget(index);
   result.__set_index(index);
   results_bytes_ += size_bytes(result);
-  ++answered_;
   results_.push_back(std::move(result));
 }
 

@@ -2,24 +2,41 @@
 
 namespace ainode {
 
-void SeriesSpool::add(std::string_view record) {
-  const int64_t end = offsets_.back() + std::ssize(record);
-  if (end <= memory_limit_bytes_) {
-    memory_ += record;
+void SeriesSpool::add(int64_t index, std::string record) {
+  Record kept{std::ssize(record)};
+  if (kept.bytes <= free_memory_bytes_) {
+    free_memory_bytes_ -= kept.bytes;
+    kept.in_memory = std::move(record);
   } else {
     if (!file_) file_ = File::temporary();
-    file_->write_at(offsets_.back() - std::ssize(memory_), record);
+    kept.file_offset = file_->size();
+    file_->write_at(kept.file_offset, record);
   }
-  offsets_.push_back(end);
+  bytes_ += kept.bytes;
+  records_[index] = std::move(kept);
+}
+
+void SeriesSpool::forget(int64_t index) {
+  const auto entry = records_.extract(index);
+  if (entry.empty()) return;
+  bytes_ -= entry.mapped().bytes;
+  free_memory_bytes_ += std::ssize(entry.mapped().in_memory);
+  if (records_.empty()) file_.reset();
 }
 
 std::string SeriesSpool::read(int64_t index) const {
-  const int64_t start = offsets_.at(index);
-  const int64_t end = offsets_.at(index + 1);
-  if (!file_ || end <= std::ssize(memory_)) return memory_.substr(start, end - start);
-  std::string record(end - start, '\0');
-  file_->read_at(start - std::ssize(memory_), record.data(), record.size());
-  return record;
+  const Record& record = records_.at(index);
+  if (!file_ || std::ssize(record.in_memory) == record.bytes) return record.in_memory;
+  std::string bytes(record.bytes, '\0');
+  file_->read_at(record.file_offset, bytes.data(), bytes.size());
+  return bytes;
+}
+
+std::vector<int64_t> SeriesSpool::indexes() const {
+  std::vector<int64_t> held;
+  held.reserve(records_.size());
+  for (const auto& [index, record] : records_) held.push_back(index);
+  return held;
 }
 
 }  // namespace ainode

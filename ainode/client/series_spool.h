@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,22 +10,35 @@
 
 namespace ainode {
 
-// Serialized series, kept until a call ends so that any can be sent again. The first few stay in
-// memory and the rest go to a temporary file.
+// Serialized series, each kept until it is answered so that it can be sent again. What does not
+// fit in memory goes to a temporary file.
 class SeriesSpool {
  public:
-  explicit SeriesSpool(int64_t memory_bytes = 16 * kMiB) : memory_limit_bytes_(memory_bytes) {}
+  explicit SeriesSpool(int64_t memory_bytes = 16 * kMiB) : free_memory_bytes_(memory_bytes) {}
 
-  void add(std::string_view record);
+  void add(int64_t index, std::string record);
+  // Harmless for an index that it does not hold.
+  void forget(int64_t index);
+
   std::string read(int64_t index) const;
-  int64_t bytes_of(int64_t index) const { return offsets_.at(index + 1) - offsets_.at(index); }
-  int64_t size() const { return std::ssize(offsets_) - 1; }
+  int64_t bytes_of(int64_t index) const { return records_.at(index).bytes; }
+
+  // Of the records that it holds.
+  std::vector<int64_t> indexes() const;
+  int64_t size() const { return std::ssize(records_); }
+  int64_t bytes() const { return bytes_; }
 
  private:
-  int64_t memory_limit_bytes_;
-  // Where each record starts and the last one ends, counting through memory and then the file.
-  std::vector<int64_t> offsets_ = {0};
-  std::string memory_;
+  struct Record {
+    int64_t bytes = 0;
+    // Empty if it is in the file.
+    std::string in_memory;
+    int64_t file_offset = 0;
+  };
+
+  std::map<int64_t, Record> records_;
+  int64_t bytes_ = 0;
+  int64_t free_memory_bytes_;
   std::optional<File> file_;
 };
 

@@ -52,7 +52,8 @@ Job::Job(JobId id, JobSettings settings, CatalogueEntry model,
               .model = settings_.operation == Operation::kInspect ? "" : model_.label(),
               .operation = std::string(name_of(settings_.operation)),
               .opened_at = std::chrono::system_clock::now().time_since_epoch() /
-                           std::chrono::microseconds(1)} {}
+                           std::chrono::microseconds(1),
+              .owner = settings_.owner} {}
 
 ExchangeReply Job::exchange(const ExchangeRequest& request) {
   const CallScope call(*this);

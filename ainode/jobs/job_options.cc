@@ -188,10 +188,14 @@ JobSettings::JobSettings(const JobOptions& options, const Limits& node_limits)
       last_n(options.last_n),
       timeout_seconds(options.timeout),
       lease_ms(options.lease_ms),
-      wants_partials(options.partial_results) {
+      wants_partials(options.partial_results),
+      owner(options.owner) {
   check_extent(options, operation);
   check_numbers(options);
   check_limits(options, limits);
+  if (constexpr size_t kMostOwnerBytes = 256; owner.size() > kMostOwnerBytes) {
+    fail_invalid("owner has ", owner.size(), " bytes; use at most ", kMostOwnerBytes);
+  }
   if (options.skips_foreign_options) model_options.keys.clear();
   if (options.since) since = parse_time(*options.since, rules.timeline, "since");
   if (operation == Operation::kEvaluate) {

@@ -57,6 +57,7 @@ struct JobOptions {
   std::optional<std::string> since;
   int64_t lease_ms = 60'000;
   bool partial_results = false;
+  std::string owner;
   // Not on the wire. Keys of `options` that the model does not take are no error.
   bool skips_foreign_options = false;
 };
@@ -104,6 +105,7 @@ struct JobSettings {
   std::optional<double> timeout_seconds;
   int64_t lease_ms;
   bool wants_partials;
+  std::string owner;
 };
 
 // Of one series, so that it fits a frame.

@@ -28,6 +28,7 @@ struct JobStatus {
   double run_seconds = 0;
   int64_t peak_bytes = 0;
   int64_t opened_at = 0;
+  std::string owner;
 
   bool has_ended() const { return state >= JobState::kCompleted; }
 };

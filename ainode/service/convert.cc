@@ -30,6 +30,7 @@
   DO(timeout)                          \
   DO(options)                          \
   DO(partial_results)                  \
+  DO(owner)                            \
   DO(lease_ms)
 
 namespace ainode {
@@ -134,6 +135,7 @@ api::JobStatus to_wire(const JobStatus& status) {
   wire.__set_run_seconds(status.run_seconds);
   wire.__set_peak_bytes(status.peak_bytes);
   wire.__set_opened_at(status.opened_at);
+  if (!status.owner.empty()) wire.__set_owner(status.owner);
   if (status.progress) wire.__set_progress(to_wire(*status.progress));
   return wire;
 }

@@ -9,9 +9,23 @@ namespace {
 TEST(SeriesSpool, ReadsBackFromMemoryAndFromItsFile) {
   const std::vector<std::string> records = {"abc", "", "defg", "hijklmnop", "", "q", "rs"};
   SeriesSpool spool(/*memory_bytes=*/10);
-  for (const std::string& record : records) spool.add(record);
+  for (int64_t i = 0; i < std::ssize(records); ++i) spool.add(i, records[i]);
   ASSERT_EQ(spool.size(), records.size());
   for (int64_t i = spool.size() - 1; i >= 0; --i) EXPECT_EQ(spool.read(i), records[i]);
+}
+
+TEST(SeriesSpool, WhatIsForgottenMakesRoomInMemory) {
+  const TempFolder folder;
+  setenv("TMPDIR", (folder / "absent").c_str(), 1);
+  SeriesSpool spool(/*memory_bytes=*/10);
+  for (int64_t i = 0; i < 100; ++i) {
+    spool.add(i, cat("abc", i));
+    spool.forget(i - 1);
+  }
+  EXPECT_THAT(spool.indexes(), testing::ElementsAre(99));
+  EXPECT_EQ(spool.bytes(), 5);
+  EXPECT_THAT(error_of([&] { spool.add(100, "too long"); }), testing::HasSubstr("TMPDIR"));
+  unsetenv("TMPDIR");
 }
 
 TEST(ProgressBar, ShowsTheShareAndTheSize) {

@@ -1,13 +1,13 @@
 add_library(ainode_duckdb MODULE
   arguments.cc call_site.cc column.cc extension.cc listing_scan.cc macros.cc open_call.cc
-  output.cc result_columns.cc result_scan.cc source.cc statement.cc time_column.cc)
-target_link_libraries(ainode_duckdb PRIVATE ainode_plugin external::duckdb)
+  output.cc result_cells.cc result_scan.cc source.cc statement.cc time_column.cc)
+target_link_libraries(ainode_duckdb PRIVATE ainode_udf ainode_plugin external::duckdb)
 # DuckDB takes the entry point's name from the file's.
 set_target_properties(ainode_duckdb PROPERTIES
   PREFIX "" OUTPUT_NAME ainode SUFFIX .duckdb_extension
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(ainode_duckdb PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  LINKER:--no-undefined LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 add_executable(append_footer append_footer.cc)
 target_link_libraries(append_footer PRIVATE ainode_settings)

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "ainode/base/text.h"
-#include "udf/duckdb/arguments.h"
+#include "udf/common/arguments.h"
 
 namespace ainode::duck {
 namespace {
@@ -29,7 +29,7 @@ Signature signature_of(const std::vector<std::string_view>& names) {
 
 // Every one takes every argument, so that a misplaced one is refused by its name.
 std::string table_macro(std::string_view function) {
-  const auto [parameters, fields] = signature_of(argument_names());
+  const auto [parameters, fields] = signature_of(udf::argument_names());
   return cat("CREATE MACRO ainode.main.", function, "(source", parameters,
              ") AS TABLE FROM query(__ainode_sql(struct_pack(function := '", function,
              "', source := source", fields, ")))");
@@ -40,11 +40,10 @@ std::string values_macro() {
       signature_of({"horizon", "model", "level", "quantiles", "fill", "context", "min_value",
                     "max_value", "on_error", "timeout", "options"});
   return cat(
-      "CREATE MACRO ainode.main.", kValuesFunction, "(\"values\"", parameters,
+      "CREATE MACRO ainode.main.", udf::kValuesFunction, "(\"values\"", parameters,
       ") AS TABLE WITH __ainode_values AS (SELECT generate_subscripts(__ainode_list, 1) AS t, ",
       "unnest(__ainode_list) AS v FROM (SELECT \"values\"::DOUBLE[] AS __ainode_list)) ",
-      "FROM query(__ainode_sql(struct_pack(function := '", kValuesFunction,
-      "', source := '__ainode_values', time_col := 't', value_col := 'v', freq := '1'", fields,
+      "FROM query(__ainode_sql(struct_pack(function := '", udf::kValuesFunction, "'", fields,
       ")))");
 }
 

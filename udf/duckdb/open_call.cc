@@ -5,7 +5,8 @@
 
 #include "ainode/base/packed.h"
 #include "ainode/base/paths.h"
-#include "udf/duckdb/arguments.h"
+#include "udf/common/arguments.h"
+#include "udf/common/results.h"
 
 namespace ainode::duck {
 namespace {
@@ -66,7 +67,7 @@ std::string_view guess_time_type(const api::JobOptions& options) {
 }  // namespace
 
 const TimeColumnType& OpenCall::check_types(const std::vector<Column>& fields) const {
-  const std::vector<std::string> covariates = covariate_cols(settings_.options);
+  const std::vector<std::string> covariates = udf::covariate_cols(settings_.options);
   if (fields.size() != 2 + covariates.size()) fail_invalid("the rows do not match the call");
   const TimeColumnType* time_type = find_time_column_type(fields[0].type());
   if (time_type == nullptr) {
@@ -92,7 +93,7 @@ JobStream& OpenCall::stream() {
   api::JobOptions options = settings_.options;
   options.__set_lease_ms(kLeaseMs);
   options.__set_time_type(
-      std::string(time_type_ != nullptr ? time_type_->wire_name : guess_time_type(options)));
+      std::string(time_type_ != nullptr ? time_type_->times.wire_name : guess_time_type(options)));
   if (options.time_type == "timestamptz" && !options.__isset.timezone) {
     options.__set_timezone(connection_zone_);
   }
@@ -132,43 +133,11 @@ Polled OpenCall::poll() {
   }
   std::vector<api::SeriesResult> results;
   for (api::SeriesResult& result : job.poll(seconds_from_now(kPollSeconds))) {
-    for (api::SeriesResult& window : result.windows) {
-      window.index = result.index;
-      results.push_back(std::move(window));
-    }
-    if (result.windows.empty()) results.push_back(std::move(result));
+    udf::add_for_host(std::move(result), time_type_->times, settings_.time_col, settings_.options,
+                      results);
   }
-  for (api::SeriesResult& result : results) store_times(result);
   if (job.is_done()) progress_bar_.show(std::nullopt);
   return {job.is_done(), job.model(), std::move(results)};
-}
-
-void OpenCall::store_times(api::SeriesResult& result) const {
-  // Returns whether the time is still set.
-  const auto store = [this](bool is_set, int64_t& time) {
-    const std::optional<int64_t> stored = is_set ? time_type_->to_stored(time) : std::nullopt;
-    time = stored.value_or(0);
-    return stored.has_value();
-  };
-  api::Summary& summary = result.summary;
-  result.__isset.cutoff = store(result.__isset.cutoff, result.cutoff);
-  summary.__isset.first_time = store(summary.__isset.first_time, summary.first_time);
-  summary.__isset.last_time = store(summary.__isset.last_time, summary.last_time);
-  std::vector<int64_t> times = unpack<int64_t>(result.times, "times");
-  for (int64_t& time : times) {
-    if (store(true, time)) continue;
-    const std::string reason = cat("the type of time_col '", settings_.time_col,
-                                   "' cannot hold the forecast's times; cast it to a wider one");
-    if (lower_case(settings_.options.on_error) == "fail") fail(ErrorCode::kBadSeries, reason);
-    api::SeriesResult refused;
-    refused.index = result.index;
-    if (result.__isset.cutoff) refused.__set_cutoff(result.cutoff);
-    refused.status = "too_large";
-    refused.message = reason;
-    result = std::move(refused);
-    return;
-  }
-  result.times = pack(times);
 }
 
 }  // namespace ainode::duck

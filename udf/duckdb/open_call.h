@@ -40,7 +40,6 @@ class OpenCall {
  private:
   const TimeColumnType& check_types(const std::vector<Column>& fields) const;
   JobStream& stream();
-  void store_times(api::SeriesResult& result) const;
 
   const CallSettings settings_;
   const std::string connection_zone_;

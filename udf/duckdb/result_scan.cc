@@ -4,7 +4,7 @@
 
 #include "ainode/net/serialize.h"
 #include "udf/duckdb/call_site.h"
-#include "udf/duckdb/result_columns.h"
+#include "udf/duckdb/result_cells.h"
 #include "udf/duckdb/table_function.h"
 
 namespace ainode::duck {
@@ -53,7 +53,7 @@ class Scan {
  public:
   explicit Scan(const Bound& bound)
       : site_(bound.site),
-        columns_(result_columns(site_->settings().options.operation)),
+        columns_(udf::result_columns(site_->settings().options.operation)),
         scanners_(bound.caller) {}
 
   // Returns how many rows it wrote; none ends the task.
@@ -94,10 +94,11 @@ class Scan {
       idx_t index = 0;
       column(chunk, index++).set(row, result.index);
       column(chunk, index++).set(row, rows_written_++);
-      for (const ResultColumn& each : columns_) {
-        each.write({polled_.model, result, next_row_}, column(chunk, index++), row);
+      for (const udf::ResultColumn& each : columns_) {
+        write_cell(each.kind, each.read({polled_.model, result, next_row_}), column(chunk, index++),
+                   row);
       }
-      if (++next_row_ < row_count(result)) continue;
+      if (++next_row_ < udf::row_count(result)) continue;
       next_row_ = 0;
       ++next_result_;
     }
@@ -105,7 +106,7 @@ class Scan {
   }
 
   const std::shared_ptr<CallSite> site_;
-  const std::vector<ResultColumn>& columns_;
+  const std::vector<udf::ResultColumn>& columns_;
   Scanners scanners_;
 
   std::mutex mutex_;
@@ -125,8 +126,8 @@ void bind(duckdb_bind_info info) try {
   duckdb_bind_set_bind_data(info, new Bound{CallSite::bind(number, settings)}, destroy<Bound>);
   duckdb_bind_add_result_column(info, "__ainode_index", type_of(DUCKDB_TYPE_BIGINT).get());
   duckdb_bind_add_result_column(info, "__ainode_row", type_of(DUCKDB_TYPE_BIGINT).get());
-  for (const ResultColumn& column : result_columns(settings.options.operation)) {
-    duckdb_bind_add_result_column(info, column.name.c_str(), column.type().get());
+  for (const udf::ResultColumn& column : udf::result_columns(settings.options.operation)) {
+    duckdb_bind_add_result_column(info, column.name.c_str(), type_of_kind(column.kind).get());
   }
   // So large that the join builds on the series, which submits them all before this scan begins.
   duckdb_bind_set_cardinality(info, idx_t{1} << 50, /*is_exact=*/false);

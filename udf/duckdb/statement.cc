@@ -4,11 +4,13 @@
 
 #include "ainode/base/text.h"
 #include "ainode/net/serialize.h"
-#include "udf/duckdb/result_columns.h"
+#include "udf/common/result_columns.h"
 #include "udf/duckdb/source.h"
 
 namespace ainode::duck {
 namespace {
+
+using udf::ResultColumn;
 
 std::string pattern_of(std::string_view column) {
   std::string pattern = "(?i)^";
@@ -23,7 +25,7 @@ std::string pattern_of(std::string_view column) {
 // The source's columns that the call names. They are matched as patterns, since a plain name that
 // the source lacks would bind to a column of an enclosing query.
 std::string source_query(const Arguments& arguments) {
-  std::vector<std::string> columns = covariate_cols(arguments.options);
+  std::vector<std::string> columns = udf::covariate_cols(arguments.options);
   columns.insert(columns.end(), arguments.id_cols.begin(), arguments.id_cols.end());
   columns.insert(columns.end(), {arguments.time_col, arguments.value_col});
   std::vector<std::string> selected(columns.size());
@@ -37,19 +39,14 @@ std::string of_source(std::string_view column) { return "__ainode_source." + sql
 
 // With no alias a key keeps its own spelling, whatever case the argument had.
 std::string output_key(const std::string& key, const std::vector<std::string>& keys) {
-  // Two more names are kept for later.
-  const std::string lowered = lower_case(key);
-  if (!is_result_column(lowered) && lowered != "target" && lowered != "window")
-    return sql_name(key);
-  std::string alias = key + "_key";
-  while (std::ranges::count(keys, lower_case(alias), lower_case) > 0) alias += "_key";
-  return cat(sql_name(key), " AS ", sql_name(alias));
+  const std::string name = udf::output_name_of_key(key, keys);
+  return name == key ? sql_name(key) : cat(sql_name(key), " AS ", sql_name(name));
 }
 
 std::string row_struct(const Arguments& arguments) {
   std::vector<std::string> fields = {"t := " + of_source(arguments.time_col),
                                      "v := " + of_source(arguments.value_col)};
-  for (const std::string& column : covariate_cols(arguments.options)) {
+  for (const std::string& column : udf::covariate_cols(arguments.options)) {
     fields.push_back(cat("c", fields.size(), " := ", of_source(column)));
   }
   return cat("struct_pack(", join(fields), ")");
@@ -74,11 +71,6 @@ std::string submitting_query(const Arguments& arguments) {
              source_query(arguments), keys.empty() ? "" : " GROUP BY ", join(source_keys), ")");
 }
 
-bool is_shown(const ResultColumn& column, const Arguments& arguments) {
-  return arguments.function != kValuesFunction ||
-         (column.kind != ResultColumn::Kind::kTime && column.kind != ResultColumn::Kind::kText);
-}
-
 // Only the names of its columns matter.
 std::string stand_in(const Arguments& arguments) {
   std::vector<std::string> names;
@@ -87,8 +79,8 @@ std::string stand_in(const Arguments& arguments) {
     names.push_back("NULL AS " + sql_name(key));
     columns.push_back(output_key(key, arguments.id_cols));
   }
-  for (const ResultColumn& column : result_columns(arguments.options.operation)) {
-    if (is_shown(column, arguments)) columns.push_back("NULL AS " + sql_name(column.name));
+  for (const ResultColumn& column : udf::columns_of_function(arguments.function)) {
+    columns.push_back("NULL AS " + sql_name(column.name));
   }
   return cat("SELECT ", join(columns),
              names.empty() ? "" : cat(" FROM (SELECT ", join(names), ")"));
@@ -105,8 +97,7 @@ std::string make_statement(const Arguments& arguments, int64_t site) {
     order.push_back(cat(columns.size()));
   }
   order.emplace_back("__ainode_row");
-  for (const ResultColumn& column : result_columns(arguments.options.operation)) {
-    if (!is_shown(column, arguments)) continue;
+  for (const ResultColumn& column : udf::columns_of_function(arguments.function)) {
     const std::string stored = "__ainode_results." + sql_name(column.name);
     columns.push_back(
         column.kind == ResultColumn::Kind::kTime

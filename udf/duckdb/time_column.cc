@@ -11,22 +11,22 @@ const std::vector<TimeColumnType>& time_column_types() {
   // The ends of a date's or a timestamp's range stand for infinity.
   constexpr int64_t kFinite = INT64_MAX - 1;
   static const std::vector<TimeColumnType> types = {
-      {DUCKDB_TYPE_DATE, "date", 4, -(INT32_MAX - 1), INT32_MAX - 1, kDayUs},
-      {DUCKDB_TYPE_TIMESTAMP, "timestamp", 8, -kFinite, kFinite},
-      {DUCKDB_TYPE_TIMESTAMP_S, "timestamp", 8, -kFinite, kFinite, 1'000'000},
-      {DUCKDB_TYPE_TIMESTAMP_MS, "timestamp", 8, -kFinite, kFinite, 1000},
-      {DUCKDB_TYPE_TIMESTAMP_NS, "timestamp", 8, -kFinite, kFinite, 1, 1000},
-      {DUCKDB_TYPE_TIMESTAMP_TZ, "timestamptz", 8, -kFinite, kFinite},
-      {DUCKDB_TYPE_TINYINT, "integer", 1, INT8_MIN, INT8_MAX},
-      {DUCKDB_TYPE_SMALLINT, "integer", 2, INT16_MIN, INT16_MAX},
-      {DUCKDB_TYPE_INTEGER, "integer", 4, INT32_MIN, INT32_MAX},
-      {DUCKDB_TYPE_BIGINT, "integer", 8, INT64_MIN, INT64_MAX},
-      {DUCKDB_TYPE_HUGEINT, "integer", 16, INT64_MIN, INT64_MAX},
-      {DUCKDB_TYPE_UTINYINT, "integer", 1, 0, UINT8_MAX},
-      {DUCKDB_TYPE_USMALLINT, "integer", 2, 0, UINT16_MAX},
-      {DUCKDB_TYPE_UINTEGER, "integer", 4, 0, UINT32_MAX},
-      {DUCKDB_TYPE_UBIGINT, "integer", 8, 0, INT64_MAX},
-      {DUCKDB_TYPE_UHUGEINT, "integer", 16, 0, INT64_MAX},
+      {DUCKDB_TYPE_DATE, 4, {"date", -(INT32_MAX - 1), INT32_MAX - 1, kDayUs}},
+      {DUCKDB_TYPE_TIMESTAMP, 8, {"timestamp", -kFinite, kFinite}},
+      {DUCKDB_TYPE_TIMESTAMP_S, 8, {"timestamp", -kFinite, kFinite, 1'000'000}},
+      {DUCKDB_TYPE_TIMESTAMP_MS, 8, {"timestamp", -kFinite, kFinite, 1000}},
+      {DUCKDB_TYPE_TIMESTAMP_NS, 8, {"timestamp", -kFinite, kFinite, 1, 1000}},
+      {DUCKDB_TYPE_TIMESTAMP_TZ, 8, {"timestamptz", -kFinite, kFinite}},
+      {DUCKDB_TYPE_TINYINT, 1, {"integer", INT8_MIN, INT8_MAX}},
+      {DUCKDB_TYPE_SMALLINT, 2, {"integer", INT16_MIN, INT16_MAX}},
+      {DUCKDB_TYPE_INTEGER, 4, {"integer", INT32_MIN, INT32_MAX}},
+      {DUCKDB_TYPE_BIGINT, 8, {"integer", INT64_MIN, INT64_MAX}},
+      {DUCKDB_TYPE_HUGEINT, 16, {"integer", INT64_MIN, INT64_MAX}},
+      {DUCKDB_TYPE_UTINYINT, 1, {"integer", 0, UINT8_MAX}},
+      {DUCKDB_TYPE_USMALLINT, 2, {"integer", 0, UINT16_MAX}},
+      {DUCKDB_TYPE_UINTEGER, 4, {"integer", 0, UINT32_MAX}},
+      {DUCKDB_TYPE_UBIGINT, 8, {"integer", 0, INT64_MAX}},
+      {DUCKDB_TYPE_UHUGEINT, 16, {"integer", 0, INT64_MAX}},
   };
   return types;
 }
@@ -37,23 +37,7 @@ const TimeColumnType* find_time_column_type(duckdb_type id) {
 }
 
 int64_t TimeColumnType::read(const Column& column, idx_t row) const {
-  constexpr int64_t kNull = INT64_MIN;
-  const std::optional<int64_t> stored = column.is_null(row) ? std::nullopt : column.integer(row);
-  if (!stored || *stored < lowest || *stored > highest) return kNull;
-  // Rounded down, before 1970 too.
-  const int64_t whole = *stored / divisor - (*stored % divisor < 0 ? 1 : 0);
-  int64_t time = 0;
-  return __builtin_mul_overflow(whole, multiplier, &time) ? kNull : time;
-}
-
-std::optional<int64_t> TimeColumnType::to_stored(int64_t wire_time) const {
-  int64_t stored = 0;
-  if (wire_time % multiplier != 0 ||
-      __builtin_mul_overflow(wire_time / multiplier, divisor, &stored) || stored < lowest ||
-      stored > highest) {
-    return std::nullopt;
-  }
-  return stored;
+  return times.to_wire(column.is_null(row) ? std::nullopt : column.integer(row));
 }
 
 void TimeColumnType::write(duckdb_vector vector, idx_t row, int64_t stored) const {

@@ -1,4 +1,4 @@
-#include "udf/duckdb/result_columns.h"
+#include "udf/common/result_columns.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,8 +7,9 @@
 #include <optional>
 
 #include "ainode/base/error.h"
+#include "udf/common/arguments.h"
 
-namespace ainode::duck {
+namespace ainode::udf {
 namespace {
 
 using Kind = ResultColumn::Kind;
@@ -25,66 +26,56 @@ std::optional<Item> item_at(const std::string& packed, size_t index) {
   return item;
 }
 
-// NaN is NULL.
-void write_number(const Output& out, idx_t row, std::optional<double> number) {
-  number && !std::isnan(*number) ? out.set(row, *number) : out.set_null(row);
-}
+Cell number_or_null(double number) { return std::isnan(number) ? Cell() : number; }
+Cell if_set(bool is_set, int64_t value) { return is_set ? value : Cell(); }
 
 ResultColumn numbers(std::string name, Field field) {
-  return {std::move(name), Kind::kNumber,
-          [field](const ResultRow& from, const Output& out, idx_t row) {
-            write_number(out, row, item_at<double>(from.result.*field, from.number));
+  return {std::move(name), Kind::kNumber, [field](const ResultRow& from) {
+            return number_or_null(item_at<double>(from.result.*field, from.number).value_or(NAN));
           }};
 }
 
 ResultColumn score(std::string name, double api::Scores::* field) {
-  return {std::move(name), Kind::kNumber,
-          [field](const ResultRow& from, const Output& out, idx_t row) {
-            write_number(out, row, from.result.__isset.scores ? from.result.scores.*field : NAN);
+  return {std::move(name), Kind::kNumber, [field](const ResultRow& from) {
+            return number_or_null(from.result.__isset.scores ? from.result.scores.*field : NAN);
           }};
 }
 
-using ReadInteger = std::optional<int64_t> (*)(const ResultRow&);
-std::optional<int64_t> if_set(bool is_set, int64_t value) {
-  return is_set ? std::optional(value) : std::nullopt;
-}
-
-ResultColumn integer(std::string name, Kind kind, ReadInteger read) {
-  return {std::move(name), kind, [read](const ResultRow& from, const Output& out, idx_t row) {
-            const std::optional<int64_t> value = read(from);
-            value ? out.set(row, *value) : out.set_null(row);
-          }};
+ResultColumn integer(std::string name, Kind kind, Cell (*read)(const ResultRow&)) {
+  return {std::move(name), kind, read};
 }
 
 ResultColumn text(std::string name, Field field) {
-  return {
-      std::move(name), Kind::kText, [field](const ResultRow& from, const Output& out, idx_t row) {
-        (from.result.*field).empty() ? out.set_null(row) : out.set_text(row, from.result.*field);
-      }};
+  return {std::move(name), Kind::kText, [field](const ResultRow& from) {
+            return (from.result.*field).empty() ? Cell() : std::string_view(from.result.*field);
+          }};
 }
 
-void write_step(const ResultRow& from, const Output& out, idx_t row) {
-  from.result.times.empty() ? out.set_null(row)
-                            : out.set(row, static_cast<int32_t>(from.number + 1));
+Cell read_time(const ResultRow& from) {
+  const std::optional<int64_t> time = item_at<int64_t>(from.result.times, from.number);
+  return time ? *time : Cell();
 }
 
-void write_quantiles(const ResultRow& from, const Output& out, idx_t row) {
+Cell read_step(const ResultRow& from) {
+  return if_set(!from.result.times.empty(), static_cast<int64_t>(from.number) + 1);
+}
+
+Cell read_quantiles(const ResultRow& from) {
   const std::string& array = from.result.quantiles;
-  const size_t levels = array.size() / kItemBytes / row_count(from.result);
-  const idx_t first = out.set_list(row, levels);
-  if (levels == 0) out.set_null(row);
-  for (size_t i = 0; i < levels; ++i) {
-    write_number(out.items(), first + i, item_at<double>(array, from.number * levels + i));
-  }
+  std::vector<double> levels(array.size() / kItemBytes / row_count(from.result));
+  if (levels.empty()) return {};
+  const size_t bytes = levels.size() * kItemBytes;
+  std::memcpy(levels.data(), array.data() + from.number * bytes, bytes);
+  return levels;
 }
 
-void write_model(const ResultRow& from, const Output& out, idx_t row) {
-  out.set_text(row, from.result.model.empty() ? from.model : from.result.model);
+Cell read_model(const ResultRow& from) {
+  return std::string_view(from.result.model.empty() ? from.model : from.result.model);
 }
 
-void write_is_anomaly(const ResultRow& from, const Output& out, idx_t row) {
+Cell read_is_anomaly(const ResultRow& from) {
   const double score = item_at<double>(from.result.score, from.number).value_or(NAN);
-  std::isnan(score) ? out.set_null(row) : out.set(row, std::abs(score) > 1);
+  return std::isnan(score) ? Cell() : Cell(std::abs(score) > 1);
 }
 
 using Columns = std::vector<ResultColumn>;
@@ -119,11 +110,11 @@ Columns inspect_columns() {
 Columns evaluate_columns() {
   using api::Scores;
   return {
-      {"model", Kind::kText, write_model},
+      {"model", Kind::kText, read_model},
       integer("windows", Kind::kCount,
-              [](const ResultRow& from) { return std::optional(from.result.scores.windows); }),
+              [](const ResultRow& from) { return Cell(from.result.scores.windows); }),
       integer("points", Kind::kCount,
-              [](const ResultRow& from) { return std::optional(from.result.scores.points); }),
+              [](const ResultRow& from) { return Cell(from.result.scores.points); }),
       score("sum_abs_actual", &Scores::sum_abs_actual),
       score("mae", &Scores::mae),
       score("rmse", &Scores::rmse),
@@ -137,21 +128,19 @@ Columns evaluate_columns() {
 }
 
 std::map<std::string_view, Columns> make_columns() {
-  const ResultColumn ts = integer("ts", Kind::kTime, [](const ResultRow& from) {
-    return item_at<int64_t>(from.result.times, from.number);
-  });
+  const ResultColumn ts = integer("ts", Kind::kTime, read_time);
   const ResultColumn actual = numbers("actual", &Result::actual);
   const ResultColumn lower = numbers("lower", &Result::lower);
   const ResultColumn upper = numbers("upper", &Result::upper);
   std::map<std::string_view, Columns> all = {{"forecast",
                                               {ts,
-                                               {"step", Kind::kStep, write_step},
+                                               {"step", Kind::kStep, read_step},
                                                numbers("forecast", &Result::forecast),
                                                numbers("mean", &Result::mean),
                                                lower,
                                                upper,
-                                               {"quantiles", Kind::kNumbers, write_quantiles},
-                                               {"model", Kind::kText, write_model},
+                                               {"quantiles", Kind::kNumbers, read_quantiles},
+                                               {"model", Kind::kText, read_model},
                                                text("freq", &Result::freq)}},
                                              {"evaluate", evaluate_columns()},
                                              {"detect_anomalies",
@@ -161,7 +150,7 @@ std::map<std::string_view, Columns> make_columns() {
                                                lower,
                                                upper,
                                                numbers("score", &Result::score),
-                                               {"is_anomaly", Kind::kFlag, write_is_anomaly}}},
+                                               {"is_anomaly", Kind::kFlag, read_is_anomaly}}},
                                              {"inspect", inspect_columns()}};
   for (auto& [operation, columns] : all) {
     columns.push_back(text("status", &Result::status));
@@ -180,26 +169,13 @@ const std::map<std::string_view, Columns>& all_columns() {
   return all;
 }
 
-}  // namespace
-
-Type ResultColumn::type() const {
-  switch (kind) {
-    case Kind::kTime:
-    case Kind::kCount:
-      return type_of(DUCKDB_TYPE_BIGINT);
-    case Kind::kStep:
-      return type_of(DUCKDB_TYPE_INTEGER);
-    case Kind::kNumber:
-      return type_of(DUCKDB_TYPE_DOUBLE);
-    case Kind::kNumbers:
-      return list_of(type_of(DUCKDB_TYPE_DOUBLE));
-    case Kind::kFlag:
-      return type_of(DUCKDB_TYPE_BOOLEAN);
-    case Kind::kText:
-      break;
-  }
-  return type_of(DUCKDB_TYPE_VARCHAR);
+bool is_result_column(std::string_view name) {
+  return std::ranges::any_of(all_columns(), [&](const auto& entry) {
+    return std::ranges::count(entry.second, name, &ResultColumn::name) > 0;
+  });
 }
+
+}  // namespace
 
 const std::vector<ResultColumn>& result_columns(std::string_view operation) {
   const auto found = all_columns().find(operation);
@@ -207,14 +183,26 @@ const std::vector<ResultColumn>& result_columns(std::string_view operation) {
   return found->second;
 }
 
-bool is_result_column(std::string_view name) {
-  return std::ranges::any_of(all_columns(), [&](const auto& entry) {
-    return std::ranges::count(entry.second, name, &ResultColumn::name) > 0;
+std::vector<ResultColumn> columns_of_function(std::string_view function) {
+  if (function != kValuesFunction) return result_columns(function);
+  Columns columns = result_columns("forecast");
+  std::erase_if(columns, [](const ResultColumn& column) {
+    return column.kind == Kind::kTime || column.kind == Kind::kText;
   });
+  return columns;
+}
+
+std::string output_name_of_key(const std::string& key, const std::vector<std::string>& keys) {
+  // Two more names are kept for later.
+  const std::string lowered = lower_case(key);
+  if (!is_result_column(lowered) && lowered != "target" && lowered != "window") return key;
+  std::string alias = key + "_key";
+  while (std::ranges::count(keys, lower_case(alias), lower_case) > 0) alias += "_key";
+  return alias;
 }
 
 size_t row_count(const api::SeriesResult& result) {
   return std::max<size_t>(result.times.size() / kItemBytes, 1);
 }
 
-}  // namespace ainode::duck
+}  // namespace ainode::udf

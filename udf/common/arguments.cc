@@ -1,0 +1,161 @@
+#include "udf/common/arguments.h"
+
+#include <cmath>
+
+#include "ainode/base/error.h"
+
+namespace ainode::udf {
+namespace {
+
+[[noreturn]] void reject(const std::string& name, const Scalar& value, std::string_view expected) {
+  std::string actual = value.kind == Scalar::Kind::kText ? sql_text(value.text) : value.text;
+  if (value.kind == Scalar::Kind::kNull) actual = "NULL";
+  fail_invalid(name, " must be ", expected, ", but it is ", actual);
+}
+
+void read(const std::string& name, const Scalar& value, std::string& out) {
+  if (value.kind != Scalar::Kind::kText) reject(name, value, "text in single quotes");
+  out = value.text;
+}
+
+void read(const std::string& name, const Scalar& value, double& out) {
+  const std::optional<double> number = parse_number(trim(value.text));
+  if (!number) reject(name, value, "a number");
+  out = *number;
+}
+
+void read(const std::string& name, const Scalar& value, int64_t& out) {
+  double number = 0;
+  read(name, value, number);
+  if (number != std::floor(number) || std::abs(number) > 0x1p53) {
+    reject(name, value, "a whole number");
+  }
+  out = static_cast<int64_t>(number);
+}
+
+template <typename Out>
+void read_given(const std::string& name, const Given& given, Out& out) {
+  read(name, given.is_list ? Scalar{Scalar::Kind::kOther, "a list"} : given.items.at(0), out);
+}
+
+// A single item stands for a list of one.
+template <typename Item>
+void read_given(const std::string& name, const Given& given, std::vector<Item>& out) {
+  for (const Scalar& item : given.items) {
+    read(given.is_list ? "each of " + name : name, item, out.emplace_back());
+  }
+}
+
+struct ArgumentReader {
+  // Returns whether it was given.
+  template <typename Out>
+  bool take(const std::string& name, Out& out) const {
+    const auto found = given.find(name);
+    if (found != given.end()) read_given(name, found->second, out);
+    return found != given.end();
+  }
+
+  void require(const std::string& name, std::string& out, std::string_view meaning) const {
+    if (!take(name, out) || trim(out).empty()) fail_invalid(name, " is required: ", meaning);
+  }
+
+  const std::map<std::string, Given>& given;
+};
+
+// Column names ignore case.
+class ColumnRoles {
+ public:
+  void add(std::string_view role, const std::vector<std::string>& columns) {
+    for (const std::string& column : columns) {
+      if (column.empty()) fail_invalid(role, " has an empty column name");
+      const auto [earlier, is_new] = roles_.emplace(lower_case(column), role);
+      if (is_new) continue;
+      if (earlier->second == role) fail_invalid(role, " names the column '", column, "' twice");
+      fail_invalid("the column '", column, "' is in both ", earlier->second, " and ", role);
+    }
+  }
+
+ private:
+  std::map<std::string, std::string_view> roles_;
+};
+
+void check_columns(const Arguments& arguments) {
+  ColumnRoles keys;
+  keys.add("time_col", {arguments.time_col});
+  keys.add("value_col", {arguments.value_col});
+  keys.add("id_cols", arguments.id_cols);
+  ColumnRoles inputs;
+  inputs.add("value_col", {arguments.value_col});
+  inputs.add("future_covariate_cols", arguments.options.future_covariate_cols);
+  inputs.add("past_covariate_cols", arguments.options.past_covariate_cols);
+}
+
+}  // namespace
+
+// The arguments that go to the node as they are.
+#define AINODE_FOR_EACH_OPTION(DO) \
+  DO(horizon)                      \
+  DO(model)                        \
+  DO(level)                        \
+  DO(quantiles)                    \
+  DO(freq)                         \
+  DO(context)                      \
+  DO(future_covariate_cols)        \
+  DO(past_covariate_cols)          \
+  DO(min_value)                    \
+  DO(max_value)                    \
+  DO(on_error)                     \
+  DO(timeout)                      \
+  DO(timezone)                     \
+  DO(align)                        \
+  DO(duplicates)                   \
+  DO(fill)                         \
+  DO(as_of)                        \
+  DO(windows)                      \
+  DO(stride)                       \
+  DO(last_n)                       \
+  DO(since)                        \
+  DO(options)
+
+const std::vector<std::string_view>& argument_names() {
+#define AINODE_NAME(field) #field,
+  static const std::vector<std::string_view> names = {"time_col", "value_col", "id_cols", "until",
+                                                      AINODE_FOR_EACH_OPTION(AINODE_NAME)};
+#undef AINODE_NAME
+  return names;
+}
+
+Arguments read_arguments(std::string_view function, const std::map<std::string, Given>& given) {
+  const ArgumentReader reader{given};
+  Arguments arguments{std::string(function)};
+  api::JobOptions& options = arguments.options;
+#define AINODE_TAKE(field) options.__isset.field = reader.take(#field, options.field);
+  AINODE_FOR_EACH_OPTION(AINODE_TAKE)
+#undef AINODE_TAKE
+
+  options.__isset.until_time = reader.take("until", options.until_time);
+
+  if (function == kValuesFunction) {
+    options.__set_operation("forecast");
+    options.__set_freq("1");
+    // It has no status column.
+    if (!options.__isset.on_error) options.__set_on_error("fail");
+    return arguments;
+  }
+  options.__set_operation(arguments.function);
+  reader.take("id_cols", arguments.id_cols);
+  reader.require("source", arguments.source, "the first argument, a query or a table");
+  reader.require("time_col", arguments.time_col, "the column of times, as in time_col => 'day'");
+  reader.require("value_col", arguments.value_col,
+                 "the column to forecast, as in value_col => 'units'");
+  check_columns(arguments);
+  return arguments;
+}
+
+std::vector<std::string> covariate_cols(const api::JobOptions& options) {
+  std::vector<std::string> names = options.future_covariate_cols;
+  names.insert(names.end(), options.past_covariate_cols.begin(), options.past_covariate_cols.end());
+  return names;
+}
+
+}  // namespace ainode::udf

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gen/ainode_types.h"
+
+namespace ainode::udf {
+
+inline constexpr std::string_view kValuesFunction = "forecast_values";
+
+// A value as the user wrote it, in whatever type.
+struct Scalar {
+  enum class Kind : uint8_t { kNull, kText, kNumber, kOther };
+  Kind kind = Kind::kNull;
+  // The text, the number's digits, or a name for the other type.
+  std::string text;
+};
+
+// A list's items, or the one value of anything else.
+struct Given {
+  std::vector<Scalar> items;
+  bool is_list = false;
+};
+
+// What a user passed to a function. The node judges the values of `options`.
+struct Arguments {
+  std::string function;
+  std::string source;
+  std::string time_col;
+  std::string value_col;
+  std::vector<std::string> id_cols;
+  api::JobOptions options;
+};
+
+// The named arguments, all of which default to NULL.
+const std::vector<std::string_view>& argument_names();
+
+// `given` has `source` and the named arguments that are not NULL. Throws an Error that names the
+// argument at fault.
+Arguments read_arguments(std::string_view function, const std::map<std::string, Given>& given);
+
+// In the order in which a series carries them.
+std::vector<std::string> covariate_cols(const api::JobOptions& options);
+
+}  // namespace ainode::udf

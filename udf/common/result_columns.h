@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "gen/ainode_types.h"
+
+namespace ainode::udf {
+
+// One row of a result, which is a series' or one of its windows. One with no steps has one row.
+struct ResultRow {
+  const std::string& model;
+  const api::SeriesResult& result;
+  size_t number;
+};
+
+// The first is NULL. Text points into the row. Among numbers in a list, NaN is NULL.
+using Cell =
+    std::variant<std::monostate, int64_t, double, bool, std::string_view, std::vector<double>>;
+
+struct ResultColumn {
+  // A time is an integer in the time column's own units.
+  enum class Kind : uint8_t { kTime, kStep, kCount, kNumber, kNumbers, kFlag, kText };
+
+  std::string name;
+  Kind kind;
+  std::function<Cell(const ResultRow&)> read;
+};
+
+// What follows the keys, for an operation of JobOptions.
+const std::vector<ResultColumn>& result_columns(std::string_view operation);
+// Of a function, which for forecast_values are fewer than its operation's.
+std::vector<ResultColumn> columns_of_function(std::string_view function);
+
+// The name under which `key`, one of `keys`, comes back.
+std::string output_name_of_key(const std::string& key, const std::vector<std::string>& keys);
+
+size_t row_count(const api::SeriesResult& result);
+
+}  // namespace ainode::udf
