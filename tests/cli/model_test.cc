@@ -192,9 +192,9 @@ TEST_F(ModelCommands, AKillAtAnyMomentLeavesTheCatalogueWhole) {
     const int node = trial % 2 == 1 ? home.status().pid : 0;
     std::vector<std::string> arguments = {"model", is_added ? "remove" : "add", "m"};
     if (!is_added) arguments.push_back(checkpoint / "");
-    RunningCommand command(
-        arguments,
-        {node == 0 ? "AINODE_ADDRESS=" : "AINODE_ADDRESS=" + home.endpoint().address.to_string()});
+    const std::string address = node == 0 ? "" : home.endpoint().address.to_string();
+    // LeakSanitizer begins a report if it is killed during its check at exit.
+    RunningCommand command(arguments, {"AINODE_ADDRESS=" + address, "LSAN_OPTIONS=detect_leaks=0"});
     std::this_thread::sleep_for(whole * 2 * (trial * 37 % kTrials) / kTrials);
     kill(node == 0 ? command.pid() : node, SIGKILL);
     command.wait();
