@@ -81,3 +81,19 @@ def running_node(ainode: Path, model: str, config: str = "") -> Iterator[Node]:
             yield node
         finally:
             node.command("stop")
+
+
+@contextmanager
+def serving_node(ainode: Path, model: str, address: str) -> Iterator[Node]:
+    """One that other users can reach too."""
+    with tempfile.TemporaryDirectory() as name:
+        home = Path(name)
+        (home / "ainode.toml").write_text(f"[node]\nlisten = '{address}'\nlog_file = 'node.log'\n")
+        process = subprocess.Popen([ainode, "serve"], env={**os.environ, "AINODE_HOME": name})
+        try:
+            while process.poll() is None and not (home / "node.sock").exists():
+                time.sleep(0.05)
+            yield Node(ainode, home, model)
+        finally:
+            process.terminate()
+            process.wait()

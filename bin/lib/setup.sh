@@ -116,7 +116,7 @@ install_toolchain() {
 
 # Runs a command with the toolchain, and without the compiler settings of the caller's shell.
 in_toolchain() {
-  env -u CXXFLAGS -u CPPFLAGS -u LDFLAGS -u CMAKE_PREFIX_PATH PATH="$toolchain/bin:$PATH" \
+  env -u CFLAGS -u CXXFLAGS -u CPPFLAGS -u LDFLAGS -u CMAKE_PREFIX_PATH PATH="$toolchain/bin:$PATH" \
     AINODE_TOOLCHAIN="$toolchain" AINODE_DUCKDB_HEADERS="$duckdb_headers" \
     AINODE_CUDA_TORCH="$cuda_packages/lib/python3.11/site-packages/torch" \
     CCACHE_DIR="$cache/ccache" CCACHE_BASEDIR="$root" "$@"
@@ -202,5 +202,5 @@ run_bench() { # SCRIPT ARGUMENT...
   for idl in "$root"/thrift/*.thrift; do
     "$toolchain/bin/thrift" --allow-neg-keys -nowarn --gen py -out "$build/python" "$idl"
   done
-  PYTHONPATH=$build/python exec "$peers/bin/python" "$root/bench/$1" --ainode "$build/bin/ainode" "${@:2}"
+  PYTHONPATH=$build/python:$root/bin/lib exec "$peers/bin/python" "$root/bench/$1" --ainode "$build/bin/ainode" "${@:2}"
 }

@@ -1,24 +1,24 @@
 CREATE TABLE load AS SELECT TIMESTAMP '2025-01-01' + to_hours(i) AS t,
-  50 + 10 * sin(i * pi() / 12) + (i * i * 31 % 17) / 8 + CASE i WHEN 390 THEN 40 WHEN 396 THEN -40 ELSE 0 END AS y
+  50 + 10 * sin(i * pi() / 12) + (i * i * 31 % 17) / 8.0 + CASE i WHEN 390 THEN 40 WHEN 396 THEN -40 ELSE 0 END AS y
 FROM range(400) r(i) WHERE i <> 393
 
-SELECT ts, sign(score) FROM ainode.detect_anomalies('load', time_col => 't', value_col => 'y', last_n => 12, model => 'seasonal-naive')
+SELECT ts, sign(score)::INTEGER FROM ainode.detect_anomalies('load', time_col => 't', value_col => 'y', last_n => 12, model => 'seasonal-naive')
 WHERE is_anomaly
 ----
 2025-01-17 06:00:00 | 1
 2025-01-17 12:00:00 | -1
 
 SELECT count(*), bool_and(is_anomaly = (actual NOT BETWEEN lower AND upper)), bool_and(is_anomaly = (abs(score) > 1)),
-  list(hour(ts) ORDER BY ts) FILTER (abs(actual - expected) > 30 AND is_anomaly)
+  array_agg(hour(ts) ORDER BY ts) FILTER (WHERE abs(actual - expected) > 30 AND is_anomaly)
 FROM ainode.detect_anomalies('load', time_col => 't', value_col => 'y', since => '2025-01-17')
 ----
 15 | true | true | [6, 12]
 
 -- A point is judged from earlier ones only.
-CREATE MACRO judged(source) AS TABLE SELECT ts, round(expected, 3), round(upper, 3)
+CREATE MACRO judged(source) AS TABLE SELECT ts, round(expected, 3) AS expected, round(upper, 3) AS upper
 FROM ainode.detect_anomalies(source, time_col => 't', value_col => 'y', since => '2025-01-17')
 
-SELECT max(hour(ts)) FROM (FROM judged('load') INTERSECT FROM judged('SELECT t, if(t >= ''2025-01-17 03:00'', 0, y) AS y FROM load'))
+SELECT max(hour(ts)) FROM (SELECT * FROM judged('load') INTERSECT SELECT * FROM judged('SELECT t, if(t >= ''2025-01-17 03:00'', 0, y) AS y FROM load')) s
 ----
 3
 
@@ -46,6 +46,6 @@ SELECT ts, status FROM ainode.detect_anomalies('load', time_col => 't', value_co
 ----
 NULL | no_data
 
-FROM ainode.detect_anomalies('load', time_col => 't', value_col => 'y')
+SELECT * FROM ainode.detect_anomalies('load', time_col => 't', value_col => 'y')
 ---- error
 give either last_n

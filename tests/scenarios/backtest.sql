@@ -12,7 +12,7 @@ SELECT cutoff, ts, step, forecast, actual FROM ainode.backtest('months', time_co
 SELECT count(*) FROM (
   SELECT ts, round(forecast, 3), round(lower, 3) FROM ainode.backtest('months', time_col => 't', value_col => 'y', horizon => 3, windows => 4)
   INTERSECT
-  SELECT ts, round(forecast, 3), round(lower, 3) FROM ainode.forecast('months', time_col => 't', value_col => 'y', horizon => 3, as_of => '2023-08-31'))
+  SELECT ts, round(forecast, 3), round(lower, 3) FROM ainode.forecast('months', time_col => 't', value_col => 'y', horizon => 3, as_of => '2023-08-31')) s
 ----
 3
 
@@ -20,7 +20,7 @@ SELECT count(*) FROM (
 CREATE TABLE ages AS SELECT id, t, t AS y FROM range(30) r(t), (VALUES ('old', 0), ('young', 17), ('new', 28)) k(id, born) WHERE t >= born
 
 SELECT id, cutoff, status, count(*), count(forecast), count(actual) FROM ainode.backtest('ages', time_col => 't',
-  value_col => 'y', id_cols => ['id'], horizon => 5, windows => 3, model => 'naive') GROUP BY ALL ORDER BY ALL
+  value_col => 'y', id_cols => ARRAY['id'], horizon => 5, windows => 3, model => 'naive') GROUP BY 1, 2, 3 ORDER BY 1, 2
 ----
 new | 14 | too_short | 1 | 0 | 0
 new | 19 | too_short | 1 | 0 | 0
@@ -32,7 +32,7 @@ young | 14 | too_short | 1 | 0 | 0
 young | 19 | ok | 5 | 5 | 5
 young | 24 | ok | 5 | 5 | 5
 
-FROM ainode.backtest('FROM ages WHERE id = ''young''', time_col => 't', value_col => 'y', id_cols => ['id'],
+SELECT * FROM ainode.backtest('SELECT * FROM ages WHERE id = ''young''', time_col => 't', value_col => 'y', id_cols => ARRAY['id'],
   horizon => 5, windows => 3, on_error => 'fail')
 ---- error
 series id = young is too_short at the cut-off 14
@@ -60,7 +60,7 @@ SELECT count(*), min(forecast), min(actual) FROM ainode.backtest(
 8 | 6.0 | 6.0
 
 -- A bad value spoils only the windows that see it.
-SELECT cutoff, status, actual, message FROM ainode.backtest('SELECT t, if(t = 8, ''inf''::DOUBLE, t) AS y FROM range(10) r(t)',
+SELECT cutoff, status, actual, message FROM ainode.backtest('SELECT t, if(t = 8, ''inf''::FLOAT8, t) AS y FROM range(10) r(t)',
   time_col => 't', value_col => 'y', horizon => 1, windows => 3, model => 'naive')
 ----
 6 | ok | 7.0 | NULL
@@ -73,10 +73,10 @@ SELECT count(DISTINCT cutoff), count(forecast) FROM ainode.backtest('SELECT t, s
 ----
 1200 | 1200
 
-FROM ainode.forecast('months', time_col => 't', value_col => 'y', horizon => 2, windows => 2)
+SELECT * FROM ainode.forecast('months', time_col => 't', value_col => 'y', horizon => 2, windows => 2)
 ---- error
 forecast takes no windows; backtest and evaluate do
 
-FROM ainode.backtest('months', time_col => 't', value_col => 'y', horizon => 10000, windows => 10000)
+SELECT * FROM ainode.backtest('months', time_col => 't', value_col => 'y', horizon => 10000, windows => 10000)
 ---- error
 ask for fewer windows

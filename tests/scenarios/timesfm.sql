@@ -1,18 +1,18 @@
 -- needs timesfm-2.5
 
 CREATE TABLE t AS SELECT i AS ts, sin(i * pi() / 12) AS y FROM range(300) r(i);
-CREATE MACRO run(source, h) AS TABLE FROM ainode.forecast(source, time_col => 'ts', value_col => 'y',
+CREATE MACRO run(source, h) AS TABLE SELECT * FROM ainode.forecast(source, time_col => 'ts', value_col => 'y',
   horizon => h, model => 'timesfm-2.5');
-CREATE TABLE long AS FROM run('t', 1200)
+CREATE TABLE long AS SELECT * FROM run('t', 1200)
 
 -- Past the first pass, and past the quantile head's 1,024 steps.
 SELECT count(*), bool_and(lower <= forecast AND forecast <= upper),
-  max(abs(forecast - sin(ts * pi() / 12))) FILTER (step <= 300) < 0.2 FROM long
+  max(abs(forecast - sin(ts * pi() / 12))) FILTER (WHERE step <= 300) < 0.2 FROM long
 ----
 1200 | true | true
 
 -- The interval does not collapse where the quantile head ends.
-SELECT min(upper - lower) FILTER (step > 1024) >= 0.999 * avg(upper - lower) FILTER (step BETWEEN 897 AND 1024) FROM long
+SELECT min(upper - lower) FILTER (WHERE step > 1024) >= 0.999 * avg(upper - lower) FILTER (WHERE step BETWEEN 897 AND 1024) FROM long
 ----
 true
 
@@ -30,7 +30,7 @@ JOIN long b USING (step)
 true
 true
 
-FROM ainode.forecast('SELECT *, ts % 2 AS x FROM t', time_col => 'ts', value_col => 'y', horizon => 1,
-  model => 'timesfm-2.5', past_covariate_cols => ['x'])
+SELECT * FROM ainode.forecast('SELECT *, ts % 2 AS x FROM t', time_col => 'ts', value_col => 'y', horizon => 1,
+  model => 'timesfm-2.5', past_covariate_cols => ARRAY['x'])
 ---- error
 takes no covariates

@@ -28,13 +28,15 @@ Script parse_script(std::string_view text) {
   constexpr std::string_view kReads = "-- reads ";
   Script script;
   bool in_block = false;
+  bool is_skipped = false;
   int number = 0;
   for (const std::string_view line : split(text, '\n')) {
     ++number;
     if (line.starts_with(kNeeds)) script.models.emplace_back(line.substr(kNeeds.size()));
     if (line.starts_with(kReads)) script.shared_files.emplace_back(line.substr(kReads.size()));
-    if (line.empty()) in_block = false;
-    if (line.empty() || line.starts_with("-- ")) continue;
+    if (line == "-- only postgres") is_skipped = true;
+    if (line.empty()) in_block = is_skipped = false;
+    if (line.empty() || line.starts_with("-- ") || is_skipped) continue;
     if (!std::exchange(in_block, true)) script.blocks.push_back({number});
     Block& block = script.blocks.back();
     if (line == "----" || line == "---- error") {
@@ -82,13 +84,13 @@ using Scenario = testing::TestWithParam<std::string>;
 TEST_P(Scenario, Passes) {
   const std::string path = source_file(cat("tests/scenarios/", GetParam(), ".sql"));
   const TempFolder scratch;
-  const Script script =
-      parse_script(std::regex_replace(read_file(path), std::regex(R"(\$SCRATCH/)"), scratch / ""));
+  std::string text = std::regex_replace(read_file(path), std::regex(R"(\$SCRATCH/)"), scratch / "");
+  text = std::regex_replace(text, std::regex(R"(\$SHARED/)"), shared_file(""));
+  const Script script = parse_script(text);
   for (const std::string& model : script.models) SKIP_WITHOUT_MODEL(model);
   for (const std::string& file : script.shared_files) SKIP_WITHOUT_SHARED(file);
   const TestHome home(kSmallModelConfig);
   const Database db;
-  db.execute("SET VARIABLE shared = " + sql_text(shared_file("")));
   for (const Block& block : script.blocks) {
     const testing::ScopedTrace trace(path.c_str(), block.line, "in this block");
     check(db, block);

@@ -1,0 +1,119 @@
+"""Forecasts tables in PostgreSQL and the same series through Thrift, then times cancels."""
+
+import argparse
+import os
+import signal
+import socket
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+import psycopg
+
+from node import Node, serving_node
+from postgres_server import Server, running_postgres
+from workloads import Run, Workload, describe_machine, load_workloads, resident_bytes
+
+COLUMNS = "{:<10}{:>7}{:>20}{:>20}{:>7}{:>12}"
+CALL = """SELECT * FROM ainode.forecast_rows(%s, time_col => 't', value_col => 'y',
+  id_cols => ARRAY['id'], horizon => %s, model => %s) AS t(id int, step int, forecast float8)"""
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench/postgres", description=__doc__)
+    parser.add_argument("--ainode", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--data", type=Path, help="holds m4_hourly.csv.gz and m4_weekly.csv.gz")
+    parser.add_argument("--model", default="chronos-2")
+    parser.add_argument("--rounds", type=int, default=3, help="each side's best round counts")
+    arguments = parser.parse_args()
+    if not (arguments.data / "m4_hourly.csv.gz").exists():
+        parser.error(f"{arguments.data} has no m4_hourly.csv.gz (columns id, ts, y); give --data")
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    return arguments
+
+
+def load_table(db: Any, workload: Workload) -> None:
+    """In the order of time, as a table of readings grows, and with no index."""
+    rows = [(t, i, y) for i, values in enumerate(workload.series) for t, y in enumerate(values)]
+    db.execute(f"CREATE TABLE {workload.name} (t int, id int, y float8)")
+    with db.cursor().copy(f"COPY {workload.name} FROM STDIN") as copy:
+        for row in sorted(rows):
+            copy.write_row(row)
+    db.execute(f"VACUUM ANALYZE {workload.name}")
+
+
+def run_in_sql(db: Any, workload: Workload, model: str) -> Run:
+    start = time.perf_counter()
+    rows = db.execute(CALL, [workload.name, workload.horizon, model]).fetchall()
+    run = Run(time.perf_counter() - start, [[] for _ in workload.series])
+    for series, _, forecast in sorted(rows):
+        run.medians[series].append(forecast)
+    return run
+
+
+def compare(node: Node, db: Any, workload: Workload, model: str, rounds: int) -> None:
+    load_table(db, workload)
+    turns = [(run_in_sql(db, workload, model), node.run(workload)) for _ in range(rounds)]
+    sql, bare = (min(runs, key=lambda run: run.seconds) for runs in zip(*turns, strict=True))
+    difference = max(
+        abs(a - b) / max(map(abs, other))
+        for one, other in zip(sql.medians, bare.medians, strict=True)
+        for a, b in zip(one, other, strict=True)
+    )
+    count = len(workload.series)
+    speeds = [f"{count / run.seconds:.1f} series/s" for run in (sql, bare)]
+    share = f"{bare.seconds / sql.seconds:.0%}"
+    print(COLUMNS.format(workload.name, count, *speeds, share, f"{difference:.0e}"), flush=True)
+
+
+def seconds_to_stop(server: Server, node_pid: int, model: str, by_timeout: bool) -> float:
+    """The node is frozen in mid-job, shortly before the query is told to stop."""
+    with server.connect() as db, server.connect() as other:
+        db.execute(f"SET statement_timeout = {700 if by_timeout else 0}")
+        cancel = [f"SELECT pg_cancel_backend({db.info.backend_pid})"]
+        timers = [threading.Timer(0.5, os.kill, [node_pid, signal.SIGSTOP])]
+        timers += [] if by_timeout else [threading.Timer(0.7, other.execute, cancel)]
+        start = time.perf_counter()
+        for timer in timers:
+            timer.start()
+        try:
+            db.execute(CALL, ["equal", 5000, model])
+        except psycopg.errors.QueryCanceled:
+            return time.perf_counter() - start - 0.7
+        finally:
+            for timer in timers:
+                timer.join()
+            os.kill(node_pid, signal.SIGCONT)
+    raise RuntimeError("the query ended before it could be stopped")
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    model = arguments.model
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    with (
+        serving_node(arguments.ainode, model, address) as node,
+        running_postgres({"ainode.address": address}) as server,
+        server.connect() as db,
+    ):
+        version = db.execute("SHOW server_version").fetchone()[0]
+        print(f"{model} and PostgreSQL {version} on {describe_machine()}\n")
+        print(
+            COLUMNS.format("workload", "series", "PostgreSQL", "bare client", "share", "difference")
+        )
+        lone, *bulk = load_workloads(arguments.data, 1000)
+        node.run(lone)
+        for workload in bulk:
+            compare(node, db, workload, model, arguments.rounds)
+        print(f"\nThe backend's peak RSS: {resident_bytes(db.info.backend_pid, 'VmHWM') >> 20} MiB")
+        node_pid = node.status()["pid"]
+        for name, by_timeout in [("statement_timeout", True), ("pg_cancel_backend", False)]:
+            worst = max(seconds_to_stop(server, node_pid, model, by_timeout) for _ in range(10))
+            print(f"{name} with the node stalled, the worst of 10: {1000 * worst:.0f} ms")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,123 @@
+"""What a role may read, write, set and see, with a node that wants a token and TLS."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import PostgresTest, main
+
+OPENSSL = sys.argv.pop(1)
+TOKEN, ADMIN_TOKEN = "token-for-forecasts", "token-for-operators"
+COUNT = "SELECT count(*) FROM ainode.forecast(%s, 't', 'y', horizon => 2, model => 'naive')"
+
+
+class Rights(PostgresTest):
+    models = ()
+
+    @classmethod
+    def node_config(cls):
+        cls.keys = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        cls.keys.chmod(0o755)
+        request = """req -quiet -x509 -newkey ed25519 -noenc -subj /CN=node -keyout node.key
+          -out node.crt -addext subjectAltName=IP:127.0.0.1"""
+        subprocess.run([OPENSSL, *request.split()], cwd=cls.keys, check=True)
+        return f"""[auth]\ntoken = "{TOKEN}"\nadmin_token = "{ADMIN_TOKEN}"
+          [tls]\ncertificate = "{cls.keys}/node.crt"\nkey = "{cls.keys}/node.key"\n"""
+
+    @classmethod
+    def server_settings(cls):
+        return {
+            "session_preload_libraries": "ainode",
+            "ainode.address": f"tls://{cls.node.address}",
+            "ainode.token": ADMIN_TOKEN,
+            "ainode.ca_file": f"{cls.keys}/node.crt",
+        }
+
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        with cls.server.connect() as db:
+            db.execute("""
+              CREATE ROLE first LOGIN; CREATE ROLE second LOGIN;
+              CREATE ROLE monitor LOGIN IN ROLE pg_read_all_stats;
+              CREATE TABLE readings AS SELECT current_date + i AS t, i AS y, i AS secret
+                FROM generate_series(1, 9) i;
+              GRANT SELECT (t, y) ON readings TO first, second;
+              CREATE TABLE hidden AS TABLE readings""")
+
+    def test_a_call_reads_what_its_caller_may(self):
+        first = self.connect("first")
+        self.assertEqual(self.value(COUNT, ["readings"], first), 2)
+        for source in ["hidden", "TABLE hidden", "SELECT t, secret AS y FROM readings"]:
+            with self.fails("42501", "permission denied for table"):
+                first.execute(COUNT, [source])
+
+    def test_the_source_cannot_write(self):
+        self.db.execute("""CREATE FUNCTION wipe() RETURNS int LANGUAGE sql
+          AS 'DELETE FROM hidden; SELECT 1'""")
+        for source in [
+            "WITH gone AS (DELETE FROM hidden RETURNING *) SELECT * FROM gone",
+            "WITH one AS (SELECT 1) DELETE FROM hidden RETURNING *",
+            "SELECT * INTO copied FROM hidden",
+            "SELECT * FROM hidden FOR UPDATE",
+            "SELECT t, wipe() AS y FROM readings",
+        ]:
+            with self.subTest(source), self.fails("25006"):
+                self.rows(COUNT, [source])
+        self.assertEqual(self.value("SELECT count(*) FROM hidden"), 9)
+
+    def test_the_caller_can_write_afterwards(self):
+        self.db.execute("""DO $$ BEGIN
+          BEGIN PERFORM ainode.forecast('readings', 't', 'y');
+            EXCEPTION WHEN invalid_parameter_value THEN END;
+          CREATE TABLE kept AS SELECT * FROM ainode.inspect('readings', 't', 'y');
+          INSERT INTO kept SELECT * FROM ainode.inspect('readings', 't', 'y');
+          END $$""")
+        self.assertEqual(self.rows("SELECT points FROM kept"), [(9,), (9,)])
+
+    def test_only_a_superuser_says_where_to_connect_or_sees_the_token(self):
+        first = self.connect("first")
+        for setting in ["address", "token", "ca_file"]:
+            with self.fails("42501"):
+                first.execute(f"SET ainode.{setting} = '127.0.0.1:1'")
+        with self.fails("42501"):
+            first.execute("SHOW ainode.token")
+        self.assertNotIn(ADMIN_TOKEN, str(self.rows("TABLE pg_settings", db=first)))
+        first.execute("SET ainode.timeout = '2min'; SET ainode.default_model = naive")
+        self.assertEqual(self.value("SHOW ainode.token"), ADMIN_TOKEN)
+
+    def test_a_token_in_the_catalog_draws_a_warning(self):
+        notices = []
+        self.db.add_notice_handler(lambda notice: notices.append(notice.message_primary))
+        self.db.execute("SET ainode.token = 'for-this-session'")
+        self.assertEqual(notices, [])
+        with self.db.transaction(force_rollback=True):
+            self.db.execute("ALTER ROLE first SET ainode.token = 'for-all-to-read'")
+        self.assertIn("every role can read", notices[0])
+
+    def test_refusals_name_the_setting(self):
+        self.db.execute(f"SET ainode.token = '{TOKEN}'")
+        self.assertEqual(self.value(COUNT, ["readings"]), 2)
+        with self.fails("42501", hint="ainode.token to the admin_token"):
+            self.rows("SELECT ainode.jobs()")
+        self.db.execute("SET ainode.token = 'wrong'")
+        with self.fails("28000", hint="ainode.token"):
+            self.rows(COUNT, ["readings"])
+        self.db.execute("SET ainode.ca_file = ''")
+        with self.fails("28000", "certificate is refused", "ainode.ca_file"):
+            self.rows(COUNT, ["readings"])
+
+    def test_jobs_shows_no_other_roles_work(self):
+        first, second, monitor = (self.connect(role) for role in ["first", "second", "monitor"])
+        second.execute("SELECT ainode.inspect('readings', 't', 'y')")
+        [(job, operation)] = self.rows("SELECT id, operation FROM ainode.jobs()", db=second)
+        self.assertEqual(operation, "inspect")
+        query = "SELECT count(*) FROM ainode.jobs() WHERE id = %s"
+        self.assertEqual(
+            [self.value(query, [job], db) for db in [first, monitor, self.db]], [0, 1, 1]
+        )
+
+
+if __name__ == "__main__":
+    main()

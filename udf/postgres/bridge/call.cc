@@ -1,0 +1,176 @@
+#include "udf/postgres/bridge/call.h"
+
+#include "udf/common/results.h"
+#include "udf/postgres/bridge/endpoint.h"
+
+namespace ainode::postgres {
+namespace {
+
+// Its end is how the node learns that a backend was killed. A sort that outstays it costs nothing
+// but opening the job again.
+constexpr int64_t kLeaseMs = 10'000;
+// The backend looks for a cancel between waits.
+constexpr double kWaitSeconds = 0.01;
+constexpr double kBusyPollSeconds = 0.001;
+// What may be unanswered: enough to fill the node's batches, and no more whatever the table's size.
+constexpr int64_t kMostUnansweredBytes = 8 * kMiB;
+constexpr int64_t kMostUnansweredSeries = 8192;
+
+std::map<std::string, udf::Given> to_given(std::span<const AinodeArgument> arguments) {
+  using Kind = udf::Scalar::Kind;
+  std::map<std::string, udf::Given> all;
+  for (const AinodeArgument& argument : arguments) {
+    udf::Given& given = all[argument.name];
+    given.is_list = argument.is_list;
+    const Kind kind = argument.is_number ? Kind::kNumber : Kind::kText;
+    for (const char* item : std::span(argument.items, argument.count)) {
+      given.items.push_back(item == nullptr ? udf::Scalar() : udf::Scalar{kind, item});
+    }
+  }
+  return all;
+}
+
+AinodeKind plain_kind(udf::ResultColumn::Kind kind) {
+  switch (kind) {
+    using enum udf::ResultColumn::Kind;
+    case kTime:
+      return kAinodeTime;
+    case kStep:
+      return kAinodeStep;
+    case kCount:
+      return kAinodeCount;
+    case kNumber:
+      return kAinodeNumber;
+    case kNumbers:
+      return kAinodeNumbers;
+    case kFlag:
+      return kAinodeFlag;
+    case kText:
+      break;
+  }
+  return kAinodeText;
+}
+
+struct PlainCellOf {
+  AinodeCell operator()(std::monostate) const { return {.is_null = true}; }
+  AinodeCell operator()(int64_t integer) const { return {.integer = integer}; }
+  AinodeCell operator()(bool flag) const { return {.integer = flag ? 1 : 0}; }
+  AinodeCell operator()(double number) const { return {.number = number}; }
+  AinodeCell operator()(const auto& items) const {
+    return {.items = items.data(), .size = items.size()};
+  }
+};
+
+}  // namespace
+
+Call::Call(std::string_view function, std::span<const AinodeArgument> arguments)
+    : arguments_(udf::read_arguments(function, to_given(arguments))),
+      columns_(udf::columns_of_function(function)),
+      row_(columns_.size()),
+      cells_(columns_.size()) {
+  const std::vector<std::string>& keys = arguments_.id_cols;
+  const std::vector<std::string> covariates = udf::covariate_cols(arguments_.options);
+  covariate_count_ = static_cast<int>(covariates.size());
+  for (const std::string& key : keys) names_.push_back(udf::output_name_of_key(key, keys));
+  names_.insert(names_.end(), keys.begin(), keys.end());
+  names_.insert(names_.end(), {arguments_.time_col, arguments_.value_col});
+  names_.insert(names_.end(), covariates.begin(), covariates.end());
+  for (const std::string& name : names_) name_pointers_.push_back(name.c_str());
+  for (const udf::ResultColumn& column : columns_) {
+    plain_columns_.push_back({column.name.c_str(), plain_kind(column.kind)});
+  }
+}
+
+AinodeShape Call::shape() const {
+  return {.source = arguments_.source.c_str(),
+          .inputs = name_pointers_.data() + arguments_.id_cols.size(),
+          .key_count = static_cast<int>(arguments_.id_cols.size()),
+          .covariate_count = covariate_count_,
+          .key_outputs = name_pointers_.data(),
+          .results = plain_columns_.data(),
+          .result_count = static_cast<int>(plain_columns_.size())};
+}
+
+void Call::start(const AinodeSettings& settings, const AinodeTimeType& time_type,
+                 const bool* is_text) {
+  time_type_ = {.wire_name = time_type.wire_name,
+                .lowest = time_type.lowest,
+                .highest = time_type.highest,
+                .multiplier = time_type.multiplier,
+                .epoch = time_type.epoch};
+  covariate_is_text_.assign(is_text, is_text + covariate_count_);
+
+  api::JobOptions options = arguments_.options;
+  options.__set_lease_ms(kLeaseMs);
+  options.__set_owner(settings.owner);
+  options.__set_time_type(time_type.wire_name);
+  if (!options.__isset.timezone && options.time_type == "timestamptz") {
+    options.__set_timezone(settings.timezone);
+  }
+  if (!options.__isset.model && *settings.default_model != '\0' && options.operation != "inspect") {
+    options.__set_model(settings.default_model);
+  }
+  if (!options.__isset.timeout && settings.timeout_seconds > 0) {
+    options.__set_timeout(settings.timeout_seconds);
+  }
+  stream_ = std::make_unique<JobStream>(endpoint_of(settings), std::move(options), start_);
+}
+
+SeriesBuilder& Call::series() {
+  return series_ ? *series_ : series_.emplace(covariate_is_text_, stream_->most_series_bytes());
+}
+
+void Call::add_row(const AinodeCell* cells) {
+  const AinodeCell& time = cells[0];
+  series().add(time_type_.to_wire(time.is_null ? std::nullopt : std::optional(time.integer)),
+               cells + 1);
+}
+
+void Call::end_series(const std::string& label, std::span<const std::byte> key) {
+  const SeriesBuilder& rows = series();
+  results_.expect(rows.is_oversized() ? stream_->add_oversized(label, rows.bytes())
+                                      : stream_->add(rows.build(label)),
+                  key);
+  series_.reset();
+}
+
+AinodeProgress Call::advance(bool may_wait) {
+  if (may_wait || Clock::now() >= next_poll_) {
+    for (api::SeriesResult& result : stream_->poll(seconds_from_now(may_wait ? kWaitSeconds : 0))) {
+      const int64_t index = result.index;
+      std::vector<api::SeriesResult> parts;
+      udf::add_for_host(std::move(result), time_type_, arguments_.time_col, arguments_.options,
+                        parts);
+      results_.answer(index, std::move(parts));
+    }
+    next_poll_ = seconds_from_now(kBusyPollSeconds);
+  }
+  const bool has_room =
+      stream_->unanswered_bytes() + results_.waiting_bytes() < kMostUnansweredBytes &&
+      stream_->added() - stream_->answered() < kMostUnansweredSeries;
+  return {.wants_input = stream_->has_opened() && has_room,
+          .is_done = stream_->is_done(),
+          .download = stream_->progress() ? stream_->model().c_str() : nullptr};
+}
+
+AinodeRow Call::next_row() {
+  const bool has_new_key = next_part_ == giving_.parts.size();
+  if (has_new_key) {
+    std::optional<ResultQueue::Entry> next = results_.take();
+    if (!next) return {};
+    giving_ = std::move(*next);
+    next_part_ = 0;
+  }
+  const api::SeriesResult& part = giving_.parts[next_part_];
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    row_[i] = columns_[i].read({stream_->model(), part, next_row_});
+    cells_[i] = std::visit(PlainCellOf(), row_[i]);
+  }
+  if (++next_row_ == udf::row_count(part)) {
+    next_row_ = 0;
+    ++next_part_;
+  }
+  return {cells_.data(), giving_.key.data(), has_new_key};
+}
+
+}  // namespace ainode::postgres

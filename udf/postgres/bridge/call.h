@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "ainode/client/job_stream.h"
+#include "udf/common/arguments.h"
+#include "udf/common/result_columns.h"
+#include "udf/common/time_type.h"
+#include "udf/postgres/bridge/bridge.h"
+#include "udf/postgres/bridge/result_queue.h"
+#include "udf/postgres/bridge/series_builder.h"
+
+namespace ainode::postgres {
+
+// One run of a SQL function. Its methods are bridge.h's functions, but throw.
+class Call {
+ public:
+  Call(std::string_view function, std::span<const AinodeArgument> arguments);
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  AinodeShape shape() const;
+  void start(const AinodeSettings& settings, const AinodeTimeType& time_type, const bool* is_text);
+
+  void add_row(const AinodeCell* cells);
+  void end_series(const std::string& label, std::span<const std::byte> key);
+  void end_input() { stream_->end_input(); }
+
+  AinodeProgress advance(bool may_wait);
+  AinodeRow next_row();
+
+ private:
+  SeriesBuilder& series();
+
+  const Clock::time_point start_ = Clock::now();
+  const udf::Arguments arguments_;
+  const std::vector<udf::ResultColumn> columns_;
+
+  // What the shape points to.
+  std::vector<std::string> names_;
+  std::vector<const char*> name_pointers_;
+  std::vector<AinodeColumn> plain_columns_;
+  int covariate_count_ = 0;
+
+  udf::TimeType time_type_{};
+  std::vector<bool> covariate_is_text_;
+  std::unique_ptr<JobStream> stream_;
+  std::optional<SeriesBuilder> series_;
+  Clock::time_point next_poll_;
+
+  ResultQueue results_;
+  // The series whose rows are being given, and the place of the next.
+  ResultQueue::Entry giving_;
+  size_t next_part_ = 0;
+  size_t next_row_ = 0;
+  std::vector<udf::Cell> row_;
+  // They point into row_.
+  std::vector<AinodeCell> cells_;
+};
+
+}  // namespace ainode::postgres

@@ -1,0 +1,86 @@
+#include "udf/postgres/settings.h"
+
+#include <access/xact.h>
+#include <access/xlog.h>
+#include <limits.h>
+#include <miscadmin.h>
+#include <pgtime.h>
+#include <utils/guc.h>
+#include <utils/timestamp.h>
+
+static char* address;
+static char* token;
+static char* ca_file;
+static char* default_model;
+static double timeout_seconds;
+
+// Until the library is loaded, PostgreSQL does not know that the token is a secret.
+static bool is_preloaded;
+
+static bool check_address(char** value, void** extra, GucSource source) {
+  if (ainode_check_address(*value)) return true;
+  GUC_check_errhint("%s", ainode_last_error().hint);
+  return false;
+}
+
+static bool check_token(char** value, void** extra, GucSource source) {
+  // That is how ALTER ROLE, ALTER DATABASE and ALTER FUNCTION ask, whose catalogs are public.
+  const bool is_in_catalog = source == PGC_S_TEST;
+  if (**value != '\0' && (is_in_catalog || (source == PGC_S_FILE && !is_preloaded))) {
+    ereport(IsTransactionState() && superuser() ? WARNING : LOG,
+            errmsg("ainode: every role can read an ainode.token that is set this way"),
+            errhint("Set it in postgresql.conf, with ainode in session_preload_libraries."));
+  }
+  return true;
+}
+
+void define_settings(void) {
+  is_preloaded = process_shared_preload_libraries_in_progress ||
+                 strstr(session_preload_libraries_string, "ainode") != NULL;
+  // Whoever sets these makes the server connect to any host, or read any file.
+  DefineCustomStringVariable("ainode.address", "Where the forecasting node listens.",
+                             "host:port, tls://host:port or unix:PATH.", &address,
+                             "127.0.0.1:10811", PGC_SUSET, 0, check_address, NULL, NULL);
+  DefineCustomStringVariable("ainode.token", "A token from the node's [auth].", NULL, &token, "",
+                             PGC_SUSET, GUC_SUPERUSER_ONLY | GUC_NO_SHOW_ALL, check_token, NULL,
+                             NULL);
+  DefineCustomStringVariable("ainode.ca_file", "The authorities to trust under TLS, as a PEM file.",
+                             "If empty, the system's.", &ca_file, "", PGC_SUSET, 0, NULL, NULL,
+                             NULL);
+
+  DefineCustomStringVariable("ainode.default_model", "The model of a call that names none.",
+                             "If empty, the node's default.", &default_model, "", PGC_USERSET, 0,
+                             NULL, NULL, NULL);
+  DefineCustomRealVariable("ainode.timeout", "The timeout of a call that gives none.",
+                           "0 means no limit.", &timeout_seconds, 0, 0, INT_MAX, PGC_USERSET,
+                           GUC_UNIT_S, NULL, NULL, NULL);
+  MarkGUCPrefixReserved("ainode");
+}
+
+// SET TIME ZONE 2 gives a zone whose name only PostgreSQL knows.
+static const char* session_zone(void) {
+  long east_seconds = 0;
+  if (!pg_get_timezone_offset(session_timezone, &east_seconds) ||
+      east_seconds % SECS_PER_HOUR != 0) {
+    return pg_get_timezone_name(session_timezone);
+  }
+  return east_seconds == 0 ? "UTC" : psprintf("Etc/GMT%+ld", -east_seconds / SECS_PER_HOUR);
+}
+
+static bool is_interrupted(void) {
+  return INTERRUPTS_CAN_BE_PROCESSED() && (QueryCancelPending || ProcDiePending);
+}
+
+AinodeSettings current_settings(void) {
+  return (AinodeSettings){
+      .address = address,
+      .token = token,
+      .ca_file = ca_file,
+      .default_model = default_model,
+      .timeout_seconds = timeout_seconds,
+      .timezone = session_zone(),
+      // Several servers may share a node, and their roles' names too.
+      .owner = psprintf("postgres:" UINT64_FORMAT ":%u", GetSystemIdentifier(), GetUserId()),
+      .is_interrupted = is_interrupted,
+  };
+}
