@@ -58,6 +58,8 @@ class Memory(PostgresTest):
             self.assertEqual(self.value(query, [source]), 50 * series)
             return self.held_bytes("VmHWM")
 
+        # A costly query would load LLVM.
+        self.db.execute("SET jit = off")
         idle = peak_after(1)
         # The series take 122 MiB on the wire, and their results as much.
         self.assertLess(peak_after(40_000) - idle, 64 * MIB)
