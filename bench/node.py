@@ -88,8 +88,10 @@ def serving_node(ainode: Path, model: str, address: str) -> Iterator[Node]:
     """One that other users can reach too."""
     with tempfile.TemporaryDirectory() as name:
         home = Path(name)
-        (home / "ainode.toml").write_text(f"[node]\nlisten = '{address}'\nlog_file = 'node.log'\n")
-        process = subprocess.Popen([ainode, "serve"], env={**os.environ, "AINODE_HOME": name})
+        (home / "ainode.toml").write_text(f"[node]\nlisten = '{address}'\n")
+        process = subprocess.Popen(
+            [ainode, "serve"], env={**os.environ, "AINODE_HOME": name}, stderr=subprocess.DEVNULL
+        )
         try:
             while process.poll() is None and not (home / "node.sock").exists():
                 time.sleep(0.05)

@@ -1,8 +1,18 @@
 \echo Use "CREATE EXTENSION ainode" to load this file. \quit
 
+-- The schema may have been there before, and its owner could put anything in our functions' place.
+SET LOCAL search_path = pg_catalog, pg_temp;
+DO $$ BEGIN
+  IF NOT (SELECT rolsuper FROM pg_namespace JOIN pg_roles r ON r.oid = nspowner WHERE nspname = 'ainode') THEN
+    RAISE insufficient_privilege USING MESSAGE = 'ainode: the schema ainode belongs to an ordinary role',
+      HINT = 'Rename or drop it, and create the extension again.';
+  END IF;
+END $$;
+
 GRANT USAGE ON SCHEMA ainode TO PUBLIC;
 
 -- The results are named types, to which a later version can add columns under a user's views.
+-- To add an argument, it renames the function, which views follow, and creates it anew.
 
 CREATE TYPE ainode.forecast_result AS (
   id jsonb, ts timestamptz, step integer, forecast float8, mean float8, lower float8, upper float8,

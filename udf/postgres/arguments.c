@@ -18,8 +18,8 @@ static const char* spell_number(double number, bool is_level) {
 static const char* spell(Datum value, Oid type, bool is_level) {
   if (type == FLOAT8OID) return spell_number(DatumGetFloat8(value), is_level);
   if (type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID) {
-    const int utc = 0;
-    return JsonEncodeDateTime(NULL, value, type, &utc);
+    // In the session's zone, whose wall clock is what counts for a column with no zone.
+    return JsonEncodeDateTime(NULL, value, type, NULL);
   }
   Oid output = InvalidOid;
   bool is_varlena = false;

@@ -147,8 +147,15 @@ static void refuse_cast(FunctionCallInfo fcinfo, const Offer* offer, bool is_row
 }
 
 Output* begin_output(FunctionCallInfo fcinfo, const Offer* offer) {
-  InitMaterializedSRF(fcinfo, 0);
+  const bool is_rows_form = get_func_rettype(fcinfo->flinfo->fn_oid) == RECORDOID;
   const ReturnSetInfo* result = (ReturnSetInfo*)fcinfo->resultinfo;
+  if (is_rows_form && (result == NULL || result->expectedDesc == NULL)) {
+    ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+            errmsg("ainode: the _rows form must be told its columns"),
+            errhint("Call it after FROM, followed by AS t(%s).", list_offer(offer)));
+  }
+  // That flag makes a copy. The executor frees what it is handed, and needs its own for a rescan.
+  InitMaterializedSRF(fcinfo, is_rows_form ? MAT_SRF_USE_EXPECTED_DESC : 0);
   const int count = result->setDesc->natts;
   Output* output = palloc(sizeof(Output));
   *output = (Output){
@@ -163,7 +170,6 @@ Output* begin_output(FunctionCallInfo fcinfo, const Offer* offer) {
       .row_memory =
           AllocSetContextCreate(CurrentMemoryContext, "ainode row", ALLOCSET_DEFAULT_SIZES)};
 
-  const bool is_rows_form = get_func_rettype(fcinfo->flinfo->fn_oid) == RECORDOID;
   for (int i = 0; i < count; ++i) {
     const FormData_pg_attribute* wanted = TupleDescAttr(output->wanted, i);
     Node* value = find_origin(offer, NameStr(wanted->attname), is_rows_form, &output->targets[i]);

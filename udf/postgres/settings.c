@@ -14,7 +14,7 @@ static char* ca_file;
 static char* default_model;
 static double timeout_seconds;
 
-// Until the library is loaded, PostgreSQL does not know that the token is a secret.
+// PostgreSQL knows that the token is a secret only in a process that has loaded the library.
 static bool is_preloaded;
 
 static bool check_address(char** value, void** extra, GucSource source) {
@@ -29,14 +29,13 @@ static bool check_token(char** value, void** extra, GucSource source) {
   if (**value != '\0' && (is_in_catalog || (source == PGC_S_FILE && !is_preloaded))) {
     ereport(IsTransactionState() && superuser() ? WARNING : LOG,
             errmsg("ainode: every role can read an ainode.token that is set this way"),
-            errhint("Set it in postgresql.conf, with ainode in session_preload_libraries."));
+            errhint("Set it in postgresql.conf, with ainode in shared_preload_libraries."));
   }
   return true;
 }
 
 void define_settings(void) {
-  is_preloaded = process_shared_preload_libraries_in_progress ||
-                 strstr(session_preload_libraries_string, "ainode") != NULL;
+  is_preloaded = process_shared_preload_libraries_in_progress;
   // Whoever sets these makes the server connect to any host, or read any file.
   DefineCustomStringVariable("ainode.address", "Where the forecasting node listens.",
                              "host:port, tls://host:port or unix:PATH.", &address,
@@ -57,14 +56,15 @@ void define_settings(void) {
   MarkGUCPrefixReserved("ainode");
 }
 
-// SET TIME ZONE 2 gives a zone whose name only PostgreSQL knows.
+// PostgreSQL names a fixed offset as POSIX does, with the sign reversed.
 static const char* session_zone(void) {
   long east_seconds = 0;
-  if (!pg_get_timezone_offset(session_timezone, &east_seconds) ||
-      east_seconds % SECS_PER_HOUR != 0) {
+  if (!pg_get_timezone_offset(session_timezone, &east_seconds)) {
     return pg_get_timezone_name(session_timezone);
   }
-  return east_seconds == 0 ? "UTC" : psprintf("Etc/GMT%+ld", -east_seconds / SECS_PER_HOUR);
+  const long seconds = labs(east_seconds);
+  return psprintf("%c%02ld:%02ld:%02ld", east_seconds < 0 ? '-' : '+', seconds / SECS_PER_HOUR,
+                  seconds % SECS_PER_HOUR / SECS_PER_MINUTE, seconds % SECS_PER_MINUTE);
 }
 
 static bool is_interrupted(void) {

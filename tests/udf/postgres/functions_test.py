@@ -86,6 +86,23 @@ class Functions(PostgresTest):
         with self.fails("42804", '"forecast" is double precision, and cannot be given as date'):
             self.rows(f"{call} AS t(forecast date)")
 
+        with self.fails("42601", "must be told its columns", "AS t(step integer"):
+            self.rows("SELECT ainode.forecast_values_rows('{1, 2, 3}', horizon => 1)")
+
+    def test_the_rows_form_runs_again_for_each_outer_row(self):
+        rows = self.rows("""SELECT forecast, ordinality FROM generate_series(1, 20) i, ROWS FROM (
+          ainode.forecast_values_rows(ARRAY[1, 2, i], horizon => 1, model => 'naive')
+          AS (forecast float8)) WITH ORDINALITY""")
+        self.assertEqual(rows, [(i, 1) for i in range(1, 21)])
+
+    def test_a_time_that_came_back_is_the_same_as_an_argument(self):
+        query = f"""SELECT DISTINCT f.ts::date - i.last_ts::date
+          FROM ainode.inspect('sales', {COLUMNS}) i,
+          ainode.forecast('sales', {COLUMNS}, horizon => 1, as_of => i.last_ts) f"""
+        for zone in ["Asia/Tokyo", "America/Lima"]:
+            self.db.execute(f"SET TimeZone = '{zone}'")
+            self.assertEqual(self.value(query), 1)
+
     def test_integer_time_names_the_call_that_works(self):
         source = "'SELECT t, t AS y FROM generate_series(1, 9) t'"
         with self.fails("42804", '"ts" is integer', "ainode.forecast_rows(...) AS t(ts integer, "):
@@ -154,13 +171,14 @@ class Functions(PostgresTest):
         self.assertEqual(self.rows(query), [(34, True)])
 
     def test_a_zone_may_be_an_offset(self):
-        self.db.execute("SET TIME ZONE -7")
         source = """$$SELECT t, 1 AS y FROM generate_series(TIMESTAMPTZ '2025-01-01',
           '2025-01-05 23:00', '1 hour') t$$"""
         query = f"""SELECT ts::text, forecast
           FROM ainode.forecast({source}, {SERIES}, freq => '1 day',
           duplicates => 'sum', as_of => TIMESTAMPTZ '2025-01-05 12:00')"""
-        self.assertEqual(self.rows(query), [("2025-01-05 00:00:00-07", 24)])
+        for zone, offset in [("-7", "-07"), ("5.5", "+05:30"), ("'+05:30'", "-05:30")]:
+            self.db.execute(f"SET TIME ZONE {zone}")
+            self.assertEqual(self.rows(query), [(f"2025-01-05 00:00:00{offset}", 24)])
 
     def test_settings_give_defaults(self):
         query = (

@@ -28,7 +28,7 @@ class Rights(PostgresTest):
     @classmethod
     def server_settings(cls):
         return {
-            "session_preload_libraries": "ainode",
+            "shared_preload_libraries": "ainode",
             "ainode.address": f"tls://{cls.node.address}",
             "ainode.token": ADMIN_TOKEN,
             "ainode.ca_file": f"{cls.keys}/node.crt",
@@ -86,6 +86,13 @@ class Rights(PostgresTest):
         self.assertNotIn(ADMIN_TOKEN, str(self.rows("TABLE pg_settings", db=first)))
         first.execute("SET ainode.timeout = '2min'; SET ainode.default_model = naive")
         self.assertEqual(self.value("SHOW ainode.token"), ADMIN_TOKEN)
+
+    def test_a_schema_of_an_ordinary_role_is_not_adopted(self):
+        self.db.execute("CREATE DATABASE prepared")
+        db = self.connect(dbname="prepared")
+        db.execute("CREATE SCHEMA ainode AUTHORIZATION first")
+        with self.fails("42501", "belongs to an ordinary role"):
+            db.execute("CREATE EXTENSION ainode")
 
     def test_a_token_in_the_catalog_draws_a_warning(self):
         notices = []
