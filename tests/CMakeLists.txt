@@ -43,8 +43,8 @@ add_library(test_database STATIC support/database.cc)
 target_link_libraries(test_database PUBLIC test_node ainode_files)
 
 if(TARGET ainode_worker)
-  ainode_tests(model_tests SOURCES models/reference_test.cc models/sktime_test.cc support/passes.cc
-    worker/engine_test.cc USES test_node ainode_worker)
+  ainode_tests(model_tests SOURCES models/precision_test.cc models/reference_test.cc
+    models/sktime_test.cc support/passes.cc worker/engine_test.cc USES test_node ainode_worker)
   add_executable(fake-gpu-worker fake_gpu/worker.cc)
   target_link_libraries(fake-gpu-worker PRIVATE ainode_worker)
   set_target_properties(fake-gpu-worker PROPERTIES

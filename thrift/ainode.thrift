@@ -356,6 +356,8 @@ struct PoolStatus {
   16: optional string message
   /** It was neither configured nor loaded, and gives way when another model needs its memory. */
   17: optional bool on_demand
+  /** float32, bfloat16 or int8. */
+  18: optional string precision
 }
 
 struct NodeStatus {

@@ -10,7 +10,8 @@ namespace {
 
 // The fields of each type that is not plain bytes, listed once for both directions.
 void fields(message::Load& m, auto& visit) {
-  visit(m.family, m.folder, m.log_tag, m.cores, m.is_gpu, m.budget_bytes, m.saved_profile);
+  visit(m.family, m.folder, m.log_tag, m.cores, m.is_gpu, m.budget_bytes, m.saved_profile,
+        m.precision);
 }
 void fields(message::Refused& m, auto& visit) { visit(m.reason); }
 void fields(message::NewRequest& m, auto& visit) {

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "ainode/base/precision.h"
 #include "ainode/spec/profile.h"
 #include "ainode/spec/request.h"
 
@@ -31,6 +32,7 @@ struct Load {
   int64_t budget_bytes = 0;
   // What an earlier worker of the pool measured, or zeros.
   Profile saved_profile;
+  Precision precision = Precision::kFloat32;
 };
 
 struct Ready {

@@ -48,6 +48,7 @@ struct Machine {
   // Asked only for a config that names one, since a driver can take seconds to wake.
   std::function<std::vector<Gpu>()> gpus;
   Catalogue catalogue;
+  std::vector<Precision> precisions = processor_precisions();
 };
 
 // Throws an Error that gives `source`, the line, and what is wrong there.

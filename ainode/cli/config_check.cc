@@ -82,7 +82,7 @@ std::string format_config(const Config& config) {
                 line("max_running", pool.max_running),
                 pool.max_step_tokens ? line("max_step_tokens", *pool.max_step_tokens)
                                      : "# max_step_tokens comes from the warm-up\n",
-                line("precision", "float32"));
+                line("precision", std::string(name_of(pool.precision))));
   }
   return text;
 }

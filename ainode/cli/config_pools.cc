@@ -4,6 +4,7 @@
 
 #include "ainode/base/machine.h"
 #include "ainode/channel/messages.h"
+#include "ainode/spec/families.h"
 
 namespace ainode {
 namespace {
@@ -109,6 +110,32 @@ const DeviceOptions& device_of(const ConfigTable& table,
                              nearest_name(name, names), "'. Declare others under [[device]]"));
 }
 
+Precision read_precision(const ConfigTable& table, const CatalogueEntry& model,
+                         const DeviceOptions& device, const Machine& machine) {
+  const std::string name = table.text("precision").value_or("float32");
+  std::vector<std::string> usable;
+  const std::vector<Precision> of_model = precisions_of_family(model.traits.family);
+  for (const Precision each : of_model) {
+    const bool is_lowered = each != Precision::kFloat32;
+    if (is_lowered && (device.is_gpu() || std::ranges::count(machine.precisions, each) == 0))
+      continue;
+    if (name == name_of(each)) return each;
+    usable.push_back(sql_text(name_of(each)));
+  }
+  const auto* known =
+      std::ranges::find(kPrecisions, name, [](Precision each) { return name_of(each); });
+  std::string reason = "there is no such precision";
+  if (known != kPrecisions.end()) {
+    reason = cat("this processor lacks ", instructions_for(*known));
+    if (device.is_gpu()) reason = "a GPU's pools are not lowered";
+    if (std::ranges::count(of_model, *known) == 0) {
+      reason = cat(model.id, " has not been shown to keep its accuracy in it");
+    }
+  }
+  table.reject("precision",
+               cat("precision is '", name, "', but ", reason, "; use ", join(usable, " or ")));
+}
+
 PoolOptions read_pool(const ConfigTable& table, const DeviceOptions& device,
                       const Machine& machine) {
   const std::optional<CatalogueEntry> model = read_model(table, "model", machine);
@@ -118,14 +145,10 @@ PoolOptions read_pool(const ConfigTable& table, const DeviceOptions& device,
   if (model->kind == CatalogueEntry::Kind::kClassical && device.is_gpu()) {
     table.reject("device", cat(model->id, " runs on a CPU only; give its pool such a device"));
   }
+  PoolOptions pool{.model = model->id,
+                   .device = device.name,
+                   .precision = read_precision(table, *model, device, machine)};
   const int64_t weight_bytes = model->traits.weight_bytes;
-  if (const std::string precision = table.text("precision").value_or("float32");
-      precision != "float32") {
-    table.reject("precision",
-                 cat("precision is '", precision, "', but this version has 'float32' only"));
-  }
-
-  PoolOptions pool{.model = model->id, .device = device.name};
   pool.replicas = table.integer("replicas", 1, 64).value_or(pool.replicas);
   pool.max_running =
       table.integer("max_running", 1, message::kMostRunning).value_or(pool.max_running);
@@ -133,7 +156,8 @@ PoolOptions read_pool(const ConfigTable& table, const DeviceOptions& device,
   pool.memory_bytes = table.bytes("memory", device.memory_bytes)
                           .value_or(std::min(default_pool_bytes(weight_bytes, device),
                                              device.memory_bytes / pool.replicas));
-  if (pool.memory_bytes <= weight_bytes) {
+  // What lowered weights take, only the worker knows.
+  if (pool.memory_bytes <= weight_bytes && pool.precision == Precision::kFloat32) {
     table.reject("memory", cat("the pool's memory is ", format_bytes(pool.memory_bytes),
                                ", but the weights of ", model->id, " alone take ",
                                format_bytes(weight_bytes), "; give it ",
@@ -149,6 +173,12 @@ void read_pools(const ConfigTable& file, const Machine& machine, PoolsOptions& o
                             "max_step_tokens", "precision"})) {
     const DeviceOptions& device = device_of(table, options.devices);
     const PoolOptions& pool = options.pools.emplace_back(read_pool(table, device, machine));
+    const PoolOptions& first = *std::ranges::find(options.pools, pool.model, &PoolOptions::model);
+    if (first.precision != pool.precision) {
+      table.reject("precision", cat("another pool of ", pool.model, " has the precision '",
+                                    name_of(first.precision),
+                                    "'; give all its pools the same, so that they agree"));
+    }
     const int64_t bytes = reserved_bytes[device.name] +=
         std::min(pool.memory_bytes, INT64_MAX / 128) * pool.replicas;
     if (bytes > device.memory_bytes) {

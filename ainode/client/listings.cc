@@ -21,7 +21,8 @@ Row row_of(const api::PoolStatus& pool) {
           {"running", pool.running},
           {"restarts", pool.restarts},
           {"on_demand", pool.on_demand},
-          {"message", pool.message, pool.__isset.message}};
+          {"message", pool.message, pool.__isset.message},
+          {"precision", pool.precision}};
 }
 
 Row row_of(const api::JobStatus& job) {

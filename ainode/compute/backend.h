@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "ainode/base/precision.h"
+
 // Declared only: libtorch's headers cost each file that includes them ten seconds.
 namespace at {
 class Tensor;
@@ -16,7 +18,7 @@ namespace ainode {
 // All tensors here are float32 and [tokens, channels], with the tokens of every request in a step
 // packed one after another.
 
-enum class Activation : uint8_t { kNone, kRelu };
+enum class Activation : uint8_t { kNone, kRelu, kSilu };
 
 // After a ReLU, about nine in ten of a Chronos layer's inputs are zero.
 enum class Inputs : uint8_t { kDense, kMostlyZero };
@@ -87,11 +89,15 @@ class Backend {
   virtual at::Tensor to_device(const at::Tensor& host_tensor) const = 0;
   virtual std::unique_ptr<Download> to_host(const at::Tensor& contiguous) const = 0;
   // Takes host tensors and keeps only what it needs. `weight` is [outputs, inputs]; `bias` may be
-  // undefined.
+  // undefined. `precision` is the least that will do.
   virtual std::unique_ptr<Linear> linear(const at::Tensor& weight, const at::Tensor& bias,
-                                         Inputs inputs) const = 0;
+                                         Inputs inputs, Precision precision) const = 0;
   virtual at::Tensor rms_norm(const at::Tensor& x, const at::Tensor& weight,
                               double epsilon) const = 0;
+  // Rotates each head of `x`, which may be a slice of columns, by its token's row of a
+  // rotary_table, and then norms it.
+  virtual at::Tensor rotate_and_norm(const at::Tensor& x, const at::Tensor& rotary,
+                                     const at::Tensor& weight, double epsilon) const = 0;
   virtual std::unique_ptr<Attention> attention(AttentionLayout layout,
                                                const AttentionOptions& options) const = 0;
 };
@@ -100,7 +106,7 @@ class Backend {
 enum class CpuLevel : uint8_t { kV2, kV3, kV4 };
 CpuLevel best_cpu_level();
 
-// oneDNN products on packed weights, and vector kernels of our own for the rest. `threads` applies
+// Vector kernels of our own, and oneDNN, on packed weights. `threads` applies
 // to the whole process.
 std::unique_ptr<Backend> make_cpu_backend(int threads, CpuLevel level = best_cpu_level());
 

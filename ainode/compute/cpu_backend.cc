@@ -8,6 +8,7 @@
 #include "ainode/compute/backend.h"
 #include "ainode/compute/cpu_kernels.h"
 #include "ainode/compute/cpu_linear.h"
+#include "ainode/compute/cpu_lowered.h"
 #include "ainode/compute/host_download.h"
 #include "ainode/compute/rotary.h"
 
@@ -98,15 +99,17 @@ class CpuBackend final : public Backend {
     return std::make_unique<HostDownload>(contiguous);
   }
 
-  std::unique_ptr<Linear> linear(const at::Tensor& weight, const at::Tensor& bias,
-                                 Inputs inputs) const override {
+  std::unique_ptr<Linear> linear(const at::Tensor& weight, const at::Tensor& bias, Inputs inputs,
+                                 Precision precision) const override {
+    if (precision != Precision::kFloat32 && can_lower(weight.size(1), weight.size(0))) {
+      return make_lowered_linear(weight, bias, inputs, precision);
+    }
     return make_packed_linear(weight, bias, inputs, kernels_);
   }
 
   at::Tensor rms_norm(const at::Tensor& x, const at::Tensor& weight,
                       double epsilon) const override {
     AINODE_ASSERT(x.is_contiguous());
-    constexpr int64_t kTokensPerTask = 16;
     at::Tensor normed = at::empty(x.sizes(), at::kFloat);
     const int64_t width = x.size(1);
     const float* in = x.data_ptr<float>();
@@ -121,12 +124,34 @@ class CpuBackend final : public Backend {
     return normed;
   }
 
+  at::Tensor rotate_and_norm(const at::Tensor& x, const at::Tensor& rotary,
+                             const at::Tensor& weight, double epsilon) const override {
+    AINODE_ASSERT(x.stride(1) == 1);
+    at::Tensor normed = at::empty(x.sizes(), at::kFloat);
+    const int64_t width = weight.size(0);
+    const float* factors = weight.data_ptr<float>();
+    at::parallel_for(0, x.size(0), kTokensPerTask, [&](int64_t begin, int64_t end) {
+      for (int64_t token = begin; token < end; ++token) {
+        const float* in = x.data_ptr<float>() + token * x.stride(0);
+        const float* angles = rotary.data_ptr<float>() + token * width;
+        float* out = normed.data_ptr<float>() + token * x.size(1);
+        for (int64_t head = 0; head < x.size(1); head += width) {
+          kernels_.rotate(in + head, angles, width, out + head);
+          kernels_.rms_norm(out + head, factors, static_cast<float>(epsilon), width, out + head);
+        }
+      }
+    });
+    return normed;
+  }
+
   std::unique_ptr<Attention> attention(AttentionLayout layout,
                                        const AttentionOptions& options) const override {
     return std::make_unique<CpuAttention>(kernels_, std::move(layout), options);
   }
 
  private:
+  static constexpr int64_t kTokensPerTask = 16;
+
   const CpuKernels& kernels_;
 };
 

@@ -1,100 +1,74 @@
-// Compiled once for each instruction set. It must use no inline function from a header: the linker
-// would keep one copy, perhaps one that this processor cannot run.
+// Compiled once for each instruction set. cpu_vectors.h says what it may not use.
 
 #include "ainode/compute/cpu_kernels.h"
 
-// Always inlined, so they leave no copy.
-#include <immintrin.h>
+#include "ainode/compute/cpu_tiles.h"
 
-// NOLINTBEGIN(modernize-avoid-c-arrays, modernize-use-std-numbers): those need such headers.
+// NOLINTBEGIN(modernize-avoid-c-arrays): std::array has inline functions.
 namespace ainode {
 namespace {
-
-#ifdef __AVX512F__
-constexpr int64_t kLanes = 16;
-#elif defined(__AVX2__)
-constexpr int64_t kLanes = 8;
-#else
-constexpr int64_t kLanes = 4;
-#endif
-
-using Floats = float __attribute__((vector_size(kLanes * sizeof(float))));
-using Integers = int32_t __attribute__((vector_size(kLanes * sizeof(float))));
 
 // Queries handled together: enough independent sums to keep the multipliers busy.
 constexpr int64_t kBlock = 8;
 // The score of a padding key.
 constexpr float kHidden = -1e30F;
 
-Floats load(const float* from) {
-  Floats lanes;
-  __builtin_memcpy(&lanes, from, sizeof(lanes));
-  return lanes;
-}
-
-void store(float* to, Floats lanes) { __builtin_memcpy(to, &lanes, sizeof(lanes)); }
-
-float sum_of(Floats lanes) {
-  float sum = 0;
-  for (int64_t i = 0; i < kLanes; ++i) sum += lanes[i];
-  return sum;
-}
-
-float max_of(Floats lanes) {
-  float most = lanes[0];
-  for (int64_t i = 1; i < kLanes; ++i) most = lanes[i] > most ? lanes[i] : most;
-  return most;
-}
-
 int64_t padded(int64_t count) { return (count + 15) / 16 * 16; }
 
-// e^x for x <= 0, as 2^n e^r with |r| <= ln(2) / 2. Tiny results are 0, since denormals are slow.
-Floats exponential(Floats x) {
-  constexpr float kLowest = -60;
-  constexpr float kRounder = 0x1.8p23F;
-  constexpr float kLog2OfE = 0x1.715476p0F;
-  // ln(2) in two parts, of which the first times n is exact.
-  constexpr float kLn2High = 0x1.62ep-1F;
-  constexpr float kLn2Low = 0x1.0bfbe8p-15F;
-  const Floats zero = {};
-  const Floats bounded = x < kLowest ? zero : x;
-  const Floats n = (bounded * kLog2OfE + kRounder) - kRounder;
-  const Floats r = bounded - n * kLn2High - n * kLn2Low;
-  Floats series = r * (1.0F / 5040) + 1.0F / 720;
-  series = ((series * r + 1.0F / 120) * r + 1.0F / 24) * r + 1.0F / 6;
-  series = ((series * r + 0.5F) * r + 1) * r + 1;
-  const Integers power = (__builtin_convertvector(n, Integers) + 127) << 23;
-  return x < kLowest ? zero : series * __builtin_bit_cast(Floats, power);
-}
-
-// out[kBlock][columns] = left[kBlock][depth] * right[depth][columns]
+// out[kBlock][columns] = left[kBlock][depth] * right[depth][columns], from `column` on.
+template <int64_t kVectors = kLanes == 16 ? 3 : 1>
 void multiply(const float* left, int64_t left_stride, const float* right, int64_t depth,
-              int64_t columns, float* out) {
-  for (int64_t column = 0; column < columns; column += kLanes) {
-    Floats sums[kBlock] = {};
+              int64_t columns, float* out, int64_t column = 0) {
+  for (; column + kVectors * kLanes <= columns; column += kVectors * kLanes) {
+    // Two and two keep the multipliers busier than three and one.
+    if (kVectors == 3 && columns - column == 4 * kLanes) break;
+    Floats sums[kBlock * kVectors] = {};
     for (int64_t k = 0; k < depth; ++k) {
-      const Floats lanes = load(right + k * columns + column);
-      for (int64_t row = 0; row < kBlock; ++row) sums[row] += left[row * left_stride + k] * lanes;
+#pragma GCC unroll 24
+      for (int64_t i = 0; i < kBlock * kVectors; ++i) {
+        sums[i] += left[i / kVectors * left_stride + k] *
+                   load(right + k * columns + column + i % kVectors * kLanes);
+      }
     }
-    for (int64_t row = 0; row < kBlock; ++row) store(out + row * columns + column, sums[row]);
+#pragma GCC unroll 24
+    for (int64_t i = 0; i < kBlock * kVectors; ++i) {
+      store(out + i / kVectors * columns + column + i % kVectors * kLanes, sums[i]);
+    }
+  }
+  if constexpr (kVectors > 1) {
+    multiply<kVectors - 1>(left, left_stride, right, depth, columns, out, column);
   }
 }
 
+void rotate(const float* x, const float* rotary, int64_t width, float* __restrict out) {
+  const int64_t half = width / 2;
+  const float* sines = rotary + half;
+  for (int64_t j = 0; j < half; ++j) out[j] = x[j] * rotary[j] - x[j + half] * sines[j];
+  for (int64_t j = 0; j < half; ++j) out[j + half] = x[j + half] * rotary[j] + x[j] * sines[j];
+}
+
 void read_rotated(const HeadAttention& task, const HeadAttention::Tokens& tokens, int64_t index,
-                  float* __restrict out) {
+                  float* out) {
   const int32_t token = tokens.numbers[index];
   const float* in = tokens.data + token * tokens.stride;
   if (task.rotary == nullptr) {
     for (int64_t j = 0; j < task.width; j += kLanes) store(out + j, load(in + j));
-    return;
+  } else {
+    rotate(in, task.rotary + tokens.positions[token] * task.width, task.width, out);
   }
-  const int64_t half = task.width / 2;
-  const float* cosines = task.rotary + tokens.positions[token] * task.width;
-  const float* sines = cosines + half;
-  for (int64_t j = 0; j < half; ++j) {
-    out[j] = in[j] * cosines[j] - in[j + half] * sines[j];
-    out[j + half] = in[j + half] * cosines[j] + in[j] * sines[j];
+}
+
+template <int kDistance = kLanes / 2>
+[[gnu::always_inline]] inline void transpose(Floats* square) {
+#pragma GCC unroll 16
+  for (int64_t i = 0; i < kLanes; ++i) {
+    if ((i & kDistance) != 0) continue;
+    const Floats upper = square[i];
+    const Floats lower = square[i + kDistance];
+    square[i] = by_lane<kDistance>(upper, exchanged<kDistance>(lower));
+    square[i + kDistance] = by_lane<kDistance>(exchanged<kDistance>(upper), lower);
   }
+  if constexpr (kDistance > 1) transpose<kDistance / 2>(square);
 }
 
 void add_bias(const HeadAttention& task, int64_t query, float* scores) {
@@ -137,16 +111,23 @@ int64_t attention_scratch_floats(int64_t key_count, int64_t width) {
   return (2 * width + kBlock) * padded(key_count) + kBlock * width;
 }
 
-// `block` is scratch space for one key.
-void gather_keys(const HeadAttention& task, float* keys, float* values, float* block) {
+void gather_keys(const HeadAttention& task, float* keys, float* values) {
   const int64_t width = task.width;
   const int64_t length = padded(task.keys.count);
-  for (int64_t j = 0; j < width; ++j) {
-    for (int64_t i = length - 16; i < length; i += kLanes) store(keys + j * length + i, Floats{});
+  // The values' space holds the keys until they are transposed.
+  for (int64_t key = 0; key < task.keys.count; ++key)
+    read_rotated(task, task.keys, key, values + key * width);
+  for (int64_t j = task.keys.count * width; j < length * width; j += kLanes)
+    store(values + j, Floats{});
+  for (int64_t key = 0; key < length; key += kLanes) {
+    for (int64_t j = 0; j < width; j += kLanes) {
+      Floats square[kLanes];
+      for (int64_t i = 0; i < kLanes; ++i) square[i] = load(values + (key + i) * width + j);
+      transpose(square);
+      for (int64_t i = 0; i < kLanes; ++i) store(keys + (j + i) * length + key, square[i]);
+    }
   }
   for (int64_t key = 0; key < task.keys.count; ++key) {
-    read_rotated(task, task.keys, key, block);
-    for (int64_t j = 0; j < width; ++j) keys[j * length + key] = block[j];
     const float* value = task.values + task.keys.numbers[key] * task.value_stride;
     for (int64_t j = 0; j < width; j += kLanes) store(values + key * width + j, load(value + j));
   }
@@ -160,7 +141,7 @@ void attend(const HeadAttention& task) {
   float* scores = values + width * length;  // [kBlock][length]
   float* block = scores + kBlock * length;  // [kBlock][width]: queries, then their results
 
-  gather_keys(task, keys, values, block);
+  gather_keys(task, keys, values);
   for (int64_t first = 0; first < task.queries.count; first += kBlock) {
     const int64_t rows = task.queries.count - first < kBlock ? task.queries.count - first : kBlock;
     for (int64_t row = 0; row < rows; ++row) {
@@ -196,56 +177,13 @@ void rms_norm(const float* x, const float* weight, float epsilon, int64_t width,
   }
 }
 
-constexpr int64_t kPanelVectors = kPanelWidth / kLanes;
-constexpr int64_t kLineFloats = 16;
-// As many tokens as the registers hold sums for.
-constexpr int64_t kTileTokens = kLanes == 16 ? 6 : 1;
-
-void finish_vector(const PanelProduct& product, int64_t token, int64_t vector, Floats sum) {
-  float* y = product.y + token * product.outputs + vector * kLanes;
-  if (product.bias != nullptr) sum += load(product.bias + vector * kLanes);
-  if (product.applies_relu) sum = sum < 0 ? Floats{} : sum;
-  store(y, product.adds_to_y ? load(y) + sum : sum);
-}
-
-// For each input it also asks memory for the line at `ahead`, which then moves on by `pace`.
-template <int64_t kTokens>
-void multiply_tile(const PanelProduct& product, int64_t first, int64_t count, const float* ahead,
-                   int64_t pace) {
-  if constexpr (kTokens > 1) {
-    if (count < kTokens) return multiply_tile<kTokens - 1>(product, first, count, ahead, pace);
-  }
-  const float* x = product.x + first * product.inputs;
-  Floats sums[kTokens * kPanelVectors] = {};
-  for (int64_t k = 0; k < product.inputs; ++k) {
-    __builtin_prefetch(ahead + k * pace, 0, 2);
-#pragma GCC unroll 24
-    for (int64_t i = 0; i < kTokens * kPanelVectors; ++i) {
-      sums[i] += x[i / kPanelVectors * product.inputs + k] *
-                 load(product.weights + k * kPanelWidth + i % kPanelVectors * kLanes);
-    }
-  }
-#pragma GCC unroll 24
-  for (int64_t i = 0; i < kTokens * kPanelVectors; ++i) {
-    finish_vector(product, first + i / kPanelVectors, i % kPanelVectors, sums[i]);
-  }
-}
-
-// The next panel is fetched evenly over this one's time, so that memory and arithmetic overlap.
-void multiply_dense(const PanelProduct& product, const float* next_panel) {
-  const int64_t tiles = (product.tokens + kTileTokens - 1) / kTileTokens;
-  const int64_t even_pace = (kPanelWidth + tiles - 1) / tiles;
-  const int64_t pace = even_pace < kLineFloats ? even_pace : kLineFloats;
-  for (int64_t tile = 0; tile < tiles; ++tile) {
-    const int64_t first = product.tokens * tile / tiles;
-    multiply_tile<kTileTokens>(product, first, product.tokens * (tile + 1) / tiles - first,
-                               next_panel + tile * pace * product.inputs, pace);
-  }
-}
-
-// How many nonzeros ahead the weights are fetched.
-constexpr int64_t kLookAhead = 12;
-static_assert(kLookAhead + kLanes <= kNonzeroSlack);
+struct Float32 {
+  using Sum = Floats;
+  static constexpr int64_t kPanels = 1;
+  static void add(Sum& sum, Floats x, Floats weights) { sum += x * weights; }
+  static Floats total(const PanelProduct&, int64_t, int64_t, Sum sum) { return sum; }
+  static Floats weights(Floats words, int64_t /*panel*/) { return words; }
+};
 
 void find_nonzeros(const PanelProduct& product, int64_t begin, int64_t end, const Nonzeros& out) {
   for (int64_t token = begin; token < end; ++token) {
@@ -275,29 +213,11 @@ void find_nonzeros(const PanelProduct& product, int64_t begin, int64_t end, cons
   }
 }
 
-void multiply_sparse(const PanelProduct& product, int64_t begin, int64_t end,
-                     const Nonzeros& nonzeros) {
-  for (int64_t token = begin; token < end; ++token) {
-    const uint16_t* places = nonzeros.places + token * nonzeros.stride;
-    const float* values = nonzeros.values + token * nonzeros.stride;
-    const int64_t count = nonzeros.counts[token];
-    Floats sums[kPanelVectors] = {};
-    for (int64_t i = 0; i < count; ++i) {
-      const float* later = product.weights + places[i + kLookAhead] * kPanelWidth;
-      for (int64_t j = 0; j < kPanelWidth; j += kLineFloats) __builtin_prefetch(later + j, 0, 2);
-      const float* weights = product.weights + places[i] * kPanelWidth;
-#pragma GCC unroll 16
-      for (int64_t j = 0; j < kPanelVectors; ++j) sums[j] += values[i] * load(weights + j * kLanes);
-    }
-#pragma GCC unroll 16
-    for (int64_t j = 0; j < kPanelVectors; ++j) finish_vector(product, token, j, sums[j]);
-  }
-}
-
 }  // namespace
 
-const CpuKernels AINODE_KERNELS = {attention_scratch_floats, attend,        rms_norm,
-                                   multiply_dense,           find_nonzeros, multiply_sparse};
+const CpuKernels AINODE_KERNELS = {
+    attention_scratch_floats, attend, rms_norm, rotate, multiply_dense<Float32>, find_nonzeros,
+    multiply_sparse<Float32>};
 
 }  // namespace ainode
-// NOLINTEND(modernize-avoid-c-arrays, modernize-use-std-numbers)
+// NOLINTEND(modernize-avoid-c-arrays)

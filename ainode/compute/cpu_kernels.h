@@ -33,7 +33,16 @@ struct HeadAttention {
 // A panel is this many outputs of a linear layer, with its weights as [inputs][kPanelWidth].
 inline constexpr int64_t kPanelWidth = 64;
 
-// y = x W + bias, for one panel of y's columns.
+enum class Ending : uint8_t { kStore, kRelu, kSilu, kAdd };
+
+// A token's input is `step` times its byte less `zero`.
+struct TokenScale {
+  float step;
+  int32_t zero;
+};
+
+// y = x W + bias, for one panel of y's columns. In a lowered product each float of `x` and
+// `weights` is a word of two or four neighbouring inputs, and `inputs` counts words.
 struct PanelProduct {
   const float* x;
   const float* weights;
@@ -44,8 +53,11 @@ struct PanelProduct {
   int64_t inputs;
   // Of the whole layer.
   int64_t outputs;
-  bool adds_to_y;
-  bool applies_relu;
+  Ending ending;
+  // For int8. Of each output: the size of a weight's step, and the sum of its weights in steps.
+  const TokenScale* token_scales;
+  const float* output_scales;
+  const int32_t* output_sums;
 };
 
 // Each token's inputs that are not zero. A token's entries start at its number times `stride`,
@@ -58,21 +70,41 @@ struct Nonzeros {
 };
 inline constexpr int64_t kNonzeroSlack = 48;
 
+using MultiplyDense = void (*)(const PanelProduct& product, const float* next_panel);
+// For the tokens from `begin` to `end`.
+using MultiplySparse = void (*)(const PanelProduct& product, int64_t begin, int64_t end,
+                                const Nonzeros& nonzeros);
+
 // Widths are multiples of 16.
 struct CpuKernels {
   int64_t (*attention_scratch_floats)(int64_t key_count, int64_t width);
   void (*attend)(const HeadAttention& task);
   void (*rms_norm)(const float* x, const float* weight, float epsilon, int64_t width, float* out);
-  void (*multiply_dense)(const PanelProduct& product, const float* next_panel);
-  // Both take the tokens from `begin` to `end`.
+  // `rotary` is one entry of rotary_table.
+  void (*rotate)(const float* x, const float* rotary, int64_t width, float* out);
+  MultiplyDense multiply_dense;
   void (*find_nonzeros)(const PanelProduct& product, int64_t begin, int64_t end,
                         const Nonzeros& out);
-  void (*multiply_sparse)(const PanelProduct& product, int64_t begin, int64_t end,
-                          const Nonzeros& nonzeros);
+  MultiplySparse multiply_sparse;
 };
 
 extern const CpuKernels kCpuKernelsV2;
 extern const CpuKernels kCpuKernelsV3;
 extern const CpuKernels kCpuKernelsV4;
+
+struct LoweredKernels {
+  // Rotates each 64 inputs by a Hadamard matrix, which shares a large one out among the others.
+  // Done to inputs and weights alike it changes no product, and lets int8's steps be finer.
+  void (*spread)(const float* x, int64_t count, float* out);
+  // Both round one token's inputs, which are a multiple of 64, into words.
+  void (*to_bfloat16)(const float* x, int64_t count, float* out);
+  TokenScale (*to_int8)(const float* x, int64_t count, float* out);
+  MultiplyDense multiply_bfloat16;
+  MultiplyDense multiply_int8;
+  // Two panels at once, from float32 inputs.
+  MultiplySparse multiply_sparse_bfloat16;
+};
+
+extern const LoweredKernels kLoweredKernels;
 
 }  // namespace ainode

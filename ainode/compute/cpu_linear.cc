@@ -7,15 +7,12 @@
 #include <list>
 #include <oneapi/dnnl/dnnl.hpp>
 
-#include "ainode/base/error.h"
 #include "ainode/compute/cpu_panels.h"
 
 namespace ainode {
 namespace {
 
 using Layout = dnnl::memory::format_tag;
-
-enum class Ending : uint8_t { kStore, kRelu, kAdd };
 
 struct ProductShape {
   int64_t tokens = 0;
@@ -67,8 +64,8 @@ class Products {
     return recent_.front();
   }
 
-  dnnl::memory wrap(const dnnl::memory::desc& layout, const at::Tensor& tensor) const {
-    return {layout, engine_, tensor.defined() ? tensor.data_ptr() : nullptr};
+  dnnl::memory wrap(const dnnl::memory::desc& layout, const void* data) const {
+    return {layout, engine_, const_cast<void*>(data)};
   }
 
   void run(const dnnl::primitive& primitive,
@@ -88,6 +85,7 @@ class Products {
                                         const dnnl::memory::desc& weights) const {
     dnnl::post_ops ending;
     if (shape.ending == Ending::kRelu) ending.append_eltwise(dnnl::algorithm::eltwise_relu, 0, 0);
+    if (shape.ending == Ending::kSilu) ending.append_eltwise(dnnl::algorithm::eltwise_swish, 1, 0);
     if (shape.ending == Ending::kAdd) ending.append_sum();
     dnnl::primitive_attr attributes;
     attributes.set_post_ops(ending);
@@ -106,88 +104,78 @@ class Products {
   std::list<Product> recent_;
 };
 
-// The layout of cpu_kernels.h, which on AVX-512 is also the one that oneDNN chooses.
-dnnl::memory::desc panel_layout(int64_t inputs, int64_t outputs) {
-  return matrix(inputs, outputs, Layout::BA16a64b);
+at::Tensor rearranged(const at::Tensor& weight, const dnnl::memory::desc& layout) {
+  Products& products = Products::instance();
+  at::Tensor packed = allocate(layout);
+  const at::Tensor plain = weight.contiguous();
+  const dnnl::memory from =
+      products.wrap(matrix(weight.size(1), weight.size(0), Layout::ba), plain.data_ptr());
+  const dnnl::memory to = products.wrap(layout, packed.data_ptr());
+  products.run(dnnl::reorder(from, to), {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
+  return packed;
 }
 
-bool fits_panels(int64_t inputs, int64_t outputs) {
-  return inputs % 16 == 0 && inputs <= UINT16_MAX && outputs % kPanelWidth == 0;
-}
-
-class PackedLinear final : public Linear {
+class OneDnnLinear final : public PanelLinear {
  public:
-  PackedLinear(const at::Tensor& weight, at::Tensor bias, Inputs inputs, const CpuKernels& kernels)
-      : kernels_(kernels),
-        inputs_(weight.size(1)),
-        outputs_(weight.size(0)),
-        skips_zeros_(inputs == Inputs::kMostlyZero && fits_panels(inputs_, outputs_)),
-        layout_(skips_zeros_ ? panel_layout(inputs_, outputs_)
-                             : Products::instance().packed_layout(inputs_, outputs_)),
-        has_panels_(fits_panels(inputs_, outputs_) && layout_ == panel_layout(inputs_, outputs_)),
-        packed_(allocate(layout_)),
-        bias_(std::move(bias)) {
-    Products& products = Products::instance();
-    const at::Tensor plain = weight.contiguous();
-    const dnnl::memory from = products.wrap(matrix(inputs_, outputs_, Layout::ba), plain);
-    const dnnl::memory to = products.wrap(layout_, packed_);
-    products.run(dnnl::reorder(from, to), {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
-  }
-
-  at::Tensor apply(const at::Tensor& x, Activation activation) const override {
-    at::Tensor y = at::empty({x.size(0), outputs_}, at::kFloat);
-    multiply(x, y, activation == Activation::kRelu ? Ending::kRelu : Ending::kStore);
-    return y;
-  }
-
-  void add_to(const at::Tensor& x, const at::Tensor& sum) const override {
-    multiply(x, sum, Ending::kAdd);
-  }
+  OneDnnLinear(const at::Tensor& weight, const at::Tensor& bias)
+      : PanelLinear(weight, bias),
+        layout_(Products::instance().packed_layout(weight.size(1), weight.size(0))),
+        packed_(rearranged(weight, layout_)) {}
 
  private:
-  void multiply(const at::Tensor& x, const at::Tensor& y, Ending ending) const {
-    AINODE_ASSERT(x.is_contiguous() && x.size(1) == inputs_);
-    AINODE_ASSERT(y.is_contiguous() && y.size(1) == outputs_ && y.size(0) == x.size(0));
-    // Beyond this the inputs leave the cache between panels, and oneDNN's blocking wins.
-    constexpr int64_t kFewTokens = 512;
-    if (!skips_zeros_ && (!has_panels_ || x.size(0) > kFewTokens)) {
-      multiply_with_onednn(x, y, ending);
-      return;
-    }
-    (skips_zeros_ ? multiply_mostly_zero : multiply_few_tokens)(
-        kernels_, {x.data_ptr<float>(), static_cast<const float*>(packed_.data_ptr()),
-                   bias_.defined() ? bias_.data_ptr<float>() : nullptr, y.data_ptr<float>(),
-                   x.size(0), inputs_, outputs_, ending == Ending::kAdd, ending == Ending::kRelu});
-  }
-
-  void multiply_with_onednn(const at::Tensor& x, const at::Tensor& y, Ending ending) const {
+  void multiply(PanelProduct product) const override {
     Products& products = Products::instance();
-    const auto& [shape, description, primitive] =
-        products.find({x.size(0), inputs_, outputs_, bias_.defined(), ending}, layout_);
+    const auto& [shape, description, primitive] = products.find(
+        {product.tokens, product.inputs, product.outputs, product.bias != nullptr, product.ending},
+        layout_);
     const dnnl::memory::desc scratch_layout = description.scratchpad_desc();
     const at::Tensor scratch = allocate(scratch_layout);
-    products.run(primitive, {{DNNL_ARG_SRC, products.wrap(description.src_desc(), x)},
-                             {DNNL_ARG_WEIGHTS, products.wrap(layout_, packed_)},
-                             {DNNL_ARG_BIAS, products.wrap(description.bias_desc(), bias_)},
-                             {DNNL_ARG_DST, products.wrap(description.dst_desc(), y)},
-                             {DNNL_ARG_SCRATCHPAD, products.wrap(scratch_layout, scratch)}});
+    products.run(primitive,
+                 {{DNNL_ARG_SRC, products.wrap(description.src_desc(), product.x)},
+                  {DNNL_ARG_WEIGHTS, products.wrap(layout_, packed_.data_ptr())},
+                  {DNNL_ARG_BIAS, products.wrap(description.bias_desc(), product.bias)},
+                  {DNNL_ARG_DST, products.wrap(description.dst_desc(), product.y)},
+                  {DNNL_ARG_SCRATCHPAD, products.wrap(scratch_layout, scratch.data_ptr())}});
+  }
+
+  dnnl::memory::desc layout_;
+  at::Tensor packed_;
+};
+
+class Float32Linear final : public PanelLinear {
+ public:
+  Float32Linear(const at::Tensor& weight, const at::Tensor& bias, Inputs inputs,
+                const CpuKernels& kernels)
+      : PanelLinear(weight, bias),
+        kernels_(kernels),
+        skips_zeros_(inputs == Inputs::kMostlyZero),
+        // That is the layout of cpu_kernels.h.
+        packed_(rearranged(weight, matrix(weight.size(1), weight.size(0), Layout::BA16a64b))) {}
+
+ private:
+  void multiply(PanelProduct product) const override {
+    product.weights = static_cast<const float*>(packed_.data_ptr());
+    if (skips_zeros_) {
+      multiply_mostly_zero(kernels_, kernels_.multiply_sparse, kPanelWidth, product);
+    } else {
+      multiply_panels(kernels_.multiply_dense, product);
+    }
   }
 
   const CpuKernels& kernels_;
-  int64_t inputs_;
-  int64_t outputs_;
   bool skips_zeros_;
-  dnnl::memory::desc layout_;
-  bool has_panels_;
   at::Tensor packed_;
-  at::Tensor bias_;
 };
 
 }  // namespace
 
 std::unique_ptr<Linear> make_packed_linear(const at::Tensor& weight, const at::Tensor& bias,
                                            Inputs inputs, const CpuKernels& kernels) {
-  return std::make_unique<PackedLinear>(weight, bias, inputs, kernels);
+  const bool is_ours_faster = inputs == Inputs::kMostlyZero || &kernels == &kCpuKernelsV4;
+  if (is_ours_faster && fits_panels(weight.size(1), weight.size(0))) {
+    return std::make_unique<Float32Linear>(weight, bias, inputs, kernels);
+  }
+  return std::make_unique<OneDnnLinear>(weight, bias);
 }
 
 }  // namespace ainode

@@ -10,8 +10,8 @@ namespace ainode {
 // A layer whose weights are rearranged once; the original is not kept. Bias, activation and the
 // residual sum happen inside the product.
 //
-// oneDNN does the products, but for two cases where `kernels` measure faster on the same layout:
-// inputs that are mostly zero, and few tokens, where fetching the weights must overlap the sums.
+// `kernels` do the products where they measure faster: on inputs that are mostly zero, and with
+// AVX-512, where they fetch weights while they multiply. oneDNN does the others.
 std::unique_ptr<Linear> make_packed_linear(const at::Tensor& weight, const at::Tensor& bias,
                                            Inputs inputs, const CpuKernels& kernels);
 

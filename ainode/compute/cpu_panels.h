@@ -1,12 +1,37 @@
 #pragma once
 
+#include <ATen/core/Tensor.h>
+
+#include "ainode/compute/backend.h"
 #include "ainode/compute/cpu_kernels.h"
 
 namespace ainode {
 
-// The products of cpu_kernels.h over a whole layer, shared out among the threads. In `product`,
-// `weights`, `bias` and `y` point at the first panel.
-void multiply_few_tokens(const CpuKernels& kernels, const PanelProduct& product);
-void multiply_mostly_zero(const CpuKernels& kernels, const PanelProduct& product);
+bool fits_panels(int64_t inputs, int64_t outputs);
+
+// What every layer on a CPU does around its product.
+class PanelLinear : public Linear {
+ public:
+  PanelLinear(const at::Tensor& weight, at::Tensor bias)
+      : inputs_(weight.size(1)), outputs_(weight.size(0)), bias_(std::move(bias)) {}
+
+  at::Tensor apply(const at::Tensor& x, Activation activation) const final;
+  void add_to(const at::Tensor& x, const at::Tensor& sum) const final;
+
+ private:
+  // `product` is the whole layer's, and lacks the weights.
+  virtual void multiply(PanelProduct product) const = 0;
+  void run(const at::Tensor& x, const at::Tensor& y, Ending ending) const;
+
+  int64_t inputs_;
+  int64_t outputs_;
+  at::Tensor bias_;
+};
+
+// The products of cpu_kernels.h over a whole layer, shared out among the threads.
+void multiply_panels(MultiplyDense multiply, const PanelProduct& product);
+// Each call of `multiply` gives `width` outputs.
+void multiply_mostly_zero(const CpuKernels& kernels, MultiplySparse multiply, int64_t width,
+                          const PanelProduct& product);
 
 }  // namespace ainode

@@ -5,6 +5,7 @@
 #include <ATen/ops/linear.h>
 #include <ATen/ops/rms_norm.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
+#include <ATen/ops/silu.h>
 #include <c10/core/Event.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
 
@@ -51,7 +52,8 @@ class PortableLinear final : public Linear {
       : weight_(std::move(weight)), bias_(std::move(bias)) {}
 
   at::Tensor apply(const at::Tensor& x, Activation activation) const override {
-    const at::Tensor y = at::linear(x, weight_, bias_);
+    at::Tensor y = at::linear(x, weight_, bias_);
+    if (activation == Activation::kSilu) return at::silu_(y);
     return activation == Activation::kRelu ? y.relu_() : y;
   }
 
@@ -200,7 +202,7 @@ class PortableBackend final : public Backend {
   }
 
   std::unique_ptr<Linear> linear(const at::Tensor& weight, const at::Tensor& bias,
-                                 Inputs /*inputs*/) const override {
+                                 Inputs /*inputs*/, Precision /*precision*/) const override {
     return std::make_unique<PortableLinear>(to_device(weight),
                                             bias.defined() ? to_device(bias) : bias);
   }
@@ -208,6 +210,19 @@ class PortableBackend final : public Backend {
   at::Tensor rms_norm(const at::Tensor& x, const at::Tensor& weight,
                       double epsilon) const override {
     return at::rms_norm(x, {x.size(1)}, weight, epsilon);
+  }
+
+  at::Tensor rotate_and_norm(const at::Tensor& x, const at::Tensor& rotary,
+                             const at::Tensor& weight, double epsilon) const override {
+    const int64_t width = weight.size(0);
+    // Both are [token][head][first half, second half][channel].
+    const at::Tensor halves = x.unflatten(1, {-1, 2, width / 2});
+    const at::Tensor angles = rotary.view({-1, 1, 2, width / 2});
+    const at::Tensor sines = angles.select(2, 1);
+    const at::Tensor rotated = halves.mul(angles.narrow(2, 0, 1)).contiguous();
+    rotated.select(2, 0).addcmul_(halves.select(2, 1), sines, -1);
+    rotated.select(2, 1).addcmul_(halves.select(2, 0), sines);
+    return rms_norm(rotated.view({-1, width}), weight, epsilon).view(x.sizes());
   }
 
   std::unique_ptr<Attention> attention(AttentionLayout layout,

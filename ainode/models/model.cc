@@ -47,12 +47,12 @@ std::span<double> RequestState::steps_to_come(int64_t line) {
 }
 
 std::unique_ptr<Model> load_model(const ModelSpec& spec, const std::string& folder,
-                                  const Backend& backend,
+                                  const Backend& backend, Precision precision,
                                   const std::function<void()>& on_progress) {
   if (spec.is_fitted) return make_fitted_model(spec);
   const auto* loader = std::ranges::find(kLoaders, spec.family, &Loader::family);
   AINODE_ASSERT(loader != kLoaders.end());
-  return loader->load(spec, Weights(spec, folder, backend, on_progress));
+  return loader->load(spec, Weights(spec, folder, backend, precision, on_progress));
 }
 
 }  // namespace ainode

@@ -63,6 +63,6 @@ class Model {
 // `spec` and `backend` outlive the model. `on_progress` is called as each tensor is read.
 std::unique_ptr<Model> load_model(
     const ModelSpec& spec, const std::string& folder, const Backend& backend,
-    const std::function<void()>& on_progress = [] {});
+    Precision precision = Precision::kFloat32, const std::function<void()>& on_progress = [] {});
 
 }  // namespace ainode

@@ -1,16 +1,10 @@
 #pragma once
 
 #include <ATen/core/Tensor.h>
-#include <ATen/ops/silu.h>
 
 #include "ainode/models/weights.h"
 
 namespace ainode {
-
-inline at::Tensor silu_of(const Linear& linear, const at::Tensor& x) {
-  at::Tensor y = linear.apply(x, Activation::kNone);
-  return at::silu_(y);
-}
 
 // output(silu(hidden(x))) + residual(x)
 class SiluBlock {
@@ -29,7 +23,7 @@ class SiluBlock {
 
   at::Tensor operator()(const at::Tensor& x, int64_t part = 0) const {
     at::Tensor y = residuals_[part]->apply(x, Activation::kNone);
-    outputs_[part]->add_to(silu_of(*hidden_, x), y);
+    outputs_[part]->add_to(hidden_->apply(x, Activation::kSilu), y);
     return y;
   }
 

@@ -14,7 +14,10 @@ namespace ainode {
 class Weights {
  public:
   Weights(const ModelSpec& spec, const std::string& folder, const Backend& backend,
-          std::function<void()> on_read);
+          Precision precision, std::function<void()> on_read);
+
+  // The same, for the layers that are never lowered: those that read the series or give the output.
+  Weights in_float32() const;
 
   const Backend& backend() const { return backend_; }
 
@@ -23,6 +26,8 @@ class Weights {
   at::Tensor on_host(const std::string& module) const;
   at::Tensor on_device(const std::string& module) const;
 
+  std::unique_ptr<Linear> linear_of(const at::Tensor& weight, const at::Tensor& bias,
+                                    Inputs inputs = Inputs::kDense) const;
   std::unique_ptr<Linear> linear(const std::string& module, Inputs inputs = Inputs::kDense) const;
   std::unique_ptr<Linear> linear_with_bias(const std::string& module,
                                            Inputs inputs = Inputs::kDense) const;
@@ -35,8 +40,9 @@ class Weights {
   std::unique_ptr<Linear> composed(const std::string& first, const std::string& second) const;
 
  private:
-  Checkpoint checkpoint_;
+  std::shared_ptr<const Checkpoint> checkpoint_;
   const Backend& backend_;
+  Precision precision_;
   std::function<void()> on_read_;
 };
 

@@ -253,11 +253,15 @@ bool Dispatcher::place_load(Load& load) {
 }
 
 bool Dispatcher::place(const LocalModel& model, PoolOptions wanted) {
+  // So that an answer does not depend on which pool gives it.
+  const auto configured = std::ranges::find(options_.pools, model.id, &PoolOptions::model);
+  if (configured != options_.pools.end()) wanted.precision = configured->precision;
+  const bool needs_cpu = model.spec->is_fitted || wanted.precision != Precision::kFloat32;
   std::vector<DevicePools*> devices;
   std::vector<Site> sites;
   std::vector<std::string_view> names;
   for (DevicePools& device : devices_) {
-    if (model.spec->is_fitted && device.options().is_gpu()) continue;
+    if (needs_cpu && device.options().is_gpu()) continue;
     names.emplace_back(device.options().name);
     if (!wanted.device.empty() && wanted.device != device.options().name) continue;
     devices.push_back(&device);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "ainode/base/precision.h"
 #include "ainode/base/units.h"
 
 namespace ainode {
@@ -31,6 +32,8 @@ struct PoolOptions {
   int64_t max_running = 256;
   // From the warm-up when absent.
   std::optional<int64_t> max_step_tokens;
+  // The same for all pools of a model.
+  Precision precision = Precision::kFloat32;
   // Nobody configured or loaded it, so it may have to give way.
   bool on_demand = false;
   // It stays when it fails, to be tried again.

@@ -64,7 +64,8 @@ void Pool::start_worker(const LocalModel& model) {
                    << " within " << format_bytes(options_.memory_bytes);
   worker_bytes_ = 0;
   worker_->send(message::Load{model.spec->family, model.folder, log_tag_, around_.device.cores,
-                              around_.device.is_gpu(), options_.memory_bytes, profile_});
+                              around_.device.is_gpu(), options_.memory_bytes, profile_,
+                              options_.precision});
 }
 
 bool Pool::start_step(bool may_refuse) {
@@ -298,6 +299,7 @@ PoolStatus Pool::status() const {
                     .restarts = restarts_,
                     .message = failure_ ? failure_->what() : "",
                     .on_demand = options_.on_demand,
+                    .precision = options_.precision,
                     .is_configured = options_.is_configured};
   if (worker_) status.pids = {worker_->pid()};
   if (scheduler_) {

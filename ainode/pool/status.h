@@ -33,6 +33,7 @@ struct PoolStatus {
   double tokens_per_second = 0;
   std::string message;
   bool on_demand = false;
+  Precision precision = Precision::kFloat32;
   // Not on the wire.
   bool is_configured = false;
 };

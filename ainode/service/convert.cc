@@ -215,6 +215,7 @@ api::PoolStatus to_wire(const PoolStatus& pool) {
   wire.__set_max_step_tokens(pool.max_step_tokens);
   wire.__set_tokens_per_second(pool.tokens_per_second);
   wire.__set_on_demand(pool.on_demand);
+  wire.__set_precision(std::string(name_of(pool.precision)));
   if (!pool.message.empty()) wire.__set_message(pool.message);
   return wire;
 }

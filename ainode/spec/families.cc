@@ -82,6 +82,14 @@ std::shared_ptr<const ModelSpec> read_model_config(const std::string& folder) {
   return parse_model_spec(read_file(path, kMostConfigBytes), path);
 }
 
+std::vector<Precision> precisions_of_family(std::string_view family) {
+  using enum Precision;
+  if (family == Chronos2Spec::kFamily) return {kFloat32, kBfloat16, kInt8};
+  if (family == ChronosBoltSpec::kFamily) return {kFloat32, kBfloat16, kInt8};
+  if (family == TimesFmSpec::kFamily) return {kFloat32, kBfloat16, kInt8};
+  return {kFloat32};
+}
+
 std::shared_ptr<const ModelSpec> read_model_spec(const std::string& folder) {
   auto spec = read_model_config(folder);
   const Checkpoint checked(folder, spec->tensors());

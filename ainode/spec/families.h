@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "ainode/base/precision.h"
 #include "ainode/spec/model_spec.h"
 
 namespace ainode {
@@ -13,6 +14,9 @@ namespace ainode {
 std::shared_ptr<const ModelSpec> parse_model_spec(std::string_view config,
                                                   const std::string& source);
 std::shared_ptr<const ModelSpec> read_model_config(const std::string& folder);
+
+// Those in which the family's published weights keep their accuracy; bench/run measures it.
+std::vector<Precision> precisions_of_family(std::string_view family);
 
 // The spec of the model in `folder`, whose weights are checked against it.
 std::shared_ptr<const ModelSpec> read_model_spec(const std::string& folder);

@@ -43,7 +43,7 @@ class Worker {
         profile_{.margin_bytes = device_.memory.margin_bytes(budget_bytes_),
                  .weight_bytes = spec_->weight_bytes()} {
     try {
-      load_weights(load.folder);
+      load_weights(load);
       // A successor starts sooner, since its model and device are the same.
       if (load.saved_profile.tokens_per_second > 0) {
         profile_ = load.saved_profile;
@@ -84,9 +84,10 @@ class Worker {
     return limit_bytes();
   }
 
-  void load_weights(const std::string& folder) {
+  void load_weights(const message::Load& load) {
     device_.memory.set_limit_bytes(measure_limit_bytes(), 0);
-    model_ = load_model(*spec_, folder, *device_.backend, [this] { report_progress(); });
+    model_ = load_model(*spec_, load.folder, *device_.backend, load.precision,
+                        [this] { report_progress(); });
     profile_.weight_bytes = device_.memory.live_bytes();
     device_.memory.begin_steps();
     engine_ = std::make_unique<Engine>(*spec_, *model_, device_.memory,

@@ -16,6 +16,25 @@ const Machine kMachine{
 
 Config parse(std::string_view text) { return parse_config(text, "a.toml", kMachine); }
 
+TEST(Config, APrecisionNeedsItsProcessorAndItsModel) {
+  Machine machine = kMachine;
+  machine.precisions = {Precision::kFloat32, Precision::kInt8};
+  const auto read = [&](const std::string& text) { return parse_config(text, "a.toml", machine); };
+  const auto pool = [](std::string_view model, std::string_view precision) {
+    return cat("[[pool]]\nmodel = '", model, "'\nprecision = '", precision, "'\n");
+  };
+  EXPECT_THAT(format_config(read(pool("chronos-2", "int8"))), HasSubstr(R"(precision = "int8")"));
+  for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
+           {pool("chronos-2", "bfloat16"), "lacks AVX-512 BF16; use 'float32' or 'int8'"},
+           {pool("sundial", "int8"), "keep its accuracy in it; use 'float32'"},
+           {"[[device]]\nname = 'cuda:0'\n" + pool("chronos-2", "int8"), "a GPU's pools"},
+           {pool("chronos-2", "int8") + pool("chronos-2", "float32"),
+            "give all its pools the same"}}) {
+    const std::string& refused = text;
+    EXPECT_THAT(error_of([&] { read(refused); }), HasSubstr(message));
+  }
+}
+
 TEST(Config, TheShippedFileHoldsTheDefaults) {
   EXPECT_EQ(format_config(parse(read_file(source_file("conf/ainode.toml")))),
             format_config(parse("")));

@@ -1,6 +1,7 @@
 // Holds out the end of each series, forecasts it through SQL, and compares the scores with those
 // measured with chronos-forecasting 3.0.0 and statsforecast 2.1.1.
 
+#include "ainode/base/precision.h"
 #include "tests/support/database.h"
 #include "tests/support/test_node.h"
 
@@ -55,6 +56,48 @@ INSTANTIATE_TEST_SUITE_P(
                     Benchmark{"m4_weekly", kSmallModel, 13, 1, 2.2407, 0.04087},
                     Benchmark{"tourism_monthly", "chronos-2", 24, 12, 1.4226, 0.07252}),
     [](const auto& benchmark) { return benchmark.param.data; });
+
+using LoweredAccuracy = testing::TestWithParam<Benchmark>;
+
+// The mean MASE, the pooled WQL, the coverage, and what the weights take.
+std::vector<double> scores_in(Precision precision, const Benchmark& benchmark) {
+  const TestHome home(
+      cat("[[pool]]\nmodel = '", benchmark.model, "'\nprecision = '", name_of(precision), "'"));
+  const Database db;
+  db.execute(cat("CREATE TABLE scores AS FROM ainode.evaluate(",
+                 sql_text(shared_file(cat("data/", benchmark.data, ".csv.gz"))),
+                 ", time_col => 'ts', value_col => 'y', id_cols => ['id'], horizon => ",
+                 benchmark.horizon, ", model => '", benchmark.model, "')"));
+  return {db.number("SELECT avg(coalesce(mase, 1e9)) FROM scores"),
+          db.number("SELECT sum(wql * sum_abs_actual) / sum(sum_abs_actual) FROM scores"),
+          db.number("SELECT avg(coverage) FROM scores"),
+          db.number(cat("SELECT weight_bytes FROM ainode.pools() WHERE precision = '",
+                        name_of(precision), "'"))};
+}
+
+// bench/run measures every model on every set.
+TEST_P(LoweredAccuracy, StaysWithinItsBounds) {
+  const Benchmark& benchmark = GetParam();
+  SKIP_WITHOUT_SHARED(cat("data/", benchmark.data, ".csv.gz"));
+  SKIP_WITHOUT_MODEL(benchmark.model);
+  const std::vector<Precision> precisions = processor_precisions();
+  if (precisions.size() == 1) GTEST_SKIP() << "this processor has float32 only";
+  const std::vector<double> exact = scores_in(Precision::kFloat32, benchmark);
+  for (const Precision precision : std::span(precisions).subspan(1)) {
+    SCOPED_TRACE(name_of(precision));
+    const std::vector<double> lowered = scores_in(precision, benchmark);
+    const double bound = precision == Precision::kInt8 ? 0.01 : 0.003;
+    EXPECT_NEAR(lowered[0], exact[0], bound * exact[0]);
+    EXPECT_NEAR(lowered[1], exact[1], bound * exact[1]);
+    EXPECT_NEAR(lowered[2], exact[2], 0.01);
+    EXPECT_LT(lowered[3], 0.9 * exact[3]);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Chronos, LoweredAccuracy,
+                         testing::Values(Benchmark{"m4_hourly", kSmallModel, 48},
+                                         Benchmark{"tourism_monthly", "chronos-2", 24}),
+                         [](const auto& benchmark) { return benchmark.param.data; });
 
 using ClassicalAccuracy = testing::TestWithParam<Benchmark>;
 

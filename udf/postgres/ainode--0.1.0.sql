@@ -47,7 +47,7 @@ CREATE TYPE ainode.pools_result AS (
   id bigint, model text, device text, state text, pids integer[], budget_bytes bigint,
   reserved_bytes bigint, peak_bytes bigint, weight_bytes bigint, bytes_per_token bigint,
   max_step_tokens bigint, tokens_per_second bigint, waiting bigint, running bigint,
-  restarts bigint, on_demand boolean, message text);
+  restarts bigint, on_demand boolean, message text, precision text);
 
 CREATE TYPE ainode.jobs_result AS (
   id text, operation text, model text, state text, queue_position bigint, series bigint,

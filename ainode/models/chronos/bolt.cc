@@ -109,7 +109,8 @@ struct ChronosBolt final : Model {
       encoder.emplace_back(spec, weights, cat("encoder.block.", block));
     }
     for (int64_t block = 0; block < spec.decoder_layers; ++block) {
-      decoder.emplace_back(spec, weights, cat("decoder.block.", block));
+      // With one token a row it takes little time.
+      decoder.emplace_back(spec, weights.in_float32(), cat("decoder.block.", block));
     }
     decoder.front().attention.run(first_hidden);
     first_queries = decoder.front().cross_attention.pulled_back_queries(first_hidden);

@@ -26,7 +26,7 @@ at::Tensor ResidualBlock::operator()(const at::Tensor& x) const {
 
 PatchEmbedding::PatchEmbedding(const Weights& weights)
     : backend_(weights.backend()),
-      block_(weights, "input_patch_embedding"),
+      block_(weights.in_float32(), "input_patch_embedding"),
       reg_token_(weights.on_device("shared").narrow(0, 1, 1)) {}
 
 at::Tensor PatchEmbedding::operator()(const Patches& patches) const {
@@ -40,7 +40,7 @@ QuantileHead::QuantileHead(const ChronosSpec& spec, const Weights& weights,
                            const std::string& final_norm)
     : backend_(weights.backend()),
       norm_(spec, weights, final_norm),
-      block_(weights, "output_patch_embedding") {}
+      block_(weights.in_float32(), "output_patch_embedding") {}
 
 Outputs QuantileHead::operator()(const at::Tensor& hidden, Patches patches) const {
   return {backend_.to_host(block_(norm_(hidden))),

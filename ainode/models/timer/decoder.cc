@@ -4,7 +4,6 @@
 
 #include "ainode/base/text.h"
 #include "ainode/compute/upload.h"
-#include "ainode/models/residual_block.h"
 
 namespace ainode {
 namespace {
@@ -66,9 +65,8 @@ Decoder::Layer::Layer(const Weights& weights, const std::string& name, int64_t h
       down(weights.linear(name + "ffn_layer.down_proj")) {
   // The scores' scale, folded into the queries.
   const double scale = 1 / std::sqrt(head_width);
-  queries = weights.backend().linear(weights.read(name + "self_attn.q_proj.weight").mul_(scale),
-                                     weights.read(name + "self_attn.q_proj.bias").mul_(scale),
-                                     Inputs::kDense);
+  queries = weights.linear_of(weights.read(name + "self_attn.q_proj.weight").mul_(scale),
+                              weights.read(name + "self_attn.q_proj.bias").mul_(scale));
 }
 
 Decoder::Decoder(const DecoderSpec& spec, const Weights& weights, Norms norms)
@@ -125,7 +123,7 @@ void Decoder::Pass::add_attention(int64_t number) {
 void Decoder::Pass::add_feed_forward(const Layer& layer) {
   const at::Tensor input =
       decoder_.norms_ == Norms::kBefore ? layer.feed_forward_norm(hidden_) : hidden_;
-  const at::Tensor gated = silu_of(*layer.gate, input);
+  const at::Tensor gated = layer.gate->apply(input, Activation::kSilu);
   gated.mul_(layer.up->apply(input, Activation::kNone));
   layer.down->add_to(gated, hidden_);
 }

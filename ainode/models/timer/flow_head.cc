@@ -1,12 +1,12 @@
 #include "ainode/models/timer/flow_head.h"
 
 #include <ATen/ops/layer_norm.h>
+#include <ATen/ops/silu.h>
 
 #include "ainode/base/text.h"
 #include "ainode/base/units.h"
 #include "ainode/compute/rotary.h"
 #include "ainode/compute/upload.h"
-#include "ainode/models/residual_block.h"
 
 namespace ainode {
 namespace {
@@ -34,8 +34,9 @@ at::Tensor embed_times(const SundialSpec& spec, const Weights& weights) {
       upload(weights.backend(), rotary_table(times, 10'000, SundialSpec::kTimeFeatures))
           .view({-1, SundialSpec::kTimeFeatures});
   return weights.linear_with_bias(in_head("time_embed.mlp.2"))
-      ->apply(silu_of(*weights.linear_with_bias(in_head("time_embed.mlp.0")), features),
-              Activation::kNone);
+      ->apply(
+          weights.linear_with_bias(in_head("time_embed.mlp.0"))->apply(features, Activation::kSilu),
+          Activation::kNone);
 }
 
 }  // namespace
@@ -90,7 +91,7 @@ at::Tensor FlowHead::estimate(const Flow& flow, const at::Tensor& modulations) c
   const at::Tensor stream = input_->apply(flow.samples, Activation::kNone);
   int64_t first = 0;
   for (const Block& block : blocks_) {
-    at::Tensor branch = silu_of(*block.first, modulate(block.norm(stream), first));
+    at::Tensor branch = block.first->apply(modulate(block.norm(stream), first), Activation::kSilu);
     branch = block.second->apply(branch, Activation::kNone);
     stream.addcmul_(branch, part(first + 2));
     first += 3;

@@ -78,9 +78,9 @@ struct TimesFm final : Model {
   TimesFm(const TimesFmSpec& model_spec, const Weights& weights)
       : spec(model_spec),
         backend(weights.backend()),
-        quantile_head(weights, "output_projection_quantiles", spec.quantile_passes),
-        point_head(weights, "output_projection_point", 1),
-        tokenizer(weights, "tokenizer") {
+        quantile_head(weights.in_float32(), "output_projection_quantiles", spec.quantile_passes),
+        point_head(weights.in_float32(), "output_projection_point", 1),
+        tokenizer(weights.in_float32(), "tokenizer") {
     for (int64_t i = 0; i < spec.layers; ++i)
       layers.emplace_back(weights, cat("stacked_xf.", i, "."));
   }
@@ -112,8 +112,8 @@ class TimesFmBatch final : public Batch {
     const int64_t head_width = spec_.width / spec_.heads;
     attention_ = model.backend.attention(
         layout, {.heads = spec_.heads, .head_width = head_width, .is_causal = true});
-    rotation_ = upload(model.backend, rotary_table(layout.query_positions, kRotaryBase, head_width))
-                    .view({-1, 1, 2, head_width / 2});
+    rotation_ =
+        upload(model.backend, rotary_table(layout.query_positions, kRotaryBase, head_width));
   }
 
   void run_layer(int64_t number) override {
@@ -126,7 +126,7 @@ class TimesFmBatch final : public Batch {
       hidden_ = hidden_.index_select(0, last);
     }
     hidden_.add_(norm(layer.output->apply(branch, Activation::kNone), layer.after_attention));
-    branch = silu_of(*layer.expand, norm(hidden_, layer.before_feed_forward));
+    branch = layer.expand->apply(norm(hidden_, layer.before_feed_forward), Activation::kSilu);
     hidden_.add_(norm(layer.contract->apply(branch, Activation::kNone), layer.after_feed_forward));
   }
 
@@ -170,12 +170,7 @@ class TimesFmBatch final : public Batch {
 
   // The norm comes after the rotation here, so Attention cannot do the rotating.
   at::Tensor rotate_and_norm(const at::Tensor& x, const at::Tensor& scale) const {
-    const at::Tensor halves = x.unflatten(1, {spec_.heads, 2, -1});
-    const at::Tensor sines = rotation_.select(2, 1);
-    const at::Tensor rotated = halves.mul(rotation_.narrow(2, 0, 1)).contiguous();
-    rotated.select(2, 0).addcmul_(halves.select(2, 1), sines, -1);
-    rotated.select(2, 1).addcmul_(halves.select(2, 0), sines);
-    return norm(rotated.view({-1, scale.size(0)}), scale).view(x.sizes());
+    return model_.backend.rotate_and_norm(x, rotation_, scale, spec_.norm_epsilon);
   }
 
   at::Tensor attend(int64_t number) const {
@@ -196,7 +191,6 @@ class TimesFmBatch final : public Batch {
   at::Tensor hidden_;
   KvCaches caches_;
   std::unique_ptr<Attention> attention_;
-  // [token][1][cosines, sines][half a head]
   at::Tensor rotation_;
 };
 
