@@ -1,79 +1,179 @@
-"""Runs three workloads through Thrift and through chronos-forecasting, and prints the ratios."""
+"""Runs each model and workload here and in the peers, and prints speed, memory and accuracy."""
 
 import argparse
-import statistics
-import sys
+import json
+import subprocess
+import tempfile
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from node import running_node
-from peer import running_peer
-from workloads import Forecaster, Run, Workload, describe_machine, load_workloads
+import accuracy
+import onnx_peer
+from ceiling import run_ceiling
+from duckdb_host import DuckDbHost
+from node import Node, running_node
+from peer import new_process, run_chronos, run_timesfm, running_peer
+from turns import best_runs, format_speed, largest_difference
+from workloads import Forecaster, Run, Workload, describe_machine, load_workloads, resident_bytes
 
-COLUMNS = "{:<10}{:>7}{:>16}{:>22}{:>8}{:>13}"
+MODELS = ["chronos-2", "chronos-bolt-tiny", "chronos-bolt-small", "timesfm-2.5"]
+ALL = ("lone", "equal", "mixed")
+COLUMNS = "{:<52}{:>10}{:>10}{:>10}{:>10}{:>12}"
+# Ours, and what it is set against.
+RATIOS = [
+    ("ainode float32", "ONNX Runtime"),
+    ("ainode float32", "package float32"),
+    ("ainode float32", "package float32, sorted"),
+    ("ainode bfloat16", "package bfloat16"),
+    ("ainode bfloat16", "package bfloat16, sorted"),
+    ("ainode int8", "package float32"),
+    ("ainode float32", "ceiling float32"),
+    ("ainode bfloat16", "ceiling bfloat16"),
+    ("ainode int8", "ceiling int8"),
+    ("ainode float32, DuckDB", "ainode float32"),
+]
+
+
+@dataclass
+class Side:
+    forecaster: Forecaster
+    workloads: tuple[str, ...] = ALL
+    has_own_memory: bool = True
+    best: dict[str, Run] = field(default_factory=dict)
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("--ainode", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--data", type=Path, help="holds m4_hourly.csv.gz and m4_weekly.csv.gz")
-    parser.add_argument("--model", default="chronos-2", help="a Chronos model's id")
-    parser.add_argument("--series", type=int, default=1000, help="most series in a workload")
-    parser.add_argument("--rounds", type=int, default=2, help="each side's best round counts")
+    parser.add_argument("--exports", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--data", type=Path, help="holds the M4 and tourism sets as NAME.csv.gz")
+    parser.add_argument("--model", action="append", choices=MODELS, help="default: all")
+    parser.add_argument("--only", choices=["speed", "accuracy"])
+    parser.add_argument("--series", type=int, default=64, help="most series in a timed workload")
+    parser.add_argument("--rounds", type=int, default=3, help="each side's best round counts")
     arguments = parser.parse_args()
-    if not (arguments.data / "m4_hourly.csv.gz").exists():
-        parser.error(f"{arguments.data} has no m4_hourly.csv.gz (columns id, ts, y); give --data")
-    if arguments.series < 1 or arguments.rounds < 1:
-        parser.error("--series and --rounds must be at least 1")
+    for name in accuracy.DATA_SETS:
+        if not (arguments.data / f"{name}.csv.gz").exists():
+            parser.error(f"{arguments.data} has no {name}.csv.gz (columns id, ts, y); give --data")
+    if arguments.series < 2 or arguments.rounds < 1:
+        parser.error("--series must be at least 2, and --rounds at least 1")
     return arguments
 
 
-def best_runs(sides: list[Forecaster], workload: Workload, rounds: int) -> list[Run]:
-    """The sides take turns, so that both meet the same noise."""
-    for side in sides:
-        side.run(Workload("warm-up", workload.horizon, [workload.series[:1]] * 3))
-    runs = [[side.run(workload) for side in sides] for _ in range(rounds)]
-    return [min(turns, key=lambda run: run.seconds) for turns in zip(*runs, strict=True)]
+def start_nodes(ainode: Path, model: str, stack: ExitStack) -> dict[str, Node]:
+    """One for each precision that the model and this processor allow."""
+    nodes = {}
+    for precision in ["float32", "bfloat16", "int8"]:
+        config = f"[[pool]]\nmodel = '{model}'\nprecision = '{precision}'\n"
+        with tempfile.NamedTemporaryFile("w", suffix=".toml") as file:
+            print(config, file=file, flush=True)
+            command = [str(ainode), "config", "check", "--config", file.name]
+            check = subprocess.run(command, capture_output=True, text=True)
+        if check.returncode != 0:
+            print("Left out:", check.stderr[check.stderr.find("precision is") :].strip())
+            continue
+        nodes[precision] = stack.enter_context(running_node(ainode, model, config))
+        nodes[precision].command("model", "load", model)
+    return nodes
 
 
-def format_speed(workload: Workload, run: Run) -> str:
-    if len(workload.calls) > 1:
-        return f"{1000 * run.seconds / len(workload.calls):.1f} ms"
-    return f"{len(workload.series) / run.seconds:.1f} series/s"
+def start_peers(
+    model: str, precisions: list[str], exports: Path, stack: ExitStack
+) -> dict[str, Side]:
+    if model == "timesfm-2.5":
+        return {"package float32": Side(stack.enter_context(running_peer(run_timesfm)), ALL[:2])}
+    sides = {}
+    for precision in [each for each in precisions if each != "int8"]:
+        peer = stack.enter_context(running_peer(partial(run_chronos, model, precision, False)))
+        in_order = peer.calling(partial(run_chronos, model, precision, True))
+        sides[f"package {precision}"] = Side(peer)
+        sides[f"package {precision}, sorted"] = Side(in_order, ("mixed",), has_own_memory=False)
+    if model == "chronos-2":
+        with new_process() as process:
+            process.submit(onnx_peer.export, exports).result()
+        onnx = stack.enter_context(running_peer(partial(onnx_peer.run_onnx, exports)))
+        sides["ONNX Runtime"] = Side(onnx, ALL[:2])
+        for precision in precisions:
+            ceiling = peer.calling(partial(run_ceiling, precision))
+            sides[f"ceiling {precision}"] = Side(ceiling, ("equal",), has_own_memory=False)
+    return sides
 
 
-def largest_difference(workload: Workload, ours: Run, theirs: Run) -> float:
-    """Between the medians, in standard deviations of the series."""
-    return max(
-        max(abs(a - b) for a, b in zip(one, other, strict=True)) / statistics.pstdev(values)
-        for values, one, other in zip(workload.series, ours.medians, theirs.medians, strict=True)
-    )
+def take_turns(sides: list[Side], workload: Workload, rounds: int) -> None:
+    taking_part = [side for side in sides if workload.name in side.workloads]
+    runs = best_runs([side.forecaster for side in taking_part], workload, rounds)
+    for side, run in zip(taking_part, runs, strict=True):
+        side.best[workload.name] = run
+
+
+def format_difference(workloads: list[Workload], side: Side, base: Side) -> str:
+    differences = [
+        largest_difference(each, side.best[each.name], base.best[each.name])
+        for each in workloads
+        if each.name in side.best and side.best[each.name].medians
+    ]
+    return f"{max(differences):.0e}" if differences else ""
+
+
+def print_speed(sides: dict[str, Side], workloads: list[Workload]) -> None:
+    print(COLUMNS.format("", *ALL, "peak MiB", "difference"))
+    for name, side in sides.items():
+        speeds = [
+            format_speed(each, side.best[each.name]) if each.name in side.best else ""
+            for each in workloads
+        ]
+        memory = side.forecaster.peak_bytes() >> 20 if side.has_own_memory else ""
+        difference = format_difference(workloads, side, sides["ainode float32"])
+        print(COLUMNS.format(name, *speeds, memory, difference).rstrip())
+    for ours, theirs in RATIOS:
+        if ours in sides and theirs in sides:
+            one, other = sides[ours].best, sides[theirs].best
+            ratios = [
+                f"{other[w].seconds / one[w].seconds:.2f}x" if w in other else "" for w in ALL
+            ]
+            print(COLUMNS.format(f"{ours} against {theirs}", *ratios, "", "").rstrip())
+
+
+def print_idle_memory(node: Node) -> None:
+    [pool] = node.status()["pools"]
+    [model] = [
+        each
+        for each in json.loads(node.command("model", "list", "--json"))
+        if each["id"] == pool["model"]
+    ]
+    share = resident_bytes(pool["pids"][0]) / model["size_bytes"]
+    print(f"Idle, the float32 worker holds {share:.2f} times the size of its weights' file.")
+
+
+def print_accuracy(nodes: dict[str, Node], model: str, data: Path) -> None:
+    for name in accuracy.DATA_SETS:
+        exact, *lowered = (accuracy.score(node, model, data, name) for node in nodes.values())
+        print(f"{name:<17}{'float32':<10}{exact}")
+        for precision, scores in zip(list(nodes)[1:], lowered, strict=True):
+            print(f"{'':<17}{precision:<10}{scores.change_from(exact)}", flush=True)
 
 
 def main() -> None:
     arguments = parse_arguments()
-    print(f"{arguments.model} in float32 on {describe_machine()}\n")
-    print(
-        COLUMNS.format("workload", "series", "ainode", "chronos-forecasting", "ratio", "difference")
-    )
-    with (
-        running_node(arguments.ainode, arguments.model) as node,
-        running_peer(arguments.model) as peer,
-    ):
-        for workload in load_workloads(arguments.data, arguments.series):
-            ours, theirs = best_runs([node, peer], workload, arguments.rounds)
-            print(
-                COLUMNS.format(
-                    workload.name,
-                    len(workload.series),
-                    format_speed(workload, ours),
-                    format_speed(workload, theirs),
-                    f"{theirs.seconds / ours.seconds:.2f}x",
-                    f"{largest_difference(workload, ours, theirs):.0e}",
-                )
-            )
-            sys.stdout.flush()
-        memory = [f"{side.peak_bytes() >> 20} MiB" for side in (node, peer)]
-        print(COLUMNS.format("peak RSS", "", *memory, "", "").rstrip())
+    workloads = load_workloads(arguments.data, arguments.series)
+    print(describe_machine())
+    for model in arguments.model or MODELS:
+        print(f"\n{model}", flush=True)
+        with ExitStack() as stack:
+            nodes = start_nodes(arguments.ainode, model, stack)
+            if arguments.only != "accuracy":
+                sides = {f"ainode {precision}": Side(node) for precision, node in nodes.items()}
+                in_sql = DuckDbHost(nodes["float32"], model)
+                sides["ainode float32, DuckDB"] = Side(in_sql, has_own_memory=False)
+                sides |= start_peers(model, list(nodes), arguments.exports, stack)
+                for workload in workloads:
+                    take_turns(list(sides.values()), workload, arguments.rounds)
+                print_speed(sides, workloads)
+                print_idle_memory(nodes["float32"])
+            if arguments.only != "speed":
+                print_accuracy(nodes, model, arguments.data)
 
 
 if __name__ == "__main__":

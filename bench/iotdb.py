@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,8 @@ from iotdb_api import AINode, ttypes
 from thrift.protocol import TBinaryProtocol
 from thrift.transport import TSocket, TTransport
 
-from compare import best_runs, format_speed, largest_difference
-from peer import running_peer
+from peer import run_chronos, running_peer
+from turns import best_runs, format_speed, largest_difference
 from workloads import Run, Values, Workload, describe_machine, read_series, resident_bytes
 
 POINTS, HORIZON = 512, 96
@@ -128,7 +129,7 @@ def main() -> None:
         node.run(Workload("first", HORIZON, calls.calls[:1]))
         print(f"The first forecast is back after {time.perf_counter() - start:.2f} s", flush=True)
 
-        with running_peer("chronos-2") as peer:
+        with running_peer(partial(run_chronos, "chronos-2", "float32", False)) as peer:
             ours, theirs = best_runs([node, peer], calls, 3)
         print(
             f"A call of {POINTS} points, {HORIZON} ahead: {format_speed(calls, ours)}, and"

@@ -1,61 +1,99 @@
-"""chronos-forecasting, called as its README does, in a process of its own to measure its memory."""
+"""Other ways to run the models, each in a process of its own to measure its memory."""
 
 import functools
 import multiprocessing
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
-from workloads import Run, Workload, resident_bytes
+from workloads import Run, Values, Workload, resident_bytes
 
 
 @functools.cache
-def load_pipeline(model: str) -> Any:
+def load_pipeline(model: str, precision: str) -> Any:
     os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     import torch
     from chronos import BaseChronosPipeline
 
     return BaseChronosPipeline.from_pretrained(
-        f"amazon/{model}", device_map="cpu", dtype=torch.float32
+        f"amazon/{model}", device_map="cpu", dtype=getattr(torch, precision)
     )
 
 
-def run_here(model: str, workload: Workload) -> Run:
+def run_chronos(model: str, precision: str, is_sorted: bool, workload: Workload) -> Run:
+    """As its README calls it, or sorted by length into batches of eight, which pad less."""
     import torch
 
-    pipeline = load_pipeline(model)
-    calls = [[torch.tensor(values) for values in call] for call in workload.calls]
+    pipeline = load_pipeline(model, precision)
+    series = [torch.tensor(values) for values in workload.series]
+    order = list(range(len(series)))
+    if is_sorted:
+        order.sort(key=lambda i: len(series[i]))
+    size = 8 if is_sorted else len(workload.calls[0])
+    calls = [[series[i] for i in order[at : at + size]] for at in range(0, len(order), size)]
     start = time.perf_counter()
     outputs = [pipeline.predict(call, prediction_length=workload.horizon) for call in calls]
     seconds = time.perf_counter() - start
-    # Sorted, as ainode sorts them, since the levels may cross.
-    median = list(pipeline.quantiles).index(0.5)
-    return Run(
-        seconds,
-        [
-            one.reshape(-1, workload.horizon).sort(0).values[median].tolist()
-            for call in outputs
-            for one in call
-        ],
+    by_series = dict(zip(order, (one for call in outputs for one in call), strict=True))
+    return Run(seconds, [median_of(by_series[i], workload.horizon) for i in range(len(series))])
+
+
+def median_of(levels: Any, horizon: int) -> Values:
+    """Sorted, as ainode sorts them, since the levels may cross."""
+    ordered = levels.reshape(-1, horizon).sort(0).values
+    return list(ordered[len(ordered) // 2].tolist())
+
+
+@functools.cache
+def load_timesfm(batch: int) -> Any:
+    import timesfm
+
+    model = timesfm.TimesFM_2p5_200M_torch.from_pretrained(
+        "google/timesfm-2.5-200m-pytorch", torch_compile=False
     )
+    switches = (
+        "normalize_inputs use_continuous_quantile_head force_flip_invariance infer_is_positive "
+        "fix_quantile_crossing"
+    )
+    sizes = {"max_context": 512, "max_horizon": 128, "per_core_batch_size": batch}
+    model.compile(timesfm.ForecastConfig(**sizes, **dict.fromkeys(switches.split(), True)))
+    return model
+
+
+def run_timesfm(workload: Workload) -> Run:
+    import numpy
+
+    # It pads every batch to this size.
+    model = load_timesfm(min(len(workload.calls[0]), 32))
+    calls = [[numpy.array(values) for values in call] for call in workload.calls]
+    start = time.perf_counter()
+    outputs = [model.forecast(horizon=workload.horizon, inputs=call)[0] for call in calls]
+    return Run(time.perf_counter() - start, [one.tolist() for call in outputs for one in call])
 
 
 class Peer:
-    def __init__(self, process: ProcessPoolExecutor, model: str) -> None:
+    def __init__(self, process: ProcessPoolExecutor, run: Callable[[Workload], Run]) -> None:
         self._process = process
-        self._model = model
+        self._run = run
+
+    def calling(self, run: Callable[[Workload], Run]) -> "Peer":
+        return Peer(self._process, run)
 
     def run(self, workload: Workload) -> Run:
-        return self._process.submit(run_here, self._model, workload).result()
+        return self._process.submit(self._run, workload).result()
 
     def peak_bytes(self) -> int:
         return resident_bytes(self._process.submit(os.getpid).result(), "VmHWM")
 
 
+def new_process() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
 @contextmanager
-def running_peer(model: str) -> Iterator[Peer]:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        yield Peer(process, model)
+def running_peer(run: Callable[[Workload], Run]) -> Iterator[Peer]:
+    with new_process() as process:
+        yield Peer(process, run)
