@@ -135,6 +135,25 @@ static Node* find_origin(const Offer* offer, const char* name, bool is_rows_form
           errhint("Choose among: %s.", list_offer(offer)));
 }
 
+static bool is_wanted(TupleDesc wanted, const char* name) {
+  for (int i = 0; i < wanted->natts; ++i) {
+    if (pg_strcasecmp(NameStr(TupleDescAttr(wanted, i)->attname), name) == 0) return true;
+  }
+  return false;
+}
+
+// Whoever asks for `model` and has a key of that name probably means the key.
+static void refuse_hidden_keys(const Offer* offer, TupleDesc wanted) {
+  for (int i = 0; offer->keys != NULL && i < offer->keys->natts; ++i) {
+    const char* name = NameStr(TupleDescAttr(offer->keys, i)->attname);
+    if (!is_wanted(wanted, name) || is_wanted(wanted, offer->key_names[i])) continue;
+    ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+            errmsg("ainode: the key \"%s\" has the name of a result column", name),
+            errhint("Ask for the key as %s. Beside that, \"%s\" is the result's.",
+                    quote_identifier(offer->key_names[i]), name));
+  }
+}
+
 static void refuse_cast(FunctionCallInfo fcinfo, const Offer* offer, bool is_rows_form,
                         const FormData_pg_attribute* wanted, Oid type) {
   // The fixed columns fit all but integer time.
@@ -156,6 +175,7 @@ Output* begin_output(FunctionCallInfo fcinfo, const Offer* offer) {
   }
   // That flag makes a copy. The executor frees what it is handed, and needs its own for a rescan.
   InitMaterializedSRF(fcinfo, is_rows_form ? MAT_SRF_USE_EXPECTED_DESC : 0);
+  if (is_rows_form) refuse_hidden_keys(offer, result->setDesc);
   const int count = result->setDesc->natts;
   Output* output = palloc(sizeof(Output));
   *output = (Output){

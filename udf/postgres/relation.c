@@ -18,7 +18,8 @@ static const char* skip_spaces(const char* text) {
 }
 
 static bool is_query(const char* source) {
-  static const char* const kOpeners[] = {"select", "with", "values", "table"};
+  static const char* const kOpeners[] = {"select", "with",   "values", "table",
+                                         "insert", "update", "delete", "merge"};
   if (source[0] == '(' || strncmp(source, "--", 2) == 0 || strncmp(source, "/*", 2) == 0)
     return true;
   // A table may be called `values`, or `with_tax`.
@@ -45,7 +46,9 @@ static Oid find_table(const char* name) {
   if (!OidIsValid(table)) {
     ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
             errmsg("ainode: there is no table or view '%s'", name),
-            errhint("%s Give a table's schema if that is not on the search path.", kWhatSourceIs));
+            errhint("%s It sees no CTE of this query, and only schemas on the search path unless "
+                    "it names one.",
+                    kWhatSourceIs));
   }
   return table;
 }

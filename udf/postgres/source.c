@@ -88,6 +88,8 @@ static TupleDesc select_keys(TupleDesc columns, const AinodeShape* shape, String
       refuse_type("the key", &key, "of a type that can be sorted");
     }
     TupleDescCopyEntry(keys, (AttrNumber)(i + 1), columns, (AttrNumber)key.number);
+    // In the caller's letter case, which is what will be looked up in `id`.
+    namestrcpy(&TupleDescAttr(keys, i)->attname, key.name);
     appendStringInfo(sql, "c%d, ", key.number);
   }
   return BlessTupleDesc(keys);

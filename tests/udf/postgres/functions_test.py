@@ -124,6 +124,10 @@ class Functions(PostgresTest):
           {SERIES}, id_cols => '{{model, tags, note}}')
           AS t(model_key code, tags int[], note text, ts smallint, forecast float8)"""
         self.assertEqual(self.rows(query), [(1, [1, None], 9000, 5, 4), (None, None, None, 4, 7)])
+        with self.fails("42702", 'the key "model"', "model_key"):
+            self.rows(query.replace("model_key", "model"))
+        query = f"SELECT id FROM ainode.evaluate('keyed', {SERIES}, id_cols => '{{TAGS}}')"
+        self.assertEqual(self.rows(query), [({"TAGS": [1, None]},), ({"TAGS": None},)])
         with self.fails(
             "42804", "the key 'k' must be of a type that can be sorted, but it is json"
         ):
@@ -145,7 +149,7 @@ class Functions(PostgresTest):
         for source in [table, sql.Identifier("public", table).as_string()]:
             rows = self.rows(query, [source, t, y, keys])
             self.assertEqual(rows, [({keys[0]: "k", keys[1]: 2}, 5)])
-        for source in ["sales; DROP TABLE sales", "sales s, pg_authid", "DELETE FROM sales"]:
+        for source in ["sales; DROP TABLE sales", "sales s, pg_authid"]:
             with self.fails("42P01", f"no table or view '{source}'"):
                 self.rows(query, [source, "day", "units", None])
         with self.fails("42703", "no column 'units + 1'", '"store", "day"'):

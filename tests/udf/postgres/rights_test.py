@@ -59,6 +59,7 @@ class Rights(PostgresTest):
         for source in [
             "WITH gone AS (DELETE FROM hidden RETURNING *) SELECT * FROM gone",
             "WITH one AS (SELECT 1) DELETE FROM hidden RETURNING *",
+            "DELETE FROM hidden RETURNING *",
             "SELECT * INTO copied FROM hidden",
             "SELECT * FROM hidden FOR UPDATE",
             "SELECT t, wipe() AS y FROM readings",

@@ -20,11 +20,11 @@ struct Kind {
 Kind kind_of(ErrorCode code) {
   switch (code) {
     case ErrorCode::kInvalidArgument:
-      return {"22023", "Correct that argument; \\df+ ainode.* describes the functions."};
+      return {"22023", "Correct the call; ainode's docs/sql.md has each function's arguments."};
     case ErrorCode::kUnknownModel:
       return {"42704", "SELECT id FROM ainode.models() lists the models."};
     case ErrorCode::kBadSeries:
-      return {"22000", "With on_error => 'status', a bad series gets a row that says why."};
+      return {"22000", "Leave that series out, or try on_error => 'fallback'."};
     case ErrorCode::kUnknownJob:
     case ErrorCode::kUnavailable:
       return {"08001", "Run the query again once `ainode status` shows the node as well."};
