@@ -24,6 +24,7 @@ COLUMNS = "{:<52}{:>10}{:>10}{:>10}{:>10}{:>12}"
 # Ours, and what it is set against.
 RATIOS = [
     ("ainode float32", "ONNX Runtime"),
+    ("ainode float32", "ONNX Runtime, one series"),
     ("ainode float32", "package float32"),
     ("ainode float32", "package float32, sorted"),
     ("ainode bfloat16", "package bfloat16"),
@@ -72,7 +73,7 @@ def start_nodes(ainode: Path, model: str, stack: ExitStack) -> dict[str, Node]:
             command = [str(ainode), "config", "check", "--config", file.name]
             check = subprocess.run(command, capture_output=True, text=True)
         if check.returncode != 0:
-            print("Left out:", check.stderr[check.stderr.find("precision is") :].strip())
+            print("Left out:", check.stderr.strip())
             continue
         nodes[precision] = stack.enter_context(running_node(ainode, model, config))
         nodes[precision].command("model", "load", model)
@@ -93,10 +94,11 @@ def start_peers(
     if model == "chronos-2":
         with new_process() as process:
             process.submit(onnx_peer.export, exports).result()
-        onnx = stack.enter_context(running_peer(partial(onnx_peer.run_onnx, exports)))
-        sides["ONNX Runtime"] = Side(onnx, ALL[:2])
+        for name, workload in [("ONNX Runtime", "equal"), ("ONNX Runtime, one series", "lone")]:
+            onnx = stack.enter_context(running_peer(partial(onnx_peer.run_onnx, exports)))
+            sides[name] = Side(onnx, (workload,))
         for precision in precisions:
-            ceiling = peer.calling(partial(run_ceiling, precision))
+            ceiling = stack.enter_context(running_peer(partial(run_ceiling, precision)))
             sides[f"ceiling {precision}"] = Side(ceiling, ("equal",), has_own_memory=False)
     return sides
 
@@ -152,7 +154,8 @@ def print_accuracy(nodes: dict[str, Node], model: str, data: Path) -> None:
         exact, *lowered = (accuracy.score(node, model, data, name) for node in nodes.values())
         print(f"{name:<17}{'float32':<10}{exact}")
         for precision, scores in zip(list(nodes)[1:], lowered, strict=True):
-            print(f"{'':<17}{precision:<10}{scores.change_from(exact)}", flush=True)
+            verdict = "" if scores.is_close_to(exact, precision) else "  OUT OF BOUNDS"
+            print(f"{'':<17}{precision:<10}{scores.change_from(exact)}{verdict}", flush=True)
 
 
 def main() -> None:

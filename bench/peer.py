@@ -48,26 +48,27 @@ def median_of(levels: Any, horizon: int) -> Values:
 
 
 @functools.cache
-def load_timesfm(batch: int) -> Any:
+def load_timesfm() -> Any:
     import timesfm
 
-    model = timesfm.TimesFM_2p5_200M_torch.from_pretrained(
+    return timesfm.TimesFM_2p5_200M_torch.from_pretrained(
         "google/timesfm-2.5-200m-pytorch", torch_compile=False
     )
-    switches = (
-        "normalize_inputs use_continuous_quantile_head force_flip_invariance infer_is_positive "
-        "fix_quantile_crossing"
-    )
-    sizes = {"max_context": 512, "max_horizon": 128, "per_core_batch_size": batch}
-    model.compile(timesfm.ForecastConfig(**sizes, **dict.fromkeys(switches.split(), True)))
-    return model
 
 
 def run_timesfm(workload: Workload) -> Run:
     import numpy
+    import timesfm
 
+    switches = (
+        "normalize_inputs use_continuous_quantile_head force_flip_invariance infer_is_positive "
+        "fix_quantile_crossing"
+    )
     # It pads every batch to this size.
-    model = load_timesfm(min(len(workload.calls[0]), 32))
+    batch = min(len(workload.calls[0]), 32)
+    sizes = {"max_context": 512, "max_horizon": 128, "per_core_batch_size": batch}
+    model = load_timesfm()
+    model.compile(timesfm.ForecastConfig(**sizes, **dict.fromkeys(switches.split(), True)))
     calls = [[numpy.array(values) for values in call] for call in workload.calls]
     start = time.perf_counter()
     outputs = [model.forecast(horizon=workload.horizon, inputs=call)[0] for call in calls]

@@ -1,7 +1,10 @@
 #include "ainode/base/machine.h"
 
+#include <link.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <unistd.h>
+#include <span>
 
 #include <algorithm>
 #include <set>
@@ -115,6 +118,22 @@ ResidentMemory resident_memory() {
            kKiB;
   };
   return {.current_bytes = bytes_of("VmRSS:"), .peak_bytes = bytes_of("VmHWM:")};
+}
+
+void release_code_pages() {
+  const auto release = [](dl_phdr_info* library, size_t /*size*/, void* /*data*/) {
+    const auto page_bytes = static_cast<uintptr_t>(getpagesize());
+    for (const Elf64_Phdr& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
+      if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) != 0) continue;
+      const uintptr_t start = library->dlpi_addr + segment.p_vaddr;
+      const uintptr_t first = (start + page_bytes - 1) / page_bytes * page_bytes;
+      const uintptr_t end = (start + segment.p_memsz) / page_bytes * page_bytes;
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers.
+      if (first < end) madvise(reinterpret_cast<void*>(first), end - first, MADV_DONTNEED);
+    }
+    return 0;
+  };
+  dl_iterate_phdr(release, nullptr);
 }
 
 }  // namespace ainode

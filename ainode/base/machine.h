@@ -29,4 +29,7 @@ struct ResidentMemory {
 };
 ResidentMemory resident_memory();
 
+// Lets go of the code and constants that have been read so far. What is used again comes back.
+void release_code_pages();
+
 }  // namespace ainode

@@ -72,7 +72,8 @@ TokenScale to_int8(const float* x, int64_t count, float* out) {
   const float below = max_of(-lowest);
   const float step = (max_of(highest) + below) / 255 + 1e-30F;
   const float factor = 1 / step;
-  const int32_t zero = _mm_cvtss_si32(_mm_set_ss(below * factor));
+  // The mask matters only for an infinity.
+  const int32_t zero = _mm_cvtss_si32(_mm_set_ss(below * factor)) & UINT8_MAX;
   Floats poison = {};
   for (int64_t k = 0; k < count; k += kLanes) {
     const Floats scaled = load(x + k) * factor;

@@ -81,6 +81,8 @@ class CountingAllocator final : public c10::Allocator, public DeviceMemory {
   void begin_steps() override {
     const std::scoped_lock lock(mutex_);
     if (arena_ != nullptr) return;
+    // The code that packed the weights is done with too.
+    release_code_pages();
     arena_bytes_ = round_up(std::min(limit_bytes_, machine_memory_bytes()), kHugePageBytes);
     arena_ = map_pages(arena_bytes_);
   }
@@ -102,7 +104,11 @@ class CountingAllocator final : public c10::Allocator, public DeviceMemory {
   int64_t most_held_bytes() const override { return resident_memory().peak_bytes; }
 
  private:
-  CountingAllocator() { c10::SetCPUAllocator(this, /*priority=*/1); }
+  CountingAllocator() {
+    c10::SetCPUAllocator(this, /*priority=*/1);
+    // libtorch reads 50 MiB of itself as it starts, most of it never again.
+    release_code_pages();
+  }
 
   int64_t arena_end() const {
     return placed_.empty() ? 0 : placed_.rbegin()->first + placed_.rbegin()->second - arena_;

@@ -89,7 +89,7 @@ void multiply_sparse(const PanelProduct& product, int64_t begin, int64_t end,
     Floats sums[kVectors] = {};
     for (int64_t i = 0; i < count; ++i) {
       const float* later = product.weights + places[i + kLookAhead] * kPanelWidth;
-      for (int64_t j = 0; j < kPanelWidth; j += kLineFloats) __builtin_prefetch(later + j, 0, 2);
+      for (int64_t j = 0; j < kPanelWidth; j += kLineFloats) __builtin_prefetch(later + j);
       const float* words = product.weights + places[i] * kPanelWidth;
 #pragma GCC unroll 16
       for (int64_t j = 0; j < kVectors; ++j) {

@@ -257,6 +257,12 @@ bool Dispatcher::place(const LocalModel& model, PoolOptions wanted) {
   const auto configured = std::ranges::find(options_.pools, model.id, &PoolOptions::model);
   if (configured != options_.pools.end()) wanted.precision = configured->precision;
   const bool needs_cpu = model.spec->is_fitted || wanted.precision != Precision::kFloat32;
+  const auto named = std::ranges::find(options_.devices, wanted.device, &DeviceOptions::name);
+  if (wanted.precision != Precision::kFloat32 && named != options_.devices.end() &&
+      named->is_gpu()) {
+    fail_invalid("the pools of ", model.id, " are in ", name_of(wanted.precision),
+                 ", which needs a CPU; load it on one, or make them float32", kInTheConfig);
+  }
   std::vector<DevicePools*> devices;
   std::vector<Site> sites;
   std::vector<std::string_view> names;

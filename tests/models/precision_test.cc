@@ -63,6 +63,18 @@ TEST_P(Lowered, ALayerIsCloseToFloat32WhateverItsEndingAndItsTokensScales) {
   }
 }
 
+TEST_P(Lowered, ATokenGivesTheSameBitsAmongAnyNumberOfOthers) {
+  const auto layer =
+      backend->linear(noise(128, 128, 1), noise(1, 128, 2).flatten(), Inputs::kDense, GetParam());
+  const at::Tensor x = noise(7, 128, 3);
+  const auto first_of = [&](int64_t tokens) {
+    const at::Tensor sum = layer->apply(x.slice(0, 0, tokens), Activation::kSilu);
+    layer->add_to(x.slice(0, 0, tokens), sum);
+    return sum[0];
+  };
+  for (int64_t tokens = 2; tokens <= 7; ++tokens) EXPECT_TRUE(first_of(tokens).equal(first_of(1)));
+}
+
 TEST_P(Lowered, ZerosGiveTheBiasAndABadTokenSpoilsOnlyItself) {
   const at::Tensor bias = noise(1, 64, 2).flatten();
   const auto layer = backend->linear(noise(64, 64, 1), bias, Inputs::kDense, GetParam());
@@ -96,6 +108,9 @@ TEST_P(Lowered, AnAnswerDoesNotDependOnItsBatch) {
       const int64_t rows = local.spec->takes_covariates && length == 300 ? 3 : 1;
       requests.push_back(sawtooth({.rows = rows, .context_length = length, .horizon = 24}, length));
     }
+    // What these predict is the input of their next pass.
+    const RequestShape unrolled{.context_length = 40, .horizon = local.spec->steps_per_pass + 9};
+    requests.insert(requests.end(), {sawtooth(unrolled, 1), sawtooth(unrolled, 2)});
     const std::vector<Prediction> batched = predict(*model, requests, requests.size());
     for (size_t i = 0; i < requests.size(); ++i) {
       EXPECT_LT(largest_difference(predict(*model, {&requests[i], 1}, 1)[0], batched[i]), 1e-4);

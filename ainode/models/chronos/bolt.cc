@@ -45,9 +45,12 @@ class CrossAttention {
       : heads_(spec.heads),
         norm_(spec, weights, layer + ".layer_norm"),
         queries_(weights.linear(layer + ".EncDecAttention.q")),
-        keys_(weights.on_device(layer + ".EncDecAttention.k").unflatten(0, {heads_, -1})),
-        values_(weights.on_device(layer + ".EncDecAttention.v").unflatten(0, {heads_, -1}).mT()),
-        output_(weights.linear(layer + ".EncDecAttention.o")) {}
+        output_(weights.linear(layer + ".EncDecAttention.o")),
+        values_(weights.in_parts(layer + ".EncDecAttention.v", heads_)) {
+    for (const at::Tensor& part : weights.on_host(layer + ".EncDecAttention.k").chunk(heads_)) {
+      keys_.push_back(weights.linear_of(part.t().contiguous(), {}));
+    }
+  }
 
   // [rows * heads, width]
   at::Tensor pulled_back_queries(const at::Tensor& hidden) const {
@@ -63,17 +66,28 @@ class CrossAttention {
   }
 
  private:
+  using PerHead = std::vector<std::unique_ptr<Linear>>;
+
   // Multiplies each head's part of `x` by that head's matrix, giving [rows, heads, outputs].
-  at::Tensor by_head(const at::Tensor& x, int64_t rows, const at::Tensor& matrices) const {
-    return x.view({rows, heads_, -1}).transpose(0, 1).bmm(matrices).transpose(0, 1).contiguous();
+  at::Tensor by_head(const at::Tensor& x, int64_t rows, const PerHead& layers) const {
+    const at::Tensor parts = x.view({rows, heads_, -1});
+    at::Tensor all;
+    for (int64_t head = 0; head < heads_; ++head) {
+      const at::Tensor y =
+          layers[head]->apply(parts.select(1, head).contiguous(), Activation::kNone);
+      if (head == 0) all = y.new_empty({rows, heads_, y.size(1)});
+      all.select(1, head).copy_(y);
+    }
+    return all;
   }
 
   int64_t heads_;
   Norm norm_;
   std::unique_ptr<Linear> queries_;
-  at::Tensor keys_;    // [heads, head width, width]
-  at::Tensor values_;  // [heads, width, head width]
   std::unique_ptr<Linear> output_;
+  PerHead values_;
+  // Transposed.
+  PerHead keys_;
 };
 
 struct EncoderBlock {
