@@ -28,8 +28,7 @@ class Lowered : public testing::TestWithParam<Precision> {
 at::Tensor noise(int64_t rows, int64_t columns, uint64_t seed) {
   at::Tensor tensor = at::empty({rows, columns}, at::kFloat);
   auto* values = tensor.data_ptr<float>();
-  for (int64_t i = 0; i < rows * columns; ++i)
-    values[i] = static_cast<float>(normal_noise(seed, i));
+  for (int64_t i = 0; i < rows * columns; ++i) values[i] = normal_noise(seed, i);
   return tensor;
 }
 
@@ -47,7 +46,7 @@ TEST_P(Lowered, ALayerIsCloseToFloat32WhateverItsEndingAndItsTokensScales) {
   for (const Inputs inputs : {Inputs::kDense, Inputs::kMostlyZero}) {
     const auto lowered = backend->linear(weight, bias, inputs, GetParam());
     for (const int64_t tokens : {1, 7, 300}) {
-      at::Tensor x = noise(tokens, 192, 3).mul(noise(tokens, 1, 4).mul(4).exp());
+      const at::Tensor x = noise(tokens, 192, 3).mul(noise(tokens, 1, 4).mul(4).exp());
       if (inputs == Inputs::kMostlyZero) x.relu_();
       for (const Activation ending : {Activation::kNone, Activation::kRelu, Activation::kSilu}) {
         const float error = relative_error(lowered->apply(x, ending), exact->apply(x, ending));
