@@ -143,14 +143,21 @@ class OneDnnLinear final : public PanelLinear {
   at::Tensor packed_;
 };
 
+at::Tensor in_whole_panels(const at::Tensor& bias) {
+  if (!bias.defined()) return bias;
+  at::Tensor padded = bias.new_zeros({round_up(bias.size(0), kPanelWidth)});
+  padded.narrow(0, 0, bias.size(0)).copy_(bias);
+  return padded;
+}
+
 class Float32Linear final : public PanelLinear {
  public:
   Float32Linear(const at::Tensor& weight, const at::Tensor& bias, Inputs inputs,
                 const CpuKernels& kernels)
-      : PanelLinear(weight, bias),
+      : PanelLinear(weight, in_whole_panels(bias)),
         kernels_(kernels),
         skips_zeros_(inputs == Inputs::kMostlyZero),
-        // That is the layout of cpu_kernels.h.
+        // That is the layout of cpu_kernels.h, which oneDNN pads with zeros.
         packed_(rearranged(weight, matrix(weight.size(1), weight.size(0), Layout::BA16a64b))) {}
 
  private:
@@ -168,45 +175,15 @@ class Float32Linear final : public PanelLinear {
   at::Tensor packed_;
 };
 
-// A layer with further outputs that fill its last panel, and are dropped.
-class PaddedLinear final : public Linear {
- public:
-  PaddedLinear(const at::Tensor& weight, const at::Tensor& bias, Inputs inputs,
-               const CpuKernels& kernels)
-      : outputs_(weight.size(0)),
-        whole_(padded(weight), bias.defined() ? padded(bias) : bias, inputs, kernels) {}
-
-  at::Tensor apply(const at::Tensor& x, Activation activation) const override {
-    return whole_.apply(x, activation).narrow(1, 0, outputs_).contiguous();
-  }
-  void add_to(const at::Tensor& x, const at::Tensor& sum) const override {
-    sum.add_(whole_.apply(x, Activation::kNone).narrow(1, 0, outputs_));
-  }
-
- private:
-  static at::Tensor padded(const at::Tensor& rows) {
-    std::vector<int64_t> sizes = rows.sizes().vec();
-    sizes[0] = round_up(sizes[0], kPanelWidth);
-    at::Tensor all = rows.new_zeros(sizes);
-    all.narrow(0, 0, rows.size(0)).copy_(rows);
-    return all;
-  }
-
-  int64_t outputs_;
-  Float32Linear whole_;
-};
-
 }  // namespace
 
 std::unique_ptr<Linear> make_packed_linear(const at::Tensor& weight, const at::Tensor& bias,
                                            Inputs inputs, const CpuKernels& kernels) {
   const bool is_ours_faster = inputs == Inputs::kMostlyZero || &kernels == &kCpuKernelsV4;
-  if (is_ours_faster && fits_panels(weight.size(1), weight.size(0))) {
+  // Also with a last panel to pad: oneDNN would generate code for each number of tokens, and round
+  // differently in each.
+  if (is_ours_faster && fits_panels(weight.size(1), kPanelWidth)) {
     return std::make_unique<Float32Linear>(weight, bias, inputs, kernels);
-  }
-  // oneDNN would generate code for each number of tokens, and round differently in each.
-  if (&kernels == &kCpuKernelsV4 && fits_panels(weight.size(1), kPanelWidth)) {
-    return std::make_unique<PaddedLinear>(weight, bias, inputs, kernels);
   }
   return std::make_unique<OneDnnLinear>(weight, bias);
 }

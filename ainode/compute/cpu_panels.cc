@@ -3,6 +3,8 @@
 #include <ATen/Parallel.h>
 #include <ATen/ops/empty.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 
 #include "ainode/base/error.h"
@@ -28,6 +30,26 @@ PanelProduct of_tokens(PanelProduct product, int64_t begin, int64_t end) {
   if (product.token_scales != nullptr) product.token_scales += begin;
   product.tokens = end - begin;
   return product;
+}
+
+// For a last panel of which only `columns` are outputs. It is worked out on the stack, a few tokens
+// at a time, so that a step's memory does not depend on how a layer fills its panels.
+void multiply_partial_panel(const PanelProduct& panel, int64_t columns, int64_t begin, int64_t end,
+                            const auto& multiply_from) {
+  constexpr int64_t kTokens = 48;
+  std::array<float, kTokens * kPanelWidth> whole{};
+  for (int64_t first = begin; first < end; first += kTokens) {
+    PanelProduct part = of_tokens(panel, first, std::min(first + kTokens, end));
+    float* const y = std::exchange(part.y, whole.data());
+    part.outputs = kPanelWidth;
+    for (int64_t token = 0; token < part.tokens && part.ending == Ending::kAdd; ++token) {
+      std::copy_n(y + token * panel.outputs, columns, part.y + token * kPanelWidth);
+    }
+    multiply_from(first, part);
+    for (int64_t token = 0; token < part.tokens; ++token) {
+      std::copy_n(part.y + token * kPanelWidth, columns, y + token * panel.outputs);
+    }
+  }
 }
 
 }  // namespace
@@ -63,7 +85,7 @@ void multiply_panels(MultiplyDense multiply, const PanelProduct& product) {
   // The inputs of a block of tokens stay in the cache from one panel to the next.
   constexpr int64_t kBlockTokens = 256;
   const int64_t blocks = divide_up(product.tokens, kBlockTokens);
-  const int64_t panels = product.outputs / kPanelWidth;
+  const int64_t panels = divide_up(product.outputs, kPanelWidth);
   const int64_t tasks = blocks * panels;
   const int64_t threads = std::min<int64_t>(at::get_num_threads(), tasks);
   // Each thread claims a task ahead, whose weights it fetches while it multiplies.
@@ -73,9 +95,16 @@ void multiply_panels(MultiplyDense multiply, const PanelProduct& product) {
       for (int64_t task = first, next = 0; task < tasks; task = next) {
         next = unclaimed++;
         const int64_t block = task / panels;
-        multiply(of_tokens(at_panel(product, task % panels), product.tokens * block / blocks,
-                           product.tokens * (block + 1) / blocks),
-                 at_panel(product, (next < tasks ? next : task) % panels).weights);
+        const int64_t from = product.tokens * block / blocks;
+        const int64_t to = product.tokens * (block + 1) / blocks;
+        const PanelProduct panel = at_panel(product, task % panels);
+        const float* const ahead = at_panel(product, (next < tasks ? next : task) % panels).weights;
+        const int64_t columns = product.outputs - task % panels * kPanelWidth;
+        if (columns >= kPanelWidth) {
+          multiply(of_tokens(panel, from, to), ahead);
+        } else {
+          multiply_partial_panel(panel, columns, from, to, [&](int64_t /*first*/, const PanelProduct& part) { multiply(part, ahead); });
+        }
       }
     }
   });
@@ -96,14 +125,24 @@ void multiply_mostly_zero(const CpuKernels& kernels, MultiplySparse multiply, in
 
   // A panel stays in the cache for all its tokens, so they are split only to feed more threads.
   const int64_t threads = at::get_num_threads();
-  const int64_t panels = product.outputs / width;
+  const int64_t panels = divide_up(product.outputs, width);
   const int64_t slices = std::min(divide_up(2 * threads, panels), product.tokens);
   std::atomic<int64_t> next = 0;
   at::parallel_for(0, threads, 1, [&](int64_t /*begin*/, int64_t /*end*/) {
     for (int64_t task = next++; task < panels * slices; task = next++) {
       const int64_t slice = task % slices;
-      multiply(at_panel(product, task / slices, width), product.tokens * slice / slices,
-               product.tokens * (slice + 1) / slices, nonzeros);
+      const int64_t from = product.tokens * slice / slices;
+      const int64_t to = product.tokens * (slice + 1) / slices;
+      const PanelProduct panel = at_panel(product, task / slices, width);
+      const int64_t columns = product.outputs - task / slices * width;
+      if (columns >= width) {
+        multiply(panel, from, to, nonzeros);
+        continue;
+      }
+      AINODE_ASSERT(width == kPanelWidth);
+      multiply_partial_panel(panel, columns, from, to, [&](int64_t first, const PanelProduct& part) {
+        multiply(part, 0, part.tokens, {nonzeros.places + first * stride, nonzeros.values + first * stride, nonzeros.counts + first, stride});
+      });
     }
   });
 }

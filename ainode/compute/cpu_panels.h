@@ -28,7 +28,8 @@ class PanelLinear : public Linear {
   at::Tensor bias_;
 };
 
-// The products of cpu_kernels.h over a whole layer, shared out among the threads.
+// The products of cpu_kernels.h over a whole layer, shared out among the threads. A last panel that
+// is not full has its weights and bias padded.
 void multiply_panels(MultiplyDense multiply, const PanelProduct& product);
 // Each call of `multiply` gives `width` outputs.
 void multiply_mostly_zero(const CpuKernels& kernels, MultiplySparse multiply, int64_t width,
