@@ -335,6 +335,7 @@ struct DeviceStatus {
 struct PoolStatus {
   1: optional i32 id
   2: optional string model
+  /** Of a split pool, all of them with commas between. Its bytes are then those of one rank. */
   3: optional string device
   /** starting, warming, ready, stalled (its worker is silent), leaving or failed. */
   4: optional string state

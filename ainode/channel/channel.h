@@ -23,6 +23,7 @@ class Channel {
   };
   static constexpr int kWorkerSocketFd = 3;
   static constexpr int kWorkerSegmentFd = 4;
+  static constexpr int kRankLinkFd = 5;
 
   // Makes the node's end, which may have `depth` messages unanswered.
   static Channel create(WorkerEnd& worker_end, int64_t depth);

@@ -11,7 +11,7 @@ namespace {
 // The fields of each type that is not plain bytes, listed once for both directions.
 void fields(message::Load& m, auto& visit) {
   visit(m.family, m.folder, m.log_tag, m.cores, m.is_gpu, m.budget_bytes, m.saved_profile,
-        m.precision);
+        m.precision, m.ranks, m.rank);
 }
 void fields(message::Refused& m, auto& visit) { visit(m.reason); }
 void fields(message::NewRequest& m, auto& visit) {

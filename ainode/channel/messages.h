@@ -33,6 +33,9 @@ struct Load {
   // What an earlier worker of the pool measured, or zeros.
   Profile saved_profile;
   Precision precision = Precision::kFloat32;
+  // With several, the worker also inherits their RankLink's segment.
+  int64_t ranks = 1;
+  int64_t rank = 0;
 };
 
 struct Ready {

@@ -19,6 +19,13 @@ std::string in_quotes(const std::string& text) {
 std::string line(std::string_view key, const std::string& text) {
   return cat(key, " = ", in_quotes(text), "\n");
 }
+template <typename Text>
+std::string line(std::string_view key, const std::vector<Text>& texts) {
+  std::vector<std::string> quoted;
+  quoted.reserve(texts.size());
+  for (const Text& text : texts) quoted.push_back(in_quotes(std::string(text)));
+  return cat(key, " = [", join(quoted), "]\n");
+}
 std::string line(std::string_view key, double number) { return cat(key, " = ", number, "\n"); }
 std::string line(std::string_view key, int64_t number) { return cat(key, " = ", number, "\n"); }
 
@@ -62,9 +69,7 @@ std::string format_iotdb(const iotdb::Options& options) {
 }  // namespace
 
 std::string format_config(const Config& config) {
-  std::vector<std::string> folders = config.models.add_from;
-  for (std::string& folder : folders) folder = in_quotes(folder);
-  std::string text = cat(format_node(config), "\n[models]\nadd_from = [", join(folders), "]\n",
+  std::string text = cat(format_node(config), "\n[models]\n", line("add_from", config.models.add_from),
                          format_limits(config.jobs.limits));
   if (config.auth.is_on()) text += "\n[auth]\n# token and admin_token are set\n";
   if (config.tls.context)
@@ -77,7 +82,7 @@ std::string format_config(const Config& config) {
                 line("cores", format_cores(device.cores)));
   }
   for (const PoolOptions& pool : config.pools.pools) {
-    text += cat("\n[[pool]]\n", line("model", pool.model), line("device", pool.device),
+    text += cat("\n[[pool]]\n", line("model", pool.model), pool.is_split() ? line("shard_across", devices_in(pool.device)) : line("device", pool.device),
                 line("memory", exact_size(pool.memory_bytes)), line("replicas", pool.replicas),
                 line("max_running", pool.max_running),
                 pool.max_step_tokens ? line("max_step_tokens", *pool.max_step_tokens)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ainode/base/machine.h"
+#include "ainode/base/rank_link.h"
 #include "ainode/channel/messages.h"
 #include "ainode/spec/families.h"
 
@@ -98,26 +99,53 @@ std::vector<DeviceOptions> read_devices(const ConfigTable& file, const Machine& 
   return devices;
 }
 
-const DeviceOptions& device_of(const ConfigTable& table,
-                               const std::vector<DeviceOptions>& devices) {
-  const std::string name = table.text("device").value_or(devices.front().name);
+const DeviceOptions& find_device(const ConfigTable& table, std::string_view key,
+                                 const std::string& name, const std::vector<DeviceOptions>& devices) {
   std::vector<std::string_view> names;
   for (const DeviceOptions& device : devices) {
     if (device.name == name) return device;
     names.emplace_back(device.name);
   }
-  table.reject("device", cat("unknown device '", name, "'; the nearest is '",
+  table.reject(key, cat("unknown device '", name, "'; the nearest is '",
                              nearest_name(name, names), "'. Declare others under [[device]]"));
+}
+
+// In the order in which they are declared.
+std::vector<DeviceOptions> devices_of(const ConfigTable& table, std::vector<DeviceOptions> devices) {
+  constexpr std::string_view kKey = "shard_across";
+  if (!table.has(kKey)) {
+    return {find_device(table, "device", table.text("device").value_or(devices[0].name), devices)};
+  }
+  if (table.has("device")) table.reject(kKey, "a pool has a device or shard_across; drop one");
+  const std::vector<std::string> names = table.texts(kKey);
+  if (names.size() < 2 || names.size() > RankLink::kMostRanks) {
+    table.reject(kKey, cat("shard_across needs 2 to ", RankLink::kMostRanks,
+                           R"( devices, as in ["cuda:0", "cuda:1"]; for one, write device)"));
+  }
+  const bool is_on_gpus = find_device(table, kKey, names[0], devices).is_gpu();
+  for (const std::string& name : names) {
+    if (find_device(table, kKey, name, devices).is_gpu() != is_on_gpus) {
+      table.reject(kKey, "ranks go at the pace of the slowest, so shard_across takes only GPUs or only CPUs");
+    }
+    if (std::ranges::count(names, name) > 1) {
+      table.reject(kKey, cat("shard_across has '", name, "' twice; give each rank a device"));
+    }
+  }
+  std::erase_if(devices, [&](const DeviceOptions& device) {
+    return std::ranges::count(names, device.name) == 0;
+  });
+  return devices;
 }
 
 Precision read_precision(const ConfigTable& table, const CatalogueEntry& model,
                          const DeviceOptions& device, const Machine& machine) {
   const std::string name = table.text("precision").value_or("float32");
+  const bool is_split = table.has("shard_across");
   std::vector<std::string> usable;
   const std::vector<Precision> of_model = precisions_of_family(model.traits.family);
   for (const Precision each : of_model) {
     const bool is_lowered = each != Precision::kFloat32;
-    if (is_lowered && (device.is_gpu() || std::ranges::count(machine.precisions, each) == 0))
+    if (is_lowered && (device.is_gpu() || is_split || std::ranges::count(machine.precisions, each) == 0))
       continue;
     if (name == name_of(each)) return each;
     usable.push_back(sql_text(name_of(each)));
@@ -128,6 +156,7 @@ Precision read_precision(const ConfigTable& table, const CatalogueEntry& model,
   if (known != kPrecisions.end()) {
     reason = cat("this processor lacks ", instructions_for(*known));
     if (device.is_gpu()) reason = "a GPU's pools are not lowered";
+    if (is_split) reason = "a split pool is not lowered, since its rounding would differ";
     if (std::ranges::count(of_model, *known) == 0) {
       reason = cat(model.id, " has not been shown to keep its accuracy in it");
     }
@@ -136,8 +165,9 @@ Precision read_precision(const ConfigTable& table, const CatalogueEntry& model,
                cat("precision is '", name, "', but ", reason, "; use ", join(usable, " or ")));
 }
 
-PoolOptions read_pool(const ConfigTable& table, const DeviceOptions& device,
+PoolOptions read_pool(const ConfigTable& table, const std::vector<DeviceOptions>& devices,
                       const Machine& machine) {
+  const DeviceOptions& device = *std::ranges::min_element(devices, {}, &DeviceOptions::memory_bytes);
   const std::optional<CatalogueEntry> model = read_model(table, "model", machine);
   if (!model) table.reject("model", R"(a pool needs a model, as in model = "chronos-2")");
   if (model->kind == CatalogueEntry::Kind::kBaseline)
@@ -145,10 +175,16 @@ PoolOptions read_pool(const ConfigTable& table, const DeviceOptions& device,
   if (model->kind == CatalogueEntry::Kind::kClassical && device.is_gpu()) {
     table.reject("device", cat(model->id, " runs on a CPU only; give its pool such a device"));
   }
+  if (model->kind == CatalogueEntry::Kind::kClassical && devices.size() > 1) {
+    table.reject("shard_across", cat(model->id, " has no weights to split; give it a pool on each device"));
+  }
+  std::vector<std::string_view> names;
+  names.reserve(devices.size());
+  for (const DeviceOptions& each : devices) names.emplace_back(each.name);
   PoolOptions pool{.model = model->id,
-                   .device = device.name,
+                   .device = join(names, ","),
                    .precision = read_precision(table, *model, device, machine)};
-  const int64_t weight_bytes = model->traits.weight_bytes;
+  const int64_t weight_bytes = model->traits.weight_bytes / std::ssize(devices);
   pool.replicas = table.integer("replicas", 1, 64).value_or(pool.replicas);
   pool.max_running =
       table.integer("max_running", 1, message::kMostRunning).value_or(pool.max_running);
@@ -160,7 +196,7 @@ PoolOptions read_pool(const ConfigTable& table, const DeviceOptions& device,
   if (pool.memory_bytes <= weight_bytes && pool.precision == Precision::kFloat32) {
     table.reject("memory", cat("the pool's memory is ", format_bytes(pool.memory_bytes),
                                ", but the weights of ", model->id, " alone take ",
-                               format_bytes(weight_bytes), "; give it ",
+                               format_bytes(weight_bytes), pool.is_split() ? " on each device" : "", "; give it ",
                                format_bytes(least_pool_bytes(weight_bytes, device)), " or more"));
   }
   return pool;
@@ -169,19 +205,20 @@ PoolOptions read_pool(const ConfigTable& table, const DeviceOptions& device,
 void read_pools(const ConfigTable& file, const Machine& machine, PoolsOptions& options) {
   std::map<std::string, int64_t> reserved_bytes;
   for (const ConfigTable& table :
-       file.tables("pool", {"model", "device", "memory", "replicas", "max_running",
+       file.tables("pool", {"model", "device", "shard_across", "memory", "replicas", "max_running",
                             "max_step_tokens", "precision"})) {
-    const DeviceOptions& device = device_of(table, options.devices);
-    const PoolOptions& pool = options.pools.emplace_back(read_pool(table, device, machine));
+    const std::vector<DeviceOptions> devices = devices_of(table, options.devices);
+    const PoolOptions& pool = options.pools.emplace_back(read_pool(table, devices, machine));
     const PoolOptions& first = *std::ranges::find(options.pools, pool.model, &PoolOptions::model);
     if (first.precision != pool.precision) {
       table.reject("precision", cat("another pool of ", pool.model, " has the precision '",
                                     name_of(first.precision),
                                     "'; give all its pools the same, so that they agree"));
     }
+    for (const DeviceOptions& device : devices) {
     const int64_t bytes = reserved_bytes[device.name] +=
         std::min(pool.memory_bytes, INT64_MAX / 128) * pool.replicas;
-    if (bytes > device.memory_bytes) {
+    if (bytes <= device.memory_bytes) continue;
       table.reject("memory",
                    cat("the pools on device '", device.name, "' come to ", format_bytes(bytes),
                        ", but it has ", format_bytes(device.memory_bytes),

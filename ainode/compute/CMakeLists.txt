@@ -1,4 +1,4 @@
-set(sources cpu_memory.cc portable_backend.cc)
+set(sources all_reduce.cc cpu_memory.cc portable_backend.cc)
 
 if(AINODE_CUDA_TORCH)
   ainode_library(compute SOURCES ${sources} cuda_device.cc PUBLIC external::torch)

@@ -51,7 +51,6 @@ struct AttentionLayout {
 };
 
 struct AttentionOptions {
-  int64_t heads = 1;
   // A multiple of 16.
   int64_t head_width = 0;
   // When positive, channel j of a head is rotated with channel j + head_width / 2.

@@ -29,7 +29,8 @@ class CpuAttention final : public Attention {
   at::Tensor apply(const at::Tensor& queries, const at::Tensor& keys,
                    const at::Tensor& values) const override {
     AINODE_ASSERT(queries.stride(1) == 1 && keys.stride(1) == 1 && values.stride(1) == 1);
-    const int64_t tasks = std::ssize(layout_.segments) * options_.heads;
+    const int64_t heads = queries.size(1) / options_.head_width;
+    const int64_t tasks = std::ssize(layout_.segments) * heads;
     const int64_t threads = std::min<int64_t>(at::get_num_threads(), tasks);
     at::Tensor out = at::empty(queries.sizes(), at::kFloat);
     const at::Tensor scratch = at::empty({threads, scratch_floats_}, at::kFloat);
@@ -40,7 +41,7 @@ class CpuAttention final : public Attention {
     at::parallel_for(0, threads, 1, [&](int64_t thread, int64_t /*end*/) {
       float* own_scratch = scratch.data_ptr<float>() + thread * scratch_floats_;
       for (int64_t task = next++; task < tasks; task = next++) {
-        attend(whole, layout_.segments[task / options_.heads], task % options_.heads, own_scratch);
+        attend(whole, layout_.segments[task / heads], task % heads, own_scratch);
       }
     });
     return out;

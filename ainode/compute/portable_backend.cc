@@ -162,7 +162,7 @@ class BucketedAttention final : public Attention {
   }
 
   at::Tensor by_head(const at::Tensor& x) const {
-    return x.unflatten(1, {options_.heads, options_.head_width});
+    return x.unflatten(1, {-1, options_.head_width});
   }
 
   static at::Tensor rotate(const at::Tensor& x, const at::Tensor& rotation) {

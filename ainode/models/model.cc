@@ -48,11 +48,15 @@ std::span<double> RequestState::steps_to_come(int64_t line) {
 
 std::unique_ptr<Model> load_model(const ModelSpec& spec, const std::string& folder,
                                   const Backend& backend, Precision precision,
-                                  const std::function<void()>& on_progress) {
+                                  const std::function<void()>& on_progress, RankLink& link) {
+  if (link.ranks() > spec.most_ranks()) {
+    fail_invalid("the model can be split across at most ", counted(spec.most_ranks(), "device"),
+                 ", since each needs an attention head; shorten shard_across", kInTheConfig);
+  }
   if (spec.is_fitted) return make_fitted_model(spec);
   const auto* loader = std::ranges::find(kLoaders, spec.family, &Loader::family);
   AINODE_ASSERT(loader != kLoaders.end());
-  return loader->load(spec, Weights(spec, folder, backend, precision, on_progress));
+  return loader->load(spec, Weights(spec, folder, backend, precision, link, on_progress));
 }
 
 }  // namespace ainode

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 
+#include "ainode/base/rank_link.h"
 #include "ainode/compute/backend.h"
 #include "ainode/spec/model_spec.h"
 
@@ -60,9 +61,10 @@ class Model {
   virtual std::unique_ptr<Batch> embed(std::span<RequestState* const> requests) const = 0;
 };
 
-// `spec` and `backend` outlive the model. `on_progress` is called as each tensor is read.
+// `spec`, `backend` and `link` outlive the model. `on_progress` is called as each tensor is read.
 std::unique_ptr<Model> load_model(
     const ModelSpec& spec, const std::string& folder, const Backend& backend,
-    Precision precision = Precision::kFloat32, const std::function<void()>& on_progress = [] {});
+    Precision precision = Precision::kFloat32, const std::function<void()>& on_progress = [] {},
+ RankLink& link = RankLink::alone());
 
 }  // namespace ainode

@@ -4,14 +4,22 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
 
+#include "ainode/compute/all_reduce.h"
+
 namespace ainode {
 
 Weights::Weights(const ModelSpec& spec, const std::string& folder, const Backend& backend,
-                 Precision precision, std::function<void()> on_read)
+                 Precision precision, RankLink& link, std::function<void()> on_read)
     : checkpoint_(std::make_shared<Checkpoint>(folder, spec.tensors())),
       backend_(backend),
       precision_(precision),
-      on_read_(std::move(on_read)) {}
+      link_(&link),
+      on_read_(std::move(on_read)) {
+  if (link.ranks() == 1) return;
+  for (const TensorShape& tensor : spec.tensors()) {
+    if (tensor.split) splits_.emplace(tensor.name, *tensor.split);
+  }
+}
 
 Weights Weights::in_float32() const {
   Weights exact = *this;
@@ -19,11 +27,23 @@ Weights Weights::in_float32() const {
   return exact;
 }
 
+int64_t Weights::own_heads(int64_t heads) const {
+  return Split{heads}.share(heads, link_->rank(), link_->ranks()).count;
+}
+
 at::Tensor Weights::read(const std::string& name) const {
   at::Tensor tensor = at::empty(checkpoint_->shape(name).dimensions, at::kFloat);
   checkpoint_->read(name, tensor.data_ptr<float>());
   on_read_();
-  return tensor;
+  const auto found = splits_.find(name);
+  if (found == splits_.end()) return tensor;
+  const Split& split = found->second;
+  const int64_t within_run = split.dimension + 1;
+  const at::Tensor runs = tensor.unflatten(split.dimension, {split.runs, -1});
+  const auto [first, count] = split.share(runs.size(within_run), link_->rank(), link_->ranks());
+  return runs.narrow(within_run, first, count)
+      .clone(at::MemoryFormat::Contiguous)
+      .flatten(split.dimension, within_run);
 }
 
 at::Tensor Weights::on_host(const std::string& module) const { return read(module + ".weight"); }
@@ -37,11 +57,18 @@ std::unique_ptr<Linear> Weights::linear_of(const at::Tensor& weight, const at::T
   return backend_.linear(weight, bias, inputs, precision_);
 }
 
+bool Weights::is_split_by_inputs(const std::string& module) const {
+  const auto found = splits_.find(module + ".weight");
+  return found != splits_.end() && found->second.dimension == 1;
+}
+
 std::unique_ptr<Linear> Weights::linear(const std::string& module, Inputs inputs) const {
-  return linear_of(on_host(module), {}, inputs);
+  std::unique_ptr<Linear> own = linear_of(on_host(module), {}, inputs);
+  return is_split_by_inputs(module) ? summed_over_ranks(std::move(own), *link_) : std::move(own);
 }
 
 std::unique_ptr<Linear> Weights::linear_with_bias(const std::string& module, Inputs inputs) const {
+  AINODE_ASSERT(!is_split_by_inputs(module));
   return linear_of(on_host(module), read(module + ".bias"), inputs);
 }
 
@@ -67,9 +94,18 @@ std::vector<std::unique_ptr<Linear>> Weights::in_parts(const std::string& module
 
 std::unique_ptr<Linear> Weights::composed(const std::string& first,
                                           const std::string& second) const {
+  // A slice of each would multiply to a matrix as large as the whole, so the product is sliced.
+  Weights whole = in_float32();
+  whole.splits_.clear();
   // The rows of the first's transpose, passed through the second, are the product's transpose.
-  const at::Tensor rows = backend_.to_device(on_host(first).t().contiguous());
-  return linear_of(in_float32().linear(second)->apply(rows, Activation::kNone).t().cpu(), {});
+  const at::Tensor rows = backend_.to_device(whole.on_host(first).t().contiguous());
+  const at::Tensor product = whole.linear(second)->apply(rows, Activation::kNone).t().cpu();
+  if (link_->ranks() == 1) return linear_of(product, {});
+  const auto [start, count] = Split::of_channels(product.size(1), link_->ranks())
+                                  .share(product.size(1), link_->rank(), link_->ranks());
+  return summed_over_ranks(
+      linear_of(product.narrow(1, start, count).clone(at::MemoryFormat::Contiguous), {}), *link_,
+      start, start + count);
 }
 
 }  // namespace ainode

@@ -1,25 +1,30 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 
+#include "ainode/base/rank_link.h"
 #include "ainode/compute/backend.h"
 #include "ainode/spec/checkpoint.h"
 
 namespace ainode {
 
 // Reads a checkpoint a tensor at a time, so that loading never holds a second copy of the model.
-// A module's tensors are named MODULE.weight and MODULE.bias.
+// A module's tensors are named MODULE.weight and MODULE.bias. A rank of a split model gets its
+// slice of the tensors that the spec splits, and layers that add up the ranks' products.
 class Weights {
  public:
   Weights(const ModelSpec& spec, const std::string& folder, const Backend& backend,
-          Precision precision, std::function<void()> on_read);
+          Precision precision, RankLink& link, std::function<void()> on_read);
 
   // The same, for the layers that are never lowered: those that read the series or give the output.
   Weights in_float32() const;
 
   const Backend& backend() const { return backend_; }
+  // How many of them this rank holds.
+  int64_t own_heads(int64_t heads) const;
 
   // By its whole name, on the host.
   at::Tensor read(const std::string& name) const;
@@ -40,9 +45,13 @@ class Weights {
   std::unique_ptr<Linear> composed(const std::string& first, const std::string& second) const;
 
  private:
+  bool is_split_by_inputs(const std::string& module) const;
+
   std::shared_ptr<const Checkpoint> checkpoint_;
   const Backend& backend_;
   Precision precision_;
+  RankLink* link_;
+  std::map<std::string, Split> splits_;
   std::function<void()> on_read_;
 };
 

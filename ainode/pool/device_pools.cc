@@ -7,18 +7,10 @@
 
 namespace ainode {
 
-DevicePools::DevicePools(EventLoop& loop, const PoolsOptions& node, const DeviceOptions& options,
-                         std::function<void()> on_change)
-    : loop_(loop),
-      node_(node),
-      options_(options),
-      on_change_(std::move(on_change)),
-      ledger_(options.memory_bytes) {}
-
 int64_t DevicePools::unclaimed_bytes(bool counts_unstarted) const {
   int64_t bytes = gpu_free_bytes(options_.gpu_uuid);
-  for (const auto& [id, pool] : pools_) {
-    if (counts_unstarted || pool->has_worker()) bytes -= pool->untaken_bytes();
+  for (const auto& [id, seat] : seats_) {
+    if (counts_unstarted || seat.pool->has_worker()) bytes -= seat.pool->untaken_bytes();
   }
   return bytes;
 }
@@ -43,47 +35,68 @@ Site DevicePools::as_site(int64_t weight_bytes) const {
     AINODE_LOG(WARNING) << error.what();
     return {.least_bytes = site.least_bytes};
   }
-  for (const auto& [id, pool] : pools_) {
+  for (const auto& [id, seat] : seats_) {
+    const Pool* pool = seat.pool;
     if ((pool->options().on_demand || pool->is_leaving()) && !pool->is_stuck())
       site.tenants.push_back(pool->as_tenant());
   }
   return site;
 }
 
-void DevicePools::add(int id, const PoolOptions& options, ModelQueue& queue) {
-  pools_[id] = std::make_unique<Pool>(
-      id, options, ledger_.reserve(options.memory_bytes),
-      Pool::Surroundings{loop_, node_, options_, queue,
-                         [this](int64_t bytes) { require_room(bytes); }, on_change_});
-}
-
 void DevicePools::remove(int id) {
-  AINODE_LOG(INFO) << pool_tag(options_.name, id) << " removed";
   if (pool_in_turn_ == id) pool_in_turn_.reset();
   turns_.forget(id);
-  pools_.erase(id);
-  on_change_();
+  seats_.erase(id);
 }
 
-void DevicePools::offer_turn(const std::function<bool(Pool&)>& take_turn) {
+bool DevicePools::is_held_for(const Pool& pool) const {
+  const DevicePools* device = this;
+  while (device != nullptr && device->pool_in_turn_ == pool.id() &&
+         device->held_after_turns_ == pool.turns_taken()) {
+    device = device->seats_.at(pool.id()).before;
+  }
+  return device == nullptr && pool.wants_turn();
+}
+
+void DevicePools::settle_turn() {
   if (pool_in_turn_) {
     turns_.charge(*pool_in_turn_, seconds_since(charged_until_));
-    if (!pools_.at(*pool_in_turn_)->is_in_turn()) pool_in_turn_.reset();
+    const Pool& pool = *seats_.at(*pool_in_turn_).pool;
+    if (!pool.is_in_turn() && !is_held_for(pool)) pool_in_turn_.reset();
   }
   charged_until_ = Clock::now();
+}
+
+bool DevicePools::give_turn(const Seat& seat, const TakeTurn& take_turn) {
+  Pool& pool = *seat.pool;
+  // A device in the middle is simply held, since the first has seen that there is work.
+  if ((seat.is_last || seat.before == nullptr) && !take_turn(pool, seat.is_last)) {
+    // Those that it held are free again.
+    if (seat.before != nullptr) on_change_();
+    return false;
+  }
+  turns_.begin(pool.id());
+  pool_in_turn_ = pool.id();
+  held_after_turns_ = seat.is_last ? std::nullopt : std::optional(pool.turns_taken());
+  if (options_.max_steps_in_flight() > 1) on_change_();
+  return true;
+}
+
+void DevicePools::offer_turn(const TakeTurn& take_turn) {
+  settle_turn();
   std::vector<int> candidates;
-  for (const auto& [id, pool] : pools_) {
-    if (pool->wants_turn()) candidates.push_back(id);
+  for (const auto& [id, seat] : seats_) {
+    const Pool& pool = *seat.pool;
+    if (seat.before == nullptr ? pool.wants_turn() : seat.before->is_held_for(pool)) {
+      candidates.push_back(id);
+    }
   }
   turns_.rank(candidates);
   for (const int id : candidates) {
+    const Seat& seat = seats_.at(id);
     // A turn goes on, with a second step in flight, only while no other pool is due.
-    if (pool_in_turn_ && pool_in_turn_ != id) return;
-    if (!take_turn(*pools_.at(id))) continue;
-    turns_.begin(id);
-    pool_in_turn_ = id;
-    if (options_.max_steps_in_flight() > 1) on_change_();
-    return;
+    if (pool_in_turn_ && (pool_in_turn_ != id || seat.pool->options().is_split())) return;
+    if (give_turn(seat, take_turn)) return;
   }
 }
 

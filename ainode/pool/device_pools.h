@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <map>
-#include <memory>
 #include <optional>
 
 #include "ainode/pool/pool.h"
@@ -10,39 +9,56 @@
 namespace ainode {
 
 // One device with its pools: their memory, and their turns. It lives on the event loop.
+//
+// A split pool needs a turn on all its devices at once. It gathers them in the order of the config,
+// and holds each until it has the last, so no two pools can wait for each other.
 class DevicePools {
  public:
-  // The references outlive it. See Pool::Surroundings for `on_change`.
-  DevicePools(EventLoop& loop, const PoolsOptions& node, const DeviceOptions& options,
-              std::function<void()> on_change);
+  struct Seat {
+    Pool* pool = nullptr;
+    // The device that the pool must hold before it is due on this one.
+    const DevicePools* before = nullptr;
+    bool is_last = true;
+  };
+  // Has the pool begin something, or only prepare to, and says whether it had anything.
+  using TakeTurn = std::function<bool(Pool&, bool begins)>;
+
+  // `options` outlive it. See Pool::Surroundings for `on_change`.
+  DevicePools(const DeviceOptions& options, std::function<void()> on_change)
+      : options_(options), on_change_(std::move(on_change)), ledger_(options.memory_bytes) {}
 
   const DeviceOptions& options() const { return options_; }
-  const std::map<int, std::unique_ptr<Pool>>& pools() const { return pools_; }
   DeviceStatus status() const { return {options_, ledger_.reserved_bytes()}; }
   // For a pool of a model with those weights.
   Site as_site(int64_t weight_bytes) const;
 
-  // The ledger has room for it.
-  void add(int id, const PoolOptions& options, ModelQueue& queue);
+  DeviceLedger::Reservation reserve(int64_t bytes) { return ledger_.reserve(bytes); }
+  // Throws an Error if it cannot give a new worker that many bytes now.
+  void require_room(int64_t bytes) const;
+
+  void add(const Seat& seat) { seats_[seat.pool->id()] = seat; }
+  // Harmless for a pool that it does not have.
   void remove(int id);
 
-  // Lets the pool whose turn it is begin something through `take_turn`, which says whether it did.
-  void offer_turn(const std::function<bool(Pool&)>& take_turn);
+  // Call it on every device, in their order.
+  void offer_turn(const TakeTurn& take_turn);
 
  private:
   // On a GPU: what is free, less what our pools may yet take. Throws if the driver is silent.
   int64_t unclaimed_bytes(bool counts_unstarted) const;
-  void require_room(int64_t bytes) const;
+  bool is_held_for(const Pool& pool) const;
+  void settle_turn();
+  bool give_turn(const Seat& seat, const TakeTurn& take_turn);
 
-  EventLoop& loop_;
-  const PoolsOptions& node_;
   const DeviceOptions& options_;
   const std::function<void()> on_change_;
   DeviceLedger ledger_;
   DeviceTurns turns_;
   std::optional<int> pool_in_turn_;
+  // If that pool is gathering devices: how many turns it has taken before.
+  std::optional<int64_t> held_after_turns_;
   Clock::time_point charged_until_;
-  std::map<int, std::unique_ptr<Pool>> pools_;
+  std::map<int, Seat> seats_;
 };
 
 }  // namespace ainode

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ainode/base/log.h"
+
 namespace ainode {
 namespace {
 
@@ -17,15 +19,42 @@ Error unloaded() { return {ErrorCode::kCancelled, "the model was unloaded as it 
 Dispatcher::Dispatcher(EventLoop& loop, PoolsOptions options)
     : loop_(loop), options_(std::move(options)) {
   for (const DeviceOptions& device : options_.devices) {
-    devices_.emplace_back(loop, options_, device, [this] { dispatch_soon(); });
+    devices_.emplace_back(device, [this] { dispatch_soon(); });
   }
   for (const PoolOptions& pool : options_.pools) {
-    const auto device = std::ranges::find(options_.devices, pool.device, &DeviceOptions::name);
-    for (int64_t replica = 0; replica < pool.replicas; ++replica) {
-      devices_.at(device - options_.devices.begin())
-          .add(next_pool_id_++, pool, queues_[pool.model]);
-    }
+    for (int64_t replica = 0; replica < pool.replicas; ++replica) add_pool(pool);
   }
+}
+
+void Dispatcher::add_pool(const PoolOptions& options) {
+  std::vector<DevicePools*> hosts;
+  std::vector<const DeviceOptions*> devices;
+  std::vector<DeviceLedger::Reservation> reservations;
+  for (DevicePools& device : devices_) {
+    if (!is_on_device(options.device, device.options().name)) continue;
+    hosts.push_back(&device);
+    devices.push_back(&device.options());
+    reservations.push_back(device.reserve(options.memory_bytes));
+  }
+  const auto require_room = [hosts](int64_t bytes) {
+    for (const DevicePools* host : hosts) host->require_room(bytes);
+  };
+  const int id = next_pool_id_++;
+  pools_[id] = std::make_unique<Pool>(
+      id, options, std::move(reservations),
+      Pool::Surroundings{loop_, options_, devices, queues_[options.model], require_room,
+                         [this] { dispatch_soon(); }});
+  const DevicePools* before = nullptr;
+  for (DevicePools* host : hosts) {
+    host->add({pools_[id].get(), std::exchange(before, host), host == hosts.back()});
+  }
+}
+
+void Dispatcher::remove_pool(int id) {
+  AINODE_LOG(INFO) << pool_tag(pools_.at(id)->options().device, id) << " removed";
+  for (DevicePools& device : devices_) device.remove(id);
+  pools_.erase(id);
+  dispatch_soon();
 }
 
 bool Dispatcher::adopt(const LocalModel& model) {
@@ -115,7 +144,6 @@ PoolsStatus Dispatcher::status() const {
   PoolsStatus status;
   for (const DevicePools& device : devices_) status.devices.push_back(device.status());
   for (const Pool* pool : all_pools()) status.pools.push_back(pool->status());
-  std::ranges::sort(status.pools, {}, &PoolStatus::id);
   return status;
 }
 
@@ -123,9 +151,7 @@ void Dispatcher::stop() {
   loads_.remove_if([](Load& load) {
     return fail_load(load, {ErrorCode::kUnavailable, "the node was stopped"});
   });
-  for (DevicePools& device : devices_) {
-    while (!device.pools().empty()) device.remove(device.pools().begin()->first);
-  }
+  while (!pools_.empty()) remove_pool(pools_.begin()->first);
 }
 
 // Later in this round of the loop, so that a pool is never destroyed from inside its own call.
@@ -144,21 +170,21 @@ void Dispatcher::dispatch() {
   remove_spent_pools();
   place_pools();
   for (DevicePools& device : devices_) {
-    device.offer_turn([this](Pool& pool) { return take_turn(pool); });
+    device.offer_turn([this](Pool& pool, bool begins) { return take_turn(pool, begins); });
   }
 }
 
-bool Dispatcher::take_turn(Pool& pool) {
+bool Dispatcher::take_turn(Pool& pool, bool begins) {
   const bool has_larger_sibling =
       std::ranges::any_of(pools_of(pool.options().model), [&](const Pool* other) {
         return !other->failure() && other->options().memory_bytes > pool.options().memory_bytes;
       });
   const WaitingQueue& waiting = queues_.at(pool.options().model).waiting;
   const int64_t waiting_before = waiting.size();
-  const bool began = pool.take_turn(!has_larger_sibling);
+  const bool has_work = begins ? pool.take_turn(!has_larger_sibling) : pool.prepare_turn(!has_larger_sibling);
   // A new head, or an empty queue, may let another pool go on.
   if (waiting.size() != waiting_before) dispatch_soon();
-  return began;
+  return has_work;
 }
 
 void Dispatcher::relieve_stalled_pools() {
@@ -181,14 +207,20 @@ void Dispatcher::fail_hopeless_requests() {
 }
 
 void Dispatcher::remove_spent_pools() {
-  for (DevicePools& device : devices_) {
-    std::vector<int> spent;
-    for (const auto& [id, pool] : device.pools()) {
-      const bool is_spent = pool->has_left() || (!pool->options().is_configured && pool->failure());
-      if (is_spent && pool->vacate()) spent.push_back(id);
-    }
-    for (const int id : spent) device.remove(id);
+  for (Pool* pool : all_pools()) {
+    const bool is_spent = pool->has_left() || (!pool->options().is_configured && pool->failure());
+    if (is_spent && pool->vacate()) remove_pool(pool->id());
   }
+}
+
+PoolOptions Dispatcher::on_demand_options(const std::string& model) const {
+  // A model that is configured as split may fit no device whole.
+  const auto split_pool = std::ranges::find_if(
+      options_.pools, [&](const PoolOptions& pool) { return pool.model == model && pool.is_split(); });
+  PoolOptions options = split_pool == options_.pools.end() ? PoolOptions{.model = model} : *split_pool;
+  options.on_demand = true;
+  options.is_configured = false;
+  return options;
 }
 
 void Dispatcher::place_pools() {
@@ -211,9 +243,7 @@ void Dispatcher::place_pools() {
     ModelQueue& queue = queues_.at(unplaced_.front());
     if (!queue.model || !pools_of(unplaced_.front()).empty()) continue;
     try {
-      if (!place(*queue.model,
-                 {.model = queue.model->id, .on_demand = true, .is_configured = false}))
-        return;
+      if (!place(*queue.model, on_demand_options(queue.model->id))) return;
     } catch (const Error& error) {
       queue.fail_all(error);
     }
@@ -222,7 +252,7 @@ void Dispatcher::place_pools() {
 
 bool Dispatcher::place_load(Load& load) {
   const auto is_meant = [&](const PoolOptions& pool) {
-    return pool.model == load.model.id && (load.device.empty() || pool.device == load.device);
+    return pool.model == load.model.id && (load.device.empty() || is_on_device(pool.device, load.device));
   };
   std::vector<PoolOptions> wanted;
   for (const PoolOptions& pool : options_.pools) {
@@ -239,7 +269,7 @@ bool Dispatcher::place_load(Load& load) {
   for (Pool* pool : staying()) {
     pool->keep();
     const auto met = std::ranges::find_if(wanted, [&](const PoolOptions& each) {
-      return each.device.empty() || each.device == pool->options().device;
+      return each.device.empty() || is_on_device(pool->options().device, each.device);
     });
     if (met != wanted.end()) wanted.erase(met);
   }
@@ -253,6 +283,8 @@ bool Dispatcher::place_load(Load& load) {
 }
 
 bool Dispatcher::place(const LocalModel& model, PoolOptions wanted) {
+  // Only the config gives a budget, and only it can split a model.
+  if (wanted.memory_bytes > 0 && wanted.is_split()) return place_split(wanted);
   // So that an answer does not depend on which pool gives it.
   const auto configured = std::ranges::find(options_.pools, model.id, &PoolOptions::model);
   if (configured != options_.pools.end()) wanted.precision = configured->precision;
@@ -282,10 +314,33 @@ bool Dispatcher::place(const LocalModel& model, PoolOptions wanted) {
     fail_invalid("the node has no device '", wanted.device, "' for ", model.id, "; it has ",
                  join(names));
   }
+  const auto room = find_room(model.id, devices, sites);
+  if (!room) return false;
+  wanted.device = room->first->options().name;
+  wanted.memory_bytes = room->second;
+  add_pool(wanted);
+  return true;
+}
+
+bool Dispatcher::place_split(const PoolOptions& wanted) {
+  bool has_room = true;
+  for (DevicePools& device : devices_) {
+    if (!is_on_device(wanted.device, device.options().name)) continue;
+    Site site = device.as_site(0);
+    site.least_bytes = site.wanted_bytes = wanted.memory_bytes;
+    has_room = find_room(wanted.model, {&device}, {site}).has_value() && has_room;
+  }
+  if (has_room) add_pool(wanted);
+  return has_room;
+}
+
+std::optional<std::pair<DevicePools*, int64_t>> Dispatcher::find_room(
+    const std::string& model, const std::vector<DevicePools*>& devices,
+    const std::vector<Site>& sites) {
   const std::optional<Placement> placement = place_pool(sites);
   if (!placement) {
     const auto roomiest = std::ranges::max_element(sites, {}, &Site::most_bytes);
-    fail(ErrorCode::kResourceExhausted, "a pool for ", model.id, " needs ",
+    fail(ErrorCode::kResourceExhausted, "a pool for ", model, " needs ",
          format_bytes(roomiest->least_bytes), ", and device ",
          devices[roomiest - sites.begin()]->options().name, " has ",
          format_bytes(std::max<int64_t>(roomiest->most_bytes(), 0)),
@@ -294,25 +349,20 @@ bool Dispatcher::place(const LocalModel& model, PoolOptions wanted) {
          kInTheConfig);
   }
 
-  DevicePools& device = *devices[placement->site];
   for (const int id : placement->must_leave) {
-    if (device.pools().at(id)->leave()) dispatch_soon();
+    if (pools_.at(id)->leave()) dispatch_soon();
   }
   if (const std::optional<double> seconds = placement->retry_seconds) {
     placement_retry_ = loop_.after(*seconds, [this] { dispatch_soon(); });
   }
-  if (!placement->budget_bytes) return false;
-  wanted.device = device.options().name;
-  wanted.memory_bytes = *placement->budget_bytes;
-  device.add(next_pool_id_++, wanted, queues_[model.id]);
-  return true;
+  if (!placement->budget_bytes) return std::nullopt;
+  return std::pair(devices[placement->site], *placement->budget_bytes);
 }
 
 std::vector<Pool*> Dispatcher::all_pools() const {
   std::vector<Pool*> all;
-  for (const DevicePools& device : devices_) {
-    for (const auto& [id, pool] : device.pools()) all.push_back(pool.get());
-  }
+  all.reserve(pools_.size());
+  for (const auto& [id, pool] : pools_) all.push_back(pool.get());
   return all;
 }
 

@@ -10,7 +10,7 @@
 
 namespace ainode {
 
-// Owns the models' queues and the devices, and sees that every queue has a pool. It lives on the
+// Owns the models' queues, the devices and the pools, and sees that every queue has a pool. It lives on the
 // event loop; see Pools for its calls.
 class Dispatcher {
  public:
@@ -41,17 +41,26 @@ class Dispatcher {
 
   // False if the queue is still busy with another revision.
   bool adopt(const LocalModel& model);
-  bool take_turn(Pool& pool);
+  void add_pool(const PoolOptions& options);
+  void remove_pool(int id);
+  bool take_turn(Pool& pool, bool begins);
   void relieve_stalled_pools();
   void fail_hopeless_requests();
   // True once the outcome is known.
   bool conclude(Load& load) const;
   void remove_spent_pools();
   void place_pools();
-  // These two return false if the model has to wait for room, and throw an Error if there can be
+  // These three return false if the model has to wait for room, and throw an Error if there can be
   // none. `wanted` may leave its device and memory open.
   bool place_load(Load& load);
   bool place(const LocalModel& model, PoolOptions wanted);
+  bool place_split(const PoolOptions& wanted);
+  // On one of `devices`, whose sites those are. Starts to make room, and returns the device and the
+  // budget once there is.
+  std::optional<std::pair<DevicePools*, int64_t>> find_room(
+      const std::string& model, const std::vector<DevicePools*>& devices,
+      const std::vector<Site>& sites);
+  PoolOptions on_demand_options(const std::string& model) const;
 
   std::vector<Pool*> all_pools() const;
   std::vector<Pool*> pools_of(const std::string& model) const;
@@ -60,6 +69,7 @@ class Dispatcher {
   const PoolsOptions options_;
   std::map<std::string, ModelQueue> queues_;
   std::deque<DevicePools> devices_;
+  std::map<int, std::unique_ptr<Pool>> pools_;
   // The models with requests and no pool, in the order in which they came to be so.
   std::deque<std::string> unplaced_;
   std::list<Load> loads_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "ainode/base/precision.h"
+#include "ainode/base/text.h"
 #include "ainode/base/units.h"
 
 namespace ainode {
@@ -23,7 +25,17 @@ struct DeviceOptions {
   int64_t max_steps_in_flight() const { return is_gpu() ? 2 : 1; }
 };
 
+// A split pool's device is its ranks' devices, with commas between.
+inline std::vector<std::string_view> devices_in(std::string_view device) {
+  return split(device, ',');
+}
+inline bool is_on_device(std::string_view pools_device, std::string_view name) {
+  return pools_device == name || std::ranges::count(devices_in(pools_device), name) > 0;
+}
+
 struct PoolOptions {
+  bool is_split() const { return devices_in(device).size() > 1; }
+
   std::string model;
   std::string device;
   // Everything that one worker holds.
@@ -53,7 +65,7 @@ struct PoolEvents {
   std::function<void(const PoolOptions&)> on_restart;
 };
 
-// Each pool names one of the devices, and a device's pools fit its memory together.
+// Each pool is on some of the devices, and a device's pools fit its memory together.
 struct PoolsOptions {
   std::vector<DeviceOptions> devices;
   std::vector<PoolOptions> pools;

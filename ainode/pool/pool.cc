@@ -20,13 +20,13 @@ int64_t default_step_tokens(double tokens_per_second) {
 
 }  // namespace
 
-Pool::Pool(int id, PoolOptions options, DeviceLedger::Reservation reservation, Surroundings around)
+Pool::Pool(int id, PoolOptions options, std::vector<DeviceLedger::Reservation> reservations, Surroundings around)
     : id_(id),
       options_(std::move(options)),
       around_(std::move(around)),
       log_tag_(pool_tag(options_.device, id)),
-      reservation_(std::move(reservation)) {
-  AINODE_ASSERT(reservation_ != nullptr);
+      reservations_(std::move(reservations)) {
+  for (const auto& reservation : reservations_) AINODE_ASSERT(reservation != nullptr);
 }
 
 bool Pool::can_start_worker() const {
@@ -39,19 +39,36 @@ bool Pool::wants_turn() const {
          (scheduler_->running() > 0 || around_.queue.waiting.head() != nullptr);
 }
 
+bool Pool::prepare_turn(bool may_refuse) {
+  if (!scheduler_) return wants_turn();
+  if (worker_->is_stalled() ||
+      scheduler_->steps_in_flight() == scheduler_->limits().max_steps_in_flight) {
+    return false;
+  }
+  if (!is_leaving_) scheduler_->activate(around_.queue.waiting, may_refuse);
+  answer_finished();
+  return scheduler_->running() > 0;
+}
+
 bool Pool::take_turn(bool may_refuse) {
-  if (scheduler_) return !worker_->is_stalled() && start_step(may_refuse);
-  const std::optional<LocalModel>& model = around_.queue.model;
-  if (!model || !can_start_worker()) return false;
-  start_worker(*model);
+  ++turns_taken_;
+  if (!prepare_turn(may_refuse)) return false;
+  if (scheduler_) return start_step();
+  if (const std::optional<LocalModel>& model = around_.queue.model) start_worker(*model);
   return is_warming();
 }
 
 void Pool::start_worker(const LocalModel& model) {
   try {
     around_.require_room(options_.memory_bytes);
-    worker_ = std::make_unique<WorkerProcess>(
-        around_.loop, around_.node.worker, around_.device,
+    worker_ = std::make_unique<WorkerGroup>(
+        around_.loop, around_.node.worker, around_.devices,
+        message::Load{.family = model.spec->family,
+                      .folder = model.folder,
+                      .log_tag = log_tag_,
+                      .budget_bytes = options_.memory_bytes,
+                      .saved_profile = profile_,
+                      .precision = options_.precision},
         WorkerProcess::Callbacks{
             [this](message::Message answer) { on_answer(std::move(answer)); }, around_.on_change,
             [this](const std::string& cause, Death death) { on_worker_lost(cause, death); }});
@@ -60,18 +77,12 @@ void Pool::start_worker(const LocalModel& model) {
     on_failed_start(error, Death::kKilled);
     return;
   }
-  AINODE_LOG(INFO) << log_tag_ << " worker " << worker_->pid() << " is loading " << model.id
+  AINODE_LOG(INFO) << log_tag_ << " worker " << join(worker_->pids(), ",") << " is loading " << model.id
                    << " within " << format_bytes(options_.memory_bytes);
   worker_bytes_ = 0;
-  worker_->send(message::Load{model.spec->family, model.folder, log_tag_, around_.device.cores,
-                              around_.device.is_gpu(), options_.memory_bytes, profile_,
-                              options_.precision});
 }
 
-bool Pool::start_step(bool may_refuse) {
-  if (scheduler_->steps_in_flight() == scheduler_->limits().max_steps_in_flight) return false;
-  if (!is_leaving_) scheduler_->activate(around_.queue.waiting, may_refuse);
-  answer_finished();
+bool Pool::start_step() {
   StepPlan plan = scheduler_->plan_step();
   if (plan.empty()) return false;
   for (const auto& [job, share] : steps_.emplace_back(plan, around_.queue).shares) {
@@ -110,13 +121,15 @@ void Pool::on_ready(const message::Ready& ready) {
   profile_ = ready.profile;
   worker_bytes_ = profile_.weight_bytes;
   peak_bytes_ = std::max(peak_bytes_, ready.peak_bytes);
+  // Ranks wait for their devices in every layer, so a second step would gain nothing.
+  const int64_t most_steps = options_.is_split() ? 1 : around_.devices[0]->max_steps_in_flight();
   const PoolLimits limits{.work_bytes = options_.memory_bytes - profile_.idle_bytes(),
                           .max_running = options_.max_running,
                           .max_step_tokens = options_.max_step_tokens.value_or(
                               default_step_tokens(profile_.tokens_per_second)),
                           .message_bytes = message::kStepPayloadBytes,
                           .message_bytes_per_request = message::kBytesPerRequest,
-                          .max_steps_in_flight = around_.device.max_steps_in_flight()};
+                          .max_steps_in_flight = most_steps};
   scheduler_ = std::make_unique<PoolScheduler>(limits, profile_.step);
   start_blame_ = 0;
   if (!first_ready_) first_ready_ = Clock::now();
@@ -156,7 +169,7 @@ void Pool::on_step_done(message::StepDone done) {
 }
 
 void Pool::on_worker_lost(const std::string& cause, Death death) {
-  AINODE_LOG(WARNING) << log_tag_ << " lost worker " << worker_->pid() << ": " << cause;
+  AINODE_LOG(WARNING) << log_tag_ << " lost worker " << join(worker_->pids(), ",") << ": " << cause;
   end_worker();
   steps_.clear();
   ++restarts_;
@@ -203,7 +216,7 @@ void Pool::watch_ending_worker(Clock::time_point killed) {
   const double seconds = seconds_since(killed);
   if (seconds > kMostEndingSeconds && !std::exchange(is_stuck_, true)) {
     set_failure(ErrorCode::kUnavailable,
-                cat("its last worker, process ", ending_worker_->pid(),
+                cat("its last worker, process ", join(ending_worker_->pids(), " or "),
                     ", was killed but does not end; see whether a disk or a driver hangs"));
   }
   ending_watch_ = around_.loop.after(std::clamp(seconds / 4, 0.005, 1.0),
@@ -301,7 +314,7 @@ PoolStatus Pool::status() const {
                     .on_demand = options_.on_demand,
                     .precision = options_.precision,
                     .is_configured = options_.is_configured};
-  if (worker_) status.pids = {worker_->pid()};
+  if (worker_) status.pids = worker_->pids();
   if (scheduler_) {
     status.reserved_bytes = profile_.idle_bytes() + scheduler_->reserved_bytes();
     status.bytes_per_token = std::llround(scheduler_->cost().bytes_per_token);

@@ -9,33 +9,38 @@
 
 #include "ainode/pool/status.h"
 #include "ainode/pool/step_record.h"
-#include "ainode/pool/worker_process.h"
+#include "ainode/pool/worker_group.h"
 #include "ainode/scheduler/device.h"
 #include "ainode/scheduler/placement.h"
 
 namespace ainode {
 
 // One model on one device: a budget, a scheduler, and a worker that it starts, feeds and replaces.
-// It lives on the event loop, and uses its device only during a turn.
+// A split pool has a worker and that budget on each of several devices. It lives on the event loop,
+// and uses its devices only during a turn.
 class Pool {
  public:
   struct Surroundings {
     EventLoop& loop;
     const PoolsOptions& node;
-    const DeviceOptions& device;
+    std::vector<const DeviceOptions*> devices;
     ModelQueue& queue;
-    // Throws an Error if the device cannot give a new worker that many bytes now.
+    // Throws an Error if a device cannot give a new worker that many bytes now.
     std::function<void(int64_t)> require_room;
     // Called when a turn has ended or the pool may want one. It must not destroy the pool.
     std::function<void()> on_change;
   };
 
-  Pool(int id, PoolOptions options, DeviceLedger::Reservation reservation, Surroundings around);
+  Pool(int id, PoolOptions options, std::vector<DeviceLedger::Reservation> reservations, Surroundings around);
 
   bool wants_turn() const;
-  // Begins a warm-up or a step, if there is one to begin. See PoolScheduler::activate for
-  // `may_refuse`.
+  // Admits what fits, and says whether there is a warm-up or a step to begin. See
+  // PoolScheduler::activate for `may_refuse`.
+  bool prepare_turn(bool may_refuse);
+  // The same, and begins it.
   bool take_turn(bool may_refuse);
+  // Those in which it began nothing too.
+  int64_t turns_taken() const { return turns_taken_; }
   // A stalled worker loses its turn, so that it holds up no other pool.
   bool is_in_turn() const { return is_busy() && !worker_->is_stalled(); }
 
@@ -84,7 +89,7 @@ class Pool {
   std::string_view state_name() const;
 
   void start_worker(const LocalModel& model);
-  bool start_step(bool may_refuse);
+  bool start_step();
 
   void on_answer(message::Message answer);
   void on_ready(const message::Ready& ready);
@@ -103,15 +108,15 @@ class Pool {
   PoolOptions options_;
   const Surroundings around_;
   const std::string log_tag_;
-  // Declared before the worker, so that it is released after the worker is reaped.
-  DeviceLedger::Reservation reservation_;
+  // Declared before the worker, so that they are released after the worker is reaped.
+  std::vector<DeviceLedger::Reservation> reservations_;
 
   std::optional<Error> failure_;
   bool is_leaving_ = false;
   bool is_stuck_ = false;
-  std::unique_ptr<WorkerProcess> worker_;
+  std::unique_ptr<WorkerGroup> worker_;
   // Killed, but it may still hold its memory, so no other starts.
-  std::unique_ptr<WorkerProcess> ending_worker_;
+  std::unique_ptr<WorkerGroup> ending_worker_;
   EventLoop::Subscription ending_watch_;
   // From the first worker that became ready.
   Profile profile_;
@@ -122,6 +127,7 @@ class Pool {
   EventLoop::Subscription back_off_;
   int losses_in_a_row_ = 0;
   int start_blame_ = 0;
+  int64_t turns_taken_ = 0;
   int64_t restarts_ = 0;
   // What this worker holds, and the most that any has.
   int64_t worker_bytes_ = 0;

@@ -10,7 +10,7 @@ namespace {
 constexpr double kStallSeconds = 5;
 
 Command worker_command(const WorkerOptions& options, const DeviceOptions& device,
-                       const Channel::WorkerEnd& worker_end) {
+                       const Channel::WorkerEnd& worker_end, const Fd& rank_link) {
   Command command{.arguments = {device.is_gpu() ? options.cuda_program : options.program},
                   // OpenMP's threads spin through the gaps inside a step, but soon leave the cores
                   // to the next pool and to the database.
@@ -18,6 +18,7 @@ Command worker_command(const WorkerOptions& options, const DeviceOptions& device
                   .descriptors = {{worker_end.socket.get(), Channel::kWorkerSocketFd},
                                   {worker_end.segment.get(), Channel::kWorkerSegmentFd}},
                   .own_process_group = true};
+  if (rank_link) command.descriptors.emplace_back(rank_link.get(), Channel::kRankLinkFd);
   if (device.is_gpu()) {
     // Expandable segments keep caches of many sizes from splitting the budget into gaps.
     command.environment.insert(command.environment.end(),
@@ -30,17 +31,17 @@ Command worker_command(const WorkerOptions& options, const DeviceOptions& device
 }  // namespace
 
 WorkerProcess::WorkerProcess(EventLoop& loop, const WorkerOptions& options,
-                             const DeviceOptions& device, Callbacks callbacks)
-    : WorkerProcess(loop, options, device, std::move(callbacks), {}) {}
+                             const DeviceOptions& device, const Fd& rank_link, Callbacks callbacks)
+    : WorkerProcess(loop, options, device, rank_link, std::move(callbacks), {}) {}
 
 WorkerProcess::WorkerProcess(EventLoop& loop, const WorkerOptions& options,
-                             const DeviceOptions& device, Callbacks callbacks,
+                             const DeviceOptions& device, const Fd& rank_link, Callbacks callbacks,
                              Channel::WorkerEnd worker_end)
     : loop_(loop),
       timeout_seconds_(options.timeout_seconds),
       callbacks_(std::move(callbacks)),
       channel_(Channel::create(worker_end, device.max_steps_in_flight())),
-      process_(worker_command(options, device, worker_end)),
+      process_(worker_command(options, device, worker_end, rank_link)),
       reader_(loop.on_readable(channel_.fd(), [this] { on_readable(); })) {}
 
 WorkerProcess::~WorkerProcess() {

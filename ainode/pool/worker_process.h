@@ -24,8 +24,9 @@ class WorkerProcess {
     std::function<void(const std::string& cause, Death death)> on_lost;
   };
 
+  // `rank_link` is open for a rank of a split model.
   WorkerProcess(EventLoop& loop, const WorkerOptions& options, const DeviceOptions& device,
-                Callbacks callbacks);
+                const Fd& rank_link, Callbacks callbacks);
   ~WorkerProcess();
 
   int pid() const { return process_.pid(); }
@@ -38,7 +39,7 @@ class WorkerProcess {
 
  private:
   WorkerProcess(EventLoop& loop, const WorkerOptions& options, const DeviceOptions& device,
-                Callbacks callbacks, Channel::WorkerEnd worker_end);
+                const Fd& rank_link, Callbacks callbacks, Channel::WorkerEnd worker_end);
 
   void on_readable();
   void restart_watchdog();

@@ -14,8 +14,9 @@ class TensorList {
  public:
   explicit TensorList(const ChronosSpec& spec) : spec_(spec) {}
 
-  void weight(const std::string& module, std::vector<int64_t> dimensions) {
-    tensors_.push_back({module + ".weight", std::move(dimensions)});
+  void weight(const std::string& module, std::vector<int64_t> dimensions,
+              std::optional<Split> split = std::nullopt) {
+    tensors_.push_back({module + ".weight", std::move(dimensions), split});
   }
 
   void patch_embeddings(int64_t features, int64_t outputs) {
@@ -26,16 +27,18 @@ class TensorList {
 
   void attention(const std::string& layer, std::string_view module) {
     weight(layer + ".layer_norm", {spec_.width});
+    const Split heads{spec_.heads};
     for (const char* projection : {".q", ".k", ".v"}) {
-      weight(cat(layer, ".", module, projection), {spec_.attention_width(), spec_.width});
+      weight(cat(layer, ".", module, projection), {spec_.attention_width(), spec_.width}, heads);
     }
-    weight(cat(layer, ".", module, ".o"), {spec_.width, spec_.attention_width()});
+    weight(cat(layer, ".", module, ".o"), {spec_.width, spec_.attention_width()}, heads.by_inputs());
   }
 
   void feed_forward(const std::string& layer, std::string_view module) {
     weight(layer + ".layer_norm", {spec_.width});
-    weight(cat(layer, ".", module, ".wi"), {spec_.feed_forward_width, spec_.width});
-    weight(cat(layer, ".", module, ".wo"), {spec_.width, spec_.feed_forward_width});
+    const Split columns = Split::of_channels(spec_.feed_forward_width, spec_.heads);
+    weight(cat(layer, ".", module, ".wi"), {spec_.feed_forward_width, spec_.width}, columns);
+    weight(cat(layer, ".", module, ".wo"), {spec_.width, spec_.feed_forward_width}, columns.by_inputs());
   }
 
   std::vector<TensorShape> take() { return std::move(tensors_); }
@@ -151,7 +154,7 @@ std::vector<TensorShape> ChronosBoltSpec::tensors() const {
   TensorList list(*this);
   list.patch_embeddings(2 * patch_length, std::ssize(levels) * steps_per_pass);
   list.weight("encoder.block.0.layer.0.SelfAttention.relative_attention_bias",
-              {position_buckets, heads});
+              {position_buckets, heads}, Split{.pieces = heads, .dimension = 1});
   for (int64_t i = 0; i < encoder_layers; ++i) {
     list.attention(cat("encoder.block.", i, ".layer.0"), "SelfAttention");
     list.feed_forward(cat("encoder.block.", i, ".layer.1"), "DenseReluDense");

@@ -26,10 +26,21 @@ int64_t TensorShape::size_bytes() const {
   return bytes;
 }
 
-int64_t ModelSpec::weight_bytes() const {
+int64_t ModelSpec::weight_bytes(int64_t rank, int64_t ranks) const {
   int64_t total = 0;
-  for (const TensorShape& tensor : tensors()) total += tensor.size_bytes();
+  for (const TensorShape& tensor : tensors()) {
+    const int64_t bytes = tensor.size_bytes();
+    total += tensor.split ? tensor.split->share(bytes, rank, ranks).count : bytes;
+  }
   return total;
+}
+
+int64_t ModelSpec::most_ranks() const {
+  std::optional<int64_t> most;
+  for (const TensorShape& tensor : tensors()) {
+    if (tensor.split) most = std::min(tensor.split->pieces, most.value_or(INT64_MAX));
+  }
+  return most.value_or(1);
 }
 
 }  // namespace ainode

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "ainode/spec/request.h"
+#include "ainode/spec/split.h"
 
 namespace ainode {
 
@@ -27,6 +29,8 @@ std::string_view name_of(Output output);
 struct TensorShape {
   std::string name;
   std::vector<int64_t> dimensions;
+  // Without one, every rank holds all of it.
+  std::optional<Split> split;
 
   // As float32.
   int64_t size_bytes() const;
@@ -41,7 +45,9 @@ struct ModelSpec {
   // The tensors that the weights file must hold.
   virtual std::vector<TensorShape> tensors() const = 0;
 
-  int64_t weight_bytes() const;
+  int64_t weight_bytes(int64_t rank = 0, int64_t ranks = 1) const;
+  // How many devices it can be split across.
+  int64_t most_ranks() const;
   // Of each target.
   int64_t lines(const RequestShape& shape) const;
 

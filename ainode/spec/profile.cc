@@ -131,4 +131,21 @@ StepCost fit_step_cost(Samples samples) {
   return best;
 }
 
+Profile worse_of(const Profile& one, const Profile& other) {
+  Profile both = std::max(one, other, [](const Profile& a, const Profile& b) {
+    return a.idle_bytes() < b.idle_bytes();
+  });
+  both.tokens_per_second = std::min(one.tokens_per_second, other.tokens_per_second);
+  both.step.fixed_bytes = std::max(one.step.fixed_bytes, other.step.fixed_bytes);
+  for (const auto term : {&StepCost::bytes_per_token, &StepCost::bytes_per_token_pair,
+                          &StepCost::bytes_per_cached_token}) {
+    both.step.*term = std::max(one.step.*term, other.step.*term);
+  }
+  for (const auto term : {&RowCost::bytes_per_early_row, &RowCost::fixed_bytes,
+                          &RowCost::bytes_per_row, &RowCost::bytes_per_token}) {
+    both.step.rows.*term = std::max(one.step.rows.*term, other.step.rows.*term);
+  }
+  return both;
+}
+
 }  // namespace ainode

@@ -42,6 +42,9 @@ struct Profile {
   int64_t idle_bytes() const { return overhead_bytes + margin_bytes + weight_bytes; }
 };
 
+// Of two ranks of a split model: one that holds for both.
+Profile worse_of(const Profile& one, const Profile& other);
+
 struct StepSample {
   PassSize size;
   int64_t peak_bytes = 0;

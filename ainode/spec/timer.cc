@@ -55,15 +55,16 @@ Work DecoderSpec::decoding_work(const RequestShape& shape, int64_t patches,
 
 std::vector<TensorShape> DecoderSpec::decoder_tensors() const {
   std::vector<TensorShape> tensors;
+  const Split columns = Split::of_channels(feed_forward_width, heads);
   for (int64_t i = 0; i < layers; ++i) {
     const std::string layer = cat("model.layers.", i, ".");
     for (const char* module : {"self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"}) {
-      add_with_bias(tensors, layer + module, {width, width});
+      add_with_bias(tensors, layer + module, {width, width}, Split{heads});
     }
-    tensors.push_back({layer + "self_attn.o_proj.weight", {width, width}});
-    tensors.push_back({layer + "ffn_layer.gate_proj.weight", {feed_forward_width, width}});
-    tensors.push_back({layer + "ffn_layer.up_proj.weight", {feed_forward_width, width}});
-    tensors.push_back({layer + "ffn_layer.down_proj.weight", {width, feed_forward_width}});
+    tensors.push_back({layer + "self_attn.o_proj.weight", {width, width}, Split{heads}.by_inputs()});
+    tensors.push_back({layer + "ffn_layer.gate_proj.weight", {feed_forward_width, width}, columns});
+    tensors.push_back({layer + "ffn_layer.up_proj.weight", {feed_forward_width, width}, columns});
+    tensors.push_back({layer + "ffn_layer.down_proj.weight", {width, feed_forward_width}, columns.by_inputs()});
     for (const char* norm : {"norm1", "norm2"}) add_with_bias(tensors, layer + norm, {width});
   }
   add_with_bias(tensors, "model.norm", {width});

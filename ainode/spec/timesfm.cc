@@ -76,6 +76,7 @@ std::vector<TensorShape> TimesFmSpec::tensors() const {
   for (const char* part : {"hidden", "output", "residual"}) {
     tensors.push_back({cat("tokenizer.", part, "_layer.bias"), {width}});
   }
+  const Split columns = Split::of_channels(feed_forward_width, heads);
   for (int64_t i = 0; i < layers; ++i) {
     const std::string layer = cat("stacked_xf.", i, ".");
     for (const char* norm : {"pre_attn", "post_attn", "pre_ff", "post_ff"}) {
@@ -84,10 +85,10 @@ std::vector<TensorShape> TimesFmSpec::tensors() const {
     for (const char* scale : {"query_ln.scale", "key_ln.scale", "per_dim_scale.per_dim_scale"}) {
       tensors.push_back({cat(layer, "attn.", scale), {width / heads}});
     }
-    tensors.push_back({layer + "attn.qkv_proj.weight", {3 * width, width}});
-    tensors.push_back({layer + "attn.out.weight", {width, width}});
-    tensors.push_back({layer + "ff0.weight", {feed_forward_width, width}});
-    tensors.push_back({layer + "ff1.weight", {width, feed_forward_width}});
+    tensors.push_back({layer + "attn.qkv_proj.weight", {3 * width, width}, Split{.pieces = heads, .runs = 3}});
+    tensors.push_back({layer + "attn.out.weight", {width, width}, Split{heads}.by_inputs()});
+    tensors.push_back({layer + "ff0.weight", {feed_forward_width, width}, columns});
+    tensors.push_back({layer + "ff1.weight", {width, feed_forward_width}, columns.by_inputs()});
   }
   return tensors;
 }

@@ -48,20 +48,25 @@ StepOutcome Engine::run_pass(InFlight& step, double slice_seconds) {
       pass.batch = model_.embed(states);
     }
     while (pass.next_layer < model_.layer_count()) {
-      if (!keep_going_()) return StepOutcome::kCancelled;
+      if (link_.any(!keep_going_())) return StepOutcome::kCancelled;
       pass.batch->run_layer(pass.next_layer++);
+      if (!std::isfinite(slice_seconds) || pass.next_layer == model_.layer_count()) continue;
       // Or the slice would measure only how long a GPU takes to accept the work.
-      if (std::isfinite(slice_seconds)) memory_.synchronize();
-      if (seconds_since(start) > slice_seconds && pass.next_layer < model_.layer_count()) {
+      memory_.synchronize();
+      if (link_.any(seconds_since(start) > slice_seconds)) {
         yielded = std::move(pass);
         return StepOutcome::kYielded;
       }
     }
     step.outputs = pass.batch->run_head();
+    link_.meet();
     return StepOutcome::kDone;
+  } catch (const RankLink::PeerGaveUp&) {
+    return StepOutcome::kOutOfMemory;
   } catch (const std::exception& failure) {
     // Any other fault may have left the device unusable, so it ends the worker.
     if (!is_out_of_memory(failure)) throw;
+    link_.give_up();
     return StepOutcome::kOutOfMemory;
   }
 }

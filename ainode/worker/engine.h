@@ -11,15 +11,20 @@
 
 namespace ainode {
 
-// Runs steps of one model within a memory limit, and keeps requests' states between them.
+// Runs steps of one model within a memory limit, and keeps requests' states between them. The
+// ranks of a split model agree on every outcome: what makes one cancel, yield or run out of memory
+// makes all.
 class Engine {
  public:
   // Called before each layer; false gives the step up.
   using KeepGoing = std::function<bool()>;
 
-  // The first three outlive the engine.
-  Engine(const ModelSpec& spec, const Model& model, DeviceMemory& memory, KeepGoing keep_going)
-      : spec_(spec), model_(model), memory_(memory), keep_going_(std::move(keep_going)) {}
+  // The references outlive the engine.
+  Engine(const ModelSpec& spec, const Model& model, DeviceMemory& memory, KeepGoing keep_going,
+         RankLink& link = RankLink::alone())
+      : spec_(spec), model_(model), memory_(memory), keep_going_(std::move(keep_going)), link_(link) {}
+
+  RankLink& link() const { return link_; }
 
   // Hands a step to the device, which may still be busy with earlier ones. `limit_bytes` covers
   // tensors, weights among them, and requests' states.
@@ -59,6 +64,7 @@ class Engine {
   const Model& model_;
   DeviceMemory& memory_;
   KeepGoing keep_going_;
+  RankLink& link_;
   std::map<RequestId, Held> requests_;
   std::deque<InFlight> in_flight_;
 };

@@ -60,7 +60,7 @@ class Prober {
     const double seconds = seconds_since(start);
     tokens_per_second_ = std::max(tokens_per_second_, static_cast<double>(size.effort()) / seconds);
     samples.push_back({size, done.step_bytes});
-    return seconds < kLongStepSeconds && 2 * size.effort() <= kMostTokens;
+    return !engine_.link().any(seconds >= kLongStepSeconds) && 2 * size.effort() <= kMostTokens;
   }
 
   const ModelSpec& spec_;

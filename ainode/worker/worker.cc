@@ -32,16 +32,22 @@ Device open_pinned(const message::Load& load, const OpenDevice& open) {
   return device;
 }
 
+RankLink open_link(const message::Load& load) {
+  if (load.ranks == 1) return RankLink::alone();
+  return {Fd(Channel::kRankLinkFd), load.rank, load.ranks};
+}
+
 class Worker {
  public:
   Worker(Channel& channel, const message::Load& load, const OpenDevice& open)
       : channel_(channel),
         budget_bytes_(load.budget_bytes),
+        link_(open_link(load)),
         device_(open_pinned(load, open)),
         spec_(load.folder.empty() ? std::make_shared<ClassicalSpec>(load.family)
                                   : read_model_spec(load.folder)),
         profile_{.margin_bytes = device_.memory.margin_bytes(budget_bytes_),
-                 .weight_bytes = spec_->weight_bytes()} {
+                 .weight_bytes = spec_->weight_bytes(load.rank, load.ranks)} {
     try {
       load_weights(load);
       // A successor starts sooner, since its model and device are the same.
@@ -87,11 +93,11 @@ class Worker {
   void load_weights(const message::Load& load) {
     device_.memory.set_limit_bytes(measure_limit_bytes(), 0);
     model_ = load_model(*spec_, load.folder, *device_.backend, load.precision,
-                        [this] { report_progress(); });
+                        [this] { report_progress(); }, link_);
     profile_.weight_bytes = device_.memory.live_bytes();
     device_.memory.begin_steps();
     engine_ = std::make_unique<Engine>(*spec_, *model_, device_.memory,
-                                       [this] { return report_progress(); });
+                                       [this] { return report_progress(); }, link_);
   }
 
   void measure() {
@@ -141,6 +147,7 @@ class Worker {
 
   Channel& channel_;
   const int64_t budget_bytes_;
+  RankLink link_;
   const Device device_;
   const std::shared_ptr<const ModelSpec> spec_;
   Profile profile_;
@@ -182,15 +189,16 @@ void run_worker(const char* program, const OpenDevice& open) {
   // The node drains before it ends its workers, also when a service manager signals them all.
   std::signal(SIGTERM, SIG_IGN);
   start_logging(program);
-  // The node's libraries may have opened some without close-on-exec.
-  close_descriptors_above(std::max(Channel::kWorkerSocketFd, Channel::kWorkerSegmentFd));
   // It outlives the last log line, since the node kills a worker whose channel has closed.
   std::optional<Channel> channel;
   try {
     channel.emplace(Channel::open({Fd(Channel::kWorkerSocketFd), Fd(Channel::kWorkerSegmentFd)}));
     const std::optional<message::Message> first = channel->receive();
     if (!first) std::_Exit(0);
-    serve(*channel, std::get<message::Load>(*first), open);
+    const auto& load = std::get<message::Load>(*first);
+    // The node's libraries may have opened some without close-on-exec.
+    close_descriptors_above(load.ranks > 1 ? Channel::kRankLinkFd : Channel::kWorkerSegmentFd);
+    serve(*channel, load, open);
   } catch (const std::exception& error) {
     end_with(error, "");
   }

@@ -42,7 +42,7 @@ at::Tensor bias_by_distance(const ChronosBoltSpec& spec, const Weights& weights)
 class CrossAttention {
  public:
   CrossAttention(const ChronosBoltSpec& spec, const Weights& weights, const std::string& layer)
-      : heads_(spec.heads),
+      : heads_(weights.own_heads(spec.heads)),
         norm_(spec, weights, layer + ".layer_norm"),
         queries_(weights.linear(layer + ".EncDecAttention.q")),
         output_(weights.linear(layer + ".EncDecAttention.o")),
@@ -159,8 +159,7 @@ class BoltBatch final : public Batch {
                  requests),
         encoded_(model.embedding(patches_)),
         attention_(model.backend.attention(within_rows(patches_.tokens(), patches_.tokens()),
-                                           {.heads = model.spec.heads,
-                                            .head_width = model.spec.head_width,
+                                           {.head_width = model.spec.head_width,
                                             .position_bias = &model.position_bias})) {}
 
   void run_layer(int64_t layer) override {
@@ -189,11 +188,11 @@ class BoltBatch final : public Batch {
     const int64_t rows = std::ssize(patches_.tokens().rows);
     TokenMap query_map;
     for (int64_t row = 1; row <= rows; ++row) {
-      query_map.positions.resize(row * model_.spec.heads);
+      query_map.positions.resize(row * model_.first_queries.size(0));
       query_map.end_row();
     }
     attention_ = model_.backend.attention(within_rows(query_map, patches_.tokens()),
-                                          {.heads = 1, .head_width = model_.spec.width});
+                                          {.head_width = model_.spec.width});
     encoded_ = model_.encoder_norm(encoded_);
     decoded_ = model_.first_hidden.repeat({rows, 1});
     return model_.first_queries.repeat({rows, 1});

@@ -119,12 +119,12 @@ class Chronos2Batch final : public Batch {
   void plan_for(const TokenMap& computed) {
     const Chronos2Spec& spec = model_.spec;
     along_rows_ = model_.backend.attention(within_rows(computed, patches_.tokens()),
-                                           {spec.heads, spec.head_width, spec.rotary_base});
+                                           {spec.head_width, spec.rotary_base});
     const std::vector<IndexRange>& groups = patches_.groups();
     lone_tokens_ = groups.empty() ? computed.token_count() : computed.rows[groups[0].first].first;
     if (!groups.empty()) {
       across_rows_ =
-          model_.backend.attention(across_rows(computed, groups), {spec.heads, spec.head_width});
+          model_.backend.attention(across_rows(computed, groups), {spec.head_width});
     }
   }
 

@@ -70,6 +70,7 @@ class Decoder {
 
   const DecoderSpec& spec_;
   const Backend& backend_;
+  int64_t attention_width_;
   Norms norms_;
   std::vector<Layer> layers_;
   LayerNorm final_norm_;

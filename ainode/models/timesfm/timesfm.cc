@@ -78,6 +78,7 @@ struct TimesFm final : Model {
   TimesFm(const TimesFmSpec& model_spec, const Weights& weights)
       : spec(model_spec),
         backend(weights.backend()),
+        attention_width(weights.own_heads(spec.heads) * spec.width / spec.heads),
         quantile_head(weights.in_float32(), "output_projection_quantiles", spec.quantile_passes),
         point_head(weights.in_float32(), "output_projection_point", 1),
         tokenizer(weights.in_float32(), "tokenizer") {
@@ -93,6 +94,7 @@ struct TimesFm final : Model {
 
   const TimesFmSpec& spec;
   const Backend& backend;
+  int64_t attention_width;
   // First, since its tensors are the largest, and each is held twice while it loads.
   SiluBlock quantile_head;
   SiluBlock point_head;
@@ -107,11 +109,11 @@ class TimesFmBatch final : public Batch {
         spec_(model.spec),
         requests_(std::move(requests)),
         hidden_(model.tokenizer(joined(&Decoding::features, 2 * spec_.patch_length))),
-        caches_(cache_uses(requests_), kSigns, spec_.layers, hidden_) {
+        caches_(cache_uses(requests_), kSigns, spec_.layers, model.attention_width, hidden_) {
     const AttentionLayout& layout = caches_.layout();
     const int64_t head_width = spec_.width / spec_.heads;
     attention_ = model.backend.attention(
-        layout, {.heads = spec_.heads, .head_width = head_width, .is_causal = true});
+        layout, {.head_width = head_width, .is_causal = true});
     rotation_ =
         upload(model.backend, rotary_table(layout.query_positions, kRotaryBase, head_width));
   }

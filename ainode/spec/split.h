@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+
+namespace ainode {
+
+// How the ranks of a split model share out one dimension of a tensor. A layer that is split by its
+// outputs feeds one that is split alike by its inputs, whose products the ranks then add up.
+struct Split {
+  struct Range {
+    int64_t first = 0;
+    int64_t count = 0;
+  };
+
+  // Of `channels`, in at least `least` pieces, which are as wide as the kernels like if they can
+  // be.
+  static Split of_channels(int64_t channels, int64_t least) {
+    for (const int64_t width : {64, 16}) {
+      if (channels % width == 0 && channels / width >= least) return {channels / width};
+    }
+    return {channels};
+  }
+
+  Split by_inputs() const { return {pieces, 1, runs}; }
+
+  // What a rank holds of a run of `channels`.
+  Range share(int64_t channels, int64_t rank, int64_t ranks) const {
+    const auto start_of = [&](int64_t each) { return pieces * each / ranks * (channels / pieces); };
+    return {start_of(rank), start_of(rank + 1) - start_of(rank)};
+  }
+
+  // What is not divided further, such as heads.
+  int64_t pieces = 1;
+  int64_t dimension = 0;
+  // Of pieces, one after another, as in a tensor of queries, keys and values.
+  int64_t runs = 1;
+};
+
+}  // namespace ainode
