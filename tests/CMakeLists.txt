@@ -44,7 +44,8 @@ target_link_libraries(test_database PUBLIC test_node ainode_files)
 
 if(TARGET ainode_worker)
   ainode_tests(model_tests SOURCES models/precision_test.cc models/reference_test.cc
-    models/sktime_test.cc support/passes.cc worker/engine_test.cc USES test_node ainode_worker)
+    models/sktime_test.cc support/passes.cc worker/engine_test.cc USES test_node ainode_worker
+    RUNS ainode-worker)
   add_executable(fake-gpu-worker fake_gpu/worker.cc)
   target_link_libraries(fake-gpu-worker PRIVATE ainode_worker)
   set_target_properties(fake-gpu-worker PROPERTIES
@@ -83,6 +84,7 @@ ainode_tests(server_tests USES test_node CURL::libcurl
   pool/gpu_test.cc
   pool/pool_test.cc
   pool/sharing_test.cc
+  pool/split_test.cc
   service/api_test.cc
   service/frames_test.cc
   service/jobs_test.cc

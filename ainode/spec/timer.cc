@@ -8,9 +8,9 @@ namespace ainode {
 namespace {
 
 void add_with_bias(std::vector<TensorShape>& tensors, const std::string& module,
-                   const std::vector<int64_t>& dimensions) {
-  tensors.push_back({module + ".weight", dimensions});
-  tensors.push_back({module + ".bias", {dimensions.front()}});
+                   const std::vector<int64_t>& dimensions, std::optional<Split> split = std::nullopt) {
+  tensors.push_back({module + ".weight", dimensions, split});
+  tensors.push_back({module + ".bias", {dimensions.front()}, split});
 }
 
 }  // namespace

@@ -35,6 +35,30 @@ TEST(Config, APrecisionNeedsItsProcessorAndItsModel) {
   }
 }
 
+TEST(Config, ASplitPoolIsBudgetedOnEachOfItsDevices) {
+  const auto split_across = [](std::string_view devices, std::string_view model = "chronos-2") {
+    return cat("[[device]]\nname = 'cpu:0'\ncores = '0-1'\nmemory = '4GiB'\n",
+               "[[device]]\nname = 'cpu:1'\ncores = '2-3'\nmemory = '2GiB'\n",
+               "[[device]]\nname = 'cuda:0'\n[[pool]]\nmodel = '", model, "'\nshard_across = [", devices, "]\n");
+  };
+  const std::string both = split_across("'cpu:1', 'cpu:0'");
+  EXPECT_THAT(format_config(parse(both + "memory = '50%'")),
+              HasSubstr("shard_across = [\"cpu:0\", \"cpu:1\"]\nmemory = \"1GiB\""));
+  for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
+           {both + "memory = '3GiB'", "the pools on device 'cpu:1' come to 3GiB"},
+           {both + "memory = '200MiB'", "228MiB on each device"},
+           {both + "device = 'cpu:0'", "drop one"},
+           {both + "precision = 'int8'", "a split pool is not lowered"},
+           {split_across("'cpu:0'"), "needs 2 to 16 devices"},
+           {split_across("'cpu:0', 'cpu:0'"), "has 'cpu:0' twice"},
+           {split_across("'cpu:0', 'cpu:2'"), "unknown device 'cpu:2'"},
+           {split_across("'cpu:0', 'cuda:0'"), "only GPUs or only CPUs"},
+           {split_across("'cpu:0', 'cpu:1'", "ets"), "no weights to split"}}) {
+    const std::string& refused = text;
+    EXPECT_THAT(error_of([&] { parse(refused); }), HasSubstr(message));
+  }
+}
+
 TEST(Config, TheShippedFileHoldsTheDefaults) {
   EXPECT_EQ(format_config(parse(read_file(source_file("conf/ainode.toml")))),
             format_config(parse("")));

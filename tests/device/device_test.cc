@@ -3,15 +3,13 @@
 #include "ainode/compute/device.h"
 
 #include <csignal>
-#include <mutex>
 
 #include "ainode/base/gpu.h"
 #include "ainode/base/machine.h"
-#include "ainode/base/paths.h"
-#include "ainode/pool/pools.h"
 #include "ainode/worker/warm_up.h"
 #include "tests/support/passes.h"
 #include "tests/support/random_model.h"
+#include "tests/support/real_pool.h"
 
 namespace ainode::test {
 namespace {
@@ -21,31 +19,6 @@ const std::vector<Gpu> kGpus = visible_gpus();
 #else
 const std::vector<Gpu> kGpus;
 #endif
-
-class Answers final : public AnswerSink {
- public:
-  void on_queued(int64_t) override {}
-  void on_running() override {}
-  void on_step(int64_t) override {}
-  void on_failure(const Error& error) override {
-    on_answer({.number = -1, .reason = error.what()});
-  }
-  void on_answer(Answer answer) override {
-    const std::scoped_lock lock(mutex_);
-    EXPECT_EQ(answer.reason, "");
-    EXPECT_TRUE(by_number_.emplace(answer.number, std::move(answer.prediction)).second);
-  }
-
-  bool has_at_least(size_t count) {
-    const std::scoped_lock lock(mutex_);
-    return by_number_.size() >= count || by_number_.contains(-1);
-  }
-  const Prediction& at(int64_t number) const { return by_number_.at(number); }
-
- private:
-  std::mutex mutex_;
-  std::map<int64_t, Prediction> by_number_;
-};
 
 // A GPU's number or -1 for the CPU, and a family.
 using Variant = std::tuple<int, std::string>;
@@ -65,15 +38,34 @@ struct DeviceTest : testing::TestWithParam<Variant> {
     return open_device(is_gpu() ? DeviceKind::kCuda : DeviceKind::kCpu, 2);
   }
 
-  std::vector<NumberedRequest> mixed_requests() const {
-    std::vector<NumberedRequest> requests;
+  std::vector<Request> mixed_requests() const {
+    std::vector<Request> requests;
     for (int64_t i = 0; i < 150; ++i) {
       const RequestShape shape{.rows = local.spec->takes_covariates ? 1 + i % 3 : 1,
                                .context_length = 5 + i * 397 % (i % 4 == 0 ? 2000 : 300),
                                .horizon = 1 + i * 37 % 200};
-      requests.push_back({i, sawtooth(shape, i)});
+      requests.push_back(sawtooth(shape, i));
     }
     return requests;
+  }
+
+  void expect_the_hosts_answers_despite_a_kill(const std::vector<DeviceOptions>& devices) const {
+    const std::vector<Request> requests = mixed_requests();
+    RealPool pool(local, devices);
+    pool.submit(std::span(requests).first(100));
+    ASSERT_TRUE(pool.await_answers(1));
+    kill(pool.status().pids.back(), SIGKILL);
+    pool.submit(std::span(requests).subspan(100));
+    ASSERT_TRUE(pool.await_answers(requests.size()));
+    EXPECT_EQ(pool.status().restarts, 1);
+    EXPECT_LE(pool.status().peak_bytes, options.memory_bytes);
+
+    const std::unique_ptr<Backend> host = make_portable_backend("cpu");
+    const std::unique_ptr<Model> model = load_model(*local.spec, local.folder, *host);
+    for (size_t i = 0; i < requests.size(); ++i) {
+      ASSERT_THAT(pool.answer(i), testing::Pointwise(testing::DoubleNear(5e-4), predict(*model, {&requests[i], 1}, 1)[0]))
+          << "request " << i;
+    }
   }
 
   TempFolder folder;
@@ -82,33 +74,16 @@ struct DeviceTest : testing::TestWithParam<Variant> {
 };
 
 TEST_P(DeviceTest, APoolAnswersAsTheHostDoesWithinItsBudgetThoughItsWorkerIsKilled) {
-  const std::vector<NumberedRequest> requests = mixed_requests();
-  const auto answers = std::make_shared<Answers>();
-  const std::string worker = installed_file("libexec/ainode-worker");
-  EventLoop loop;
-  Pools pools(loop, {.devices = {options},
-                     .pools = {{local.id, options.name, options.memory_bytes, 1, 256, 300}},
-                     .worker = {worker, worker},
-                     .events = {[](auto&&...) {}, [](auto&&...) {}}});
-  pools.submit({1, answers, local, {requests.begin(), requests.begin() + 100}});
-  ASSERT_TRUE(eventually([&] { return answers->has_at_least(1); }, 120));
-  kill(pools.status().pools.at(0).pids.at(0), SIGKILL);
-  pools.submit({2, answers, local, {requests.begin() + 100, requests.end()}});
-  ASSERT_TRUE(eventually([&] { return answers->has_at_least(requests.size()); }, 120));
-  const PoolStatus pool = pools.status().pools.at(0);
-  EXPECT_EQ(pool.restarts, 1);
-  EXPECT_LE(pool.peak_bytes, pool.budget_bytes);
-  pools.stop();
+  expect_the_hosts_answers_despite_a_kill({options});
+}
 
-  const std::unique_ptr<Backend> host = make_portable_backend("cpu");
-  const std::unique_ptr<Model> model = load_model(*local.spec, local.folder, *host);
-  for (const auto& [number, request] : requests) {
-    const std::unique_ptr<RequestState> state = model->begin(request);
-    while (!state->finished()) run_pass(*model, std::array{state.get()});
-    ASSERT_THAT(answers->at(number),
-                testing::Pointwise(testing::DoubleNear(5e-4), state->prediction()))
-        << "request " << number;
-  }
+// Both ranks are on the same GPU, so that one is enough.
+TEST_P(DeviceTest, SoDoesASplitPool) {
+  std::vector ranks(2, options);
+  ranks[0].cores = {options.cores.front()};
+  ranks[1].cores = {options.cores.back()};
+  ranks[1].name = "other";
+  expect_the_hosts_answers_despite_a_kill(ranks);
 }
 
 TEST_P(DeviceTest, TheWarmUpsCostAndTheMarginCoverOtherShapes) {

@@ -10,6 +10,7 @@
 #include "ainode/registry/built_in.h"
 #include "ainode/spec/categories.h"
 #include "tests/support/passes.h"
+#include "tests/support/real_pool.h"
 #include "tests/support/weights.h"
 
 namespace ainode::test {
@@ -96,6 +97,20 @@ double worst_error(const json& example, const Prediction& prediction) {
   return worst;
 }
 
+// The long horizons come first, so that they are under way while the others come and go.
+std::pair<std::vector<json>, std::vector<Request>> read_cases(const std::string& file, const ModelSpec& spec) {
+  std::vector<json> examples;
+  std::vector<Request> requests;
+  std::ifstream lines(shared_file(file));
+  for (std::string line; std::getline(lines, line);) {
+    requests.push_back(to_request(examples.emplace_back(json::parse(line)), spec));
+  }
+  EXPECT_GE(examples.size(), 16);
+  std::ranges::reverse(examples);
+  std::ranges::reverse(requests);
+  return {examples, requests};
+}
+
 // The model, and the backend or its level of vector instructions.
 using Variant = std::tuple<std::string, std::string>;
 using Reference = testing::TestWithParam<Variant>;
@@ -120,17 +135,7 @@ TEST_P(Reference, EveryCaseIsWithinToleranceAloneBatchedAndRolling) {
   const std::unique_ptr<Backend> backend = make_backend(backend_name);
   const std::unique_ptr<Model> model = load_model(*local.spec, local.folder, *backend);
 
-  std::vector<json> examples;
-  std::vector<Request> requests;
-  std::ifstream lines(shared_file(file));
-  for (std::string line; std::getline(lines, line);) {
-    requests.push_back(to_request(examples.emplace_back(json::parse(line)), *local.spec));
-  }
-  ASSERT_GE(examples.size(), 16);
-
-  // The long horizons come last, and should be under way while the others come and go.
-  std::ranges::reverse(examples);
-  std::ranges::reverse(requests);
+  const auto [examples, requests] = read_cases(file, *local.spec);
   const std::vector<Prediction> batched = predict(*model, requests, requests.size());
   const std::vector<Prediction> rolling = predict(*model, requests, 2);
   double worst = 0;
@@ -156,6 +161,29 @@ INSTANTIATE_TEST_SUITE_P(Models, Reference,
                                name, [](char c) { return c == '-' || c == '.'; }, '_');
                            return name;
                          });
+
+using SplitReference = testing::TestWithParam<std::string>;
+
+TEST_P(SplitReference, EveryCaseIsWithinToleranceOnTwoDevices) {
+  const std::string file = cat("reference/", GetParam(), ".jsonl");
+  SKIP_WITHOUT_SHARED(file);
+  SKIP_WITHOUT_MODEL(GetParam());
+  const LocalModel local = find_weights(GetParam()).value();
+  const auto [examples, requests] = read_cases(file, *local.spec);
+  const std::vector<int> cores = allowed_cores();
+  RealPool pool(local, {{"a", {cores.front()}, 2 * kGiB}, {"b", {cores.back()}, 2 * kGiB}});
+  pool.submit(requests);
+  ASSERT_TRUE(pool.await_answers(requests.size()));
+  EXPECT_LT(pool.status().weight_bytes, local.spec->weight_bytes() * 6 / 10);
+  double worst = 0;
+  for (size_t i = 0; i < examples.size(); ++i) {
+    worst = std::max(worst, worst_error(examples[i], pool.answer(i)));
+    ASSERT_LE(worst, 1) << examples[i]["name"];
+  }
+  std::cout << "The worst error is " << worst << " of its tolerance.\n";
+}
+
+INSTANTIATE_TEST_SUITE_P(Models, SplitReference, testing::Values("chronos-2", "timesfm-2.5"));
 
 }  // namespace
 }  // namespace ainode::test

@@ -165,5 +165,15 @@ TEST_F(GpuTest, IotdbKnowsEachGpuByItsNumber) {
   EXPECT_EQ(node.wait().code, 0);
 }
 
+TEST_F(GpuTest, ASplitPoolHasARankOnEachGpu) {
+  start(cat(kBothGpus, "[[pool]]\nmodel = '", kSmallModel, "'\nshard_across = ['cuda:0', 'cuda:1']\nmemory = '1GiB'\n"));
+  EXPECT_EQ(forecast(waves(20, 500)).back().status, "ok");
+  for (const int rank : {0, 1}) {
+    EXPECT_THAT(read_file(cat("/proc/", pool().pids.at(rank), "/environ")),
+                HasSubstr(cat("CUDA_VISIBLE_DEVICES=GPU-", rank)));
+    EXPECT_LT(fake_gpu_free_bytes(cat("GPU-", rank)), kFakeGpuBytes);
+  }
+}
+
 }  // namespace
 }  // namespace ainode::test

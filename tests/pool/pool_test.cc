@@ -14,11 +14,6 @@ namespace {
 using testing::ContainsRegex;
 using testing::HasSubstr;
 
-int64_t peak_resident_bytes(int pid) {
-  const std::string status = read_file(cat("/proc/", pid, "/status"));
-  return std::stoll(status.substr(status.find("VmHWM:") + 6)) * kKiB;
-}
-
 // Steps have no cap of their own, so the budget is what limits them.
 std::string pool_config(const std::string& model, int64_t bytes) {
   return cat("[node]\ndefault_model = '", model, "'\n[[pool]]\nmodel = '", model, "'\nmemory = '",

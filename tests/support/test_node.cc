@@ -93,6 +93,11 @@ api::JobOptions job_for(const std::string& model, int64_t horizon, const std::st
   return job;
 }
 
+int64_t peak_resident_bytes(int pid) {
+  const std::string status = read_file(cat("/proc/", pid, "/status"));
+  return std::stoll(status.substr(status.find("VmHWM:") + 6)) * kKiB;
+}
+
 bool is_alive(int pid) {
   std::string stat;
   std::getline(std::ifstream(cat("/proc/", pid, "/stat")), stat);

@@ -70,5 +70,6 @@ api::JobOptions job_for(const std::string& model, int64_t horizon, const std::st
 
 // False for a zombie too.
 bool is_alive(int pid);
+int64_t peak_resident_bytes(int pid);
 
 }  // namespace ainode::test
