@@ -12,8 +12,8 @@ from workloads import Run, Workload
 
 
 class DuckDbHost:
-    def __init__(self, node: Node, model: str) -> None:
-        self._node = node
+    def __init__(self, node: Node, model: str, address: str = "") -> None:
+        self._environment = node.environment | {"AINODE_ADDRESS": address}
         self._model = model
         self._db = duckdb.connect(config={"allow_unsigned_extensions": True})
         self._db.load_extension(node.command("extension-path").strip())
@@ -27,7 +27,7 @@ class DuckDbHost:
             query = f"""SELECT list(forecast ORDER BY step) FROM ainode.forecast('series',
               time_col => 't', value_col => 'y', id_cols => ['id'], model => '{self._model}',
               horizon => {workload.horizon}) GROUP BY id ORDER BY id"""
-            with patch.dict(os.environ, self._node.environment):
+            with patch.dict(os.environ, self._environment):
                 start = time.perf_counter()
                 medians = [median for (median,) in self._db.execute(query).fetchall()]
             run = Run(run.seconds + time.perf_counter() - start, run.medians + medians)

@@ -84,11 +84,11 @@ def running_node(ainode: Path, model: str, config: str = "") -> Iterator[Node]:
 
 
 @contextmanager
-def serving_node(ainode: Path, model: str, address: str) -> Iterator[Node]:
+def serving_node(ainode: Path, model: str, address: str, config: str = "") -> Iterator[Node]:
     """One that other users can reach too."""
     with tempfile.TemporaryDirectory() as name:
         home = Path(name)
-        (home / "ainode.toml").write_text(f"[node]\nlisten = '{address}'\n")
+        (home / "ainode.toml").write_text(f"[node]\nlisten = '{address}'\n{config}")
         process = subprocess.Popen(
             [ainode, "serve"], env={**os.environ, "AINODE_HOME": name}, stderr=subprocess.DEVNULL
         )

@@ -3,7 +3,6 @@
 import argparse
 import os
 import signal
-import socket
 import threading
 import time
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 
 import psycopg
 
+from etcd_server import free_address
 from node import Node, serving_node
 from postgres_server import Server, running_postgres
 from workloads import Run, Workload, describe_machine, load_workloads, resident_bytes
@@ -92,8 +92,7 @@ def seconds_to_stop(server: Server, node_pid: int, model: str, by_timeout: bool)
 def main() -> None:
     arguments = parse_arguments()
     model = arguments.model
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
+    address = free_address()
     with (
         serving_node(arguments.ainode, model, address) as node,
         running_postgres({"ainode.address": address}) as server,

@@ -62,6 +62,8 @@ ainode_tests(unit_tests USES test_database ainode_classical RUNS ainode_duckdb S
   classical/classical_test.cc
   cli/config_test.cc
   client/series_spool_test.cc
+  cluster/record_test.cc
+  cluster/router_test.cc
   files/input_table_test.cc
   iotdb/tsblock_test.cc
   registry/catalogue_test.cc
@@ -77,6 +79,7 @@ ainode_tests(unit_tests USES test_database ainode_classical RUNS ainode_duckdb S
 ainode_tests(server_tests USES test_node CURL::libcurl
   RUNS ainode ainode-worker ainode_duckdb fake-gpu-worker fake_nvml SOURCES
   cli/model_test.cc
+  cluster/cluster_test.cc
   iotdb/forecast_test.cc
   iotdb/joining_test.cc
   iotdb/models_test.cc
@@ -122,6 +125,7 @@ foreach(scenario IN LISTS scenarios)
 endforeach()
 ainode_postgres_test(Functions functions_test.py)
 ainode_postgres_test(Rights rights_test.py ${OPENSSL_PROGRAM})
+ainode_postgres_test(Cluster cluster_test.py)
 ainode_postgres_test(Faults faults_test.py)
 ainode_postgres_test(Memory memory_test.py)
 ainode_postgres_test(WorkingDays working_days_test.py)

@@ -372,6 +372,8 @@ struct NodeStatus {
   6: optional list<PoolStatus> pools
   /** If the node serves IoTDB: where, and whether it has joined the cluster. For people. */
   7: optional string iotdb
+  /** If the node has [cluster]: which, and its state there or why it is not listed. For people. */
+  8: optional string cluster
 }
 
 service Admin {

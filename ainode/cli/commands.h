@@ -13,6 +13,7 @@ void serve(const std::optional<std::string>& config_path);
 void serve_on_demand();
 void stop();
 void status(bool wants_json);
+void cluster_nodes(const std::optional<std::string>& config_path, bool wants_json);
 void job_list(bool wants_json);
 void job_cancel(const std::string& job_id);
 void model_list(bool wants_json);

@@ -5,6 +5,7 @@
 
 #include "ainode/base/machine.h"
 #include "ainode/base/paths.h"
+#include "ainode/cli/config_cluster.h"
 #include "ainode/cli/config_iotdb.h"
 #include "ainode/cli/config_pools.h"
 
@@ -37,21 +38,11 @@ AuthOptions read_auth(const ConfigTable& file) {
   return auth;
 }
 
-// A relative path starts at the config file's folder.
-std::string beside_config(std::string_view path, const Config& config) {
-  return absolute_path(std::filesystem::path(config.source).parent_path() / path);
-}
-
-std::string read_path(const ConfigTable& table, std::string_view key, const Config& config) {
-  const std::string path = table.text(key).value_or("");
-  return path.empty() ? "" : beside_config(path, config);
-}
-
 void read_tls(const ConfigTable& file, Config& config) {
   const ConfigTable table = file.table("tls", {"certificate", "key"});
   if (!file.has("tls")) return;
   TlsOptions& tls = config.tls;
-  tls = {read_path(table, "certificate", config), read_path(table, "key", config)};
+  tls = {table.path("certificate"), table.path("key")};
   if (tls.certificate.empty() || tls.key.empty())
     table.reject("key", "[tls] needs both certificate and key, as PEM files");
   if (config.listen.is_unix())
@@ -65,7 +56,7 @@ std::optional<Address> read_address(const ConfigTable& node, std::string_view ke
                                     const Config& config) {
   std::optional<Address> address = node.parsed(key, [&](std::string_view text) {
     if (text == "unix:" || !take_prefix(text, {"unix:"})) return Address::parse(text);
-    return Address{.socket_path = beside_config(text, config)};
+    return Address{.socket_path = node.beside_file(text)};
   });
   if (address && address->uses_tls)
     node.reject(key, cat("write ", key, " as host:port; [tls] is what turns TLS on"));
@@ -85,7 +76,7 @@ void read_node(const ConfigTable& file, const Machine& machine, Config& config) 
   config.metrics_listen = read_address(node, "metrics_listen", config);
   if (config.metrics_listen == config.listen)
     node.reject("metrics_listen", "metrics_listen must differ from listen");
-  config.log_file = read_path(node, "log_file", config);
+  config.log_file = node.path("log_file");
   config.max_log_bytes =
       node.bytes("max_log_size", machine.memory_bytes).value_or(config.max_log_bytes);
   if (const auto model = read_model(node, "default_model", machine))
@@ -102,7 +93,7 @@ void read_models(const ConfigTable& file, Config& config) {
   const ConfigTable table = file.table("models", {"add_from"});
   for (const std::string& folder : table.texts("add_from")) {
     if (folder.empty()) table.reject("add_from", "add_from has an empty path");
-    config.models.add_from.push_back(beside_config(folder, config));
+    config.models.add_from.push_back(table.beside_file(folder));
   }
   config.models.in_config = {config.jobs.default_model};
   for (const PoolOptions& pool : config.pools.pools) config.models.in_config.insert(pool.model);
@@ -128,9 +119,9 @@ void read_iotdb(const ConfigTable& file, Config& config) {
   options.compact = table.boolean("compact").value_or(options.compact);
   options.timeout_seconds =
       table.number("timeout_seconds", 0.1, kYearSeconds).value_or(options.timeout_seconds);
-  options.system_dir = read_path(table, "system_dir", config);
+  options.system_dir = table.path("system_dir");
   if (options.system_dir.empty()) options.system_dir = in_ainode_home("iotdb");
-  options.models_dir = read_path(table, "models_dir", config);
+  options.models_dir = table.path("models_dir");
 }
 
 void read_limits(const ConfigTable& file, const Machine& machine, Limits& limits) {
@@ -163,7 +154,7 @@ void read_limits(const ConfigTable& file, const Machine& machine, Limits& limits
 
 Config parse_config(std::string_view text, const std::string& source, const Machine& machine) {
   const ConfigTable file = ConfigTable::parse(
-      text, source, {"node", "device", "pool", "models", "limits", "auth", "tls", "iotdb"});
+      text, source, {"node", "device", "pool", "models", "limits", "auth", "tls", "iotdb", "cluster"});
   Config config{.source = source};
   config.pools.worker.program = installed_file("libexec/ainode-worker");
   config.pools.worker.cuda_program = installed_file(kCudaWorker);
@@ -174,6 +165,7 @@ Config parse_config(std::string_view text, const std::string& source, const Mach
   read_devices_and_pools(file, machine, config.pools);
   read_models(file, config);
   read_iotdb(file, config);
+  read_cluster(file, config);
   return config;
 }
 

@@ -7,6 +7,7 @@
 
 #include "ainode/base/address.h"
 #include "ainode/base/gpu.h"
+#include "ainode/cluster/announcer.h"
 #include "ainode/iotdb/options.h"
 #include "ainode/jobs/model_admin.h"
 #include "ainode/net/tls.h"
@@ -39,6 +40,7 @@ struct Config {
   ModelsOptions models;
   PoolsOptions pools;
   std::optional<iotdb::Options> iotdb;
+  std::optional<cluster::Membership> cluster;
 };
 
 // What shares and defaults are worked out from.
@@ -58,7 +60,7 @@ Config parse_config(std::string_view text, const std::string& source, const Mach
 // it exists.
 Config load_config(const std::optional<std::string>& path);
 
-// As TOML that parse_config reads back to the same settings, but for the tokens, which it hides.
+// As TOML that parse_config reads back to the same settings, but for the secrets, which it hides.
 std::string format_config(const Config& config);
 
 }  // namespace ainode

@@ -66,6 +66,16 @@ std::string format_iotdb(const iotdb::Options& options) {
       options.models_dir.empty() ? "" : line("models_dir", options.models_dir));
 }
 
+std::string format_cluster(const cluster::Membership& membership) {
+  const cluster::Options& options = membership.cluster;
+  const auto if_set = [](std::string_view key, const std::string& text) { return text.empty() ? "" : line(key, text); };
+  return cat("\n[cluster]\n", line("etcd", options.members_text()), line("name", options.name),
+             line("advertise", Address{membership.advertise.host, membership.advertise.port}.to_string()),
+             line("lease_seconds", membership.lease_seconds), if_set("user", options.access.user),
+             options.access.password.empty() ? "" : "# password is set\n", if_set("ca_file", options.access.ca_file),
+             if_set("certificate", options.access.certificate), if_set("key", options.access.key));
+}
+
 }  // namespace
 
 std::string format_config(const Config& config) {
@@ -76,6 +86,7 @@ std::string format_config(const Config& config) {
     text +=
         cat("\n[tls]\n", line("certificate", config.tls.certificate), line("key", config.tls.key));
   if (config.iotdb) text += format_iotdb(*config.iotdb);
+  if (config.cluster) text += format_cluster(*config.cluster);
   for (const DeviceOptions& device : config.pools.devices) {
     text += cat("\n[[device]]\n", line("name", device.name),
                 line("memory", exact_size(device.memory_bytes)),

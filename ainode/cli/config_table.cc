@@ -3,8 +3,11 @@
 #include <toml++/toml.h>
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <sstream>
 
+#include "ainode/base/file.h"
+#include "ainode/base/paths.h"
 #include "ainode/base/units.h"
 
 namespace ainode {
@@ -67,6 +70,15 @@ std::optional<std::string> ConfigTable::text(std::string_view key) const {
   std::optional<std::string> value = (*place_->table)[key].value_exact<std::string>();
   if (has(key) && !value) reject_value(key, "text in quotes");
   return value;
+}
+
+std::string ConfigTable::path(std::string_view key) const {
+  const std::string given = text(key).value_or("");
+  return given.empty() ? "" : beside_file(given);
+}
+
+std::string ConfigTable::beside_file(std::string_view path) const {
+  return absolute_path(std::filesystem::path(place_->source).parent_path() / path);
 }
 
 std::vector<std::string> ConfigTable::texts(std::string_view key) const {

@@ -26,6 +26,10 @@ class ConfigTable {
   bool has(std::string_view key) const;
   std::optional<std::string> text(std::string_view key) const;
   std::vector<std::string> texts(std::string_view key) const;
+  // Absolute, or empty when absent.
+  std::string path(std::string_view key) const;
+  // A relative path starts at the file's folder.
+  std::string beside_file(std::string_view path) const;
   // Text that no error quotes.
   std::optional<std::string> secret(std::string_view key) const;
   std::optional<bool> boolean(std::string_view key) const;

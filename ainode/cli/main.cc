@@ -9,8 +9,11 @@ namespace {
 
 constexpr const char* kEnvironmentHelp = R"(Environment:
   AINODE_ADDRESS  The node to use: host:port, tls://host:port or unix:PATH. Unset, your own starts
+                  For a cluster: etcd://host:port/NAME, or etcd+tls://host:port/NAME
   AINODE_TOKEN    Its token, if it has [auth]; status, job, model and stop need the admin token
   AINODE_CA_FILE  The authority of its certificate, if the system does not trust that
+  AINODE_ETCD_USER, _PASSWORD, _CA_FILE, _CERTIFICATE, _KEY
+                  What a cluster's etcd asks of its clients
   AINODE_HOME     Holds added models, and your own node's socket, log and ainode.toml
                   (default ~/.local/share/ainode))";
 
@@ -112,6 +115,11 @@ int run(int argc, char** argv) {
   app.add_subcommand("status", "Show the node's devices and pools")
       ->callback([&] { status(as_json); })
       ->add_flag("--json", as_json, "Print JSON");
+
+  CLI::App* cluster = app.add_subcommand("cluster", "Show the nodes of the cluster in AINODE_ADDRESS, or else in the config")
+          ->callback([&] { cluster_nodes(config_path, as_json); });
+  cluster->add_flag("--json", as_json, "Print JSON");
+  add_config(cluster);
 
   add_model_commands(app);
 

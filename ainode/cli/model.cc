@@ -33,7 +33,7 @@ api::ModelInfo find_model(const Endpoint& node, const std::string& name) {
 
 std::vector<api::PoolStatus> pools_of(const Endpoint& node, const std::string& id) {
   std::vector<api::PoolStatus> pools;
-  if (is_there(node)) pools = node_status(node).pools;
+  if (is_there(node)) pools = list_pools(node);
   std::erase_if(pools, [&](const api::PoolStatus& pool) { return pool.model != id; });
   return pools;
 }

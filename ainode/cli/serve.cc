@@ -12,6 +12,7 @@
 #include "ainode/cli/log_file.h"
 #include "ainode/iotdb/model_ids.h"
 #include "ainode/iotdb/service.h"
+#include "ainode/service/announcement.h"
 #include "ainode/service/server.h"
 
 namespace ainode {
@@ -64,7 +65,8 @@ class Node {
         models_(config_.models, registry_, pools_, jobs_),
         server_({jobs_, models_, pools_, metrics_, config_.jobs.limits, config_.auth,
                  stop_this_process,
-                 [this] { return iotdb_ ? std::optional(iotdb_->describe()) : std::nullopt; }}) {}
+                 [this] { return iotdb_ ? std::optional(iotdb_->describe()) : std::nullopt; },
+                 [this] { return announcer_ ? std::optional(announcer_->status()) : std::nullopt; }}) {}
 
   Server& server() { return server_; }
 
@@ -94,10 +96,17 @@ class Node {
     }
   }
 
+  // Call it before any listener reads announcer_.
+  void prepare_to_join(const cluster::Membership& membership) {
+    announcer_ = std::make_unique<cluster::Announcer>(
+        membership, Announcement(jobs_, models_, pools_, config_.pools, config_.jobs.default_model));
+  }
+
   // Throws an Error if IoTDB's cluster rejects the node.
   void run(const std::optional<LogFile>& log, bool leaves_when_idle) {
     AINODE_LOG(INFO) << "ainode " << AINODE_VERSION << " is serving as process " << getpid();
     if (iotdb_) iotdb_->start_joining();
+    if (announcer_) announcer_->start();
     for (const PoolOptions& pool : config_.pools.pools)
       registry_.fetch(registry_.catalogue().find(pool.model));
     Clock::time_point last_retry = Clock::now();
@@ -161,6 +170,7 @@ class Node {
       if (signals_.arrives_within(Milliseconds(20))) break;
     }
     jobs_.abort_all({ErrorCode::kUnavailable, "the node was stopped; run the query again"});
+    if (announcer_) announcer_->stop();
     pools_.stop();
     AINODE_LOG(INFO) << "stopped";
   }
@@ -174,6 +184,7 @@ class Node {
   Jobs jobs_;
   ModelAdmin models_;
   std::unique_ptr<iotdb::Service> iotdb_;
+  std::unique_ptr<cluster::Announcer> announcer_;
   Server server_;
   bool awaits_own_socket_ = false;
 };
@@ -204,6 +215,7 @@ void serve(const std::optional<std::string>& config_path) {
   if (!config.log_file.empty()) log.emplace(config.log_file, config.max_log_bytes);
   start_logging("ainode");
   Node node(signals, config);
+  if (config.cluster) node.prepare_to_join(*config.cluster);
   if (config.iotdb) node.serve_iotdb(*config.iotdb);
   // IoTDB can be served without the user's own socket.
   const bool needs_listen = !config.iotdb || !config.listen.is_own_node();

@@ -25,7 +25,8 @@ std::string as_json_text(const api::NodeStatus& node, const Address& address) {
                     {"jobs", node.jobs},
                     {"devices", devices},
                     {"pools", as_json(rows_of(node.pools))},
-                    {"iotdb", node.__isset.iotdb ? Json(node.iotdb) : Json()}};
+                    {"iotdb", node.__isset.iotdb ? Json(node.iotdb) : Json()},
+ {"cluster", node.__isset.cluster ? Json(node.cluster) : Json()}};
   return format_json(all);
 }
 
@@ -53,7 +54,7 @@ std::string describe_node(const api::NodeStatus& node, const Address& address) {
   }
   return cat("ainode ", node.node_version, " is ", node.state, " at ", address.to_string(),
              " (pid ", node.pid, "), with ", node.jobs, node.jobs == 1 ? " job" : " jobs",
-             " open.\n", node.__isset.iotdb ? cat("As IoTDB's AINode ", node.iotdb, ".\n") : "",
+             " open.\n", node.__isset.iotdb ? cat("As IoTDB's AINode ", node.iotdb, ".\n") : "", node.__isset.cluster ? cat("In ", node.cluster, ".\n") : "",
              "\n", format_table(devices), "\n", describe_pools(node.pools));
 }
 

@@ -1,20 +1,25 @@
 #include "ainode/client/admin.h"
 
+#include <algorithm>
 #include <thread>
 
 namespace ainode {
 namespace {
 
 constexpr double kReplySeconds = 10;
+constexpr double kSliceSeconds = 0.02;
+
+void check_for_interrupt(const Endpoint& endpoint) {
+  if (endpoint.is_interrupted != nullptr && endpoint.is_interrupted()) {
+    fail(ErrorCode::kCancelled, "the call was interrupted");
+  }
+}
 
 bool receive_within(double seconds, const Endpoint& endpoint, Connection& connection,
                     const Connection::UseStubs& read) {
-  constexpr double kSliceSeconds = 0.02;
   const Clock::time_point start = Clock::now();
   while (!connection.receive(seconds_from_now(kSliceSeconds), read)) {
-    if (endpoint.is_interrupted != nullptr && endpoint.is_interrupted()) {
-      fail(ErrorCode::kCancelled, "the call was interrupted");
-    }
+    check_for_interrupt(endpoint);
     if (seconds_since(start) >= seconds) return false;
   }
   return true;
@@ -52,7 +57,45 @@ void call(const Endpoint& endpoint, const Connection::UseStubs& write_call,
   }
 }
 
+// A model that several nodes have is listed once, as it is where it is furthest along.
+void add_or_improve(std::vector<api::ModelInfo>& all, const api::ModelInfo& model) {
+  const auto same = std::ranges::find_if(all, [&](const api::ModelInfo& other) {
+    return other.id == model.id && other.revision == model.revision;
+  });
+  if (same == all.end()) {
+    all.push_back(model);
+  } else if (model.state == "loaded" || (model.state == "ready" && same->state != "loaded")) {
+    *same = model;
+  }
+}
+
+// Of a cluster, it passes over a node that is gone or does not know the job, unless all are so.
+void call_each(Endpoint endpoint, const Connection::UseStubs& write_call, const Connection::UseStubs& read_reply) {
+  if (!endpoint.cluster) {
+    call(endpoint, write_call, read_reply);
+    return;
+  }
+  const cluster::View view = view_of(*endpoint.cluster, endpoint);
+  size_t failures = 0;
+  for (const cluster::NodeRecord& node : view.nodes) {
+    try {
+      call(endpoint.of_node(node.address), write_call, read_reply);
+    } catch (const Error& error) {
+      const bool may_pass = error.code() == ErrorCode::kUnavailable || error.code() == ErrorCode::kUnknownJob;
+      if (!may_pass || ++failures == view.nodes.size()) throw;
+    }
+  }
+}
+
 }  // namespace
+
+cluster::View view_of(const cluster::Options& where, const Endpoint& caller) {
+  cluster::Directory directory(where);
+  while (true) {
+    if (std::optional<cluster::View> view = directory.poll(seconds_from_now(kSliceSeconds))) return std::move(*view);
+    check_for_interrupt(caller);
+  }
+}
 
 api::NodeStatus node_status(const Endpoint& endpoint) {
   api::NodeStatus status;
@@ -62,28 +105,49 @@ api::NodeStatus node_status(const Endpoint& endpoint) {
   return status;
 }
 
+std::vector<api::PoolStatus> list_pools(const Endpoint& endpoint) {
+  std::vector<api::PoolStatus> all;
+  call_each(
+      endpoint, [](auto& stubs) { stubs.admin.send_status(); },
+      [&](auto& stubs) {
+        api::NodeStatus status;
+        stubs.admin.recv_status(status);
+        all.insert(all.end(), status.pools.begin(), status.pools.end());
+      });
+  return all;
+}
+
 std::vector<api::JobStatus> list_jobs(const Endpoint& endpoint) {
-  std::vector<api::JobStatus> jobs;
-  call(
+  std::vector<api::JobStatus> all;
+  call_each(
       endpoint, [](auto& stubs) { stubs.admin.send_list_jobs(); },
-      [&](auto& stubs) { stubs.admin.recv_list_jobs(jobs); });
-  return jobs;
+      [&](auto& stubs) {
+        std::vector<api::JobStatus> jobs;
+        stubs.admin.recv_list_jobs(jobs);
+        all.insert(all.end(), jobs.begin(), jobs.end());
+      });
+  return all;
 }
 
 api::JobStatus cancel_job(const Endpoint& endpoint, const std::string& job_id) {
   api::JobStatus status;
-  call(
+  call_each(
       endpoint, [&](auto& stubs) { stubs.admin.send_cancel_job(job_id); },
       [&](auto& stubs) { stubs.admin.recv_cancel_job(status); });
+  if (!status.__isset.job_id) fail(ErrorCode::kUnknownJob, "the cluster has no nodes; see `ainode cluster`");
   return status;
 }
 
 std::vector<api::ModelInfo> list_models(const Endpoint& endpoint) {
-  std::vector<api::ModelInfo> models;
-  call(
+  std::vector<api::ModelInfo> all;
+  call_each(
       endpoint, [](auto& stubs) { stubs.forecaster.send_list_models(); },
-      [&](auto& stubs) { stubs.forecaster.recv_list_models(models); });
-  return models;
+      [&](auto& stubs) {
+        std::vector<api::ModelInfo> models;
+        stubs.forecaster.recv_list_models(models);
+        for (const api::ModelInfo& model : models) add_or_improve(all, model);
+      });
+  return all;
 }
 
 void add_model(const Endpoint& endpoint, const std::string& id, const std::string& source,

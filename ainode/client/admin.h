@@ -1,17 +1,22 @@
 #pragma once
 
 #include "ainode/client/endpoint.h"
+#include "ainode/cluster/directory.h"
 
 // The calls that are no part of a job. These wait for their answer, and throw an Error if none
 // comes.
 namespace ainode {
 
-api::NodeStatus node_status(const Endpoint& endpoint);
+cluster::View view_of(const cluster::Options& where, const Endpoint& caller = {});
+
+// These four also take a cluster, and ask each of its nodes that answers.
+std::vector<api::PoolStatus> list_pools(const Endpoint& endpoint);
+std::vector<api::ModelInfo> list_models(const Endpoint& endpoint);
 std::vector<api::JobStatus> list_jobs(const Endpoint& endpoint);
 // Returns the job's status afterwards. One that had ended stays as it was.
 api::JobStatus cancel_job(const Endpoint& endpoint, const std::string& job_id);
 
-std::vector<api::ModelInfo> list_models(const Endpoint& endpoint);
+api::NodeStatus node_status(const Endpoint& endpoint);
 // These may take minutes. `on_wait` is called a few times a second meanwhile, and by asking the
 // node something finds out if that has fallen silent.
 using OnWait = std::function<void()>;

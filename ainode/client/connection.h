@@ -28,7 +28,8 @@ class Connection {
   // `read_reply` reads it with the matching recv_ method; a NodeError is thrown as an Error.
   bool receive(Clock::time_point deadline, const UseStubs& read_reply);
   // Returns when the node closes the connection.
-  void wait_for_end() const { link_.wait_for_end(); }
+  void wait_for_end() { link_.wait_for_end(); }
+  pollfd awaited() const { return link_.awaited(); }
 
  private:
   Link link_;

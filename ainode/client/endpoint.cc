@@ -14,6 +14,7 @@ namespace ainode {
 namespace {
 
 constexpr double kStartSeconds = 20;
+constexpr std::string_view kCaSetting = "AINODE_CA_FILE";
 
 std::string read_to_end(const Fd& pipe, Clock::time_point deadline) {
   std::string text;
@@ -54,21 +55,42 @@ std::string start_own_node() {
 
 }  // namespace
 
+Endpoint Endpoint::at(std::string_view text, cluster::EtcdAccess access) {
+  Endpoint endpoint{.cluster = cluster::Options::parse(text, std::move(access))};
+  if (!endpoint.cluster) endpoint.address = Address::parse(text);
+  return endpoint;
+}
+
 Endpoint Endpoint::from_environment() {
   const std::optional<std::string> text = environment("AINODE_ADDRESS");
   if (!text) return {Address::own_node(), true};
+  const auto for_etcd = [](const char* name) { return environment(cat("AINODE_ETCD_", name).c_str()).value_or(""); };
   try {
-    return {.address = Address::parse(*text),
-            .token = std::string(trim(environment("AINODE_TOKEN").value_or(""))),
-            .ca_file = environment("AINODE_CA_FILE").value_or(trusted_authorities_file())};
+    Endpoint endpoint = at(*text, {for_etcd("USER"), for_etcd("PASSWORD"), for_etcd("CA_FILE"), for_etcd("CERTIFICATE"), for_etcd("KEY")});
+    endpoint.token = trim(environment("AINODE_TOKEN").value_or(""));
+    endpoint.ca_file = environment("AINODE_CA_FILE").value_or(trusted_authorities_file());
+    return endpoint;
   } catch (const Error& error) {
     fail_invalid("AINODE_ADDRESS: ", error.what());
   }
 }
 
+Endpoint Endpoint::of_node(std::string_view node) {
+  const Address where = Address::parse(node);
+  if (where.uses_tls && !trust) trust = TlsContext::for_client(ca_file, kCaSetting);
+  Endpoint one = *this;
+  one.address = where;
+  one.cluster.reset();
+  one.remedy = "see `ainode cluster`, and that this machine can reach what the node advertises";
+  return one;
+}
+
 Connection Endpoint::connect_if_running() const {
+  if (cluster) {
+    fail_invalid(cluster->to_string(), " is a cluster, and this is for one node; give one of the addresses that `ainode cluster` lists");
+  }
   std::optional<TlsSession> tls;
-  if (address.uses_tls) tls = TlsContext::for_client(ca_file).connect(address.host);
+  if (address.uses_tls) tls = (trust ? *trust : TlsContext::for_client(ca_file, kCaSetting)).connect(address.host);
   Connection connection(address, std::move(tls));
   api::HandshakeRequest request;
   request.__set_api_version(api::g_ainode_constants.API_VERSION);

@@ -3,10 +3,11 @@
 #include <string_view>
 
 #include "ainode/client/connection.h"
+#include "ainode/cluster/options.h"
 
 namespace ainode {
 
-// The node that a client talks to.
+// The node or the cluster that a client talks to.
 struct Endpoint {
   Address address;
   // The user's own node, which is started on demand.
@@ -19,9 +20,17 @@ struct Endpoint {
       "start it with `ainode serve`, or unset AINODE_ADDRESS to use a node of your own";
   // If set, it is asked every few milliseconds while a call of admin.h waits, and ends the wait.
   bool (*is_interrupted)() = nullptr;
+  // In place of `address`.
+  std::optional<cluster::Options> cluster;
+  // Of `ca_file`, which is slow to read for each of many nodes.
+  std::optional<TlsContext> trust;
 
-  // AINODE_ADDRESS with AINODE_TOKEN and AINODE_CA_FILE, or else the user's own node.
+  // Reads the address of a node or a cluster.
+  static Endpoint at(std::string_view text, cluster::EtcdAccess access = {});
+  // AINODE_ADDRESS and the variables that go with it, or else the user's own node.
   static Endpoint from_environment();
+  // Of a cluster: one of its nodes.
+  Endpoint of_node(std::string_view node);
 
   // Begins to connect, with a handshake queued whose reply is the first to receive. Throws
   // ConnectionLost.

@@ -1,43 +1,10 @@
 #include "ainode/client/job_stream.h"
 
-#include <thrift/protocol/TProtocolDecorator.h>
-
-#include <algorithm>
-#include <thread>
-
+#include "ainode/client/cluster_stream.h"
+#include "ainode/client/node_stream.h"
 #include "ainode/net/serialize.h"
-#include "gen/ainode_constants.h"
 
 namespace ainode {
-namespace {
-
-constexpr int64_t kBatchBytes = 4 * kMiB;
-// Sent before the node has said how many it has room for.
-constexpr int64_t kFirstCredit = 256;
-constexpr int64_t kWaitMs = 100;
-// Enough for a waiting exchange to end, and short enough for a cancelled query to wait out.
-constexpr double kCloseSeconds = 0.12;
-constexpr double kSilentSeconds = 60;
-constexpr double kRetrySeconds = 0.1;
-// The user's own node may have to drain before the next one can start.
-constexpr double kLongPatienceSeconds = 60;
-constexpr double kPatienceSeconds = 5;
-// Without a result in between. It ends a call whose series make the node die.
-constexpr int kMostJobsLost = 5;
-
-// The names of the fields that are set, read off Thrift's own writer.
-class FieldNames final : public apache::thrift::protocol::TProtocolDecorator {
- public:
-  FieldNames() : TProtocolDecorator(MemoryProtocol().get()) {}
-  uint32_t writeFieldBegin_virt(const char* name, apache::thrift::protocol::TType /*type*/,
-                                int16_t /*id*/) override {
-    names.emplace_back(name);
-    return 0;
-  }
-  std::vector<std::string> names;
-};
-
-}  // namespace
 
 int64_t size_bytes(const api::SeriesResult& result) {
   const auto bytes_of = [](const api::SeriesResult& part) {
@@ -48,25 +15,18 @@ int64_t size_bytes(const api::SeriesResult& result) {
   return bytes;
 }
 
-JobStream::JobStream(Endpoint endpoint, api::JobOptions options, Clock::time_point start)
-    : endpoint_(std::move(endpoint)), options_(std::move(options)), start_(start) {}
-
-JobStream::~JobStream() {
-  if (!job_ || !connection_) return;
-  try {
-    const Clock::time_point deadline = seconds_from_now(kCloseSeconds);
-    connection_->send([&](auto& stubs) { stubs.forecaster.send_close_job(job_->id); });
-    if (call_ != Call::kNone) connection_->receive(deadline, [](auto&) {});
-    connection_->receive(deadline, [](auto&) {});
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the lease ends the job.
-  }
+std::unique_ptr<JobStream> JobStream::open(Endpoint endpoint, api::JobOptions options, Clock::time_point start) {
+  if (endpoint.cluster) return std::make_unique<ClusterStream>(*endpoint.cluster, endpoint, std::move(options), start);
+  return std::make_unique<NodeStream>(std::move(endpoint), std::move(options), start);
 }
 
-int64_t JobStream::add(const api::Series& series) {
+int64_t JobStream::add(const api::Series& series) { return add_serialized(serialize(series)); }
+
+int64_t JobStream::add_serialized(std::string series) {
   AINODE_ASSERT(!input_has_ended_);
   const int64_t index = added_++;
-  spool_.add(index, serialize(series));
-  if (job_) offer(*job_, index);
+  spool_.add(index, std::move(series));
+  on_added(index);
   return index;
 }
 
@@ -75,162 +35,16 @@ int64_t JobStream::add_oversized(const std::string& key, int64_t bytes) {
   return added_++;
 }
 
-void JobStream::offer(RemoteJob& job, int64_t index) {
-  if (spool_.bytes_of(index) <= most_sent_bytes_) {
-    job.indexes[job.offered++] = index;
-  } else {
-    refuse(index, deserialize<api::Series>(spool_.read(index)).key, spool_.bytes_of(index));
-  }
-}
-
-void JobStream::refuse(int64_t index, const std::string& key, int64_t bytes) {
-  const std::string reason = cat("the series takes ", format_bytes(bytes),
-                                 ", and max_frame_size under the node's [limits] allows ",
-                                 format_bytes(most_sent_bytes_), "; filter out its oldest rows");
-  if (lower_case(options_.on_error) == "fail") {
-    fail(ErrorCode::kBadSeries, "series ", key, " is too_large: ", reason);
-  }
-  api::SeriesResult result;
-  result.__set_status("too_large");
-  result.__set_message(reason);
-  deliver(index, std::move(result));
-}
-
 std::vector<api::SeriesResult> JobStream::poll(Clock::time_point deadline) {
   while (!is_done_ && results_bytes_ < kBatchBytes) {
-    check_timeout();
-    std::this_thread::sleep_until(std::min(next_attempt_, deadline));
-    if (Clock::now() < next_attempt_) break;
-    try {
-      if (call_ == Call::kNone) send_next_call();
-      if (!receive_reply(deadline)) break;
-    } catch (const ConnectionLost& error) {
-      recover(error, true);
-    } catch (const Error& error) {
-      recover(error, false);
+    // A node keeps the deadline too, but it may be stalled, or not yet reached.
+    if (options_.timeout > 0 && seconds_since(start_) > options_.timeout) {
+      fail(ErrorCode::kDeadlineExceeded, "the call passed its timeout of ", options_.timeout, " seconds");
     }
-    if (Clock::now() >= deadline || waits_for_input()) break;
+    if (!advance(deadline) || Clock::now() >= deadline || waits_for_input()) break;
   }
   results_bytes_ = 0;
   return std::exchange(results_, {});
-}
-
-// The node keeps the deadline too, but it may be stalled, or not yet reached.
-void JobStream::check_timeout() const {
-  if (options_.timeout > 0 && seconds_since(start_) > options_.timeout) {
-    fail(ErrorCode::kDeadlineExceeded, "the call passed its timeout of ", options_.timeout,
-         " seconds");
-  }
-}
-
-void JobStream::send_next_call() {
-  // A job that its own client let lapse says nothing against the node.
-  const auto silence = Clock::now() - std::exchange(last_call_, Clock::now());
-  if (options_.lease_ms > 0 && silence > Milliseconds(options_.lease_ms)) jobs_lost_in_a_row_ = 0;
-  if (!connection_) {
-    connection_.emplace(endpoint_.connect());
-    call_ = Call::kHandshake;
-  } else if (!job_) {
-    connection_->send([&](auto& stubs) { stubs.forecaster.send_open_job(options_); });
-    call_ = Call::kOpen;
-  } else {
-    const api::ExchangeRequest request = next_exchange(*job_);
-    connection_->send([&](auto& stubs) { stubs.forecaster.send_exchange(request); });
-    call_ = Call::kExchange;
-  }
-  seconds_waited_ = 0;
-}
-
-api::ExchangeRequest JobStream::next_exchange(const RemoteJob& job) const {
-  api::ExchangeRequest request;
-  request.__set_job_id(job.id);
-  request.__set_sequence(job.accepted);
-  request.__set_acknowledged(job.received);
-  request.__isset.series = true;
-  const int64_t end = job.accepted + std::min(job.credit, job.offered - job.accepted);
-  int64_t next = job.accepted;
-  for (int64_t bytes = 0; next < end && bytes < kBatchBytes; ++next) {
-    bytes += spool_.bytes_of(job.indexes.at(next));
-    // A lone series is sent even so, should the node have come back with a lower limit.
-    if (bytes > most_sent_bytes_ && next > job.accepted) break;
-    request.series.push_back(deserialize<api::Series>(spool_.read(job.indexes.at(next))));
-  }
-  request.__set_end_of_input(input_has_ended_ && next == job.offered);
-  const bool has_more_to_send = next < end;
-  request.__set_max_wait_ms(has_more_to_send || waits_for_input() ? 0 : kWaitMs);
-  return request;
-}
-
-bool JobStream::receive_reply(Clock::time_point deadline) {
-  AINODE_ASSERT(connection_.has_value());
-  const Clock::time_point start = Clock::now();
-  const bool has_come = connection_->receive(deadline, [&](Connection::Stubs& stubs) {
-    const Call call = std::exchange(call_, Call::kNone);
-    if (call == Call::kHandshake) {
-      api::HandshakeReply reply;
-      stubs.forecaster.recv_handshake(reply);
-      on_handshake(reply);
-    } else if (call == Call::kOpen) {
-      api::JobStatus status;
-      stubs.forecaster.recv_open_job(status);
-      on_open(status);
-    } else if (job_) {
-      api::ExchangeReply reply;
-      stubs.forecaster.recv_exchange(reply);
-      on_exchange(*job_, std::move(reply));
-    }
-  });
-  seconds_waited_ += seconds_since(start);
-  if (!has_come && seconds_waited_ > kSilentSeconds) {
-    endpoint_.fail_unreachable(cat("silent for ", kSilentSeconds, " seconds"));
-  }
-  return has_come;
-}
-
-void JobStream::on_handshake(const api::HandshakeReply& reply) {
-  most_sent_bytes_ = (reply.__isset.max_frame_bytes ? reply.max_frame_bytes
-                                                    : api::g_ainode_constants.MAX_FRAME_BYTES) -
-                     kKiB;
-  FieldNames fields;
-  options_.write(&fields);
-  for (const std::string& name : fields.names) {
-    if (std::ranges::count(reply.capabilities, name) > 0) continue;
-    fail_invalid("the node at ", endpoint_.address.to_string(), " is version ", reply.node_version,
-                 ", which does not know ", name, "; upgrade and restart it");
-  }
-}
-
-void JobStream::on_open(const api::JobStatus& status) {
-  // Should the job have to be opened again, its rows must come from the same weights.
-  if (status.__isset.model) options_.__set_model(status.model);
-  RemoteJob& job = job_.emplace(RemoteJob{.id = status.job_id, .credit = kFirstCredit});
-  for (const int64_t index : spool_.indexes()) offer(job, index);
-  has_opened_ = true;
-}
-
-void JobStream::on_exchange(RemoteJob& job, api::ExchangeReply reply) {
-  trouble_start_.reset();
-  // A first download may have settled the revision.
-  if (reply.status.__isset.model) options_.__set_model(reply.status.model);
-  progress_ = reply.status.__isset.progress ? std::optional(reply.status.progress) : std::nullopt;
-  job_has_failed_ = reply.status.__isset.error;
-  if (job_has_failed_) throw from_wire(reply.status.error);
-
-  const auto require = [](bool holds) {
-    if (!holds) fail(ErrorCode::kInternal, "the node's reply does not match the series sent");
-  };
-  require(reply.accepted >= job.accepted && reply.accepted <= job.offered);
-  job.accepted = reply.accepted;
-  job.credit = std::max<int64_t>(reply.credit, 0);
-  for (api::SeriesResult& result : reply.results) {
-    const auto entry = job.indexes.extract(result.index);
-    require(!entry.empty() && result.index < job.accepted);
-    deliver(entry.mapped(), std::move(result));
-    ++job.received;
-    jobs_lost_in_a_row_ = 0;
-  }
-  is_done_ = reply.status.state == "completed";
-  require(!is_done_ || job.received == job.offered);
 }
 
 void JobStream::deliver(int64_t index, api::SeriesResult result) {
@@ -240,30 +54,17 @@ void JobStream::deliver(int64_t index, api::SeriesResult result) {
   results_.push_back(std::move(result));
 }
 
-void JobStream::recover(const Error& error, bool connection_is_lost) {
-  if (error.code() == ErrorCode::kUnknownJob) {
-    job_.reset();
-    if (++jobs_lost_in_a_row_ < kMostJobsLost) return;
-    endpoint_.fail_unreachable(cat("it lost the job ", kMostJobsLost, " times in a row"));
+void JobStream::refuse(int64_t index, const std::string& key, int64_t bytes) {
+  const std::string reason = cat("the series takes ", format_bytes(bytes),
+                                 ", and max_frame_size under the node's [limits] allows ",
+                                 format_bytes(most_series_bytes_), "; filter out its oldest rows");
+  if (lower_case(options_.on_error) == "fail") {
+    fail(ErrorCode::kBadSeries, "series ", key, " is too_large: ", reason);
   }
-  // Only a draining node refuses to open a job with this code.
-  const bool is_draining =
-      error.code() == ErrorCode::kUnavailable && connection_ && !job_ && call_ == Call::kNone;
-  // A job under way rides out a node that has no room for a call.
-  const bool is_full = error.code() == ErrorCode::kResourceExhausted && job_ && !job_has_failed_;
-  if (!connection_is_lost && !is_draining && !is_full) throw error;
-
-  // A mistyped address should fail at once, but a restart in mid-call be ridden out.
-  double patience = has_opened_ ? kPatienceSeconds : 0;
-  if (endpoint_.is_own || is_full) patience = kLongPatienceSeconds;
-  if (!trouble_start_) trouble_start_ = Clock::now();
-  if (seconds_since(*trouble_start_) >= patience) {
-    if (!connection_is_lost) throw error;
-    endpoint_.fail_unreachable(error.what());
-  }
-  connection_.reset();
-  call_ = Call::kNone;
-  next_attempt_ = seconds_from_now(kRetrySeconds);
+  api::SeriesResult result;
+  result.__set_status("too_large");
+  result.__set_message(reason);
+  deliver(index, std::move(result));
 }
 
 }  // namespace ainode

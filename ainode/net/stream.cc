@@ -2,7 +2,6 @@
 
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
-#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -96,10 +95,12 @@ size_t Stream::read_some(std::span<char> out, Clock::time_point deadline) {
     // First, since a peer that has refused us may have closed its side too.
     if (const size_t bytes = tls_ ? receive_decrypted(*tls_, out) : receive(out)) return bytes;
     send_what_fits();
-    if (!wait_for_socket(socket_.get(), outgoing_.empty() ? POLLIN : POLLIN | POLLOUT, deadline)) {
-      return 0;
-    }
+    if (!wait_for_socket(socket_.get(), awaited().events, deadline)) return 0;
   }
+}
+
+pollfd Stream::awaited() const {
+  return {.fd = socket_.get(), .events = static_cast<int16_t>(outgoing_.empty() ? POLLIN : POLLIN | POLLOUT)};
 }
 
 bool Stream::has_hung_up(Clock::time_point deadline) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <poll.h>
+
 #include <optional>
 #include <span>
 #include <string>
@@ -37,6 +39,8 @@ class Stream {
   void flush(double patience_seconds);
   // Also sends what is queued. Returns 0 if nothing has come by `deadline`.
   size_t read_some(std::span<char> out, Clock::time_point deadline);
+  // What `read_some` waits for, once it has returned 0.
+  pollfd awaited() const;
 
   bool has_hung_up(Clock::time_point deadline = {}) const;
   // From any thread: what waits on the stream fails at once.

@@ -56,7 +56,12 @@ TlsContext::TlsContext()
 
 TlsContext TlsContext::for_server(const std::string& certificate, const std::string& key) {
   TlsContext tls;
-  auto* const context = tls.context_.get();
+  tls.present(certificate, key);
+  return tls;
+}
+
+void TlsContext::present(const std::string& certificate, const std::string& key) {
+  auto* const context = context_.get();
   // An encrypted key must fail, not ask on the terminal.
   AINODE_SSL(SSL_CTX_set_default_passwd_cb)(context, [](char*, int, int, void*) { return 0; });
   if (AINODE_SSL(SSL_CTX_use_certificate_chain_file)(context, certificate.c_str()) != 1) {
@@ -68,16 +73,15 @@ TlsContext TlsContext::for_server(const std::string& certificate, const std::str
     fail_invalid("cannot use the key ", key, " (", take_reason(),
                  "); give the certificate's own, as a PEM file with no password");
   }
-  return tls;
 }
 
-TlsContext TlsContext::for_client(const std::string& authorities) {
+TlsContext TlsContext::for_client(const std::string& authorities, std::string_view setting) {
   TlsContext tls;
   auto* const context = tls.context_.get();
   AINODE_SSL(SSL_CTX_set_verify)(context, SSL_VERIFY_PEER, nullptr);
   if (AINODE_SSL(SSL_CTX_load_verify_locations)(context, authorities.c_str(), nullptr) != 1) {
     fail_invalid("cannot read certificate authorities from '", authorities, "' (", take_reason(),
-                 "); set AINODE_CA_FILE to a PEM file");
+                 "); set ", setting, " to a PEM file");
   }
   return tls;
 }
@@ -113,12 +117,10 @@ void TlsSession::check(int result) const {
   if (result > 0 || AINODE_SSL(SSL_get_error)(ssl_.get(), result) == SSL_ERROR_WANT_READ) return;
   const std::string reason = take_reason();
   if (const auto verdict = AINODE_SSL(SSL_get_verify_result)(ssl_.get()); verdict != X509_V_OK) {
-    fail(ErrorCode::kUnauthenticated, "the node's certificate is refused (",
-         AINODE_SSL(X509_verify_cert_error_string)(verdict),
-         "); use a host name that it has, and set AINODE_CA_FILE to its authority");
+    const std::string fault = cat("certificate is refused (", AINODE_SSL(X509_verify_cert_error_string)(verdict), ")");
+    throw TlsFailure(cat("the node's ", fault, "; use a host name that it has, and set AINODE_CA_FILE to its authority"), "its " + fault);
   }
-  fail(ErrorCode::kUnauthenticated, "TLS failed (", reason,
-       "); a tls:// address needs a node with [tls] in its config");
+  throw TlsFailure(cat("TLS failed (", reason, "); a tls:// address needs a node with [tls] in its config"), reason);
 }
 
 void TlsSession::take_from_peer(std::string_view bytes) {

@@ -5,11 +5,24 @@
 #include <string>
 #include <string_view>
 
+#include "ainode/base/error.h"
+
 struct ssl_ctx_st;
 struct ssl_st;
 
 // TLS 1.2 or later. Failures throw an Error.
 namespace ainode {
+
+// Its message is for a client of a node. One of another server words its own from the cause.
+class TlsFailure : public Error {
+ public:
+  TlsFailure(const std::string& message, const std::string& cause)
+      : Error(ErrorCode::kUnauthenticated, message), cause_(code(), cause) {}
+  const char* cause() const { return cause_.what(); }
+
+ private:
+  Error cause_;
+};
 
 // One connection's encryption. It touches no socket: bytes go in and bytes come out.
 class TlsSession {
@@ -32,8 +45,10 @@ class TlsContext {
  public:
   // Both are PEM files.
   static TlsContext for_server(const std::string& certificate, const std::string& key);
-  // Trusts the authorities in that PEM file.
-  static TlsContext for_client(const std::string& authorities);
+  // Trusts the authorities in that PEM file, which the user names in `setting`.
+  static TlsContext for_client(const std::string& authorities, std::string_view setting);
+  // Shows that certificate to a peer that asks.
+  void present(const std::string& certificate, const std::string& key);
 
   TlsSession accept() const;
   // The peer's certificate must name `host`.

@@ -1,5 +1,5 @@
 ainode_library(service
-  SOURCES auth.cc convert.cc handlers.cc metrics.cc monitor.cc server.cc session.cc
-  USES jobs net
+  SOURCES announcement.cc auth.cc convert.cc handlers.cc metrics.cc monitor.cc server.cc session.cc
+  USES cluster jobs net
   PUBLIC ainode_api external::thrift
   PRIVATE external::prometheus)

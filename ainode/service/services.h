@@ -20,6 +20,8 @@ struct Services {
   std::function<void()> on_stop;
   // Nothing unless the node serves IoTDB.
   std::function<std::optional<std::string>()> describe_iotdb;
+  // Likewise, unless it is in a cluster.
+  std::function<std::optional<std::string>()> describe_cluster;
 };
 
 }  // namespace ainode

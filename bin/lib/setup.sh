@@ -186,6 +186,14 @@ product_is_current() {
       -newer "$build/.built" -print -quit) ]]
 }
 
+# Exports AINODE_TEST_ETCD, the folder of the etcd that tests and benchmarks start.
+prepare_test_etcd() {
+  local folder
+  folder=$(folder_for etcd "$root/conf/environment-etcd.yml")
+  install_once "$folder" create_environment "$root/conf/environment-etcd.yml"
+  export AINODE_TEST_ETCD=$folder/bin
+}
+
 # One at a time, since a worker takes every core.
 run_tests() { # PRESET CTEST_ARGUMENT...
   AINODE_SHARED=$shared "$toolchain/bin/ctest" --test-dir "$root/build/$1" --output-on-failure \

@@ -68,7 +68,7 @@ TEST(Config, TheShippedFileNamesEveryKey) {
   const std::string shipped = read_file(source_file("conf/ainode.toml"));
   const std::string printed = format_config(parse(
       "[node]\nmetrics_listen = 'localhost:9'\nlog_file = 'x'\n[[pool]]\nmodel "
-      "= 'chronos-2'\nmax_step_tokens = 9\n[iotdb]\nseed_config_node = 'h:1'\nmodels_dir = 'x'"));
+      "= 'chronos-2'\nmax_step_tokens = 9\n[iotdb]\nseed_config_node = 'h:1'\nmodels_dir = 'x'\n[cluster]\netcd = 'h:1'"));
   for (const std::string_view line : split(printed, '\n')) {
     EXPECT_THAT(shipped, HasSubstr(line.substr(0, line.find('='))));
   }
@@ -171,6 +171,13 @@ TEST(Config, ErrorsGiveTheLineAndTheCause) {
            {pool + "precision = 'half'", 3, "precision is 'half'"},
            {"[node]\nmetrics_listen = '[::]:9'", 2, "set token and admin_token under [auth]"},
            {"[node]\nlisten = 'tls://localhost:9'", 2, "[tls] is what turns TLS on"},
+           {"[cluster]", 1, "[cluster] needs etcd"},
+           {"[cluster]\netcd = 'http://a:1'", 2, "write host:port"},
+           {"[cluster]\netcd = 'a:1'\nname = 'a/b'", 3, "not a cluster's name"},
+           {"[cluster]\netcd = 'a:1'\nuser = 'a'", 3, "both user and password"},
+           {"[cluster]\netcd = 'a:1'\nca_file = 'a.crt'", 2, "tls://host:port"},
+           {"[cluster]\netcd = 'tls://a:1'\nca_file = 'a.crt'", 3, "a.crt"},
+           {"[cluster]\netcd = 'a:1'\nadvertise = '0.0.0.0:9'", 3, "no client can reach"},
            {"[auth]\ntoken = 'aaaaaaaa12345678'", 1, "[auth] needs admin_token"},
            {"[tls]\ncertificate = 'a.crt'", 1, "needs both certificate and key"},
            {"[tls]\ncertificate = 'a.crt'\nkey = 'a.key'", 2, "a.crt (No such file"},

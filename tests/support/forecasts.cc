@@ -6,17 +6,17 @@ namespace ainode::test {
 
 Results run(const Endpoint& endpoint, const api::JobOptions& options,
             const std::vector<api::Series>& series, std::function<void()> midway) {
-  JobStream stream(endpoint, options);
-  for (const api::Series& one : series) stream.add(one);
-  stream.end_input();
+  const std::unique_ptr<JobStream> stream = JobStream::open(endpoint, options);
+  for (const api::Series& one : series) stream->add(one);
+  stream->end_input();
   Results results(series.size());
-  while (!stream.is_done()) {
-    const Results more = stream.poll(seconds_from_now(0.01));
+  while (!stream->is_done()) {
+    const Results more = stream->poll(seconds_from_now(0.01));
     for (const api::SeriesResult& result : more) {
       EXPECT_EQ(results.at(result.index).status, "") << "answered twice";
       results.at(result.index) = result;
     }
-    if (midway && !more.empty() && !stream.is_done()) std::exchange(midway, {})();
+    if (midway && !more.empty() && !stream->is_done()) std::exchange(midway, {})();
   }
   EXPECT_FALSE(midway);
   return results;
@@ -48,11 +48,11 @@ BackgroundJob::BackgroundJob(const Endpoint& endpoint, const api::JobOptions& op
                              const std::vector<api::Series>& series)
     : thread_([=, this](const std::stop_token& stop) {
         const std::string error = error_of([&] {
-          JobStream stream(endpoint, options);
-          for (const api::Series& one : series) stream.add(one);
-          stream.end_input();
-          while (!stream.is_done() && !stop.stop_requested()) {
-            answered_ += std::ssize(stream.poll(seconds_from_now(0.01)));
+          const std::unique_ptr<JobStream> stream = JobStream::open(endpoint, options);
+          for (const api::Series& one : series) stream->add(one);
+          stream->end_input();
+          while (!stream->is_done() && !stop.stop_requested()) {
+            answered_ += std::ssize(stream->poll(seconds_from_now(0.01)));
           }
         });
         ended_.set_value(error);

@@ -23,7 +23,7 @@ Listing listing_named(std::string_view name) {
             [](const Endpoint& node) { return rows_of(list_models(node)); }};
   }
   return {row_of(api::PoolStatus()),
-          [](const Endpoint& node) { return rows_of(node_status(node).pools); }};
+          [](const Endpoint& node) { return rows_of(list_pools(node)); }};
 }
 
 struct Scan {

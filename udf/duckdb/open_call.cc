@@ -97,7 +97,8 @@ JobStream& OpenCall::stream() {
   if (options.time_type == "timestamptz" && !options.__isset.timezone) {
     options.__set_timezone(connection_zone_);
   }
-  return stream_.emplace(Endpoint::from_environment(), std::move(options), start_);
+  stream_ = JobStream::open(Endpoint::from_environment(), std::move(options), start_);
+  return *stream_;
 }
 
 void OpenCall::submit(const Column& keys, const Column& rows, idx_t count, int64_t* indexes) {

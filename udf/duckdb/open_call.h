@@ -1,7 +1,7 @@
 #pragma once
 
+#include <memory>
 #include <mutex>
-#include <optional>
 
 #include "ainode/client/job_stream.h"
 #include "ainode/client/progress_bar.h"
@@ -48,7 +48,7 @@ class OpenCall {
   std::mutex mutex_;
   // Guarded by mutex_.
   const TimeColumnType* time_type_ = nullptr;
-  std::optional<JobStream> stream_;
+  std::unique_ptr<JobStream> stream_;
   bool has_polled_ = false;
   ProgressBar progress_bar_;
 };

@@ -11,10 +11,11 @@
 static char* address;
 static char* token;
 static char* ca_file;
+static AinodeEtcdAccess etcd;
 static char* default_model;
 static double timeout_seconds;
 
-// PostgreSQL knows that the token is a secret only in a process that has loaded the library.
+// PostgreSQL knows that a setting is a secret only in a process that has loaded the library.
 static bool is_preloaded;
 
 static bool check_address(char** value, void** extra, GucSource source) {
@@ -23,22 +24,35 @@ static bool check_address(char** value, void** extra, GucSource source) {
   return false;
 }
 
-static bool check_token(char** value, void** extra, GucSource source) {
+static void warn_if_exposed(const char* name, const char* value, GucSource source) {
   // That is how ALTER ROLE, ALTER DATABASE and ALTER FUNCTION ask, whose catalogs are public.
   const bool is_in_catalog = source == PGC_S_TEST;
-  if (**value != '\0' && (is_in_catalog || (source == PGC_S_FILE && !is_preloaded))) {
+  if (*value != '\0' && (is_in_catalog || (source == PGC_S_FILE && !is_preloaded))) {
     ereport(IsTransactionState() && superuser() ? WARNING : LOG,
-            errmsg("ainode: every role can read an ainode.token that is set this way"),
+            errmsg("ainode: every role can read an %s that is set this way", name),
             errhint("Set it in postgresql.conf, with ainode in shared_preload_libraries."));
   }
+}
+
+static bool check_token(char** value, void** extra, GucSource source) {
+  warn_if_exposed("ainode.token", *value, source);
   return true;
+}
+
+static bool check_password(char** value, void** extra, GucSource source) {
+  warn_if_exposed("ainode.etcd_password", *value, source);
+  return true;
+}
+
+static void define_for_superusers(const char* name, const char* description, char** value) {
+  DefineCustomStringVariable(name, description, NULL, value, "", PGC_SUSET, 0, NULL, NULL, NULL);
 }
 
 void define_settings(void) {
   is_preloaded = process_shared_preload_libraries_in_progress;
   // Whoever sets these makes the server connect to any host, or read any file.
   DefineCustomStringVariable("ainode.address", "Where the forecasting node listens.",
-                             "host:port, tls://host:port or unix:PATH.", &address,
+                             "host:port, tls://host:port, unix:PATH or etcd://host:port/cluster.", &address,
                              "127.0.0.1:10811", PGC_SUSET, 0, check_address, NULL, NULL);
   DefineCustomStringVariable("ainode.token", "A token from the node's [auth].", NULL, &token, "",
                              PGC_SUSET, GUC_SUPERUSER_ONLY | GUC_NO_SHOW_ALL, check_token, NULL,
@@ -46,6 +60,12 @@ void define_settings(void) {
   DefineCustomStringVariable("ainode.ca_file", "The authorities to trust under TLS, as a PEM file.",
                              "If empty, the system's.", &ca_file, "", PGC_SUSET, 0, NULL, NULL,
                              NULL);
+  define_for_superusers("ainode.etcd_user", "For an etcd with a login.", &etcd.user);
+  DefineCustomStringVariable("ainode.etcd_password", "That user's password.", NULL, &etcd.password, "",
+                             PGC_SUSET, GUC_SUPERUSER_ONLY | GUC_NO_SHOW_ALL, check_password, NULL, NULL);
+  define_for_superusers("ainode.etcd_ca_file", "The authority of etcd's certificate.", &etcd.ca_file);
+  define_for_superusers("ainode.etcd_certificate", "For an etcd that checks its clients.", &etcd.certificate);
+  define_for_superusers("ainode.etcd_key", "That certificate's key.", &etcd.key);
 
   DefineCustomStringVariable("ainode.default_model", "The model of a call that names none.",
                              "If empty, the node's default.", &default_model, "", PGC_USERSET, 0,
@@ -74,6 +94,7 @@ static bool is_interrupted(void) {
 AinodeSettings current_settings(void) {
   return (AinodeSettings){
       .address = address,
+      .etcd = etcd,
       .token = token,
       .ca_file = ca_file,
       .default_model = default_model,

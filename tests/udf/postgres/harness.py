@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 import tempfile
@@ -13,6 +12,7 @@ from pathlib import Path
 
 import psycopg
 
+from etcd_server import free_address
 from postgres_server import running_postgres
 
 AINODE = sys.argv.pop(1)
@@ -21,8 +21,7 @@ SMALL_MODEL = "chronos-bolt-tiny"
 
 class Node:
     def __init__(self, home, config):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.address = f"127.0.0.1:{free.getsockname()[1]}"
+        self.address = free_address()
         self.home = Path(home)
         self.environment = os.environ | {"AINODE_HOME": home, "AINODE_ADDRESS": ""}
         (self.home / "ainode.toml").write_text(

@@ -25,7 +25,7 @@ std::list<AinodeCall>& open_calls() {
 AinodeError ainode_last_error() { return ainode::postgres::last_error(); }
 
 bool ainode_check_address(const char* address) {
-  return guarded([&] { ainode::Address::parse(address); });
+  return guarded([&] { ainode::Endpoint::at(address); });
 }
 
 bool ainode_list(const char* name, const AinodeSettings* settings, bool sees_all,

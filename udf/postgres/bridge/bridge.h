@@ -24,8 +24,18 @@ typedef struct {
 // Valid until the next failure.
 AinodeError ainode_last_error(void);
 
+// Each may be empty.
+typedef struct {
+  char* user;
+  char* password;
+  char* ca_file;
+  char* certificate;
+  char* key;
+} AinodeEtcdAccess;
+
 typedef struct {
   const char* address;
+  AinodeEtcdAccess etcd;
   // Each of these three may be empty.
   const char* token;
   const char* ca_file;

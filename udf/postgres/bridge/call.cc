@@ -113,7 +113,7 @@ void Call::start(const AinodeSettings& settings, const AinodeTimeType& time_type
   if (!options.__isset.timeout && settings.timeout_seconds > 0) {
     options.__set_timeout(settings.timeout_seconds);
   }
-  stream_ = std::make_unique<JobStream>(endpoint_of(settings), std::move(options), start_);
+  stream_ = JobStream::open(endpoint_of(settings), std::move(options), start_);
 }
 
 SeriesBuilder& Call::series() {

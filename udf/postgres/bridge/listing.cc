@@ -49,7 +49,7 @@ Listing::Listing(std::string_view name, const AinodeSettings& settings, bool see
   if (name == "models") {
     fill(list_models(node));
   } else if (name == "pools") {
-    fill(node_status(node).pools);
+    fill(list_pools(node));
   } else {
     std::vector<api::JobStatus> jobs = list_jobs(node);
     std::erase_if(jobs, [&](const auto& job) { return !sees_all && job.owner != settings.owner; });

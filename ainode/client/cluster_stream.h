@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+
+#include "ainode/client/node_stream.h"
+#include "ainode/cluster/directory.h"
+#include "ainode/cluster/weights_choice.h"
+
+namespace ainode {
+
+// A JobStream to a cluster. It keeps every series itself, and hands each node a few at a time
+// through a lane, so that it can give a failed node's series to another.
+class ClusterStream final : public JobStream {
+ public:
+  // `endpoint` has what the nodes ask of their clients.
+  ClusterStream(const cluster::Options& where, Endpoint endpoint, api::JobOptions options, Clock::time_point start);
+  ~ClusterStream() override;
+
+ private:
+  struct Lane {
+    std::unique_ptr<NodeStream> stream;
+    // For each unanswered series, by its index in the lane, the caller's.
+    std::map<int64_t, int64_t> indexes;
+    // While it waits for input, it only keeps its lease.
+    Clock::time_point next_idle_poll;
+  };
+
+  void on_added(int64_t index) override { router_.add(index); }
+  bool advance(Clock::time_point deadline) override;
+
+  double now_seconds() const { return seconds_since(start_); }
+  void on_view(const cluster::View& view);
+  Lane& lane_to(const std::string& address);
+  void hand_out();
+  // False once the lane is finished, or has failed.
+  bool poll_lane(const std::string& address, Lane& lane);
+  void check_for_the_end();
+  void wait(Clock::time_point deadline) const;
+
+  const std::string name_;
+  Endpoint endpoint_;
+  cluster::Directory directory_;
+  cluster::WeightsChoice weights_;
+  cluster::Router router_;
+  std::map<std::string, Lane> lanes_;
+
+  bool has_view_ = false;
+  bool has_joining_nodes_ = false;
+  bool has_been_answered_ = false;
+  // Both are of the time since the last answer.
+  std::optional<Error> failure_;
+  std::optional<Clock::time_point> trouble_start_;
+  std::optional<Clock::time_point> all_answered_at_;
+};
+
+}  // namespace ainode

@@ -1,0 +1,84 @@
+#include "ainode/cluster/announcer.h"
+
+#include <condition_variable>
+
+#include "ainode/base/log.h"
+
+namespace ainode::cluster {
+
+void Announcer::stop() {
+  thread_ = {};
+  if (lease_.empty()) return;
+  try {
+    etcd_.revoke_lease(lease_);
+    etcd_.reply_by(seconds_from_now(1));
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the lease runs out.
+  }
+}
+
+std::string Announcer::status() const {
+  const std::scoped_lock lock(mutex_);
+  return cat(membership_.cluster.to_string(), " it is ", status_);
+}
+
+void Announcer::run(const std::stop_token& ending) {
+  std::condition_variable_any sleeper;
+  while (!ending.stop_requested()) {
+    try {
+      announce(ending);
+    } catch (const std::exception& error) {
+      if (ending.stop_requested()) return;
+      // Writing the record under a new lease is right whatever has become of the old one.
+      lease_.clear();
+      report(cat("cut off: ", error.what()), true);
+    }
+    std::unique_lock lock(mutex_);
+    sleeper.wait_for(lock, ending, Milliseconds(500), [] { return false; });
+  }
+}
+
+void Announcer::announce(const std::stop_token& ending) {
+  const NodeRecord node = describe_();
+  if (lease_.empty() || Clock::now() >= next_renewal_) {
+    next_renewal_ = seconds_from_now(static_cast<double>(membership_.lease_seconds) / 3);
+    if (!lease_.empty()) {
+      etcd_.renew_lease(lease_);
+      lease_ = await(ending).lease;
+    }
+    if (lease_.empty()) {
+      etcd_.grant_lease(membership_.lease_seconds);
+      lease_ = await(ending).lease;
+      written_.clear();
+    }
+  }
+  // A record without one would never go.
+  if (lease_.empty()) fail(ErrorCode::kUnavailable, "etcd grants no lease");
+  std::string record = format_record(node);
+  if (record == written_) return;
+  const std::string address = membership_.advertise.to_string();
+  etcd_.put(membership_.cluster.key_prefix() + address, record, lease_);
+  await(ending);
+  written_ = std::move(record);
+  report(cat(node.state, " as ", address), false);
+}
+
+Etcd::Reply Announcer::await(const std::stop_token& ending) {
+  while (!ending.stop_requested()) {
+    if (std::optional<Etcd::Reply> reply = etcd_.reply_by(seconds_from_now(0.1))) return *reply;
+  }
+  fail(ErrorCode::kCancelled, "the node was stopped");
+}
+
+void Announcer::report(std::string status, bool is_trouble) {
+  const std::scoped_lock lock(mutex_);
+  if (status == status_) return;
+  status_ = std::move(status);
+  const std::string line = cat("in ", membership_.cluster.to_string(), " the node is ", status_);
+  if (is_trouble) {
+    AINODE_LOG(WARNING) << line;
+  } else {
+    AINODE_LOG(INFO) << line;
+  }
+}
+
+}  // namespace ainode::cluster

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "ainode/cluster/etcd.h"
+#include "ainode/cluster/record.h"
+
+namespace ainode::cluster {
+
+struct View {
+  // By address.
+  std::vector<NodeRecord> nodes;
+  // For each record that was skipped, its key and what is wrong with it.
+  std::vector<std::string> malformed;
+};
+
+// A cluster's nodes, read from etcd every second. While etcd is down it keeps the last view that
+// this process has had.
+class Directory {
+ public:
+  explicit Directory(Options options) : etcd_(std::move(options)) {}
+
+  // Returns a view when there is a new one. Throws an Error only in place of the first.
+  std::optional<View> poll(Clock::time_point deadline);
+  pollfd awaited() const { return is_reading_ ? etcd_.awaited() : pollfd{.fd = -1}; }
+
+ private:
+  Etcd etcd_;
+  bool has_view_ = false;
+  bool is_reading_ = false;
+  Clock::time_point next_read_;
+};
+
+}  // namespace ainode::cluster

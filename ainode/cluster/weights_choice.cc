@@ -1,0 +1,78 @@
+#include "ainode/cluster/weights_choice.h"
+
+#include <algorithm>
+
+#include "ainode/base/error.h"
+
+namespace ainode::cluster {
+namespace {
+
+struct Offer {
+  const NodeRecord* node;
+  const ModelRecord* model;
+};
+
+std::vector<Offer> online_offers(std::span<const NodeRecord> nodes) {
+  std::vector<Offer> offers;
+  for (const NodeRecord& node : nodes) {
+    if (!node.is_online()) continue;
+    for (const ModelRecord& model : node.models) offers.push_back({&node, &model});
+  }
+  return offers;
+}
+
+// The first of those that are like the most others.
+template <typename Item>
+const Item& commonest(const std::vector<Item>& items, const auto& are_alike) {
+  return *std::ranges::max_element(items, {}, [&](const Item& one) {
+    return std::ranges::count_if(items, [&](const Item& other) { return are_alike(one, other); });
+  });
+}
+
+std::string commonest_default(std::span<const NodeRecord> nodes) {
+  std::vector<std::string> defaults;
+  for (const NodeRecord& node : nodes) {
+    if (node.is_online()) defaults.push_back(node.default_model);
+  }
+  return commonest(defaults, std::equal_to());
+}
+
+[[noreturn]] void fail_unknown(const std::string& name, const std::vector<Offer>& offers) {
+  const bool has_revision = name.find('@') != std::string::npos;
+  std::vector<std::string> known;
+  known.reserve(offers.size());
+  for (const Offer& offer : offers) known.push_back(has_revision ? offer.model->label() : offer.model->id);
+  fail(ErrorCode::kUnknownModel, "no online node has the model '", shorten(name, 200), "', and the nearest is '",
+       nearest_name(shorten(name, 200), {known.begin(), known.end()}), "'; run `ainode model add` on each node that should have it");
+}
+
+}  // namespace
+
+Router::Speeds WeightsChoice::nodes_among(std::span<const NodeRecord> nodes) {
+  const std::vector<Offer> offers = online_offers(nodes);
+  if (offers.empty()) return {};
+  if (model_.empty()) model_ = commonest_default(nodes);
+
+  if (!chosen_) {
+    std::vector<Offer> named = offers;
+    std::erase_if(named, [&](const Offer& offer) {
+      return offer.model->id != split(model_, '@').front() || !offer.model->label().starts_with(model_);
+    });
+    if (named.empty() && !was_known_) fail_unknown(model_, offers);
+    if (named.empty()) return {};
+    was_known_ = true;
+    const std::string first = named.front().node->address;
+    std::erase_if(named, [](const Offer& offer) { return !offer.model->can_run(); });
+    if (named.empty()) return {{first, 0}};
+    chosen_ = *commonest(named, [](const Offer& one, const Offer& other) { return one.model->agrees_with(*other.model); }).model;
+    model_ = chosen_->label();
+  }
+
+  Router::Speeds speeds;
+  for (const auto& [node, model] : offers) {
+    if (model->can_run() && model->agrees_with(*chosen_)) speeds[node->address] = model->tokens_per_second;
+  }
+  return speeds;
+}
+
+}  // namespace ainode::cluster

@@ -1,0 +1,72 @@
+"""Forecasts a DuckDB table on one node with one core, on a cluster of two, and on a split pool."""
+
+import argparse
+import json
+import os
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+from duckdb_host import DuckDbHost
+from etcd_server import free_address, running_etcd
+from node import serving_node
+from workloads import describe_machine, load_workloads
+
+COLUMNS = "{:<10}{:>7}{:>16}{:>24}{:>24}"
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench/cluster", description=__doc__)
+    parser.add_argument("--ainode", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--data", type=Path, help="holds m4_hourly.csv.gz and m4_weekly.csv.gz")
+    parser.add_argument("--model", default="chronos-2")
+    parser.add_argument("--series", type=int, default=200, help="at most this many in a query")
+    parser.add_argument("--rounds", type=int, default=3, help="each side's best round counts")
+    arguments = parser.parse_args()
+    if not (arguments.data / "m4_hourly.csv.gz").exists():
+        parser.error(f"{arguments.data} has no m4_hourly.csv.gz (columns id, ts, y); give --data")
+    if min(arguments.rounds, arguments.series) < 1:
+        parser.error("--rounds and --series must be at least 1")
+    if len(os.sched_getaffinity(0)) < 2:
+        parser.error("it needs two cores")
+    return arguments
+
+
+def start_sides(stack: ExitStack, ainode: Path, model: str) -> list[DuckDbHost]:
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    devices = [f"[[device]]\nname = 'cpu:{core}'\ncores = '{core}'\n" for core in cores]
+    pool = f"[[pool]]\nmodel = '{model}'\n"
+    etcd = stack.enter_context(running_etcd())
+    configs = [f"{device}{pool}[cluster]\netcd = '{etcd}'\n" for device in devices]
+    configs.append(f"{''.join(devices)}{pool}shard_across = {[f'cpu:{core}' for core in cores]}\n")
+    nodes = []
+    # One at a time, so that no warm-up disturbs another.
+    for config in configs:
+        nodes.append(stack.enter_context(serving_node(ainode, model, free_address(), config)))
+        nodes[-1].command("model", "load", model)
+    first, _, split = nodes
+    while [n["state"] for n in json.loads(first.command("cluster", "--json"))] != 2 * ["online"]:
+        time.sleep(0.1)
+    return [
+        DuckDbHost(first, model),
+        DuckDbHost(first, model, f"etcd://{etcd}/main"),
+        DuckDbHost(split, model),
+    ]
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    print(f"{arguments.model} on {describe_machine()}, in series a second\n")
+    print(COLUMNS.format("workload", "series", "one node", "two nodes", "one split pool"))
+    with ExitStack() as stack:
+        sides = start_sides(stack, arguments.ainode, arguments.model)
+        for workload in load_workloads(arguments.data, arguments.series):
+            turns = [[side.run(workload).seconds for side in sides] for _ in range(arguments.rounds)]
+            count = len(workload.series)
+            one, *others = (count / min(seconds) for seconds in zip(*turns, strict=True))
+            ratios = [f"{rate:.1f} ({rate / one:.2f}x)" for rate in others]
+            print(COLUMNS.format(workload.name, count, f"{one:.1f}", *ratios), flush=True)
+
+
+if __name__ == "__main__":
+    main()

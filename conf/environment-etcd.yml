@@ -1,0 +1,5 @@
+# The server that the tests and benchmarks start.
+channels:
+  - conda-forge
+dependencies:
+  - etcd=3

@@ -1,0 +1,56 @@
+"""A cluster as `ainode.address`."""
+
+import os
+import subprocess
+import tempfile
+import unittest
+
+from etcd_server import running_etcd
+from harness import Node, PostgresTest, main, wait_until
+
+COUNT = """SELECT count(*), count(DISTINCT k) FROM ainode.forecast_rows(
+  'SELECT k, t, sin(t + k) AS y FROM generate_series(1, 3000) k, generate_series(1, 20) t',
+  't', 'y', id_cols => ARRAY['k'], horizon => 2, model => 'naive') AS r(k int)"""
+
+
+@unittest.skipUnless("AINODE_TEST_ETCD" in os.environ, "needs the etcd that bin/test installs")
+class Cluster(PostgresTest):
+    models = ()
+
+    @classmethod
+    def node_config(cls):
+        cls.etcd = cls.enterClassContext(running_etcd())
+        for command in ["user add root:a-secret", "user grant-role root root", "auth enable"]:
+            etcdctl = [os.environ["AINODE_TEST_ETCD"] + "/etcdctl", f"--endpoints={cls.etcd}"]
+            subprocess.run([*etcdctl, *command.split()], check=True)
+        cls.config = f'[cluster]\netcd = "{cls.etcd}"\nuser = "root"\npassword = "a-secret"\n'
+        return cls.config
+
+    @classmethod
+    def server_settings(cls):
+        return {
+            "ainode.address": f"etcd://{cls.etcd}/main",
+            "ainode.etcd_user": "root",
+            "ainode.etcd_password": "a-secret",
+        }
+
+    def test_a_query_is_spread_over_the_nodes(self):
+        other = Node(self.enterContext(tempfile.TemporaryDirectory()), self.config)
+        other.start()
+        self.addCleanup(other.kill)
+        wait_until(lambda: [node["state"] for node in other.list("cluster")] == 2 * ["online"])
+        self.assertEqual(self.rows(COUNT), [(6000, 3000)])
+        shares = [sum(job["answered"] for job in n.list("job", "list")) for n in (self.node, other)]
+        self.assertEqual(sum(shares), 3000)
+        self.assertNotIn(0, shares)
+        self.assertEqual(self.value("SELECT sum(answered) FROM ainode.jobs()"), 3000)
+
+    def test_errors_name_the_settings(self):
+        self.db.execute("SET ainode.etcd_password = 'wrong'")
+        with self.fails("28000", "authentication failed", "ainode.etcd_password"):
+            self.rows(COUNT)
+        with self.fails("22023", "ainode.address", "etcd://host:port/NAME"):
+            self.db.execute("SET ainode.address = 'etcd://127.0.0.1:1'")
+
+
+main()
