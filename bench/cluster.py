@@ -61,7 +61,9 @@ def main() -> None:
     with ExitStack() as stack:
         sides = start_sides(stack, arguments.ainode, arguments.model)
         for workload in load_workloads(arguments.data, arguments.series):
-            turns = [[side.run(workload).seconds for side in sides] for _ in range(arguments.rounds)]
+            turns = [
+                [side.run(workload).seconds for side in sides] for _ in range(arguments.rounds)
+            ]
             count = len(workload.series)
             one, *others = (count / min(seconds) for seconds in zip(*turns, strict=True))
             ratios = [f"{rate:.1f} ({rate / one:.2f}x)" for rate in others]

@@ -13,10 +13,14 @@ namespace {
 
 cluster::Options cluster_to_show(const std::optional<std::string>& config_path) {
   if (!config_path) {
-    if (const std::optional<cluster::Options> named = Endpoint::from_environment().cluster) return *named;
+    if (const std::optional<cluster::Options> named = Endpoint::from_environment().cluster)
+      return *named;
   }
-  if (const std::optional<cluster::Membership> own = load_config(config_path).cluster) return own->cluster;
-  fail_invalid("no cluster is named; set AINODE_ADDRESS=etcd://host:port/NAME, or give a --config that has [cluster]");
+  if (const std::optional<cluster::Membership> own = load_config(config_path).cluster)
+    return own->cluster;
+  fail_invalid(
+      "no cluster is named; set AINODE_ADDRESS=etcd://host:port/NAME, or give a --config that has "
+      "[cluster]");
 }
 
 Json nodes_as_json(const cluster::View& view) {
@@ -32,9 +36,11 @@ std::string nodes_as_text(const cluster::View& view, const cluster::Options& opt
   if (view.nodes.empty()) {
     return cat(options.to_string(), " has no nodes. One joins with [cluster] in its config.\n");
   }
-  std::vector<std::vector<std::string>> rows = {{"NODE", "STATE", "VERSION", "FREE", "POOLS", "PRECISION", "DIGEST", "TOKENS/S"}};
+  std::vector<std::vector<std::string>> rows = {
+      {"NODE", "STATE", "VERSION", "FREE", "POOLS", "PRECISION", "DIGEST", "TOKENS/S"}};
   for (const cluster::NodeRecord& node : view.nodes) {
-    std::vector<std::string> start = {node.address, node.state, node.version, format_bytes(node.free_bytes)};
+    std::vector<std::string> start = {node.address, node.state, node.version,
+                                      format_bytes(node.free_bytes)};
     const auto add_row = [&](std::initializer_list<std::string> rest) {
       rows.push_back(std::exchange(start, std::vector<std::string>(start.size())));
       rows.back().insert(rows.back().end(), rest);
@@ -54,7 +60,8 @@ std::string nodes_as_text(const cluster::View& view, const cluster::Options& opt
 void cluster_nodes(const std::optional<std::string>& config_path, bool wants_json) {
   const cluster::Options options = cluster_to_show(config_path);
   const cluster::View view = view_of(options);
-  for (const std::string& record : view.malformed) std::cerr << "ainode: skipped the malformed record " << record << '\n';
+  for (const std::string& record : view.malformed)
+    std::cerr << "ainode: skipped the malformed record " << record << '\n';
   std::cout << (wants_json ? format_json(nodes_as_json(view)) : nodes_as_text(view, options));
 }
 

@@ -154,7 +154,8 @@ void read_limits(const ConfigTable& file, const Machine& machine, Limits& limits
 
 Config parse_config(std::string_view text, const std::string& source, const Machine& machine) {
   const ConfigTable file = ConfigTable::parse(
-      text, source, {"node", "device", "pool", "models", "limits", "auth", "tls", "iotdb", "cluster"});
+      text, source,
+      {"node", "device", "pool", "models", "limits", "auth", "tls", "iotdb", "cluster"});
   Config config{.source = source};
   config.pools.worker.program = installed_file("libexec/ainode-worker");
   config.pools.worker.cuda_program = installed_file(kCudaWorker);

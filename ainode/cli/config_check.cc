@@ -68,19 +68,24 @@ std::string format_iotdb(const iotdb::Options& options) {
 
 std::string format_cluster(const cluster::Membership& membership) {
   const cluster::Options& options = membership.cluster;
-  const auto if_set = [](std::string_view key, const std::string& text) { return text.empty() ? "" : line(key, text); };
-  return cat("\n[cluster]\n", line("etcd", options.members_text()), line("name", options.name),
-             line("advertise", Address{membership.advertise.host, membership.advertise.port}.to_string()),
-             line("lease_seconds", membership.lease_seconds), if_set("user", options.access.user),
-             options.access.password.empty() ? "" : "# password is set\n", if_set("ca_file", options.access.ca_file),
-             if_set("certificate", options.access.certificate), if_set("key", options.access.key));
+  const auto if_set = [](std::string_view key, const std::string& text) {
+    return text.empty() ? "" : line(key, text);
+  };
+  return cat(
+      "\n[cluster]\n", line("etcd", options.members_text()), line("name", options.name),
+      line("advertise", Address{membership.advertise.host, membership.advertise.port}.to_string()),
+      line("lease_seconds", membership.lease_seconds), if_set("user", options.access.user),
+      options.access.password.empty() ? "" : "# password is set\n",
+      if_set("ca_file", options.access.ca_file), if_set("certificate", options.access.certificate),
+      if_set("key", options.access.key));
 }
 
 }  // namespace
 
 std::string format_config(const Config& config) {
-  std::string text = cat(format_node(config), "\n[models]\n", line("add_from", config.models.add_from),
-                         format_limits(config.jobs.limits));
+  std::string text =
+      cat(format_node(config), "\n[models]\n", line("add_from", config.models.add_from),
+          format_limits(config.jobs.limits));
   if (config.auth.is_on()) text += "\n[auth]\n# token and admin_token are set\n";
   if (config.tls.context)
     text +=
@@ -93,7 +98,9 @@ std::string format_config(const Config& config) {
                 line("cores", format_cores(device.cores)));
   }
   for (const PoolOptions& pool : config.pools.pools) {
-    text += cat("\n[[pool]]\n", line("model", pool.model), pool.is_split() ? line("shard_across", devices_in(pool.device)) : line("device", pool.device),
+    text += cat("\n[[pool]]\n", line("model", pool.model),
+                pool.is_split() ? line("shard_across", devices_in(pool.device))
+                                : line("device", pool.device),
                 line("memory", exact_size(pool.memory_bytes)), line("replicas", pool.replicas),
                 line("max_running", pool.max_running),
                 pool.max_step_tokens ? line("max_step_tokens", *pool.max_step_tokens)

@@ -6,26 +6,33 @@ namespace {
 cluster::EtcdAccess read_access(const ConfigTable& table, bool uses_tls) {
   cluster::EtcdAccess access{table.text("user").value_or(""), table.secret("password").value_or(""),
                              table.path("ca_file"), table.path("certificate"), table.path("key")};
-  if (access.user.empty() != access.password.empty()) table.reject("user", "a login needs both user and password");
+  if (access.user.empty() != access.password.empty())
+    table.reject("user", "a login needs both user and password");
   if (access.certificate.empty() != access.key.empty()) {
     table.reject("certificate", "certificate and key go together, as PEM files");
   }
   if (!uses_tls && !(access.ca_file.empty() && access.certificate.empty())) {
     table.reject("etcd", R"(ca_file and certificate are for TLS; write etcd = "tls://host:port")");
   }
-  table.parsed("ca_file", [&](const std::string&) { return TlsContext::for_client(access.ca_file, "ca_file"); });
-  table.parsed("certificate", [&](const std::string&) { return TlsContext::for_server(access.certificate, access.key); });
+  table.parsed("ca_file", [&](const std::string&) {
+    return TlsContext::for_client(access.ca_file, "ca_file");
+  });
+  table.parsed("certificate", [&](const std::string&) {
+    return TlsContext::for_server(access.certificate, access.key);
+  });
   return access;
 }
 
 Address read_advertised(const ConfigTable& table, const Config& config) {
-  if (config.listen.is_unix()) table.reject("etcd", "a node of a cluster needs a listen address of host:port");
+  if (config.listen.is_unix())
+    table.reject("etcd", "a node of a cluster needs a listen address of host:port");
   Address address = table.parsed("advertise", Address::parse).value_or(config.listen);
   if (address.is_unix() || address.uses_tls) {
     table.reject("advertise", "write advertise as host:port; [tls] is what turns TLS on");
   }
   if (address.host == "0.0.0.0" || address.host == "::") {
-    table.reject("advertise", cat("no client can reach ", address.to_string(), "; set advertise to this machine's host:port"));
+    table.reject("advertise", cat("no client can reach ", address.to_string(),
+                                  "; set advertise to this machine's host:port"));
   }
   address.uses_tls = config.tls.context.has_value();
   return address;
@@ -34,16 +41,20 @@ Address read_advertised(const ConfigTable& table, const Config& config) {
 }  // namespace
 
 void read_cluster(const ConfigTable& file, Config& config) {
-  const ConfigTable table = file.table("cluster", {"etcd", "name", "advertise", "lease_seconds", "user", "password", "ca_file", "certificate", "key"});
+  const ConfigTable table =
+      file.table("cluster", {"etcd", "name", "advertise", "lease_seconds", "user", "password",
+                             "ca_file", "certificate", "key"});
   if (!file.has("cluster")) return;
   const auto members = table.parsed("etcd", cluster::Options::parse_members);
   if (!members) table.reject("etcd", R"([cluster] needs etcd, as in etcd = "127.0.0.1:2379")");
   cluster::Membership& membership = config.cluster.emplace();
   cluster::Options& options = membership.cluster;
-  options = {members.value(), table.parsed("name", cluster::Options::parse_name).value_or(options.name),
+  options = {members.value(),
+             table.parsed("name", cluster::Options::parse_name).value_or(options.name),
              read_access(table, members->front().uses_tls), /*is_from_config=*/true};
   membership.advertise = read_advertised(table, config);
-  membership.lease_seconds = table.integer("lease_seconds", 2, 3600).value_or(membership.lease_seconds);
+  membership.lease_seconds =
+      table.integer("lease_seconds", 2, 3600).value_or(membership.lease_seconds);
 }
 
 }  // namespace ainode

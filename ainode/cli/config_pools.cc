@@ -100,18 +100,20 @@ std::vector<DeviceOptions> read_devices(const ConfigTable& file, const Machine& 
 }
 
 const DeviceOptions& find_device(const ConfigTable& table, std::string_view key,
-                                 const std::string& name, const std::vector<DeviceOptions>& devices) {
+                                 const std::string& name,
+                                 const std::vector<DeviceOptions>& devices) {
   std::vector<std::string_view> names;
   for (const DeviceOptions& device : devices) {
     if (device.name == name) return device;
     names.emplace_back(device.name);
   }
-  table.reject(key, cat("unknown device '", name, "'; the nearest is '",
-                             nearest_name(name, names), "'. Declare others under [[device]]"));
+  table.reject(key, cat("unknown device '", name, "'; the nearest is '", nearest_name(name, names),
+                        "'. Declare others under [[device]]"));
 }
 
 // In the order in which they are declared.
-std::vector<DeviceOptions> devices_of(const ConfigTable& table, std::vector<DeviceOptions> devices) {
+std::vector<DeviceOptions> devices_of(const ConfigTable& table,
+                                      std::vector<DeviceOptions> devices) {
   constexpr std::string_view kKey = "shard_across";
   if (!table.has(kKey)) {
     return {find_device(table, "device", table.text("device").value_or(devices[0].name), devices)};
@@ -125,7 +127,9 @@ std::vector<DeviceOptions> devices_of(const ConfigTable& table, std::vector<Devi
   const bool is_on_gpus = find_device(table, kKey, names[0], devices).is_gpu();
   for (const std::string& name : names) {
     if (find_device(table, kKey, name, devices).is_gpu() != is_on_gpus) {
-      table.reject(kKey, "ranks go at the pace of the slowest, so shard_across takes only GPUs or only CPUs");
+      table.reject(
+          kKey,
+          "ranks go at the pace of the slowest, so shard_across takes only GPUs or only CPUs");
     }
     if (std::ranges::count(names, name) > 1) {
       table.reject(kKey, cat("shard_across has '", name, "' twice; give each rank a device"));
@@ -145,7 +149,8 @@ Precision read_precision(const ConfigTable& table, const CatalogueEntry& model,
   const std::vector<Precision> of_model = precisions_of_family(model.traits.family);
   for (const Precision each : of_model) {
     const bool is_lowered = each != Precision::kFloat32;
-    if (is_lowered && (device.is_gpu() || is_split || std::ranges::count(machine.precisions, each) == 0))
+    if (is_lowered &&
+        (device.is_gpu() || is_split || std::ranges::count(machine.precisions, each) == 0))
       continue;
     if (name == name_of(each)) return each;
     usable.push_back(sql_text(name_of(each)));
@@ -167,7 +172,8 @@ Precision read_precision(const ConfigTable& table, const CatalogueEntry& model,
 
 PoolOptions read_pool(const ConfigTable& table, const std::vector<DeviceOptions>& devices,
                       const Machine& machine) {
-  const DeviceOptions& device = *std::ranges::min_element(devices, {}, &DeviceOptions::memory_bytes);
+  const DeviceOptions& device =
+      *std::ranges::min_element(devices, {}, &DeviceOptions::memory_bytes);
   const std::optional<CatalogueEntry> model = read_model(table, "model", machine);
   if (!model) table.reject("model", R"(a pool needs a model, as in model = "chronos-2")");
   if (model->kind == CatalogueEntry::Kind::kBaseline)
@@ -176,7 +182,8 @@ PoolOptions read_pool(const ConfigTable& table, const std::vector<DeviceOptions>
     table.reject("device", cat(model->id, " runs on a CPU only; give its pool such a device"));
   }
   if (model->kind == CatalogueEntry::Kind::kClassical && devices.size() > 1) {
-    table.reject("shard_across", cat(model->id, " has no weights to split; give it a pool on each device"));
+    table.reject("shard_across",
+                 cat(model->id, " has no weights to split; give it a pool on each device"));
   }
   std::vector<std::string_view> names;
   names.reserve(devices.size());
@@ -194,10 +201,11 @@ PoolOptions read_pool(const ConfigTable& table, const std::vector<DeviceOptions>
                                              device.memory_bytes / pool.replicas));
   // What lowered weights take, only the worker knows.
   if (pool.memory_bytes <= weight_bytes && pool.precision == Precision::kFloat32) {
-    table.reject("memory", cat("the pool's memory is ", format_bytes(pool.memory_bytes),
-                               ", but the weights of ", model->id, " alone take ",
-                               format_bytes(weight_bytes), pool.is_split() ? " on each device" : "", "; give it ",
-                               format_bytes(least_pool_bytes(weight_bytes, device)), " or more"));
+    table.reject("memory",
+                 cat("the pool's memory is ", format_bytes(pool.memory_bytes),
+                     ", but the weights of ", model->id, " alone take ", format_bytes(weight_bytes),
+                     pool.is_split() ? " on each device" : "", "; give it ",
+                     format_bytes(least_pool_bytes(weight_bytes, device)), " or more"));
   }
   return pool;
 }
@@ -216,9 +224,9 @@ void read_pools(const ConfigTable& file, const Machine& machine, PoolsOptions& o
                                     "'; give all its pools the same, so that they agree"));
     }
     for (const DeviceOptions& device : devices) {
-    const int64_t bytes = reserved_bytes[device.name] +=
-        std::min(pool.memory_bytes, INT64_MAX / 128) * pool.replicas;
-    if (bytes <= device.memory_bytes) continue;
+      const int64_t bytes = reserved_bytes[device.name] +=
+          std::min(pool.memory_bytes, INT64_MAX / 128) * pool.replicas;
+      if (bytes <= device.memory_bytes) continue;
       table.reject("memory",
                    cat("the pools on device '", device.name, "' come to ", format_bytes(bytes),
                        ", but it has ", format_bytes(device.memory_bytes),

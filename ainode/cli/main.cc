@@ -116,7 +116,9 @@ int run(int argc, char** argv) {
       ->callback([&] { status(as_json); })
       ->add_flag("--json", as_json, "Print JSON");
 
-  CLI::App* cluster = app.add_subcommand("cluster", "Show the nodes of the cluster in AINODE_ADDRESS, or else in the config")
+  CLI::App* cluster =
+      app.add_subcommand("cluster",
+                         "Show the nodes of the cluster in AINODE_ADDRESS, or else in the config")
           ->callback([&] { cluster_nodes(config_path, as_json); });
   cluster->add_flag("--json", as_json, "Print JSON");
   add_config(cluster);

@@ -63,10 +63,10 @@ class Node {
                                          }}),
         jobs_(config_.jobs, loop_, registry_, pools_),
         models_(config_.models, registry_, pools_, jobs_),
-        server_({jobs_, models_, pools_, metrics_, config_.jobs.limits, config_.auth,
-                 stop_this_process,
-                 [this] { return iotdb_ ? std::optional(iotdb_->describe()) : std::nullopt; },
-                 [this] { return announcer_ ? std::optional(announcer_->status()) : std::nullopt; }}) {}
+        server_(
+            {jobs_, models_, pools_, metrics_, config_.jobs.limits, config_.auth, stop_this_process,
+             [this] { return iotdb_ ? std::optional(iotdb_->describe()) : std::nullopt; },
+             [this] { return announcer_ ? std::optional(announcer_->status()) : std::nullopt; }}) {}
 
   Server& server() { return server_; }
 
@@ -99,7 +99,8 @@ class Node {
   // Call it before any listener reads announcer_.
   void prepare_to_join(const cluster::Membership& membership) {
     announcer_ = std::make_unique<cluster::Announcer>(
-        membership, Announcement(jobs_, models_, pools_, config_.pools, config_.jobs.default_model));
+        membership,
+        Announcement(jobs_, models_, pools_, config_.pools, config_.jobs.default_model));
   }
 
   // Throws an Error if IoTDB's cluster rejects the node.

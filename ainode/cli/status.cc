@@ -26,7 +26,7 @@ std::string as_json_text(const api::NodeStatus& node, const Address& address) {
                     {"devices", devices},
                     {"pools", as_json(rows_of(node.pools))},
                     {"iotdb", node.__isset.iotdb ? Json(node.iotdb) : Json()},
- {"cluster", node.__isset.cluster ? Json(node.cluster) : Json()}};
+                    {"cluster", node.__isset.cluster ? Json(node.cluster) : Json()}};
   return format_json(all);
 }
 
@@ -54,8 +54,9 @@ std::string describe_node(const api::NodeStatus& node, const Address& address) {
   }
   return cat("ainode ", node.node_version, " is ", node.state, " at ", address.to_string(),
              " (pid ", node.pid, "), with ", node.jobs, node.jobs == 1 ? " job" : " jobs",
-             " open.\n", node.__isset.iotdb ? cat("As IoTDB's AINode ", node.iotdb, ".\n") : "", node.__isset.cluster ? cat("In ", node.cluster, ".\n") : "",
-             "\n", format_table(devices), "\n", describe_pools(node.pools));
+             " open.\n", node.__isset.iotdb ? cat("As IoTDB's AINode ", node.iotdb, ".\n") : "",
+             node.__isset.cluster ? cat("In ", node.cluster, ".\n") : "", "\n",
+             format_table(devices), "\n", describe_pools(node.pools));
 }
 
 }  // namespace

@@ -70,7 +70,8 @@ void add_or_improve(std::vector<api::ModelInfo>& all, const api::ModelInfo& mode
 }
 
 // Of a cluster, it passes over a node that is gone or does not know the job, unless all are so.
-void call_each(Endpoint endpoint, const Connection::UseStubs& write_call, const Connection::UseStubs& read_reply) {
+void call_each(Endpoint endpoint, const Connection::UseStubs& write_call,
+               const Connection::UseStubs& read_reply) {
   if (!endpoint.cluster) {
     call(endpoint, write_call, read_reply);
     return;
@@ -81,7 +82,8 @@ void call_each(Endpoint endpoint, const Connection::UseStubs& write_call, const 
     try {
       call(endpoint.of_node(node.address), write_call, read_reply);
     } catch (const Error& error) {
-      const bool may_pass = error.code() == ErrorCode::kUnavailable || error.code() == ErrorCode::kUnknownJob;
+      const bool may_pass =
+          error.code() == ErrorCode::kUnavailable || error.code() == ErrorCode::kUnknownJob;
       if (!may_pass || ++failures == view.nodes.size()) throw;
     }
   }
@@ -92,7 +94,8 @@ void call_each(Endpoint endpoint, const Connection::UseStubs& write_call, const 
 cluster::View view_of(const cluster::Options& where, const Endpoint& caller) {
   cluster::Directory directory(where);
   while (true) {
-    if (std::optional<cluster::View> view = directory.poll(seconds_from_now(kSliceSeconds))) return std::move(*view);
+    if (std::optional<cluster::View> view = directory.poll(seconds_from_now(kSliceSeconds)))
+      return std::move(*view);
     check_for_interrupt(caller);
   }
 }
@@ -134,7 +137,8 @@ api::JobStatus cancel_job(const Endpoint& endpoint, const std::string& job_id) {
   call_each(
       endpoint, [&](auto& stubs) { stubs.admin.send_cancel_job(job_id); },
       [&](auto& stubs) { stubs.admin.recv_cancel_job(status); });
-  if (!status.__isset.job_id) fail(ErrorCode::kUnknownJob, "the cluster has no nodes; see `ainode cluster`");
+  if (!status.__isset.job_id)
+    fail(ErrorCode::kUnknownJob, "the cluster has no nodes; see `ainode cluster`");
   return status;
 }
 

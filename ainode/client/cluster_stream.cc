@@ -27,7 +27,8 @@ bool runs_a_model(const api::JobOptions& options) { return options.operation != 
 
 }  // namespace
 
-ClusterStream::ClusterStream(const cluster::Options& where, Endpoint endpoint, api::JobOptions options, Clock::time_point start)
+ClusterStream::ClusterStream(const cluster::Options& where, Endpoint endpoint,
+                             api::JobOptions options, Clock::time_point start)
     : JobStream(std::move(options), start),
       name_(where.to_string()),
       endpoint_(std::move(endpoint)),
@@ -41,7 +42,9 @@ ClusterStream::~ClusterStream() {
 }
 
 bool ClusterStream::advance(Clock::time_point deadline) {
-  if (const std::optional<cluster::View> view = directory_.poll(has_view_ ? Clock::now() : deadline)) on_view(*view);
+  if (const std::optional<cluster::View> view =
+          directory_.poll(has_view_ ? Clock::now() : deadline))
+    on_view(*view);
   if (!has_view_) return false;
   const Clock::time_point start = Clock::now();
   hand_out();
@@ -57,7 +60,8 @@ bool ClusterStream::advance(Clock::time_point deadline) {
 
 void ClusterStream::on_view(const cluster::View& view) {
   has_view_ = true;
-  has_joining_nodes_ = std::ranges::count(view.nodes, cluster::kJoining, &cluster::NodeRecord::state) > 0;
+  has_joining_nodes_ =
+      std::ranges::count(view.nodes, cluster::kJoining, &cluster::NodeRecord::state) > 0;
   try {
     router_.set_nodes(weights_.nodes_among(view.nodes));
   } catch (const Error& error) {
@@ -70,26 +74,31 @@ ClusterStream::Lane& ClusterStream::lane_to(const std::string& address) {
   if (const auto found = lanes_.find(address); found != lanes_.end()) return found->second;
   api::JobOptions options = options_;
   if (!has_been_answered_ && runs_a_model(options)) options.__set_model(weights_.model());
-  auto stream = std::make_unique<NodeStream>(endpoint_.of_node(address), std::move(options), start_, kLanePatience);
+  auto stream = std::make_unique<NodeStream>(endpoint_.of_node(address), std::move(options), start_,
+                                             kLanePatience);
   return lanes_.emplace(address, Lane{std::move(stream)}).first->second;
 }
 
 void ClusterStream::hand_out() {
   const cluster::Router::HasRoom has_room = [this](const std::string& address) {
     const auto lane = lanes_.find(address);
-    return lane == lanes_.end() || (!lane->second.stream->input_has_ended() && lane->second.stream->unanswered_bytes() < kMostLaneBytes);
+    return lane == lanes_.end() || (!lane->second.stream->input_has_ended() &&
+                                    lane->second.stream->unanswered_bytes() < kMostLaneBytes);
   };
-  while (const std::optional<cluster::Router::Assignment> next = router_.assign(now_seconds(), has_room)) {
+  while (const std::optional<cluster::Router::Assignment> next =
+             router_.assign(now_seconds(), has_room)) {
     Lane& lane = lane_to(next->address);
     lane.indexes[lane.stream->add_serialized(spool_.read(next->series))] = next->series;
   }
   // A node checks the options before there is any series.
   if (!has_opened_ && lanes_.empty()) {
-    if (const std::optional<std::string> address = router_.next_node(now_seconds(), has_room)) lane_to(*address);
+    if (const std::optional<std::string> address = router_.next_node(now_seconds(), has_room))
+      lane_to(*address);
   }
   // A node that drains is waiting for its job to end.
   for (auto& [address, lane] : lanes_) {
-    if (!router_.is_listed(address) || (input_has_ended() && !router_.has_waiting())) lane.stream->end_input();
+    if (!router_.is_listed(address) || (input_has_ended() && !router_.has_waiting()))
+      lane.stream->end_input();
   }
 }
 
@@ -140,9 +149,12 @@ void ClusterStream::check_for_the_end() {
   const bool is_hopeless = router_.all_have_failed() && !has_been_answered_ && !has_joining_nodes_;
   if (!failure_ && !router_.all_have_failed()) return;
   if (!trouble_start_) trouble_start_ = Clock::now();
-  if (!is_hopeless && (seconds_since(*trouble_start_) < kNoNodeSeconds || !router_.all_have_failed())) return;
+  if (!is_hopeless &&
+      (seconds_since(*trouble_start_) < kNoNodeSeconds || !router_.all_have_failed()))
+    return;
   if (failure_) throw Error(*failure_);
-  fail(ErrorCode::kUnavailable, name_, " has no online node", weights_.model().empty() ? "" : " for ", weights_.model(),
+  fail(ErrorCode::kUnavailable, name_, " has no online node",
+       weights_.model().empty() ? "" : " for ", weights_.model(),
        "; see `ainode cluster`, and the name under the nodes' [cluster]");
 }
 
@@ -154,7 +166,8 @@ void ClusterStream::wait(Clock::time_point deadline) const {
     if (!socket) return;
     sockets.push_back(*socket);
   }
-  ::poll(sockets.data(), sockets.size(), poll_timeout_ms(std::min(deadline, seconds_from_now(kLongestWaitSeconds))));
+  ::poll(sockets.data(), sockets.size(),
+         poll_timeout_ms(std::min(deadline, seconds_from_now(kLongestWaitSeconds))));
 }
 
 }  // namespace ainode

@@ -13,7 +13,8 @@ namespace ainode {
 class ClusterStream final : public JobStream {
  public:
   // `endpoint` has what the nodes ask of their clients.
-  ClusterStream(const cluster::Options& where, Endpoint endpoint, api::JobOptions options, Clock::time_point start);
+  ClusterStream(const cluster::Options& where, Endpoint endpoint, api::JobOptions options,
+                Clock::time_point start);
   ~ClusterStream() override;
 
  private:

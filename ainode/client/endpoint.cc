@@ -64,9 +64,12 @@ Endpoint Endpoint::at(std::string_view text, cluster::EtcdAccess access) {
 Endpoint Endpoint::from_environment() {
   const std::optional<std::string> text = environment("AINODE_ADDRESS");
   if (!text) return {Address::own_node(), true};
-  const auto for_etcd = [](const char* name) { return environment(cat("AINODE_ETCD_", name).c_str()).value_or(""); };
+  const auto for_etcd = [](const char* name) {
+    return environment(cat("AINODE_ETCD_", name).c_str()).value_or("");
+  };
   try {
-    Endpoint endpoint = at(*text, {for_etcd("USER"), for_etcd("PASSWORD"), for_etcd("CA_FILE"), for_etcd("CERTIFICATE"), for_etcd("KEY")});
+    Endpoint endpoint = at(*text, {for_etcd("USER"), for_etcd("PASSWORD"), for_etcd("CA_FILE"),
+                                   for_etcd("CERTIFICATE"), for_etcd("KEY")});
     endpoint.token = trim(environment("AINODE_TOKEN").value_or(""));
     endpoint.ca_file = environment("AINODE_CA_FILE").value_or(trusted_authorities_file());
     return endpoint;
@@ -87,10 +90,13 @@ Endpoint Endpoint::of_node(std::string_view node) {
 
 Connection Endpoint::connect_if_running() const {
   if (cluster) {
-    fail_invalid(cluster->to_string(), " is a cluster, and this is for one node; give one of the addresses that `ainode cluster` lists");
+    fail_invalid(cluster->to_string(),
+                 " is a cluster, and this is for one node; give one of the addresses that `ainode "
+                 "cluster` lists");
   }
   std::optional<TlsSession> tls;
-  if (address.uses_tls) tls = (trust ? *trust : TlsContext::for_client(ca_file, kCaSetting)).connect(address.host);
+  if (address.uses_tls)
+    tls = (trust ? *trust : TlsContext::for_client(ca_file, kCaSetting)).connect(address.host);
   Connection connection(address, std::move(tls));
   api::HandshakeRequest request;
   request.__set_api_version(api::g_ainode_constants.API_VERSION);

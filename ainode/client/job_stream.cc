@@ -15,8 +15,10 @@ int64_t size_bytes(const api::SeriesResult& result) {
   return bytes;
 }
 
-std::unique_ptr<JobStream> JobStream::open(Endpoint endpoint, api::JobOptions options, Clock::time_point start) {
-  if (endpoint.cluster) return std::make_unique<ClusterStream>(*endpoint.cluster, endpoint, std::move(options), start);
+std::unique_ptr<JobStream> JobStream::open(Endpoint endpoint, api::JobOptions options,
+                                           Clock::time_point start) {
+  if (endpoint.cluster)
+    return std::make_unique<ClusterStream>(*endpoint.cluster, endpoint, std::move(options), start);
   return std::make_unique<NodeStream>(std::move(endpoint), std::move(options), start);
 }
 
@@ -39,7 +41,8 @@ std::vector<api::SeriesResult> JobStream::poll(Clock::time_point deadline) {
   while (!is_done_ && results_bytes_ < kBatchBytes) {
     // A node keeps the deadline too, but it may be stalled, or not yet reached.
     if (options_.timeout > 0 && seconds_since(start_) > options_.timeout) {
-      fail(ErrorCode::kDeadlineExceeded, "the call passed its timeout of ", options_.timeout, " seconds");
+      fail(ErrorCode::kDeadlineExceeded, "the call passed its timeout of ", options_.timeout,
+           " seconds");
     }
     if (!advance(deadline) || Clock::now() >= deadline || waits_for_input()) break;
   }

@@ -15,8 +15,9 @@ namespace ainode {
 int64_t size_bytes(const api::SeriesResult& result);
 
 // One call's series on their way to a node or a cluster, and back. Each is answered exactly once,
-// also when a connection breaks, a lease runs out or a node restarts. Not thread-safe, and it has no
-// thread of its own: a caller that stops polling stops renewing leases, and the nodes drop the work.
+// also when a connection breaks, a lease runs out or a node restarts. Not thread-safe, and it has
+// no thread of its own: a caller that stops polling stops renewing leases, and the nodes drop the
+// work.
 class JobStream {
  public:
   // `options.timeout` counts from `start`.
@@ -58,7 +59,8 @@ class JobStream {
  protected:
   static constexpr int64_t kBatchBytes = 4 * kMiB;
 
-  JobStream(api::JobOptions options, Clock::time_point start) : options_(std::move(options)), start_(start) {}
+  JobStream(api::JobOptions options, Clock::time_point start)
+      : options_(std::move(options)), start_(start) {}
 
   // It is in the spool.
   virtual void on_added(int64_t index) = 0;

@@ -52,7 +52,8 @@ void NodeStream::begin_closing() {
 
 void NodeStream::skip_last_replies(Clock::time_point deadline) {
   try {
-    while (last_replies_ > 0 && connection_ && connection_->receive(deadline, [](auto&) {})) --last_replies_;
+    while (last_replies_ > 0 && connection_ && connection_->receive(deadline, [](auto&) {}))
+      --last_replies_;
   } catch (const std::exception&) {
     // The lease ends the job.
     last_replies_ = 0;
@@ -157,8 +158,8 @@ bool NodeStream::receive_reply(Clock::time_point deadline) {
 
 void NodeStream::on_handshake(const api::HandshakeReply& reply) {
   most_series_bytes_ = (reply.__isset.max_frame_bytes ? reply.max_frame_bytes
-                                                    : api::g_ainode_constants.MAX_FRAME_BYTES) -
-                     kKiB;
+                                                      : api::g_ainode_constants.MAX_FRAME_BYTES) -
+                       kKiB;
   FieldNames fields;
   options_.write(&fields);
   for (const std::string& name : fields.names) {

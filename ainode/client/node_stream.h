@@ -16,7 +16,8 @@ class NodeStream final : public JobStream {
     double unreachable_seconds;
   };
 
-  NodeStream(Endpoint endpoint, api::JobOptions options, Clock::time_point start, Patience patience = {60, 5})
+  NodeStream(Endpoint endpoint, api::JobOptions options, Clock::time_point start,
+             Patience patience = {60, 5})
       : JobStream(std::move(options), start), endpoint_(std::move(endpoint)), patience_(patience) {}
   ~NodeStream() override;
 

@@ -22,7 +22,9 @@ class Announcer {
  public:
   // `describe` is called on that thread, twice a second. The record is written when it has changed.
   Announcer(Membership membership, std::function<NodeRecord()> describe)
-      : membership_(std::move(membership)), describe_(std::move(describe)), etcd_(membership_.cluster) {}
+      : membership_(std::move(membership)),
+        describe_(std::move(describe)),
+        etcd_(membership_.cluster) {}
 
   // Once the node listens, or it would take the record of one that has its address.
   void start() {

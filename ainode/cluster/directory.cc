@@ -19,7 +19,8 @@ void use_memory(const Options& options, const std::function<void(Memory&)>& use)
   static std::map<std::vector<std::string>, Memory> memories;
   const EtcdAccess& access = options.access;
   const std::scoped_lock lock(mutex);
-  use(memories[{options.to_string(), access.user, access.password, access.ca_file, access.certificate, access.key}]);
+  use(memories[{options.to_string(), access.user, access.password, access.ca_file,
+                access.certificate, access.key}]);
 }
 
 View read_view(const Etcd::Reply& reply, const std::string& prefix) {

@@ -41,7 +41,8 @@ void Etcd::read_range(std::string_view prefix) {
   std::string end(prefix);
   ++end.back();
   // Any member can answer a serializable read, also one that has lost its quorum.
-  begin("kv/range", {{"key", to_base64(prefix)}, {"range_end", to_base64(end)}, {"serializable", true}});
+  begin("kv/range",
+        {{"key", to_base64(prefix)}, {"range_end", to_base64(end)}, {"serializable", true}});
 }
 
 void Etcd::put(std::string_view key, std::string_view value, const std::string& lease) {
@@ -67,8 +68,9 @@ std::optional<Etcd::Reply> Etcd::reply_by(Clock::time_point deadline) {
       try_next_member("its reply is not etcd's");
     } catch (const TlsFailure& failure) {
       fail(failure.code(), "TLS to etcd at ", options_.members_text(), " failed: ", failure.cause(),
-           "; set ", options_.setting("ca_file"), " to its authority, and if it checks its clients, ",
-           options_.setting("certificate"), " and ", options_.setting("key"));
+           "; set ", options_.setting("ca_file"),
+           " to its authority, and if it checks its clients, ", options_.setting("certificate"),
+           " and ", options_.setting("key"));
     }
   }
 }
@@ -77,15 +79,20 @@ void Etcd::connect() {
   const Address& member = options_.members[standing_.member];
   const EtcdAccess& access = options_.access;
   if (member.uses_tls && !tls_) {
-    TlsContext tls = TlsContext::for_client(access.ca_file.empty() ? trusted_authorities_file() : access.ca_file, options_.setting("ca_file"));
+    TlsContext tls =
+        TlsContext::for_client(access.ca_file.empty() ? trusted_authorities_file() : access.ca_file,
+                               options_.setting("ca_file"));
     if (!access.certificate.empty()) tls.present(access.certificate, access.key);
     tls_ = std::move(tls);
   }
-  const std::string body =
-      must_log_in() ? json{{"name", access.user}, {"password", access.password}}.dump(-1, ' ', false, json::error_handler_t::replace) : body_;
+  const std::string body = must_log_in()
+                               ? json{{"name", access.user}, {"password", access.password}}.dump(
+                                     -1, ' ', false, json::error_handler_t::replace)
+                               : body_;
   // In HTTP/1.0 no body is cut into chunks.
-  outgoing_ = cat("POST /v3/", must_log_in() ? "auth/authenticate" : path_, " HTTP/1.0\r\nHost: ",
-                  Address{member.host, member.port}.to_string(), standing_.token.empty() ? "" : "\r\nAuthorization: ", standing_.token,
+  outgoing_ = cat("POST /v3/", must_log_in() ? "auth/authenticate" : path_,
+                  " HTTP/1.0\r\nHost: ", Address{member.host, member.port}.to_string(),
+                  standing_.token.empty() ? "" : "\r\nAuthorization: ", standing_.token,
                   "\r\nContent-Length: ", body.size(), kEndOfHead, body);
   incoming_.clear();
   give_up_ = seconds_from_now(kMemberSeconds);
@@ -102,7 +109,8 @@ std::optional<Etcd::Response> Etcd::response_by(Clock::time_point deadline) {
       std::array<char, 32'768> chunk{};
       while (const size_t bytes = stream->read_some(chunk, deadline)) {
         incoming_.append(chunk.data(), bytes);
-        if (std::ssize(incoming_) > kMostResponseBytes) throw ConnectionLost("its reply is too long");
+        if (std::ssize(incoming_) > kMostResponseBytes)
+          throw ConnectionLost("its reply is too long");
       }
     }
   } catch (const Error&) {
@@ -140,7 +148,8 @@ void Etcd::on_refusal(int64_t status, const std::string& reason) {
     standing_.token.clear();
     return;
   }
-  const std::string refusal = cat("etcd at ", options_.members_text(), " refuses (", shorten(reason, 200), "); ");
+  const std::string refusal =
+      cat("etcd at ", options_.members_text(), " refuses (", shorten(reason, 200), "); ");
   const auto says = [&](std::string_view words) { return reason.find(words) != std::string::npos; };
   if (says("permission denied")) {
     fail(ErrorCode::kPermissionDenied, refusal, "grant a role of the user '", options_.access.user,

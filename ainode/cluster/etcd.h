@@ -36,7 +36,8 @@ class Etcd {
   void renew_lease(const std::string& lease);
   void revoke_lease(const std::string& lease);
 
-  // Nothing if it has not come by `deadline`. Throws an Error, of kUnavailable if no member answers.
+  // Nothing if it has not come by `deadline`. Throws an Error, of kUnavailable if no member
+  // answers.
   std::optional<Reply> reply_by(Clock::time_point deadline);
   pollfd awaited() const { return dialer_ ? dialer_->awaited() : pollfd{.fd = -1}; }
 

@@ -13,11 +13,14 @@ std::optional<Options> Options::parse(std::string_view text, EtcdAccess access) 
   if (!uses_tls && !take_prefix(rest, {"etcd://"})) return std::nullopt;
   // It is not quoted, since it may hold a password.
   if (rest.find('@') != std::string_view::npos) {
-    fail_invalid("a cluster's address takes no login; set AINODE_ETCD_USER and AINODE_ETCD_PASSWORD");
+    fail_invalid(
+        "a cluster's address takes no login; set AINODE_ETCD_USER and AINODE_ETCD_PASSWORD");
   }
   const size_t slash = rest.find('/');
   if (slash == std::string_view::npos) {
-    fail_invalid("'", text, "' names no cluster; write etcd://host:port/NAME, with the name under the nodes' [cluster]");
+    fail_invalid("'", text,
+                 "' names no cluster; write etcd://host:port/NAME, with the name under the nodes' "
+                 "[cluster]");
   }
   return Options{parse_members(cat(uses_tls ? "tls://" : "", rest.substr(0, slash))),
                  parse_name(rest.substr(slash + 1)), std::move(access)};
@@ -28,13 +31,17 @@ std::vector<Address> Options::parse_members(std::string_view text) {
   const bool uses_tls = take_prefix(rest, {"tls://"});
   std::vector<Address> members;
   try {
-    for (const std::string_view member : split(rest, ',')) members.push_back(Address::parse(trim(member)));
+    for (const std::string_view member : split(rest, ','))
+      members.push_back(Address::parse(trim(member)));
   } catch (const Error&) {
     members.clear();
   }
-  const auto is_plain = [&](const Address& each) { return !each.is_unix() && (uses_tls || !each.uses_tls); };
+  const auto is_plain = [&](const Address& each) {
+    return !each.is_unix() && (uses_tls || !each.uses_tls);
+  };
   if (members.empty() || !std::ranges::all_of(members, is_plain)) {
-    fail_invalid("'", rest, "' is not where an etcd listens; write host:port, or several with commas between");
+    fail_invalid("'", rest,
+                 "' is not where an etcd listens; write host:port, or several with commas between");
   }
   for (Address& member : members) member.uses_tls = uses_tls;
   return members;
@@ -42,7 +49,8 @@ std::vector<Address> Options::parse_members(std::string_view text) {
 
 std::string Options::parse_name(std::string_view text) {
   if (!is_plain_name(text)) {
-    fail_invalid("'", text, "' is not a cluster's name; use letters and digits, then also '.', '_' and '-'");
+    fail_invalid("'", text,
+                 "' is not a cluster's name; use letters and digits, then also '.', '_' and '-'");
   }
   return std::string(text);
 }
@@ -50,7 +58,8 @@ std::string Options::parse_name(std::string_view text) {
 std::string Options::members_text() const {
   std::vector<std::string> texts;
   texts.reserve(members.size());
-  for (const Address& member : members) texts.push_back(Address{member.host, member.port}.to_string());
+  for (const Address& member : members)
+    texts.push_back(Address{member.host, member.port}.to_string());
   return cat(members.front().uses_tls ? "tls://" : "", join(texts, ","));
 }
 

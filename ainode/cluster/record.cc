@@ -30,14 +30,17 @@ std::string format_record(const NodeRecord& node) {
 NodeRecord parse_record(std::string address, std::string_view text) try {
   if (Address::parse(address).is_unix()) fail_invalid("its address is not host:port");
   // Copying a JSON value recurses, so nothing deep is kept.
-  const json record = json::parse(text, [](int depth, json::parse_event_t /*event*/, json& /*value*/) { return depth < 8; });
+  const json record = json::parse(
+      text, [](int depth, json::parse_event_t /*event*/, json& /*value*/) { return depth < 8; });
   if (!record.at("free_bytes").is_number_unsigned() || !record.at("models").is_array()) {
     fail_invalid("free_bytes must be a count, and models a list");
   }
-  NodeRecord node{std::move(address), record.at("version"), record.at("state"), record.at("free_bytes"), record.at("default_model")};
+  NodeRecord node{std::move(address), record.at("version"), record.at("state"),
+                  record.at("free_bytes"), record.at("default_model")};
   for (const json& each : record.at("models")) {
-    const ModelRecord& model = node.models.emplace_back(each.at("id"), each.at("revision"), each.at("digest"),
-                                                        each.at("precision"), each.at("state"), each.at("tokens_per_second"));
+    const ModelRecord& model = node.models.emplace_back(
+        each.at("id"), each.at("revision"), each.at("digest"), each.at("precision"),
+        each.at("state"), each.at("tokens_per_second"));
     if (model.tokens_per_second < 0 || model.tokens_per_second > 1e15) {
       fail_invalid("tokens_per_second is ", model.tokens_per_second);
     }

@@ -17,7 +17,8 @@ struct ModelRecord {
   bool can_run() const { return state == "ready" || state == "loaded"; }
   // Whether the two give the same numbers.
   bool agrees_with(const ModelRecord& other) const {
-    return id == other.id && revision == other.revision && digest == other.digest && precision == other.precision;
+    return id == other.id && revision == other.revision && digest == other.digest &&
+           precision == other.precision;
   }
 
   std::string id;

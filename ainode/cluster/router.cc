@@ -32,19 +32,22 @@ void Router::set_nodes(const Speeds& speeds) {
     Node& node = nodes_[address];
     if (node.luck == 0) node.luck = std::exponential_distribution()(random_);
     node.is_listed = true;
-    node.least_window = std::clamp(tokens_per_second * kWindowPerTokenPerSecond, kColdWindow, kMostWindow);
+    node.least_window =
+        std::clamp(tokens_per_second * kWindowPerTokenPerSecond, kColdWindow, kMostWindow);
     node.window = std::max(node.window, node.least_window);
   }
 }
 
 bool Router::is_banned(const Node& node, double now, double most_seconds) {
   if (node.failures_in_a_row == 0) return false;
-  return now - node.failed_at < std::min(std::ldexp(kFirstBanSeconds, node.failures_in_a_row - 1), most_seconds);
+  return now - node.failed_at <
+         std::min(std::ldexp(kFirstBanSeconds, node.failures_in_a_row - 1), most_seconds);
 }
 
 bool Router::all_have_failed() const {
-  return std::ranges::all_of(nodes_ | std::views::values,
-                             [](const Node& node) { return !node.is_listed || node.failures_in_a_row > 0; });
+  return std::ranges::all_of(nodes_ | std::views::values, [](const Node& node) {
+    return !node.is_listed || node.failures_in_a_row > 0;
+  });
 }
 
 std::optional<std::string> Router::next_node(double now, const HasRoom& has_room) const {

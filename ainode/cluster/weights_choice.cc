@@ -41,9 +41,11 @@ std::string commonest_default(std::span<const NodeRecord> nodes) {
   const bool has_revision = name.find('@') != std::string::npos;
   std::vector<std::string> known;
   known.reserve(offers.size());
-  for (const Offer& offer : offers) known.push_back(has_revision ? offer.model->label() : offer.model->id);
-  fail(ErrorCode::kUnknownModel, "no online node has the model '", shorten(name, 200), "', and the nearest is '",
-       nearest_name(shorten(name, 200), {known.begin(), known.end()}), "'; run `ainode model add` on each node that should have it");
+  for (const Offer& offer : offers)
+    known.push_back(has_revision ? offer.model->label() : offer.model->id);
+  fail(ErrorCode::kUnknownModel, "no online node has the model '", shorten(name, 200),
+       "', and the nearest is '", nearest_name(shorten(name, 200), {known.begin(), known.end()}),
+       "'; run `ainode model add` on each node that should have it");
 }
 
 }  // namespace
@@ -56,7 +58,8 @@ Router::Speeds WeightsChoice::nodes_among(std::span<const NodeRecord> nodes) {
   if (!chosen_) {
     std::vector<Offer> named = offers;
     std::erase_if(named, [&](const Offer& offer) {
-      return offer.model->id != split(model_, '@').front() || !offer.model->label().starts_with(model_);
+      return offer.model->id != split(model_, '@').front() ||
+             !offer.model->label().starts_with(model_);
     });
     if (named.empty() && !was_known_) fail_unknown(model_, offers);
     if (named.empty()) return {};
@@ -64,13 +67,16 @@ Router::Speeds WeightsChoice::nodes_among(std::span<const NodeRecord> nodes) {
     const std::string first = named.front().node->address;
     std::erase_if(named, [](const Offer& offer) { return !offer.model->can_run(); });
     if (named.empty()) return {{first, 0}};
-    chosen_ = *commonest(named, [](const Offer& one, const Offer& other) { return one.model->agrees_with(*other.model); }).model;
+    chosen_ = *commonest(named, [](const Offer& one, const Offer& other) {
+                 return one.model->agrees_with(*other.model);
+               }).model;
     model_ = chosen_->label();
   }
 
   Router::Speeds speeds;
   for (const auto& [node, model] : offers) {
-    if (model->can_run() && model->agrees_with(*chosen_)) speeds[node->address] = model->tokens_per_second;
+    if (model->can_run() && model->agrees_with(*chosen_))
+      speeds[node->address] = model->tokens_per_second;
   }
   return speeds;
 }

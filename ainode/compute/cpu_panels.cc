@@ -103,7 +103,9 @@ void multiply_panels(MultiplyDense multiply, const PanelProduct& product) {
         if (columns >= kPanelWidth) {
           multiply(of_tokens(panel, from, to), ahead);
         } else {
-          multiply_partial_panel(panel, columns, from, to, [&](int64_t /*first*/, const PanelProduct& part) { multiply(part, ahead); });
+          multiply_partial_panel(
+              panel, columns, from, to,
+              [&](int64_t /*first*/, const PanelProduct& part) { multiply(part, ahead); });
         }
       }
     }
@@ -140,9 +142,12 @@ void multiply_mostly_zero(const CpuKernels& kernels, MultiplySparse multiply, in
         continue;
       }
       AINODE_ASSERT(width == kPanelWidth);
-      multiply_partial_panel(panel, columns, from, to, [&](int64_t first, const PanelProduct& part) {
-        multiply(part, 0, part.tokens, {nonzeros.places + first * stride, nonzeros.values + first * stride, nonzeros.counts + first, stride});
-      });
+      multiply_partial_panel(
+          panel, columns, from, to, [&](int64_t first, const PanelProduct& part) {
+            multiply(part, 0, part.tokens,
+                     {nonzeros.places + first * stride, nonzeros.values + first * stride,
+                      nonzeros.counts + first, stride});
+          });
     }
   });
 }

@@ -103,7 +103,8 @@ void ModelAdmin::drain(const std::string& id, const std::string& device, const O
   lock.unlock();
   std::vector<PoolStatus> leaving = pools_of(id);
   if (!device.empty())
-    std::erase_if(leaving, [&](const PoolStatus& pool) { return !is_on_device(pool.device, device); });
+    std::erase_if(leaving,
+                  [&](const PoolStatus& pool) { return !is_on_device(pool.device, device); });
   for (const PoolStatus& pool : leaving) pools_.unload(pool.id);
   for (const PoolStatus& pool : leaving) {
     wait_for([&] { return std::ranges::count(pools_of(id), pool.id, &PoolStatus::id) == 0; },

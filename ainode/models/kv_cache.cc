@@ -7,7 +7,8 @@
 
 namespace ainode {
 
-KvCaches::KvCaches(std::vector<Use> uses, int64_t sequences, int64_t layers, int64_t width, const at::Tensor& like)
+KvCaches::KvCaches(std::vector<Use> uses, int64_t sequences, int64_t layers, int64_t width,
+                   const at::Tensor& like)
     : uses_(std::move(uses)), sequences_(sequences), width_(width) {
   for (const Use& use : uses_) {
     if (!use.cache->tensor.defined() && !use.is_last_pass) {

@@ -27,7 +27,8 @@ class KvCaches {
 
   // A request's tokens are [position][sequence], with `sequences` of those. Makes the missing
   // caches, for keys of `width` channels, on the device of `like`.
-  KvCaches(std::vector<Use> uses, int64_t sequences, int64_t layers, int64_t width, const at::Tensor& like);
+  KvCaches(std::vector<Use> uses, int64_t sequences, int64_t layers, int64_t width,
+           const at::Tensor& like);
 
   // The queries are the new tokens, and the keys the rows of `extend`.
   const AttentionLayout& layout() const { return layout_; }

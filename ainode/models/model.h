@@ -65,6 +65,6 @@ class Model {
 std::unique_ptr<Model> load_model(
     const ModelSpec& spec, const std::string& folder, const Backend& backend,
     Precision precision = Precision::kFloat32, const std::function<void()>& on_progress = [] {},
- RankLink& link = RankLink::alone());
+    RankLink& link = RankLink::alone());
 
 }  // namespace ainode

@@ -13,7 +13,7 @@ class Link {
  public:
   // Begins to connect. This and the calls that wait throw ConnectionLost.
   Link(const Address& address, std::optional<TlsSession> tls, int64_t max_reply_bytes)
- : dialer_(address, std::move(tls)), max_reply_bytes_(max_reply_bytes) {}
+      : dialer_(address, std::move(tls)), max_reply_bytes_(max_reply_bytes) {}
 
   void queue(std::string_view message) { outgoing_ += as_frame(message); }
   // Sends what is queued. Returns the next message, or nothing if it has not come by `deadline`.

@@ -100,7 +100,8 @@ size_t Stream::read_some(std::span<char> out, Clock::time_point deadline) {
 }
 
 pollfd Stream::awaited() const {
-  return {.fd = socket_.get(), .events = static_cast<int16_t>(outgoing_.empty() ? POLLIN : POLLIN | POLLOUT)};
+  return {.fd = socket_.get(),
+          .events = static_cast<int16_t>(outgoing_.empty() ? POLLIN : POLLIN | POLLOUT)};
 }
 
 bool Stream::has_hung_up(Clock::time_point deadline) const {

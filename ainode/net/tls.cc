@@ -117,10 +117,15 @@ void TlsSession::check(int result) const {
   if (result > 0 || AINODE_SSL(SSL_get_error)(ssl_.get(), result) == SSL_ERROR_WANT_READ) return;
   const std::string reason = take_reason();
   if (const auto verdict = AINODE_SSL(SSL_get_verify_result)(ssl_.get()); verdict != X509_V_OK) {
-    const std::string fault = cat("certificate is refused (", AINODE_SSL(X509_verify_cert_error_string)(verdict), ")");
-    throw TlsFailure(cat("the node's ", fault, "; use a host name that it has, and set AINODE_CA_FILE to its authority"), "its " + fault);
+    const std::string fault =
+        cat("certificate is refused (", AINODE_SSL(X509_verify_cert_error_string)(verdict), ")");
+    throw TlsFailure(cat("the node's ", fault,
+                         "; use a host name that it has, and set AINODE_CA_FILE to its authority"),
+                     "its " + fault);
   }
-  throw TlsFailure(cat("TLS failed (", reason, "); a tls:// address needs a node with [tls] in its config"), reason);
+  throw TlsFailure(
+      cat("TLS failed (", reason, "); a tls:// address needs a node with [tls] in its config"),
+      reason);
 }
 
 void TlsSession::take_from_peer(std::string_view bytes) {

@@ -40,10 +40,10 @@ void Dispatcher::add_pool(const PoolOptions& options) {
     for (const DevicePools* host : hosts) host->require_room(bytes);
   };
   const int id = next_pool_id_++;
-  pools_[id] = std::make_unique<Pool>(
-      id, options, std::move(reservations),
-      Pool::Surroundings{loop_, options_, devices, queues_[options.model], require_room,
-                         [this] { dispatch_soon(); }});
+  pools_[id] =
+      std::make_unique<Pool>(id, options, std::move(reservations),
+                             Pool::Surroundings{loop_, options_, devices, queues_[options.model],
+                                                require_room, [this] { dispatch_soon(); }});
   const DevicePools* before = nullptr;
   for (DevicePools* host : hosts) {
     host->add({pools_[id].get(), std::exchange(before, host), host == hosts.back()});
@@ -181,7 +181,8 @@ bool Dispatcher::take_turn(Pool& pool, bool begins) {
       });
   const WaitingQueue& waiting = queues_.at(pool.options().model).waiting;
   const int64_t waiting_before = waiting.size();
-  const bool has_work = begins ? pool.take_turn(!has_larger_sibling) : pool.prepare_turn(!has_larger_sibling);
+  const bool has_work =
+      begins ? pool.take_turn(!has_larger_sibling) : pool.prepare_turn(!has_larger_sibling);
   // A new head, or an empty queue, may let another pool go on.
   if (waiting.size() != waiting_before) dispatch_soon();
   return has_work;
@@ -215,9 +216,11 @@ void Dispatcher::remove_spent_pools() {
 
 PoolOptions Dispatcher::on_demand_options(const std::string& model) const {
   // A model that is configured as split may fit no device whole.
-  const auto split_pool = std::ranges::find_if(
-      options_.pools, [&](const PoolOptions& pool) { return pool.model == model && pool.is_split(); });
-  PoolOptions options = split_pool == options_.pools.end() ? PoolOptions{.model = model} : *split_pool;
+  const auto split_pool = std::ranges::find_if(options_.pools, [&](const PoolOptions& pool) {
+    return pool.model == model && pool.is_split();
+  });
+  PoolOptions options =
+      split_pool == options_.pools.end() ? PoolOptions{.model = model} : *split_pool;
   options.on_demand = true;
   options.is_configured = false;
   return options;
@@ -252,7 +255,8 @@ void Dispatcher::place_pools() {
 
 bool Dispatcher::place_load(Load& load) {
   const auto is_meant = [&](const PoolOptions& pool) {
-    return pool.model == load.model.id && (load.device.empty() || is_on_device(pool.device, load.device));
+    return pool.model == load.model.id &&
+           (load.device.empty() || is_on_device(pool.device, load.device));
   };
   std::vector<PoolOptions> wanted;
   for (const PoolOptions& pool : options_.pools) {

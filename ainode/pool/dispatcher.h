@@ -10,8 +10,8 @@
 
 namespace ainode {
 
-// Owns the models' queues, the devices and the pools, and sees that every queue has a pool. It lives on the
-// event loop; see Pools for its calls.
+// Owns the models' queues, the devices and the pools, and sees that every queue has a pool. It
+// lives on the event loop; see Pools for its calls.
 class Dispatcher {
  public:
   struct Load {

@@ -20,7 +20,8 @@ int64_t default_step_tokens(double tokens_per_second) {
 
 }  // namespace
 
-Pool::Pool(int id, PoolOptions options, std::vector<DeviceLedger::Reservation> reservations, Surroundings around)
+Pool::Pool(int id, PoolOptions options, std::vector<DeviceLedger::Reservation> reservations,
+           Surroundings around)
     : id_(id),
       options_(std::move(options)),
       around_(std::move(around)),
@@ -77,8 +78,8 @@ void Pool::start_worker(const LocalModel& model) {
     on_failed_start(error, Death::kKilled);
     return;
   }
-  AINODE_LOG(INFO) << log_tag_ << " worker " << join(worker_->pids(), ",") << " is loading " << model.id
-                   << " within " << format_bytes(options_.memory_bytes);
+  AINODE_LOG(INFO) << log_tag_ << " worker " << join(worker_->pids(), ",") << " is loading "
+                   << model.id << " within " << format_bytes(options_.memory_bytes);
   worker_bytes_ = 0;
 }
 

@@ -31,7 +31,8 @@ class Pool {
     std::function<void()> on_change;
   };
 
-  Pool(int id, PoolOptions options, std::vector<DeviceLedger::Reservation> reservations, Surroundings around);
+  Pool(int id, PoolOptions options, std::vector<DeviceLedger::Reservation> reservations,
+       Surroundings around);
 
   bool wants_turn() const;
   // Admits what fits, and says whether there is a warm-up or a step to begin. See

@@ -18,22 +18,28 @@ std::string digest_of(const CatalogueEntry& entry) {
 
 cluster::NodeRecord Announcement::operator()() {
   const PoolsStatus status = pools_.status();
-  has_joined_ = has_joined_ || std::ranges::none_of(status.pools, [](const PoolStatus& pool) {
-    return pool.is_configured && (pool.state == "starting" || pool.state == "warming");
-  });
+  has_joined_ =
+      has_joined_ || std::ranges::none_of(status.pools, [](const PoolStatus& pool) {
+        return pool.is_configured && (pool.state == "starting" || pool.state == "warming");
+      });
   cluster::NodeRecord node{.version = AINODE_VERSION, .default_model = default_model_};
   node.state = has_joined_ ? cluster::kOnline : cluster::kJoining;
   if (jobs_.is_draining()) node.state = cluster::kOffline;
-  for (const DeviceStatus& device : status.devices) node.free_bytes += device.options.memory_bytes - device.reserved_bytes;
-  for (const ModelInfo& model : models_.list()) node.models.push_back(describe(model, status.pools));
+  for (const DeviceStatus& device : status.devices)
+    node.free_bytes += device.options.memory_bytes - device.reserved_bytes;
+  for (const ModelInfo& model : models_.list())
+    node.models.push_back(describe(model, status.pools));
   return node;
 }
 
-cluster::ModelRecord Announcement::describe(const ModelInfo& model, const std::vector<PoolStatus>& pools) const {
+cluster::ModelRecord Announcement::describe(const ModelInfo& model,
+                                            const std::vector<PoolStatus>& pools) const {
   const CatalogueEntry& entry = model.entry;
   const auto configured = std::ranges::find(configured_.pools, entry.id, &PoolOptions::model);
-  const Precision precision = configured == configured_.pools.end() ? Precision::kFloat32 : configured->precision;
-  cluster::ModelRecord record{entry.id, entry.revision, digest_of(entry), std::string(name_of(precision)), model.state};
+  const Precision precision =
+      configured == configured_.pools.end() ? Precision::kFloat32 : configured->precision;
+  cluster::ModelRecord record{entry.id, entry.revision, digest_of(entry),
+                              std::string(name_of(precision)), model.state};
   // Replicas on one device take turns.
   std::map<std::string, double> by_device;
   bool all_have_failed = true;

@@ -9,9 +9,13 @@ namespace ainode {
 class Announcement {
  public:
   // The references outlive it.
-  Announcement(const Jobs& jobs, const ModelAdmin& models, const Pools& pools, const PoolsOptions& configured,
-               std::string default_model)
-      : jobs_(jobs), models_(models), pools_(pools), configured_(configured), default_model_(std::move(default_model)) {}
+  Announcement(const Jobs& jobs, const ModelAdmin& models, const Pools& pools,
+               const PoolsOptions& configured, std::string default_model)
+      : jobs_(jobs),
+        models_(models),
+        pools_(pools),
+        configured_(configured),
+        default_model_(std::move(default_model)) {}
 
   cluster::NodeRecord operator()();
 

@@ -31,14 +31,16 @@ class TensorList {
     for (const char* projection : {".q", ".k", ".v"}) {
       weight(cat(layer, ".", module, projection), {spec_.attention_width(), spec_.width}, heads);
     }
-    weight(cat(layer, ".", module, ".o"), {spec_.width, spec_.attention_width()}, heads.by_inputs());
+    weight(cat(layer, ".", module, ".o"), {spec_.width, spec_.attention_width()},
+           heads.by_inputs());
   }
 
   void feed_forward(const std::string& layer, std::string_view module) {
     weight(layer + ".layer_norm", {spec_.width});
     const Split columns = Split::of_channels(spec_.feed_forward_width, spec_.heads);
     weight(cat(layer, ".", module, ".wi"), {spec_.feed_forward_width, spec_.width}, columns);
-    weight(cat(layer, ".", module, ".wo"), {spec_.width, spec_.feed_forward_width}, columns.by_inputs());
+    weight(cat(layer, ".", module, ".wo"), {spec_.width, spec_.feed_forward_width},
+           columns.by_inputs());
   }
 
   std::vector<TensorShape> take() { return std::move(tensors_); }

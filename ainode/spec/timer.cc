@@ -8,7 +8,8 @@ namespace ainode {
 namespace {
 
 void add_with_bias(std::vector<TensorShape>& tensors, const std::string& module,
-                   const std::vector<int64_t>& dimensions, std::optional<Split> split = std::nullopt) {
+                   const std::vector<int64_t>& dimensions,
+                   std::optional<Split> split = std::nullopt) {
   tensors.push_back({module + ".weight", dimensions, split});
   tensors.push_back({module + ".bias", {dimensions.front()}, split});
 }
@@ -61,10 +62,12 @@ std::vector<TensorShape> DecoderSpec::decoder_tensors() const {
     for (const char* module : {"self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"}) {
       add_with_bias(tensors, layer + module, {width, width}, Split{heads});
     }
-    tensors.push_back({layer + "self_attn.o_proj.weight", {width, width}, Split{heads}.by_inputs()});
+    tensors.push_back(
+        {layer + "self_attn.o_proj.weight", {width, width}, Split{heads}.by_inputs()});
     tensors.push_back({layer + "ffn_layer.gate_proj.weight", {feed_forward_width, width}, columns});
     tensors.push_back({layer + "ffn_layer.up_proj.weight", {feed_forward_width, width}, columns});
-    tensors.push_back({layer + "ffn_layer.down_proj.weight", {width, feed_forward_width}, columns.by_inputs()});
+    tensors.push_back(
+        {layer + "ffn_layer.down_proj.weight", {width, feed_forward_width}, columns.by_inputs()});
     for (const char* norm : {"norm1", "norm2"}) add_with_bias(tensors, layer + norm, {width});
   }
   add_with_bias(tensors, "model.norm", {width});

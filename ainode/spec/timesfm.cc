@@ -85,7 +85,8 @@ std::vector<TensorShape> TimesFmSpec::tensors() const {
     for (const char* scale : {"query_ln.scale", "key_ln.scale", "per_dim_scale.per_dim_scale"}) {
       tensors.push_back({cat(layer, "attn.", scale), {width / heads}});
     }
-    tensors.push_back({layer + "attn.qkv_proj.weight", {3 * width, width}, Split{.pieces = heads, .runs = 3}});
+    tensors.push_back(
+        {layer + "attn.qkv_proj.weight", {3 * width, width}, Split{.pieces = heads, .runs = 3}});
     tensors.push_back({layer + "attn.out.weight", {width, width}, Split{heads}.by_inputs()});
     tensors.push_back({layer + "ff0.weight", {feed_forward_width, width}, columns});
     tensors.push_back({layer + "ff1.weight", {width, feed_forward_width}, columns.by_inputs()});

@@ -22,7 +22,11 @@ class Engine {
   // The references outlive the engine.
   Engine(const ModelSpec& spec, const Model& model, DeviceMemory& memory, KeepGoing keep_going,
          RankLink& link = RankLink::alone())
-      : spec_(spec), model_(model), memory_(memory), keep_going_(std::move(keep_going)), link_(link) {}
+      : spec_(spec),
+        model_(model),
+        memory_(memory),
+        keep_going_(std::move(keep_going)),
+        link_(link) {}
 
   RankLink& link() const { return link_; }
 

@@ -92,12 +92,13 @@ class Worker {
 
   void load_weights(const message::Load& load) {
     device_.memory.set_limit_bytes(measure_limit_bytes(), 0);
-    model_ = load_model(*spec_, load.folder, *device_.backend, load.precision,
-                        [this] { report_progress(); }, link_);
+    model_ = load_model(
+        *spec_, load.folder, *device_.backend, load.precision, [this] { report_progress(); },
+        link_);
     profile_.weight_bytes = device_.memory.live_bytes();
     device_.memory.begin_steps();
-    engine_ = std::make_unique<Engine>(*spec_, *model_, device_.memory,
-                                       [this] { return report_progress(); }, link_);
+    engine_ = std::make_unique<Engine>(
+        *spec_, *model_, device_.memory, [this] { return report_progress(); }, link_);
   }
 
   void measure() {

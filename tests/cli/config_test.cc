@@ -39,7 +39,8 @@ TEST(Config, ASplitPoolIsBudgetedOnEachOfItsDevices) {
   const auto split_across = [](std::string_view devices, std::string_view model = "chronos-2") {
     return cat("[[device]]\nname = 'cpu:0'\ncores = '0-1'\nmemory = '4GiB'\n",
                "[[device]]\nname = 'cpu:1'\ncores = '2-3'\nmemory = '2GiB'\n",
-               "[[device]]\nname = 'cuda:0'\n[[pool]]\nmodel = '", model, "'\nshard_across = [", devices, "]\n");
+               "[[device]]\nname = 'cuda:0'\n[[pool]]\nmodel = '", model, "'\nshard_across = [",
+               devices, "]\n");
   };
   const std::string both = split_across("'cpu:1', 'cpu:0'");
   EXPECT_THAT(format_config(parse(both + "memory = '50%'")),
@@ -66,9 +67,10 @@ TEST(Config, TheShippedFileHoldsTheDefaults) {
 
 TEST(Config, TheShippedFileNamesEveryKey) {
   const std::string shipped = read_file(source_file("conf/ainode.toml"));
-  const std::string printed = format_config(parse(
-      "[node]\nmetrics_listen = 'localhost:9'\nlog_file = 'x'\n[[pool]]\nmodel "
-      "= 'chronos-2'\nmax_step_tokens = 9\n[iotdb]\nseed_config_node = 'h:1'\nmodels_dir = 'x'\n[cluster]\netcd = 'h:1'"));
+  const std::string printed =
+      format_config(parse("[node]\nmetrics_listen = 'localhost:9'\nlog_file = 'x'\n[[pool]]\nmodel "
+                          "= 'chronos-2'\nmax_step_tokens = 9\n[iotdb]\nseed_config_node = "
+                          "'h:1'\nmodels_dir = 'x'\n[cluster]\netcd = 'h:1'"));
   for (const std::string_view line : split(printed, '\n')) {
     EXPECT_THAT(shipped, HasSubstr(line.substr(0, line.find('='))));
   }

@@ -20,14 +20,16 @@ class EndlessQuery {
   bool runs_until(const std::function<bool()>& condition) {
     return eventually([&] {
       for (const Clock::time_point start = Clock::now(); seconds_since(start) < 0.1;) {
-        while (stream_->added() - stream_->answered() < 100) stream_->add(series_[stream_->added() % series_.size()]);
+        while (stream_->added() - stream_->answered() < 100)
+          stream_->add(series_[stream_->added() % series_.size()]);
         poll();
       }
       return condition();
     });
   }
   bool gets_answers() {
-    return runs_until([this, before = stream_->answered()] { return stream_->answered() > before + 150; });
+    return runs_until(
+        [this, before = stream_->answered()] { return stream_->answered() > before + 150; });
   }
 
   // `expected` has each series' result once.
@@ -35,7 +37,8 @@ class EndlessQuery {
     stream_->end_input();
     while (!stream_->is_done()) poll();
     Results repeated;
-    for (int64_t i = 0; i < stream_->added(); ++i) repeated.push_back(expected[i % expected.size()]);
+    for (int64_t i = 0; i < stream_->added(); ++i)
+      repeated.push_back(expected[i % expected.size()]);
     expect_same_numbers(results_, repeated);
     std::cout << results_.size() << " series were each answered once.\n";
   }
@@ -68,7 +71,8 @@ struct Cluster : testing::Test {
   }
   bool all_come_online() const {
     return eventually([&] {
-      return std::ranges::all_of(nodes, [&](const FleetNode& node) { return state_of(node, fleet) == "online"; });
+      return std::ranges::all_of(
+          nodes, [&](const FleetNode& node) { return state_of(node, fleet) == "online"; });
     });
   }
   Outcome command(std::vector<std::string> arguments) const {
@@ -91,7 +95,9 @@ TEST_F(Cluster, AQueryOutlivesAKillADrainAndEtcdAndUsesANodeThatJoins) {
   const Results expected = run(lasting.endpoint(), integer_job(70), series);
 
   EndlessQuery query(fleet, integer_job(70), series);
-  ASSERT_TRUE(query.runs_until([&] { return killed.answered() > 20 && drained.answered() > 20 && lasting.answered() > 60; }));
+  ASSERT_TRUE(query.runs_until([&] {
+    return killed.answered() > 20 && drained.answered() > 20 && lasting.answered() > 60;
+  }));
   killed.signal(SIGKILL);
   ASSERT_TRUE(query.runs_until([&] { return state_of(killed, fleet) == "none"; }));
   drained.signal(SIGTERM);
@@ -130,7 +136,8 @@ TEST_F(Cluster, NodesReturnToAnEtcdThatLostItsDataAndAProcessRemembersThemMeanwh
   etcd->kill();
   EXPECT_EQ(run(fleet, job_for("naive", 5), series).back().status, "ok");
   EXPECT_THAT(command({"cluster"}), FieldsAre(1, "", HasSubstr("no answer from etcd")));
-  EXPECT_TRUE(eventually([&] { return node_status(node.endpoint()).cluster.find("cut off") != std::string::npos; }));
+  EXPECT_TRUE(eventually(
+      [&] { return node_status(node.endpoint()).cluster.find("cut off") != std::string::npos; }));
   etcd->wipe();
   etcd->start();
   EXPECT_TRUE(all_come_online());
@@ -140,7 +147,8 @@ TEST_F(Cluster, SqlAndCommandsWorkBesideAMalformedRecord) {
   const auto sql = [&](const std::string& call) {
     return command({"sql", "-list", "-noheader", "-c", "SELECT count(*) FROM ainode." + call});
   };
-  const std::string source = "'examples/sales.csv', time_col => 'day', value_col => 'units', id_cols => ['store']";
+  const std::string source =
+      "'examples/sales.csv', time_col => 'day', value_col => 'units', id_cols => ['store']";
   const std::string forecast = cat("forecast(", source, ", horizon => 2");
   EXPECT_THAT(sql(forecast + ")").err, HasSubstr("has no online node"));
   const FleetNode& node = add_node(with_pool);
@@ -148,8 +156,9 @@ TEST_F(Cluster, SqlAndCommandsWorkBesideAMalformedRecord) {
   ASSERT_TRUE(etcd->control({"put", "/ainode/main/nodes/127.0.0.1:1", "{"}));
   ASSERT_TRUE(all_come_online());
 
-  EXPECT_THAT(command({"cluster"}), FieldsAre(0, AllOf(HasSubstr(node.address + "  online"), HasSubstr(kSmallModel)),
-                                              HasSubstr("skipped the malformed record")));
+  EXPECT_THAT(command({"cluster"}),
+              FieldsAre(0, AllOf(HasSubstr(node.address + "  online"), HasSubstr(kSmallModel)),
+                        HasSubstr("skipped the malformed record")));
   EXPECT_THAT(command({"cluster", "--json"}).out, HasSubstr(R"("tokens_per_second")"));
   EXPECT_THAT(sql(forecast + ") WHERE model LIKE 'chronos-bolt-tiny@%'"), FieldsAre(0, "6\n", ""));
   EXPECT_THAT(sql(cat("inspect(", source, ")")), FieldsAre(0, "3\n", ""));
@@ -171,14 +180,19 @@ TEST_F(Cluster, EtcdsLoginAndTlsAreUsedAndTheirAbsenceIsNamed) {
   const std::string certificate = keys / "etcd.crt";
   const std::string key = keys / "etcd.key";
   // Beside a login, the gateway refuses a certificate with a common name.
-  ChildProcess({{AINODE_OPENSSL, "req", "-quiet", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc",
-                 "-subj", "/O=test", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate}})
+  ChildProcess({{AINODE_OPENSSL, "req", "-quiet", "-x509", "-newkey", "ec", "-pkeyopt",
+                 "ec_paramgen_curve:P-256", "-noenc", "-subj", "/O=test", "-addext",
+                 "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate}})
       .wait();
   members = "tls://" + etcd.emplace(certificate, key).address();
   for (const std::vector<std::string>& arguments : std::vector<std::vector<std::string>>{
-           {"user", "add", "root:root"}, {"user", "grant-role", "root", "root"}, {"user", "add", "ainode:a-secret"},
-           {"role", "add", "ainode"}, {"role", "grant-permission", "ainode", "--prefix", "readwrite", "/ainode/main/"},
-           {"user", "grant-role", "ainode", "ainode"}, {"auth", "enable"}}) {
+           {"user", "add", "root:root"},
+           {"user", "grant-role", "root", "root"},
+           {"user", "add", "ainode:a-secret"},
+           {"role", "add", "ainode"},
+           {"role", "grant-permission", "ainode", "--prefix", "readwrite", "/ainode/main/"},
+           {"user", "grant-role", "ainode", "ainode"},
+           {"auth", "enable"}}) {
     ASSERT_TRUE(etcd->control(arguments));
   }
   const cluster::EtcdAccess access = {"ainode", "a-secret", certificate, certificate, key};
@@ -186,19 +200,27 @@ TEST_F(Cluster, EtcdsLoginAndTlsAreUsedAndTheirAbsenceIsNamed) {
     return Endpoint::at(cat("etcd+", members, "/", name), with);
   };
   fleet = at(access);
-  const FleetNode& node = add_node(cat("user = 'ainode'\npassword = 'a-secret'\nca_file = '", certificate,
-                                       "'\ncertificate = '", certificate, "'\nkey = '", key, "'\n[auth]\ntoken = 'token-for-forecasts'\nadmin_token = 'token-for-operators'\n"));
+  const FleetNode& node = add_node(
+      cat("user = 'ainode'\npassword = 'a-secret'\nca_file = '", certificate, "'\ncertificate = '",
+          certificate, "'\nkey = '", key,
+          "'\n[auth]\ntoken = 'token-for-forecasts'\nadmin_token = 'token-for-operators'\n"));
   ASSERT_TRUE(all_come_online());
 
-  const auto error_with = [&](const Endpoint& endpoint) { return error_of([&] { run(endpoint, job_for("naive", 5), series); }); };
+  const auto error_with = [&](const Endpoint& endpoint) {
+    return error_of([&] { run(endpoint, job_for("naive", 5), series); });
+  };
   EXPECT_THAT(error_with(fleet), AllOf(HasSubstr(node.address), HasSubstr("AINODE_TOKEN")));
   fleet.token = "token-for-forecasts";
   EXPECT_EQ(error_with(fleet), "(no error)");
-  EXPECT_THAT(error_with(at({"ainode", "wrong", certificate, certificate, key})), HasSubstr("AINODE_ETCD_PASSWORD"));
-  EXPECT_THAT(error_with(at({"", "", certificate, certificate, key})), HasSubstr("AINODE_ETCD_USER"));
-  EXPECT_THAT(error_with(at({"ainode", "a-secret", "", certificate, key})), HasSubstr("its certificate is refused"));
+  EXPECT_THAT(error_with(at({"ainode", "wrong", certificate, certificate, key})),
+              HasSubstr("AINODE_ETCD_PASSWORD"));
+  EXPECT_THAT(error_with(at({"", "", certificate, certificate, key})),
+              HasSubstr("AINODE_ETCD_USER"));
+  EXPECT_THAT(error_with(at({"ainode", "a-secret", "", certificate, key})),
+              HasSubstr("its certificate is refused"));
   EXPECT_THAT(error_with(at(access, "other")), HasSubstr("the prefix /ainode/other/"));
-  EXPECT_THAT(error_with(Endpoint::at(cat("etcd://", etcd->address(), "/main"))), HasSubstr("etcd+tls://"));
+  EXPECT_THAT(error_with(Endpoint::at(cat("etcd://", etcd->address(), "/main"))),
+              HasSubstr("etcd+tls://"));
 
   // That ends every token.
   ASSERT_TRUE(etcd->control({"--user=root:root", "auth", "disable"}));

@@ -28,23 +28,33 @@ class TestEtcd {
 
   void start() {
     const std::string peer = "http://" + peer_address_;
-    std::vector<std::string> arguments = {
-        etcd_programs() + "/etcd", "--data-dir=" + folder_ / data_, "--listen-client-urls=" + url(),
-        "--advertise-client-urls=" + url(), "--listen-peer-urls=" + peer, "--initial-advertise-peer-urls=" + peer,
-        "--initial-cluster=default=" + peer, "--heartbeat-interval=20", "--election-timeout=200", "--bcrypt-cost=4"};
+    std::vector<std::string> arguments = {etcd_programs() + "/etcd",
+                                          "--data-dir=" + folder_ / data_,
+                                          "--listen-client-urls=" + url(),
+                                          "--advertise-client-urls=" + url(),
+                                          "--listen-peer-urls=" + peer,
+                                          "--initial-advertise-peer-urls=" + peer,
+                                          "--initial-cluster=default=" + peer,
+                                          "--heartbeat-interval=20",
+                                          "--election-timeout=200",
+                                          "--bcrypt-cost=4"};
     if (!certificate_.empty()) {
-      arguments.insert(arguments.end(), {"--cert-file=" + certificate_, "--key-file=" + key_,
-                                         "--trusted-ca-file=" + certificate_, "--client-cert-auth"});
+      arguments.insert(arguments.end(),
+                       {"--cert-file=" + certificate_, "--key-file=" + key_,
+                        "--trusted-ca-file=" + certificate_, "--client-cert-auth"});
     }
     process_.emplace(logged(arguments));
-    EXPECT_TRUE(eventually([&] { return control({"endpoint", "health"}); })) << read_file(folder_ / "log");
+    EXPECT_TRUE(eventually([&] { return control({"endpoint", "health"}); }))
+        << read_file(folder_ / "log");
   }
 
   // Runs etcdctl, and says whether it succeeded.
   bool control(std::vector<std::string> arguments) const {
-    arguments.insert(arguments.begin(), {etcd_programs() + "/etcdctl", "--endpoints=" + url(), "--dial-timeout=300ms", "--command-timeout=1s"});
+    arguments.insert(arguments.begin(), {etcd_programs() + "/etcdctl", "--endpoints=" + url(),
+                                         "--dial-timeout=300ms", "--command-timeout=1s"});
     if (!certificate_.empty()) {
-      arguments.insert(arguments.end(), {"--cacert=" + certificate_, "--cert=" + certificate_, "--key=" + key_});
+      arguments.insert(arguments.end(),
+                       {"--cacert=" + certificate_, "--cert=" + certificate_, "--key=" + key_});
     }
     return ChildProcess(logged(arguments)).wait().code == 0;
   }
@@ -70,15 +80,18 @@ class FleetNode {
   // `cluster` goes on under [cluster]. Each node has one core.
   explicit FleetNode(const std::string& cluster, size_t number = 0) {
     const std::vector<int> cores = allowed_cores();
-    home_.write("ainode.toml", cat(kSmallModelConfig, "listen = '", address, "'\n[[device]]\ncores = '",
-                                   cores[number % cores.size()], "'\n[cluster]\nlease_seconds = 3\n", cluster));
+    home_.write("ainode.toml",
+                cat(kSmallModelConfig, "listen = '", address, "'\n[[device]]\ncores = '",
+                    cores[number % cores.size()], "'\n[cluster]\nlease_seconds = 3\n", cluster));
     start();
   }
   ~FleetNode() {
     if (testing::Test::HasFailure()) std::cerr << address << ":\n" << log();
   }
 
-  void start() { process_.emplace(std::vector<std::string>{"serve"}, std::vector{"AINODE_HOME=" + home_ / ""}); }
+  void start() {
+    process_.emplace(std::vector<std::string>{"serve"}, std::vector{"AINODE_HOME=" + home_ / ""});
+  }
   void signal(int number) const { ::kill(process_.value().pid(), number); }
   bool is_running() const { return is_alive(process_.value().pid()); }
   std::string log() const { return process_.value().err(); }

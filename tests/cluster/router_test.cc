@@ -31,7 +31,8 @@ class SimulatedFleet {
     std::vector<int> answers(std::llround(ideal_seconds * series_per_second_));
     for (int64_t series = 0; series < std::ssize(answers); ++series) router_.add(series);
     double now = 0;
-    for (int64_t unanswered = std::ssize(answers); unanswered > 0 && now < 10 * ideal_seconds; now += kPollSeconds) {
+    for (int64_t unanswered = std::ssize(answers); unanswered > 0 && now < 10 * ideal_seconds;
+         now += kPollSeconds) {
       for (auto& [address, node] : nodes_) {
         for (; !node.due.empty() && node.due.front().second <= now; node.due.pop_front()) {
           router_.on_answer(address, node.due.front().first, true, now);
@@ -43,7 +44,8 @@ class SimulatedFleet {
       while (const std::optional<Router::Assignment> next = router_.assign(now, kAlwaysRoom)) {
         Node& node = nodes_.at(next->address);
         const double cost = std::uniform_real_distribution(0.2, 1.8)(random_);
-        node.busy_until = std::max(node.busy_until, now + node.delay_seconds) + cost / node.series_per_second;
+        node.busy_until =
+            std::max(node.busy_until, now + node.delay_seconds) + cost / node.series_per_second;
         node.due.emplace_back(next->series, node.busy_until + node.delay_seconds);
       }
     }

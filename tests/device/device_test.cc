@@ -63,7 +63,8 @@ struct DeviceTest : testing::TestWithParam<Variant> {
     const std::unique_ptr<Backend> host = make_portable_backend("cpu");
     const std::unique_ptr<Model> model = load_model(*local.spec, local.folder, *host);
     for (size_t i = 0; i < requests.size(); ++i) {
-      ASSERT_THAT(pool.answer(i), testing::Pointwise(testing::DoubleNear(5e-4), predict(*model, {&requests[i], 1}, 1)[0]))
+      ASSERT_THAT(pool.answer(i), testing::Pointwise(testing::DoubleNear(5e-4),
+                                                     predict(*model, {&requests[i], 1}, 1)[0]))
           << "request " << i;
     }
   }

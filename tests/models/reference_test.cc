@@ -98,7 +98,8 @@ double worst_error(const json& example, const Prediction& prediction) {
 }
 
 // The long horizons come first, so that they are under way while the others come and go.
-std::pair<std::vector<json>, std::vector<Request>> read_cases(const std::string& file, const ModelSpec& spec) {
+std::pair<std::vector<json>, std::vector<Request>> read_cases(const std::string& file,
+                                                              const ModelSpec& spec) {
   std::vector<json> examples;
   std::vector<Request> requests;
   std::ifstream lines(shared_file(file));

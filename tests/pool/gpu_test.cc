@@ -166,7 +166,8 @@ TEST_F(GpuTest, IotdbKnowsEachGpuByItsNumber) {
 }
 
 TEST_F(GpuTest, ASplitPoolHasARankOnEachGpu) {
-  start(cat(kBothGpus, "[[pool]]\nmodel = '", kSmallModel, "'\nshard_across = ['cuda:0', 'cuda:1']\nmemory = '1GiB'\n"));
+  start(cat(kBothGpus, "[[pool]]\nmodel = '", kSmallModel,
+            "'\nshard_across = ['cuda:0', 'cuda:1']\nmemory = '1GiB'\n"));
   EXPECT_EQ(forecast(waves(20, 500)).back().status, "ok");
   for (const int rank : {0, 1}) {
     EXPECT_THAT(read_file(cat("/proc/", pool().pids.at(rank), "/environ")),

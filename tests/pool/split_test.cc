@@ -12,12 +12,13 @@ using testing::HasSubstr;
 
 std::string on_two_devices(const std::string& model) {
   const std::vector<int> cores = allowed_cores();
-  return cat("[node]\ndefault_model = '", model, "'\n[[device]]\nname = 'cpu:0'\ncores = '", cores.front(),
-             "'\n[[device]]\nname = 'cpu:1'\ncores = '", cores.back(), "'\n");
+  return cat("[node]\ndefault_model = '", model, "'\n[[device]]\nname = 'cpu:0'\ncores = '",
+             cores.front(), "'\n[[device]]\nname = 'cpu:1'\ncores = '", cores.back(), "'\n");
 }
 
 std::string split_config(const std::string& model) {
-  return cat(on_two_devices(model), "[[pool]]\nmodel = '", model, "'\nshard_across = ['cpu:0', 'cpu:1']\n");
+  return cat(on_two_devices(model), "[[pool]]\nmodel = '", model,
+             "'\nshard_across = ['cpu:0', 'cpu:1']\n");
 }
 
 // In and out of the kernel.
@@ -32,7 +33,9 @@ TEST(SplitBudget, AModelRunsOnDevicesThatCannotHoldItWhole) {
   constexpr int64_t kBudgetBytes = 500 * kMiB;
   const std::string memory = cat("memory = '", kBudgetBytes, "B'\n");
   const std::vector<api::Series> series = waves(20, 1000);
-  const auto forecast = [&](const TestHome& home) { return run(home.endpoint(), integer_job(24), series); };
+  const auto forecast = [&](const TestHome& home) {
+    return run(home.endpoint(), integer_job(24), series);
+  };
   EXPECT_THAT(error_of([&] { forecast(TestHome("[[pool]]\nmodel = 'chronos-2'\n" + memory)); }),
               HasSubstr("is too small"));
   const Results whole = forecast(TestHome());
@@ -61,7 +64,9 @@ TEST_F(SplitPool, AFaultOfEitherRankRestartsBothAndLosesNothing) {
   const Results expected = run(home.endpoint(), integer_job(70), series);
   for (const int rank : {0, 1}) {
     const std::vector<int32_t> before = home.status().pools.at(0).pids;
-    expect_same_numbers(run(home.endpoint(), integer_job(70), series, [&] { kill(before.at(rank), SIGKILL); }), expected);
+    expect_same_numbers(
+        run(home.endpoint(), integer_job(70), series, [&] { kill(before.at(rank), SIGKILL); }),
+        expected);
     EXPECT_EQ(home.status().pools.at(0).restarts, rank + 1);
     EXPECT_TRUE(std::ranges::none_of(before, is_alive));
     EXPECT_THAT(home.log(), HasSubstr(cat(" on cpu:", rank, "\n")));
@@ -88,8 +93,9 @@ TEST_F(SplitPool, ClosingAJobStopsEveryRank) {
 TEST_F(SplitPool, ItTakesTurnsWithThePoolsOfEachDevice) {
   const std::string other = "chronos-bolt-small";
   SKIP_WITHOUT_MODEL(other);
-  const TestHome home(cat(split_config(kSmallModel), "[[pool]]\nmodel = 'theta'\ndevice = 'cpu:0'\n",
-                          "[[pool]]\nmodel = '", other, "'\ndevice = 'cpu:1'\n"));
+  const TestHome home(cat(split_config(kSmallModel),
+                          "[[pool]]\nmodel = 'theta'\ndevice = 'cpu:0'\n", "[[pool]]\nmodel = '",
+                          other, "'\ndevice = 'cpu:1'\n"));
   const std::vector<api::Series> series = waves(2000, 500);
   const BackgroundJob on_both(home.endpoint(), integer_job(500), series);
   const BackgroundJob on_second(home.endpoint(), job_for(other, 500), series);
@@ -111,7 +117,9 @@ TEST_F(SplitPool, ItIsUnloadedWholeAndComesBackSplit) {
 
 TEST_F(SplitPool, MoreRanksThanHeadsAreRefused) {
   std::string config = kSmallModelConfig;
-  for (int i = 0; i < 5; ++i) config += cat("[[device]]\nname = 'cpu:", i, "'\nmemory = '400MiB'\ncores = '", allowed_cores()[0], "'\n");
+  for (int i = 0; i < 5; ++i)
+    config += cat("[[device]]\nname = 'cpu:", i, "'\nmemory = '400MiB'\ncores = '",
+                  allowed_cores()[0], "'\n");
   const TestHome home(cat(config, "[[pool]]\nmodel = '", kSmallModel, "'\nmemory = '400MiB'\n",
                           "shard_across = ['cpu:0', 'cpu:1', 'cpu:2', 'cpu:3', 'cpu:4']\n"));
   EXPECT_THAT(error_of([&] { run(home.endpoint(), integer_job(5), {wave(50)}); }),

@@ -62,7 +62,10 @@ class RealPool {
     for (const DeviceOptions& device : devices) names.push_back(device.name);
     const std::string worker = installed_file("libexec/ainode-worker");
     return {.devices = devices,
-            .pools = {{.model = model, .device = join(names, ","), .memory_bytes = devices[0].memory_bytes, .max_step_tokens = 300}},
+            .pools = {{.model = model,
+                       .device = join(names, ","),
+                       .memory_bytes = devices[0].memory_bytes,
+                       .max_step_tokens = 300}},
             .worker = {worker, worker},
             .events = {[](auto&&...) {}, [](auto&&...) {}}};
   }

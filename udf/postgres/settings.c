@@ -52,8 +52,8 @@ void define_settings(void) {
   is_preloaded = process_shared_preload_libraries_in_progress;
   // Whoever sets these makes the server connect to any host, or read any file.
   DefineCustomStringVariable("ainode.address", "Where the forecasting node listens.",
-                             "host:port, tls://host:port, unix:PATH or etcd://host:port/cluster.", &address,
-                             "127.0.0.1:10811", PGC_SUSET, 0, check_address, NULL, NULL);
+                             "host:port, tls://host:port, unix:PATH or etcd://host:port/cluster.",
+                             &address, "127.0.0.1:10811", PGC_SUSET, 0, check_address, NULL, NULL);
   DefineCustomStringVariable("ainode.token", "A token from the node's [auth].", NULL, &token, "",
                              PGC_SUSET, GUC_SUPERUSER_ONLY | GUC_NO_SHOW_ALL, check_token, NULL,
                              NULL);
@@ -61,10 +61,13 @@ void define_settings(void) {
                              "If empty, the system's.", &ca_file, "", PGC_SUSET, 0, NULL, NULL,
                              NULL);
   define_for_superusers("ainode.etcd_user", "For an etcd with a login.", &etcd.user);
-  DefineCustomStringVariable("ainode.etcd_password", "That user's password.", NULL, &etcd.password, "",
-                             PGC_SUSET, GUC_SUPERUSER_ONLY | GUC_NO_SHOW_ALL, check_password, NULL, NULL);
-  define_for_superusers("ainode.etcd_ca_file", "The authority of etcd's certificate.", &etcd.ca_file);
-  define_for_superusers("ainode.etcd_certificate", "For an etcd that checks its clients.", &etcd.certificate);
+  DefineCustomStringVariable("ainode.etcd_password", "That user's password.", NULL, &etcd.password,
+                             "", PGC_SUSET, GUC_SUPERUSER_ONLY | GUC_NO_SHOW_ALL, check_password,
+                             NULL, NULL);
+  define_for_superusers("ainode.etcd_ca_file", "The authority of etcd's certificate.",
+                        &etcd.ca_file);
+  define_for_superusers("ainode.etcd_certificate", "For an etcd that checks its clients.",
+                        &etcd.certificate);
   define_for_superusers("ainode.etcd_key", "That certificate's key.", &etcd.key);
 
   DefineCustomStringVariable("ainode.default_model", "The model of a call that names none.",

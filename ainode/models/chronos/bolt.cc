@@ -158,9 +158,9 @@ class BoltBatch final : public Batch {
                   .levels = std::ssize(model.spec.levels)},
                  requests),
         encoded_(model.embedding(patches_)),
-        attention_(model.backend.attention(within_rows(patches_.tokens(), patches_.tokens()),
-                                           {.head_width = model.spec.head_width,
-                                            .position_bias = &model.position_bias})) {}
+        attention_(model.backend.attention(
+            within_rows(patches_.tokens(), patches_.tokens()),
+            {.head_width = model.spec.head_width, .position_bias = &model.position_bias})) {}
 
   void run_layer(int64_t layer) override {
     if (layer < model_.spec.encoder_layers) {

@@ -123,8 +123,7 @@ class Chronos2Batch final : public Batch {
     const std::vector<IndexRange>& groups = patches_.groups();
     lone_tokens_ = groups.empty() ? computed.token_count() : computed.rows[groups[0].first].first;
     if (!groups.empty()) {
-      across_rows_ =
-          model_.backend.attention(across_rows(computed, groups), {spec.head_width});
+      across_rows_ = model_.backend.attention(across_rows(computed, groups), {spec.head_width});
     }
   }
 

@@ -70,7 +70,11 @@ Decoder::Layer::Layer(const Weights& weights, const std::string& name, int64_t h
 }
 
 Decoder::Decoder(const DecoderSpec& spec, const Weights& weights, Norms norms)
-    : spec_(spec), backend_(weights.backend()), attention_width_(weights.own_heads(spec.heads) * spec.width / spec.heads), norms_(norms), final_norm_(weights, "model.norm") {
+    : spec_(spec),
+      backend_(weights.backend()),
+      attention_width_(weights.own_heads(spec.heads) * spec.width / spec.heads),
+      norms_(norms),
+      final_norm_(weights, "model.norm") {
   for (int64_t i = 0; i < spec.layers; ++i) {
     layers_.emplace_back(weights, cat("model.layers.", i, "."), spec.width / spec.heads);
   }
@@ -80,17 +84,17 @@ Decoder::Pass::Pass(const Decoder& decoder, std::span<RequestState* const> conti
                     at::Tensor embedded)
     : decoder_(decoder),
       hidden_(std::move(embedded)),
-      caches_(cache_uses(continuations), /*sequences=*/1, decoder.spec_.layers, decoder.attention_width_, hidden_) {
+      caches_(cache_uses(continuations), /*sequences=*/1, decoder.spec_.layers,
+              decoder.attention_width_, hidden_) {
   prepare_attention(caches_.layout());
 }
 
 void Decoder::Pass::prepare_attention(AttentionLayout layout) {
   const DecoderSpec& spec = decoder_.spec_;
   attention_.reset();
-  attention_ =
-      decoder_.backend_.attention(std::move(layout), {.head_width = spec.width / spec.heads,
-                                                      .rotary_base = kRotaryBase,
-                                                      .is_causal = true});
+  attention_ = decoder_.backend_.attention(
+      std::move(layout),
+      {.head_width = spec.width / spec.heads, .rotary_base = kRotaryBase, .is_causal = true});
 }
 
 void Decoder::Pass::run_layer(int64_t number) {

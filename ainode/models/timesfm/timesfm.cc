@@ -112,8 +112,7 @@ class TimesFmBatch final : public Batch {
         caches_(cache_uses(requests_), kSigns, spec_.layers, model.attention_width, hidden_) {
     const AttentionLayout& layout = caches_.layout();
     const int64_t head_width = spec_.width / spec_.heads;
-    attention_ = model.backend.attention(
-        layout, {.head_width = head_width, .is_causal = true});
+    attention_ = model.backend.attention(layout, {.head_width = head_width, .is_causal = true});
     rotation_ =
         upload(model.backend, rotary_table(layout.query_positions, kRotaryBase, head_width));
   }

@@ -46,7 +46,9 @@ Kind kind_of(ErrorCode code) {
 
 // Other clients are set up through the environment.
 std::string with_setting_names(std::string text) {
-  for (const std::string_view variable : {"AINODE_TOKEN", "AINODE_CA_FILE", "AINODE_ETCD_USER", "AINODE_ETCD_PASSWORD", "AINODE_ETCD_CA_FILE", "AINODE_ETCD_CERTIFICATE", "AINODE_ETCD_KEY"}) {
+  for (const std::string_view variable :
+       {"AINODE_TOKEN", "AINODE_CA_FILE", "AINODE_ETCD_USER", "AINODE_ETCD_PASSWORD",
+        "AINODE_ETCD_CA_FILE", "AINODE_ETCD_CERTIFICATE", "AINODE_ETCD_KEY"}) {
     if (const size_t at = text.find(variable); at != std::string::npos) {
       text.replace(at, variable.size(),
                    cat("ainode.", lower_case(variable.substr(variable.find('_') + 1))));
