@@ -77,16 +77,19 @@ void call_each(Endpoint endpoint, const Connection::UseStubs& write_call,
     return;
   }
   const cluster::View view = view_of(*endpoint.cluster, endpoint);
-  size_t failures = 0;
+  std::vector<Error> failures;
   for (const cluster::NodeRecord& node : view.nodes) {
     try {
       call(endpoint.of_node(node.address), write_call, read_reply);
     } catch (const Error& error) {
-      const bool may_pass =
-          error.code() == ErrorCode::kUnavailable || error.code() == ErrorCode::kUnknownJob;
-      if (!may_pass || ++failures == view.nodes.size()) throw;
+      if (error.code() != ErrorCode::kUnavailable && error.code() != ErrorCode::kUnknownJob) throw;
+      failures.push_back(error);
     }
   }
+  if (failures.empty() || failures.size() < view.nodes.size()) return;
+  // The job may be on a node that is gone.
+  throw Error(std::ranges::max(
+      failures, {}, [](const Error& each) { return each.code() == ErrorCode::kUnavailable; }));
 }
 
 }  // namespace

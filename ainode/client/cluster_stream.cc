@@ -14,13 +14,15 @@ constexpr int64_t kMostLaneBytes = 8 * kMiB;
 constexpr double kIdlePollSeconds = 0.1;
 // For the nodes to hear that the input has ended, so that their jobs count as completed.
 constexpr double kFarewellSeconds = 0.1;
+// Of one round, what counts as a node's silence. Looking up a host name can take longer.
+constexpr double kMostRoundSeconds = 0.2;
 // Bans and the directory have timers, which no socket tells of.
 constexpr double kLongestWaitSeconds = 0.05;
 
-// Any other may be one node's fault.
+// Any other may be one node's own, a refused argument too: versions and limits can differ.
 bool ends_the_call(ErrorCode code) {
-  return code == ErrorCode::kInvalidArgument || code == ErrorCode::kBadSeries ||
-         code == ErrorCode::kDeadlineExceeded || code == ErrorCode::kCancelled;
+  return code == ErrorCode::kBadSeries || code == ErrorCode::kDeadlineExceeded ||
+         code == ErrorCode::kCancelled;
 }
 
 bool runs_a_model(const api::JobOptions& options) { return options.operation != "inspect"; }
@@ -49,12 +51,19 @@ bool ClusterStream::advance(Clock::time_point deadline) {
   const Clock::time_point start = Clock::now();
   hand_out();
   const int64_t answered_before = answered();
+  std::erase_if(closing_, [](const auto& stream) { return stream->has_closed(); });
   for (auto lane = lanes_.begin(); lane != lanes_.end();) {
-    lane = poll_lane(lane->first, lane->second) ? std::next(lane) : lanes_.erase(lane);
+    if (poll_lane(lane->first, lane->second)) {
+      ++lane;
+      continue;
+    }
+    closing_.emplace_back(std::move(lane->second.stream))->begin_closing();
+    lane = lanes_.erase(lane);
   }
   check_for_the_end();
   if (!is_done_ && !waits_for_input() && answered() == answered_before) wait(deadline);
-  for (auto& [address, lane] : lanes_) lane.stream->count_wait(seconds_since(start));
+  for (auto& [address, lane] : lanes_)
+    lane.stream->count_wait(std::min(seconds_since(start), kMostRoundSeconds));
   return true;
 }
 
@@ -111,9 +120,7 @@ bool ClusterStream::poll_lane(const std::string& address, Lane& lane) {
     results = stream.poll(Clock::now());
   } catch (const Error& error) {
     if (ends_the_call(error.code())) throw;
-    router_.on_failure(address, now_seconds());
-    const bool names_node = std::string_view(error.what()).find(address) != std::string_view::npos;
-    failure_ = names_node ? error : Error(error.code(), cat(address, ": ", error.what()));
+    on_failure(address, error);
     return false;
   }
   if (stream.has_opened() && !has_been_answered_) {
@@ -132,6 +139,18 @@ bool ClusterStream::poll_lane(const std::string& address, Lane& lane) {
   return !stream.is_done();
 }
 
+void ClusterStream::on_failure(const std::string& address, const Error& error) {
+  router_.on_failure(address, now_seconds());
+  // It is likely the caller's to put right, so no other hides it.
+  if (error.code() == ErrorCode::kInvalidArgument) {
+    failure_ = error;
+  } else if (!is_refused()) {
+    const bool names_node = std::string_view(error.what()).find(address) != std::string_view::npos;
+    failure_ = names_node ? error : Error(error.code(), cat(address, ": ", error.what()));
+  }
+  check_for_a_node();
+}
+
 void ClusterStream::check_for_the_end() {
   progress_.reset();
   for (const auto& [address, lane] : lanes_) {
@@ -144,14 +163,15 @@ void ClusterStream::check_for_the_end() {
     return;
   }
   const auto is_at_work = [&](const Lane& lane) { return !has_opened_ || !lane.indexes.empty(); };
-  if (std::ranges::any_of(lanes_ | std::views::values, is_at_work)) return;
+  if (std::ranges::none_of(lanes_ | std::views::values, is_at_work)) check_for_a_node();
+}
+
+void ClusterStream::check_for_a_node() {
+  if (!router_.all_have_failed()) return;
   // A wrong name or token should fail at once, but a restart in mid-call be ridden out.
-  const bool is_hopeless = router_.all_have_failed() && !has_been_answered_ && !has_joining_nodes_;
-  if (!failure_ && !router_.all_have_failed()) return;
+  const bool is_worth_waiting = !is_refused() && (has_been_answered_ || has_joining_nodes_);
   if (!trouble_start_) trouble_start_ = Clock::now();
-  if (!is_hopeless &&
-      (seconds_since(*trouble_start_) < kNoNodeSeconds || !router_.all_have_failed()))
-    return;
+  if (is_worth_waiting && seconds_since(*trouble_start_) < kNoNodeSeconds) return;
   if (failure_) throw Error(*failure_);
   fail(ErrorCode::kUnavailable, name_, " has no online node",
        weights_.model().empty() ? "" : " for ", weights_.model(),

@@ -35,7 +35,11 @@ class ClusterStream final : public JobStream {
   void hand_out();
   // False once the lane is finished, or has failed.
   bool poll_lane(const std::string& address, Lane& lane);
+  void on_failure(const std::string& address, const Error& error);
+  bool is_refused() const { return failure_ && failure_->code() == ErrorCode::kInvalidArgument; }
   void check_for_the_end();
+  // Throws if no node can do the work, and none is likely to.
+  void check_for_a_node();
   void wait(Clock::time_point deadline) const;
 
   const std::string name_;
@@ -44,6 +48,8 @@ class ClusterStream final : public JobStream {
   cluster::WeightsChoice weights_;
   cluster::Router router_;
   std::map<std::string, Lane> lanes_;
+  // Kept until destroying them would hold up no lane.
+  std::vector<std::unique_ptr<NodeStream>> closing_;
 
   bool has_view_ = false;
   bool has_joining_nodes_ = false;

@@ -21,13 +21,14 @@ class NodeStream final : public JobStream {
       : JobStream(std::move(options), start), endpoint_(std::move(endpoint)), patience_(patience) {}
   ~NodeStream() override;
 
-  // These three are for a caller that has several, and does the waiting itself.
+  // These four are for a caller that has several, and does the waiting itself.
 
   // What it waits for; nothing if it can go on at once.
   std::optional<pollfd> awaited() const;
   void count_wait(double seconds) { seconds_waited_ += seconds; }
   // Starts the destructor's short wait now. Nothing else may follow.
   void begin_closing();
+  bool has_closed() const { return Clock::now() >= close_by_; }
 
  private:
   enum class Call : uint8_t { kNone, kHandshake, kOpen, kExchange };

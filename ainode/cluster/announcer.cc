@@ -28,8 +28,9 @@ void Announcer::run(const std::stop_token& ending) {
       announce(ending);
     } catch (const std::exception& error) {
       if (ending.stop_requested()) return;
-      // Writing the record under a new lease is right whatever has become of the old one.
-      lease_.clear();
+      // A renewal shows whether the lease has outlived the trouble.
+      next_renewal_ = {};
+      written_.clear();
       report(cat("cut off: ", error.what()), true);
     }
     std::unique_lock lock(mutex_);

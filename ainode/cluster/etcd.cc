@@ -6,6 +6,7 @@
 #include "ainode/base/paths.h"
 #include "ainode/base/units.h"
 #include "ainode/cluster/base64.h"
+#include "ainode/cluster/shallow_json.h"
 
 namespace ainode::cluster {
 namespace {
@@ -67,6 +68,7 @@ std::optional<Etcd::Reply> Etcd::reply_by(Clock::time_point deadline) {
     } catch (const json::exception&) {
       try_next_member("its reply is not etcd's");
     } catch (const TlsFailure& failure) {
+      if (turn_to_next_member()) continue;
       fail(failure.code(), "TLS to etcd at ", options_.members_text(), " failed: ", failure.cause(),
            "; set ", options_.setting("ca_file"),
            " to its authority, and if it checks its clients, ", options_.setting("certificate"),
@@ -125,7 +127,7 @@ std::optional<Etcd::Response> Etcd::response_by(Clock::time_point deadline) {
 }
 
 std::optional<Etcd::Reply> Etcd::understand(const Response& response) {
-  const json body = json::parse(response.body, nullptr, /*allow_exceptions=*/false);
+  const json body = parse_shallow_json(response.body, /*allows_exceptions=*/false);
   if (!body.is_object()) {
     throw ConnectionLost(cat("HTTP ", response.status, ": ", shorten(trim(response.body), 200)));
   }
@@ -165,10 +167,14 @@ void Etcd::on_refusal(int64_t status, const std::string& reason) {
   throw ConnectionLost(shorten(reason, 200));
 }
 
-void Etcd::try_next_member(std::string_view cause) {
+bool Etcd::turn_to_next_member() {
   dialer_.reset();
   standing_.member = (standing_.member + 1) % options_.members.size();
-  if (++members_tried_ < options_.members.size()) return;
+  return ++members_tried_ < options_.members.size();
+}
+
+void Etcd::try_next_member(std::string_view cause) {
+  if (turn_to_next_member()) return;
   const std::string_view scheme = options_.is_from_config ? "tls://" : "etcd+tls://";
   fail(ErrorCode::kUnavailable, "no answer from etcd at ", options_.members_text(), " (", cause,
        "); start it, or correct that address, which begins with ", scheme, " if etcd has TLS");

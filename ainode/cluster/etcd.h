@@ -10,8 +10,7 @@
 namespace ainode::cluster {
 
 // Calls to etcd 3.4 or later through its JSON gateway, one at a time. It logs in when it must, and
-// tries each member. It never waits past a deadline, and a plugin can link it, which rules out gRPC
-// and libcurl.
+// tries each member. Only looking up a host name can take it past a deadline.
 class Etcd {
  public:
   struct Reply {
@@ -57,6 +56,8 @@ class Etcd {
   // Nothing if another request must follow.
   std::optional<Reply> understand(const Response& response);
   void on_refusal(int64_t status, const std::string& reason);
+  // False once all have been tried.
+  bool turn_to_next_member();
   void try_next_member(std::string_view cause);
 
   const Options options_;

@@ -1,9 +1,8 @@
 #include "ainode/cluster/record.h"
 
-#include <nlohmann/json.hpp>
-
 #include "ainode/base/address.h"
 #include "ainode/base/error.h"
+#include "ainode/cluster/shallow_json.h"
 
 namespace ainode::cluster {
 
@@ -29,9 +28,7 @@ std::string format_record(const NodeRecord& node) {
 
 NodeRecord parse_record(std::string address, std::string_view text) try {
   if (Address::parse(address).is_unix()) fail_invalid("its address is not host:port");
-  // Copying a JSON value recurses, so nothing deep is kept.
-  const json record = json::parse(
-      text, [](int depth, json::parse_event_t /*event*/, json& /*value*/) { return depth < 8; });
+  const json record = parse_shallow_json(text, /*allows_exceptions=*/true);
   if (!record.at("free_bytes").is_number_unsigned() || !record.at("models").is_array()) {
     fail_invalid("free_bytes must be a count, and models a list");
   }

@@ -1,6 +1,7 @@
 #include "ainode/cluster/router.h"
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
 #include <ranges>
 
@@ -53,10 +54,10 @@ bool Router::all_have_failed() const {
 std::optional<std::string> Router::next_node(double now, const HasRoom& has_room) const {
   const double most_ban_seconds = all_have_failed() ? kLastResortBanSeconds : kMostBanSeconds;
   const std::string* best = nullptr;
-  double least_load = HUGE_VAL;
+  std::pair<int, double> least_load(INT_MAX, 0);
   for (const auto& [address, node] : nodes_) {
     const auto held = static_cast<double>(node.sent_at.size());
-    const double load = (held + node.luck) / node.window;
+    const std::pair load(node.failures_in_a_row, (held + node.luck) / node.window);
     if (node.is_listed && held < std::max(node.window, kLeastHeld) && load < least_load &&
         !is_banned(node, now, most_ban_seconds) && has_room(address)) {
       best = &address;
@@ -81,9 +82,10 @@ void Router::on_answer(const std::string& address, int64_t series, bool has_run,
   const auto sent = node.sent_at.extract(series);
   AINODE_ASSERT(!sent.empty());
   node.failures_in_a_row = 0;
+  if (!has_run) return;
   const double seconds = now - sent.mapped();
   const double least_seconds = std::min(seconds, node.least_latency_seconds.value_or(seconds));
-  if (has_run) node.least_latency_seconds = least_seconds;
+  node.least_latency_seconds = least_seconds;
   if (seconds > 2 * least_seconds + kQueueSeconds) {
     node.window = std::max(node.window - 0.5, node.least_window);
   } else if (has_waiting()) {

@@ -64,7 +64,8 @@ Router::Speeds WeightsChoice::nodes_among(std::span<const NodeRecord> nodes) {
     if (named.empty() && !was_known_) fail_unknown(model_, offers);
     if (named.empty()) return {};
     was_known_ = true;
-    const std::string first = named.front().node->address;
+    const auto lacks_files = [](const Offer& offer) { return offer.model->state == "absent"; };
+    const std::string first = std::ranges::max(named, {}, lacks_files).node->address;
     std::erase_if(named, [](const Offer& offer) { return !offer.model->can_run(); });
     if (named.empty()) return {{first, 0}};
     chosen_ = *commonest(named, [](const Offer& one, const Offer& other) {

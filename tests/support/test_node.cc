@@ -9,6 +9,7 @@
 
 #include "ainode/base/packed.h"
 #include "ainode/base/paths.h"
+#include "ainode/base/units.h"
 
 namespace ainode::test {
 namespace {
