@@ -153,14 +153,15 @@ void Etcd::on_refusal(int64_t status, const std::string& reason) {
   const std::string refusal =
       cat("etcd at ", options_.members_text(), " refuses (", shorten(reason, 200), "); ");
   const auto says = [&](std::string_view words) { return reason.find(words) != std::string::npos; };
-  if (says("permission denied")) {
+  const bool is_denied = says("permission denied");
+  if (is_denied && !options_.access.user.empty()) {
     fail(ErrorCode::kPermissionDenied, refusal, "grant a role of the user '", options_.access.user,
          "' the prefix ", options_.key_prefix());
   }
   if (says("authentication is not enabled")) {
     fail(ErrorCode::kUnauthenticated, refusal, "unset ", options_.setting("user"));
   }
-  if (status == 401 || says("authentication failed") || says("user name is empty")) {
+  if (status == 401 || is_denied || says("authentication failed") || says("user name is empty")) {
     fail(ErrorCode::kUnauthenticated, refusal, "set ", options_.setting("user"), " and ",
          options_.setting("password"), " to those of one of its users");
   }

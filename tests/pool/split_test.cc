@@ -108,22 +108,11 @@ TEST_F(SplitPool, ItIsUnloadedWholeAndComesBackSplit) {
   const TestHome home(split_config(kSmallModel));
   run(home.endpoint(), integer_job(5), {wave(50)});
   const std::vector<int32_t> ranks = home.status().pools.at(0).pids;
-  EXPECT_EQ(run_ainode({"model", "unload", kSmallModel, "--device", "cpu:1"}).exit_code, 0);
+  EXPECT_EQ(run_ainode({"model", "unload", kSmallModel}).exit_code, 0);
   EXPECT_TRUE(std::ranges::none_of(ranks, is_alive));
-  EXPECT_EQ(home.status().devices.at(0).reserved_bytes, 0);
+  for (const auto& device : home.status().devices) EXPECT_EQ(device.reserved_bytes, 0);
   run(home.endpoint(), integer_job(5), {wave(50)});
   EXPECT_EQ(home.status().pools.at(0).device, "cpu:0,cpu:1");
-}
-
-TEST_F(SplitPool, MoreRanksThanHeadsAreRefused) {
-  std::string config = kSmallModelConfig;
-  for (int i = 0; i < 5; ++i)
-    config += cat("[[device]]\nname = 'cpu:", i, "'\nmemory = '400MiB'\ncores = '",
-                  allowed_cores()[0], "'\n");
-  const TestHome home(cat(config, "[[pool]]\nmodel = '", kSmallModel, "'\nmemory = '400MiB'\n",
-                          "shard_across = ['cpu:0', 'cpu:1', 'cpu:2', 'cpu:3', 'cpu:4']\n"));
-  EXPECT_THAT(error_of([&] { run(home.endpoint(), integer_job(5), {wave(50)}); }),
-              HasSubstr("across at most 4 devices"));
 }
 
 }  // namespace

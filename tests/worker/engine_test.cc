@@ -24,6 +24,19 @@ nlohmann::json published_config(const std::string& family) {
   return config;
 }
 
+TEST(SplitModel, MoreRanksThanHeadsAreRefused) {
+  const TempFolder folder;
+  nlohmann::json config = small_config("timer");
+  config["num_attention_heads"] = 2;
+  const LocalModel local = write_random_model(config, folder);
+  const Device device = open_device(DeviceKind::kCpu, 1);
+  RankLink link(RankLink::create_segment(3), 0, 3);
+  const auto load = [&] {
+    load_model(*local.spec, local.folder, *device.backend, Precision::kFloat32, [] {}, link);
+  };
+  EXPECT_THAT(error_of(load), testing::HasSubstr("across at most 2 devices"));
+}
+
 struct EngineTest : testing::TestWithParam<std::string> {
   void SetUp() override {
     if (GetParam() == "timer" || GetParam() == "sundial") {
