@@ -53,6 +53,11 @@ void read_cluster(const ConfigTable& file, Config& config) {
              table.parsed("name", cluster::Options::parse_name).value_or(options.name),
              read_access(table, members->front().uses_tls), /*is_from_config=*/true};
   membership.advertise = read_advertised(table, config);
+  if (membership.advertise.is_local() && !members->front().is_local() && !table.has("advertise")) {
+    table.reject("etcd", cat("etcd is on another machine, where ", config.listen.to_string(),
+                             " is not this node; set listen under [node] to this machine's "
+                             "host:port, or advertise if all clients are on this machine"));
+  }
   membership.lease_seconds =
       table.integer("lease_seconds", 2, 3600).value_or(membership.lease_seconds);
 }

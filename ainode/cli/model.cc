@@ -137,7 +137,7 @@ void model_unload(const std::string& name) {
   const Endpoint node = Endpoint::from_environment();
   const std::string id = find_model(node, name).id;
   const int64_t count = std::ssize(pools_of(node, id));
-  if (count > 0) unload_model(node, id, watch_jobs(node, id));
+  if (count > 0 || node.cluster) unload_model(node, id, watch_jobs(node, id));
   std::cout << (count > 0 ? cat("Unloaded ", id, ": ", counted(count, "pool"), ".\n")
                           : id + " was not loaded.\n");
 }

@@ -37,7 +37,9 @@ std::string describe_pools(const std::vector<api::PoolStatus>& pools) {
                                                  "RESTARTS"}};
   std::string failures;
   for (const api::PoolStatus& pool : pools) {
-    rows.push_back({cat(pool.id), pool.model, pool.device, pool.state, join(pool.pids, ","),
+    const std::string model =
+        pool.precision == "float32" ? pool.model : cat(pool.model, " (", pool.precision, ")");
+    rows.push_back({cat(pool.id), model, pool.device, pool.state, join(pool.pids, ","),
                     format_bytes(pool.budget_bytes), format_bytes(pool.reserved_bytes),
                     format_bytes(pool.peak_bytes), cat(pool.waiting), cat(pool.running),
                     cat(pool.restarts)});

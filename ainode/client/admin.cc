@@ -82,7 +82,8 @@ void call_each(Endpoint endpoint, const Connection::UseStubs& write_call,
     try {
       call(endpoint.of_node(node.address), write_call, read_reply);
     } catch (const Error& error) {
-      if (error.code() != ErrorCode::kUnavailable && error.code() != ErrorCode::kUnknownJob) throw;
+      if (error.code() != ErrorCode::kUnavailable && error.code() != ErrorCode::kUnknownJob)
+        fail(error.code(), node.address, ": ", error.what());
       failures.push_back(error);
     }
   }

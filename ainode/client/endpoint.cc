@@ -57,7 +57,12 @@ std::string start_own_node() {
 
 Endpoint Endpoint::at(std::string_view text, cluster::EtcdAccess access) {
   Endpoint endpoint{.cluster = cluster::Options::parse(text, std::move(access))};
-  if (!endpoint.cluster) endpoint.address = Address::parse(text);
+  if (endpoint.cluster) return endpoint;
+  try {
+    endpoint.address = Address::parse(text);
+  } catch (const Error& error) {
+    fail_invalid(error.what(), "; or for a cluster, etcd://host:port/NAME");
+  }
   return endpoint;
 }
 

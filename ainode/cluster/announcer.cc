@@ -40,27 +40,42 @@ void Announcer::run(const std::stop_token& ending) {
 
 void Announcer::announce(const std::stop_token& ending) {
   const NodeRecord node = describe_();
-  if (lease_.empty() || Clock::now() >= next_renewal_) {
-    next_renewal_ = seconds_from_now(static_cast<double>(membership_.lease_seconds) / 3);
-    if (!lease_.empty()) {
-      etcd_.renew_lease(lease_);
-      lease_ = await(ending).lease;
-    }
-    if (lease_.empty()) {
-      etcd_.grant_lease(membership_.lease_seconds);
-      lease_ = await(ending).lease;
-      written_.clear();
-    }
+  if (lease_.empty() || Clock::now() >= next_renewal_) renew(ending);
+  const std::string address = membership_.advertise.to_string();
+  if (is_displaced_) {
+    report(cat("not listed, since another node has announced itself as ", address,
+               "; give each its own advertise under [cluster]"),
+           true);
+    return;
   }
-  // A record without one would never go.
-  if (lease_.empty()) fail(ErrorCode::kUnavailable, "etcd grants no lease");
   std::string record = format_record(node);
   if (record == written_) return;
-  const std::string address = membership_.advertise.to_string();
-  etcd_.put(membership_.cluster.key_prefix() + address, record, lease_);
+  etcd_.put(key(), record, lease_);
   await(ending);
   written_ = std::move(record);
   report(cat(node.state, " as ", address), false);
+}
+
+void Announcer::renew(const std::stop_token& ending) {
+  next_renewal_ = seconds_from_now(static_cast<double>(membership_.lease_seconds) / 3);
+  is_displaced_ = false;
+  if (!lease_.empty()) {
+    etcd_.renew_lease(lease_);
+    lease_ = await(ending).lease;
+  }
+  if (lease_.empty()) {
+    written_.clear();
+    etcd_.grant_lease(membership_.lease_seconds);
+    lease_ = await(ending).lease;
+    // A record without one would never go.
+    if (lease_.empty()) fail(ErrorCode::kUnavailable, "etcd grants no lease");
+    return;
+  }
+  // The record may have been deleted or overwritten.
+  etcd_.read_range(key());
+  const std::string holder = await(ending).leases[key()];
+  if (holder != lease_) written_.clear();
+  is_displaced_ = holder != lease_ && !holder.empty();
 }
 
 Etcd::Reply Announcer::await(const std::stop_token& ending) {

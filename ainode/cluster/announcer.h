@@ -39,6 +39,10 @@ class Announcer {
  private:
   void run(const std::stop_token& ending);
   void announce(const std::stop_token& ending);
+  void renew(const std::stop_token& ending);
+  std::string key() const {
+    return membership_.cluster.key_prefix() + membership_.advertise.to_string();
+  }
   Etcd::Reply await(const std::stop_token& ending);
   void report(std::string status, bool is_trouble);
 
@@ -49,6 +53,8 @@ class Announcer {
   Etcd etcd_;
   std::string lease_;
   std::string written_;
+  // Another lease holds its key. Writing it back would only make the two nodes take turns.
+  bool is_displaced_ = false;
   Clock::time_point next_renewal_;
 
   mutable std::mutex mutex_;

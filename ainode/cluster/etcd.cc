@@ -21,7 +21,9 @@ constexpr std::string_view kEndOfHead = "\r\n\r\n";
 Etcd::Reply read_reply(const json& body) {
   Etcd::Reply reply;
   for (const json& pair : body.value("kvs", json::array())) {
-    reply.values[from_base64(pair.value("key", ""))] = from_base64(pair.value("value", ""));
+    const std::string key = from_base64(pair.value("key", ""));
+    reply.values[key] = from_base64(pair.value("value", ""));
+    reply.leases[key] = pair.value("lease", "");
   }
   const json& lease = body.contains("result") ? body["result"] : body;
   if (lease.contains("TTL")) reply.lease = lease.value("ID", "");

@@ -14,8 +14,9 @@ namespace ainode::cluster {
 class Etcd {
  public:
   struct Reply {
-    // Of a range.
+    // Of a range, by key.
     std::map<std::string, std::string> values;
+    std::map<std::string, std::string> leases;
     // Of a grant or a renewal. Empty if it has run out.
     std::string lease;
   };

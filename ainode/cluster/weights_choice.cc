@@ -37,12 +37,31 @@ std::string commonest_default(std::span<const NodeRecord> nodes) {
   return commonest(defaults, std::equal_to());
 }
 
+// A node with no pool announces float32 only for want of a setting, and must not outvote one.
+const ModelRecord& commonest_weights(const std::vector<Offer>& offers) {
+  std::vector<Offer> voters = offers;
+  std::erase_if(voters, [&](const Offer& voter) {
+    return voter.model->state != "loaded" && std::ranges::any_of(offers, [&](const Offer& other) {
+             return other.model->state == "loaded" && other.model->digest == voter.model->digest &&
+                    other.model->precision != voter.model->precision;
+           });
+  });
+  return *commonest(voters, [](const Offer& one, const Offer& other) {
+            return one.model->agrees_with(*other.model);
+          }).model;
+}
+
 [[noreturn]] void fail_unknown(const std::string& name, const std::vector<Offer>& offers) {
   const bool has_revision = name.find('@') != std::string::npos;
   std::vector<std::string> known;
   known.reserve(offers.size());
-  for (const Offer& offer : offers)
-    known.push_back(has_revision ? offer.model->label() : offer.model->id);
+  for (const Offer& offer : offers) {
+    if (has_revision && offer.model->id == split(name, '@').front()) {
+      fail(ErrorCode::kUnknownModel, "no online node has the revision '", shorten(name, 200), "'; ",
+           offer.node->address, " has ", offer.model->label());
+    }
+    known.push_back(offer.model->id);
+  }
   fail(ErrorCode::kUnknownModel, "no online node has the model '", shorten(name, 200),
        "', and the nearest is '", nearest_name(shorten(name, 200), {known.begin(), known.end()}),
        "'; run `ainode model add` on each node that should have it");
@@ -68,9 +87,7 @@ Router::Speeds WeightsChoice::nodes_among(std::span<const NodeRecord> nodes) {
     const std::string first = std::ranges::max(named, {}, lacks_files).node->address;
     std::erase_if(named, [](const Offer& offer) { return !offer.model->can_run(); });
     if (named.empty()) return {{first, 0}};
-    chosen_ = *commonest(named, [](const Offer& one, const Offer& other) {
-                 return one.model->agrees_with(*other.model);
-               }).model;
+    chosen_ = commonest_weights(named);
     model_ = chosen_->label();
   }
 

@@ -70,7 +70,7 @@ TEST(Config, TheShippedFileNamesEveryKey) {
   const std::string printed =
       format_config(parse("[node]\nmetrics_listen = 'localhost:9'\nlog_file = 'x'\n[[pool]]\nmodel "
                           "= 'chronos-2'\nmax_step_tokens = 9\n[iotdb]\nseed_config_node = "
-                          "'h:1'\nmodels_dir = 'x'\n[cluster]\netcd = 'h:1'"));
+                          "'h:1'\nmodels_dir = 'x'\n[cluster]\netcd = 'localhost:1'"));
   for (const std::string_view line : split(printed, '\n')) {
     EXPECT_THAT(shipped, HasSubstr(line.substr(0, line.find('='))));
   }
@@ -173,6 +173,7 @@ TEST(Config, ErrorsGiveTheLineAndTheCause) {
            {pool + "precision = 'half'", 3, "precision is 'half'"},
            {"[node]\nmetrics_listen = '[::]:9'", 2, "set token and admin_token under [auth]"},
            {"[node]\nlisten = 'tls://localhost:9'", 2, "[tls] is what turns TLS on"},
+           {"[cluster]\netcd = 'a:1'", 2, "set listen under [node]"},
            {"[cluster]", 1, "[cluster] needs etcd"},
            {"[cluster]\netcd = 'http://a:1'", 2, "write host:port"},
            {"[cluster]\netcd = 'a:1'\nname = 'a/b'", 3, "not a cluster's name"},

@@ -143,6 +143,21 @@ TEST_F(Cluster, NodesReturnToAnEtcdThatLostItsDataAndAProcessRemembersThemMeanwh
   EXPECT_TRUE(all_come_online());
 }
 
+TEST_F(Cluster, ANodeNamesARivalForItsAddressAndRestoresItsRecord) {
+  const FleetNode& node = add_node();
+  ASSERT_TRUE(all_come_online());
+  const auto says = [&](std::string_view words) {
+    return eventually(
+        [&] { return node_status(node.endpoint()).cluster.find(words) != std::string::npos; });
+  };
+  add_node(cat("advertise = '", node.address, "'\n"));
+  EXPECT_TRUE(says("another node has announced itself"));
+  nodes.pop_back();
+  EXPECT_TRUE(says("online"));
+  ASSERT_TRUE(etcd->control({"del", "/ainode/main/nodes/" + node.address}));
+  EXPECT_TRUE(all_come_online());
+}
+
 TEST_F(Cluster, SqlAndCommandsWorkBesideAMalformedRecord) {
   const auto sql = [&](const std::string& call) {
     return command({"sql", "-list", "-noheader", "-c", "SELECT count(*) FROM ainode." + call});
@@ -167,6 +182,7 @@ TEST_F(Cluster, SqlAndCommandsWorkBesideAMalformedRecord) {
   EXPECT_THAT(sql(forecast + ", model => 'naiv')").err, HasSubstr("the nearest is 'naive'"));
   EXPECT_THAT(sql(forecast + ", level => 2)").err, HasSubstr("level must be"));
   EXPECT_THAT(command({"stop"}), FieldsAre(1, "", HasSubstr("is a cluster")));
+  EXPECT_THAT(command({"model", "unload", "naive"}), FieldsAre(1, "", HasSubstr("is a cluster")));
   EXPECT_EQ(run(fleet, integer_job(5), {}).size(), 0);
 
   BackgroundJob endless(fleet, integer_job(5000), waves(50, 500));
@@ -210,6 +226,7 @@ TEST_F(Cluster, EtcdsLoginAndTlsAreUsedAndTheirAbsenceIsNamed) {
     return error_of([&] { run(endpoint, job_for("naive", 5), series); });
   };
   EXPECT_THAT(error_with(fleet), AllOf(HasSubstr(node.address), HasSubstr("AINODE_TOKEN")));
+  EXPECT_THAT(error_of([&] { list_models(fleet); }), HasSubstr(node.address));
   fleet.token = "token-for-forecasts";
   EXPECT_EQ(error_with(fleet), "(no error)");
   EXPECT_THAT(error_with(at({"ainode", "wrong", certificate, certificate, key})),

@@ -73,10 +73,18 @@ TEST(WeightsChoice, AQueryKeepsToTheWeightsThatMostNodesHadAsItBegan) {
   EXPECT_THAT(cluster::WeightsChoice("m@r2").nodes_among(nodes), ElementsAre(Key("g:1")));
   EXPECT_THAT(error_of([&] { cluster::WeightsChoice("n").nodes_among(nodes); }),
               HasSubstr("the nearest is 'm'"));
+  EXPECT_THAT(error_of([&] { cluster::WeightsChoice("m@r9").nodes_among(nodes); }),
+              HasSubstr("a:1 has m@r1"));
   nodes[1] = node_with("b", "d1", "d2");
   EXPECT_THAT(choice.nodes_among(nodes), ElementsAre(Key("c:1")));
   nodes[2] = node_with("c", "d1", "d2");
   EXPECT_THAT(choice.nodes_among(nodes), IsEmpty());
+}
+
+TEST(WeightsChoice, NodesWithNoPoolDoNotOutvoteAPrecision) {
+  const std::vector nodes = {node_with("a", "loaded", "ready"), node_with("b", "loaded", "ready"),
+                             node_with("c", "float32", "int8")};
+  EXPECT_THAT(cluster::WeightsChoice("m").nodes_among(nodes), ElementsAre(Key("c:1")));
 }
 
 TEST(WeightsChoice, OneNodeDownloadsAModelThatNoneHas) {
