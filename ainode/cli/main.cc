@@ -1,8 +1,10 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "ainode/base/completion.h"
 #include "ainode/base/usage.h"
 #include "ainode/cli/commands.h"
+#include "ainode/cli/version.h"
 
 namespace ainode {
 namespace {
@@ -72,14 +74,19 @@ void add_model_commands(CLI::App& app) {
   add("unload", "Wait for a model's jobs, and end its pools", [=] { model_unload(given->id); });
 }
 
+bool is_file_command(std::string_view word) { return word == "forecast" || word == "evaluate"; }
+
 int run(int argc, char** argv) {
   // Before parsing, since every argument is another program's, --help too.
   const std::string_view first = argc > 1 ? argv[1] : "";
   if (first == "sql") sql({argv + 2, argv + argc});
-  if (first == "forecast" || first == "evaluate") run_file_command({argv + 1, argv + argc});
+  if (is_file_command(first)) run_file_command({argv + 1, argv + argc});
+  if (first == kCompleteFlag && argc > 2 && is_file_command(argv[2]))
+    run_file_command({argv[2], argv[1]});
 
   CLI::App app("Forecasting in SQL, on your own hardware.", "ainode");
-  app.set_version_flag("--version", "ainode " AINODE_VERSION);
+  app.set_version_flag("--version", version_line(),
+                       "Print the version, the commit and libtorch's version");
   app.require_subcommand(1);
   app.failure_message(explain);
 
@@ -141,7 +148,12 @@ int run(int argc, char** argv) {
                  ->add_subcommand("check", "Validate it, and print the settings in force")
                  ->callback([&] { config_check(config_path); }));
   app.footer(kEnvironmentHelp);
+  app.get_formatter()->enable_footer_formatting(false);
 
+  if (first == kCompleteFlag) {
+    print_completions(app, {argv + 2, argv + argc}, std::cout);
+    return 0;
+  }
   if (argc == 1) {
     std::cerr << app.help();
     return kBadUsage;

@@ -13,7 +13,7 @@ namespace {
 
 std::string extension_file() {
   std::string path = installed_file("lib/ainode.duckdb_extension");
-  if (!file_size(path)) fail(ErrorCode::kUnavailable, path, " is missing; build ainode again");
+  if (!file_size(path)) fail(ErrorCode::kUnavailable, path, " is missing; install ainode again");
   return path;
 }
 
@@ -22,12 +22,11 @@ std::string extension_file() {
 void extension_path() { std::cout << extension_file() << '\n'; }
 
 void sql(const std::vector<std::string>& arguments) {
-  std::vector<std::string> command = {
-      file_size(AINODE_DUCKDB_SHELL) ? AINODE_DUCKDB_SHELL : "duckdb", "-unsigned", "-cmd",
-      "LOAD " + quote(extension_file(), '\'')};
+  std::vector<std::string> command = {installed_file("libexec/duckdb"), "-unsigned", "-cmd",
+                                      "LOAD " + quote(extension_file(), '\'')};
   command.insert(command.end(), arguments.begin(), arguments.end());
-  execvp(command.front().c_str(), c_strings(command).data());
-  fail_errno("cannot start the DuckDB shell; put duckdb on the PATH");
+  execv(command.front().c_str(), c_strings(command).data());
+  fail_errno(cat("cannot start ", command.front()));
 }
 
 }  // namespace ainode

@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "ainode/base/completion.h"
 #include "ainode/base/usage.h"
 #include "ainode/files/commands.h"
 #include "ainode/files/notes.h"
@@ -178,6 +179,10 @@ int run(int argc, char** argv) {
   Flags flags(app, options);
   evaluates ? flags.add_for_evaluate() : flags.add_for_forecast();
   flags.add_shared();
+  if (argc == 3 && argv[2] == kCompleteFlag) {
+    print_completions(app, {}, std::cout);
+    return 0;
+  }
   try {
     app.parse(std::max(argc - 1, 1), argv + std::min(argc - 1, 1));
     if (!evaluates &&

@@ -9,11 +9,8 @@ cache=${AINODE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ainode}
 [[ $cache == /* ]] || cache=$PWD/$cache
 duckdb_headers_version=2.0.1
 
-say() { printf 'ainode: %s\n' "$*" >&2; }
-die() {
-  say "$*"
-  exit 1
-}
+# shellcheck source=bin/lib/say.sh
+source "$root/bin/lib/say.sh"
 
 # A folder named after the packages in FILE, so that changing them gives a fresh installation.
 folder_for() { # NAME FILE
@@ -72,22 +69,26 @@ install_micromamba() { # FOLDER
     die "could not install micromamba from conda-forge; check the network and run this again"
 }
 
-create_environment() { # FILE FOLDER
-  local installer
+install_packages() { # PACKAGE... FOLDER
+  local installer folder=${*: -1}
   if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
     install_once "$cache/installer" install_micromamba
     installer=$cache/installer/env/bin/micromamba
   fi
-  say "installing ${1#"$root"/} into $2"
-  local packages
-  mapfile -t packages < <(sed -n '/^dependencies:/,$ s/^ *- \([^ ]*\).*/\1/p' "$1")
+  say "installing $folder"
   # A package cache of its own, lest a half-unpacked package spoil the user's or another install.
-  CONDA_PKGS_DIRS=$2.packages MAMBA_ROOT_PREFIX=$2.packages "$installer" create --yes --quiet \
-    --prefix "$2" --override-channels --channel conda-forge "${packages[@]}" || {
-    rm -rf "$2.packages"
+  CONDA_PKGS_DIRS=$folder.packages MAMBA_ROOT_PREFIX=$folder.packages "$installer" create --yes \
+    --quiet --prefix "$folder" --override-channels --channel conda-forge "${@:1:$#-1}" || {
+    rm -rf "$folder.packages"
     die "could not install from conda-forge; check the network and run this again"
   }
-  rm -rf "$2.packages"
+  rm -rf "$folder.packages"
+}
+
+create_environment() { # FILE FOLDER
+  local packages
+  mapfile -t packages < <(sed -n '/^dependencies:/,$ s/^ *- \([^ ]*\).*/\1/p' "$1")
+  install_packages "${packages[@]}" "$2"
 }
 
 create_venv() { # PYTHON REQUIREMENTS FOLDER

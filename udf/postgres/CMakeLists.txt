@@ -28,4 +28,4 @@ set_target_properties(ainode_postgres PROPERTIES PREFIX "" OUTPUT_NAME ainode
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # The compiler adds a path into the builder's cache, from which a server must load nothing.
 add_custom_command(TARGET ainode_postgres POST_BUILD
-  COMMAND ${CMAKE_COMMAND} -DFILE=$<TARGET_FILE:ainode_postgres> -P ${PROJECT_SOURCE_DIR}/cmake/remove_rpath.cmake)
+  COMMAND ${CMAKE_COMMAND} -DFILE=$<TARGET_FILE:ainode_postgres> -P ${PROJECT_SOURCE_DIR}/cmake/set_rpath.cmake)

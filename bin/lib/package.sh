@@ -1,0 +1,45 @@
+# shellcheck shell=bash disable=SC2154
+# Gathers the product into a folder that runs wherever it is put. Sourced after postgres.sh.
+
+copy_programs() { # FOLDER
+  local file programs=(bin/ainode libexec/ainode-worker libexec/ainode-files)
+  (cd "$build" && cp --dereference --parents --target-directory "$1" \
+    "${programs[@]}" libexec/duckdb lib/ainode.duckdb_extension)
+  "$toolchain/bin/python" "$root/bin/lib/bundle_libraries.py" "$toolchain" "$1" \
+    "${programs[@]/#/$build/}" "$toolchain/bin/duckdb"
+  for file in "${programs[@]}"; do
+    # shellcheck disable=SC2016
+    "$toolchain/bin/cmake" -DFILE="$1/$file" -DRPATH='$ORIGIN/../lib' -P "$root/cmake/set_rpath.cmake"
+  done
+  # Or its host might load libraries from there.
+  "$toolchain/bin/cmake" -DFILE="$1/lib/ainode.duckdb_extension" -P "$root/cmake/set_rpath.cmake"
+}
+
+copy_postgres_extensions() { # FOLDER MAJOR...
+  local major
+  mkdir "$1/postgres"
+  cp "$root"/udf/postgres/ainode{--*.sql,.control} "$1/postgres"
+  cp "$root"/bin/lib/{say,postgres_files}.sh "$1/libexec"
+  cp "$root/bin/lib/packaged/install-postgres" "$1/bin"
+  for major in "${@:2}"; do
+    install_postgres "$major" "$cache/postgres-$major"
+    build_extension "$cache/postgres-$major/bin/pg_config" install -D --target-directory "$1/postgres/$major"
+  done
+}
+
+# FOLDER does not exist yet. With no MAJOR, it gets the extension of every PostgreSQL.
+gather_package() { # FOLDER MAJOR...
+  local major majors=("${@:2}")
+  ((${#majors[@]} > 0)) || mapfile -t majors < <(seq "$oldest_postgres" "$newest_postgres")
+  for major in "${majors[@]}"; do
+    [[ $major =~ ^[1-9][0-9]$ ]] && ((major >= oldest_postgres && major <= newest_postgres)) ||
+      die "'$major' is not a version of PostgreSQL from $oldest_postgres to $newest_postgres"
+  done
+  AINODE_CUDA=0 build_target product
+  mkdir "$1"
+  locked "$root/build/lock" copy_programs "$1"
+  copy_postgres_extensions "$1" "${majors[@]}"
+  (cd "$root" && cp --recursive --parents --target-directory "$1" README.md CONTRIBUTING.md LICENSE \
+    docs examples conf/{ainode.toml,ainode.service,completions} thrift/*.thrift)
+  chmod -R u+w,a+rX "$1"
+}

@@ -1,1 +1,0 @@
-file(RPATH_REMOVE FILE ${FILE})

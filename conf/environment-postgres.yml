@@ -1,5 +1,0 @@
-# The server that the tests and benchmarks start.
-channels:
-  - conda-forge
-dependencies:
-  - postgresql=18
