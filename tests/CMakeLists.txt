@@ -108,15 +108,23 @@ function(ainode_python_test name script)
   add_test(NAME ${name}
     COMMAND sh -c [[[ -n "$AINODE_TEST_PYTHON" ] || exit 77; exec "$AINODE_TEST_PYTHON" "$@"]] sh
             ${CMAKE_CURRENT_SOURCE_DIR}/${script} $<TARGET_FILE:ainode> ${ARGN})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+  set(modules bin/lib tests/support tests/udf/postgres)
+  list(TRANSFORM modules PREPEND ${PROJECT_SOURCE_DIR}/)
+  list(JOIN modules : modules)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} ENVIRONMENT "PYTHONPATH=${modules};PYTHONDONTWRITEBYTECODE=1")
 endfunction()
 ainode_python_test(PythonHost udf/python_host_test.py)
 ainode_python_test(PythonClient service/python_client_test.py ${THRIFT_COMPILER})
+ainode_python_test(Manual manual/manual_test.py ${THRIFT_COMPILER})
+ainode_python_test(CompatibleNames compatibility/names_test.py ${THRIFT_COMPILER})
+ainode_python_test(CompatibleExchanges compatibility/exchanges_test.py ${THRIFT_COMPILER})
+ainode_python_test(CompatibleCatalogue compatibility/catalogue_test.py)
+ainode_python_test(Package package/package_test.py)
+set_tests_properties(Package PROPERTIES TIMEOUT 900)
 
 function(ainode_postgres_test name script)
   ainode_python_test(Postgres${name} udf/postgres/${script} ${ARGN})
-  set_tests_properties(Postgres${name} PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-    ENVIRONMENT "PYTHONPATH=${PROJECT_SOURCE_DIR}/bin/lib;PYTHONDONTWRITEBYTECODE=1")
 endfunction()
 file(GLOB scenarios CONFIGURE_DEPENDS scenarios/*.sql)
 foreach(scenario IN LISTS scenarios)

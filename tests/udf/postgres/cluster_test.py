@@ -6,7 +6,8 @@ import tempfile
 import unittest
 
 from etcd_server import running_etcd
-from harness import Node, PostgresTest, main, wait_until
+from harness import PostgresTest
+from served_node import Node, main, wait_until
 
 COUNT = """SELECT count(*), count(DISTINCT k) FROM ainode.forecast_rows(
   'SELECT k, t, sin(t + k) AS y FROM generate_series(1, 3000) k, generate_series(1, 20) t',

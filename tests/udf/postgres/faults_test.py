@@ -4,7 +4,8 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from harness import PostgresTest, main, wait_until
+from harness import PostgresTest
+from served_node import main, wait_until
 
 # It would take the node many minutes.
 ENDLESS = "SELECT count(*) FROM ainode.forecast('waves', 't', 'y', '{k}', horizon => 10000)"

@@ -8,7 +8,8 @@ from unittest.mock import patch
 import duckdb
 from psycopg import sql
 
-from harness import AINODE, PostgresTest, main
+from harness import PostgresTest
+from served_node import AINODE, main
 
 SALES = """
 CREATE TABLE sales AS SELECT store, DATE '2025-01-01' + i AS day, i % 11 = 0 AS promo,

@@ -3,7 +3,8 @@
 import socket
 from pathlib import Path
 
-from harness import PostgresTest, main
+from harness import PostgresTest
+from served_node import main
 
 MIB = 1 << 20
 

@@ -5,7 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import PostgresTest, main
+from harness import PostgresTest
+from served_node import main
 
 OPENSSL = sys.argv.pop(1)
 TOKEN, ADMIN_TOKEN = "token-for-forecasts", "token-for-operators"

@@ -11,7 +11,8 @@ import psycopg
 from psycopg.types.string import TextLoader
 
 from dialect import Dialect
-from harness import SMALL_MODEL, PostgresTest, main
+from harness import PostgresTest
+from served_node import SMALL_MODEL, main
 
 SHARED = Path(os.environ.get("AINODE_SHARED", "../shared"))
 TEXT = Path(sys.argv.pop(1)).read_text().replace("$SHARED/", f"{SHARED}/")

@@ -4,7 +4,8 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
-from harness import PostgresTest, main, wait_until
+from harness import PostgresTest
+from served_node import main, wait_until
 
 METERS = int(os.environ.get("AINODE_TEST_METERS", "50"))
 

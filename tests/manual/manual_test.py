@@ -1,0 +1,142 @@
+"""Runs the SQL, commands, Python and configs that the README and docs/ show, and follows their links.
+
+A block after `<!-- not run: REASON -->` needs what a test lacks. Its commands' flags and its
+config's keys must still exist.
+"""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import PostgresTest
+from served_node import AINODE, ROOT, main
+
+THRIFT = sys.argv.pop(1)
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SALES = ROOT / "examples/sales.csv"
+DUCKDB_TABLES = f"CREATE TABLE sales AS SELECT *, 1 AS sku FROM '{SALES}';"
+POSTGRES_TABLES = """
+    DROP EXTENSION ainode;
+    CREATE TABLE sales AS SELECT 7 AS store, DATE '2025-01-01' + i AS day, 10 + i % 7 AS units
+                          FROM generate_series(0, 99) AS i;
+    CREATE TABLE orders (store int, ts date, mean numeric, status text)"""
+BLOCK = re.compile(
+    r"(<!-- not run: [^\n]+ -->\n)?^```(\w+)\n(.*?)^```\n(?:\n```\n(.*?)^```\n)?", re.S | re.M
+)
+
+
+@dataclass
+class Block:
+    page: str
+    is_run: bool
+    text: str
+    # That of the plain block which follows.
+    output: str
+
+
+def blocks(language):
+    found = [
+        Block(page.name, not mark, text, output)
+        for page in PAGES
+        for mark, its_language, text, output in BLOCK.findall(page.read_text())
+        if its_language == language
+    ]
+    assert found, f"no page has a block of {language}"
+    return found
+
+
+def anchors_of(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text(), flags=re.M)
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+class ManualTest(PostgresTest):
+    models = ("chronos-2", "chronos-bolt-tiny")
+
+    @classmethod
+    def server_settings(cls):
+        return super().server_settings() | {"ainode.default_model": "chronos-2"}
+
+    def setUp(self):
+        """A folder that looks like the checkout, and a node on demand with the default config."""
+        super().setUp()
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (self.folder / "bin").mkdir()
+        (self.folder / "bin/ainode").symlink_to(AINODE)
+        for name in ("examples", "thrift"):
+            (self.folder / name).symlink_to(ROOT / name)
+        self.environment = os.environ | {
+            "AINODE_HOME": str(self.folder / "home"),
+            "AINODE_ADDRESS": "",
+            "PATH": os.pathsep.join(
+                [str(self.folder / "bin"), os.environ["PATH"], str(Path(THRIFT).parent)]
+            ),
+        }
+        self.addCleanup(subprocess.run, [AINODE, "stop"], env=self.environment, capture_output=True)
+
+    def succeed(self, block, *command):
+        done = subprocess.run(
+            command, cwd=self.folder, env=self.environment, text=True, capture_output=True
+        )
+        self.assertEqual(done.returncode, 0, f"{block.page}:\n{block.text}\n{done.stderr}")
+        if block.output:
+            self.assertEqual(done.stdout, block.output, block.page)
+        return done.stdout
+
+    def test_commands_and_then_python(self):
+        for block in blocks("sh"):
+            if block.is_run:
+                self.succeed(block, "bash", "-e", "-c", block.text)
+        for block in blocks("python"):
+            code = block.text.replace("10811", self.node.address.split(":")[1])
+            self.succeed(block, sys.executable, "-c", code)
+
+    def test_commands_that_are_not_run_exist(self):
+        text = "".join(block.text for block in blocks("sh") if not block.is_run)
+        for script in re.findall(r"(?:^|\s|ainode/)(bin/[\w-]+)", text):
+            self.assertTrue((ROOT / script).exists(), script)
+        for line in re.findall(r"^(?:sudo )?(?:bin/)?ainode (.*)", text, flags=re.M):
+            words = shlex.split(line, comments=True)
+            for at, word in enumerate(words):
+                offered = self.node.run("--complete", *words[:at]).stdout.split()
+                if word.startswith("--") or not offered[0].startswith("--"):
+                    self.assertIn(word, offered, line)
+
+    def test_sql(self):
+        self.db.execute(POSTGRES_TABLES)
+        for block in blocks("sql"):
+            if block.page == "postgres.md":
+                self.db.execute(block.text)
+            else:
+                rows = self.succeed(block, AINODE, "sql", "-csv", "-c", DUCKDB_TABLES + block.text)
+                self.assertGreater(len(rows.splitlines()), 1, block.text)
+        self.assertEqual(self.rows("SELECT status, count(*) FROM orders GROUP BY 1"), [("ok", 28)])
+
+    def test_configs(self):
+        shipped = (ROOT / "conf/ainode.toml").read_text()
+        for block in blocks("toml"):
+            for key in re.findall(r"^\w+ = |^\[.*?\]", block.text, flags=re.M):
+                self.assertIn(key, shipped, block.page)
+            if block.is_run:
+                text = re.sub(
+                    r'^(\w+) = "…"', r'\1 = "a-secret-for-the-\1"', block.text, flags=re.M
+                )
+                (self.folder / "shown.toml").write_text(text)
+                self.succeed(block, AINODE, "config", "check", "--config", "shown.toml")
+
+    def test_links(self):
+        for page in [*PAGES, ROOT / "CONTRIBUTING.md"]:
+            for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+                target = page.parent / (path or page.name)
+                self.assertTrue(target.exists(), f"{page.name}: {path}")
+                if anchor:
+                    self.assertIn(anchor, anchors_of(target), f"{page.name}: {path}")
+
+
+if __name__ == "__main__":
+    main()
