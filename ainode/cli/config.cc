@@ -181,8 +181,9 @@ Config load_config(const std::optional<std::string>& path) {
   Config config = parse_config(read_file(source), source, machine);
   if (std::ranges::any_of(config.pools.devices, &DeviceOptions::is_gpu) &&
       !file_size(config.pools.worker.cuda_program)) {
-    fail_invalid(source,
-                 " has a GPU, but the CUDA worker is not built; run this again with AINODE_CUDA=1");
+    fail_invalid(
+        source,
+        " has a GPU, but the CUDA worker is not built; run AINODE_CUDA=1 bin/ainode in a checkout");
   }
   return config;
 }

@@ -54,8 +54,9 @@ void read_cluster(const ConfigTable& file, Config& config) {
              read_access(table, members->front().uses_tls), /*is_from_config=*/true};
   membership.advertise = read_advertised(table, config);
   if (membership.advertise.is_local() && !members->front().is_local() && !table.has("advertise")) {
-    table.reject("etcd", cat("etcd is on another machine, where ", config.listen.to_string(),
-                             " is not this node; set listen under [node] to this machine's "
+    table.reject("etcd", cat("etcd is not on loopback, but no other machine can reach ",
+                             config.listen.to_string(),
+                             "; set listen under [node] to this machine's "
                              "host:port, or advertise if all clients are on this machine"));
   }
   membership.lease_seconds =

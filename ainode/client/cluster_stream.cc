@@ -175,7 +175,7 @@ void ClusterStream::check_for_a_node() {
   if (failure_) throw Error(*failure_);
   fail(ErrorCode::kUnavailable, name_, " has no online node",
        weights_.model().empty() ? "" : " for ", weights_.model(),
-       "; see `ainode cluster`, and the name under the nodes' [cluster]");
+       "; see `ainode cluster`, and the name under [cluster] on its nodes");
 }
 
 void ClusterStream::wait(Clock::time_point deadline) const {

@@ -61,7 +61,7 @@ Endpoint Endpoint::at(std::string_view text, cluster::EtcdAccess access) {
   try {
     endpoint.address = Address::parse(text);
   } catch (const Error& error) {
-    fail_invalid(error.what(), "; or for a cluster, etcd://host:port/NAME");
+    fail_invalid(error.what(), ", or for a cluster etcd://host:port/NAME");
   }
   return endpoint;
 }

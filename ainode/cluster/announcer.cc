@@ -40,7 +40,7 @@ void Announcer::run(const std::stop_token& ending) {
 
 void Announcer::announce(const std::stop_token& ending) {
   const NodeRecord node = describe_();
-  if (lease_.empty() || Clock::now() >= next_renewal_) renew(ending);
+  if (lease_.empty() || is_displaced_ || Clock::now() >= next_renewal_) renew(ending);
   const std::string address = membership_.advertise.to_string();
   if (is_displaced_) {
     report(cat("not listed, since another node has announced itself as ", address,

@@ -158,7 +158,7 @@ void Etcd::on_refusal(int64_t status, const std::string& reason) {
   const bool is_denied = says("permission denied");
   if (is_denied && !options_.access.user.empty()) {
     fail(ErrorCode::kPermissionDenied, refusal, "grant a role of the user '", options_.access.user,
-         "' the prefix ", options_.key_prefix());
+         "' the prefix ", options_.key_prefix(), ", to read and for a node also to write");
   }
   if (says("authentication is not enabled")) {
     fail(ErrorCode::kUnauthenticated, refusal, "unset ", options_.setting("user"));

@@ -19,8 +19,8 @@ std::optional<Options> Options::parse(std::string_view text, EtcdAccess access) 
   const size_t slash = rest.find('/');
   if (slash == std::string_view::npos) {
     fail_invalid("'", text,
-                 "' names no cluster; write etcd://host:port/NAME, with the name under the nodes' "
-                 "[cluster]");
+                 "' names no cluster; write etcd://host:port/NAME, with the name under [cluster] "
+                 "on its nodes");
   }
   return Options{parse_members(cat(uses_tls ? "tls://" : "", rest.substr(0, slash))),
                  parse_name(rest.substr(slash + 1)), std::move(access)};

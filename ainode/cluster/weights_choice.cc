@@ -37,17 +37,22 @@ std::string commonest_default(std::span<const NodeRecord> nodes) {
   return commonest(defaults, std::equal_to());
 }
 
-// A node with no pool announces float32 only for want of a setting, and must not outvote one.
-const ModelRecord& commonest_weights(const std::vector<Offer>& offers) {
-  std::vector<Offer> voters = offers;
-  std::erase_if(voters, [&](const Offer& voter) {
-    return voter.model->state != "loaded" && std::ranges::any_of(offers, [&](const Offer& other) {
-             return other.model->state == "loaded" && other.model->digest == voter.model->digest &&
-                    other.model->precision != voter.model->precision;
-           });
-  });
-  return *commonest(voters, [](const Offer& one, const Offer& other) {
-            return one.model->agrees_with(*other.model);
+// The files first, and then the precision among those that have them.
+ModelRecord commonest_weights(std::vector<Offer> offers) {
+  const auto have_same_files = [](const Offer& one, const Offer& other) {
+    return one.model->revision == other.model->revision && one.model->digest == other.model->digest;
+  };
+  const Offer files = commonest(offers, have_same_files);
+  std::erase_if(offers, [&](const Offer& offer) { return !have_same_files(offer, files); });
+  // With no pool, float32 may stand for no setting at all, and must not outvote one.
+  const auto is_lowered = [](const Offer& offer) { return offer.model->precision != "float32"; };
+  if (std::ranges::any_of(offers, is_lowered)) {
+    std::erase_if(offers, [&](const Offer& offer) {
+      return !is_lowered(offer) && offer.model->state != "loaded";
+    });
+  }
+  return *commonest(offers, [](const Offer& one, const Offer& other) {
+            return one.model->precision == other.model->precision;
           }).model;
 }
 

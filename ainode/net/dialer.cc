@@ -9,7 +9,7 @@
 namespace ainode {
 namespace {
 
-ShortSocketPath shorten(const std::string& path) {
+ShortSocketPath short_path_of(const std::string& path) {
   try {
     return ShortSocketPath(path);
   } catch (const Error& error) {
@@ -20,7 +20,7 @@ ShortSocketPath shorten(const std::string& path) {
 }  // namespace
 
 Dialer::Dialer(const Address& address, std::optional<TlsSession> tls)
-    : socket_path_(shorten(address.socket_path)),
+    : socket_path_(short_path_of(address.socket_path)),
       candidates_(socket_addresses(address, socket_path_)),
       tls_(std::move(tls)) {
   connect_to_next(EHOSTUNREACH);

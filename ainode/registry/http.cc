@@ -50,7 +50,10 @@ HttpRequest::HttpRequest(const HttpTarget& target, std::function<void()> on_tick
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, tick);
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, this);
-  if (!target.ca_file.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, target.ca_file.c_str());
+  if (!target.ca_file.empty()) {
+    curl_easy_setopt(curl, CURLOPT_CAINFO, target.ca_file.c_str());
+    curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, target.ca_file.c_str());
+  }
   if (!target.token.empty()) {
     curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
     curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, target.token.c_str());

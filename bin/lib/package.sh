@@ -32,7 +32,7 @@ gather_package() { # FOLDER MAJOR...
   local major majors=("${@:2}")
   ((${#majors[@]} > 0)) || mapfile -t majors < <(seq "$oldest_postgres" "$newest_postgres")
   for major in "${majors[@]}"; do
-    [[ $major =~ ^[1-9][0-9]$ ]] && ((major >= oldest_postgres && major <= newest_postgres)) ||
+    [[ $major =~ ^[1-9][0-9]$ && $major -ge $oldest_postgres && $major -le $newest_postgres ]] ||
       die "'$major' is not a version of PostgreSQL from $oldest_postgres to $newest_postgres"
   done
   AINODE_CUDA=0 build_target product
@@ -41,5 +41,6 @@ gather_package() { # FOLDER MAJOR...
   copy_postgres_extensions "$1" "${majors[@]}"
   (cd "$root" && cp --recursive --parents --target-directory "$1" README.md CONTRIBUTING.md LICENSE \
     docs examples conf/{ainode.toml,ainode.service,completions} thrift/*.thrift)
-  chmod -R u+w,a+rX "$1"
+  chmod -R u+w,go-w,a+rX "$1"
+  "$1/bin/ainode" --version >/dev/null || die "the gathered program does not start"
 }

@@ -82,8 +82,10 @@ TEST(WeightsChoice, AQueryKeepsToTheWeightsThatMostNodesHadAsItBegan) {
 }
 
 TEST(WeightsChoice, NodesWithNoPoolDoNotOutvoteAPrecision) {
-  const std::vector nodes = {node_with("a", "loaded", "ready"), node_with("b", "loaded", "ready"),
-                             node_with("c", "float32", "int8")};
+  std::vector nodes = {node_with("a", "loaded", "ready"), node_with("b", "loaded", "ready"),
+                       node_with("c", "float32", "int8")};
+  EXPECT_THAT(cluster::WeightsChoice("m").nodes_among(nodes), ElementsAre(Key("c:1")));
+  nodes[2].models[0].state = "ready";
   EXPECT_THAT(cluster::WeightsChoice("m").nodes_among(nodes), ElementsAre(Key("c:1")));
 }
 

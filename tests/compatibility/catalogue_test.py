@@ -23,9 +23,9 @@ class CatalogueTest(unittest.TestCase):
         self.addCleanup(node.kill)
         expected = json.loads((saved / "expected.json").read_text())
         for model, then in expected.items():
-            node.pull_or_skip(model)
             [now] = [listed for listed in node.list("model", "list") if listed["id"] == model]
             self.assertEqual({key: now[key] for key in then["listed"]}, then["listed"])
+            node.pull_or_skip(model)
             rows = json.loads(node.run("sql", "-json", "-c", CALL.format(model)).stdout)
             for row, value in zip(rows, then["forecast"], strict=True):
                 self.assertAlmostEqual(row["forecast"], value, delta=1e-3)

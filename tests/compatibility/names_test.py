@@ -37,11 +37,26 @@ def command_names(node, path=()):
             yield from command_names(node, (*path, word))
 
 
-def config_names():
+def config_names(node):
     shipped = (ROOT / "conf/ainode.toml").read_text()
     _, *parts = re.split(r"^(?:# )?(\[+\w+\]+)$", shipped, flags=re.M)
     for table, text in zip(parts[::2], parts[1::2], strict=True):
-        yield f"config {table}", re.findall(r"^(?:# )?(\w+) = ", text, flags=re.M)
+        keys = re.findall(r"^(?:# )?(\w+) = ", text, flags=re.M)
+        yield f"config {table}", [key for key in keys if is_read(node, table, key)]
+
+
+def is_read(node, table, key):
+    (node.home / "one.toml").write_text(f"{table}\n{key} = 1\n")
+    return (
+        "unknown key" not in node.run("config", "check", "--config", node.home / "one.toml").stderr
+    )
+
+
+def json_names(node):
+    """The keys of pools, jobs and models are SQL's columns."""
+    status = node.list("status")
+    yield "ainode status --json", list(status)
+    yield "ainode status --json devices", list(status["devices"][0])
 
 
 def duckdb_names(node):
@@ -114,7 +129,8 @@ class NamesTest(PostgresTest):
         names = dict(
             [
                 *command_names(self.node),
-                *config_names(),
+                *config_names(self.node),
+                *json_names(self.node),
                 *duckdb_names(self.node),
                 *postgres_names(self.db),
                 *thrift_names(self.node.home),

@@ -1,4 +1,4 @@
-"""Runs the SQL, commands, Python and configs that the README and docs/ show, and follows their links.
+"""Runs the examples that the README and docs/ show, and follows their links.
 
 A block after `<!-- not run: REASON -->` needs what a test lacks. Its commands' flags and its
 config's keys must still exist.

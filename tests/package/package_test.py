@@ -13,6 +13,7 @@ from postgres_server import running_postgres
 from served_node import ROOT, SMALL_MODEL, Node, main
 
 PG_CONFIG = os.environ["AINODE_PG_CONFIG"]
+GLIBC = re.compile(r"ld-|lib(c|dl|m|nss_\w+|pthread|resolv|rt)[.-]")
 COUNT = "SELECT count(*) FROM ainode.forecast_values(ARRAY[1, 3, 2, 4], horizon => 5)"
 
 
@@ -28,9 +29,9 @@ class PackageTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory(prefix="a b ")))
-        archive = output(ROOT / "bin/package", postgres_major()).strip()
+        to_folder = os.environ | {"DESTDIR": str(folder)}
+        archive = output(ROOT / "bin/package", postgres_major(), env=to_folder).strip()
         output("tar", "-xzf", archive, "-C", folder)
-        os.remove(archive)
         cls.top = folder / "ainode"
         home = cls.enterClassContext(tempfile.TemporaryDirectory())
         cls.node = Node(home, "", cls.top / "bin/ainode")
@@ -38,7 +39,7 @@ class PackageTest(unittest.TestCase):
         cls.addClassCleanup(cls.node.kill)
         cls.node.pull_or_skip(SMALL_MODEL)
 
-    def test_it_forecasts_with_its_own_libraries_and_the_systems(self):
+    def test_it_forecasts_with_its_own_libraries_and_glibc(self):
         forecast = self.node.run(
             "forecast", self.top / "examples/sales.csv", "--horizon=2", "--value-col=units"
         )
@@ -50,10 +51,8 @@ class PackageTest(unittest.TestCase):
         libraries = set(re.findall(r" (/[^\n(]+\.so[.\d]*)", maps))
         self.assertIn(str(self.top / "lib/libtorch_cpu.so"), libraries)
         self.assertIn(str(self.top / "lib/ainode.duckdb_extension"), maps)
-        foreign = [
-            name for name in libraries if not name.startswith((str(self.top), "/usr/lib", "/lib"))
-        ]
-        self.assertEqual(foreign, [])
+        foreign = {Path(name).name for name in libraries if not name.startswith(str(self.top))}
+        self.assertEqual([name for name in foreign if not GLIBC.match(name)], [])
 
     def test_pypis_duckdb_loads_it(self):
         os.environ["AINODE_ADDRESS"] = self.node.address
@@ -63,10 +62,12 @@ class PackageTest(unittest.TestCase):
             self.assertEqual(db.sql(COUNT).fetchall(), [(5,)])
 
     def test_it_serves_postgres(self):
-        installed = Path(output(PG_CONFIG, "--pkglibdir").strip()) / "ainode.so"
-        output(self.top / "bin/install-postgres", PG_CONFIG)
-        packaged = self.top / "postgres" / postgres_major() / "ainode.so"
-        self.assertEqual(installed.read_bytes(), packaged.read_bytes())
+        script = self.top / "bin/install-postgres"
+        staged = self.top.with_name("staged")
+        output(script, PG_CONFIG, env=os.environ | {"DESTDIR": str(staged)})
+        suffixes = sorted(file.suffix for file in staged.rglob("ainode*.*"))
+        self.assertEqual(suffixes, [".control", ".so", ".sql"])
+        output(script, PG_CONFIG)
         with (
             running_postgres({"ainode.address": self.node.address}) as server,
             server.connect() as db,
