@@ -17,6 +17,10 @@ class ClusterStream final : public JobStream {
                 Clock::time_point start);
   ~ClusterStream() override;
 
+ protected:
+  void on_added(int64_t index) override { router_.add(index); }
+  bool advance(Clock::time_point deadline) override;
+
  private:
   struct Lane {
     std::unique_ptr<NodeStream> stream;
@@ -25,9 +29,6 @@ class ClusterStream final : public JobStream {
     // While it waits for input, it only keeps its lease.
     Clock::time_point next_idle_poll;
   };
-
-  void on_added(int64_t index) override { router_.add(index); }
-  bool advance(Clock::time_point deadline) override;
 
   double now_seconds() const { return seconds_since(start_); }
   void on_view(const cluster::View& view);

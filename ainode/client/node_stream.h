@@ -30,6 +30,10 @@ class NodeStream final : public JobStream {
   void begin_closing();
   bool has_closed() const { return Clock::now() >= close_by_; }
 
+ protected:
+  void on_added(int64_t index) override;
+  bool advance(Clock::time_point deadline) override;
+
  private:
   enum class Call : uint8_t { kNone, kHandshake, kOpen, kExchange };
 
@@ -43,9 +47,6 @@ class NodeStream final : public JobStream {
     int64_t received = 0;
     int64_t credit = 0;
   };
-
-  void on_added(int64_t index) override;
-  bool advance(Clock::time_point deadline) override;
 
   // Answers the series itself if the node would refuse its frame.
   void offer(RemoteJob& job, int64_t index);
