@@ -145,7 +145,7 @@ int run(int argc, char** argv) {
 
   add_config(app.add_subcommand("config", "Work with the config file")
                  ->require_subcommand(1)
-                 ->add_subcommand("check", "Validate it, and print the settings in force")
+                 ->add_subcommand("check", "Validate the config, and print the settings in force")
                  ->callback([&] { config_check(config_path); }));
   app.footer(kEnvironmentHelp);
   app.get_formatter()->enable_footer_formatting(false);
