@@ -86,7 +86,7 @@ class FleetNode {
     start();
   }
   ~FleetNode() {
-    if (testing::Test::HasFailure()) std::cerr << address << ":\n" << log();
+    if (testing::Test::HasFailure() && process_) std::cerr << address << ":\n" << process_->err();
   }
 
   void start() {

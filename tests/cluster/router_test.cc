@@ -31,8 +31,8 @@ class SimulatedFleet {
     std::vector<int> answers(std::llround(ideal_seconds * series_per_second_));
     for (int64_t series = 0; series < std::ssize(answers); ++series) router_.add(series);
     double now = 0;
-    for (int64_t unanswered = std::ssize(answers); unanswered > 0 && now < 10 * ideal_seconds;
-         now += kPollSeconds) {
+    int64_t unanswered = std::ssize(answers);
+    while (unanswered > 0 && now < 10 * ideal_seconds) {
       for (auto& [address, node] : nodes_) {
         for (; !node.due.empty() && node.due.front().second <= now; node.due.pop_front()) {
           router_.on_answer(address, node.due.front().first, true, now);
@@ -48,6 +48,7 @@ class SimulatedFleet {
             std::max(node.busy_until, now + node.delay_seconds) + cost / node.series_per_second;
         node.due.emplace_back(next->series, node.busy_until + node.delay_seconds);
       }
+      now += kPollSeconds;
     }
     EXPECT_EQ(std::ranges::count(answers, 1), std::ssize(answers));
     return ideal_seconds / now;
