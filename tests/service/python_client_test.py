@@ -7,7 +7,6 @@ import ssl
 import subprocess
 import sys
 import tempfile
-import time
 import unittest
 from array import array
 from pathlib import Path
@@ -15,27 +14,26 @@ from pathlib import Path
 from thrift.protocol import TBinaryProtocol, TMultiplexedProtocol
 from thrift.transport import TSocket, TTransport
 
-AINODE, THRIFT = sys.argv.pop(1), Path(sys.argv.pop(1))
+from served_node import AINODE, ROOT, SMALL_MODEL, Node, main
+
+THRIFT = Path(sys.argv.pop(1))
 HOME = tempfile.TemporaryDirectory()
-IDL = Path(__file__).parents[2] / "thrift" / "ainode.thrift"
+IDL = ROOT / "thrift" / "ainode.thrift"
 subprocess.run([THRIFT, "--gen", "py", "-out", HOME.name, IDL], check=True)
 sys.path.append(HOME.name)
 from ainode_api import Admin, Forecaster, ttypes  # noqa: E402
 
 TOKEN = "token-for-forecasts"
-CONFIG = """
-[node]
-listen = "127.0.0.1:{port}"
-default_model = "chronos-bolt-tiny"
+CONFIG = f"""
 [auth]
-token = "{token}"
+token = "{TOKEN}"
 admin_token = "token-for-operators"
 [tls]
 certificate = "node.crt"
 key = "node.key"
 """
-with socket.create_server(("127.0.0.1", 0)) as probe:
-    PORT = probe.getsockname()[1]
+NODE = Node(HOME.name, CONFIG)
+PORT = int(NODE.address.split(":")[1])
 
 
 def connect():
@@ -124,31 +122,19 @@ class PythonClientTest(unittest.TestCase):
         self.assertEqual(subprocess.check_output(command, env=os.environ | variables), b"2\n")
 
 
-def main():
-    home = Path(HOME.name)
+def setUpModule():
     request = (
         "req -quiet -x509 -newkey ed25519 -noenc -subj /CN=node -keyout node.key -out node.crt"
     )
     names = ["-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run([THRIFT.with_name("openssl"), *request.split(), *names], cwd=home, check=True)
-    (home / "ainode.toml").write_text(CONFIG.format(port=PORT, token=TOKEN))
-    node = subprocess.Popen([AINODE, "serve"], env=os.environ | {"AINODE_HOME": str(home)})
-    try:
-        while node.poll() is None and not (home / "node.sock").exists():
-            time.sleep(0.05)
-        try:
-            forecast(Forecaster.Client(connect()), 1, [wave(1)])
-        except ttypes.NodeError as error:
-            if "cannot be downloaded" not in error.message:
-                raise
-            print(error.message)
-            return 77
-        return 0 if unittest.main(exit=False).result.wasSuccessful() else 1
-    finally:
-        node.terminate()
-        node.wait()
+    subprocess.run(
+        [THRIFT.with_name("openssl"), *request.split(), *names], cwd=HOME.name, check=True
+    )
+    NODE.start()
+    unittest.addModuleCleanup(NODE.kill)
+    NODE.pull_or_skip(SMALL_MODEL)
 
 
 if __name__ == "__main__":
     with HOME:
-        sys.exit(main())
+        main()
