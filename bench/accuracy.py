@@ -8,10 +8,7 @@ from pathlib import Path
 from ainode_api import ttypes
 
 from node import Node, to_series
-from workloads import read_series
-
-# Each one's horizon and season.
-DATA_SETS = {"m4_hourly": (48, 24), "m4_weekly": (13, 1), "tourism_monthly": (24, 12)}
+from workloads import DATA_SETS, read_series
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Forecasts the held-out ends of three data sets with ainode and with statsforecast."""
 
-import argparse
 import os
 import random
 import statistics
@@ -8,11 +7,10 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from flags import parser_for, positive
 from node import running_node
-from workloads import Run, Values, Workload, describe_machine, read_series
+from workloads import DATA_SETS, Run, Values, Workload, describe_machine, read_series
 
-# The horizon and the season.
-DATA_SETS = {"tourism_monthly": (24, 12), "m4_hourly": (48, 24), "m4_weekly": (13, 1)}
 PEERS = {"ets": "AutoETS", "theta": "AutoTheta", "arima": "AutoARIMA", "stl": "MSTL"}
 COLUMNS = "{:<7}{:<17}{:>7}{:>9}{:>9}{:>9}{:>10}{:>10}{:>9}"
 
@@ -65,17 +63,11 @@ def run_peer(model: str, workload: Workload) -> Run:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="bench/classical", description=__doc__)
-    parser.add_argument("--ainode", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--data", type=Path, help=f"holds NAME.csv.gz for {', '.join(DATA_SETS)}")
+    parser = parser_for("classical", __doc__)
     parser.add_argument("--model", choices=PEERS, action="append", help="default: all")
     parser.add_argument("--set", choices=DATA_SETS, action="append", help="default: all")
-    parser.add_argument("--arima-series", type=int, default=30, help="seeded, from each set")
+    parser.add_argument("--arima-series", type=positive, default=30, help="seeded, from each set")
     arguments = parser.parse_args()
-    if not all((arguments.data / f"{name}.csv.gz").exists() for name in DATA_SETS):
-        parser.error(f"{arguments.data} lacks a data set (columns id, ts, y); give --data")
-    if arguments.arima_series < 1:
-        parser.error("--arima-series must be at least 1")
 
     print(f"On {describe_machine()}\n")
     print(

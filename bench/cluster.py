@@ -9,24 +9,20 @@ from pathlib import Path
 
 from duckdb_host import DuckDbHost
 from etcd_server import free_address, running_etcd
+from flags import add_rounds, parser_for, positive
 from node import serving_node
+from turns import best_runs
 from workloads import describe_machine, load_workloads
 
 COLUMNS = "{:<10}{:>7}{:>16}{:>24}{:>24}"
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="bench/cluster", description=__doc__)
-    parser.add_argument("--ainode", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--data", type=Path, help="holds m4_hourly.csv.gz and m4_weekly.csv.gz")
+    parser = parser_for("cluster", __doc__)
     parser.add_argument("--model", default="chronos-2")
-    parser.add_argument("--series", type=int, default=200, help="at most this many in a query")
-    parser.add_argument("--rounds", type=int, default=3, help="each side's best round counts")
+    parser.add_argument("--series", type=positive, default=200, help="at most this many in a query")
+    add_rounds(parser)
     arguments = parser.parse_args()
-    if not (arguments.data / "m4_hourly.csv.gz").exists():
-        parser.error(f"{arguments.data} has no m4_hourly.csv.gz (columns id, ts, y); give --data")
-    if min(arguments.rounds, arguments.series) < 1:
-        parser.error("--rounds and --series must be at least 1")
     if len(os.sched_getaffinity(0)) < 2:
         parser.error("it needs two cores")
     return arguments
@@ -61,11 +57,10 @@ def main() -> None:
     with ExitStack() as stack:
         sides = start_sides(stack, arguments.ainode, arguments.model)
         for workload in load_workloads(arguments.data, arguments.series):
-            turns = [
-                [side.run(workload).seconds for side in sides] for _ in range(arguments.rounds)
-            ]
             count = len(workload.series)
-            one, *others = (count / min(seconds) for seconds in zip(*turns, strict=True))
+            one, *others = (
+                count / run.seconds for run in best_runs(sides, workload, arguments.rounds)
+            )
             ratios = [f"{rate:.1f} ({rate / one:.2f}x)" for rate in others]
             print(COLUMNS.format(workload.name, count, f"{one:.1f}", *ratios), flush=True)
 

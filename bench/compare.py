@@ -4,6 +4,7 @@ import argparse
 import json
 import subprocess
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,10 +14,19 @@ import accuracy
 import onnx_peer
 from ceiling import run_ceiling
 from duckdb_host import DuckDbHost
+from flags import add_rounds, parser_for, positive
 from node import Node, running_node
 from peer import new_process, run_chronos, run_timesfm, running_peer
 from turns import best_runs, format_speed, largest_difference
-from workloads import Forecaster, Run, Workload, describe_machine, load_workloads, resident_bytes
+from workloads import (
+    DATA_SETS,
+    Forecaster,
+    Run,
+    Workload,
+    describe_machine,
+    load_workloads,
+    resident_bytes,
+)
 
 MODELS = ["chronos-2", "chronos-bolt-tiny", "chronos-bolt-small", "timesfm-2.5"]
 ALL = ("lone", "equal", "mixed")
@@ -41,26 +51,21 @@ RATIOS = [
 class Side:
     forecaster: Forecaster
     workloads: tuple[str, ...] = ALL
-    has_own_memory: bool = True
+    # For one that has its processes to itself.
+    peak_bytes: Callable[[], int] | None = None
     best: dict[str, Run] = field(default_factory=dict)
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
-    parser.add_argument("--ainode", type=Path, required=True, help=argparse.SUPPRESS)
+    parser = parser_for("run", __doc__)
     parser.add_argument("--exports", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--data", type=Path, help="holds the M4 and tourism sets as NAME.csv.gz")
     parser.add_argument("--model", action="append", choices=MODELS, help="default: all")
     parser.add_argument("--only", choices=["speed", "accuracy"])
-    parser.add_argument("--series", type=int, default=64, help="most series in a timed workload")
-    parser.add_argument("--rounds", type=int, default=3, help="each side's best round counts")
-    arguments = parser.parse_args()
-    for name in accuracy.DATA_SETS:
-        if not (arguments.data / f"{name}.csv.gz").exists():
-            parser.error(f"{arguments.data} has no {name}.csv.gz (columns id, ts, y); give --data")
-    if arguments.series < 2 or arguments.rounds < 1:
-        parser.error("--series must be at least 2, and --rounds at least 1")
-    return arguments
+    parser.add_argument(
+        "--series", type=positive, default=64, help="most series in a timed workload"
+    )
+    add_rounds(parser)
+    return parser.parse_args()
 
 
 def start_nodes(ainode: Path, model: str, stack: ExitStack) -> dict[str, Node]:
@@ -84,22 +89,23 @@ def start_peers(
     model: str, precisions: list[str], exports: Path, stack: ExitStack
 ) -> dict[str, Side]:
     if model == "timesfm-2.5":
-        return {"package float32": Side(stack.enter_context(running_peer(run_timesfm)), ALL[:2])}
+        peer = stack.enter_context(running_peer(run_timesfm))
+        return {"package float32": Side(peer, ALL[:2], peer.peak_bytes)}
     sides = {}
     for precision in [each for each in precisions if each != "int8"]:
         peer = stack.enter_context(running_peer(partial(run_chronos, model, precision, False)))
         in_order = peer.calling(partial(run_chronos, model, precision, True))
-        sides[f"package {precision}"] = Side(peer)
-        sides[f"package {precision}, sorted"] = Side(in_order, ("mixed",), has_own_memory=False)
+        sides[f"package {precision}"] = Side(peer, ALL, peer.peak_bytes)
+        sides[f"package {precision}, sorted"] = Side(in_order, ("mixed",))
     if model == "chronos-2":
         with new_process() as process:
             process.submit(onnx_peer.export, exports).result()
         for name, workload in [("ONNX Runtime", "equal"), ("ONNX Runtime, one series", "lone")]:
             onnx = stack.enter_context(running_peer(partial(onnx_peer.run_onnx, exports)))
-            sides[name] = Side(onnx, (workload,))
+            sides[name] = Side(onnx, (workload,), onnx.peak_bytes)
         for precision in precisions:
             ceiling = stack.enter_context(running_peer(partial(run_ceiling, precision)))
-            sides[f"ceiling {precision}"] = Side(ceiling, ("equal",), has_own_memory=False)
+            sides[f"ceiling {precision}"] = Side(ceiling, ("equal",))
     return sides
 
 
@@ -126,7 +132,7 @@ def print_speed(sides: dict[str, Side], workloads: list[Workload]) -> None:
             format_speed(each, side.best[each.name]) if each.name in side.best else ""
             for each in workloads
         ]
-        memory = side.forecaster.peak_bytes() >> 20 if side.has_own_memory else ""
+        memory = side.peak_bytes() >> 20 if side.peak_bytes else ""
         difference = format_difference(workloads, side, sides["ainode float32"])
         print(COLUMNS.format(name, *speeds, memory, difference).rstrip())
     for ours, theirs in RATIOS:
@@ -150,7 +156,7 @@ def print_idle_memory(node: Node) -> None:
 
 
 def print_accuracy(nodes: dict[str, Node], model: str, data: Path) -> None:
-    for name in accuracy.DATA_SETS:
+    for name in DATA_SETS:
         exact, *lowered = (accuracy.score(node, model, data, name) for node in nodes.values())
         print(f"{name:<17}{'float32':<10}{exact}")
         for precision, scores in zip(list(nodes)[1:], lowered, strict=True):
@@ -167,9 +173,12 @@ def main() -> None:
         with ExitStack() as stack:
             nodes = start_nodes(arguments.ainode, model, stack)
             if arguments.only != "accuracy":
-                sides = {f"ainode {precision}": Side(node) for precision, node in nodes.items()}
+                sides = {
+                    f"ainode {precision}": Side(node, ALL, node.peak_bytes)
+                    for precision, node in nodes.items()
+                }
                 in_sql = DuckDbHost(nodes["float32"], model)
-                sides["ainode float32, DuckDB"] = Side(in_sql, has_own_memory=False)
+                sides["ainode float32, DuckDB"] = Side(in_sql)
                 sides |= start_peers(model, list(nodes), arguments.exports, stack)
                 for workload in workloads:
                     take_turns(list(sides.values()), workload, arguments.rounds)

@@ -32,6 +32,3 @@ class DuckDbHost:
                 medians = [median for (median,) in self._db.execute(query).fetchall()]
             run = Run(run.seconds + time.perf_counter() - start, run.medians + medians)
         return run
-
-    def peak_bytes(self) -> int:
-        return 0

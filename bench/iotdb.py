@@ -1,6 +1,5 @@
 """Calls Chronos-2 as an IoTDB DataNode does, and measures start-up, latency, memory, heartbeats."""
 
-import argparse
 import os
 import socket
 import statistics
@@ -19,6 +18,8 @@ from iotdb_api import AINode, ttypes
 from thrift.protocol import TBinaryProtocol
 from thrift.transport import TSocket, TTransport
 
+from etcd_server import free_address
+from flags import parser_for
 from peer import run_chronos, running_peer
 from turns import best_runs, format_speed, largest_difference
 from workloads import Run, Values, Workload, describe_machine, read_series, resident_bytes
@@ -78,8 +79,7 @@ class IotdbNode:
 
 @contextmanager
 def running_node(ainode: Path) -> Iterator[IotdbNode]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = int(free_address().split(":")[1])
     with tempfile.TemporaryDirectory() as home:
         (Path(home) / "ainode.toml").write_text(
             f"[node]\nlisten = 'unix:node.sock'\n[iotdb]\nlisten = '127.0.0.1:{port}'\n"
@@ -111,12 +111,8 @@ def heartbeat_seconds(node: IotdbNode, series: list[Values]) -> list[float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="bench/iotdb", description=__doc__)
-    parser.add_argument("--ainode", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--data", type=Path, help="holds m4_hourly.csv.gz")
+    parser = parser_for("iotdb", __doc__)
     arguments = parser.parse_args()
-    if not (arguments.data / "m4_hourly.csv.gz").exists():
-        parser.error(f"{arguments.data} has no m4_hourly.csv.gz (columns id, ts, y); give --data")
     series = [values[-POINTS:] for values in read_series(arguments.data / "m4_hourly.csv.gz", 30)]
     calls = Workload("lone", HORIZON, [[values] for values in series])
     subprocess.check_call([arguments.ainode, "model", "pull", "chronos-2"])

@@ -1,6 +1,5 @@
 """Latency beside a bulk query, a crowd of clients, and memory over a long run."""
 
-import argparse
 import math
 import random
 import resource
@@ -16,6 +15,7 @@ from typing import Any
 
 from ainode_api import ttypes
 
+from flags import parser_for, positive
 from node import Node, running_node, to_series
 from workloads import describe_machine, resident_bytes
 
@@ -186,14 +186,13 @@ def measure_memory(ainode: Path, minutes: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="bench/load", description=__doc__)
-    parser.add_argument("--ainode", type=Path, required=True, help=argparse.SUPPRESS)
+    parser = parser_for("load", __doc__, data=False)
     parser.add_argument("--only", choices=["latency", "crowd", "memory"])
-    parser.add_argument("--calls", type=int, default=300, help="lone calls beside the bulk query")
-    parser.add_argument("--minutes", type=int, default=10, help="of the run for memory")
+    parser.add_argument(
+        "--calls", type=positive, default=300, help="lone calls beside the bulk query"
+    )
+    parser.add_argument("--minutes", type=positive, default=10, help="of the run for memory")
     arguments = parser.parse_args()
-    if arguments.calls < 1 or arguments.minutes < 1:
-        parser.error("--calls and --minutes must be at least 1")
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
 

@@ -89,11 +89,13 @@ def serving_node(ainode: Path, model: str, address: str, config: str = "") -> It
     with tempfile.TemporaryDirectory() as name:
         home = Path(name)
         (home / "ainode.toml").write_text(f"[node]\nlisten = '{address}'\n{config}")
-        process = subprocess.Popen(
-            [ainode, "serve"], env={**os.environ, "AINODE_HOME": name}, stderr=subprocess.DEVNULL
-        )
+        with (home / "err").open("w") as err:
+            environment = {**os.environ, "AINODE_HOME": name}
+            process = subprocess.Popen([ainode, "serve"], env=environment, stderr=err)
         try:
-            while process.poll() is None and not (home / "node.sock").exists():
+            while not (home / "node.sock").exists():
+                if process.poll() is not None:
+                    raise RuntimeError(f"the node did not start: {(home / 'err').read_text()}")
                 time.sleep(0.05)
             yield Node(ainode, home, model)
         finally:

@@ -5,14 +5,16 @@ import os
 import signal
 import threading
 import time
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 import psycopg
 
 from etcd_server import free_address
+from flags import add_rounds, parser_for
 from node import Node, serving_node
 from postgres_server import Server, running_postgres
+from turns import best_runs, largest_difference
 from workloads import Run, Workload, describe_machine, load_workloads, resident_bytes
 
 COLUMNS = "{:<10}{:>7}{:>20}{:>20}{:>7}{:>12}"
@@ -21,17 +23,10 @@ CALL = """SELECT * FROM ainode.forecast_rows(%s, time_col => 't', value_col => '
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="bench/postgres", description=__doc__)
-    parser.add_argument("--ainode", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--data", type=Path, help="holds m4_hourly.csv.gz and m4_weekly.csv.gz")
+    parser = parser_for("postgres", __doc__)
     parser.add_argument("--model", default="chronos-2")
-    parser.add_argument("--rounds", type=int, default=3, help="each side's best round counts")
-    arguments = parser.parse_args()
-    if not (arguments.data / "m4_hourly.csv.gz").exists():
-        parser.error(f"{arguments.data} has no m4_hourly.csv.gz (columns id, ts, y); give --data")
-    if arguments.rounds < 1:
-        parser.error("--rounds must be at least 1")
-    return arguments
+    add_rounds(parser)
+    return parser.parse_args()
 
 
 def load_table(db: Any, workload: Workload) -> None:
@@ -44,24 +39,26 @@ def load_table(db: Any, workload: Workload) -> None:
     db.execute(f"VACUUM ANALYZE {workload.name}")
 
 
-def run_in_sql(db: Any, workload: Workload, model: str) -> Run:
-    start = time.perf_counter()
-    rows = db.execute(CALL, [workload.name, workload.horizon, model]).fetchall()
-    run = Run(time.perf_counter() - start, [[] for _ in workload.series])
-    for series, _, forecast in sorted(rows):
-        run.medians[series].append(forecast)
-    return run
+@dataclass
+class InSql:
+    db: Any
+    table: str
+    model: str
+
+    def run(self, workload: Workload) -> Run:
+        source = f"SELECT * FROM {self.table} WHERE id < {len(workload.series)}"
+        start = time.perf_counter()
+        rows = self.db.execute(CALL, [source, workload.horizon, self.model]).fetchall()
+        run = Run(time.perf_counter() - start, [[] for _ in workload.series])
+        for series, _, forecast in sorted(rows):
+            run.medians[series].append(forecast)
+        return run
 
 
 def compare(node: Node, db: Any, workload: Workload, model: str, rounds: int) -> None:
     load_table(db, workload)
-    turns = [(run_in_sql(db, workload, model), node.run(workload)) for _ in range(rounds)]
-    sql, bare = (min(runs, key=lambda run: run.seconds) for runs in zip(*turns, strict=True))
-    difference = max(
-        abs(a - b) / max(map(abs, other))
-        for one, other in zip(sql.medians, bare.medians, strict=True)
-        for a, b in zip(one, other, strict=True)
-    )
+    sql, bare = best_runs([InSql(db, workload.name, model), node], workload, rounds)
+    difference = largest_difference(workload, sql, bare)
     count = len(workload.series)
     speeds = [f"{count / run.seconds:.1f} series/s" for run in (sql, bare)]
     share = f"{bare.seconds / sql.seconds:.0%}"

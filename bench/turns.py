@@ -1,11 +1,12 @@
 """Times several sides on one workload."""
 
 import statistics
+from collections.abc import Sequence
 
 from workloads import Forecaster, Run, Workload
 
 
-def best_runs(sides: list[Forecaster], workload: Workload, rounds: int) -> list[Run]:
+def best_runs(sides: Sequence[Forecaster], workload: Workload, rounds: int) -> list[Run]:
     """The sides take turns, so that all meet the same noise."""
     for side in sides:
         side.run(Workload("warm-up", workload.horizon, [workload.calls[0][:2]] * 2))

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Protocol
 
 Values = list[float]
+# Each one's horizon and season.
+DATA_SETS = {"m4_hourly": (48, 24), "m4_weekly": (13, 1), "tourism_monthly": (24, 12)}
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,6 @@ class Run:
 
 class Forecaster(Protocol):
     def run(self, workload: Workload) -> Run: ...
-
-    def peak_bytes(self) -> int: ...
 
 
 def read_series(path: Path, most: int) -> list[Values]:

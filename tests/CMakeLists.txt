@@ -37,7 +37,8 @@ if(AINODE_CUDA_TORCH)
 endif()
 
 add_library(test_node STATIC
-  support/forecasts.cc support/mock_hub.cc support/test_node.cc support/weights.cc)
+  support/forecasts.cc support/loopback.cc support/mock_hub.cc support/test_node.cc
+  support/weights.cc)
 target_link_libraries(test_node PUBLIC test_files ainode_cli)
 add_library(test_database STATIC support/database.cc)
 target_link_libraries(test_database PUBLIC test_node ainode_files)

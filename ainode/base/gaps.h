@@ -7,6 +7,9 @@
 
 namespace ainode {
 
+// A missing value is NaN.
+inline constexpr auto is_present = [](double number) { return !std::isnan(number); };
+
 // For models that know no missing values. Leading ones go, inner ones lie on a line, and trailing
 // ones repeat the last value. Never empty.
 inline std::vector<double> without_gaps(std::span<const double> values) {

@@ -30,6 +30,15 @@ std::vector<std::string> merged_environment(const std::vector<std::string>& over
   return merged;
 }
 
+// As exec(3) takes them, pointing into `strings`.
+std::vector<char*> c_strings(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 }  // namespace
 
 void close_descriptors_above(int last_kept) {
@@ -46,12 +55,9 @@ void remove_openmp_file(int pid) {
   unlink(cat("/dev/shm/__KMP_REGISTERED_LIB_", pid, "_", getuid()).c_str());
 }
 
-std::vector<char*> c_strings(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
+void replace_process(const std::vector<std::string>& arguments) {
+  execv(arguments.front().c_str(), c_strings(arguments).data());
+  fail_errno(cat("cannot start ", arguments.front()));
 }
 
 std::string ExitStatus::to_string() const {

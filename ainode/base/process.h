@@ -50,7 +50,7 @@ void close_descriptors_above(int last_kept);
 // LLVM's OpenMP makes a file in /dev/shm for each process, and removes it only at a regular exit.
 void remove_openmp_file(int pid);
 
-// The arguments as exec(3) takes them, pointing into `strings`.
-std::vector<char*> c_strings(const std::vector<std::string>& strings);
+// Runs the program at the path `arguments[0]` in place of this one, or throws an Error.
+[[noreturn]] void replace_process(const std::vector<std::string>& arguments);
 
 }  // namespace ainode

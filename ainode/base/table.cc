@@ -1,6 +1,9 @@
 #include "ainode/base/table.h"
 
 #include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
 
 namespace ainode {
 namespace {
@@ -47,6 +50,18 @@ std::string format_table(const std::vector<std::vector<std::string>>& rows,
     }
   }
   return text;
+}
+
+std::string format_to_step(double number, double step) {
+  const int decimals =
+      step > 0 && step < 1 ? static_cast<int>(std::ceil(-std::log10(step) - 1e-6)) : 0;
+  std::array<char, 48> text{};
+  const auto written =
+      decimals > 9 || std::abs(number) >= 1e15
+          ? std::to_chars(text.begin(), text.end(), number, std::chars_format::general, 6)
+          : std::to_chars(text.begin(), text.end(), number + 0.0, std::chars_format::fixed,
+                          decimals);
+  return {text.data(), written.ptr};
 }
 
 }  // namespace ainode

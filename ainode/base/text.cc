@@ -131,8 +131,9 @@ size_t edit_distance(std::string_view from, std::string_view to) {
 std::string_view nearest_name(std::string_view name, const std::vector<std::string_view>& valid) {
   constexpr size_t kLongestCompared = 100;
   const std::string lowered = lower_case(name.substr(0, kLongestCompared));
-  return *std::ranges::min_element(
-      valid, {}, [&](std::string_view candidate) { return edit_distance(lowered, candidate); });
+  return *std::ranges::min_element(valid, {}, [&](std::string_view candidate) {
+    return edit_distance(lowered, lower_case(candidate));
+  });
 }
 
 }  // namespace ainode

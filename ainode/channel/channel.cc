@@ -21,7 +21,7 @@ namespace {
 namespace ipc = boost::interprocess;
 
 // Raise it when a message changes: a node can outlive a rebuild of its worker.
-constexpr uint32_t kProtocolVersion = 3;
+constexpr uint32_t kProtocolVersion = 4;
 
 // A message and its answer.
 struct Slots {

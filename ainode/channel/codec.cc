@@ -13,7 +13,7 @@ void fields(message::Load& m, auto& visit) {
   visit(m.family, m.folder, m.log_tag, m.cores, m.is_gpu, m.budget_bytes, m.saved_profile,
         m.precision, m.ranks, m.rank);
 }
-void fields(message::Refused& m, auto& visit) { visit(m.reason); }
+void fields(message::Refused& m, auto& visit) { visit(m.code, m.reason); }
 void fields(message::NewRequest& m, auto& visit) {
   visit(m.id, m.request.shape, m.request.context, m.request.future, m.request.seed, m.request.revin,
         m.wants_partials);

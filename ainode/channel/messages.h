@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "ainode/base/error.h"
 #include "ainode/base/precision.h"
 #include "ainode/spec/profile.h"
 #include "ainode/spec/request.h"
@@ -45,6 +46,7 @@ struct Ready {
 
 // The model cannot be served, and trying again will not help.
 struct Refused {
+  ErrorCode code = ErrorCode::kInternal;
   std::string reason;
 };
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 
+#include "ainode/base/gaps.h"
 #include "ainode/classical/differencing.h"
 #include "ainode/classical/minimize.h"
 #include "ainode/classical/seasons.h"
@@ -164,7 +165,7 @@ NormalForecast arima(Values history, int64_t season, int64_t horizon) {
   const ArmaFilter filter = search.filter(model, horizon);
 
   // What fills a gap has next to no error, and so must not count.
-  const int64_t known = std::ranges::count_if(history, [](double x) { return !std::isnan(x); });
+  const int64_t known = std::ranges::count_if(history, is_present);
   const int64_t count = std::ssize(differenced.values);
   const int64_t freedom = count * known / std::ssize(history) - model.parameters();
   const double variance = filter.variance * static_cast<double>(count) /

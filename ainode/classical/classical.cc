@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "ainode/base/error.h"
+#include "ainode/base/gaps.h"
 
 namespace ainode::classical {
 namespace {
@@ -23,11 +24,10 @@ constexpr std::array kMethods = {Method{"ets", ets}, Method{"theta", theta}, Met
 NormalForecast forecast(std::string_view method, Values history, int64_t season, int64_t horizon) {
   const auto* found = std::ranges::find(kMethods, method, &Method::name);
   AINODE_ASSERT(found != kMethods.end());
-  const auto is_value = [](double value) { return !std::isnan(value); };
-  const auto first = std::ranges::find_if(history, is_value);
+  const auto first = std::ranges::find_if(history, is_present);
   AINODE_ASSERT(first != history.end());
   const int64_t silent =
-      std::ranges::find_if(std::views::reverse(history), is_value) - history.rbegin();
+      std::ranges::find_if(std::views::reverse(history), is_present) - history.rbegin();
   std::vector<double> values(first, history.end() - silent);
 
   double lowest = *first;

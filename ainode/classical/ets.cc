@@ -186,7 +186,7 @@ Fit fit(const Form& form, const Start& start, Values history) {
   const int64_t indexes =
       form.seasonality == Seasonality::kNone ? 0 : std::ssize(start.indexes.all()) - 1;
   const int64_t fitted = std::ssize(parameters) + indexes;
-  const int64_t count = std::ranges::count_if(history, [](double x) { return !std::isnan(x); });
+  const int64_t count = std::ranges::count_if(history, is_present);
   const Minimum best = minimize(
       [&](Values point) {
         Model model = model_at(form, start, point);

@@ -16,8 +16,7 @@ cluster::Options cluster_to_show(const std::optional<std::string>& config_path) 
     if (const std::optional<cluster::Options> named = Endpoint::from_environment().cluster)
       return *named;
   }
-  if (const std::optional<cluster::Membership> own = load_config(config_path).cluster)
-    return own->cluster;
+  if (const std::optional<cluster::Options> own = load_cluster_options(config_path)) return *own;
   fail_invalid(
       "no cluster is named; set AINODE_ADDRESS=etcd://host:port/NAME, or give a --config that has "
       "[cluster]");
@@ -61,7 +60,7 @@ void cluster_nodes(const std::optional<std::string>& config_path, bool wants_jso
   const cluster::Options options = cluster_to_show(config_path);
   const cluster::View view = view_of(options);
   for (const std::string& record : view.malformed)
-    std::cerr << "ainode: skipped the malformed record " << record << '\n';
+    std::cerr << "ainode: skipped the malformed record " << printable(record) << '\n';
   std::cout << (wants_json ? format_json(nodes_as_json(view)) : nodes_as_text(view, options));
 }
 

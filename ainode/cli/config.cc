@@ -6,8 +6,8 @@
 #include "ainode/base/machine.h"
 #include "ainode/base/paths.h"
 #include "ainode/cli/config_cluster.h"
-#include "ainode/cli/config_iotdb.h"
 #include "ainode/cli/config_pools.h"
+#include "ainode/cli/config_properties.h"
 
 namespace ainode {
 namespace {
@@ -135,6 +135,7 @@ void read_limits(const ConfigTable& file, const Machine& machine, Limits& limits
   read_count("max_points", kFewestValues, kMostSlots, limits.max_points);
   read_count("max_covariates", 0, 10'000, limits.max_covariates);
   // One series' result must fit a frame, with the most quantiles that a call may ask for.
+  // Even with all quantiles, a window of that many steps fits a frame.
   read_count("max_horizon", 1, 30'000, limits.max_horizon);
   read_count("max_windows", 1, 80'000, limits.max_windows);
   read_count("max_jobs", 1, 1'000'000, limits.max_jobs);
@@ -150,12 +151,23 @@ void read_limits(const ConfigTable& file, const Machine& machine, Limits& limits
       table.bytes("max_queued_memory", machine.memory_bytes).value_or(limits.max_queued_bytes);
 }
 
+ConfigTable parse_file(std::string_view text, const std::string& source) {
+  return ConfigTable::parse(
+      text, source,
+      {"node", "device", "pool", "models", "limits", "auth", "tls", "iotdb", "cluster"});
+}
+
+// Empty if none is named and the user has none.
+std::string config_file(const std::optional<std::string>& path) {
+  if (path) return *path;
+  const std::string own = in_ainode_home("ainode.toml");
+  return std::filesystem::exists(own) ? own : "";
+}
+
 }  // namespace
 
 Config parse_config(std::string_view text, const std::string& source, const Machine& machine) {
-  const ConfigTable file = ConfigTable::parse(
-      text, source,
-      {"node", "device", "pool", "models", "limits", "auth", "tls", "iotdb", "cluster"});
+  const ConfigTable file = parse_file(text, source);
   Config config{.source = source};
   config.pools.worker.program = installed_file("libexec/ainode-worker");
   config.pools.worker.cuda_program = installed_file(kCudaWorker);
@@ -172,8 +184,8 @@ Config parse_config(std::string_view text, const std::string& source, const Mach
 
 Config load_config(const std::optional<std::string>& path) {
   const Machine machine{machine_memory_bytes(), allowed_cores(), visible_gpus, Catalogue::own()};
-  const std::string source = path ? *path : in_ainode_home("ainode.toml");
-  if (!path && !std::filesystem::exists(source)) return parse_config("", "", machine);
+  const std::string source = config_file(path);
+  if (!path && source.empty()) return parse_config("", "", machine);
   if (source.ends_with(".properties")) {
     return parse_iotdb_properties(read_file(source), source, machine,
                                   file_size(installed_file(kCudaWorker)).has_value());
@@ -186,6 +198,12 @@ Config load_config(const std::optional<std::string>& path) {
         " has a GPU, but the CUDA worker is not built; run AINODE_CUDA=1 bin/ainode in a checkout");
   }
   return config;
+}
+
+std::optional<cluster::Options> load_cluster_options(const std::optional<std::string>& path) {
+  const std::string source = config_file(path);
+  if ((!path && source.empty()) || source.ends_with(".properties")) return std::nullopt;
+  return read_cluster_options(parse_file(read_file(source), source));
 }
 
 }  // namespace ainode

@@ -59,6 +59,8 @@ Config parse_config(std::string_view text, const std::string& source, const Mach
 // Reads `path`, which may be IoTDB's own NAME.properties; without one, $AINODE_HOME/ainode.toml if
 // it exists.
 Config load_config(const std::optional<std::string>& path);
+// Only its [cluster], since the rest need not suit a machine that is just a client.
+std::optional<cluster::Options> load_cluster_options(const std::optional<std::string>& path);
 
 // As TOML that parse_config reads back to the same settings, but for the secrets, which it hides.
 std::string format_config(const Config& config);

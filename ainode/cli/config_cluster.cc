@@ -38,22 +38,33 @@ Address read_advertised(const ConfigTable& table, const Config& config) {
   return address;
 }
 
+ConfigTable cluster_table(const ConfigTable& file) {
+  return file.table("cluster", {"etcd", "name", "advertise", "lease_seconds", "user", "password",
+                                "ca_file", "certificate", "key"});
+}
+
 }  // namespace
 
-void read_cluster(const ConfigTable& file, Config& config) {
-  const ConfigTable table =
-      file.table("cluster", {"etcd", "name", "advertise", "lease_seconds", "user", "password",
-                             "ca_file", "certificate", "key"});
-  if (!file.has("cluster")) return;
+std::optional<cluster::Options> read_cluster_options(const ConfigTable& file) {
+  if (!file.has("cluster")) return std::nullopt;
+  const ConfigTable table = cluster_table(file);
   const auto members = table.parsed("etcd", cluster::Options::parse_members);
   if (!members) table.reject("etcd", R"([cluster] needs etcd, as in etcd = "127.0.0.1:2379")");
+  return cluster::Options{
+      members.value(),
+      table.parsed("name", cluster::Options::parse_name).value_or(cluster::Options().name),
+      read_access(table, members->front().uses_tls), /*is_from_config=*/true};
+}
+
+void read_cluster(const ConfigTable& file, Config& config) {
+  const std::optional<cluster::Options> options = read_cluster_options(file);
+  if (!options) return;
+  const ConfigTable table = cluster_table(file);
   cluster::Membership& membership = config.cluster.emplace();
-  cluster::Options& options = membership.cluster;
-  options = {members.value(),
-             table.parsed("name", cluster::Options::parse_name).value_or(options.name),
-             read_access(table, members->front().uses_tls), /*is_from_config=*/true};
+  membership.cluster = *options;
   membership.advertise = read_advertised(table, config);
-  if (membership.advertise.is_local() && !members->front().is_local() && !table.has("advertise")) {
+  if (membership.advertise.is_local() && !options->members.front().is_local() &&
+      !table.has("advertise")) {
     table.reject("etcd", cat("etcd is not on loopback, but no other machine can reach ",
                              config.listen.to_string(),
                              "; set listen under [node] to this machine's "

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <iostream>
 
+#include "ainode/base/model_name.h"
 #include "ainode/base/table.h"
 #include "ainode/base/units.h"
 #include "ainode/cli/commands.h"
@@ -19,7 +20,7 @@ std::string as_text(const std::vector<api::JobStatus>& jobs) {
   std::string failures;
   for (const api::JobStatus& job : jobs) {
     rows.push_back(
-        {job.job_id, job.operation, std::string(split(job.model, '@').front()),
+        {job.job_id, job.operation, std::string(model_id(job.model)),
          job.__isset.queue_position ? cat(job.state, " #", job.queue_position) : job.state,
          cat(job.answered, "/", job.series), format_seconds(job.queue_seconds),
          format_seconds(job.run_seconds), format_bytes(job.peak_bytes)});

@@ -3,6 +3,7 @@
 
 #include <iostream>
 
+#include "ainode/base/model_name.h"
 #include "ainode/cli/commands.h"
 #include "ainode/cli/config.h"
 #include "ainode/cli/model_text.h"
@@ -20,11 +21,11 @@ std::vector<api::ModelInfo> all_models(const Endpoint& node) {
 }
 
 api::ModelInfo find_model(const Endpoint& node, const std::string& name) {
-  const std::string_view id = split(name, '@').front();
+  const std::string_view id = model_id(name);
   const std::vector<api::ModelInfo> models = all_models(node);
   std::vector<std::string_view> ids;
   for (const api::ModelInfo& model : models) {
-    if (model.id == id && cat(id, "@", model.revision).starts_with(name)) return model;
+    if (names_model(name, cat(model.id, "@", model.revision))) return model;
     ids.emplace_back(model.id);
   }
   fail(ErrorCode::kUnknownModel, "unknown model '", name, "'; the nearest is '",
@@ -47,7 +48,7 @@ Sources::OnProgress show_progress() {
 OnWait watch_progress(const Endpoint& node, const std::string& name) {
   return [=, bar = std::make_shared<ProgressBar>()] {
     for (const api::ModelInfo& model : list_models(node)) {
-      if (model.id != split(name, '@').front()) continue;
+      if (model.id != model_id(name)) continue;
       bar->show(model.__isset.progress ? std::optional(model.progress) : std::nullopt);
     }
   };
@@ -58,7 +59,7 @@ OnWait watch_jobs(const Endpoint& node, const std::string& id) {
     std::vector<std::string> open;
     for (const api::JobStatus& job : list_jobs(node)) {
       const bool has_ended = job.state == "completed" || job.__isset.error;
-      if (job.model.starts_with(id + "@") && !has_ended) open.push_back(job.job_id);
+      if (model_id(job.model) == id && !has_ended) open.push_back(job.job_id);
     }
     if (open.empty() || std::exchange(has_told, true)) return;
     std::cerr << "ainode: waiting for " << counted(std::ssize(open), "job") << " ("
@@ -100,7 +101,7 @@ void model_pull(const std::string& name) {
   } else {
     pull_model(node, name, watch_progress(node, name));
   }
-  const api::ModelInfo model = find_model(node, std::string(split(name, '@').front()));
+  const api::ModelInfo model = find_model(node, std::string(model_id(name)));
   std::cout << model.id << "@" << model.revision << " is ready.\n";
 }
 
@@ -127,7 +128,7 @@ void model_remove(const std::string& id) {
 void model_load(const std::string& name, const std::string& device) {
   const Endpoint node = Endpoint::from_environment();
   load_model(node, name, device, watch_progress(node, name));
-  for (const api::PoolStatus& pool : pools_of(node, std::string(split(name, '@').front()))) {
+  for (const api::PoolStatus& pool : pools_of(node, std::string(model_id(name)))) {
     std::cout << "Pool " << pool.id << " for " << pool.model << " on " << pool.device << " is "
               << pool.state << ".\n";
   }
@@ -137,7 +138,7 @@ void model_unload(const std::string& name) {
   const Endpoint node = Endpoint::from_environment();
   const std::string id = find_model(node, name).id;
   const int64_t count = std::ssize(pools_of(node, id));
-  if (count > 0 || node.cluster) unload_model(node, id, watch_jobs(node, id));
+  if (is_there(node)) unload_model(node, id, watch_jobs(node, id));
   std::cout << (count > 0 ? cat("Unloaded ", id, ": ", counted(count, "pool"), ".\n")
                           : id + " was not loaded.\n");
 }

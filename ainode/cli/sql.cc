@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <iostream>
 
 #include "ainode/base/error.h"
@@ -23,10 +21,9 @@ void extension_path() { std::cout << extension_file() << '\n'; }
 
 void sql(const std::vector<std::string>& arguments) {
   std::vector<std::string> command = {installed_file("libexec/duckdb"), "-unsigned", "-cmd",
-                                      "LOAD " + quote(extension_file(), '\'')};
+                                      "LOAD " + sql_text(extension_file())};
   command.insert(command.end(), arguments.begin(), arguments.end());
-  execv(command.front().c_str(), c_strings(command).data());
-  fail_errno(cat("cannot start ", command.front()));
+  replace_process(command);
 }
 
 }  // namespace ainode

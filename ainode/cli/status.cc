@@ -43,7 +43,8 @@ std::string describe_pools(const std::vector<api::PoolStatus>& pools) {
                     format_bytes(pool.budget_bytes), format_bytes(pool.reserved_bytes),
                     format_bytes(pool.peak_bytes), cat(pool.waiting), cat(pool.running),
                     cat(pool.restarts)});
-    if (pool.__isset.message) failures += cat("\nPool ", pool.id, ": ", pool.message, "\n");
+    if (pool.__isset.message)
+      failures += cat("\nPool ", pool.id, ": ", printable(pool.message), "\n");
   }
   return format_table(rows) + failures;
 }
@@ -55,8 +56,8 @@ std::string describe_node(const api::NodeStatus& node, const Address& address) {
                        format_bytes(device.reserved_bytes)});
   }
   return cat("ainode ", node.node_version, " is ", node.state, " at ", address.to_string(),
-             " (pid ", node.pid, "), with ", node.jobs, node.jobs == 1 ? " job" : " jobs",
-             " open.\n", node.__isset.iotdb ? cat("As IoTDB's AINode ", node.iotdb, ".\n") : "",
+             " (pid ", node.pid, "), with ", counted(node.jobs, "job"), " open.\n",
+             node.__isset.iotdb ? cat("As IoTDB's AINode ", node.iotdb, ".\n") : "",
              node.__isset.cluster ? cat("In ", node.cluster, ".\n") : "", "\n",
              format_table(devices), "\n", describe_pools(node.pools));
 }

@@ -83,7 +83,7 @@ void call_each(Endpoint endpoint, const Connection::UseStubs& write_call,
       call(endpoint.of_node(node.address), write_call, read_reply);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kUnavailable && error.code() != ErrorCode::kUnknownJob)
-        fail(error.code(), node.address, ": ", error.what());
+        throw from_node(node.address, error);
       failures.push_back(error);
     }
   }

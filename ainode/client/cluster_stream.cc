@@ -145,8 +145,7 @@ void ClusterStream::on_failure(const std::string& address, const Error& error) {
   if (error.code() == ErrorCode::kInvalidArgument) {
     failure_ = error;
   } else if (!is_refused()) {
-    const bool names_node = std::string_view(error.what()).find(address) != std::string_view::npos;
-    failure_ = names_node ? error : Error(error.code(), cat(address, ": ", error.what()));
+    failure_ = from_node(address, error);
   }
   check_for_a_node();
 }

@@ -130,4 +130,9 @@ void Endpoint::fail_unreachable(std::string_view cause) const {
        "); ", is_own ? cat("see ", in_ainode_home("node.log")) : remedy);
 }
 
+Error from_node(std::string_view address, const Error& error) {
+  if (std::string_view(error.what()).find(address) != std::string_view::npos) return error;
+  return {error.code(), cat(address, ": ", error.what())};
+}
+
 }  // namespace ainode

@@ -43,4 +43,7 @@ struct Endpoint {
   [[noreturn]] void fail_unreachable(std::string_view cause) const;
 };
 
+// `error`, naming the cluster's node that it came from.
+Error from_node(std::string_view address, const Error& error);
+
 }  // namespace ainode

@@ -61,7 +61,7 @@ void JobStream::refuse(int64_t index, const std::string& key, int64_t bytes) {
   const std::string reason = cat("the series takes ", format_bytes(bytes),
                                  ", and max_frame_size under the node's [limits] allows ",
                                  format_bytes(most_series_bytes_), "; filter out its oldest rows");
-  if (lower_case(options_.on_error) == "fail") {
+  if (fails_on_error(options_)) {
     fail(ErrorCode::kBadSeries, "series ", key, " is too_large: ", reason);
   }
   api::SeriesResult result;

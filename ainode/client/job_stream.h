@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "ainode/base/text.h"
 #include "ainode/base/units.h"
 #include "ainode/client/endpoint.h"
 #include "ainode/client/series_spool.h"
@@ -85,5 +86,10 @@ class JobStream {
   std::vector<api::SeriesResult> results_;
   int64_t results_bytes_ = 0;
 };
+
+// Whether a bad series ends the call, as the node reads on_error.
+inline bool fails_on_error(const api::JobOptions& options) {
+  return lower_case(trim(options.on_error)) == "fail";
+}
 
 }  // namespace ainode

@@ -182,8 +182,8 @@ void NodeStream::on_exchange(RemoteJob& job, api::ExchangeReply reply) {
   // A first download may have settled the revision.
   if (reply.status.__isset.model) options_.__set_model(reply.status.model);
   progress_ = reply.status.__isset.progress ? std::optional(reply.status.progress) : std::nullopt;
-  job_has_failed_ = reply.status.__isset.error;
-  if (job_has_failed_) throw from_wire(reply.status.error);
+  job.has_failed = reply.status.__isset.error;
+  if (job.has_failed) throw from_wire(reply.status.error);
 
   const auto require = [](bool holds) {
     if (!holds) fail(ErrorCode::kInternal, "the node's reply does not match the series sent");
@@ -212,7 +212,7 @@ void NodeStream::recover(const Error& error, bool connection_is_lost) {
   const bool is_draining =
       error.code() == ErrorCode::kUnavailable && connection_ && !job_ && call_ == Call::kNone;
   // A job under way rides out a node that has no room for a call.
-  const bool is_full = error.code() == ErrorCode::kResourceExhausted && job_ && !job_has_failed_;
+  const bool is_full = error.code() == ErrorCode::kResourceExhausted && job_ && !job_->has_failed;
   if (!connection_is_lost && !is_draining && !is_full) throw error;
 
   // A mistyped address should fail at once, but a restart in mid-call be ridden out.

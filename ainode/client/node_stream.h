@@ -46,6 +46,7 @@ class NodeStream final : public JobStream {
     int64_t accepted = 0;
     int64_t received = 0;
     int64_t credit = 0;
+    bool has_failed = false;
   };
 
   // Answers the series itself if the node would refuse its frame.
@@ -69,7 +70,6 @@ class NodeStream final : public JobStream {
   double seconds_waited_ = 0;
   Clock::time_point last_call_ = Clock::now();
   std::optional<RemoteJob> job_;
-  bool job_has_failed_ = false;
 
   int jobs_lost_in_a_row_ = 0;
   std::optional<Clock::time_point> trouble_start_;

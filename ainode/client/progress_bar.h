@@ -16,7 +16,7 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar() { show(std::nullopt); }
 
-  // Nothing erases the bar.
+  // An empty `progress` erases the bar.
   void show(const std::optional<api::Progress>& progress);
   // On a terminal only.
   void show_series(int64_t done, int64_t total);

@@ -120,7 +120,10 @@ std::optional<Etcd::Response> Etcd::response_by(Clock::time_point deadline) {
   } catch (const Error&) {
     // A response ends with its connection.
     const size_t head_bytes = incoming_.find(kEndOfHead);
-    if (!incoming_.starts_with("HTTP/1.") || head_bytes == std::string::npos) throw;
+    if (!incoming_.starts_with("HTTP/1.") || head_bytes == std::string::npos ||
+        std::ssize(incoming_) > kMostResponseBytes) {
+      throw;
+    }
     return Response{parse_integer(incoming_.substr(incoming_.find(' ') + 1, 3)).value_or(0),
                     incoming_.substr(head_bytes + kEndOfHead.size())};
   }

@@ -37,7 +37,7 @@ class Router {
   std::optional<std::string> next_node(double now, const HasRoom& has_room) const;
   std::optional<Assignment> assign(double now, const HasRoom& has_room);
 
-  // One that was refused has not `run`, and so says nothing of the node's pace.
+  // One that was refused has not run, and so says nothing of the node's pace.
   void on_answer(const std::string& address, int64_t series, bool has_run, double now);
   // Bans the node, and puts its series first in line.
   void on_failure(const std::string& address, double now);

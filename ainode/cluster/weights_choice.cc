@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ainode/base/error.h"
+#include "ainode/base/model_name.h"
 
 namespace ainode::cluster {
 namespace {
@@ -61,7 +62,7 @@ ModelRecord commonest_weights(std::vector<Offer> offers) {
   std::vector<std::string> known;
   known.reserve(offers.size());
   for (const Offer& offer : offers) {
-    if (has_revision && offer.model->id == split(name, '@').front()) {
+    if (has_revision && offer.model->id == model_id(name)) {
       fail(ErrorCode::kUnknownModel, "no online node has the revision '", shorten(name, 200), "'; ",
            offer.node->address, " has ", offer.model->label());
     }
@@ -81,10 +82,8 @@ Router::Speeds WeightsChoice::nodes_among(std::span<const NodeRecord> nodes) {
 
   if (!chosen_) {
     std::vector<Offer> named = offers;
-    std::erase_if(named, [&](const Offer& offer) {
-      return offer.model->id != split(model_, '@').front() ||
-             !offer.model->label().starts_with(model_);
-    });
+    std::erase_if(named,
+                  [&](const Offer& offer) { return !names_model(model_, offer.model->label()); });
     if (named.empty() && !was_known_) fail_unknown(model_, offers);
     if (named.empty()) return {};
     was_known_ = true;

@@ -19,7 +19,8 @@ endforeach()
 add_kernels(ainode_cpu_kernels_lowered cpu_kernels_lowered.cc -march=x86-64-v4 -mavx512bf16 -mavx512vnni)
 
 ainode_library(compute
-  SOURCES ${sources} cpu_backend.cc cpu_device.cc cpu_linear.cc cpu_lowered.cc cpu_panels.cc
+  SOURCES ${sources} cpu_backend.cc cpu_device.cc cpu_linear.cc cpu_lowered.cc cpu_onednn.cc
+          cpu_panels.cc
   # oneDNN comes first, because libtorch exports parts of the older copy inside it.
   PUBLIC external::onednn external::torch
   PRIVATE OpenMP::OpenMP_CXX)

@@ -84,7 +84,7 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  // Neither waits for the device.
+  // Neither waits for the device, unless an upload has tens of megabytes.
   virtual at::Tensor to_device(const at::Tensor& host_tensor) const = 0;
   virtual std::unique_ptr<Download> to_host(const at::Tensor& contiguous) const = 0;
   // Takes host tensors and keeps only what it needs. `weight` is [outputs, inputs]; `bias` may be

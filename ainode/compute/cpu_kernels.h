@@ -33,7 +33,7 @@ struct HeadAttention {
 // A panel is this many outputs of a linear layer, with its weights as [inputs][kPanelWidth].
 inline constexpr int64_t kPanelWidth = 64;
 
-enum class Ending : uint8_t { kStore, kRelu, kSilu, kAdd };
+enum class Epilogue : uint8_t { kStore, kRelu, kSilu, kAdd };
 
 // A token's input is `step` times its byte less `zero`.
 struct TokenScale {
@@ -53,7 +53,7 @@ struct PanelProduct {
   int64_t inputs;
   // Of the whole layer.
   int64_t outputs;
-  Ending ending;
+  Epilogue epilogue;
   // For int8. Of each output: the size of a weight's step, and the sum of its weights in steps.
   const TokenScale* token_scales;
   const float* output_scales;

@@ -94,7 +94,7 @@ class LoweredLinear final : public PanelLinear {
 }  // namespace
 
 bool can_lower(int64_t inputs, int64_t outputs) {
-  return fits_panels(inputs, outputs) && inputs % 64 == 0;
+  return fits_panels(inputs) && inputs % 64 == 0 && outputs % kPanelWidth == 0;
 }
 
 std::unique_ptr<Linear> make_lowered_linear(const at::Tensor& weight, const at::Tensor& bias,

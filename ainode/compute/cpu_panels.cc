@@ -42,7 +42,7 @@ void multiply_partial_panel(const PanelProduct& panel, int64_t columns, int64_t 
     PanelProduct part = of_tokens(panel, first, std::min(first + kTokens, end));
     float* const y = std::exchange(part.y, whole.data());
     part.outputs = kPanelWidth;
-    for (int64_t token = 0; token < part.tokens && part.ending == Ending::kAdd; ++token) {
+    for (int64_t token = 0; token < part.tokens && part.epilogue == Epilogue::kAdd; ++token) {
       std::copy_n(y + token * panel.outputs, columns, part.y + token * kPanelWidth);
     }
     multiply_from(first, part);
@@ -54,22 +54,20 @@ void multiply_partial_panel(const PanelProduct& panel, int64_t columns, int64_t 
 
 }  // namespace
 
-bool fits_panels(int64_t inputs, int64_t outputs) {
-  return inputs % 16 == 0 && inputs <= UINT16_MAX && outputs % kPanelWidth == 0;
-}
+bool fits_panels(int64_t inputs) { return inputs % 16 == 0 && inputs <= UINT16_MAX; }
 
 at::Tensor PanelLinear::apply(const at::Tensor& x, Activation activation) const {
   at::Tensor y = at::empty({x.size(0), outputs_}, at::kFloat);
-  constexpr std::array kEndings = {Ending::kStore, Ending::kRelu, Ending::kSilu};
-  run(x, y, kEndings.at(static_cast<size_t>(activation)));
+  constexpr std::array kEpilogues = {Epilogue::kStore, Epilogue::kRelu, Epilogue::kSilu};
+  run(x, y, kEpilogues.at(static_cast<size_t>(activation)));
   return y;
 }
 
 void PanelLinear::add_to(const at::Tensor& x, const at::Tensor& sum) const {
-  run(x, sum, Ending::kAdd);
+  run(x, sum, Epilogue::kAdd);
 }
 
-void PanelLinear::run(const at::Tensor& x, const at::Tensor& y, Ending ending) const {
+void PanelLinear::run(const at::Tensor& x, const at::Tensor& y, Epilogue epilogue) const {
   AINODE_ASSERT(x.is_contiguous() && x.size(1) == inputs_);
   AINODE_ASSERT(y.is_contiguous() && y.size(1) == outputs_ && y.size(0) == x.size(0));
   multiply({.x = x.data_ptr<float>(),
@@ -78,7 +76,7 @@ void PanelLinear::run(const at::Tensor& x, const at::Tensor& y, Ending ending) c
             .tokens = x.size(0),
             .inputs = inputs_,
             .outputs = outputs_,
-            .ending = ending});
+            .epilogue = epilogue});
 }
 
 void multiply_panels(MultiplyDense multiply, const PanelProduct& product) {

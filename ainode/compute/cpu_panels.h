@@ -7,7 +7,8 @@
 
 namespace ainode {
 
-bool fits_panels(int64_t inputs, int64_t outputs);
+// Whether they are whole vectors, and their places fit 16 bits.
+bool fits_panels(int64_t inputs);
 
 // What every layer on a CPU does around its product.
 class PanelLinear : public Linear {
@@ -21,7 +22,7 @@ class PanelLinear : public Linear {
  private:
   // `product` is the whole layer's, and lacks the weights.
   virtual void multiply(PanelProduct product) const = 0;
-  void run(const at::Tensor& x, const at::Tensor& y, Ending ending) const;
+  void run(const at::Tensor& x, const at::Tensor& y, Epilogue epilogue) const;
 
   int64_t inputs_;
   int64_t outputs_;

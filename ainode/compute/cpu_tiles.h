@@ -21,13 +21,13 @@ static_assert(kLookAhead + kLanes <= kNonzeroSlack);
                                                  int64_t vector, Floats sum) {
   float* y = product.y + token * product.outputs + vector * kLanes;
   if (product.bias != nullptr) sum += load(product.bias + vector * kLanes);
-  if (product.ending == Ending::kRelu) sum = sum < 0 ? Floats{} : sum;
-  store(y, product.ending == Ending::kAdd ? load(y) + sum : sum);
+  if (product.epilogue == Epilogue::kRelu) sum = sum < 0 ? Floats{} : sum;
+  store(y, product.epilogue == Epilogue::kAdd ? load(y) + sum : sum);
 }
 
 // In a pass of its own, which keeps the tiles' code small. The panel is still in the cache.
 inline void finish_panel(const PanelProduct& product, int64_t begin, int64_t end, int64_t vectors) {
-  if (product.ending != Ending::kSilu) return;
+  if (product.epilogue != Epilogue::kSilu) return;
   for (int64_t token = begin; token < end; ++token) {
     float* y = product.y + token * product.outputs;
     for (int64_t j = 0; j < vectors * kLanes; j += kLanes) store(y + j, silu(load(y + j)));

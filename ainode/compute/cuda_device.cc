@@ -50,9 +50,10 @@ class CudaMemory final : public DeviceMemory {
   void synchronize() override { c10::cuda::device_synchronize(); }
 
   int64_t measure_overhead_bytes() override {
-    // Another program may come or go between the two readings.
+    // Another program may come or go between the two readings. The most stays well below what
+    // least_pool_bytes allows, or that program would leave the pool no room for a step.
     constexpr int64_t kLeastContextBytes = 128 * kMiB;
-    constexpr int64_t kMostContextBytes = 1536 * kMiB;
+    constexpr int64_t kMostContextBytes = 1024 * kMiB;
     synchronize();
     allocator::emptyCache();
     const int64_t taken_bytes = free_before_bytes_ - gpu_free_bytes(gpu_.uuid);

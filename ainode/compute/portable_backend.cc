@@ -67,6 +67,15 @@ class PortableLinear final : public Linear {
   at::Tensor bias_;
 };
 
+// `rotation` holds the cosines, then the sines. Without one, `x` stays as it is.
+at::Tensor rotate(const at::Tensor& x, const at::Tensor& rotation) {
+  if (!rotation.defined()) return x;
+  const std::vector<at::Tensor> half = x.chunk(2, -1);
+  const std::vector<at::Tensor> factor = rotation.chunk(2, -1);
+  return at::cat(
+      {half[0] * factor[0] - half[1] * factor[1], half[1] * factor[0] + half[0] * factor[1]}, -1);
+}
+
 // Four classes to each doubling, so that padding adds less than a quarter.
 uint32_t length_class(uint32_t length) {
   const uint32_t unit = std::max(std::bit_floor(length) / 4, 1U);
@@ -165,14 +174,6 @@ class BucketedAttention final : public Attention {
     return x.unflatten(1, {-1, options_.head_width});
   }
 
-  static at::Tensor rotate(const at::Tensor& x, const at::Tensor& rotation) {
-    if (!rotation.defined()) return x;
-    const std::vector<at::Tensor> half = x.chunk(2, -1);
-    const std::vector<at::Tensor> factor = rotation.chunk(2, -1);
-    return at::cat(
-        {half[0] * factor[0] - half[1] * factor[1], half[1] * factor[0] + half[0] * factor[1]}, -1);
-  }
-
   // [tokens, heads, width] to [segments, heads, longest, width]
   static at::Tensor gather(const at::Tensor& x, const at::Tensor& tokens) {
     return x.index_select(0, tokens.flatten()).unflatten(0, tokens.sizes()).transpose(1, 2);
@@ -191,7 +192,7 @@ class PortableBackend final : public Backend {
 
   at::Tensor to_device(const at::Tensor& host_tensor) const override {
     // Pinned blocks are kept for reuse, which a weight's would be in vain.
-    constexpr size_t kMostStagedBytes = 8 * kMiB;
+    constexpr size_t kMostStagedBytes = 16 * kMiB;
     if (device_.is_cpu() || host_tensor.nbytes() > kMostStagedBytes) return host_tensor.to(device_);
     return host_tensor.pin_memory().to(device_, /*non_blocking=*/true);
   }
@@ -215,13 +216,7 @@ class PortableBackend final : public Backend {
   at::Tensor rotate_and_norm(const at::Tensor& x, const at::Tensor& rotary,
                              const at::Tensor& weight, double epsilon) const override {
     const int64_t width = weight.size(0);
-    // Both are [token][head][first half, second half][channel].
-    const at::Tensor halves = x.unflatten(1, {-1, 2, width / 2});
-    const at::Tensor angles = rotary.view({-1, 1, 2, width / 2});
-    const at::Tensor sines = angles.select(2, 1);
-    const at::Tensor rotated = halves.mul(angles.narrow(2, 0, 1)).contiguous();
-    rotated.select(2, 0).addcmul_(halves.select(2, 1), sines, -1);
-    rotated.select(2, 1).addcmul_(halves.select(2, 0), sines);
+    const at::Tensor rotated = rotate(x.unflatten(1, {-1, width}), rotary.view({-1, 1, width}));
     return rms_norm(rotated.view({-1, width}), weight, epsilon).view(x.sizes());
   }
 

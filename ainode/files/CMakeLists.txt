@@ -1,7 +1,8 @@
 ainode_library(files
-  SOURCES call.cc chart.cc column_choice.cc csv_layout.cc database.cc evaluate_command.cc
-          forecast_command.cc input_table.cc notes.cc output_file.cc raw_table.cc spelled_number.cc
-          spelled_time.cc spelling.cc svg_chart.cc terminal_chart.cc text_file.cc
+  SOURCES call.cc chart.cc chart_data.cc column_choice.cc csv_layout.cc database.cc
+          evaluate_command.cc forecast_command.cc input_table.cc notes.cc output_file.cc raw_table.cc
+          session.cc spelled_number.cc spelled_time.cc spelling.cc svg_chart.cc terminal_chart.cc
+          text_file.cc
   USES series
   PUBLIC external::libduckdb
   PRIVATE external::iconv external::zlib)

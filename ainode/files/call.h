@@ -17,6 +17,8 @@ class Call {
     arguments_[argument] = sql_text(text);
   }
   void unset(std::initializer_list<const char*> arguments);
+  // Drops the other keys of `options`, which are for one model.
+  void keep_only_season();
 
   std::string sql(std::string_view function, std::string_view source = "input") const;
 
@@ -26,15 +28,5 @@ class Call {
   // As SQL.
   std::map<std::string, std::string> arguments_;
 };
-
-// Sets the database up for a command: its zone, its spill folder and, on a terminal, a progress
-// bar.
-void prepare_session(const Database& database, const FileOptions& options);
-
-// Notes each status and message of `results`, which has a row for each series, with an example.
-void report_statuses(const Database& database, std::string_view results, const InputTable& input);
-
-// The names of a result table's columns.
-std::vector<std::string> columns_of(const Database& database, std::string_view table);
 
 }  // namespace ainode

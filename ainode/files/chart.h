@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ainode/files/call.h"
+#include "ainode/series/times.h"
 
 namespace ainode {
 
@@ -39,13 +39,6 @@ struct Chart {
   // highest.
   std::vector<double> value_ticks(int count) const;
 };
-
-// Of the first `most` series that have a forecast in the table `result`, which `call` made.
-std::vector<Chart> load_charts(const Database& database, const InputTable& input, Call call,
-                               int most);
-
-// With as many decimals as tell apart numbers that are `step` from each other.
-std::string format_to_step(double number, double step);
 
 // Lines of Braille dots, `columns` wide.
 std::string draw_for_terminal(const Chart& chart, int columns, bool has_colour);

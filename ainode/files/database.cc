@@ -106,6 +106,13 @@ std::vector<std::vector<std::string>> Database::table(const std::string& query) 
   return rows;
 }
 
+std::vector<std::string> Database::columns_of(std::string_view source) const {
+  std::vector<std::string> names;
+  for (std::vector<std::string>& row : table(cat("DESCRIBE ", source)))
+    names.push_back(std::move(row[0]));
+  return names;
+}
+
 Appender::Appender(const Database& database, const std::string& table)
     : connection_(database.connect()) {
   duckdb_appender appender = nullptr;

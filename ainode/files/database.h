@@ -29,6 +29,8 @@ class Database {
                     const std::function<void(std::span<const Cell>)>& on_row) const;
   // The rows of any query, with NULL as empty text.
   std::vector<std::vector<std::string>> table(const std::string& query) const;
+  // The names of the columns of a table or a query.
+  std::vector<std::string> columns_of(std::string_view source) const;
   // From any thread.
   void interrupt() const { duckdb_interrupt(connection_.get()); }
 

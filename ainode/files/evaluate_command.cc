@@ -1,19 +1,20 @@
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 #include <iostream>
 
 #include "ainode/base/error.h"
 #include "ainode/base/table.h"
-#include "ainode/files/chart.h"
+#include "ainode/files/call.h"
 #include "ainode/files/commands.h"
 #include "ainode/files/output_file.h"
+#include "ainode/files/session.h"
 
 namespace ainode {
 namespace {
 
 constexpr std::string_view kBaseline = "seasonal-naive";
+
+bool is_baseline(std::string_view model) { return model == kBaseline || model == "naive"; }
 
 // MASE is the mean over series, and the others pool all points. Only series that every model scored
 // count, so that the lines compare. Results come in the order of their keys.
@@ -43,7 +44,7 @@ void print_table(const Database& database) {
         row[column] = format_to_step(*number, largest / 1000);
     }
   }
-  rows.insert(rows.begin(), columns_of(database, "result"));
+  rows.insert(rows.begin(), database.columns_of("result"));
   std::cout << format_table(rows, 1);
 }
 
@@ -62,8 +63,9 @@ void evaluate_file(const FileOptions& options) {
   const auto call_of = [&](const std::string& model, std::string_view source) {
     Call call(input, options);
     if (!model.empty()) call.set("model", model);
-    if (model == kBaseline || model == "naive")
-      call.unset({"future_covariate_cols", "past_covariate_cols"});
+    if (is_baseline(model)) call.unset({"future_covariate_cols", "past_covariate_cols"});
+    // The season stays, since it is the scale of MASE too.
+    if (is_baseline(model) && !std::ranges::all_of(models, is_baseline)) call.keep_only_season();
     return call.sql("evaluate", source);
   };
   // A misspelt last model should not cost the time of the first.
@@ -81,7 +83,7 @@ void evaluate_file(const FileOptions& options) {
   database.execute(std::string(kSummary));
   if (database.table("FROM result").empty())
     fail(ErrorCode::kBadSeries, "no series could be scored");
-  const bool is_terminal = isatty(STDOUT_FILENO) != 0 && options.output != "-";
+  const bool is_terminal = shows_on_terminal(options);
   if (is_terminal) print_table(database);
   if (options.output || !is_terminal)
     output.write_table(database, "result", options.guards_formulas);

@@ -9,9 +9,11 @@
 #include "ainode/base/paths.h"
 #include "ainode/base/table.h"
 #include "ainode/files/chart.h"
+#include "ainode/files/chart_data.h"
 #include "ainode/files/commands.h"
 #include "ainode/files/notes.h"
 #include "ainode/files/output_file.h"
+#include "ainode/files/session.h"
 
 namespace ainode {
 namespace {
@@ -28,7 +30,7 @@ int terminal_columns() {
 
 // The first steps of the first series.
 void print_table(const Database& database, const InputTable& input, const FileOptions& options) {
-  std::vector<std::string> names = columns_of(database, "result");
+  std::vector<std::string> names = database.columns_of("result");
   names.resize(input.id_cols.size());
   names.insert(names.end(), {"ts", "forecast", "lower", "upper"});
   std::vector<std::string> selected(names.size());
@@ -82,7 +84,7 @@ void write_plot(const OutputFile& file, const Database& database, const InputTab
 }  // namespace
 
 void forecast_file(const FileOptions& options) {
-  const bool is_terminal = isatty(STDOUT_FILENO) != 0 && options.output != "-";
+  const bool is_terminal = shows_on_terminal(options);
   const OutputFile output(options.output.value_or("-"), options.path);
   const OutputFile plot(options.plot.value_or("-"), options.path);
   const Database database;

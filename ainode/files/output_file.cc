@@ -7,7 +7,6 @@
 #include <iostream>
 
 #include "ainode/base/error.h"
-#include "ainode/files/call.h"
 
 namespace ainode {
 namespace {
@@ -82,7 +81,7 @@ void OutputFile::write_table(const Database& database, const std::string& table,
     return;
   }
   const char delimiter = ending == ".tsv" ? '\t' : ',';
-  const std::vector<std::string> names = columns_of(database, table);
+  const std::vector<std::string> names = database.columns_of(table);
   const auto write_csv = [&](std::ostream& out) {
     const auto write_row = [&](std::span<const Cell> cells) {
       for (size_t i = 0; i < cells.size(); ++i) {

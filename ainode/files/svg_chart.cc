@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "ainode/base/table.h"
+#include "ainode/base/text.h"
 #include "ainode/files/chart.h"
 
 namespace ainode {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ainode/base/table.h"
+#include "ainode/base/text.h"
 #include "ainode/files/chart.h"
 
 namespace ainode {

@@ -42,7 +42,7 @@ std::string state_of(const ModelInfo& model) {
 }
 
 bool is_usable(const std::string& folder) try {
-  return read_model_spec(folder) != nullptr;
+  return read_checked_model_spec(folder) != nullptr;
 } catch (const std::exception&) {
   return false;
 }

@@ -52,9 +52,7 @@ void ForecastPlan::check_settings() const {
     fail_invalid("the model '", model_.id, "' takes no covariates; leave out ",
                  "future_covariate_cols and past_covariate_cols, or use 'chronos-2'");
   }
-  std::vector<std::string_view> taken = {"season"};
-  if (spec_) taken.insert(taken.end(), spec_->options.begin(), spec_->options.end());
-  if (!spec_) taken.emplace_back("strategy");
+  const std::vector<std::string> taken = option_keys(spec_.get());
   for (const std::string& key : settings_.model_options.keys) {
     if (std::ranges::count(taken, key) > 0) continue;
     fail_invalid("options has '", key, "', but the model '", model_.id, "' takes only ",
@@ -99,8 +97,7 @@ void ForecastPlan::add_times(const RegularSeries& series, Forecast& forecast) co
                       series.format_slot(series.last_slot), ", and until; give a later until, ",
                       "or an earlier as_of");
   }
-  if (series.horizon > settings_.limits.max_horizon ||
-      settings_.window_bytes(series.horizon) > kMostResultBytes) {
+  if (series.horizon > settings_.limits.max_horizon) {
     throw SeriesError(SeriesStatus::kTooLarge, "until is ", series.horizon, " steps of ",
                       forecast.freq, " ahead, and max_horizon is ", settings_.limits.max_horizon,
                       "; give an earlier until");

@@ -69,10 +69,10 @@ class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
   std::vector<Answer> wait_for_answers(Clock::time_point deadline);
   void publish_counts();
   ExchangeReply make_reply();
+  void end(JobState state, const std::optional<Error>& error);
 
   // With mutex_ held.
   void reach(JobState state);
-  void end(JobState state, const std::optional<Error>& error);
 
   const JobId id_;
   const JobSettings settings_;

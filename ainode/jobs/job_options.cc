@@ -13,6 +13,9 @@
 namespace ainode {
 namespace {
 
+// Of one series, so that it fits a frame.
+constexpr int64_t kMostResultBytes = 48 * kMiB;
+
 constexpr size_t kMostQuantiles = 199;
 constexpr std::array<std::string_view, 5> kOperations = {"forecast", "backtest", "evaluate",
                                                          "detect_anomalies", "inspect"};
@@ -214,6 +217,13 @@ int64_t JobSettings::window_bytes(int64_t steps) const {
   constexpr int64_t kFixedColumns = 6;
   constexpr int64_t kLabelBytes = 512;
   return kLabelBytes + 8 * steps * (kFixedColumns + std::ssize(quantiles));
+}
+
+std::vector<std::string> option_keys(const ModelSpec* spec) {
+  if (spec == nullptr) return {"season", "strategy"};
+  std::vector<std::string> keys = {"season"};
+  keys.insert(keys.end(), spec->options.begin(), spec->options.end());
+  return keys;
 }
 
 }  // namespace ainode

@@ -7,6 +7,7 @@
 
 #include "ainode/base/units.h"
 #include "ainode/series/rules.h"
+#include "ainode/spec/model_spec.h"
 #include "ainode/spec/request.h"
 
 namespace ainode {
@@ -108,7 +109,7 @@ struct JobSettings {
   std::string owner;
 };
 
-// Of one series, so that it fits a frame.
-inline constexpr int64_t kMostResultBytes = 48 * kMiB;
+// The keys of `options` that a model takes. A baseline has no spec.
+std::vector<std::string> option_keys(const ModelSpec* spec);
 
 }  // namespace ainode

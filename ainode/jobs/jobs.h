@@ -28,7 +28,7 @@ class Jobs {
 
   // Throws an Error for bad options, an unknown model, or a node that is full or draining.
   std::shared_ptr<Job> open(const JobOptions& options);
-  // Throws an Error of kUnknownJob.
+  // Throws an Error of kUnknownJob, or of kCancelled for one that an operator cancelled.
   std::shared_ptr<Job> find(const std::string& id) const;
   void close(const std::string& id);
   // A whole job on the caller's thread. Throws the Error that ends it. `on_wait` is called ten
@@ -37,7 +37,7 @@ class Jobs {
                 const std::function<void(const SeriesResult&)>& on_result,
                 const std::function<void()>& on_wait);
 
-  // These know the last hundred closed jobs too. The two that take an id throw as `find` does.
+  // These know the last hundred closed jobs too. The two that take an id throw kUnknownJob.
   JobStatus status(const std::string& id) const;
   JobStatus cancel(const std::string& id) const;
   // Oldest first.
@@ -53,7 +53,7 @@ class Jobs {
   std::shared_ptr<void> keep_awake();
   // From now on, no job can be opened. False if that was so already.
   bool drain();
-  // Drains if no job has been open for this long, and says whether it did.
+  // Drains if no job has been open for this long, and says whether it is draining.
   bool drain_if_idle(double seconds);
   bool is_draining() const;
   void abort_all(const Error& error);

@@ -51,6 +51,7 @@ class ModelAdmin {
   Pools& pools_;
   Jobs& jobs_;
 
+  // It also orders a load against a removal's cancel_loads.
   mutable std::mutex mutex_;
   std::map<std::string, std::optional<Progress>> adding_;  // Guarded by mutex_.
 };

@@ -1,5 +1,5 @@
 ainode_library(models
-  SOURCES fitted.cc kv_cache.cc model.cc scaling.cc weights.cc
+  SOURCES continuation.cc fitted.cc kv_cache.cc load.cc model.cc scaling.cc weights.cc
           chronos/bolt.cc chronos/chronos2.cc chronos/layers.cc chronos/patches.cc chronos/rollout.cc
           chronos/token_map.cc
           timer/decoder.cc timer/flow_head.cc timer/sundial.cc timer/timer.cc

@@ -1,35 +1,6 @@
 #include "ainode/models/model.h"
 
-#include <algorithm>
-#include <array>
-
-#include "ainode/base/error.h"
-#include "ainode/models/chronos/chronos.h"
-#include "ainode/models/fitted.h"
-#include "ainode/models/timer/timer.h"
-#include "ainode/models/timesfm/timesfm.h"
-#include "ainode/models/weights.h"
-#include "ainode/spec/chronos.h"
-#include "ainode/spec/timer.h"
-#include "ainode/spec/timesfm.h"
-
 namespace ainode {
-namespace {
-
-struct Loader {
-  std::string_view family;
-  std::unique_ptr<Model> (*load)(const ModelSpec&, const Weights&);
-};
-
-constexpr std::array kLoaders = {
-    Loader{Chronos2Spec::kFamily, load_chronos2},
-    Loader{ChronosBoltSpec::kFamily, load_chronos_bolt},
-    Loader{TimesFmSpec::kFamily, load_timesfm},
-    Loader{TimerSpec::kFamily, load_timer},
-    Loader{SundialSpec::kFamily, load_sundial},
-};
-
-}  // namespace
 
 RequestState::RequestState(const ModelSpec& spec, const RequestShape& shape)
     : horizon_(shape.horizon), prediction_(shape.targets * spec.lines(shape) * shape.horizon) {}
@@ -44,19 +15,6 @@ Prediction RequestState::prediction() const {
 
 std::span<double> RequestState::steps_to_come(int64_t line) {
   return std::span(prediction_).subspan(line * horizon_, horizon_).subspan(steps_done_);
-}
-
-std::unique_ptr<Model> load_model(const ModelSpec& spec, const std::string& folder,
-                                  const Backend& backend, Precision precision,
-                                  const std::function<void()>& on_progress, RankLink& link) {
-  if (link.ranks() > spec.most_ranks()) {
-    fail_invalid("the model can be split across at most ", counted(spec.most_ranks(), "device"),
-                 ", since each needs an attention head; shorten shard_across", kInTheConfig);
-  }
-  if (spec.is_fitted) return make_fitted_model(spec);
-  const auto* loader = std::ranges::find(kLoaders, spec.family, &Loader::family);
-  AINODE_ASSERT(loader != kLoaders.end());
-  return loader->load(spec, Weights(spec, folder, backend, precision, link, on_progress));
 }
 
 }  // namespace ainode

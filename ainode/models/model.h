@@ -5,7 +5,6 @@
 #include <memory>
 #include <span>
 
-#include "ainode/base/rank_link.h"
 #include "ainode/compute/backend.h"
 #include "ainode/spec/model_spec.h"
 
@@ -60,11 +59,5 @@ class Model {
   // `requests` came from `begin`, are unfinished, and outlive the batch and its outputs.
   virtual std::unique_ptr<Batch> embed(std::span<RequestState* const> requests) const = 0;
 };
-
-// `spec`, `backend` and `link` outlive the model. `on_progress` is called as each tensor is read.
-std::unique_ptr<Model> load_model(
-    const ModelSpec& spec, const std::string& folder, const Backend& backend,
-    Precision precision = Precision::kFloat32, const std::function<void()>& on_progress = [] {},
-    RankLink& link = RankLink::alone());
 
 }  // namespace ainode

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
+#include "ainode/base/gaps.h"
 
 namespace ainode {
 
 Scaling scaling_of(std::span<const double> values, double constant_deviation) {
-  auto observed = values | std::views::filter([](double value) { return !std::isnan(value); });
+  auto observed = values | std::views::filter(is_present);
   if (observed.empty()) return {};
   const auto [lowest, highest] = std::ranges::minmax(observed);
   // Tested on the values themselves, because a mean can round.

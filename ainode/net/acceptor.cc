@@ -1,13 +1,12 @@
 #include "ainode/net/acceptor.h"
 
-#include <netdb.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 
 #include <array>
+#include "ainode/net/socket_address.h"
 
 namespace ainode {
 namespace {
@@ -33,24 +32,6 @@ Fd listen_on(const ListenOptions& options) try {
 }
 
 }  // namespace
-
-std::vector<std::string> socket_addresses(const Address& address, const ShortSocketPath& path) {
-  if (address.is_unix()) {
-    sockaddr_un name{.sun_family = AF_UNIX};
-    path.get().copy(name.sun_path, sizeof(name.sun_path) - 1);
-    return {std::string(reinterpret_cast<const char*>(&name), sizeof(name))};
-  }
-  const addrinfo hints{.ai_socktype = SOCK_STREAM};
-  addrinfo* first = nullptr;
-  const int error = getaddrinfo(address.host.c_str(), cat(address.port).c_str(), &hints, &first);
-  if (error != 0) throw ConnectionLost(gai_strerror(error));
-  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(first, freeaddrinfo);
-  std::vector<std::string> found;
-  for (const addrinfo* entry = first; entry != nullptr; entry = entry->ai_next) {
-    found.emplace(found.begin(), reinterpret_cast<const char*>(entry->ai_addr), entry->ai_addrlen);
-  }
-  return found;
-}
 
 Acceptor::Acceptor(ListenOptions options, Serve serve)
     : options_(std::move(options)),

@@ -19,9 +19,6 @@ struct ListenOptions {
   int64_t max_connections = 0;
 };
 
-// The socket addresses that `address` stands for, the preferred one last. Throws ConnectionLost.
-std::vector<std::string> socket_addresses(const Address& address, const ShortSocketPath& path);
-
 // Listens on one address, and serves each connection on a thread of its own.
 class Acceptor {
  public:

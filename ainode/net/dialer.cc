@@ -4,7 +4,7 @@
 
 #include <cerrno>
 
-#include "ainode/net/acceptor.h"
+#include "ainode/net/socket_address.h"
 
 namespace ainode {
 namespace {

@@ -13,6 +13,7 @@
 
 #include "ainode/base/error.h"
 #include "ainode/base/file.h"
+#include "ainode/net/stream.h"
 
 #define AINODE_SSL(function) openssl<decltype(function)>(#function)
 
@@ -114,7 +115,10 @@ TlsSession::TlsSession(SSL_CTX* context)
 }
 
 void TlsSession::check(int result) const {
-  if (result > 0 || AINODE_SSL(SSL_get_error)(ssl_.get(), result) == SSL_ERROR_WANT_READ) return;
+  if (result > 0) return;
+  const int error = AINODE_SSL(SSL_get_error)(ssl_.get(), result);
+  if (error == SSL_ERROR_WANT_READ) return;
+  if (error == SSL_ERROR_ZERO_RETURN) throw ConnectionLost("it closed the connection");
   const std::string reason = take_reason();
   if (const auto verdict = AINODE_SSL(SSL_get_verify_result)(ssl_.get()); verdict != X509_V_OK) {
     const std::string fault =

@@ -26,7 +26,7 @@ void DevicePools::require_room(int64_t bytes) const {
 
 Site DevicePools::as_site(int64_t weight_bytes) const {
   Site site{.is_gpu = options_.is_gpu(),
-            .free_bytes = ledger_.free_bytes(),
+            .free_bytes = memory_.free_bytes(),
             .least_bytes = least_pool_bytes(weight_bytes, options_),
             .wanted_bytes = default_pool_bytes(weight_bytes, options_)};
   try {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "ainode/pool/pool.h"
+#include "ainode/scheduler/device_turns.h"
 
 namespace ainode {
 
@@ -25,14 +26,17 @@ class DevicePools {
 
   // `options` outlive it. See Pool::Surroundings for `on_change`.
   DevicePools(const DeviceOptions& options, std::function<void()> on_change)
-      : options_(options), on_change_(std::move(on_change)), ledger_(options.memory_bytes) {}
+      : options_(options), on_change_(std::move(on_change)), memory_(options.memory_bytes) {}
 
   const DeviceOptions& options() const { return options_; }
-  DeviceStatus status() const { return {options_, ledger_.reserved_bytes()}; }
+  DeviceStatus status() const { return {options_, memory_.held_bytes()}; }
   // For a pool of a model with those weights.
   Site as_site(int64_t weight_bytes) const;
 
-  DeviceLedger::Reservation reserve(int64_t bytes) { return ledger_.reserve(bytes); }
+  Room::Hold reserve(int64_t bytes) {
+    AINODE_ASSERT(bytes <= memory_.free_bytes());
+    return memory_.hold(bytes);
+  }
   // Throws an Error if it cannot give a new worker that many bytes now.
   void require_room(int64_t bytes) const;
 
@@ -52,7 +56,7 @@ class DevicePools {
 
   const DeviceOptions& options_;
   const std::function<void()> on_change_;
-  DeviceLedger ledger_;
+  Room memory_;
   DeviceTurns turns_;
   std::optional<int> pool_in_turn_;
   // If that pool is gathering devices: how many turns it has taken before.

@@ -15,6 +15,9 @@ namespace ainode {
 class Dispatcher {
  public:
   struct Load {
+    // Returns true: the outcome is known.
+    bool fail(const Error& error);
+
     LocalModel model;
     std::string device;
     std::promise<void> ready;
@@ -49,6 +52,8 @@ class Dispatcher {
   // True once the outcome is known.
   bool conclude(Load& load) const;
   void remove_spent_pools();
+
+  // In dispatcher_placement.cc.
   void place_pools();
   // These three return false if the model has to wait for room, and throw an Error if there can be
   // none. `wanted` may leave its device and memory open.

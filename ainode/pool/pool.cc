@@ -15,20 +15,17 @@ constexpr double kStepSeconds = 0.05;
 constexpr double kMostEndingSeconds = 10;
 
 int64_t default_step_tokens(double tokens_per_second) {
-  return std::llround(std::clamp(tokens_per_second * kStepSeconds, 128.0, 32'768.0));
+  return std::clamp<int64_t>(std::llround(tokens_per_second * kStepSeconds), 128, kMostStepTokens);
 }
 
 }  // namespace
 
-Pool::Pool(int id, PoolOptions options, std::vector<DeviceLedger::Reservation> reservations,
-           Surroundings around)
+Pool::Pool(int id, PoolOptions options, std::vector<Room::Hold> reservations, Surroundings around)
     : id_(id),
       options_(std::move(options)),
       around_(std::move(around)),
       log_tag_(pool_tag(options_.device, id)),
-      reservations_(std::move(reservations)) {
-  for (const auto& reservation : reservations_) AINODE_ASSERT(reservation != nullptr);
-}
+      reservations_(std::move(reservations)) {}
 
 bool Pool::can_start_worker() const {
   return !worker_ && !ending_worker_ && !failure_ && !back_off_ && !is_leaving_;
@@ -109,7 +106,7 @@ void Pool::on_answer(message::Message answer) {
   if (is_warming() && ready != nullptr) {
     on_ready(*ready);
   } else if (is_warming() && refused != nullptr) {
-    give_up(ErrorCode::kResourceExhausted, refused->reason);
+    give_up(refused->code, refused->reason);
   } else if (!steps_.empty() && done != nullptr) {
     on_step_done(std::move(*done));
   } else {
@@ -120,7 +117,7 @@ void Pool::on_answer(message::Message answer) {
 
 void Pool::on_ready(const message::Ready& ready) {
   profile_ = ready.profile;
-  worker_bytes_ = profile_.weight_bytes;
+  worker_bytes_ = profile_.weight_bytes + profile_.overhead_bytes;
   peak_bytes_ = std::max(peak_bytes_, ready.peak_bytes);
   // Ranks wait for their devices in every layer, so a second step would gain nothing.
   const int64_t most_steps = options_.is_split() ? 1 : around_.devices[0]->max_steps_in_flight();

@@ -7,10 +7,10 @@
 #include <string>
 #include <utility>
 
+#include "ainode/base/room.h"
 #include "ainode/pool/status.h"
 #include "ainode/pool/step_record.h"
 #include "ainode/pool/worker_group.h"
-#include "ainode/scheduler/device.h"
 #include "ainode/scheduler/placement.h"
 
 namespace ainode {
@@ -31,8 +31,7 @@ class Pool {
     std::function<void()> on_change;
   };
 
-  Pool(int id, PoolOptions options, std::vector<DeviceLedger::Reservation> reservations,
-       Surroundings around);
+  Pool(int id, PoolOptions options, std::vector<Room::Hold> reservations, Surroundings around);
 
   bool wants_turn() const;
   // Admits what fits, and says whether there is a warm-up or a step to begin. See
@@ -40,14 +39,14 @@ class Pool {
   bool prepare_turn(bool may_refuse);
   // The same, and begins it.
   bool take_turn(bool may_refuse);
-  // Those in which it began nothing too.
+  // Also counts those in which it began nothing.
   int64_t turns_taken() const { return turns_taken_; }
   // A stalled worker loses its turn, so that it holds up no other pool.
   bool is_in_turn() const { return is_busy() && !worker_->is_stalled(); }
 
   // Why no worker can be started, if so.
   const std::optional<Error>& failure() const { return failure_; }
-  // Sets that. No request may be running.
+  // Ends the worker, and sets `failure`. No request may be running.
   void give_up(ErrorCode code, const std::string& reason);
   // Its last worker does not end.
   bool is_stuck() const { return is_stuck_; }
@@ -110,7 +109,7 @@ class Pool {
   const Surroundings around_;
   const std::string log_tag_;
   // Declared before the worker, so that they are released after the worker is reaped.
-  std::vector<DeviceLedger::Reservation> reservations_;
+  std::vector<Room::Hold> reservations_;
 
   std::optional<Error> failure_;
   bool is_leaving_ = false;
@@ -119,7 +118,7 @@ class Pool {
   // Killed, but it may still hold its memory, so no other starts.
   std::unique_ptr<WorkerGroup> ending_worker_;
   EventLoop::Subscription ending_watch_;
-  // From the first worker that became ready.
+  // Handed to the next worker, until repeated crashes clear it.
   Profile profile_;
   // Set while a worker is warm.
   std::unique_ptr<PoolScheduler> scheduler_;

@@ -9,6 +9,7 @@
 #include <random>
 
 #include "ainode/base/error.h"
+#include "ainode/base/model_name.h"
 #include "ainode/base/paths.h"
 
 namespace ainode {
@@ -104,12 +105,12 @@ std::vector<std::string> Catalogue::ids() const {
 void Catalogue::fail_unknown(std::string_view name) const {
   const std::vector<std::string> known = ids();
   fail(ErrorCode::kUnknownModel, "unknown model '", shorten(name, 200), "'; the nearest is '",
-       nearest_name(name.substr(0, name.find('@')), {known.begin(), known.end()}),
-       "'. The models are ", shorten(join(known), 1000));
+       nearest_name(model_id(name), {known.begin(), known.end()}), "'. The models are ",
+       shorten(join(known), 1000));
 }
 
 CatalogueEntry Catalogue::find(std::string_view name) const {
-  const std::string_view id = name.substr(0, name.find('@'));
+  const std::string_view id = model_id(name);
   const CatalogueEntry* built_in = find_built_in(id);
   CatalogueEntry entry;
   if (has_added(id)) {
@@ -127,10 +128,8 @@ CatalogueEntry Catalogue::find(std::string_view name) const {
   } else {
     fail_unknown(name);
   }
-  constexpr size_t kShortestRevision = 7;
   const bool is_known =
-      name == id || name == entry.label() ||
-      (name.size() > id.size() + kShortestRevision && entry.label().starts_with(name)) ||
+      names_model(name, entry.label()) ||
       (built_in != nullptr && !built_in->is_pinned() && name == built_in->label());
   if (!is_known) {
     fail(ErrorCode::kUnknownModel, "unknown revision in the model '", shorten(name, 200),

@@ -27,7 +27,7 @@ class HttpRequest {
 
   // `on_tick` is called at least once a second. What it or `on_data` throws ends the request, and
   // is thrown on.
-  explicit HttpRequest(const HttpTarget& target, std::function<void()> on_tick = [] {});
+  HttpRequest(const HttpTarget& target, std::function<void()> on_tick);
   HttpRequest(const HttpRequest&) = delete;
   HttpRequest& operator=(const HttpRequest&) = delete;
 

@@ -26,8 +26,7 @@ class CachedRepository {
   std::string pinned_snapshot() const { return cat(folder(), "/snapshots/", model_.revision); }
 
   // A revision also moves when only the model card is edited, so any one with these files will do.
-  std::optional<std::string> find_snapshot(bool (*matches)(const std::string&,
-                                                           const ModelFile&)) const {
+  std::optional<std::string> find_snapshot(decltype(&holds) matches) const {
     std::vector<std::string> snapshots = {pinned_snapshot()};
     std::error_code absent;
     for (const fs::directory_entry& entry :
@@ -35,10 +34,7 @@ class CachedRepository {
       if (entry.path().filename() != model_.revision) snapshots.push_back(entry.path());
     }
     for (const std::string& snapshot : snapshots) {
-      const auto is_here = [&](const ModelFile& file) {
-        return matches(cat(snapshot, "/", file.name), file);
-      };
-      if (std::ranges::all_of(model_.files, is_here)) return snapshot;
+      if (!first_mismatch(snapshot, model_.files, matches)) return snapshot;
     }
     return std::nullopt;
   }
@@ -140,10 +136,7 @@ std::string fetch_from_hub(const CatalogueEntry& model, const HubOptions& option
 
 std::optional<std::string> glance_at_cache(const CatalogueEntry& model, const HubOptions& options) {
   if (!model.is_pinned()) return std::nullopt;
-  return CachedRepository(model, options)
-      .find_snapshot([](const std::string& path, const ModelFile& file) {
-        return file_size(path) == file.size_bytes;
-      });
+  return CachedRepository(model, options).find_snapshot(has_size);
 }
 
 }  // namespace ainode

@@ -19,7 +19,6 @@ class Lookup {
   void run() {
     const std::vector<std::string> names = model_files(
         source_, read_listing(), [this](const std::string& name) { return get(file_url(name)); });
-    entry_.files.clear();
     for (const std::string& name : names) {
       if (name.ends_with(".safetensors")) {
         entry_.files.push_back(describe_weights(name));
@@ -116,7 +115,7 @@ bool pin_from_cache(CatalogueEntry& entry, const HubOptions& options) {
   for (const std::string& name : names) {
     entry.files.push_back(describe_file(cat(snapshot, "/", name)));
   }
-  entry.traits = ModelTraits::of(*read_model_config(snapshot));
+  entry.traits = ModelTraits::of(*read_model_spec(snapshot));
   return true;
 }
 

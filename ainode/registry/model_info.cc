@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ainode/base/error.h"
+#include "ainode/registry/sha256.h"
 #include "ainode/spec/classical.h"
 #include "ainode/spec/families.h"
 #include "ainode/spec/timer.h"
@@ -21,14 +22,12 @@ void describe(const Sources& sources, ModelInfo& info) {
     info.spec = std::make_shared<ClassicalSpec>(entry.id);
   } else if (entry.kind == Kind::kStored) {
     const std::string folder = sources.catalogue.folder_of(entry.id);
-    for (const ModelFile& file : entry.files) {
-      if (file_size(cat(folder, "/", file.name)) == file.size_bytes) continue;
-      fail_invalid(folder, "/", file.name, " is missing or has changed");
-    }
-    info.spec = read_model_config(folder);
+    if (const auto path = first_mismatch(folder, entry.files, has_size))
+      fail_invalid(*path, " is missing or has changed");
+    info.spec = read_model_spec(folder);
   } else if (entry.kind == Kind::kHub) {
     const std::optional<std::string> folder = sources.glance_at(entry);
-    if (folder) info.spec = read_model_config(*folder);
+    if (folder) info.spec = read_model_spec(*folder);
     if (!folder) info.state = "absent";
   }
 }

@@ -4,6 +4,7 @@
 
 #include "ainode/base/future.h"
 #include "ainode/base/log.h"
+#include "ainode/registry/sha256.h"
 
 namespace ainode {
 namespace {
@@ -11,11 +12,8 @@ namespace {
 bool serves(const ModelFetch& fetch, const CatalogueEntry& entry) {
   try {
     const LocalModel* model = fetch.wait_until({});
-    const auto is_here = [&](const ModelFile& file) {
-      return file_size(cat(model->folder, "/", file.name)) == file.size_bytes;
-    };
-    return model == nullptr ||
-           (model->revision == entry.revision && std::ranges::all_of(entry.files, is_here));
+    return model == nullptr || (model->revision == entry.revision &&
+                                !first_mismatch(model->folder, entry.files, has_size));
   } catch (const Error&) {
     return false;
   }

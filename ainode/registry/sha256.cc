@@ -63,8 +63,28 @@ ModelFile describe_file(const std::string& path) {
   return {path.substr(path.rfind('/') + 1), size_bytes, hash.finish()};
 }
 
+std::string digest_of(const std::vector<ModelFile>& files) {
+  std::string digests;
+  for (const ModelFile& file : files) digests += file.sha256;
+  return sha256_of(digests);
+}
+
+bool has_size(const std::string& path, const ModelFile& file) {
+  return file_size(path) == file.size_bytes;
+}
+
 bool holds(const std::string& path, const ModelFile& file) {
-  return file_size(path) == file.size_bytes && describe_file(path).sha256 == file.sha256;
+  return has_size(path, file) && describe_file(path).sha256 == file.sha256;
+}
+
+std::optional<std::string> first_mismatch(const std::string& folder,
+                                          const std::vector<ModelFile>& files,
+                                          decltype(&holds) matches) {
+  for (const ModelFile& file : files) {
+    std::string path = cat(folder, "/", file.name);
+    if (!matches(path, file)) return path;
+  }
+  return std::nullopt;
 }
 
 }  // namespace ainode

@@ -11,7 +11,16 @@ namespace ainode {
 std::string sha256_of(std::string_view bytes);
 // Its name, size and digest.
 ModelFile describe_file(const std::string& path);
-// Whether the file at `path` has that size and digest.
+// Of their digests, in order.
+std::string digest_of(const std::vector<ModelFile>& files);
+
+// Whether the file at `path` has that size, and for `holds` that digest too.
+bool has_size(const std::string& path, const ModelFile& file);
 bool holds(const std::string& path, const ModelFile& file);
+
+// The path of the first of `files` that is not in `folder`, going by one of those two.
+std::optional<std::string> first_mismatch(const std::string& folder,
+                                          const std::vector<ModelFile>& files,
+                                          decltype(&holds) matches);
 
 }  // namespace ainode

@@ -33,7 +33,7 @@ std::string download_files(const CatalogueEntry& entry, const HubOptions& hub,
 }
 
 void check_weights(const std::string& folder) {
-  Checkpoint(folder, read_model_config(folder)->tensors()).require_finite();
+  Checkpoint(folder, read_model_spec(folder)->tensors()).require_finite();
 }
 
 [[noreturn]] void fail_taken(const std::string& id) {
@@ -43,11 +43,7 @@ void check_weights(const std::string& folder) {
 
 // The first of a stored model's files that is missing or has changed.
 std::optional<std::string> find_damage(const Catalogue& catalogue, const CatalogueEntry& entry) {
-  for (const ModelFile& file : entry.files) {
-    std::string path = cat(catalogue.folder_of(entry.id), "/", file.name);
-    if (!holds(path, file)) return path;
-  }
-  return std::nullopt;
+  return first_mismatch(catalogue.folder_of(entry.id), entry.files, holds);
 }
 
 // Returns the entry that is then in the catalogue.
@@ -146,34 +142,31 @@ CatalogueEntry add_from_folder(const Catalogue& catalogue, const std::string& id
   }
   const std::vector<std::string> names = model_files_in(folder);
   // Before the copy, so that errors name the user's own files.
-  read_model_spec(folder);
+  read_checked_model_spec(folder);
 
   const Catalogue::Draft draft(catalogue);
   Progress progress{"copying " + id};
   for (const std::string& name : names)
     progress.total_bytes += file_size(cat(folder, "/", name)).value_or(0);
   CatalogueEntry entry{id, Kind::kStored, absolute_path(folder), "", read_licence(folder)};
-  std::string digests;
   for (const std::string& name : names) {
     const std::string copy = cat(draft.folder(), "/", name);
     copy_file(cat(folder, "/", name), copy, allowed, progress, on_progress);
-    digests += entry.files.emplace_back(describe_file(copy)).sha256;
+    entry.files.push_back(describe_file(copy));
   }
   check_weights(draft.folder());
-  entry.traits = ModelTraits::of(*read_model_config(draft.folder()));
-  entry.revision = sha256_of(digests).substr(0, 16);
+  entry.traits = ModelTraits::of(*read_model_spec(draft.folder()));
+  entry.revision = digest_of(entry.files).substr(0, 16);
   return commit(catalogue, entry, draft);
 }
 
 std::optional<std::string> find_spare(const Sources& sources, const CatalogueEntry& entry) {
   const auto found = sources.spare_folders.find(entry.id);
   if (found == sources.spare_folders.end()) return std::nullopt;
-  const auto size_of = [&](std::string_view name) {
-    return file_size(cat(found->second, "/", name));
-  };
-  const auto is_here = [&](const ModelFile& file) { return size_of(file.name) == file.size_bytes; };
-  if (!size_of(kWeightsFile) || !std::ranges::all_of(entry.files, is_here)) return std::nullopt;
-  return found->second;
+  const std::string& folder = found->second;
+  if (!file_size(cat(folder, "/", kWeightsFile)) || first_mismatch(folder, entry.files, has_size))
+    return std::nullopt;
+  return folder;
 }
 
 // Files whose digests are known are used where they are. Others are copied, which pins them.
@@ -185,13 +178,11 @@ std::optional<LocalModel> bring_spare(const Sources& sources, const CatalogueEnt
     const CatalogueEntry copy =
         add_from_folder(sources.catalogue, entry.id, *folder, std::nullopt, on_progress);
     const std::string own = sources.catalogue.folder_of(entry.id);
-    return LocalModel{entry.id, own, read_model_spec(own), copy.revision};
+    return LocalModel{entry.id, own, read_checked_model_spec(own), copy.revision};
   }
-  for (const ModelFile& file : entry.files) {
-    if (!holds(cat(*folder, "/", file.name), file))
-      fail_invalid(*folder, "/", file.name, " is of another revision, or damaged");
-  }
-  return LocalModel{entry.id, *folder, read_model_spec(*folder), entry.revision};
+  if (const auto path = first_mismatch(*folder, entry.files, holds))
+    fail_invalid(*path, " is of another revision, or damaged");
+  return LocalModel{entry.id, *folder, read_checked_model_spec(*folder), entry.revision};
 } catch (const std::exception& error) {
   if (as_error(error).code() == ErrorCode::kCancelled) throw;
   AINODE_LOG(WARNING) << "the copy of " << entry.id
@@ -215,14 +206,14 @@ LocalModel Sources::bring(const CatalogueEntry& entry, const OnProgress& on_prog
     const CatalogueEntry pinned =
         entry.is_pinned() ? entry : add_from_hub(*this, entry, on_progress);
     const std::string folder = download_files(pinned, hub, on_progress);
-    return {entry.id, folder, read_model_spec(folder), pinned.revision};
+    return {entry.id, folder, read_checked_model_spec(folder), pinned.revision};
   }
   if (const std::optional<std::string> path = find_damage(catalogue, entry)) {
     fail(ErrorCode::kUnavailable, *path,
          " is missing or has changed; restore it, or add the model '", entry.id, "' again");
   }
   const std::string folder = catalogue.folder_of(entry.id);
-  return {entry.id, folder, read_model_spec(folder), entry.revision};
+  return {entry.id, folder, read_checked_model_spec(folder), entry.revision};
 }
 
 CatalogueEntry Sources::add(const std::string& id, const std::string& source,

@@ -138,8 +138,7 @@ std::string format_frequency(const Frequency& frequency, TimeType type) {
   const NamedUnit& unit = *std::ranges::find_if(kUnits, [&](const NamedUnit& candidate) {
     return candidate.size.unit == frequency.unit && frequency.count % candidate.size.count == 0;
   });
-  const int64_t count = frequency.count / unit.size.count;
-  return cat(count, " ", unit.name, count == 1 ? "" : "s");
+  return counted(frequency.count / unit.size.count, unit.name);
 }
 
 int64_t default_season(const Frequency& frequency, TimeType type) {

@@ -7,11 +7,10 @@
 #include <string_view>
 #include <vector>
 
+#include "ainode/base/gaps.h"
 #include "ainode/base/text.h"
 
 namespace ainode {
-
-inline constexpr auto is_present = [](double number) { return !std::isnan(number); };
 
 // A value for each row: either `numbers` (NaN is missing) or `codes` into `categories` (-1 is
 // NULL).

@@ -51,8 +51,7 @@ Zone Zone::named(std::string_view name) {
   for (const chrono::time_zone_link& link : database.links) names.push_back(link.name());
   const auto found = std::ranges::find(names, wanted, lower_case);
   if (found == names.end()) {
-    fail_invalid("unknown timezone '", name, "'; the nearest is '",
-                 nearest_name(name.substr(0, 64), names),
+    fail_invalid("unknown timezone '", name, "'; the nearest is '", nearest_name(name, names),
                  "'. Give timezone a name such as 'Europe/Berlin', or an offset such as '+05:30'");
   }
   zone.rules_ = database.locate_zone(*found);

@@ -6,15 +6,6 @@
 #include "ainode/registry/sha256.h"
 
 namespace ainode {
-namespace {
-
-std::string digest_of(const CatalogueEntry& entry) {
-  std::string digests;
-  for (const ModelFile& file : entry.files) digests += file.sha256;
-  return digests.empty() ? "" : sha256_of(digests);
-}
-
-}  // namespace
 
 cluster::NodeRecord Announcement::operator()() {
   const PoolsStatus status = pools_.status();
@@ -38,7 +29,8 @@ cluster::ModelRecord Announcement::describe(const ModelInfo& model,
   const auto configured = std::ranges::find(configured_.pools, entry.id, &PoolOptions::model);
   const Precision precision =
       configured == configured_.pools.end() ? Precision::kFloat32 : configured->precision;
-  cluster::ModelRecord record{entry.id, entry.revision, digest_of(entry),
+  cluster::ModelRecord record{entry.id, entry.revision,
+                              entry.files.empty() ? "" : digest_of(entry.files),
                               std::string(name_of(precision)), model.state};
   // Replicas on one device take turns.
   std::map<std::string, double> by_device;

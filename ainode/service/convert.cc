@@ -167,13 +167,12 @@ api::ModelInfo to_wire(const ModelInfo& model) {
   wire.__set_output(std::string(name_of(entry.traits.output)));
   wire.__set_max_context(entry.traits.context_limit);
   wire.__set_covariates(entry.traits.takes_covariates);
-  if (model.state != "absent") wire.__set_options({"season"});
-  if (model.entry.kind == CatalogueEntry::Kind::kBaseline) wire.options.emplace_back("strategy");
+  if (model.spec || entry.kind == CatalogueEntry::Kind::kBaseline)
+    wire.__set_options(option_keys(model.spec.get()));
   if (!model.spec) return wire;
   wire.__set_min_context(std::max(model.spec->least_context, kFewestValues));
   if (!model.spec->is_fitted) wire.__set_steps_per_pass(model.spec->steps_per_pass);
   wire.__set_quantiles(model.spec->levels);
-  wire.options.insert(wire.options.end(), model.spec->options.begin(), model.spec->options.end());
   return wire;
 }
 

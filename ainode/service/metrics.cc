@@ -5,6 +5,7 @@
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
+#include "ainode/base/model_name.h"
 
 namespace ainode {
 namespace {
@@ -88,7 +89,7 @@ PoolEvents Metrics::pool_events() {
 }
 
 void Metrics::count_job(const JobStatus& ended) {
-  Labels labels = {{"model", std::string(split(ended.model, '@').front())}};
+  Labels labels = {{"model", std::string(model_id(ended.model))}};
   families_->queue_seconds.Add(labels, doubling(0.001, 18)).Observe(ended.queue_seconds);
   families_->run_seconds.Add(labels, doubling(0.004, 20)).Observe(ended.run_seconds);
   labels["state"] = name_of(ended.state);

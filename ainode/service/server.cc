@@ -69,7 +69,9 @@ bool Server::listen(const Address& address, const std::optional<TlsContext>& tls
 }
 
 bool Server::listen_for_frames(ListenOptions options, OpenSession open) {
-  options.max_connections = affordable_connections(services_.limits.max_connections);
+  if (max_connections_ == 0)
+    max_connections_ = affordable_connections(services_.limits.max_connections);
+  options.max_connections = max_connections_;
   return add_listener(std::move(options), [this, open = std::move(open)](
                                               Stream& stream, const std::optional<Error>& refusal) {
     const std::shared_ptr<void> counted = services_.metrics.count_connection();

@@ -33,6 +33,8 @@ class Server {
 
   const Services services_;
   Room frame_room_;
+  // Of each listener. Worked out once, since that may warn and a listener is tried again and again.
+  int64_t max_connections_ = 0;
   std::vector<std::unique_ptr<Listener>> listeners_;
 };
 

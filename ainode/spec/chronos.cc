@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "ainode/base/error.h"
+#include "ainode/base/text.h"
 #include "ainode/base/units.h"
 #include "ainode/spec/config_fields.h"
+#include "ainode/spec/tensor_list.h"
 
 namespace ainode {
 namespace {
@@ -21,8 +22,10 @@ class TensorList {
 
   void patch_embeddings(int64_t features, int64_t outputs) {
     weight("shared", {2, spec_.width});
-    residual_block("input_patch_embedding", features, spec_.width);
-    residual_block("output_patch_embedding", spec_.width, outputs);
+    add_residual_block(tensors_, "input_patch_embedding", features, spec_.feed_forward_width,
+                       spec_.width);
+    add_residual_block(tensors_, "output_patch_embedding", spec_.width, spec_.feed_forward_width,
+                       outputs);
   }
 
   void attention(const std::string& layer, std::string_view module) {
@@ -46,17 +49,6 @@ class TensorList {
   std::vector<TensorShape> take() { return std::move(tensors_); }
 
  private:
-  void with_bias(const std::string& module, int64_t outputs, int64_t inputs) {
-    weight(module, {outputs, inputs});
-    tensors_.push_back({module + ".bias", {outputs}});
-  }
-
-  void residual_block(const std::string& module, int64_t inputs, int64_t outputs) {
-    with_bias(module + ".hidden_layer", spec_.feed_forward_width, inputs);
-    with_bias(module + ".output_layer", outputs, spec_.feed_forward_width);
-    with_bias(module + ".residual_layer", outputs, inputs);
-  }
-
   const ChronosSpec& spec_;
   std::vector<TensorShape> tensors_;
 };

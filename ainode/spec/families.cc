@@ -77,7 +77,7 @@ std::shared_ptr<const ModelSpec> parse_model_spec(std::string_view config,
   return found->parse(json);
 }
 
-std::shared_ptr<const ModelSpec> read_model_config(const std::string& folder) {
+std::shared_ptr<const ModelSpec> read_model_spec(const std::string& folder) {
   const std::string path = cat(folder, "/", kConfigFile);
   return parse_model_spec(read_file(path, kMostConfigBytes), path);
 }
@@ -90,8 +90,8 @@ std::vector<Precision> precisions_of_family(std::string_view family) {
   return {kFloat32};
 }
 
-std::shared_ptr<const ModelSpec> read_model_spec(const std::string& folder) {
-  auto spec = read_model_config(folder);
+std::shared_ptr<const ModelSpec> read_checked_model_spec(const std::string& folder) {
+  auto spec = read_model_spec(folder);
   const Checkpoint checked(folder, spec->tensors());
   return spec;
 }

@@ -2,17 +2,11 @@
 
 #include <array>
 
-#include "ainode/base/units.h"
-
 namespace ainode {
 
 std::string_view name_of(Output output) {
   constexpr std::array<std::string_view, 4> kNames = {"quantiles", "point", "samples", "normal"};
   return kNames.at(static_cast<size_t>(output));
-}
-
-int64_t kv_cache_bytes(int64_t tokens, int64_t layers, int64_t width) {
-  return round_up(kFloatBytes * tokens * layers * 2 * width, 4 * kKiB);
 }
 
 int64_t ModelSpec::lines(const RequestShape& shape) const {

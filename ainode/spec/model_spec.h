@@ -17,6 +17,9 @@ inline constexpr std::string_view kWeightsFile = "model.safetensors";
 // Of config.json, an index of shards, or a shard's header.
 inline constexpr int64_t kMostConfigBytes = int64_t{4} << 20;
 
+// The most history that a baseline, or the scale of MASE, reads.
+inline constexpr int64_t kBaselineContext = int64_t{1} << 18;
+
 // What the lines of a Prediction are.
 enum class Output : uint8_t {
   kQuantiles,  // One for each of the spec's levels. They may cross.
@@ -66,9 +69,6 @@ struct ModelSpec {
   // The keys of a call's options that it takes, besides the season.
   std::vector<std::string_view> options;
 };
-
-// Of a cache of keys and values, which has a mapping of its own.
-int64_t kv_cache_bytes(int64_t tokens, int64_t layers, int64_t width);
 
 // A model whose files are on this machine and have been checked.
 struct LocalModel {

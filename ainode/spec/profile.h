@@ -7,6 +7,9 @@
 
 namespace ainode {
 
+// Larger steps are no faster, so the warm-up measures none and a pool by default plans none.
+inline constexpr int64_t kMostStepTokens = 32'768;
+
 // The peak memory of a step of short rows, which lies in what is done once for each row.
 struct RowCost {
   // The lower of two lines, since the first few rows also bring a thread's scratch space each.

@@ -3,18 +3,10 @@
 #include "ainode/base/text.h"
 #include "ainode/base/units.h"
 #include "ainode/spec/config_fields.h"
+#include "ainode/spec/decoding_work.h"
+#include "ainode/spec/tensor_list.h"
 
 namespace ainode {
-namespace {
-
-void add_with_bias(std::vector<TensorShape>& tensors, const std::string& module,
-                   const std::vector<int64_t>& dimensions,
-                   std::optional<Split> split = std::nullopt) {
-  tensors.push_back({module + ".weight", dimensions, split});
-  tensors.push_back({module + ".bias", {dimensions.front()}, split});
-}
-
-}  // namespace
 
 DecoderSpec::DecoderSpec(const ConfigJson& config)
     : width(vector_width(config, "hidden_size")),
@@ -34,24 +26,6 @@ DecoderSpec::DecoderSpec(const ConfigJson& config)
   }
   steps_per_pass = lengths[0];
   options = {"revin"};
-}
-
-Work DecoderSpec::decoding_work(const RequestShape& shape, int64_t patches,
-                                const PassSize& head) const {
-  const int64_t fed_back = steps_per_pass / patch_length;
-  Work work;
-  work.passes = divide_up(shape.horizon, steps_per_pass);
-  work.first_pass = head + PassSize{patches, patches * patches};
-  work.input_bytes = kDoubleBytes * shape.context_length;
-  work.output_bytes = kDoubleBytes * lines(shape) * shape.horizon;
-  if (work.passes > 1) {
-    const int64_t cached = patches + fed_back * (work.passes - 2);
-    work.later_pass = head + PassSize{fed_back, fed_back * (cached + fed_back), cached};
-    work.cache_bytes = kv_cache_bytes(cached, layers, width);
-  }
-  work.state_bytes = work.cache_bytes + work.input_bytes + work.output_bytes +
-                     kFloatBytes * 2 * patch_length * std::max(patches, fed_back);
-  return work;
 }
 
 std::vector<TensorShape> DecoderSpec::decoder_tensors() const {
@@ -81,8 +55,8 @@ TimerSpec::TimerSpec(const ConfigJson& config) : DecoderSpec(config) {
 }
 
 Work TimerSpec::work(const RequestShape& shape) const {
-  return decoding_work(shape, std::max<int64_t>(shape.context_length / patch_length, 1),
-                       {.rows = 1});
+  return decoding_work(*this, {layers, width}, shape,
+                       std::max<int64_t>(shape.context_length / patch_length, 1), {.rows = 1});
 }
 
 std::vector<TensorShape> TimerSpec::tensors() const {
@@ -109,7 +83,7 @@ Work SundialSpec::work(const RequestShape& shape) const {
   const int64_t head_products =
       flow_steps * (modulations + shape.samples * 2 * (steps_per_pass + flow_blocks * width));
   const int64_t token_products = layers * (4 * width + 3 * feed_forward_width);
-  return decoding_work(shape, divide_up(shape.context_length, patch_length),
+  return decoding_work(*this, {layers, width}, shape, divide_up(shape.context_length, patch_length),
                        {.rows = shape.samples + divide_up(stage_floats, sample_floats),
                         .further_effort = divide_up(head_products, token_products)});
 }
@@ -119,9 +93,7 @@ std::vector<TensorShape> SundialSpec::tensors() const {
   const auto add = [&](const std::string& module, const std::vector<int64_t>& dimensions) {
     add_with_bias(tensors, module, dimensions);
   };
-  add("model.embed_layer.hidden_layer", {feed_forward_width, 2 * patch_length});
-  add("model.embed_layer.output_layer", {width, feed_forward_width});
-  add("model.embed_layer.residual_layer", {width, 2 * patch_length});
+  add_residual_block(tensors, "model.embed_layer", 2 * patch_length, feed_forward_width, width);
   const std::string net = "flow_loss.net.";
   add(net + "time_embed.mlp.0", {width, kTimeFeatures});
   add(net + "time_embed.mlp.2", {width, width});

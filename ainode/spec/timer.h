@@ -23,8 +23,6 @@ struct DecoderSpec : ModelSpec {
   int64_t layers = 0;
 
  protected:
-  // For a first pass of `patches` tokens. `head` is what each pass adds to its tokens.
-  Work decoding_work(const RequestShape& shape, int64_t patches, const PassSize& head) const;
   std::vector<TensorShape> decoder_tensors() const;
 };
 

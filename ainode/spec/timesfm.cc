@@ -5,6 +5,8 @@
 #include "ainode/base/text.h"
 #include "ainode/base/units.h"
 #include "ainode/spec/config_fields.h"
+#include "ainode/spec/decoding_work.h"
+#include "ainode/spec/tensor_list.h"
 
 namespace ainode {
 
@@ -42,40 +44,20 @@ int64_t TimesFmSpec::used_context(const RequestShape& shape) const {
 }
 
 Work TimesFmSpec::work(const RequestShape& shape) const {
-  const int64_t patches = divide_up(used_context(shape), patch_length);
-  const int64_t fed_back = steps_per_pass / patch_length;
-
-  Work work;
-  work.passes = divide_up(shape.horizon, steps_per_pass);
-  work.first_pass = {kSigns * patches, kSigns * patches * patches, 0, kSigns};
-  work.input_bytes = kDoubleBytes * shape.context_length;
-  work.output_bytes = kDoubleBytes * std::ssize(levels) * shape.horizon;
-  if (work.passes > 1) {
-    // The last pass reads them all, and adds none.
-    const int64_t cached = patches + fed_back * (work.passes - 2);
-    work.later_pass = {kSigns * fed_back, kSigns * fed_back * (cached + fed_back), kSigns * cached,
-                       kSigns};
-    work.cache_bytes = kv_cache_bytes(kSigns * cached, layers, width);
-  }
-  const int64_t features = 2 * patch_length * std::max(patches, fed_back);
-  work.state_bytes = work.cache_bytes + work.input_bytes + work.output_bytes +
-                     kFloatBytes * kSigns * (features + 2 * width + 2 * head_outputs());
+  Work work = decoding_work(*this, {layers, width, kSigns}, shape,
+                            divide_up(used_context(shape), patch_length), {.rows = kSigns});
+  // The summary, and the heads' outputs.
+  work.state_bytes += kFloatBytes * kSigns * (2 * width + 2 * head_outputs());
   return work;
 }
 
 std::vector<TensorShape> TimesFmSpec::tensors() const {
   std::vector<TensorShape> tensors;
-  const auto add_block = [&](std::string_view module, int64_t inputs, int64_t outputs) {
-    tensors.push_back({cat(module, ".hidden_layer.weight"), {width, inputs}});
-    tensors.push_back({cat(module, ".output_layer.weight"), {outputs, width}});
-    tensors.push_back({cat(module, ".residual_layer.weight"), {outputs, inputs}});
-  };
-  add_block("tokenizer", 2 * patch_length, width);
-  add_block("output_projection_point", width, head_outputs());
-  add_block("output_projection_quantiles", width, quantile_passes * head_outputs());
-  for (const char* part : {"hidden", "output", "residual"}) {
-    tensors.push_back({cat("tokenizer.", part, "_layer.bias"), {width}});
-  }
+  add_residual_block(tensors, "tokenizer", 2 * patch_length, width, width);
+  add_residual_block(tensors, "output_projection_point", width, width, head_outputs(),
+                     /*with_biases=*/false);
+  add_residual_block(tensors, "output_projection_quantiles", width, width,
+                     quantile_passes * head_outputs(), /*with_biases=*/false);
   const Split columns = Split::of_channels(feed_forward_width, heads);
   for (int64_t i = 0; i < layers; ++i) {
     const std::string layer = cat("stacked_xf.", i, ".");

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 
+#include "ainode/base/rank_link.h"
 #include "ainode/channel/messages.h"
 #include "ainode/compute/device_memory.h"
 #include "ainode/models/model.h"

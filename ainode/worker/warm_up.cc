@@ -8,8 +8,6 @@ namespace {
 
 // Shapes stop growing once a step takes this long, which keeps the whole to a second or two.
 constexpr double kLongStepSeconds = 0.1;
-// Larger steps are no faster.
-constexpr int64_t kMostTokens = 32'768;
 
 Request made_up_request(const RequestShape& shape) {
   Request request{.shape = shape};
@@ -60,7 +58,7 @@ class Prober {
     const double seconds = seconds_since(start);
     tokens_per_second_ = std::max(tokens_per_second_, static_cast<double>(size.effort()) / seconds);
     samples.push_back({size, done.step_bytes});
-    return !engine_.link().any(seconds >= kLongStepSeconds) && 2 * size.effort() <= kMostTokens;
+    return !engine_.link().any(seconds >= kLongStepSeconds) && 2 * size.effort() <= kMostStepTokens;
   }
 
   const ModelSpec& spec_;

@@ -13,6 +13,7 @@
 #include "ainode/base/process.h"
 #include "ainode/base/units.h"
 #include "ainode/channel/channel.h"
+#include "ainode/models/load.h"
 #include "ainode/spec/classical.h"
 #include "ainode/spec/families.h"
 #include "ainode/worker/warm_up.h"
@@ -45,7 +46,7 @@ class Worker {
         link_(open_link(load)),
         device_(open_pinned(load, open)),
         spec_(load.folder.empty() ? std::make_shared<ClassicalSpec>(load.family)
-                                  : read_model_spec(load.folder)),
+                                  : read_checked_model_spec(load.folder)),
         profile_{.margin_bytes = device_.memory.margin_bytes(budget_bytes_),
                  .weight_bytes = spec_->weight_bytes(load.rank, load.ranks)} {
     try {
@@ -168,7 +169,7 @@ class Worker {
   try {
     worker.emplace(channel, load, open);
   } catch (const Error& error) {
-    channel.send(message::Refused{error.what()});
+    channel.send(message::Refused{error.code(), error.what()});
     std::_Exit(0);
   } catch (const std::exception& error) {
     end_with(error, load.log_tag);

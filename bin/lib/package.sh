@@ -19,7 +19,7 @@ copy_postgres_extensions() { # FOLDER MAJOR...
   local major
   mkdir "$1/postgres"
   cp "$root"/udf/postgres/ainode{--*.sql,.control} "$1/postgres"
-  cp "$root"/bin/lib/{say,postgres_files}.sh "$1/libexec"
+  cp "$root"/bin/lib/{common,postgres_files}.sh "$1/libexec"
   cp "$root/bin/lib/packaged/install-postgres" "$1/bin"
   for major in "${@:2}"; do
     install_postgres "$major" "$cache/postgres-$major"

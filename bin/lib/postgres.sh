@@ -33,17 +33,3 @@ install_extension() { build_extension "$1" install_built "$1"; }  # PG_CONFIG
 install_postgres() { # MAJOR FOLDER
   install_once "$2" install_packages "postgresql=$1"
 }
-
-# Exports AINODE_PG_CONFIG, for a server that has the present extension: the one it names, or else
-# one that is installed for tests and benchmarks.
-prepare_test_postgres() {
-  if [[ -z ${AINODE_PG_CONFIG-} ]]; then
-    # A server does not run as root, and no other user can read root's home.
-    local folder=$cache
-    ((EUID != 0)) || folder=${AINODE_CACHE:-/var/cache/ainode}
-    install_postgres "$newest_postgres" "$folder/postgres-$newest_postgres"
-    AINODE_PG_CONFIG=$folder/postgres-$newest_postgres/bin/pg_config
-  fi
-  export AINODE_PG_CONFIG
-  DESTDIR='' install_extension "$AINODE_PG_CONFIG"
-}

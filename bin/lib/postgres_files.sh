@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Puts a built extension into a PostgreSQL. A package has this file too. Sourced after say.sh.
+# Puts a built extension into a PostgreSQL. A package has this file too. Sourced after common.sh.
 
 oldest_postgres=15
 newest_postgres=18
@@ -23,14 +23,9 @@ major_version_of() { # PG_CONFIG
 
 # By renaming, since running backends have the old library mapped.
 install_file() { # MODE FILE FOLDER
-  local as=() name=${2##*/}
-  mkdir -p "$3" 2>/dev/null || true
-  if [[ ! -w $3 ]]; then
-    command -v sudo >/dev/null || die "cannot write to $3; run this as its owner, or set DESTDIR"
-    as=(sudo)
-  fi
-  "${as[@]}" install -D --mode "$1" "$2" "$3/.$name.new" ||
-    die "cannot write to $3; run this as its owner, or set DESTDIR"
+  local as name=${2##*/} remedy="run this as its owner, or set DESTDIR"
+  choose_writer "$remedy" "$3"
+  "${as[@]}" install -D --mode "$1" "$2" "$3/.$name.new" || die "cannot write to $3; $remedy"
   "${as[@]}" mv "$3/.$name.new" "$3/$name"
 }
 

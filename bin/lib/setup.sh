@@ -9,8 +9,8 @@ cache=${AINODE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ainode}
 [[ $cache == /* ]] || cache=$PWD/$cache
 duckdb_headers_version=2.0.1
 
-# shellcheck source=bin/lib/say.sh
-source "$root/bin/lib/say.sh"
+# shellcheck source=bin/lib/common.sh
+source "$root/bin/lib/common.sh"
 
 # A folder named after the packages in FILE, so that changing them gives a fresh installation.
 folder_for() { # NAME FILE
@@ -23,9 +23,6 @@ toolchain=$(folder_for toolchain "$root/conf/environment.yml")
 duckdb_headers=$cache/duckdb-headers-$duckdb_headers_version
 cuda_packages=$(folder_for cuda "$root/conf/requirements-cuda.txt")
 build=$root/build/release
-# Reference outputs and data sets that the repository may not hold; tests skip without them.
-# shellcheck disable=SC2034
-shared=${AINODE_SHARED:-$(dirname "$root")/shared}
 
 locked() { # LOCK COMMAND...
   local lock=$1
@@ -185,31 +182,4 @@ product_is_current() {
     { ! wants_cuda || [[ -x $build/libexec/ainode-worker-cuda ]]; } &&
     [[ -z $(cd "$root" && find CMakeLists.txt CMakePresets.json cmake ainode thrift udf \
       -newer "$build/.built" -print -quit) ]]
-}
-
-# Exports AINODE_TEST_ETCD, the folder of the etcd that tests and benchmarks start.
-prepare_test_etcd() {
-  local folder
-  folder=$(folder_for etcd "$root/conf/environment-etcd.yml")
-  install_once "$folder" create_environment "$root/conf/environment-etcd.yml"
-  export AINODE_TEST_ETCD=$folder/bin
-}
-
-# One at a time, since a worker takes every core.
-run_tests() { # PRESET CTEST_ARGUMENT...
-  AINODE_SHARED=$shared "$toolchain/bin/ctest" --test-dir "$root/build/$1" --output-on-failure \
-    --no-tests=error "${@:2}"
-}
-
-# The first run installs the peer, and Thrift's Python library.
-run_bench() { # SCRIPT ARGUMENT...
-  local peers idl
-  product_is_current || build_target product
-  peers=$(folder_for bench "$root/bench/requirements.txt")
-  install_once "$peers" create_venv "$toolchain/bin/python" "$root/bench/requirements.txt"
-  mkdir -p "$build/python"
-  for idl in "$root"/thrift/*.thrift; do
-    "$toolchain/bin/thrift" --allow-neg-keys -nowarn --gen py -out "$build/python" "$idl"
-  done
-  PYTHONPATH=$build/python:$root/bin/lib exec "$peers/bin/python" "$root/bench/$1" --ainode "$build/bin/ainode" "${@:2}"
 }

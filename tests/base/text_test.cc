@@ -2,6 +2,7 @@
 
 #include "ainode/base/address.h"
 #include "ainode/base/machine.h"
+#include "ainode/base/model_name.h"
 #include "ainode/base/units.h"
 #include "tests/support/files.h"
 
@@ -27,6 +28,17 @@ TEST(Units, SizesNeedAUnit) {
   for (const char* bad : {"2", "GiB", "-1MiB", "0B", "nanMiB", "1e30GiB", "2 gigs"}) {
     EXPECT_EQ(parse_bytes(bad), std::nullopt) << bad;
   }
+}
+
+TEST(Names, TheNearestIsFoundInAnyCase) { EXPECT_EQ(nearest_name("UTX", {"CET", "UTC"}), "UTC"); }
+
+TEST(Names, ARevisionIsWholeOrHasSevenCharacters) {
+  for (const char* name : {"m", "m@0123456", "m@0123456789"})
+    EXPECT_TRUE(names_model(name, "m@0123456789")) << name;
+  for (const char* name : {"", "m@", "m@012345", "m@0123457", "mm"})
+    EXPECT_FALSE(names_model(name, "m@0123456789")) << name;
+  EXPECT_TRUE(names_model("ets@1", "ets@1"));
+  EXPECT_FALSE(names_model("ets@1", "ets@10"));
 }
 
 TEST(Cores, ListsComeBackInOneForm) {

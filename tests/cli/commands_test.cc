@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "tests/support/mock_hub.h"
+#include "tests/support/loopback.h"
 #include "tests/support/test_node.h"
 
 namespace ainode::test {

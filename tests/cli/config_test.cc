@@ -1,6 +1,6 @@
 #include "ainode/cli/config.h"
 
-#include "ainode/cli/config_iotdb.h"
+#include "ainode/cli/config_properties.h"
 #include "tests/support/files.h"
 
 namespace ainode::test {
@@ -143,6 +143,13 @@ TEST(Config, TokensOpenOtherAddressesAndAreNeverShown) {
     EXPECT_THAT(error_of([&] { parse(text + bad); }),
                 AllOf(HasSubstr("admin_token"), Not(HasSubstr("12345678"))));
   }
+}
+
+TEST(Config, AClientReadsTheClusterOfAFileThatSuitsNoNodeHere) {
+  const TempFolder folder;
+  const std::string path =
+      folder.write("a.toml", "[[device]]\nname = 'cuda:9'\n[cluster]\netcd = '127.0.0.1:1'\n");
+  EXPECT_EQ(load_cluster_options(path).value().to_string(), "etcd://127.0.0.1:1/main");
 }
 
 TEST(Config, ErrorsGiveTheLineAndTheCause) {

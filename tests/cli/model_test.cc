@@ -6,7 +6,7 @@
 
 #include "ainode/base/packed.h"
 #include "tests/support/forecasts.h"
-#include "tests/support/mock_hub.h"
+#include "tests/support/loopback.h"
 #include "tests/support/random_model.h"
 
 namespace ainode::test {

@@ -3,6 +3,7 @@
 #include <list>
 
 #include "tests/cluster/fleet.h"
+#include "tests/support/forecasts.h"
 
 namespace ainode::test {
 namespace {

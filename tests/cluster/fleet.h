@@ -7,7 +7,7 @@
 #include "ainode/base/machine.h"
 #include "ainode/base/paths.h"
 #include "tests/support/forecasts.h"
-#include "tests/support/mock_hub.h"
+#include "tests/support/loopback.h"
 
 // Real etcd and node processes, on the loopback interface.
 namespace ainode::test {

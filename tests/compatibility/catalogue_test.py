@@ -18,9 +18,7 @@ class CatalogueTest(unittest.TestCase):
     def check(self, saved):
         home = self.enterContext(tempfile.TemporaryDirectory())
         shutil.copytree(saved / "models", Path(home) / "models")
-        node = Node(home, "")
-        node.start()
-        self.addCleanup(node.kill)
+        node = self.enterContext(Node(home, ""))
         expected = json.loads((saved / "expected.json").read_text())
         for model, then in expected.items():
             [now] = [listed for listed in node.list("model", "list") if listed["id"] == model]

@@ -78,9 +78,7 @@ class ExchangesTest(unittest.TestCase):
             [THRIFT, "--gen", "py", "-out", home, ROOT / "thrift/ainode.thrift"], check=True
         )
         sys.path.append(home)
-        node = Node(home, "")
-        node.start()
-        self.addCleanup(node.kill)
+        node = self.enterContext(Node(home, ""))
         host, port = node.address.split(":")
         link = self.enterContext(socket.create_connection((host, int(port)), timeout=60))
         stream = self.enterContext(link.makefile("rb"))

@@ -6,6 +6,7 @@
 
 #include "ainode/base/gpu.h"
 #include "ainode/base/machine.h"
+#include "ainode/models/load.h"
 #include "ainode/worker/warm_up.h"
 #include "tests/support/passes.h"
 #include "tests/support/random_model.h"

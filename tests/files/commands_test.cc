@@ -1,6 +1,7 @@
 // `ainode forecast` and `ainode evaluate`, as a user runs them.
 
 #include "tests/support/database.h"
+#include "tests/support/random_model.h"
 #include "tests/support/test_node.h"
 
 namespace ainode::test {
@@ -101,6 +102,27 @@ TEST_F(FileCommand, OneSeriesThatFallsBackDoesNotRenameAModelsLine) {
       run_ainode({"evaluate", home.folder().write("a.csv", rows), "--horizon", "2", "--model",
                   "naive", "--on-error", "fallback", "--options", R"({"season": 3})"});
   EXPECT_THAT(outcome.out, ContainsRegex("\nnaive,2,4,.*\nseasonal-naive,2,4,"));
+}
+
+TEST_F(FileCommand, AModelsOwnOptionsReachNeitherTheChartNorTheBaseline) {
+  const TempFolder checkpoint;
+  write_random_model(small_config("sundial"), checkpoint);
+  ASSERT_EQ(run_ainode({"model", "add", "own", checkpoint / ""}).exit_code, 0);
+  const auto run_with = [](const char* command, const char* options,
+                           std::vector<std::string> flags) {
+    flags.insert(flags.begin(),
+                 {command, kSales, "--horizon", "2", "--value-col", "units", "--options", options});
+    const Outcome outcome = run_ainode(flags);
+    EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+    return outcome.out;
+  };
+  run_with("forecast", R"({"num_samples": 3})",
+           {"--model", "own", "--plot", home.folder() / "a.svg"});
+  EXPECT_THAT(read_file(home.folder() / "a.svg"), HasSubstr("</svg>"));
+  EXPECT_THAT(run_with("evaluate", R"({"seed": 1})", {"--model", "own"}), HasSubstr("\nown,3,"));
+  const std::string alone = run_with("evaluate", R"({"season": 3})", {"--model", "seasonal-naive"});
+  EXPECT_THAT(run_with("evaluate", R"({"seed": 1, "season": 3})", {"--model", "own"}),
+              HasSubstr(alone.substr(alone.find('\n'))));
 }
 
 TEST_F(FileCommand, EvaluateGivesALineForEachModelAndSeasonalNaive) {

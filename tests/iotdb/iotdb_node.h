@@ -8,7 +8,7 @@
 #include "gen/AINode.h"
 #include "tests/iotdb/blocks.h"
 #include "tests/support/api_client.h"
-#include "tests/support/mock_hub.h"
+#include "tests/support/loopback.h"
 
 namespace ainode::test {
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ainode/models/load.h"
 #include "ainode/models/noise.h"
 #include "tests/support/passes.h"
 #include "tests/support/weights.h"

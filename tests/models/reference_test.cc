@@ -6,6 +6,7 @@
 
 #include "ainode/base/file.h"
 #include "ainode/base/machine.h"
+#include "ainode/models/load.h"
 #include "ainode/models/model.h"
 #include "ainode/registry/built_in.h"
 #include "ainode/spec/categories.h"

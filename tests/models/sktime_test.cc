@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "ainode/models/load.h"
 #include "ainode/models/noise.h"
 #include "tests/support/passes.h"
 #include "tests/support/random_model.h"
@@ -23,7 +24,7 @@ Request to_request(const json& example) {
   return request;
 }
 
-double worst_error(const json& example, const Prediction& prediction) {
+double worst_sktime_error(const json& example, const Prediction& prediction) {
   const size_t horizon = example["horizon"];
   EXPECT_EQ(prediction.size(), example["expected"].size() * horizon);
   double worst = 0;
@@ -58,7 +59,7 @@ TEST_P(Sktime, EveryCaseMatchesAloneBatchedAndRolling) {
     for (size_t i = 0; i < requests.size(); ++i) {
       for (const Prediction& prediction :
            {predict(*model, {&requests[i], 1}, 1)[0], batched[i], rolling[i]}) {
-        worst = std::max(worst, worst_error(all["cases"][i], prediction));
+        worst = std::max(worst, worst_sktime_error(all["cases"][i], prediction));
       }
     }
   }

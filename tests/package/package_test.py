@@ -7,8 +7,6 @@ import tempfile
 import unittest
 from pathlib import Path
 
-import duckdb
-
 from postgres_server import running_postgres
 from served_node import ROOT, SMALL_MODEL, Node, main
 
@@ -34,9 +32,7 @@ class PackageTest(unittest.TestCase):
         output("tar", "-xzf", archive, "-C", folder)
         cls.top = folder / "ainode"
         home = cls.enterClassContext(tempfile.TemporaryDirectory())
-        cls.node = Node(home, "", cls.top / "bin/ainode")
-        cls.node.start()
-        cls.addClassCleanup(cls.node.kill)
+        cls.node = cls.enterClassContext(Node(home, "", cls.top / "bin/ainode"))
         cls.node.pull_or_skip(SMALL_MODEL)
 
     def test_it_forecasts_with_its_own_libraries_and_glibc(self):
@@ -57,8 +53,7 @@ class PackageTest(unittest.TestCase):
     def test_pypis_duckdb_loads_it(self):
         os.environ["AINODE_ADDRESS"] = self.node.address
         self.addCleanup(os.environ.pop, "AINODE_ADDRESS")
-        with duckdb.connect(config={"allow_unsigned_extensions": True}) as db:
-            db.load_extension(self.node.run("extension-path").stdout.strip())
+        with self.node.duckdb() as db:
             self.assertEqual(db.sql(COUNT).fetchall(), [(5,)])
 
     def test_it_serves_postgres(self):

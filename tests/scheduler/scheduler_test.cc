@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "ainode/scheduler/device.h"
+#include "ainode/scheduler/device_turns.h"
 #include "ainode/scheduler/pool_scheduler.h"
 
 namespace ainode::test {
@@ -182,15 +182,6 @@ TEST_F(PoolSchedulerTest, AStepIsUnwantedOnceAllItsJobsAreCancelled) {
   EXPECT_TRUE(pool.step_is_unwanted(0));
   pool.step_cancelled();
   EXPECT_EQ(pool.running(), 0);
-}
-
-TEST(DeviceLedger, AReservationEndsWithItsScope) {
-  DeviceLedger ledger(100);
-  {
-    const auto held = ledger.reserve(70);
-    EXPECT_FALSE(ledger.reserve(31));
-  }
-  EXPECT_TRUE(ledger.reserve(100));
 }
 
 TEST(DeviceTurns, PoolsGetEqualSharesOfTime) {

@@ -5,7 +5,7 @@
 #include <map>
 #include <random>
 
-#include "ainode/scheduler/device.h"
+#include "ainode/scheduler/device_turns.h"
 #include "ainode/scheduler/pool_scheduler.h"
 
 namespace ainode::test {

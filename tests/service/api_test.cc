@@ -5,6 +5,7 @@
 #include "ainode/base/packed.h"
 #include "gen/ainode_constants.h"
 #include "tests/support/api_client.h"
+#include "tests/support/forecasts.h"
 
 namespace ainode::test {
 namespace {

@@ -14,7 +14,7 @@ from pathlib import Path
 from thrift.protocol import TBinaryProtocol, TMultiplexedProtocol
 from thrift.transport import TSocket, TTransport
 
-from served_node import AINODE, ROOT, SMALL_MODEL, Node, main
+from served_node import AINODE, ROOT, SMALL_MODEL, Node, main, make_certificate
 
 THRIFT = Path(sys.argv.pop(1))
 HOME = tempfile.TemporaryDirectory()
@@ -123,15 +123,8 @@ class PythonClientTest(unittest.TestCase):
 
 
 def setUpModule():
-    request = (
-        "req -quiet -x509 -newkey ed25519 -noenc -subj /CN=node -keyout node.key -out node.crt"
-    )
-    names = ["-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run(
-        [THRIFT.with_name("openssl"), *request.split(), *names], cwd=HOME.name, check=True
-    )
-    NODE.start()
-    unittest.addModuleCleanup(NODE.kill)
+    make_certificate(THRIFT.with_name("openssl"), HOME.name)
+    unittest.enterModuleContext(NODE)
     NODE.pull_or_skip(SMALL_MODEL)
 
 

@@ -8,7 +8,7 @@
 #include "ainode/base/packed.h"
 #include "tests/support/api_client.h"
 #include "tests/support/forecasts.h"
-#include "tests/support/mock_hub.h"
+#include "tests/support/loopback.h"
 
 namespace ainode::test {
 namespace {

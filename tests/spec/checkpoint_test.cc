@@ -23,7 +23,7 @@ struct CheckpointTest : testing::Test {
     folder.write(kConfigFile, config.dump());
     return error_of([&] {
       model_files_in(folder / "");
-      Checkpoint(folder / "", read_model_spec(folder / "")->tensors()).require_finite();
+      Checkpoint(folder / "", read_checked_model_spec(folder / "")->tensors()).require_finite();
     });
   }
 

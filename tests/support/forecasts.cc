@@ -1,8 +1,37 @@
 #include "tests/support/forecasts.h"
 
+#include <cmath>
 #include "ainode/base/packed.h"
 
 namespace ainode::test {
+
+api::Series wave(int64_t length, int64_t seed) {
+  std::vector<int64_t> times;
+  std::vector<double> values;
+  for (int64_t time = 0; time < length; ++time) {
+    times.push_back(time);
+    values.push_back(static_cast<double>(100 * seed) +
+                     10 * std::sin(static_cast<double>(time + seed) / 2));
+  }
+  api::Series series;
+  series.__set_times(pack(times));
+  series.__set_values(pack(values));
+  return series;
+}
+
+api::JobOptions integer_job(int64_t horizon) {
+  api::JobOptions options;
+  options.__set_horizon(horizon);
+  options.__set_time_type("integer");
+  return options;
+}
+
+api::JobOptions job_for(const std::string& model, int64_t horizon, const std::string& options) {
+  api::JobOptions job = integer_job(horizon);
+  job.__set_model(model);
+  job.__set_options(options);
+  return job;
+}
 
 Results run(const Endpoint& endpoint, const api::JobOptions& options,
             const std::vector<api::Series>& series, std::function<void()> midway) {

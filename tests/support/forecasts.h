@@ -11,6 +11,11 @@ namespace ainode::test {
 
 using Results = std::vector<api::SeriesResult>;
 
+// A series in integer time, different for each seed.
+api::Series wave(int64_t length, int64_t seed = 0);
+api::JobOptions integer_job(int64_t horizon);
+api::JobOptions job_for(const std::string& model, int64_t horizon, const std::string& options = "");
+
 // Calls `midway` once, when some results have come and others have not.
 Results run(const Endpoint& endpoint, const api::JobOptions& options,
             const std::vector<api::Series>& series, std::function<void()> midway = {});

@@ -1,24 +1,10 @@
 #include "tests/support/mock_hub.h"
 
-#include <arpa/inet.h>
 #include <sys/socket.h>
 
 #include "ainode/base/error.h"
 
 namespace ainode::test {
-
-LoopbackSocket::LoopbackSocket() : fd(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  socklen_t size = sizeof(address);
-  if (bind(fd.get(), generic, size) != 0 || listen(fd.get(), 8) != 0 ||
-      getsockname(fd.get(), generic, &size) != 0) {
-    fail_errno("cannot listen on the loopback interface");
-  }
-  port = ntohs(address.sin_port);
-}
-
-std::string LoopbackSocket::address() const { return cat("127.0.0.1:", port); }
 
 MockHub::MockHub(Behaviour behaviour)
     : behaviour_(std::move(behaviour)), thread_([this] { serve(); }) {}

@@ -1,24 +1,14 @@
 #pragma once
 
-#include <atomic>
 #include <map>
 #include <mutex>
 #include <string>
 #include <thread>
 #include <vector>
 
-#include "ainode/base/file.h"
+#include "tests/support/loopback.h"
 
 namespace ainode::test {
-
-// A socket that listens on a free port of the loopback interface.
-struct LoopbackSocket {
-  LoopbackSocket();
-  std::string address() const;
-
-  Fd fd;
-  int port = 0;
-};
 
 // An HTTP server that answers every path with one file, and has a switch for each fault.
 class MockHub {

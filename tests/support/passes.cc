@@ -6,8 +6,18 @@
 #include <random>
 
 namespace ainode::test {
+namespace {
 
 using message::StepOutcome;
+
+void run_pass(const Model& model, std::span<RequestState* const> requests) {
+  const std::unique_ptr<Batch> batch = model.embed(requests);
+  for (int64_t layer = 0; layer < model.layer_count(); ++layer) batch->run_layer(layer);
+  const Outputs outputs = batch->run_head();
+  outputs.deliver(outputs.download->wait());
+}
+
+}  // namespace
 
 Request sawtooth(const RequestShape& shape, int64_t seed) {
   Request request{shape};
@@ -16,13 +26,6 @@ Request sawtooth(const RequestShape& shape, int64_t seed) {
   }
   if (shape.rows > 1) request.future.assign(shape.rows * shape.horizon, NAN);
   return request;
-}
-
-void run_pass(const Model& model, std::span<RequestState* const> requests) {
-  const std::unique_ptr<Batch> batch = model.embed(requests);
-  for (int64_t layer = 0; layer < model.layer_count(); ++layer) batch->run_layer(layer);
-  const Outputs outputs = batch->run_head();
-  outputs.deliver(outputs.download->wait());
 }
 
 std::vector<Prediction> predict(const Model& model, std::span<const Request> requests,

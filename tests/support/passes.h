@@ -13,8 +13,6 @@ inline constexpr int64_t kAmpleBytes = int64_t{8} << 30;
 // Its values differ by `seed`, and have a deviation of about 5.
 Request sawtooth(const RequestShape& shape, int64_t seed = 0);
 
-void run_pass(const Model& model, std::span<RequestState* const> requests);
-
 // `joining` of them join before each pass, and each leaves when it is finished.
 std::vector<Prediction> predict(const Model& model, std::span<const Request> requests,
                                 size_t joining);

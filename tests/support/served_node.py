@@ -8,6 +8,8 @@ import time
 import unittest
 from pathlib import Path
 
+import duckdb
+
 from etcd_server import free_address
 
 AINODE = sys.argv.pop(1)
@@ -24,6 +26,13 @@ class Node:
         (self.home / "ainode.toml").write_text(
             f'[node]\nlisten = "{self.address}"\ndefault_model = "{SMALL_MODEL}"\n{config}'
         )
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
 
     def start(self):
         (self.home / "node.sock").unlink(missing_ok=True)
@@ -50,6 +59,19 @@ class Node:
 
     def list(self, *arguments):
         return json.loads(self.run(*arguments, "--json").stdout)
+
+    def duckdb(self, path=":memory:", **options):
+        """PyPI's, with this program's extension."""
+        db = duckdb.connect(path, config={"allow_unsigned_extensions": True}, **options)
+        db.load_extension(self.run("extension-path").stdout.strip())
+        return db
+
+
+def make_certificate(openssl, folder):
+    """Writes node.crt and node.key, for the loopback address."""
+    request = """req -quiet -x509 -newkey ed25519 -noenc -subj /CN=node -keyout node.key
+      -out node.crt -addext subjectAltName=IP:127.0.0.1"""
+    subprocess.run([openssl, *request.split()], cwd=folder, check=True)
 
 
 def wait_until(condition, seconds=60):

@@ -3,11 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <cmath>
 #include <cstdlib>
 #include <fstream>
 
-#include "ainode/base/packed.h"
 #include "ainode/base/paths.h"
 #include "ainode/base/units.h"
 
@@ -45,9 +43,8 @@ std::string run_on_terminal(std::vector<std::string> arguments) {
   const File terminal("/dev/ptmx", O_RDWR | O_NOCTTY);
   if (unlockpt(terminal.fd()) != 0) fail_errno("cannot open a terminal");
   std::optional<File> screen(std::in_place, ptsname(terminal.fd()), O_RDWR | O_NOCTTY);
-  arguments.insert(arguments.begin(), installed_file("bin/ainode"));
-  const ChildProcess process(
-      {.arguments = arguments, .descriptors = {{screen->fd(), 1}, {screen->fd(), 2}}});
+  const ChildProcess process({.arguments = with_program(std::move(arguments)),
+                              .descriptors = {{screen->fd(), 1}, {screen->fd(), 2}}});
   screen.reset();
   std::string shown;
   for (char byte = 0; read(terminal.fd(), &byte, 1) == 1;) shown += byte;
@@ -64,34 +61,6 @@ TestHome::TestHome(std::string_view config) {
 TestHome::~TestHome() {
   if (testing::Test::HasFailure() && file_size(folder_ / "node.log")) std::cerr << log();
   EXPECT_EQ(run_ainode({"stop"}, {"AINODE_ADDRESS="}).exit_code, 0);
-}
-
-api::Series wave(int64_t length, int64_t seed) {
-  std::vector<int64_t> times;
-  std::vector<double> values;
-  for (int64_t time = 0; time < length; ++time) {
-    times.push_back(time);
-    values.push_back(static_cast<double>(100 * seed) +
-                     10 * std::sin(static_cast<double>(time + seed) / 2));
-  }
-  api::Series series;
-  series.__set_times(pack(times));
-  series.__set_values(pack(values));
-  return series;
-}
-
-api::JobOptions integer_job(int64_t horizon) {
-  api::JobOptions options;
-  options.__set_horizon(horizon);
-  options.__set_time_type("integer");
-  return options;
-}
-
-api::JobOptions job_for(const std::string& model, int64_t horizon, const std::string& options) {
-  api::JobOptions job = integer_job(horizon);
-  job.__set_model(model);
-  job.__set_options(options);
-  return job;
 }
 
 int64_t peak_resident_bytes(int pid) {

@@ -61,12 +61,7 @@ class TestHome {
 
 // Quick to load and to run.
 inline const std::string kSmallModel = "chronos-bolt-tiny";
-inline const std::string kSmallModelConfig = "[node]\ndefault_model = \"chronos-bolt-tiny\"\n";
-
-// A series in integer time, different for each seed.
-api::Series wave(int64_t length, int64_t seed = 0);
-api::JobOptions integer_job(int64_t horizon);
-api::JobOptions job_for(const std::string& model, int64_t horizon, const std::string& options = "");
+inline const std::string kSmallModelConfig = "[node]\ndefault_model = \"" + kSmallModel + "\"\n";
 
 // False for a zombie too.
 bool is_alive(int pid);

@@ -17,7 +17,7 @@ std::optional<LocalModel> find_weights(const std::string& model) {
     std::cerr << error.what() << '\n';
     return std::nullopt;
   }
-  return LocalModel{model, folder, read_model_spec(folder)};
+  return LocalModel{model, folder, read_checked_model_spec(folder)};
 }
 
 }  // namespace ainode::test

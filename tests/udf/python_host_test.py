@@ -1,10 +1,10 @@
 """The extension in PyPI's duckdb, under a Python from outside the toolchain."""
 
 import os
+import re
 import signal
 import ssl
 import subprocess
-import sys
 import tempfile
 import threading
 import unittest
@@ -12,18 +12,16 @@ from pathlib import Path
 
 import duckdb
 
-AINODE = sys.argv.pop(1)
-SALES = Path(__file__).parents[2] / "examples" / "sales.csv"
+from served_node import ROOT, SMALL_MODEL, Node, main
+
+HOME = tempfile.TemporaryDirectory()
+# Not started here: the extension does that, from this foreign host.
+NODE = Node(HOME.name, "")
+SALES = ROOT / "examples/sales.csv"
 CALL = (
     "ainode.forecast({}, time_col => 'day', value_col => 'units', id_cols => ['store'], "
-    "model => 'chronos-bolt-tiny', horizon => {})"
+    "horizon => {})"
 )
-
-
-def connect(path=":memory:", **options):
-    db = duckdb.connect(path, config={"allow_unsigned_extensions": "true"}, **options)
-    db.load_extension(subprocess.check_output([AINODE, "extension-path"], text=True).strip())
-    return db
 
 
 def count(db, source, horizon=3):
@@ -33,16 +31,16 @@ def count(db, source, horizon=3):
 
 class PythonHostTest(unittest.TestCase):
     def test_read_only_database_and_temporary_table(self):
-        path = os.environ["AINODE_HOME"] + "/shop.duckdb"
+        path = HOME.name + "/shop.duckdb"
         with duckdb.connect(path) as db:
             db.execute(f"CREATE TABLE sales AS FROM '{SALES}'")
-        with connect(path, read_only=True) as db:
+        with NODE.duckdb(path, read_only=True) as db:
             self.assertEqual(count(db, "sales"), 9)
             db.execute("CREATE TEMP TABLE north AS FROM sales WHERE store = 'north'")
             self.assertEqual(count(db, "north"), 3)
 
     def test_prepared_statement_sees_new_rows(self):
-        with connect() as db:
+        with NODE.duckdb() as db:
             db.execute(f"CREATE TABLE sales AS FROM '{SALES}' WHERE store = 'north'")
             db.execute("PREPARE p AS SELECT count(*) FROM " + CALL.format("'sales'", 2))
             self.assertEqual(db.execute("EXECUTE p").fetchone(), (2,))
@@ -53,11 +51,14 @@ class PythonHostTest(unittest.TestCase):
             )
 
     def test_errors_are_exceptions(self):
-        with connect() as db, self.assertRaisesRegex(duckdb.Error, "horizon must be at least 1"):
+        with (
+            NODE.duckdb() as db,
+            self.assertRaisesRegex(duckdb.Error, "horizon must be at least 1"),
+        ):
             count(db, SALES, horizon=0)
 
     def test_ctrl_c_ends_the_query_and_the_next_one_runs(self):
-        with connect() as db:
+        with NODE.duckdb() as db:
             db.execute(
                 "CREATE TABLE many AS SELECT store || i AS store, day, units "
                 f"FROM '{SALES}', range(700) r(i)"
@@ -68,27 +69,28 @@ class PythonHostTest(unittest.TestCase):
             self.assertEqual(count(db, SALES), 9)
 
     def test_the_hosts_own_openssl_is_the_only_one(self):
-        with connect():
+        with NODE.duckdb():
             self.assertIsNotNone(ssl.create_default_context())
             maps = Path("/proc/self/maps").read_text().split()
             self.assertLessEqual(len({word for word in maps if "libcrypto" in word}), 1)
 
+    def test_it_links_only_the_c_library(self):
+        extension = NODE.run("extension-path").stdout.strip()
+        linked = subprocess.check_output(["ldd", extension], text=True)
+        names = {Path(line.split()[0]).name for line in linked.splitlines()}
+        self.assertIn("libc.so.6", names)
+        glibc = re.compile(r"ld-|linux-vdso|lib(c|dl|m|pthread|rt)\.")
+        self.assertEqual([name for name in names if not glibc.match(name)], [])
 
-def main():
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(AINODE_HOME=home, AINODE_ADDRESS="")
-        try:
-            try:
-                count(connect(), SALES)
-            except duckdb.Error as error:
-                if "cannot be downloaded" not in str(error):
-                    raise
-                print(error)
-                return 77
-            return 0 if unittest.main(exit=False).result.wasSuccessful() else 1
-        finally:
-            subprocess.run([AINODE, "stop"], check=True)
+
+def setUpModule():
+    NODE.pull_or_skip(SMALL_MODEL)
+    os.environ.update(NODE.environment)
+    unittest.addModuleCleanup(NODE.run, "stop")
+    # Warm, so that Ctrl-C meets a running query.
+    count(NODE.duckdb(), SALES)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    with HOME:
+        main()

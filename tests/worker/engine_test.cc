@@ -1,5 +1,6 @@
 #include "ainode/base/machine.h"
 #include "ainode/compute/device.h"
+#include "ainode/models/load.h"
 #include "ainode/worker/warm_up.h"
 #include "tests/support/passes.h"
 #include "tests/support/random_model.h"

@@ -13,7 +13,7 @@ inline constexpr std::string_view kValuesFunction = "forecast_values";
 
 // A value as the user wrote it, in whatever type.
 struct Scalar {
-  enum class Kind : uint8_t { kNull, kText, kNumber, kOther };
+  enum class Kind : uint8_t { kNull, kText, kOther };
   Kind kind = Kind::kNull;
   // The text, the number's digits, or a name for the other type.
   std::string text;

@@ -41,10 +41,6 @@ ResultColumn score(std::string name, double api::Scores::* field) {
           }};
 }
 
-ResultColumn integer(std::string name, Kind kind, Cell (*read)(const ResultRow&)) {
-  return {std::move(name), kind, read};
-}
-
 ResultColumn text(std::string name, Field field) {
   return {std::move(name), Kind::kText, [field](const ResultRow& from) {
             return (from.result.*field).empty() ? Cell() : std::string_view(from.result.*field);
@@ -82,28 +78,27 @@ using Columns = std::vector<ResultColumn>;
 
 Columns inspect_columns() {
   return {
-      integer("first_ts", Kind::kTime,
-              [](const ResultRow& from) {
-                return if_set(from.result.summary.__isset.first_time,
-                              from.result.summary.first_time);
-              }),
-      integer("last_ts", Kind::kTime,
-              [](const ResultRow& from) {
-                return if_set(from.result.summary.__isset.last_time, from.result.summary.last_time);
-              }),
-      integer("points", Kind::kCount,
-              [](const ResultRow& from) {
-                return if_set(from.result.__isset.summary, from.result.summary.points);
-              }),
+      {"first_ts", Kind::kTime,
+       [](const ResultRow& from) {
+         return if_set(from.result.summary.__isset.first_time, from.result.summary.first_time);
+       }},
+      {"last_ts", Kind::kTime,
+       [](const ResultRow& from) {
+         return if_set(from.result.summary.__isset.last_time, from.result.summary.last_time);
+       }},
+      {"points", Kind::kCount,
+       [](const ResultRow& from) {
+         return if_set(from.result.__isset.summary, from.result.summary.points);
+       }},
       text("freq", &Result::freq),
-      integer("gaps", Kind::kCount,
-              [](const ResultRow& from) {
-                return if_set(from.result.summary.__isset.gaps, from.result.summary.gaps);
-              }),
-      integer("duplicates", Kind::kCount,
-              [](const ResultRow& from) {
-                return if_set(from.result.__isset.summary, from.result.summary.duplicates);
-              }),
+      {"gaps", Kind::kCount,
+       [](const ResultRow& from) {
+         return if_set(from.result.summary.__isset.gaps, from.result.summary.gaps);
+       }},
+      {"duplicates", Kind::kCount,
+       [](const ResultRow& from) {
+         return if_set(from.result.__isset.summary, from.result.summary.duplicates);
+       }},
   };
 }
 
@@ -111,10 +106,10 @@ Columns evaluate_columns() {
   using api::Scores;
   return {
       {"model", Kind::kText, read_model},
-      integer("windows", Kind::kCount,
-              [](const ResultRow& from) { return Cell(from.result.scores.windows); }),
-      integer("points", Kind::kCount,
-              [](const ResultRow& from) { return Cell(from.result.scores.points); }),
+      {"windows", Kind::kCount,
+       [](const ResultRow& from) { return Cell(from.result.scores.windows); }},
+      {"points", Kind::kCount,
+       [](const ResultRow& from) { return Cell(from.result.scores.points); }},
       score("sum_abs_actual", &Scores::sum_abs_actual),
       score("mae", &Scores::mae),
       score("rmse", &Scores::rmse),
@@ -128,7 +123,7 @@ Columns evaluate_columns() {
 }
 
 std::map<std::string_view, Columns> make_columns() {
-  const ResultColumn ts = integer("ts", Kind::kTime, read_time);
+  const ResultColumn ts = {"ts", Kind::kTime, read_time};
   const ResultColumn actual = numbers("actual", &Result::actual);
   const ResultColumn lower = numbers("lower", &Result::lower);
   const ResultColumn upper = numbers("upper", &Result::upper);
@@ -157,9 +152,9 @@ std::map<std::string_view, Columns> make_columns() {
     columns.push_back(text("message", &Result::message));
   }
   Columns& backtest = all["backtest"] = all.at("forecast");
-  backtest.push_back(integer("cutoff", Kind::kTime, [](const ResultRow& from) {
-    return if_set(from.result.__isset.cutoff, from.result.cutoff);
-  }));
+  backtest.push_back({"cutoff", Kind::kTime, [](const ResultRow& from) {
+                        return if_set(from.result.__isset.cutoff, from.result.cutoff);
+                      }});
   backtest.push_back(actual);
   return all;
 }

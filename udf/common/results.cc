@@ -1,6 +1,7 @@
 #include "udf/common/results.h"
 
 #include "ainode/base/packed.h"
+#include "ainode/client/job_stream.h"
 
 namespace ainode::udf {
 namespace {
@@ -39,7 +40,7 @@ void add_for_host(api::SeriesResult result, const TimeType& type, std::string_vi
       refused.status = "too_large";
       refused.message = cat("the type of time_col '", time_col,
                             "' cannot hold the forecast's times; cast it to a wider one");
-      if (lower_case(options.on_error) == "fail") fail(ErrorCode::kBadSeries, refused.message);
+      if (fails_on_error(options)) fail(ErrorCode::kBadSeries, refused.message);
       part = std::move(refused);
     }
     part.index = index;

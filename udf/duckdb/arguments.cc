@@ -21,7 +21,7 @@ Scalar scalar_at(const Column& column, idx_t row) {
       column.type() == DUCKDB_TYPE_FLOAT
           ? std::to_chars(digits.begin(), digits.end(), static_cast<float>(number))
           : std::to_chars(digits.begin(), digits.end(), number);
-  return {Scalar::Kind::kNumber, {digits.data(), written.ptr}};
+  return {Scalar::Kind::kOther, {digits.data(), written.ptr}};
 }
 
 udf::Given given_at(const Column& column, idx_t row) {

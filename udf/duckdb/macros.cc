@@ -19,7 +19,7 @@ Signature signature_of(const std::vector<std::string_view>& names) {
   constexpr std::array<std::string_view, 4> kAsText = {"as_of", "until", "since", "freq"};
   Signature signature;
   for (const std::string_view argument : names) {
-    const std::string name = quote(argument, '"');
+    const std::string name = sql_name(argument);
     signature.parameters += cat(", ", name, " := NULL");
     signature.fields +=
         cat(", ", name, " := ", name, std::ranges::count(kAsText, argument) > 0 ? "::VARCHAR" : "");

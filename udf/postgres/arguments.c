@@ -31,8 +31,7 @@ static AinodeArgument spell_argument(const char* name, Datum value, Oid type) {
   // The node takes as_of, until and since as text, whatever their type.
   const Oid item_type =
       type == TEXTARRAYOID || type == FLOAT8ARRAYOID ? get_element_type(type) : type;
-  AinodeArgument argument = {
-      .name = name, .is_list = item_type != type, .is_number = item_type == FLOAT8OID, .count = 1};
+  AinodeArgument argument = {.name = name, .is_list = item_type != type, .count = 1};
   bool is_null = false;
   Datum* values = &value;
   bool* nulls = &is_null;

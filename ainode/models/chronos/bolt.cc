@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ainode/base/text.h"
+#include "ainode/compute/upload.h"
 #include "ainode/models/chronos/chronos.h"
 #include "ainode/models/chronos/layers.h"
 

@@ -2,6 +2,7 @@
 // attention across the rows of a group, and a feed-forward.
 
 #include "ainode/base/text.h"
+#include "ainode/compute/upload.h"
 #include "ainode/models/chronos/chronos.h"
 #include "ainode/models/chronos/layers.h"
 

@@ -1,6 +1,7 @@
 #include "ainode/models/chronos/layers.h"
 
 #include "ainode/base/text.h"
+#include "ainode/compute/upload.h"
 
 namespace ainode {
 
@@ -13,20 +14,9 @@ at::Tensor Norm::operator()(const at::Tensor& hidden) const {
   return backend_.rms_norm(hidden, weight_, epsilon_);
 }
 
-ResidualBlock::ResidualBlock(const Weights& weights, const std::string& module)
-    : hidden_(weights.linear_with_bias(module + ".hidden_layer")),
-      output_(weights.linear_with_bias(module + ".output_layer", Inputs::kMostlyZero)),
-      residual_(weights.linear_with_bias(module + ".residual_layer")) {}
-
-at::Tensor ResidualBlock::operator()(const at::Tensor& x) const {
-  at::Tensor y = residual_->apply(x, Activation::kNone);
-  output_->add_to(hidden_->apply(x, Activation::kRelu), y);
-  return y;
-}
-
 PatchEmbedding::PatchEmbedding(const Weights& weights)
     : backend_(weights.backend()),
-      block_(weights.in_float32(), "input_patch_embedding"),
+      block_(weights.in_float32(), "input_patch_embedding", Activation::kRelu),
       reg_token_(weights.on_device("shared").narrow(0, 1, 1)) {}
 
 at::Tensor PatchEmbedding::operator()(const Patches& patches) const {
@@ -40,7 +30,7 @@ QuantileHead::QuantileHead(const ChronosSpec& spec, const Weights& weights,
                            const std::string& final_norm)
     : backend_(weights.backend()),
       norm_(spec, weights, final_norm),
-      block_(weights.in_float32(), "output_patch_embedding") {}
+      block_(weights.in_float32(), "output_patch_embedding", Activation::kRelu) {}
 
 Outputs QuantileHead::operator()(const at::Tensor& hidden, Patches patches) const {
   return {backend_.to_host(block_(norm_(hidden))),

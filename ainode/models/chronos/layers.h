@@ -5,8 +5,8 @@
 #include <memory>
 #include <string>
 
-#include "ainode/compute/upload.h"
 #include "ainode/models/chronos/patches.h"
+#include "ainode/models/residual_block.h"
 #include "ainode/models/weights.h"
 #include "ainode/spec/chronos.h"
 
@@ -24,18 +24,6 @@ class Norm {
   const Backend& backend_;
   at::Tensor weight_;
   double epsilon_;
-};
-
-// output(relu(hidden(x))) + residual(x)
-class ResidualBlock {
- public:
-  ResidualBlock(const Weights& weights, const std::string& module);
-  at::Tensor operator()(const at::Tensor& x) const;
-
- private:
-  std::unique_ptr<Linear> hidden_;
-  std::unique_ptr<Linear> output_;
-  std::unique_ptr<Linear> residual_;
 };
 
 class PatchEmbedding {

@@ -3,14 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ainode/base/gaps.h"
 #include "ainode/base/units.h"
 
 namespace ainode {
-namespace {
-
-bool is_observed(double value) { return !std::isnan(value); }
-
-}  // namespace
 
 Patches::Patches(const PatchFormat& format, std::span<RequestState* const> requests)
     : format_(format) {
@@ -40,7 +36,7 @@ void Patches::add_row(std::span<const double> context, std::span<const double> f
   // Patches are aligned to the context's end, so the first may start before it.
   for (int64_t first = length - round_up(length, patch); first < length; first += patch) {
     if (std::any_of(context.begin() + std::max<int64_t>(first, 0), context.begin() + first + patch,
-                    is_observed)) {
+                    is_present)) {
       add_patch(context, first, first - length);
       tokens_.positions.push_back(position);
     }
@@ -72,7 +68,7 @@ void Patches::add_patch(std::span<const double> values, int64_t first_index, int
   features_.resize(start + 2 * patch);
   for (int64_t i = 0; i < patch; ++i) {
     const int64_t index = first_index + i;
-    if (index < 0 || index >= std::ssize(values) || !is_observed(values[index])) continue;
+    if (index < 0 || index >= std::ssize(values) || !is_present(values[index])) continue;
     const double scaled = (values[index] - scalings_.back().mean) / scalings_.back().deviation;
     features_[start + i] = static_cast<float>(format_.arcsinh ? std::asinh(scaled) : scaled);
     features_[start + patch + i] = 1;

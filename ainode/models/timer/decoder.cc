@@ -1,7 +1,5 @@
 #include "ainode/models/timer/decoder.h"
 
-#include <ATen/ops/layer_norm.h>
-
 #include "ainode/base/text.h"
 #include "ainode/compute/upload.h"
 
@@ -11,48 +9,7 @@ namespace {
 // Both models ignore their config's rope_theta.
 constexpr double kRotaryBase = 10'000;
 
-std::vector<KvCaches::Use> cache_uses(std::span<RequestState* const> continuations) {
-  std::vector<KvCaches::Use> uses;
-  uses.reserve(continuations.size());
-  for (RequestState* state : continuations)
-    uses.push_back(static_cast<Continuation*>(state)->cache_use());
-  return uses;
-}
-
 }  // namespace
-
-Continuation::Continuation(const DecoderSpec& spec, const RequestShape& shape)
-    : RequestState(spec, shape),
-      steps_per_pass_(spec.steps_per_pass),
-      cache_{spec.work(shape).later_pass.cached_tokens} {}
-
-KvCaches::Use Continuation::cache_use() {
-  return {&cache_, earlier_tokens_, tokens_, steps_done() + steps_per_pass_ >= horizon()};
-}
-
-void Continuation::feed(std::vector<float> features, int64_t tokens) {
-  earlier_tokens_ += std::exchange(tokens_, tokens);
-  features_ = std::move(features);
-}
-
-at::Tensor features_of(std::span<RequestState* const> continuations, int64_t width,
-                       const Backend& backend) {
-  std::vector<float> all;
-  for (const RequestState* state : continuations) {
-    const std::vector<float>& own = static_cast<const Continuation*>(state)->features();
-    all.insert(all.end(), own.begin(), own.end());
-  }
-  return upload(backend, all).view({-1, width});
-}
-
-LayerNorm::LayerNorm(const Weights& weights, const std::string& module, double epsilon)
-    : weight_(weights.on_device(module)),
-      bias_(weights.backend().to_device(weights.read(module + ".bias"))),
-      epsilon_(epsilon) {}
-
-at::Tensor LayerNorm::operator()(const at::Tensor& x) const {
-  return at::layer_norm(x, {x.size(1)}, weight_, bias_, epsilon_);
-}
 
 Decoder::Layer::Layer(const Weights& weights, const std::string& name, int64_t head_width)
     : attention_norm(weights, name + "norm1"),

@@ -2,49 +2,13 @@
 
 #include <ATen/core/Tensor.h>
 
-#include "ainode/models/kv_cache.h"
-#include "ainode/models/model.h"
+#include "ainode/models/continuation.h"
+#include "ainode/models/timer/layer_norm.h"
 #include "ainode/models/weights.h"
 #include "ainode/spec/timer.h"
 
 // The backbone of Timer and Sundial.
 namespace ainode {
-
-// A request that reads its context, and in each later pass what the one before predicted.
-class Continuation : public RequestState {
- public:
-  Continuation(const DecoderSpec& spec, const RequestShape& shape);
-
-  // [token][features], for the next pass.
-  const std::vector<float>& features() const { return features_; }
-  KvCaches::Use cache_use();
-
- protected:
-  int64_t steps_in_pass() const { return std::min(steps_per_pass_, horizon() - steps_done()); }
-  void feed(std::vector<float> features, int64_t tokens);
-
- private:
-  int64_t steps_per_pass_;
-  std::vector<float> features_;
-  int64_t tokens_ = 0;
-  int64_t earlier_tokens_ = 0;
-  KvCache cache_;
-};
-
-// All their features, as [tokens, width] on the device.
-at::Tensor features_of(std::span<RequestState* const> continuations, int64_t width,
-                       const Backend& backend);
-
-class LayerNorm {
- public:
-  LayerNorm(const Weights& weights, const std::string& module, double epsilon = 1e-5);
-  at::Tensor operator()(const at::Tensor& x) const;
-
- private:
-  at::Tensor weight_;
-  at::Tensor bias_;
-  double epsilon_;
-};
 
 class Decoder {
  public:

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "ainode/models/timer/decoder.h"
+#include "ainode/models/timer/layer_norm.h"
+#include "ainode/spec/timer.h"
 
 namespace ainode {
 

@@ -8,6 +8,7 @@
 #include "ainode/models/noise.h"
 #include "ainode/models/residual_block.h"
 #include "ainode/models/scaling.h"
+#include "ainode/models/timer/decoder.h"
 #include "ainode/models/timer/flow_head.h"
 #include "ainode/models/timer/timer.h"
 
@@ -89,7 +90,7 @@ struct Sundial final : Model {
       : spec(model_spec),
         backend(weights.backend()),
         head(spec, weights),
-        embedding(weights, "model.embed_layer"),
+        embedding(weights, "model.embed_layer", Activation::kSilu),
         decoder(spec, weights, Decoder::Norms::kBefore) {}
 
   // The head's stages count, so that it too can yield or be cancelled.
@@ -103,7 +104,7 @@ struct Sundial final : Model {
   const Backend& backend;
   // First, since it has the largest tensor, which is held twice while it loads.
   FlowHead head;
-  SiluBlock embedding;
+  ResidualBlock embedding;
   Decoder decoder;
 };
 

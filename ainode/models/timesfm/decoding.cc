@@ -8,11 +8,6 @@
 #include "ainode/base/units.h"
 
 namespace ainode {
-namespace {
-
-constexpr int64_t kSigns = TimesFmSpec::kSigns;
-
-}  // namespace
 
 void Decoding::Moments::add(double value) {
   const double distance = value - mean;
@@ -23,7 +18,7 @@ void Decoding::Moments::add(double value) {
 double Decoding::Moments::deviation() const { return std::sqrt(squares / count); }
 
 Decoding::Decoding(const TimesFmSpec& spec, const Request& request)
-    : RequestState(spec, request.shape),
+    : Continuation(spec, request.shape),
       spec_(spec),
       summary_(kSigns * spec.width),
       last_reach_(spec.levels.size()) {
@@ -64,7 +59,7 @@ void Decoding::prepare(const BySign& values) {
       features.insert(features.end(), own.size(), 0);
     }
   }
-  features_ = std::move(features);
+  feed(std::move(features), kSigns * divide_up(length, patch));
 }
 
 void Decoding::advance(std::span<const float> outputs) {
@@ -82,17 +77,17 @@ void Decoding::advance(std::span<const float> outputs) {
     }
     std::ranges::copy(row.subspan(2 * count, spec_.width), summary_.begin() + sign * spec_.width);
   }
-  const int64_t steps = std::min(spec_.steps_per_pass, horizon() - steps_done());
+  const int64_t steps = steps_in_pass();
   for (int64_t step = 0; step < steps; ++step) {
     write_step(step, points, pass() < spec_.quantile_passes ? spreads : points);
   }
   add_steps_done(steps);
-  earlier_tokens_ += tokens();
   if (!finished()) prepare(medians);
 }
 
-// The median is the point head's, and the distances from it are those of `spreads`. The point
-// head's own take the steps fed back for certain, so they get those of the quantile head's end.
+// The median is the point head's, and the distances from it are those of `spreads`. Past the
+// quantile head's reach those are the point head's, which treats the steps fed back as certain, so
+// they are kept at least as wide as the quantile head's last.
 void Decoding::write_step(int64_t step, const BySign& points, const BySign& spreads) {
   const int64_t levels = std::ssize(spec_.levels);
   const int64_t middle = levels / 2;

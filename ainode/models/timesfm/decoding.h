@@ -5,25 +5,23 @@
 #include <span>
 #include <vector>
 
-#include "ainode/models/model.h"
+#include "ainode/models/continuation.h"
 #include "ainode/models/scaling.h"
 #include "ainode/spec/timesfm.h"
 
 namespace ainode {
 
+inline constexpr int64_t kSigns = TimesFmSpec::kSigns;
+
 // The host's side of a TimesFM request. The first pass reads the context, and each later one the
-// medians of the pass before. Tokens are [patch][sign]: the series, then its negative.
-class Decoding : public RequestState {
+// medians of the pass before. Tokens are [patch][sign]: the series, then its negative. Their
+// features are the values, then the padding bits.
+class Decoding final : public Continuation {
  public:
   Decoding(const TimesFmSpec& spec, const Request& request);
 
   // The next pass.
   int64_t pass() const { return steps_done() / spec_.steps_per_pass; }
-  bool is_last_pass() const { return steps_done() + spec_.steps_per_pass >= horizon(); }
-  int64_t earlier_tokens() const { return earlier_tokens_; }
-  int64_t tokens() const { return std::ssize(features_) / (2 * spec_.patch_length); }
-  // [token][values, then padding bits]
-  const std::vector<float>& features() const { return features_; }
   // [sign][width]: the state of the context's last token, which is all that the quantile head
   // reads. Zeros before the first pass.
   const std::vector<float>& summary() const { return summary_; }
@@ -41,7 +39,7 @@ class Decoding : public RequestState {
     double mean = 0;
     double squares = 0;
   };
-  using BySign = std::array<std::vector<double>, TimesFmSpec::kSigns>;
+  using BySign = std::array<std::vector<double>, kSigns>;
 
   void prepare(const BySign& values);
   void write_step(int64_t step, const BySign& points, const BySign& spreads);
@@ -49,10 +47,8 @@ class Decoding : public RequestState {
   const TimesFmSpec& spec_;
   Scaling scaling_;
   bool is_nonnegative_ = false;
-  std::array<Moments, TimesFmSpec::kSigns> moments_;
+  std::array<Moments, kSigns> moments_;
   double context_deviation_ = 0;
-  int64_t earlier_tokens_ = 0;
-  std::vector<float> features_;
   std::vector<float> summary_;
   // Each level's mean distance from the median, over the quantile head's last pass.
   std::vector<double> last_reach_;

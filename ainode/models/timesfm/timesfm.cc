@@ -13,32 +13,13 @@
 #include "ainode/base/text.h"
 #include "ainode/compute/rotary.h"
 #include "ainode/compute/upload.h"
-#include "ainode/models/kv_cache.h"
 #include "ainode/models/residual_block.h"
 #include "ainode/models/timesfm/decoding.h"
 
 namespace ainode {
 namespace {
 
-constexpr int64_t kSigns = TimesFmSpec::kSigns;
 constexpr double kRotaryBase = 10'000;
-
-struct CachedDecoding final : Decoding {
-  CachedDecoding(const TimesFmSpec& spec, const Request& request)
-      : Decoding(spec, request), cache{spec.work(request.shape).later_pass.cached_tokens} {}
-
-  KvCache cache;
-};
-
-std::vector<KvCaches::Use> cache_uses(const std::vector<CachedDecoding*>& requests) {
-  std::vector<KvCaches::Use> uses;
-  uses.reserve(requests.size());
-  for (CachedDecoding* request : requests) {
-    uses.push_back(
-        {&request->cache, request->earlier_tokens(), request->tokens(), request->is_last_pass()});
-  }
-  return uses;
-}
 
 struct Layer {
   Layer(const Weights& weights, const std::string& name)
@@ -81,14 +62,14 @@ struct TimesFm final : Model {
         attention_width(weights.own_heads(spec.heads) * spec.width / spec.heads),
         quantile_head(weights.in_float32(), "output_projection_quantiles", spec.quantile_passes),
         point_head(weights.in_float32(), "output_projection_point", 1),
-        tokenizer(weights.in_float32(), "tokenizer") {
+        tokenizer(weights.in_float32(), "tokenizer", Activation::kSilu) {
     for (int64_t i = 0; i < spec.layers; ++i)
       layers.emplace_back(weights, cat("stacked_xf.", i, "."));
   }
 
   int64_t layer_count() const override { return spec.layers; }
   std::unique_ptr<RequestState> begin(Request request) const override {
-    return std::make_unique<CachedDecoding>(spec, request);
+    return std::make_unique<Decoding>(spec, request);
   }
   std::unique_ptr<Batch> embed(std::span<RequestState* const> requests) const override;
 
@@ -96,20 +77,20 @@ struct TimesFm final : Model {
   const Backend& backend;
   int64_t attention_width;
   // First, since its tensors are the largest, and each is held twice while it loads.
-  SiluBlock quantile_head;
-  SiluBlock point_head;
-  SiluBlock tokenizer;
+  ResidualBlock quantile_head;
+  ResidualBlock point_head;
+  ResidualBlock tokenizer;
   std::vector<Layer> layers;
 };
 
 class TimesFmBatch final : public Batch {
  public:
-  TimesFmBatch(const TimesFm& model, std::vector<CachedDecoding*> requests)
+  TimesFmBatch(const TimesFm& model, std::span<RequestState* const> requests)
       : model_(model),
         spec_(model.spec),
-        requests_(std::move(requests)),
-        hidden_(model.tokenizer(joined(&Decoding::features, 2 * spec_.patch_length))),
-        caches_(cache_uses(requests_), kSigns, spec_.layers, model.attention_width, hidden_) {
+        hidden_(model.tokenizer(features_of(requests, 2 * spec_.patch_length, model.backend))),
+        caches_(cache_uses(requests), kSigns, spec_.layers, model.attention_width, hidden_) {
+    for (RequestState* request : requests) requests_.push_back(static_cast<Decoding*>(request));
     const AttentionLayout& layout = caches_.layout();
     const int64_t head_width = spec_.width / spec_.heads;
     attention_ = model.backend.attention(layout, {.head_width = head_width, .is_causal = true});
@@ -140,7 +121,7 @@ class TimesFmBatch final : public Batch {
     }
     const at::Tensor points = model_.point_head(hidden_);
     const at::Tensor spreads = at::zeros_like(points);
-    const at::Tensor summaries = joined(&Decoding::summary, spec_.width);
+    const at::Tensor summaries = upload_summaries();
     for (const auto& [pass, numbers] : rows_by_pass) {
       const at::Tensor rows = upload(model_.backend, numbers);
       if (pass == 0) summaries.index_copy_(0, rows, hidden_.index_select(0, rows));
@@ -157,12 +138,12 @@ class TimesFmBatch final : public Batch {
   }
 
  private:
-  at::Tensor joined(const std::vector<float>& (Decoding::*part)() const, int64_t width) const {
+  at::Tensor upload_summaries() const {
     std::vector<float> all;
     for (const Decoding* request : requests_) {
-      all.insert(all.end(), (request->*part)().begin(), (request->*part)().end());
+      all.insert(all.end(), request->summary().begin(), request->summary().end());
     }
-    return upload(model_.backend, all).view({-1, width});
+    return upload(model_.backend, all).view({-1, spec_.width});
   }
 
   at::Tensor norm(const at::Tensor& x, const at::Tensor& scale) const {
@@ -188,7 +169,7 @@ class TimesFmBatch final : public Batch {
 
   const TimesFm& model_;
   const TimesFmSpec& spec_;
-  const std::vector<CachedDecoding*> requests_;
+  std::vector<Decoding*> requests_;
   at::Tensor hidden_;
   KvCaches caches_;
   std::unique_ptr<Attention> attention_;
@@ -196,10 +177,7 @@ class TimesFmBatch final : public Batch {
 };
 
 std::unique_ptr<Batch> TimesFm::embed(std::span<RequestState* const> requests) const {
-  std::vector<CachedDecoding*> decodings;
-  decodings.reserve(requests.size());
-  for (RequestState* request : requests) decodings.push_back(static_cast<CachedDecoding*>(request));
-  return std::make_unique<TimesFmBatch>(*this, std::move(decodings));
+  return std::make_unique<TimesFmBatch>(*this, requests);
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 import os
 import subprocess
 import tempfile
-import unittest
 
 from etcd_server import running_etcd
 from harness import PostgresTest
@@ -14,7 +13,6 @@ COUNT = """SELECT count(*), count(DISTINCT k) FROM ainode.forecast_rows(
   't', 'y', id_cols => ARRAY['k'], horizon => 2, model => 'naive') AS r(k int)"""
 
 
-@unittest.skipUnless("AINODE_TEST_ETCD" in os.environ, "needs the etcd that bin/test installs")
 class Cluster(PostgresTest):
     models = ()
 
@@ -36,9 +34,8 @@ class Cluster(PostgresTest):
         }
 
     def test_a_query_is_spread_over_the_nodes(self):
-        other = Node(self.enterContext(tempfile.TemporaryDirectory()), self.config)
-        other.start()
-        self.addCleanup(other.kill)
+        home = self.enterContext(tempfile.TemporaryDirectory())
+        other = self.enterContext(Node(home, self.config))
         wait_until(lambda: [node["state"] for node in other.list("cluster")] == 2 * ["online"])
         self.assertEqual(self.rows(COUNT), [(6000, 3000)])
         shares = [sum(job["answered"] for job in n.list("job", "list")) for n in (self.node, other)]
@@ -54,4 +51,5 @@ class Cluster(PostgresTest):
             self.db.execute("SET ainode.address = 'etcd://127.0.0.1:1'")
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -5,11 +5,10 @@ import subprocess
 from datetime import date, datetime, time
 from unittest.mock import patch
 
-import duckdb
 from psycopg import sql
 
 from harness import PostgresTest
-from served_node import AINODE, main
+from served_node import main
 
 SALES = """
 CREATE TABLE sales AS SELECT store, DATE '2025-01-01' + i AS day, i % 11 = 0 AS promo,
@@ -34,10 +33,8 @@ class Functions(PostgresTest):
             db.execute(SALES)
 
     def duckdb(self):
-        db = self.enterContext(duckdb.connect(config={"allow_unsigned_extensions": "true"}))
-        db.load_extension(subprocess.check_output([AINODE, "extension-path"], text=True).strip())
         self.enterContext(patch.dict(os.environ, AINODE_ADDRESS=self.node.address))
-        return db.execute(SALES)
+        return self.enterContext(self.node.duckdb()).execute(SALES)
 
     def test_columns_and_numbers_are_those_of_duckdb(self):
         duck = self.duckdb()

@@ -24,9 +24,8 @@ class PostgresTest(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls):
-        cls.node = Node(cls.enterClassContext(tempfile.TemporaryDirectory()), cls.node_config())
-        cls.node.start()
-        cls.addClassCleanup(cls.node.kill)
+        home = cls.enterClassContext(tempfile.TemporaryDirectory())
+        cls.node = cls.enterClassContext(Node(home, cls.node_config()))
         for model in cls.models:
             cls.node.pull_or_skip(model)
         cls.server = cls.enterClassContext(running_postgres(cls.server_settings()))

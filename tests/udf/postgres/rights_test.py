@@ -1,12 +1,11 @@
 """What a role may read, write, set and see, with a node that wants a token and TLS."""
 
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from harness import PostgresTest
-from served_node import main
+from served_node import main, make_certificate
 
 OPENSSL = sys.argv.pop(1)
 TOKEN, ADMIN_TOKEN = "token-for-forecasts", "token-for-operators"
@@ -20,9 +19,7 @@ class Rights(PostgresTest):
     def node_config(cls):
         cls.keys = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         cls.keys.chmod(0o755)
-        request = """req -quiet -x509 -newkey ed25519 -noenc -subj /CN=node -keyout node.key
-          -out node.crt -addext subjectAltName=IP:127.0.0.1"""
-        subprocess.run([OPENSSL, *request.split()], cwd=cls.keys, check=True)
+        make_certificate(OPENSSL, cls.keys)
         return f"""[auth]\ntoken = "{TOKEN}"\nadmin_token = "{ADMIN_TOKEN}"
           [tls]\ncertificate = "{cls.keys}/node.crt"\nkey = "{cls.keys}/node.key"\n"""
 

@@ -103,7 +103,6 @@ typedef struct AinodeCall AinodeCall;
 typedef struct {
   const char* name;
   bool is_list;
-  bool is_number;
   int count;
   const char** items;
 } AinodeArgument;

@@ -22,9 +22,8 @@ std::map<std::string, udf::Given> to_given(std::span<const AinodeArgument> argum
   for (const AinodeArgument& argument : arguments) {
     udf::Given& given = all[argument.name];
     given.is_list = argument.is_list;
-    const Kind kind = argument.is_number ? Kind::kNumber : Kind::kText;
     for (const char* item : std::span(argument.items, argument.count)) {
-      given.items.push_back(item == nullptr ? udf::Scalar() : udf::Scalar{kind, item});
+      given.items.push_back(item == nullptr ? udf::Scalar() : udf::Scalar{Kind::kText, item});
     }
   }
   return all;

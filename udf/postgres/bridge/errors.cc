@@ -59,14 +59,17 @@ std::string with_setting_names(std::string text) {
 
 // Where the cause ends and the remedy begins. A name in quotes may hold a semicolon too.
 size_t find_remedy(std::string_view text) {
-  const size_t at = text.rfind("; ");
-  if (at == std::string_view::npos || at + 2 == text.size()) return std::string_view::npos;
-  size_t quotes = 0;
-  for (size_t i = at; i < text.size(); ++i) {
-    const bool is_possessive = text.substr(i).starts_with("'s ");
-    if (text[i] == '\'' && !is_possessive) ++quotes;
+  size_t remedy = std::string_view::npos;
+  bool is_in_name = false;
+  for (size_t i = 0; i + 2 < text.size(); ++i) {
+    // An apostrophe within a word, or after one, opens no name.
+    if (text[i] == '\'') {
+      is_in_name = is_in_name ? std::isalnum(static_cast<unsigned char>(text[i + 1])) != 0
+                              : i == 0 || text[i - 1] == ' ';
+    }
+    if (!is_in_name && text.substr(i).starts_with("; ")) remedy = i;
   }
-  return quotes % 2 == 0 ? at : std::string_view::npos;
+  return remedy;
 }
 
 void remember(const Error& error) {

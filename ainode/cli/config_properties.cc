@@ -1,4 +1,4 @@
-#include "ainode/cli/config_iotdb.h"
+#include "ainode/cli/config_properties.h"
 
 #include <algorithm>
 #include <filesystem>

@@ -1,14 +1,8 @@
-#include "ainode/scheduler/device.h"
+#include "ainode/scheduler/device_turns.h"
 
 #include <algorithm>
 
 namespace ainode {
-
-DeviceLedger::Reservation DeviceLedger::reserve(int64_t bytes) {
-  if (bytes > free_bytes()) return {nullptr, Release{0}};
-  reserved_bytes_ += bytes;
-  return {this, Release{bytes}};
-}
 
 double DeviceTurns::used_by(int pool) const {
   const auto found = used_seconds_.find(pool);

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+namespace ainode {
+
+// A model's label is id@revision. Its name may also be the id alone, or a label cut short.
+inline std::string_view model_id(std::string_view name) { return name.substr(0, name.find('@')); }
+
+inline bool names_model(std::string_view name, std::string_view label) {
+  constexpr size_t kShortestRevision = 7;
+  return name == model_id(label) || name == label ||
+         (name.size() > model_id(label).size() + kShortestRevision && label.starts_with(name));
+}
+
+}  // namespace ainode

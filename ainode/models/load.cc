@@ -1,0 +1,47 @@
+#include "ainode/models/load.h"
+
+#include <algorithm>
+#include <array>
+
+#include "ainode/base/error.h"
+#include "ainode/models/chronos/chronos.h"
+#include "ainode/models/fitted.h"
+#include "ainode/models/timer/timer.h"
+#include "ainode/models/timesfm/timesfm.h"
+#include "ainode/models/weights.h"
+#include "ainode/spec/chronos.h"
+#include "ainode/spec/timer.h"
+#include "ainode/spec/timesfm.h"
+
+namespace ainode {
+namespace {
+
+struct Loader {
+  std::string_view family;
+  std::unique_ptr<Model> (*load)(const ModelSpec&, const Weights&);
+};
+
+constexpr std::array kLoaders = {
+    Loader{Chronos2Spec::kFamily, load_chronos2},
+    Loader{ChronosBoltSpec::kFamily, load_chronos_bolt},
+    Loader{TimesFmSpec::kFamily, load_timesfm},
+    Loader{TimerSpec::kFamily, load_timer},
+    Loader{SundialSpec::kFamily, load_sundial},
+};
+
+}  // namespace
+
+std::unique_ptr<Model> load_model(const ModelSpec& spec, const std::string& folder,
+                                  const Backend& backend, Precision precision,
+                                  const std::function<void()>& on_progress, RankLink& link) {
+  if (link.ranks() > spec.most_ranks()) {
+    fail_invalid("the model can be split across at most ", counted(spec.most_ranks(), "device"),
+                 ", since each needs an attention head; shorten shard_across", kInTheConfig);
+  }
+  if (spec.is_fitted) return make_fitted_model(spec);
+  const auto* loader = std::ranges::find(kLoaders, spec.family, &Loader::family);
+  AINODE_ASSERT(loader != kLoaders.end());
+  return loader->load(spec, Weights(spec, folder, backend, precision, link, on_progress));
+}
+
+}  // namespace ainode

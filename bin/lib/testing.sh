@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# Sets up and runs tests and benchmarks.
+
+# shellcheck source=bin/lib/setup.sh
+source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
+# shellcheck source=bin/lib/postgres.sh
+source "$root/bin/lib/postgres.sh"
+
+# Reference outputs and data sets that the repository may not hold; tests skip without them.
+export AINODE_SHARED=${AINODE_SHARED:-$(dirname "$root")/shared}
+
+# Exports AINODE_PG_CONFIG, for a server that has the present extension: the one it names, or else
+# one that is installed for tests and benchmarks.
+prepare_test_postgres() {
+  if [[ -z ${AINODE_PG_CONFIG-} ]]; then
+    # A server does not run as root, and no other user can read root's home.
+    local folder=$cache
+    ((EUID != 0)) || folder=${AINODE_CACHE:-/var/cache/ainode}
+    install_postgres "$newest_postgres" "$folder/postgres-$newest_postgres"
+    AINODE_PG_CONFIG=$folder/postgres-$newest_postgres/bin/pg_config
+  fi
+  export AINODE_PG_CONFIG
+  DESTDIR='' install_extension "$AINODE_PG_CONFIG"
+}
+
+# Exports AINODE_TEST_ETCD, the folder of the etcd that tests and benchmarks start.
+prepare_test_etcd() {
+  local folder
+  folder=$(folder_for etcd "$root/conf/environment-etcd.yml")
+  install_once "$folder" create_environment "$root/conf/environment-etcd.yml"
+  export AINODE_TEST_ETCD=$folder/bin
+}
+
+# Three at a time, since tests often wait; more would crowd the workers, which take every core.
+run_tests() { # PRESET CTEST_ARGUMENT...
+  "$toolchain/bin/ctest" --test-dir "$root/build/$1" --output-on-failure \
+    --no-tests=error --parallel "${CTEST_PARALLEL_LEVEL:-3}" "${@:2}"
+}
+
+# The first run installs the peer, and Thrift's Python library.
+run_bench() { # SCRIPT ARGUMENT...
+  local peers idl
+  product_is_current || build_target product
+  peers=$(folder_for bench "$root/bench/requirements.txt")
+  install_once "$peers" create_venv "$toolchain/bin/python" "$root/bench/requirements.txt"
+  mkdir -p "$build/python"
+  for idl in "$root"/thrift/*.thrift; do
+    "$toolchain/bin/thrift" --allow-neg-keys -nowarn --gen py -out "$build/python" "$idl"
+  done
+  PYTHONPATH=$build/python:$root/bin/lib exec "$peers/bin/python" "$root/bench/$1" --ainode "$build/bin/ainode" "${@:2}"
+}

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include "ainode/base/file.h"
+
+namespace ainode::test {
+
+// A socket that listens on a free port of the loopback interface.
+struct LoopbackSocket {
+  LoopbackSocket();
+  std::string address() const;
+
+  Fd fd;
+  int port = 0;
+};
+
+}  // namespace ainode::test
