@@ -166,7 +166,8 @@ def print_accuracy(nodes: dict[str, Node], model: str, data: Path) -> None:
 
 def main() -> None:
     arguments = parse_arguments()
-    workloads = load_workloads(arguments.data, arguments.series)
+    # With one, ONNX Runtime's two exports would be the same.
+    workloads = load_workloads(arguments.data, max(arguments.series, 2))
     print(describe_machine())
     for model in arguments.model or MODELS:
         print(f"\n{model}", flush=True)

@@ -134,7 +134,6 @@ void read_limits(const ConfigTable& file, const Machine& machine, Limits& limits
   };
   read_count("max_points", kFewestValues, kMostSlots, limits.max_points);
   read_count("max_covariates", 0, 10'000, limits.max_covariates);
-  // One series' result must fit a frame, with the most quantiles that a call may ask for.
   // Even with all quantiles, a window of that many steps fits a frame.
   read_count("max_horizon", 1, 30'000, limits.max_horizon);
   read_count("max_windows", 1, 80'000, limits.max_windows);

@@ -140,7 +140,7 @@ void model_unload(const std::string& name) {
   const int64_t count = std::ssize(pools_of(node, id));
   if (is_there(node)) unload_model(node, id, watch_jobs(node, id));
   std::cout << (count > 0 ? cat("Unloaded ", id, ": ", counted(count, "pool"), ".\n")
-                          : id + " was not loaded.\n");
+                          : id + " is not loaded.\n");
 }
 
 }  // namespace ainode

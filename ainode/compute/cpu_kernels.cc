@@ -202,6 +202,19 @@ void find_nonzeros(const PanelProduct& product, int64_t begin, int64_t end, cons
       __builtin_memcpy(places + count, &narrow, sizeof(narrow));
       count += __builtin_popcount(kept);
     }
+#elif defined(__AVX2__)
+    // Many at a time, since the loop's end is mispredicted.
+    for (; k + 64 <= product.inputs; k += 64) {
+      uint64_t kept = 0;
+      for (int64_t j = 0; j < 64; j += kLanes) {
+        const Floats lanes = __builtin_bit_cast(Floats, load(x + k + j) != 0);
+        kept |= static_cast<uint64_t>(_mm256_movemask_ps(lanes)) << j;
+      }
+      for (; kept != 0; kept &= kept - 1, ++count) {
+        places[count] = k + __builtin_ctzll(kept);
+        values[count] = x[places[count]];
+      }
+    }
 #endif
     for (; k < product.inputs; ++k) {
       places[count] = k;

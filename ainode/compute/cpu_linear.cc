@@ -44,7 +44,7 @@ class Float32Linear final : public PanelLinear {
 
 std::unique_ptr<Linear> make_packed_linear(const at::Tensor& weight, const at::Tensor& bias,
                                            Inputs inputs, const CpuKernels& kernels) {
-  const bool is_ours_faster = inputs == Inputs::kMostlyZero || &kernels == &kCpuKernelsV4;
+  const bool is_ours_faster = inputs == Inputs::kMostlyZero || &kernels != &kCpuKernelsV2;
   // Also with a last panel to pad: oneDNN would generate code for each number of tokens, and round
   // differently in each.
   if (is_ours_faster && fits_panels(weight.size(1))) {

@@ -11,8 +11,9 @@ namespace {
 
 constexpr int64_t kPanelVectors = kPanelWidth / kLanes;
 constexpr int64_t kLineFloats = 16;
-// As many tokens as the registers hold sums for.
-constexpr int64_t kTileTokens = kLanes == 16 ? 6 : 1;
+// A tile is as many tokens and outputs as the registers hold sums for.
+constexpr int64_t kTileTokens = 6;
+constexpr int64_t kTileVectors = kLanes == 16 ? kPanelVectors : 2;
 // How many nonzeros ahead the weights are fetched.
 constexpr int64_t kLookAhead = 12;
 static_assert(kLookAhead + kLanes <= kNonzeroSlack);
@@ -45,20 +46,23 @@ void multiply_tile(const PanelProduct& whole, int64_t first, int64_t count, cons
   // A copy, which the stores cannot change.
   const PanelProduct product = whole;
   const float* x = product.x + first * product.inputs;
-  typename Format::Sum sums[kTokens * kPanelVectors] = {};
-  for (int64_t k = 0; k < product.inputs; ++k) {
-    __builtin_prefetch(ahead + k * pace, 0, 2);
+  for (int64_t left = 0; left < kPanelVectors; left += kTileVectors) {
+    const float* weights = product.weights + left * kLanes;
+    typename Format::Sum sums[kTokens * kTileVectors] = {};
+    for (int64_t k = 0; k < product.inputs; ++k) {
+      __builtin_prefetch(ahead + k * pace, 0, 2);
 #pragma GCC unroll 24
-    for (int64_t i = 0; i < kTokens * kPanelVectors; ++i) {
-      Format::add(sums[i], broadcast(x + i / kPanelVectors * product.inputs + k),
-                  load(product.weights + k * kPanelWidth + i % kPanelVectors * kLanes));
+      for (int64_t i = 0; i < kTokens * kTileVectors; ++i) {
+        Format::add(sums[i], broadcast(x + i / kTileVectors * product.inputs + k),
+                    load(weights + k * kPanelWidth + i % kTileVectors * kLanes));
+      }
     }
-  }
 #pragma GCC unroll 24
-  for (int64_t i = 0; i < kTokens * kPanelVectors; ++i) {
-    const int64_t token = first + i / kPanelVectors;
-    const int64_t vector = i % kPanelVectors;
-    finish_vector(product, token, vector, Format::total(product, token, vector, sums[i]));
+    for (int64_t i = 0; i < kTokens * kTileVectors; ++i) {
+      const int64_t token = first + i / kTileVectors;
+      const int64_t vector = left + i % kTileVectors;
+      finish_vector(product, token, vector, Format::total(product, token, vector, sums[i]));
+    }
   }
 }
 

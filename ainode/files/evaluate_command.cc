@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "ainode/base/error.h"
+#include "ainode/base/model_name.h"
 #include "ainode/base/table.h"
 #include "ainode/files/call.h"
 #include "ainode/files/commands.h"
@@ -14,7 +15,9 @@ namespace {
 
 constexpr std::string_view kBaseline = "seasonal-naive";
 
-bool is_baseline(std::string_view model) { return model == kBaseline || model == "naive"; }
+bool is_baseline(std::string_view model) {
+  return model_id(model) == kBaseline || model_id(model) == "naive";
+}
 
 // MASE is the mean over series, and the others pool all points. Only series that every model scored
 // count, so that the lines compare. Results come in the order of their keys.
@@ -59,13 +62,16 @@ void evaluate_file(const FileOptions& options) {
   // An empty name is the node's default.
   std::vector<std::string> models = options.models;
   if (models.empty()) models.emplace_back();
-  if (std::ranges::count(models, kBaseline) == 0) models.emplace_back(kBaseline);
+  const bool adds_baseline = std::ranges::count(models, kBaseline, model_id) == 0;
+  const bool is_only_baselines = std::ranges::all_of(models, is_baseline);
+  if (adds_baseline) models.emplace_back(kBaseline);
   const auto call_of = [&](const std::string& model, std::string_view source) {
     Call call(input, options);
     if (!model.empty()) call.set("model", model);
     if (is_baseline(model)) call.unset({"future_covariate_cols", "past_covariate_cols"});
     // The season stays, since it is the scale of MASE too.
-    if (is_baseline(model) && !std::ranges::all_of(models, is_baseline)) call.keep_only_season();
+    const bool was_added = adds_baseline && model == kBaseline;
+    if (was_added || (is_baseline(model) && !is_only_baselines)) call.keep_only_season();
     return call.sql("evaluate", source);
   };
   // A misspelt last model should not cost the time of the first.

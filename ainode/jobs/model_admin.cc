@@ -5,6 +5,7 @@
 
 #include "ainode/base/future.h"
 #include "ainode/base/log.h"
+#include "ainode/base/model_name.h"
 
 namespace ainode {
 namespace {
@@ -82,10 +83,16 @@ void ModelAdmin::load(const std::string& name, const std::string& device, const 
   if (entry.kind == CatalogueEntry::Kind::kBaseline) {
     fail_invalid("the model '", entry.id, "' runs in the node, and needs no pool");
   }
-  const LocalModel model = bring(entry, on_wait);
   std::unique_lock lock(mutex_);
+  const int64_t drains_before = drains_[entry.id];
+  lock.unlock();
+  const LocalModel model = bring(entry, on_wait);
+  lock.lock();
   // A removal has either begun by now, or will find this load and cancel it.
   jobs_.require_usable(entry.label());
+  if (drains_[entry.id] != drains_before) {
+    fail(ErrorCode::kCancelled, "the model was unloaded as it was fetched");
+  }
   const std::shared_future<void> ready = pools_.load(model, device);
   lock.unlock();
   wait_for([&] { return ready.wait_for(kGlance) == std::future_status::ready; }, on_wait);
@@ -95,11 +102,14 @@ void ModelAdmin::load(const std::string& name, const std::string& device, const 
 // Jobs that open meanwhile are not waited for. They lose nothing, and get a pool on demand.
 void ModelAdmin::drain(const std::string& id, const std::string& device, const OnWait& on_wait) {
   for (const JobStatus& job : jobs_.list()) {
-    if (job.model.starts_with(id + "@"))
+    if (model_id(job.model) == id)
       wait_for([&] { return !jobs_.is_under_way(job.job_id); }, on_wait);
   }
   std::unique_lock lock(mutex_);
-  if (device.empty()) pools_.cancel_loads(id);
+  if (device.empty()) {
+    ++drains_[id];
+    pools_.cancel_loads(id);
+  }
   lock.unlock();
   std::vector<PoolStatus> leaving = pools_of(id);
   if (!device.empty())

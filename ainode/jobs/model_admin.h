@@ -54,6 +54,8 @@ class ModelAdmin {
   // It also orders a load against a removal's cancel_loads.
   mutable std::mutex mutex_;
   std::map<std::string, std::optional<Progress>> adding_;  // Guarded by mutex_.
+  // Of each id, so that a load learns of one during its download. Guarded by mutex_.
+  std::map<std::string, int64_t> drains_;
 };
 
 }  // namespace ainode

@@ -106,7 +106,9 @@ void Pool::on_answer(message::Message answer) {
   if (is_warming() && ready != nullptr) {
     on_ready(*ready);
   } else if (is_warming() && refused != nullptr) {
-    give_up(refused->code, refused->reason);
+    // What a worker finds invalid is this node's files or config, and no caller's argument.
+    const bool is_invalid = refused->code == ErrorCode::kInvalidArgument;
+    give_up(is_invalid ? ErrorCode::kUnavailable : refused->code, refused->reason);
   } else if (!steps_.empty() && done != nullptr) {
     on_step_done(std::move(*done));
   } else {

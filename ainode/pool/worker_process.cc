@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "ainode/base/error.h"
+#include "ainode/base/paths.h"
 
 namespace ainode {
 namespace {
@@ -12,12 +13,14 @@ constexpr double kStallSeconds = 5;
 Command worker_command(const WorkerOptions& options, const DeviceOptions& device,
                        const Channel::WorkerEnd& worker_end, const Fd& rank_link) {
   Command command{.arguments = {device.is_gpu() ? options.cuda_program : options.program},
-                  // OpenMP's threads spin through the gaps inside a step, but soon leave the cores
-                  // to the next pool and to the database.
-                  .environment = {"KMP_BLOCKTIME=2", "GOMP_SPINCOUNT=100000"},
                   .descriptors = {{worker_end.socket.get(), Channel::kWorkerSocketFd},
                                   {worker_end.segment.get(), Channel::kWorkerSegmentFd}},
                   .own_process_group = true};
+  // OpenMP's threads spin through the gaps inside a step, but soon leave the cores to the next pool
+  // and to the database.
+  if (!environment("OMP_WAIT_POLICY")) {
+    command.environment = {"KMP_BLOCKTIME=2", "GOMP_SPINCOUNT=100000"};
+  }
   if (rank_link) command.descriptors.emplace_back(rank_link.get(), Channel::kRankLinkFd);
   if (device.is_gpu()) {
     // Expandable segments keep caches of many sizes from splitting the budget into gaps.

@@ -120,8 +120,10 @@ in_toolchain() {
     CCACHE_DIR="$cache/ccache" CCACHE_BASEDIR="$root" "$@"
 }
 
+configuration() { echo "$toolchain $cuda_packages $root $(cksum <"$root/CMakePresets.json")"; }
+
 is_configured() { # PRESET
-  [[ -e $root/build/$1/.configured && $(<"$root/build/$1/.configured") == "$toolchain $cuda_packages $root" ]]
+  [[ -e $root/build/$1/.configured && $(<"$root/build/$1/.configured") == "$(configuration)" ]]
 }
 
 # A compiler needs up to 1.5 GiB for the files that include libtorch.
@@ -138,7 +140,7 @@ configure() { # PRESET
   say "building ($1); the first time takes a few minutes"
   (cd "$root" && in_toolchain cmake --preset "$1" --log-level=WARNING -Wno-unused-cli) ||
     die "the build failed; CMake's message is above"
-  echo "$toolchain $cuda_packages $root" >"$root/build/$1/.configured"
+  configuration >"$root/build/$1/.configured"
 }
 
 build_preset() { # PRESET TARGET...
@@ -153,7 +155,8 @@ wants_cuda() {
 
 install_cuda() {
   [[ -e $cuda_packages/.complete ]] || say "the CUDA worker needs 7 GB more; AINODE_CUDA=0 leaves it out"
-  install_once "$cuda_packages" create_venv "$toolchain/bin/python" "$root/conf/requirements-cuda.txt"
+  # Only its libraries are used, so none of its Python is compiled.
+  PIP_COMPILE=0 install_once "$cuda_packages" create_venv "$toolchain/bin/python" "$root/conf/requirements-cuda.txt"
 }
 
 build_unlocked() { # TARGET

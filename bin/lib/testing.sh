@@ -32,8 +32,9 @@ prepare_test_etcd() {
 }
 
 # Three at a time, since tests often wait; more would crowd the workers, which take every core.
+# A thread that spins would take its core from the other tests.
 run_tests() { # PRESET CTEST_ARGUMENT...
-  "$toolchain/bin/ctest" --test-dir "$root/build/$1" --output-on-failure \
+  OMP_WAIT_POLICY=${OMP_WAIT_POLICY:-passive} "$toolchain/bin/ctest" --test-dir "$root/build/$1" --output-on-failure \
     --no-tests=error --parallel "${CTEST_PARALLEL_LEVEL:-3}" "${@:2}"
 }
 

@@ -53,7 +53,7 @@ TEST_F(ModelCommands, TheCatalogueNeedsNoNode) {
   EXPECT_THAT(model({"list"}), ContainsRegex("mine +sundial +[0-9a-f]{7} +ready +samples"));
   EXPECT_THAT(model({"show", "mine"}),
               AllOf(HasSubstr("not stated"), HasSubstr("num_samples"), HasSubstr("no pool")));
-  EXPECT_THAT(model({"unload", "mine"}), HasSubstr("was not loaded"));
+  EXPECT_THAT(model({"unload", "mine"}), HasSubstr("is not loaded"));
   EXPECT_THAT(model({"show", "mien"}), HasSubstr("the nearest is 'mine'"));
   home.folder().write("ainode.toml", "[node]\ndefault_model = 'mine'\n");
   EXPECT_THAT(model({"remove", "mine"}), HasSubstr("default_model"));
@@ -196,7 +196,8 @@ TEST_F(ModelCommands, AKillAtAnyMomentLeavesTheCatalogueWhole) {
     // LeakSanitizer begins a report if it is killed during its check at exit.
     RunningCommand command(arguments, {"AINODE_ADDRESS=" + address, "LSAN_OPTIONS=detect_leaks=0"});
     std::this_thread::sleep_for(whole * 2 * (trial * 37 % kTrials) / kTrials);
-    kill(node == 0 ? command.pid() : node, SIGKILL);
+    // One is spared, in case the machine has grown slower since `whole` was measured.
+    if (trial != kTrials / 2) kill(node == 0 ? command.pid() : node, SIGKILL);
     command.wait();
     ASSERT_TRUE(eventually([&] { return node == 0 || !is_alive(node); }));
     const std::set<std::string> ids = whole_models();

@@ -37,21 +37,23 @@ class TestEtcd {
                                           "--initial-cluster=default=" + peer,
                                           "--heartbeat-interval=20",
                                           "--election-timeout=200",
-                                          "--bcrypt-cost=4"};
+                                          "--bcrypt-cost=4",
+                                          "--unsafe-no-fsync"};
     if (!certificate_.empty()) {
       arguments.insert(arguments.end(),
                        {"--cert-file=" + certificate_, "--key-file=" + key_,
                         "--trusted-ca-file=" + certificate_, "--client-cert-auth"});
     }
     process_.emplace(logged(arguments));
-    EXPECT_TRUE(eventually([&] { return control({"endpoint", "health"}); }))
+    EXPECT_TRUE(eventually([&] { return control({"endpoint", "health"}, "1s"); }))
         << read_file(folder_ / "log");
   }
 
   // Runs etcdctl, and says whether it succeeded.
-  bool control(std::vector<std::string> arguments) const {
-    arguments.insert(arguments.begin(), {etcd_programs() + "/etcdctl", "--endpoints=" + url(),
-                                         "--dial-timeout=300ms", "--command-timeout=1s"});
+  bool control(std::vector<std::string> arguments, const std::string& timeout = "30s") const {
+    arguments.insert(arguments.begin(),
+                     {etcd_programs() + "/etcdctl", "--endpoints=" + url(),
+                      "--dial-timeout=" + timeout, "--command-timeout=" + timeout});
     if (!certificate_.empty()) {
       arguments.insert(arguments.end(),
                        {"--cacert=" + certificate_, "--cert=" + certificate_, "--key=" + key_});

@@ -123,6 +123,8 @@ TEST_F(FileCommand, AModelsOwnOptionsReachNeitherTheChartNorTheBaseline) {
   const std::string alone = run_with("evaluate", R"({"season": 3})", {"--model", "seasonal-naive"});
   EXPECT_THAT(run_with("evaluate", R"({"seed": 1, "season": 3})", {"--model", "own"}),
               HasSubstr(alone.substr(alone.find('\n'))));
+  EXPECT_THAT(run_with("evaluate", R"({"strategy": "drift", "season": 3})", {"--model", "naive"}),
+              HasSubstr(alone.substr(alone.find('\n'))));
 }
 
 TEST_F(FileCommand, EvaluateGivesALineForEachModelAndSeasonalNaive) {

@@ -38,7 +38,7 @@ float relative_error(const at::Tensor& ours, const at::Tensor& exact) {
   return ours.sub(exact).square().sum(1).div(exact.square().sum(1)).max().sqrt().item<float>();
 }
 
-TEST_P(Lowered, ALayerIsCloseToFloat32WhateverItsEndingAndItsTokensScales) {
+TEST_P(Lowered, ALayerIsCloseToFloat32WhateverItsEpilogueAndItsTokensScales) {
   const float tolerance = GetParam() == Precision::kInt8 ? 0.025F : 0.005F;
   const at::Tensor weight = noise(256, 192, 1);
   const at::Tensor bias = noise(1, 256, 2).flatten();

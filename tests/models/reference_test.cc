@@ -130,6 +130,7 @@ TEST_P(Reference, EveryCaseIsWithinToleranceAloneBatchedAndRolling) {
   const std::string file = cat("reference/", id, ".jsonl");
   SKIP_WITHOUT_SHARED(file);
   SKIP_WITHOUT_MODEL(id);
+  if (backend_name == "avx2" && best_cpu_level() <= CpuLevel::kV3) GTEST_SKIP() << "same as best";
   const LocalModel local = find_weights(id).value();
   const ModelTraits& listed = built_in_model(id).traits;
   EXPECT_EQ(std::tie(listed.family, listed.context_limit, listed.takes_covariates),

@@ -67,7 +67,7 @@ struct PoolTest : testing::Test {
 
   // A horizon of two passes, so that workers hold state.
   api::JobOptions options = integer_job(70);
-  std::vector<api::Series> series = waves(150, 500);
+  std::vector<api::Series> series = waves(150, 200);
 };
 
 TEST_F(PoolTest, ABudgetTooSmallToStartSaysWhatWouldDo) {
@@ -110,19 +110,28 @@ TEST_F(PoolTest, AKilledWorkerLosesNothing) {
 
 TEST_F(PoolTest, AWorkerKilledAgainAndAgainLosesNothing) {
   const TestHome home(kSmallModelConfig);
-  series = waves(900, 500);
+  series = waves(300, 200);
   const Results expected = run(home.endpoint(), options, series);
-  const std::jthread killer([&](const std::stop_token& stop) {
-    // Now and then before its successor is ready.
-    for (int kills = 0; !stop.stop_requested(); ++kills) {
-      std::this_thread::sleep_for(Milliseconds(kills % 3 == 2 ? 200 : 1500));
-      const api::NodeStatus status = home.status();
-      for (const int pid : status.pools.at(0).pids) kill(pid, SIGKILL);
+  const auto kill_six = [&] {
+    int killed = 0;
+    // In a step, or before it is ready.
+    for (const bool lets_it_work : {true, false, true, true, false, true}) {
+      api::PoolStatus pool;
+      ASSERT_TRUE(eventually([&] {
+        pool = home.status().pools.at(0);
+        return !pool.pids.empty() && pool.pids[0] != killed &&
+               (!lets_it_work || pool.state == "ready");
+      }));
+      if (lets_it_work) std::this_thread::sleep_for(Milliseconds(30));
+      killed = pool.pids[0];
+      kill(killed, SIGKILL);
     }
-  });
-  expect_same_numbers(run(home.endpoint(), options, series), expected);
-  EXPECT_GE(home.status().pools.at(0).restarts, 1);
-  std::cout << home.status().pools.at(0).restarts << " workers were killed.\n";
+  };
+  std::jthread killer;
+  expect_same_numbers(
+      run(home.endpoint(), options, series, [&] { killer = std::jthread(kill_six); }), expected);
+  killer.join();
+  EXPECT_TRUE(eventually([&] { return home.status().pools.at(0).restarts == 6; }));
 }
 
 TEST_F(PoolTest, AHungWorkerHoldsUpNoOtherPool) {

@@ -62,17 +62,18 @@ TEST_F(Sharing, AnOversizedRequestYieldsBetweenLayers) {
 }
 
 TEST_F(Sharing, PoolsOnOneDeviceTakeTurns) {
-  const TestHome home(pool_for(kSmallModel) + pool_for(kOtherModel));
-  const BackgroundJob first(home.endpoint(), job_for(kSmallModel, 500), waves(1000, 500));
-  const BackgroundJob second(home.endpoint(), job_for(kOtherModel, 500), waves(1000, 500));
+  const TestHome home(
+      cat(pool_for(kSmallModel), "max_running = 2\n", pool_for(kOtherModel), "max_running = 2\n"));
+  const BackgroundJob first(home.endpoint(), job_for(kSmallModel, 130), waves(5000, 100));
+  const BackgroundJob second(home.endpoint(), job_for(kOtherModel, 130), waves(5000, 100));
   EXPECT_TRUE(eventually([&] { return first.answered() > 5 && second.answered() > 5; }));
-  EXPECT_LT(std::max(first.answered(), second.answered()), 1000);
+  EXPECT_LT(std::max(first.answered(), second.answered()), 5000);
 }
 
 TEST_F(Sharing, ReplicasAllWorkAndOneCoversForAnother) {
   const TestHome home(kSmallModelConfig + pool_for(kSmallModel) +
                       "replicas = 2\nmax_running = 3\n");
-  const BackgroundJob bulk(home.endpoint(), integer_job(500), waves(1000, 500));
+  const BackgroundJob bulk(home.endpoint(), integer_job(130), waves(5000, 100));
   std::set<int> workers;
   ASSERT_TRUE(eventually([&] {
     const api::NodeStatus status = home.status();

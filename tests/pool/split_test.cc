@@ -60,7 +60,7 @@ struct SplitPool : testing::Test {
 
 TEST_F(SplitPool, AFaultOfEitherRankRestartsBothAndLosesNothing) {
   const TestHome home(split_config(kSmallModel));
-  const std::vector<api::Series> series = waves(150, 500);
+  const std::vector<api::Series> series = waves(150, 200);
   const Results expected = run(home.endpoint(), integer_job(70), series);
   for (const int rank : {0, 1}) {
     const std::vector<int32_t> before = home.status().pools.at(0).pids;
@@ -93,15 +93,15 @@ TEST_F(SplitPool, ClosingAJobStopsEveryRank) {
 TEST_F(SplitPool, ItTakesTurnsWithThePoolsOfEachDevice) {
   const std::string other = "chronos-bolt-small";
   SKIP_WITHOUT_MODEL(other);
-  const TestHome home(cat(split_config(kSmallModel),
+  const TestHome home(cat(split_config(kSmallModel), "max_running = 2\n",
                           "[[pool]]\nmodel = 'theta'\ndevice = 'cpu:0'\n", "[[pool]]\nmodel = '",
-                          other, "'\ndevice = 'cpu:1'\n"));
-  const std::vector<api::Series> series = waves(2000, 500);
-  const BackgroundJob on_both(home.endpoint(), integer_job(500), series);
-  const BackgroundJob on_second(home.endpoint(), job_for(other, 500), series);
+                          other, "'\ndevice = 'cpu:1'\nmax_running = 2\n"));
+  const std::vector<api::Series> series = waves(5000, 100);
+  const BackgroundJob on_both(home.endpoint(), integer_job(130), series);
+  const BackgroundJob on_second(home.endpoint(), job_for(other, 130), series);
   ASSERT_TRUE(eventually([&] { return on_both.answered() > 5 && on_second.answered() > 5; }));
   EXPECT_EQ(run(home.endpoint(), job_for("theta", 5), waves(50, 100)).size(), 50);
-  EXPECT_LT(std::max(on_both.answered(), on_second.answered()), 2000);
+  EXPECT_LT(std::max(on_both.answered(), on_second.answered()), 5000);
 }
 
 TEST_F(SplitPool, ItIsUnloadedWholeAndComesBackSplit) {

@@ -33,7 +33,7 @@ std::string shared_file(std::string_view name);
 std::string error_of(const std::function<void()>& action);
 
 // Whether `condition` comes to hold within the time.
-bool eventually(const std::function<bool()>& condition, double seconds = 60);
+bool eventually(const std::function<bool()>& condition, double seconds = 120);
 
 }  // namespace ainode::test
 

@@ -74,12 +74,12 @@ class PythonHostTest(unittest.TestCase):
             maps = Path("/proc/self/maps").read_text().split()
             self.assertLessEqual(len({word for word in maps if "libcrypto" in word}), 1)
 
-    def test_it_links_only_the_c_library(self):
+    def test_it_links_only_the_c_library_and_its_unwinder(self):
         extension = NODE.run("extension-path").stdout.strip()
         linked = subprocess.check_output(["ldd", extension], text=True)
         names = {Path(line.split()[0]).name for line in linked.splitlines()}
         self.assertIn("libc.so.6", names)
-        glibc = re.compile(r"ld-|linux-vdso|lib(c|dl|m|pthread|rt)\.")
+        glibc = re.compile(r"ld-|linux-vdso|lib(c|dl|gcc_s|m|pthread|rt)\.")
         self.assertEqual([name for name in names if not glibc.match(name)], [])
 
 
