@@ -109,6 +109,7 @@ class PythonClientTest(unittest.TestCase):
         script = (
             "import hashlib, sys, duckdb\n"
             "db = duckdb.connect(config={'allow_unsigned_extensions': True})\n"
+            "db.execute('SET enable_progress_bar = false')\n"  # It prints once a query is slow.
             "db.load_extension(sys.argv[1])\n"
             "print(len(db.sql('FROM ainode.forecast_values([1, 3, 2], horizon => 2)').fetchall()))"
         )
