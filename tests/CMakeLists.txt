@@ -65,6 +65,7 @@ ainode_tests(unit_tests USES test_database ainode_classical RUNS ainode_duckdb S
   client/series_spool_test.cc
   cluster/record_test.cc
   cluster/router_test.cc
+  files/database_test.cc
   files/input_table_test.cc
   iotdb/tsblock_test.cc
   registry/catalogue_test.cc

@@ -91,8 +91,16 @@ void Database::for_each_row(const std::string& query,
   for (idx_t column = 0; column < duckdb_column_count(&result.held); ++column) {
     AINODE_ASSERT(duckdb_column_type(&result.held, column) == DUCKDB_TYPE_VARCHAR);
   }
-  while (const auto chunk = own(duckdb_fetch_chunk(result.held), duckdb_destroy_data_chunk)) {
-    read_chunk(chunk.get(), on_row);
+  try {
+    while (const auto chunk = own(duckdb_fetch_chunk(result.held), duckdb_destroy_data_chunk)) {
+      read_chunk(chunk.get(), on_row);
+    }
+  } catch (...) {
+    // A connection that closes while an exception unwinds is freed under its query's threads, which
+    // then crash or hang. Another query ends this one.
+    interrupt();
+    duckdb_query(connection_.get(), "SELECT 1", nullptr);
+    throw;
   }
   result.check();
 }
