@@ -147,8 +147,8 @@ struct IotdbNode : testing::Test {
   }
 
   const Address address = free_address();
-  // Declared first, so that the home stops the node before it is killed.
-  std::optional<RunningCommand> node;
+  // Declared first, so that the home stops the node before it is awaited.
+  std::optional<RunningNode> node;
   TestHome home;
 };
 

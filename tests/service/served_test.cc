@@ -83,8 +83,8 @@ struct Served : testing::Test {
   std::string address = LoopbackSocket().address();
   std::string monitor = LoopbackSocket().address();
   std::string authority;
-  // Declared first, so that the home stops the node before it is killed.
-  std::optional<RunningCommand> node;
+  // Declared first, so that the home stops the node before it is awaited.
+  std::optional<RunningNode> node;
   TestHome home;
 };
 

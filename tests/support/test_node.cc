@@ -35,6 +35,10 @@ Outcome RunningCommand::wait() {
           err()};
 }
 
+RunningNode::~RunningNode() {
+  EXPECT_TRUE(eventually([&] { return !is_alive(pid()); })) << "the node did not exit";
+}
+
 Outcome run_ainode(std::vector<std::string> arguments, std::vector<std::string> variables) {
   return RunningCommand(std::move(arguments), std::move(variables)).wait();
 }

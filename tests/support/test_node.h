@@ -35,6 +35,13 @@ class RunningCommand {
   ChildProcess process_;
 };
 
+// An `ainode serve` that has been stopped by the end of its scope. It is left to exit, since
+// LeakSanitizer begins a report if it is killed during its check.
+struct RunningNode : RunningCommand {
+  using RunningCommand::RunningCommand;
+  ~RunningNode();
+};
+
 Outcome run_ainode(std::vector<std::string> arguments, std::vector<std::string> variables = {});
 
 // What a terminal is sent, with standard output and error both on it.
