@@ -7,6 +7,7 @@
 #include "ainode/series/grid_fit.h"
 #include "ainode/series/rules.h"
 #include "ainode/series/step_inference.h"
+#include "ainode/spec/model_spec.h"
 
 namespace ainode::iotdb {
 namespace {
