@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "ainode/base/text.h"
 #include "ainode/series/grid_fit.h"
 #include "ainode/series/time_text.h"
 
