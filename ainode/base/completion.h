@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "ainode/base/usage.h"
+
 namespace ainode {
 
 // What the scripts in conf/completions put before the words typed so far.
@@ -19,12 +21,8 @@ void print_completions(const App& app, std::span<char* const> typed, std::ostrea
       if (next->get_name() == word) command = next;
     }
   }
-  for (const App* next : command->get_subcommands({})) out << next->get_name() << '\n';
-  for (const auto* option : command->get_options()) {
-    // One with no group is hidden.
-    if (option->get_group().empty()) continue;
-    for (const std::string& name : option->get_lnames()) out << "--" << name << '\n';
-  }
+  for (const std::string& name : commands_of(*command)) out << name << '\n';
+  for (const std::string& flag : flags_of(*command)) out << flag << '\n';
 }
 
 }  // namespace ainode

@@ -19,24 +19,6 @@ constexpr const char* kEnvironmentHelp = R"(Environment:
   AINODE_HOME     Holds added models, and your own node's socket, log and ainode.toml
                   (default ~/.local/share/ainode))";
 
-// CLI11 says only that a subcommand is required.
-std::string explain(const CLI::App* app, const CLI::Error& error) {
-  const CLI::App* command = app;
-  std::string path = "ainode";
-  while (!command->get_subcommands().empty()) {
-    command = command->get_subcommands().front();
-    path += " " + command->get_name();
-  }
-  std::vector<std::string_view> names;
-  for (const CLI::App* known : command->get_subcommands({})) names.emplace_back(known->get_name());
-  const std::vector<std::string> unknown = command->remaining();
-  const std::string cause = names.empty() || unknown.empty() || unknown.front().starts_with('-')
-                                ? error.what()
-                                : cat("unknown command '", unknown.front(), "'; the nearest is '",
-                                      nearest_name(unknown.front(), names), "'");
-  return usage_error(cause, path);
-}
-
 void add_model_commands(CLI::App& app) {
   struct Arguments {
     std::string id;
@@ -88,7 +70,8 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", version_line(),
                        "Print the version, the commit and libtorch's version");
   app.require_subcommand(1);
-  app.failure_message(explain);
+  app.failure_message(
+      [](const CLI::App* top, const CLI::Error& error) { return usage_error(*top, error.what()); });
 
   std::optional<std::string> config_path;
   const auto add_config = [&](CLI::App* command) {

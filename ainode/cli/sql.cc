@@ -9,6 +9,12 @@
 namespace ainode {
 namespace {
 
+constexpr std::string_view kHelp = R"help(The DuckDB shell with the extension loaded. For example:
+  ainode sql -c "FROM ainode.forecast('sales.csv', time_col => 'day', value_col => 'units', horizon => 7)"
+docs/sql.md has the functions. The arguments and the exit status are DuckDB's:
+
+)help";
+
 std::string extension_file() {
   std::string path = installed_file("lib/ainode.duckdb_extension");
   if (!file_size(path)) fail(ErrorCode::kUnavailable, path, " is missing; install ainode again");
@@ -20,6 +26,7 @@ std::string extension_file() {
 void extension_path() { std::cout << extension_file() << '\n'; }
 
 void sql(const std::vector<std::string>& arguments) {
+  if (arguments == std::vector<std::string>{"--help"}) std::cout << kHelp << std::flush;
   std::vector<std::string> command = {installed_file("libexec/duckdb"), "-unsigned", "-cmd",
                                       "LOAD " + sql_text(extension_file())};
   command.insert(command.end(), arguments.begin(), arguments.end());

@@ -6,7 +6,9 @@
 namespace ainode {
 
 void stop() {
-  const bool was_running = stop_node(Endpoint::from_environment());
+  Endpoint endpoint = Endpoint::from_environment();
+  endpoint.remedy = "unless it has stopped already, check AINODE_ADDRESS";
+  const bool was_running = stop_node(endpoint);
   std::cout << (was_running ? "The node has stopped.\n" : "No node was running.\n");
 }
 

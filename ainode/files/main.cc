@@ -173,7 +173,7 @@ int run(int argc, char** argv) {
           : "Forecast each series of a file: a table and a chart on a terminal, CSV in a pipe.",
       evaluates ? "ainode evaluate" : "ainode forecast");
   app.failure_message([](const CLI::App* command, const CLI::Error& error) {
-    return usage_error(error.what(), command->get_name());
+    return usage_error(*command, error.what());
   });
   FileOptions options;
   Flags flags(app, options);

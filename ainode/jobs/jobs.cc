@@ -10,7 +10,7 @@ constexpr std::string_view kCancelledByOperator = "an operator cancelled the job
 
 [[noreturn]] void fail_unknown(const std::string& id) {
   fail(ErrorCode::kUnknownJob, "the node has no job '", shorten(id, 64),
-       "': it was closed, its lease ran out, or the node restarted");
+       "': the id is wrong, the job was closed, its lease ran out, or the node restarted");
 }
 
 }  // namespace

@@ -22,6 +22,7 @@ copy_postgres_extensions() { # FOLDER MAJOR...
   cp "$root"/bin/lib/{common,postgres_files}.sh "$1/libexec"
   cp "$root/bin/lib/packaged/install-postgres" "$1/bin"
   for major in "${@:2}"; do
+    say "adding the extension for PostgreSQL $major"
     install_postgres "$major" "$cache/postgres-$major"
     build_extension "$cache/postgres-$major/bin/pg_config" install -D --target-directory "$1/postgres/$major"
   done

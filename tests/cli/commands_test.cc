@@ -24,7 +24,17 @@ Outcome count_forecasts(std::vector<std::string> variables = {}) {
 
 TEST(Commands, BadUsageExitsWithTwo) {
   EXPECT_THAT(run_ainode({"staus"}), FieldsAre(2, "", HasSubstr("the nearest is 'status'")));
-  EXPECT_THAT(run_ainode({"status", "--jsn"}), FieldsAre(2, "", HasSubstr("--jsn")));
+  EXPECT_THAT(run_ainode({"status", "--jsn"}),
+              FieldsAre(2, "", HasSubstr("'--jsn'; the nearest is '--json'")));
+  EXPECT_THAT(
+      run_ainode({"forecast", "sales.csv", "--horizn=3"}),
+      FieldsAre(2, "", HasSubstr("ainode: unknown flag '--horizn'; the nearest is '--horizon'")));
+  EXPECT_THAT(run_ainode({"job"}), FieldsAre(2, "", HasSubstr("give a command: list, cancel")));
+  EXPECT_THAT(
+      run_ainode({"config", "check", "a.toml"}),
+      FieldsAre(2, "",
+                HasSubstr("unexpected argument 'a.toml'\nRun `ainode config check --help`")));
+  EXPECT_THAT(run_ainode({"sql", "--help"}).out, HasSubstr("ainode.forecast("));
   EXPECT_THAT(run_ainode({}), FieldsAre(2, "", HasSubstr("extension-path")));
   EXPECT_THAT(run_ainode({"serve", "--help"}), FieldsAre(0, HasSubstr("--config"), ""));
 }

@@ -103,6 +103,7 @@ class InstallTest(unittest.TestCase):
         self.assertEqual(installed.returncode, 0, installed.stderr)
         self.assertFalse((earlier / "outdated").exists())
         self.assertEqual(os.listdir(self.prefix / "lib"), ["ainode"])
+        self.assertEqual(os.readlink(self.prefix / "bin/ainode"), "../lib/ainode/bin/ainode")
         self.assertEqual(self.completions("ainode st"), ["stop", "status"])
         self.assertEqual(self.completions("ainode model load x --d"), ["--device"])
         self.assertEqual(self.completions("ainode forecast x.csv --hor"), ["--horizon"])
