@@ -48,6 +48,6 @@ def score(node: Node, model: str, data: Path, name: str) -> Scores:
     each = [result.scores for result in results]
     return Scores(
         statistics.fmean(one.mase for one in each),
-        statistics.fmean([one.wql for one in each], [one.sum_abs_actual for one in each]),
+        sum(one.sum_quantile_loss for one in each) / sum(one.sum_abs_actual for one in each),
         statistics.fmean(one.coverage for one in each),
     )

@@ -74,7 +74,9 @@ ainode_tests(unit_tests USES test_database ainode_classical RUNS ainode_duckdb S
   scheduler/scheduler_test.cc
   scheduler/simulation_test.cc
   series/grid_test.cc
+  series/long_run_test.cc
   series/quantiles_test.cc
+  series/zone_test.cc
   spec/checkpoint_test.cc
   spec/spec_test.cc)
 
@@ -101,6 +103,7 @@ target_compile_definitions(server_tests PRIVATE AINODE_OPENSSL="${OPENSSL_PROGRA
 ainode_tests(sql_tests USES test_database RUNS ainode ainode-files ainode-worker ainode_duckdb SOURCES
   cli/commands_test.cc
   files/commands_test.cc
+  files/numbers_test.cc
   udf/accuracy_test.cc
   udf/duckdb_test.cc
   udf/property_test.cc
@@ -117,6 +120,9 @@ function(ainode_python_test name script)
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} ENVIRONMENT "PYTHONPATH=${modules};PYTHONDONTWRITEBYTECODE=1")
 endfunction()
 ainode_python_test(PythonHost udf/python_host_test.py)
+foreach(model chronos-2 chronos-bolt-tiny chronos-bolt-small timesfm-2.5)
+  ainode_python_test(RawReference/${model} udf/raw_reference_test.py ${model})
+endforeach()
 ainode_python_test(PythonClient service/python_client_test.py ${THRIFT_COMPILER})
 ainode_python_test(Manual manual/manual_test.py ${THRIFT_COMPILER})
 ainode_python_test(CompatibleNames compatibility/names_test.py ${THRIFT_COMPILER})
@@ -135,6 +141,7 @@ foreach(scenario IN LISTS scenarios)
 endforeach()
 ainode_postgres_test(Functions functions_test.py)
 ainode_postgres_test(Rights rights_test.py ${OPENSSL_PROGRAM})
+ainode_postgres_test(Upgrade upgrade_test.py)
 ainode_postgres_test(Cluster cluster_test.py)
 ainode_postgres_test(Faults faults_test.py)
 ainode_postgres_test(Memory memory_test.py)

@@ -107,6 +107,22 @@ struct JobOptions {
   27: optional bool partial_results
   /** Whom a database runs the job for, in at most 256 bytes. The node only hands it back. */
   28: optional string owner
+  29: optional bool raw
+  /**
+   * For duplicates "sum" or "count" with no as_of: the latest 64 distinct times that have a value,
+   * over all of the job's series. They show where the input ends, which is where every series is
+   * forecast from. The node finds them itself if the first series come with end_of_input, as in
+   * `forecast`. Otherwise, without them, each series ends with its own rows.
+   */
+  30: optional Int64Array latest_times
+  /**
+   * The rules of `timezone` as the client has them, so that a day starts where its own clock shows
+   * midnight. Without them the node looks the name up. zone_changes are the moments from 1800 until
+   * 2100 at which the clocks change, ascending, in seconds since 1970-01-01 00:00 UTC. zone_offsets
+   * are seconds east of UTC: the offset before the first change, and then the one after each.
+   */
+  31: optional Int64Array zone_changes
+  32: optional Int64Array zone_offsets
 }
 
 /** One covariate of one series, with an entry for each row: either `numbers` or `codes`. */
@@ -141,6 +157,11 @@ struct Scores {
   9: optional double bias
   10: optional double coverage
   11: optional double baseline_mase
+  12: optional double sum_abs_error
+  13: optional double sum_quantile_loss
+  14: optional double mape
+  15: optional double mean_bias
+  16: optional double rmsse
 }
 
 /** The columns of SQL's inspect. */

@@ -44,6 +44,9 @@ struct ForecastRequest {
   /** A TsBlock. */
   2: binary input
   3: i32 output_length
+  /** TimechoDB's HISTORY_COVS and FUTURE_COVS: each the text of a query, which the node cannot run. */
+  4: optional string history_covariates
+  5: optional string future_covariates
   /** From 2.0.10 on this id has a bool, which is skipped for its type. */
   6: optional map<string, string> options_until_2_0_8
   7: optional map<string, string> options

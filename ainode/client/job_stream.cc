@@ -1,5 +1,6 @@
 #include "ainode/client/job_stream.h"
 
+#include "ainode/base/packed.h"
 #include "ainode/client/cluster_stream.h"
 #include "ainode/client/node_stream.h"
 #include "ainode/net/serialize.h"
@@ -35,6 +36,11 @@ int64_t JobStream::add_serialized(std::string series) {
 int64_t JobStream::add_oversized(const std::string& key, int64_t bytes) {
   refuse(added_, key, bytes);
   return added_++;
+}
+
+void JobStream::set_latest_times(const std::vector<int64_t>& times) {
+  AINODE_ASSERT(!has_opened_);
+  options_.__set_latest_times(pack(times));
 }
 
 std::vector<api::SeriesResult> JobStream::poll(Clock::time_point deadline) {

@@ -34,6 +34,8 @@ class JobStream {
   int64_t add_serialized(std::string series);
   // In place of a series over `most_series_bytes`, which need not be held to be refused.
   int64_t add_oversized(const std::string& key, int64_t bytes);
+  // Sets JobOptions.latest_times. Only before the first poll.
+  void set_latest_times(const std::vector<int64_t>& times);
   void end_input() { input_has_ended_ = true; }
   bool input_has_ended() const { return input_has_ended_; }
 

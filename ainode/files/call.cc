@@ -6,6 +6,7 @@ namespace ainode {
 
 Call::Call(const InputTable& input, const FileOptions& options) {
   for (const auto& [argument, text] : options.arguments) set(argument, text);
+  if (!input.timezone.empty()) set("timezone", input.timezone);
   set("time_col", input.time_col);
   set("value_col", input.value_col);
   set_list("id_cols", input.id_cols);

@@ -1,5 +1,6 @@
 #include "ainode/files/chart_data.h"
 #include <algorithm>
+#include "ainode/base/latest_times.h"
 #include "ainode/series/spacing.h"
 
 namespace ainode {
@@ -69,7 +70,9 @@ std::vector<Chart> load_charts(const Database& database, const InputTable& input
 
   const auto points_of = [&](std::string_view fields, std::string_view source) {
     std::vector<std::vector<Point>> points(charts.size());
-    const char* time = input.time_type == TimeType::kInteger ? "ts" : "epoch_us(ts::TIMESTAMP)";
+    const char* time =
+        input.timezone.empty() ? "epoch_us(ts::TIMESTAMP)" : "epoch_us(wall_clock(ts))";
+    if (input.time_type == TimeType::kInteger) time = "ts";
     for (const auto& row :
          database.table(cat("SELECT shown.score, ", time, ", ", fields, " FROM ", source,
                             " AS a JOIN shown", on_keys(keys, keys), " ORDER BY 1, ts"))) {
@@ -83,7 +86,13 @@ std::vector<Chart> load_charts(const Database& database, const InputTable& input
   call.set("model", "naive");
   call.set("context", "3");
   call.set("last_n", cat(std::clamp<int64_t>(3 * horizon, 60, 600)));
-  const std::string source = "SELECT a.* FROM input AS a JOIN shown" + on_keys(input.id_cols, keys);
+  // With the latest rows of the other series, since those say where summed series end.
+  const std::string join_shown = " JOIN shown" + on_keys(input.id_cols, keys);
+  const std::string time_col = "a." + sql_name(input.time_col);
+  const std::string source = cat(
+      "SELECT a.* FROM input AS a SEMI", join_shown, " UNION ALL (SELECT DISTINCT ON (", time_col,
+      ") a.* FROM input AS a ANTI", join_shown, " WHERE a.", sql_name(input.value_col),
+      " IS NOT NULL ORDER BY ", time_col, " DESC LIMIT ", LatestTimes::kMost, ")");
   const auto histories =
       points_of("actual, NULL AS lower, NULL AS upper", call.sql("detect_anomalies", source));
   const auto forecasts = points_of("forecast, lower, upper", "result");

@@ -24,12 +24,14 @@ struct Profile {
   int64_t integers = 0;
   // As in 007.
   bool has_leading_zero = false;
+  bool has_none = false;
 
   // Not all, since a total or a typo must not change what a column is.
   bool mostly(int64_t count) const { return 2 * count > filled; }
   bool is_time() const { return mostly(times) && (!mostly(numbers) || times >= numbers); }
 
   void add(std::string_view cell) {
+    has_none = has_none || lower_case(cell) == "none";
     if (is_missing_mark(cell)) return;
     ++filled;
     times += ainode::is_time(cell) ? 1 : 0;
@@ -134,9 +136,18 @@ class Chooser {
     for (const std::string& name : names) {
       const size_t column = take(flag, name);
       const Profile& profile = profiles_[column];
-      choice_.covariates.push_back(
-          {column, profile.mostly(profile.numbers) && !profile.has_leading_zero});
+      // Beside a few discounts, "none" is one more. Among temperatures it is a missing one.
+      constexpr double kMostCategories = 12;
+      const bool has_categories = profile.has_leading_zero ||
+                                  (profile.has_none && count_categories(column) <= kMostCategories);
+      choice_.covariates.push_back({column, profile.mostly(profile.numbers) && !has_categories});
     }
+  }
+
+  double count_categories(size_t column) const {
+    const std::string query =
+        cat("SELECT count(DISTINCT ", RawTable::column(column), ") FROM ", table_.source());
+    return parse_number(database_.table(query)[0][0]).value_or(0);
   }
 
   void show_guess(std::string_view flag, const std::string& names) {

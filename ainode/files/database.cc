@@ -49,6 +49,21 @@ void read_chunk(duckdb_data_chunk chunk, const std::function<void(std::span<cons
   }
 }
 
+using IntegerFunction = std::function<int64_t(int64_t)>;
+
+void apply_to_chunk(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output) {
+  const auto& body = *static_cast<IntegerFunction*>(duckdb_scalar_function_get_extra_info(info));
+  duckdb_vector vector = duckdb_data_chunk_get_vector(input, 0);
+  const auto* arguments = static_cast<const int64_t*>(duckdb_vector_get_data(vector));
+  auto* results = static_cast<int64_t*>(duckdb_vector_get_data(output));
+  duckdb_vector_ensure_validity_writable(output);
+  for (idx_t row = 0; row < duckdb_data_chunk_get_size(input); ++row) {
+    const bool is_valid = duckdb_validity_row_is_valid(duckdb_vector_get_validity(vector), row);
+    duckdb_validity_set_row_validity(duckdb_vector_get_validity(output), row, is_valid);
+    if (is_valid) results[row] = body(arguments[row]);
+  }
+}
+
 }  // namespace
 
 Database::Database(const std::string& path, bool read_only) {
@@ -119,6 +134,22 @@ std::vector<std::string> Database::columns_of(std::string_view source) const {
   for (std::vector<std::string>& row : table(cat("DESCRIBE ", source)))
     names.push_back(std::move(row[0]));
   return names;
+}
+
+void Database::define(const std::string& name, IntegerFunction body) const {
+  const auto function = own(duckdb_create_scalar_function(), duckdb_destroy_scalar_function);
+  const auto type =
+      own(duckdb_create_logical_type(DUCKDB_TYPE_BIGINT), duckdb_destroy_logical_type);
+  duckdb_scalar_function_set_name(function.get(), name.c_str());
+  duckdb_scalar_function_add_parameter(function.get(), type.get());
+  duckdb_scalar_function_set_return_type(function.get(), type.get());
+  duckdb_scalar_function_set_extra_info(
+      function.get(), new IntegerFunction(std::move(body)),
+      [](void* held) { delete static_cast<IntegerFunction*>(held); });
+  duckdb_scalar_function_set_function(function.get(), apply_to_chunk);
+  if (duckdb_register_scalar_function(connection_.get(), function.get()) == DuckDBError) {
+    fail_with(nullptr);
+  }
 }
 
 Appender::Appender(const Database& database, const std::string& table)

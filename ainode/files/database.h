@@ -31,6 +31,8 @@ class Database {
   std::vector<std::vector<std::string>> table(const std::string& query) const;
   // The names of the columns of a table or a query.
   std::vector<std::string> columns_of(std::string_view source) const;
+  // Adds a SQL function from BIGINT to BIGINT. It is called from any thread, and must not throw.
+  void define(const std::string& name, std::function<int64_t(int64_t)> body) const;
   // From any thread.
   void interrupt() const { duckdb_interrupt(connection_.get()); }
 

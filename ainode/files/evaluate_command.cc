@@ -8,6 +8,7 @@
 #include "ainode/files/call.h"
 #include "ainode/files/commands.h"
 #include "ainode/files/output_file.h"
+#include "ainode/files/pooled_scores.h"
 #include "ainode/files/session.h"
 
 namespace ainode {
@@ -18,22 +19,6 @@ constexpr std::string_view kBaseline = "seasonal-naive";
 bool is_baseline(std::string_view model) {
   return model_id(model) == kBaseline || model_id(model) == "naive";
 }
-
-// MASE is the mean over series, and the others pool all points. Only series that every model scored
-// count, so that the lines compare. Results come in the order of their keys.
-constexpr std::string_view kSummary = R"(
-  CREATE TABLE result AS
-  SELECT split_part(arg_min(model, status = 'fallback'), '@', 1) AS model,
-         count(*) AS series, sum(points)::BIGINT AS points,
-         avg(mase) AS mase,
-         sum(wql * sum_abs_actual) / nullif(sum(sum_abs_actual), 0) AS wql,
-         sum(wape * sum_abs_actual) / nullif(sum(sum_abs_actual), 0) AS wape,
-         sum(mae * points) / sum(points) AS mae,
-         sqrt(sum(rmse * rmse * points) / sum(points)) AS rmse,
-         sum(bias * points) / sum(points) AS bias,
-         sum(coverage * points) / sum(points) FILTER (coverage IS NOT NULL) AS coverage
-  FROM (FROM scores QUALIFY min(points) OVER (PARTITION BY place) > 0)
-  GROUP BY run ORDER BY run)";
 
 void print_table(const Database& database) {
   constexpr size_t kFirstScore = 3;
@@ -56,7 +41,7 @@ void print_table(const Database& database) {
 void evaluate_file(const FileOptions& options) {
   const OutputFile output(options.output.value_or("-"), options.path);
   const Database database;
-  prepare_session(database, options);
+  prepare_session(database);
   const InputTable input = load_input(database, options);
 
   // An empty name is the node's default.
@@ -78,15 +63,24 @@ void evaluate_file(const FileOptions& options) {
   for (const std::string& model : models) {
     if (models.size() > 2) database.execute("FROM " + call_of(model, "FROM input LIMIT 0"));
   }
+  Call keyless(input, options);
+  keyless.unset({"id_cols"});
+  const std::vector<std::string> score_names =
+      database.columns_of("FROM " + keyless.sql("evaluate"));
   for (size_t run = 0; run < models.size(); ++run) {
     database.execute("CREATE OR REPLACE TABLE scored AS FROM " + call_of(models[run], "input"));
-    database.execute(
-        cat(run == 0 ? "CREATE TABLE scores AS" : "INSERT INTO scores", " SELECT ", run,
-            " AS run, row_number() OVER () AS place, model, status, points, sum_abs_actual, "
-            "mae, rmse, mase, wape, wql, bias, coverage FROM scored"));
+    // Series come in the order of their keys. Columns go by position, since a key can displace one.
+    std::vector<std::string> columns;
+    for (const std::string& name : score_names) {
+      columns.push_back(
+          cat("#", input.id_cols.size() + columns.size() + 1, " AS ", sql_name(name)));
+    }
+    database.execute(cat(run == 0 ? "CREATE TABLE scores AS" : "INSERT INTO scores", " SELECT ",
+                         run, " AS run, row_number() OVER () AS place, ", join(columns),
+                         " FROM scored"));
     if (run == 0 || models[run] != kBaseline) report_statuses(database, "scored", input);
   }
-  database.execute(std::string(kSummary));
+  pool_scores(database);
   if (database.table("FROM result").empty())
     fail(ErrorCode::kBadSeries, "no series could be scored");
   const bool is_terminal = shows_on_terminal(options);

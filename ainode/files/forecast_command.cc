@@ -35,6 +35,7 @@ void print_table(const Database& database, const InputTable& input, const FileOp
   names.insert(names.end(), {"ts", "forecast", "lower", "upper"});
   std::vector<std::string> selected(names.size());
   std::ranges::transform(names, selected.begin(), sql_name);
+  if (!input.timezone.empty()) selected[input.id_cols.size()] = "with_offset(ts)";
   for (size_t i = 0; i < options.quantiles.size(); ++i) {
     names.push_back("q" + options.quantiles[i]);
     selected.push_back(cat("quantiles[", i + 1, "]"));
@@ -88,14 +89,12 @@ void forecast_file(const FileOptions& options) {
   const OutputFile output(options.output.value_or("-"), options.path);
   const OutputFile plot(options.plot.value_or("-"), options.path);
   const Database database;
-  prepare_session(database, options);
+  prepare_session(database);
   const InputTable input = load_input(database, options);
   Call call(input, options);
   if (!options.models.empty()) call.set("model", options.models.front());
   database.execute("CREATE TABLE result AS FROM " + call.sql("forecast"));
 
-  if (options.output || !is_terminal)
-    output.write_table(database, "result", options.guards_formulas);
   const bool has_forecast = database.table("SELECT count(forecast) FROM result")[0][0] != "0";
   if (has_forecast && (is_terminal || options.plot)) {
     const std::vector<Chart> charts =
@@ -109,6 +108,13 @@ void forecast_file(const FileOptions& options) {
       std::cout.flush();
     }
     if (options.plot) write_plot(plot, database, input, options, charts);
+  }
+  // Last, and only with a forecast, so that a failed run leaves an earlier run's file as it was.
+  if ((options.output || !is_terminal) && (has_forecast || !output.is_file())) {
+    const bool prints_zone = !input.timezone.empty() && !output.is_parquet();
+    database.execute(cat("CREATE VIEW written AS SELECT * ",
+                         prints_zone ? "REPLACE (with_offset(ts) AS ts)" : "", " FROM result"));
+    output.write_table(database, "written", options.guards_formulas);
   }
   report_statuses(database, "(FROM result WHERE coalesce(step, 1) = 1)", input);
   if (!has_forecast) fail(ErrorCode::kBadSeries, "no series could be forecast");

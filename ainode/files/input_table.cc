@@ -6,6 +6,7 @@
 
 #include "ainode/base/error.h"
 #include "ainode/files/column_choice.h"
+#include "ainode/files/local_times.h"
 #include "ainode/files/notes.h"
 #include "ainode/files/spelled_number.h"
 #include "ainode/files/spelling.h"
@@ -62,6 +63,9 @@ class Loader {
     copy_rows();
     create_view();
     InputTable input{times_.type(), name_of(choice_.time), name_of(choice_.value)};
+    if (input.time_type == TimeType::kTimestampTz) {
+      input.timezone = define_local_times(database_, options_.argument("timezone"));
+    }
     for (const size_t key : choice_.keys) input.id_cols.push_back(name_of(key));
     for (const ColumnChoice::Covariate& covariate : choice_.covariates) {
       const bool is_known =
@@ -148,13 +152,11 @@ class Loader {
   void append(int64_t time, Row row, Appender& appender) const {
     appender.add(time);
     for (size_t i = 1; i < columns_.size(); ++i) {
-      const bool is_key = i >= 2 + choice_.covariates.size();
       if (columns_[i].is_numeric) {
         appender.add(numbers_.read(columns_[i].column, row[i]));
       } else {
-        // As a key, NA is Namibia.
-        const bool is_null = is_key ? row[i].empty() : is_missing_mark(row[i]);
-        appender.add(is_null ? Cell() : Cell(row[i]));
+        // Among words, NA is Namibia, and "none" is a kind of promotion.
+        appender.add(row[i].empty() ? Cell() : Cell(row[i]));
       }
     }
     appender.end_row();

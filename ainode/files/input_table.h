@@ -17,6 +17,8 @@ struct InputTable {
   std::vector<std::string> id_cols;
   std::vector<std::string> future_covariate_cols;
   std::vector<std::string> past_covariate_cols;
+  // For zoned times, the argument to call with. The macros of local_times.h are then defined.
+  std::string timezone;
 };
 
 // Reads the file into that view, with keys as text. Empty rows, totals and footnotes are left out;

@@ -54,11 +54,15 @@ class Flags {
     argument("--level", "P", "Coverage of the band (default 0.8)")
         ->check(CLI::Number.description(""));
     argument("--context", "N", "Most steps of history to use")->check(positive());
-    argument("--min-value", "X", "Clip from below")->check(CLI::Number.description(""));
-    argument("--max-value", "X", "Clip from above")->check(CLI::Number.description(""));
+    argument("--min-value", "X", "The lowest possible value (default 0 for counts)")
+        ->check(CLI::Number.description(""));
+    argument("--max-value", "X", "The highest possible value")->check(CLI::Number.description(""));
     choice("--on-error", {"status", "fail", "fallback"}, "For a bad series");
     argument("--timeout", "SECONDS", "For each model's run")->check(CLI::Number.description(""));
     argument("--options", "JSON", R"(The model's options, such as '{"season": 7}')");
+    app_.add_flag_callback(
+        "--raw", [&options = options_] { options.arguments["raw"] = "true"; },
+        "The model's own numbers, with none of the node's corrections");
     add_columns();
     add_series();
     add_spelling();

@@ -50,6 +50,10 @@ OutputFile::OutputFile(std::string path, const std::string& input_path) : path_(
     fail_errno(cat("cannot write ", path_));
 }
 
+bool OutputFile::is_file() const { return !is_stream(path_); }
+
+std::string OutputFile::ending() const { return lower_case(fs::path(path_).extension().string()); }
+
 void OutputFile::replace(const std::function<void(const std::string&)>& write) const {
   if (is_stream(path_)) {
     write(path_);
@@ -57,6 +61,10 @@ void OutputFile::replace(const std::function<void(const std::string&)>& write) c
   }
   const std::string part = cat(path_, ".", getpid(), ".part");
   try {
+    // A file that was private stays so, also while it is written.
+    write_to(part, [](std::ostream& /*empty*/) {});
+    if (fs::exists(path_))
+      fs::permissions(part, fs::status(path_).permissions() | fs::perms::owner_write);
     write(part);
     if (std::rename(part.c_str(), path_.c_str()) != 0) fail_errno(cat("cannot write ", path_));
   } catch (const std::exception&) {
@@ -72,15 +80,14 @@ void OutputFile::write_text(std::string_view text) const {
 
 void OutputFile::write_table(const Database& database, const std::string& table,
                              bool guards_formulas) const {
-  const std::string ending = lower_case(fs::path(path_).extension().string());
-  if (ending == ".parquet" || ending == ".json") {
+  if (is_parquet() || ending() == ".json") {
     replace([&](const std::string& path) {
-      database.execute(cat("COPY ", table, " TO ", sql_text(path),
-                           ending == ".json" ? " (FORMAT json, ARRAY true)" : " (FORMAT parquet)"));
+      database.execute(cat("COPY ", table, " TO ", sql_text(path), " (USE_TMP_FILE false, FORMAT ",
+                           is_parquet() ? "parquet)" : "json, ARRAY true)"));
     });
     return;
   }
-  const char delimiter = ending == ".tsv" ? '\t' : ',';
+  const char delimiter = ending() == ".tsv" ? '\t' : ',';
   const std::vector<std::string> names = database.columns_of(table);
   const auto write_csv = [&](std::ostream& out) {
     const auto write_row = [&](std::span<const Cell> cells) {

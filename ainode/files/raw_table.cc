@@ -7,6 +7,7 @@
 #include "ainode/base/error.h"
 #include "ainode/base/units.h"
 #include "ainode/files/csv_layout.h"
+#include "ainode/files/csv_quotes.h"
 #include "ainode/files/notes.h"
 #include "ainode/files/text_file.h"
 
@@ -58,6 +59,8 @@ void RawTable::open_text(const FileOptions& options) {
   head.resize(layout.preamble_bytes);
   std::ranges::replace_if(head, [](char byte) { return byte != '\n'; }, ' ');
   file_.write_at(0, head);
+  std::ifstream text(path_of(file_));
+  check_quotes(text, layout.delimiter);
 
   std::vector<std::string> columns(names_.size());
   std::vector<std::string> declared(names_.size());

@@ -6,16 +6,10 @@
 
 namespace ainode {
 
-void prepare_session(const Database& database, const FileOptions& options) {
+void prepare_session(const Database& database) {
   if (isatty(STDERR_FILENO) != 0) setenv("AINODE_PROGRESS", "1", 0);
   database.execute("SET temp_directory = " +
                    sql_text(cat(environment("TMPDIR").value_or("/tmp"), "/ainode-", getpid())));
-  const auto zone = options.argument("timezone");
-  if (!zone) return;
-  // Only how times are printed hangs on it, and DuckDB lacks some offsets that the node takes.
-  const auto known =
-      database.table("SELECT name FROM pg_timezone_names() WHERE name ILIKE " + sql_text(*zone));
-  if (!known.empty()) database.execute("SET TimeZone = " + sql_text(known[0][0]));
 }
 
 void report_statuses(const Database& database, std::string_view results, const InputTable& input) {
@@ -23,9 +17,14 @@ void report_statuses(const Database& database, std::string_view results, const I
   std::string key = "concat_ws(', ', NULL";
   for (size_t i = 0; i < input.id_cols.size(); ++i)
     key += cat(", coalesce(", sql_name(names[i]), ", 'NULL')");
-  for (const auto& row :
-       database.table(cat("SELECT status, count(*), first(", key, ")), first(message) FROM ",
-                          results, " WHERE message IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1"))) {
+  // Notes are of one kind if they differ only in their numbers, times and quoted names.
+  const std::string query = cat(
+      "SELECT status, count(DISTINCT key), first(key), first(note) FROM (SELECT status, ", key,
+      ") AS key, unnest(if(status = 'ok', string_split(message, '; '), [message])) AS note FROM ",
+      results, R"( WHERE message IS NOT NULL) GROUP BY status,
+        if(status = 'ok', regexp_replace(note, '\x27.*\x27|[-+0-9:., ]', '', 'g'), '')
+      ORDER BY 2 DESC, 1, 4)");
+  for (const auto& row : database.table(query)) {
     const bool is_one = row[1] == "1";
     const std::string which =
         input.id_cols.empty() ? "the series" : cat("series '", shorten(row[2], 60), "'");

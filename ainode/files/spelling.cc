@@ -65,9 +65,9 @@ TimeSpelling::TimeSpelling(const RawTable& table, size_t column, bool is_one_col
                            const FileOptions& options)
     : table_(table),
       column_(column),
+      zone_name_(options.argument("timezone").value_or("UTC")),
       name_(lower_case(table.names()[column])),
       counts_years_(is_one_column && (name_.ends_with("year") || name_ == "fy")) {
-  if (const auto zone = options.argument("timezone")) zone_ = Zone::named(*zone);
   if (!options.date_format) return;
   const std::string& format = *options.date_format;
   form_ = Form::kText;
@@ -193,7 +193,9 @@ std::optional<int64_t> TimeSpelling::read(std::string_view given) {
   if (!time) return std::nullopt;
   has_times_of_day_ = has_times_of_day_ || time->local_us % kDayUs != 0;
   if (!has_offsets_) return time->local_us;
-  return time->offset_us ? time->local_us - *time->offset_us : zone_.to_utc(time->local_us);
+  if (time->offset_us) return time->local_us - *time->offset_us;
+  if (!zone_) zone_ = Zone::named(zone_name_);
+  return zone_->to_utc(time->local_us);
 }
 
 TimeType TimeSpelling::type() const {

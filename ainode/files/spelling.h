@@ -61,7 +61,9 @@ class TimeSpelling {
   const size_t column_;
   std::optional<Form> form_;
   std::optional<DateOrder> order_;
-  Zone zone_;
+  // For times that lack the offset which others in the column have.
+  const std::string zone_name_;
+  std::optional<Zone> zone_;
   const std::string name_;
   const bool counts_years_;
 

@@ -90,6 +90,8 @@ void CallOptions::read(std::string_view spelled_key, std::string_view value) {
     season = read_integer(key, value, 1);
   } else if (key == "num_samples" || key == "seed") {
     model_options[key] = cat(read_integer(key, value, key == "seed" ? 0 : 1));
+  } else if (key == "raw") {
+    is_raw = read_word(key, value, {"true", "false"}) == "true";
   } else if (key == "revin") {
     model_options[key] = read_word(key, value, {"true", "false"});
   } else if (key == "strategy") {

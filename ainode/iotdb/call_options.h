@@ -16,6 +16,7 @@ struct CallOptions {
   std::optional<int64_t> output_length;
   std::optional<double> quantile;
   bool wants_mean = false;
+  bool is_raw = false;
   std::optional<double> min_value;
   std::optional<double> max_value;
   std::optional<int64_t> context;

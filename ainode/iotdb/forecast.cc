@@ -53,6 +53,7 @@ JobOptions job_options(const ForecastCall& call, const Series& series, int64_t d
                      .min_value = given.min_value,
                      .max_value = given.max_value,
                      .options = cat("{\"season\":", given.season.value_or(default_season)),
+                     .raw = given.is_raw,
                      .skips_foreign_options = true};
   for (const auto& [key, json] : given.model_options)
     options.options += cat(",\"", key, "\":", json);

@@ -44,6 +44,11 @@ class Handler final : public wire::AINodeIf {
 
   void forecast(wire::ForecastReply& reply, const wire::ForecastRequest& request) override {
     reply.status = status_of(Code::kInternal, [&] {
+      if (!trim(request.history_covariates).empty() || !trim(request.future_covariates).empty()) {
+        fail_invalid(
+            "this node cannot read HISTORY_COVS or FUTURE_COVS; leave them out, or select ",
+            "the covariates as further series of a tree FORECAST with chronos2");
+      }
       const CallOptions options(request.__isset.options ? request.options
                                                         : request.options_until_2_0_8);
       // No option changes the length here, since the DataNode takes only the one that it asked for.

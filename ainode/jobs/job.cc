@@ -105,6 +105,10 @@ void Job::publish_counts() {
 void Job::advance(const ExchangeRequest& request) {
   const Clock::time_point deadline =
       Clock::now() + std::clamp(request.max_wait, Milliseconds(0), kLongestWait);
+  if (SeriesRules& rules = settings_.rules;
+      rules.sums_events() && !rules.input_end && accepted_ == 0 && request.end_of_input) {
+    rules.input_end = find_input_end(request.series, rules.timeline);
+  }
   if (!wait_for_model(deadline)) return;
   const int64_t repeated = std::min(accepted_ - request.sequence, std::ssize(request.series));
   std::span<const Series> offered = request.series.subspan(repeated);

@@ -75,7 +75,8 @@ class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
   void reach(JobState state);
 
   const JobId id_;
-  const JobSettings settings_;
+  // Constant, but for `rules.input_end`, which exchange_mutex_ guards.
+  JobSettings settings_;
   const CatalogueEntry model_;
   const std::shared_ptr<const ModelFetch> fetch_;
   const Clock::time_point opened_ = Clock::now();

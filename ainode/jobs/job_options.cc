@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "ainode/base/error.h"
+#include "ainode/base/packed.h"
 #include "ainode/series/scores.h"
 #include "ainode/series/seasonal_naive.h"
 #include "ainode/series/time_text.h"
@@ -45,8 +46,8 @@ void check_finite(std::string_view name, std::optional<double> value) {
   if (value && !std::isfinite(*value)) fail_invalid(name, " must be finite, but it is ", *value);
 }
 
-// Each operation has the arguments that say what it covers, and none of another's.
-void check_extent(const JobOptions& options, Operation operation) {
+// An argument that an operation would ignore is refused, since the user counts on its effect.
+void check_arguments_are_used(const JobOptions& options, Operation operation) {
   const bool is_forecast = operation == Operation::kForecast;
   const bool has_windows = operation == Operation::kBacktest || operation == Operation::kEvaluate;
   const bool judges_points = operation == Operation::kDetectAnomalies;
@@ -62,7 +63,18 @@ void check_extent(const JobOptions& options, Operation operation) {
   allow("stride", options.stride, has_windows, "backtest and evaluate do");
   allow("last_n", options.last_n, judges_points, "detect_anomalies does");
   allow("since", options.since, judges_points, "detect_anomalies does");
-  allow("model", options.model, operation != Operation::kInspect, "it runs none");
+  allow("quantiles", !options.quantiles.empty(), is_forecast || operation == Operation::kBacktest,
+        "forecast and backtest do");
+  const bool runs_a_model = operation != Operation::kInspect;
+  allow("model", options.model, runs_a_model, "it runs none");
+  constexpr std::string_view kNoForecast = "it makes no forecast";
+  allow("level", options.level, runs_a_model, kNoForecast);
+  allow("context", options.context, runs_a_model, kNoForecast);
+  allow("min_value", options.min_value, runs_a_model, kNoForecast);
+  allow("max_value", options.max_value, runs_a_model, kNoForecast);
+  allow("options", !trim(options.options).empty(), runs_a_model, kNoForecast);
+  allow("on_error 'fallback'", lower_case(trim(options.on_error)) == "fallback", runs_a_model,
+        kNoForecast);
 
   if (options.horizon && options.until_time) fail_invalid("give horizon or until, not both");
   if ((is_forecast || has_windows) && !options.horizon && !options.until_time) {
@@ -114,23 +126,39 @@ void check_numbers(const JobOptions& options) {
   }
 }
 
+Zone read_zone(const JobOptions& options) {
+  if (options.zone_changes.empty() && options.zone_offsets.empty()) {
+    return Zone::named(options.timezone);
+  }
+  return Zone::listed({unpack<int64_t>(options.zone_changes, "zone_changes"),
+                       unpack<int64_t>(options.zone_offsets, "zone_offsets")});
+}
+
 SeriesRules read_rules(const JobOptions& options) {
   SeriesRules rules{.timeline = {parse_time_type(options.time_type)},
                     .duplicates = choose<Duplicates>(
                         "duplicates", options.duplicates,
                         {"error", "sum", "count", "avg", "min", "max", "first", "last"}),
-                    .fill = choose<Fill>("fill", options.fill,
+                    .fill = choose<Fill>("fill", options.fill.value_or("missing"),
                                          {"missing", "zero", "linear", "previous", "error"}),
+                    .is_raw = options.raw,
                     .horizon = options.horizon.value_or(1),
                     .covariate_names = options.future_covariate_cols,
                     .known_covariates = options.future_covariate_cols.size()};
   rules.covariate_names.insert(rules.covariate_names.end(), options.past_covariate_cols.begin(),
                                options.past_covariate_cols.end());
-  const Zone zone = Zone::named(options.timezone);
+  const Zone zone = read_zone(options);
   if (rules.timeline.type == TimeType::kTimestampTz) rules.timeline.zone = zone;
   if (options.freq) rules.frequency = parse_frequency(*options.freq, rules.timeline.type);
-  if (options.as_of) rules.as_of = parse_time(*options.as_of, rules.timeline, "as_of");
-  if (options.until_time) rules.until = parse_time(*options.until_time, rules.timeline, "until");
+  if (options.as_of) {
+    rules.as_of = parse_last_moment(*options.as_of, rules.timeline, "as_of");
+    rules.as_of_stamp = parse_time(*options.as_of, rules.timeline, "as_of");
+  }
+  if (options.until_time) {
+    rules.until = parse_last_moment(*options.until_time, rules.timeline, "until");
+  }
+  rules.input_end =
+      find_input_end(unpack<int64_t>(options.latest_times, "latest_times"), rules.timeline);
   if (options.align) {
     rules.align = choose<Align>("align", *options.align, {"nearest", "floor"});
   } else if (rules.duplicates == Duplicates::kSum || rules.duplicates == Duplicates::kCount) {
@@ -139,6 +167,8 @@ SeriesRules read_rules(const JobOptions& options) {
   if (rules.fill == Fill::kZero && !rules.frequency) {
     fail_invalid("fill 'zero' needs freq, such as '1 day', since a sparse series hides its step");
   }
+  rules.has_implied_zeros = !options.fill && rules.sums_events();
+  if (rules.has_implied_zeros) rules.fill = Fill::kZero;
   if (rules.until && rules.as_of && *rules.until <= *rules.as_of) {
     fail_invalid("until must be later than as_of");
   }
@@ -193,17 +223,20 @@ JobSettings::JobSettings(const JobOptions& options, const Limits& node_limits)
       lease_ms(options.lease_ms),
       wants_partials(options.partial_results),
       owner(options.owner) {
-  check_extent(options, operation);
+  check_arguments_are_used(options, operation);
   check_numbers(options);
   check_limits(options, limits);
   if (constexpr size_t kMostOwnerBytes = 256; owner.size() > kMostOwnerBytes) {
     fail_invalid("owner has ", owner.size(), " bytes; use at most ", kMostOwnerBytes);
   }
+  if (rules.timeline.type != TimeType::kTimestampTz && lower_case(options.timezone) != "utc") {
+    note = "timezone has no effect, since the times have no zone";
+  }
   if (options.skips_foreign_options) model_options.keys.clear();
   if (options.since) since = parse_time(*options.since, rules.timeline, "since");
   if (operation == Operation::kEvaluate) {
     quantiles.assign(kDeciles.begin(), kDeciles.end());
-  } else if (operation != Operation::kDetectAnomalies) {
+  } else {
     quantiles = options.quantiles;
   }
   if (const int64_t bytes = windows * window_bytes(rules.horizon); bytes > kMostResultBytes) {

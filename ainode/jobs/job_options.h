@@ -42,7 +42,7 @@ struct JobOptions {
   std::optional<std::string> freq;
   std::optional<std::string> align;
   std::string duplicates = "error";
-  std::string fill = "missing";
+  std::optional<std::string> fill;
   std::optional<std::string> as_of;
   std::optional<int64_t> context;
   std::vector<std::string> future_covariate_cols;
@@ -59,6 +59,11 @@ struct JobOptions {
   int64_t lease_ms = 60'000;
   bool partial_results = false;
   std::string owner;
+  bool raw = false;
+  // These three are packed, as on the wire.
+  std::string latest_times;
+  std::string zone_changes;
+  std::string zone_offsets;
   // Not on the wire. Keys of `options` that the model does not take are no error.
   bool skips_foreign_options = false;
 };
@@ -107,6 +112,8 @@ struct JobSettings {
   int64_t lease_ms;
   bool wants_partials;
   std::string owner;
+  // What each series' message says of arguments that have no effect on this input.
+  std::string note;
 };
 
 // The keys of `options` that a model takes. A baseline has no spec.

@@ -2,24 +2,11 @@
 
 #include <cmath>
 
+#include "ainode/jobs/input_notes.h"
 #include "ainode/spec/categories.h"
 
 namespace ainode {
 namespace {
-
-// "3-5, 9": the steps, counted from 1, at which `future` is missing.
-std::string missing_steps(std::span<const double> future) {
-  constexpr size_t kMostShown = 8;
-  std::vector<std::string> runs;
-  for (size_t step = 0; step < future.size(); ++step) {
-    if (!std::isnan(future[step])) continue;
-    if (runs.size() == kMostShown) return join(runs) + " and more";
-    const size_t first = step;
-    while (step + 1 < future.size() && std::isnan(future[step + 1])) ++step;
-    runs.push_back(first == step ? cat(first + 1) : cat(first + 1, "-", step + 1));
-  }
-  return join(runs);
-}
 
 // A number for each row.
 std::vector<double> as_numbers(const Covariate& covariate, const RegularSeries& series) {
@@ -51,10 +38,9 @@ Request make_request(const RegularSeries& series, std::vector<double> history,
     series.append_window(numbers, series.last_slot + 1 - length, length, request.context);
     // A past covariate has no entries after the history, so its future is all missing.
     series.append_window(numbers, series.last_slot + 1, series.horizon, request.future);
-    const std::string steps = missing_steps(std::span(request.future).last(series.horizon));
-    if (i < rules.known_covariates && !steps.empty()) {
-      forecast.add_note(
-          cat("covariate '", rules.covariate_names[i], "' is missing at steps ", steps));
+    if (i < rules.known_covariates) {
+      note_covariate(series, i, rules.covariate_names[i], length,
+                     std::span(request.future).last(series.horizon), forecast);
     }
   }
   return request;

@@ -7,8 +7,7 @@
 namespace ainode {
 
 // What a model reads of `series`: `history`, which is its last steps, and the covariates of those
-// and of the horizon. Notes in `forecast` the steps that a covariate known in advance does not
-// cover.
+// and of the horizon. Notes in `forecast` what is odd about a covariate that is known in advance.
 Request make_request(const RegularSeries& series, std::vector<double> history,
                      const SeriesRules& rules, Forecast& forecast);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ainode/jobs/input_notes.h"
 #include "ainode/series/regularize.h"
 #include "ainode/series/seasonal_naive.h"
 #include "ainode/series/time_text.h"
@@ -51,6 +52,8 @@ void SeriesTask::inspect() {
     series = regularize(series_, rules);
     if (!series->is_irregular) result_.freq = series->format_step();
     series->require_sound();
+    result_.add_note(plan_.settings().note);
+    note_rows(*series, rules, result_);
   } catch (const SeriesError& error) {
     refuse(error, result_);
   }
@@ -69,7 +72,7 @@ std::optional<NumberedRequest> SeriesTask::start_window() {
   std::optional<Request> request;
   try {
     const RegularSeries history = history_of(window, plan_.settings().rules);
-    request = plan_.prepare(history, window.forecast);
+    request = plan_.prepare(history, window.corrections, window.forecast);
     look_ahead(history, window);
   } catch (const SeriesError& error) {
     recover(error, window);
@@ -98,7 +101,7 @@ void SeriesTask::look_ahead(const RegularSeries& history, Window& window) const 
   if (operation() != Operation::kEvaluate) return;
   const std::vector<double> past = history.history(kBaselineContext);
   window.baseline = seasonal_naive(past, plan_.season_of(history), history.horizon).centres;
-  window.scale = mase_scale(past, plan_.season_of(history));
+  window.scale = error_scale(past, plan_.season_of(history));
 }
 
 void SeriesTask::finish_window(int64_t number, const Answer& answer) {
@@ -109,7 +112,7 @@ void SeriesTask::finish_window(int64_t number, const Answer& answer) {
           answer.kind == Answer::Kind::kTooLarge ? SeriesStatus::kTooLarge : SeriesStatus::kFailed,
           answer.reason);
     }
-    plan_.finish(answer.prediction, window.forecast);
+    plan_.finish(answer.prediction, window.corrections, window.forecast);
   } catch (const SeriesError& error) {
     recover(error, window);
   }
@@ -119,7 +122,7 @@ void SeriesTask::finish_window(int64_t number, const Answer& answer) {
 std::optional<SeriesResult> SeriesTask::partial_result(const Prediction& so_far) const {
   SeriesResult partial{windows_.front().forecast, result_.index};
   try {
-    plan_.finish_partly(so_far, partial);
+    plan_.finish_partly(so_far, windows_.front().corrections, partial);
   } catch (const SeriesError&) {
     return std::nullopt;  // Its final result will say why.
   }
@@ -187,8 +190,8 @@ void SeriesTask::conclude_evaluation() {
       last_refused = &forecast;
       continue;
     }
-    scored.push_back({window.actual, forecast.forecast, forecast.lower, forecast.upper,
-                      forecast.quantiles, window.baseline, window.scale});
+    scored.push_back({window.actual, forecast.forecast, forecast.mean, forecast.lower,
+                      forecast.upper, forecast.quantiles, window.baseline, window.scale});
     // A fallback's note matters most.
     if (!forecast.message.empty() && forecast.status >= result_.status) last_noted = &forecast;
     result_.status = std::max(result_.status, forecast.status);
@@ -204,11 +207,7 @@ void SeriesTask::conclude_evaluation() {
     refuse(SeriesError(SeriesStatus::kNoData, "no window has an actual value to score"), result_);
     return;
   }
-  if (last_refused != nullptr) {
-    result_.add_note(cat(windows_.size() - scored.size(), " of ", windows_.size(),
-                         " windows are left out, the last as ", name_of(last_refused->status), ": ",
-                         last_refused->message));
-  }
+  note_unscored_windows(last_refused);
   if (last_noted == nullptr) return;
   if (fallbacks == scored.size()) {
     result_.model = last_noted->model;
@@ -216,6 +215,30 @@ void SeriesTask::conclude_evaluation() {
     result_.add_note(cat(fallbacks, " of ", scored.size(), " windows are by ", last_noted->model));
   }
   result_.add_note(last_noted->message);
+}
+
+void SeriesTask::note_unscored_windows(const Forecast* last_refused) {
+  int64_t refused = 0;
+  int64_t without_actual = 0;
+  int64_t without_scale = 0;
+  for (const Window& window : windows_) {
+    if (!window.forecast.has_numbers()) {
+      ++refused;
+    } else if (std::ranges::none_of(window.actual, is_present)) {
+      ++without_actual;
+    } else if (const bool has_scale = window.scale.mean_absolute > 0; !has_scale) {
+      ++without_scale;
+    }
+  }
+  const auto note = [&](int64_t count, const auto&... what) {
+    if (count > 0) result_.add_note(cat(count, " of ", windows_.size(), " windows ", what...));
+  };
+  if (last_refused != nullptr) {
+    note(refused, "are left out, the last as ", name_of(last_refused->status), ": ",
+         last_refused->message);
+  }
+  note(without_actual, "are left out, since they have no actual value");
+  note(without_scale, "are left out of mase and rmsse, since their history has a scale of 0");
 }
 
 void SeriesTask::conclude_anomalies() {

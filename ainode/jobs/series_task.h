@@ -37,10 +37,11 @@ class SeriesTask {
     // A slot of whole_.
     int64_t cutoff = 0;
     Forecast forecast;
+    Corrections corrections;
     // For scores.
     std::vector<double> actual;
     std::vector<double> baseline;
-    double scale = NAN;
+    ErrorScale scale;
   };
 
   Operation operation() const { return plan_.settings().operation; }
@@ -54,6 +55,7 @@ class SeriesTask {
 
   void conclude_backtest();
   void conclude_evaluation();
+  void note_unscored_windows(const Forecast* last_refused);
   void conclude_anomalies();
 
   const ForecastPlan& plan_;

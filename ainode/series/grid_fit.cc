@@ -111,7 +111,8 @@ Grid fit_to_readings(std::span<const int64_t> times, Frequency frequency,
   return {frequency, anchor, timeline};
 }
 
-Grid fit_to_events(std::span<const int64_t> times, Frequency frequency, const Timeline& timeline) {
+std::optional<Grid> fit_to_totals(std::span<const int64_t> times, Frequency frequency,
+                                  const Timeline& timeline) {
   const Grid own = fit_to_readings(times, frequency, timeline);
   const int64_t steps =
       own.slot_of(times.back(), Align::kFloor) - own.slot_of(times.front(), Align::kFloor);
@@ -122,7 +123,7 @@ Grid fit_to_events(std::span<const int64_t> times, Frequency frequency, const Ti
       std::ranges::all_of(times, [&](int64_t time) { return own.is_on_a_slot(time); })) {
     return own;
   }
-  return calendar_grid(times.back(), frequency, timeline);
+  return std::nullopt;
 }
 
 Grid calendar_grid(int64_t time, Frequency frequency, const Timeline& timeline) {

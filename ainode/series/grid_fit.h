@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "ainode/series/grid.h"
@@ -11,8 +12,10 @@ namespace ainode {
 // rounded if they jitter. Times that keep to none get the calendar's grid.
 Grid fit_to_readings(std::span<const int64_t> times, Frequency frequency, const Timeline& timeline);
 
-// For events: the calendar's grid. Times that are totals of other buckets already keep those.
-Grid fit_to_events(std::span<const int64_t> times, Frequency frequency, const Timeline& timeline);
+// For rows that are the totals of buckets already, such as weeks that start on Sunday: those
+// buckets. Nothing if the times are events within buckets.
+std::optional<Grid> fit_to_totals(std::span<const int64_t> times, Frequency frequency,
+                                  const Timeline& timeline);
 
 // Slots that start on the hour, at midnight, on Monday or on the first of the month, quarter or
 // year, by the wall clock at `time`.

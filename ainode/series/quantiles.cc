@@ -45,8 +45,12 @@ QuantileReader::QuantileReader(std::vector<double> model_levels,
       if (std::abs(level - own) < kSameLevel) level = own;
     }
     const double edge = std::clamp(level, model_levels_.front(), model_levels_.back());
+    const auto above = std::upper_bound(model_levels_.begin(), model_levels_.end() - 1, edge);
     wanted_.push_back(
-        {level, level == edge ? 0 : normal_distance(level) / normal_distance(edge) - 1});
+        {.level = level,
+         .beyond = level == edge ? 0 : normal_distance(level) / normal_distance(edge) - 1,
+         .below = static_cast<size_t>(above - model_levels_.begin() - 1),
+         .share = (edge - *(above - 1)) / (*above - *(above - 1))});
   }
 }
 
@@ -64,8 +68,10 @@ double QuantileReader::read(std::span<double> quantiles, std::span<double> resul
   std::ranges::sort(quantiles);
   const double median = interpolate(model_levels_, quantiles, 0.5);
   for (size_t i = 0; i < wanted_.size(); ++i) {
-    const double inside = interpolate(model_levels_, quantiles, wanted_[i].level);
-    results[i] = inside + wanted_[i].beyond * (inside - median);
+    const Wanted& wanted = wanted_[i];
+    const double inside =
+        std::lerp(quantiles[wanted.below], quantiles[wanted.below + 1], wanted.share);
+    results[i] = inside + wanted.beyond * (inside - median);
   }
 
   // Summed around the median, so that a large offset costs no precision.

@@ -29,6 +29,9 @@ class QuantileReader {
     double level = 0;
     // Its distance beyond the outermost quantile, as a multiple of that one's from the median.
     double beyond = 0;
+    // It lies this share of the way from the model's level of that index to the next.
+    size_t below = 0;
+    double share = 0;
   };
 
   std::vector<double> model_levels_;

@@ -59,17 +59,17 @@ void RegularSeries::require_sound() const {
                     "; add the rows, or choose another fill");
 }
 
-std::vector<double> RegularSeries::history(int64_t most_steps) const {
+std::vector<double> RegularSeries::filled(int64_t most_steps, Fill how) const {
   const int64_t length = std::min(last_slot - slots.front() + 1, most_steps);
   const int64_t first_slot = last_slot + 1 - length;
   std::vector<double> steps;
   append_window(values, first_slot, length, steps);
-  if (fill == Fill::kZero) {
+  if (how == Fill::kZero) {
     std::ranges::replace_if(steps, std::not_fn(is_present), 0.0);
     for (auto bad = bad_slots.lower_bound(first_slot); bad != bad_slots.end(); ++bad)
       steps[bad->first - first_slot] = NAN;
-  } else if (fill == Fill::kLinear || fill == Fill::kPrevious) {
-    fill_gaps(steps, first_slot, point_before(*this, first_slot), fill);
+  } else if (how == Fill::kLinear || how == Fill::kPrevious) {
+    fill_gaps(steps, first_slot, point_before(*this, first_slot), how);
   }
   steps.erase(steps.begin(), std::ranges::find_if(steps, is_present));
   return steps;

@@ -37,12 +37,18 @@ struct RegularSeries {
   std::map<int64_t, SeriesStatus> bad_slots;
   // The times keep to no step, so the grid is a guess.
   bool is_irregular = false;
+  // Tells the user of rows that were left out.
+  std::vector<std::string> notes;
 
   // Throws the fault, and a SeriesError for too few values or a gap that `fill` forbids.
   void require_sound() const;
 
   // The last `most_steps` of the history, filled, and without the missing steps at its start.
-  std::vector<double> history(int64_t most_steps) const;
+  std::vector<double> history(int64_t most_steps) const { return filled(most_steps, fill); }
+  // The same without estimates: zeros are filled in, and other gaps stay missing.
+  std::vector<double> observed(int64_t most_steps) const {
+    return filled(most_steps, fill == Fill::kZero ? fill : Fill::kMissing);
+  }
   // What happened in a slot of the history, or NaN. Zeros are filled in, but no estimates.
   double actual_at(int64_t slot) const;
   // The slot of the last value, or of the first row if there is none.
@@ -56,6 +62,9 @@ struct RegularSeries {
   // For messages.
   std::string format_slot(int64_t slot) const;
   std::string format_step() const { return format_frequency(grid.frequency(), grid.time_type()); }
+
+ private:
+  std::vector<double> filled(int64_t most_steps, Fill how) const;
 };
 
 }  // namespace ainode

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "ainode/series/buckets.h"
 #include "ainode/series/grid_fit.h"
 #include "ainode/series/step_inference.h"
 #include "ainode/series/time_text.h"
@@ -54,6 +55,7 @@ class Builder {
         rules_(rules),
         visible_rows_(visible_rows),
         rows_to_last_value_(count_to_last_value(series, if_empty)),
+        input_end_(find_end()),
         out_(find_grid()) {
     if (series.fault) out_.fault = series.fault;
   }
@@ -63,27 +65,27 @@ class Builder {
 
   void use_grid(const Grid& grid) { out_.grid = grid; }
 
-  // The last slot that is whole at `as_of`.
-  int64_t slot_as_of(int64_t as_of) const {
-    if (rules_.align == Align::kNearest || holds_totals(as_of))
-      return grid().slot_of(as_of, Align::kFloor);
-    // A date stands for its whole day, and 23:59:59 for its whole second.
-    int64_t resolution = rules_.timeline.type == TimeType::kDate ? kDayUs : kSecondUs;
-    const Frequency& step = grid().frequency();
-    if (rules_.timeline.type == TimeType::kInteger ||
-        (step.unit == Frequency::Unit::kTicks && step.count < kMinuteUs)) {
-      resolution = 1;
+  // Where the history ends.
+  int64_t find_last_slot() {
+    if (rules_.as_of) {
+      if (rules_.align == Align::kNearest) return grid().slot_of(*rules_.as_of, Align::kFloor);
+      return last_bucket_as_of(grid(), std::span(rows_.times).first(visible_rows_), *rules_.as_of,
+                               rules_);
     }
-    const int64_t slot = grid().slot_of(as_of + resolution, Align::kFloor);
-    const bool is_weekend = step == Frequency{1, Frequency::Unit::kBusinessDays} &&
-                            grid().slot_of(as_of + resolution - kDayUs, Align::kFloor) == slot;
-    return is_weekend ? slot : slot - 1;
+    if (!input_end_) return last_value_slot();
+    const int64_t last = last_finished_bucket(grid(), times_to_last_value(), *input_end_, rules_);
+    if (last < last_value_slot()) {
+      out_.notes.push_back(cat("the bucket at ", out_.format_slot(last + 1),
+                               " may be unfinished, so its rows are not read"));
+    }
+    return last;
   }
 
   RegularSeries build(int64_t last_slot) && {
     out_.fill = rules_.fill;
     out_.last_slot = last_slot;
-    check_span();
+    const size_t first_row = first_whole_row();
+    check_span(slot_of_row(first_row));
     out_.horizon =
         rules_.until ? grid().slot_of(*rules_.until, Align::kFloor) - last_slot : rules_.horizon;
     for (size_t i = 0; i < rules_.covariate_names.size(); ++i) {
@@ -93,8 +95,8 @@ class Builder {
     out_.values.reserve(visible_rows_);
     const int64_t steps_ahead =
         rules_.known_covariates > 0 ? std::max<int64_t>(out_.horizon, 0) : 0;
-    int64_t slot = slot_of_row(0);
-    for (size_t begin = 0; begin < rows_.times.size() && slot - last_slot <= steps_ahead;) {
+    int64_t slot = slot_of_row(first_row);
+    for (size_t begin = first_row; begin < rows_.times.size() && slot - last_slot <= steps_ahead;) {
       size_t end = begin + 1;
       int64_t next_slot = 0;
       while (end < rows_.times.size() && (next_slot = slot_of_row(end)) <= slot) ++end;
@@ -108,14 +110,22 @@ class Builder {
  private:
   int64_t slot_of_row(size_t row) const { return grid().slot_of(rows_.times[row], rules_.align); }
 
-  // Whether each row is a whole bucket's total, and no event within one. A few events may fall on
-  // the calendar's slots by chance, so there as_of must be on one too.
-  bool holds_totals(int64_t as_of) const {
-    const std::span<const int64_t> times = std::span(rows_.times).first(visible_rows_);
-    const auto is_on_a_slot = [&](int64_t time) { return grid().is_on_a_slot(time); };
-    const Grid calendar = calendar_grid(times.front(), grid().frequency(), rules_.timeline);
-    return std::ranges::all_of(times, is_on_a_slot) &&
-           (is_on_a_slot(as_of) || !calendar.is_on_a_slot(times.front()));
+  std::span<const int64_t> times_to_last_value() const {
+    return std::span(rows_.times).first(rows_to_last_value_);
+  }
+
+  // The total of half a first day would look like a weak day.
+  size_t first_whole_row() {
+    if (!rules_.sums_events() || rules_.align != Align::kFloor ||
+        slot_of_row(0) >= out_.last_slot ||
+        !starts_within_a_bucket(grid(), times_to_last_value())) {
+      return 0;
+    }
+    out_.notes.push_back(cat("the bucket at ", out_.format_slot(slot_of_row(0)),
+                             " starts before the data, so its rows are not read"));
+    size_t row = 1;
+    while (slot_of_row(row) == slot_of_row(0)) ++row;
+    return row;
   }
 
   size_t count_to_last_value(const SortedSeries& series, SeriesStatus if_empty) const {
@@ -127,17 +137,25 @@ class Builder {
     throw SeriesError(if_empty, "the series has no values", rules_.as_of ? " up to as_of" : "");
   }
 
+  std::optional<InputEnd> find_end() const {
+    if (!rules_.sums_events() || rules_.as_of) return std::nullopt;
+    const std::span<const int64_t> own = times_to_last_value();
+    const bool covers_own = rules_.input_end && rules_.input_end->last_time >= own.back();
+    return covers_own ? rules_.input_end : find_input_end(own, rules_.timeline);
+  }
+
   RegularSeries find_grid() const {
     std::vector<int64_t> times;
     times.reserve(rows_to_last_value_);
-    std::ranges::unique_copy(std::span(rows_.times).first(rows_to_last_value_),
-                             std::back_inserter(times));
+    std::ranges::unique_copy(times_to_last_value(), std::back_inserter(times));
     std::optional<Frequency> step = rules_.frequency;
     if (!step && times.size() < 2) throw too_few_values(1);
     if (!step) step = infer_frequency(times, rules_.timeline);
     const Frequency used = step ? *step : rough_frequency(times, rules_.timeline.type);
-    const auto fit = rules_.align == Align::kFloor ? fit_to_events : fit_to_readings;
-    RegularSeries series{.grid = fit(times, used, rules_.timeline), .is_irregular = !step};
+    RegularSeries series{.grid = rules_.align == Align::kFloor
+                                     ? lay_out_buckets(times, used, rules_, input_end_)
+                                     : fit_to_readings(times, used, rules_.timeline),
+                         .is_irregular = !step};
     if (!step) {
       series.fault.emplace(SeriesStatus::kIrregular, "the times keep to no step, and are about ",
                            series.format_step(), " apart; give freq, and for raw events also ",
@@ -146,11 +164,10 @@ class Builder {
     return series;
   }
 
-  void check_span() const {
-    const int64_t first_slot = slot_of_row(0);
+  void check_span(int64_t first_slot) const {
     if (first_slot > out_.last_slot) {
       throw SeriesError(SeriesStatus::kNoData, "the series has no whole step of ",
-                        out_.format_step(), " up to as_of");
+                        out_.format_step(), rules_.as_of ? " up to as_of" : " yet");
     }
     if (out_.last_slot - first_slot < kMostSlots) return;
     throw SeriesError(SeriesStatus::kTooLarge, out_.format_slot(first_slot), " to ",
@@ -224,6 +241,7 @@ class Builder {
   const SeriesRules& rules_;
   const size_t visible_rows_;
   const size_t rows_to_last_value_;
+  const std::optional<InputEnd> input_end_;
   RegularSeries out_;
 };
 
@@ -236,8 +254,7 @@ std::span<const int64_t> times_as_of(const SortedSeries& series, const SeriesRul
 
 RegularSeries regularize(const SortedSeries& series, const SeriesRules& rules) {
   Builder builder(series, rules, times_as_of(series, rules).size(), SeriesStatus::kNoData);
-  const int64_t last_slot =
-      rules.as_of ? builder.slot_as_of(*rules.as_of) : builder.last_value_slot();
+  const int64_t last_slot = builder.find_last_slot();
   return std::move(builder).build(last_slot);
 }
 

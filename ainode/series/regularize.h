@@ -7,7 +7,8 @@
 // values, one time and no step, or too many slots. Other faults are recorded in the result.
 namespace ainode {
 
-// The series up to `rules.as_of`, or else up to its last value.
+// The series up to `rules.as_of`. Without that, summed events run to the last finished bucket of
+// the input, and other series to their last value.
 RegularSeries regularize(const SortedSeries& series, const SeriesRules& rules);
 
 // The series as it was known at the slot `cutoff` of `whole`. Of later rows only the covariates

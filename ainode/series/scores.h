@@ -23,25 +23,36 @@ struct Scores {
   double bias = NAN;
   double coverage = NAN;
   double baseline_mase = NAN;
+  double sum_abs_error = NAN;
+  double sum_quantile_loss = NAN;
+  double mape = NAN;
+  double mean_bias = NAN;
+  double rmsse = NAN;
+};
+
+// How much a history changes over one season, which the scaled errors are measured against.
+struct ErrorScale {
+  double mean_absolute = NAN;
+  double root_mean_square = NAN;
 };
 
 // An entry for each step, or for `deciles` nine.
 struct ScoredWindow {
   std::span<const double> actual;
   std::span<const double> forecast;
+  std::span<const double> mean;
   std::span<const double> lower;
   std::span<const double> upper;
   std::span<const double> deciles;
   std::span<const double> baseline;
-  // From mase_scale.
-  double scale = NAN;
+  ErrorScale scale;
 };
 
 // Steps with no actual are left out, and so are windows that have only such steps.
 Scores score_windows(std::span<const ScoredWindow> windows);
 
-// The mean absolute change over one season, or over one step if no two values are a season apart.
-double mase_scale(std::span<const double> history, int64_t season);
+// Takes the changes over one step if no two values are a season apart.
+ErrorScale error_scale(std::span<const double> history, int64_t season);
 
 // The distance of `actual` from `expected`, signed, where the edge of the band on that side is 1.
 double anomaly_score(double actual, double expected, double lower, double upper);

@@ -76,4 +76,15 @@ int64_t parse_time(std::string_view text, const Timeline& timeline, std::string_
                ", but it is '", text, "'");
 }
 
+int64_t parse_last_moment(std::string_view text, const Timeline& timeline,
+                          std::string_view argument) {
+  const int64_t time = parse_time(text, timeline, argument);
+  const bool has_clock =
+      timeline.type == TimeType::kTimestamp || timeline.type == TimeType::kTimestampTz;
+  const bool is_date = trim(text).find_first_not_of("0123456789-") == std::string_view::npos;
+  if (!has_clock || !is_date) return time;
+  const int64_t day = floor_div(timeline.zone.to_local(time), kDayUs);
+  return timeline.zone.to_utc((day + 1) * kDayUs) - 1;
+}
+
 }  // namespace ainode

@@ -16,4 +16,9 @@ std::string format_time(int64_t time, TimeType type);
 // names `argument`.
 int64_t parse_time(std::string_view text, const Timeline& timeline, std::string_view argument);
 
+// The last moment that the text covers. For a date on a timeline of timestamps that is the end of
+// the day, and otherwise it is what parse_time gives.
+int64_t parse_last_moment(std::string_view text, const Timeline& timeline,
+                          std::string_view argument);
+
 }  // namespace ainode

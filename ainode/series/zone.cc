@@ -5,6 +5,7 @@
 
 #include "ainode/base/error.h"
 #include "ainode/series/times.h"
+#include "ainode/series/zone_database.h"
 
 namespace ainode {
 namespace {
@@ -15,6 +16,28 @@ namespace chrono = std::chrono;
 chrono::seconds seconds_for_lookup(int64_t time) {
   constexpr int64_t kReachSeconds = int64_t{500} * 365 * 86'400;
   return chrono::seconds(std::clamp(floor_div(time, kSecondUs), -kReachSeconds, kReachSeconds));
+}
+
+// Rules go on for ever, so a time after the listed years is read in a listed year that has the same
+// calendar. Any 28 years of one century have all the calendars that there are.
+int64_t within_listed_years(int64_t time) {
+  if (time < ZoneChanges::kEndSecond * kSecondUs) return time;
+  const auto start_of = [](int64_t year) { return from_civil({.month = year * 12}); };
+  const auto calendar_of = [&](int64_t year) {
+    return std::pair(weekday_of(start_of(year) / kDayUs), days_in_month(year * 12 + 1));
+  };
+  const int64_t year = to_civil(time).month / 12;
+  int64_t twin = to_civil(ZoneChanges::kEndSecond * kSecondUs).month / 12 - 1;
+  while (calendar_of(twin) != calendar_of(year)) --twin;
+  return time - start_of(year) + start_of(twin);
+}
+
+std::vector<std::string_view> names_in(const chrono::tzdb& database) {
+  std::vector<std::string_view> names;
+  names.reserve(database.zones.size() + database.links.size());
+  for (const chrono::time_zone& known : database.zones) names.push_back(known.name());
+  for (const chrono::time_zone_link& link : database.links) names.push_back(link.name());
+  return names;
 }
 
 }  // namespace
@@ -35,8 +58,10 @@ std::optional<int64_t> parse_utc_offset(std::string_view text) {
   return (text.starts_with('-') ? -seconds : seconds) * kSecondUs;
 }
 
-Zone Zone::named(std::string_view name) {
+std::optional<Zone> Zone::find(std::string_view name) {
   Zone zone;
+  // As in the variable TZ, a name may have a colon in front.
+  take_prefix(name, {":"});
   const std::string wanted = lower_case(trim(name));
   // Spares most calls the reading of the database.
   if (wanted == "utc" || wanted == "etc/utc") return zone;
@@ -44,30 +69,55 @@ Zone Zone::named(std::string_view name) {
     zone.fixed_offset_us_ = *offset;
     return zone;
   }
-  const chrono::tzdb& database = chrono::get_tzdb();
-  std::vector<std::string_view> names;
-  names.reserve(database.zones.size() + database.links.size());
-  for (const chrono::time_zone& known : database.zones) names.push_back(known.name());
-  for (const chrono::time_zone_link& link : database.links) names.push_back(link.name());
+  const chrono::tzdb& database = newest_zone_database();
+  const std::vector<std::string_view> names = names_in(database);
   const auto found = std::ranges::find(names, wanted, lower_case);
-  if (found == names.end()) {
-    fail_invalid("unknown timezone '", name, "'; the nearest is '", nearest_name(name, names),
-                 "'. Give timezone a name such as 'Europe/Berlin', or an offset such as '+05:30'");
-  }
+  if (found == names.end()) return std::nullopt;
   zone.rules_ = database.locate_zone(*found);
   return zone;
 }
 
-int64_t Zone::to_local(int64_t utc) const {
-  if (rules_ == nullptr) return utc + fixed_offset_us_;
-  const chrono::sys_seconds moment(seconds_for_lookup(utc));
-  return utc + rules_->get_info(moment).offset.count() * kSecondUs;
+Zone Zone::named(std::string_view name) {
+  if (std::optional<Zone> zone = find(name)) return std::move(*zone);
+  fail_invalid("unknown timezone '", name, "'; the nearest is '",
+               nearest_name(name, names_in(newest_zone_database())),
+               "'. Give timezone a name such as 'Europe/Berlin', or an offset such as '+05:30'");
 }
 
+Zone Zone::listed(ZoneChanges changes) {
+  const auto is_under_a_day = [](int64_t offset) {
+    return -kDayUs / kSecondUs < offset && offset < kDayUs / kSecondUs;
+  };
+  if (changes.offsets.size() != changes.times.size() + 1 ||
+      !std::ranges::is_sorted(changes.times) ||
+      !std::ranges::all_of(changes.offsets, is_under_a_day)) {
+    fail_invalid("zone_changes must ascend, and zone_offsets must have one entry more, each of ",
+                 "less than a day");
+  }
+  Zone zone;
+  zone.changes_ = std::make_shared<const ZoneChanges>(std::move(changes));
+  return zone;
+}
+
+int64_t Zone::offset_at(int64_t utc) const {
+  if (changes_) {
+    const int64_t second = floor_div(within_listed_years(utc), kSecondUs);
+    const auto next = std::ranges::upper_bound(changes_->times, second);
+    return changes_->offsets[next - changes_->times.begin()] * kSecondUs;
+  }
+  if (rules_ == nullptr) return fixed_offset_us_;
+  return rules_->get_info(chrono::sys_seconds(seconds_for_lookup(utc))).offset.count() * kSecondUs;
+}
+
+int64_t Zone::to_local(int64_t utc) const { return utc + offset_at(utc); }
+
 int64_t Zone::to_utc(int64_t local) const {
-  if (rules_ == nullptr) return local - fixed_offset_us_;
-  const chrono::local_seconds moment(seconds_for_lookup(local));
-  return local - rules_->get_info(moment).first.offset.count() * kSecondUs;
+  // No offset is as long as a day, so these two are the ones around any change near this time.
+  const int64_t before = offset_at(local - kDayUs);
+  const int64_t after = offset_at(local + kDayUs);
+  const bool is_after =
+      before != after && offset_at(local - before) != before && offset_at(local - after) == after;
+  return local - (is_after ? after : before);
 }
 
 }  // namespace ainode

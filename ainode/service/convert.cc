@@ -31,6 +31,10 @@
   DO(options)                          \
   DO(partial_results)                  \
   DO(owner)                            \
+  DO(raw)                              \
+  DO(latest_times)                     \
+  DO(zone_changes)                     \
+  DO(zone_offsets)                     \
   DO(lease_ms)
 
 namespace ainode {
@@ -68,6 +72,11 @@ api::Scores to_wire(const Scores& scores) {
   wire.__set_bias(scores.bias);
   wire.__set_coverage(scores.coverage);
   wire.__set_baseline_mase(scores.baseline_mase);
+  wire.__set_sum_abs_error(scores.sum_abs_error);
+  wire.__set_sum_quantile_loss(scores.sum_quantile_loss);
+  wire.__set_mape(scores.mape);
+  wire.__set_mean_bias(scores.mean_bias);
+  wire.__set_rmsse(scores.rmsse);
   return wire;
 }
 

@@ -40,7 +40,7 @@ gather_package() { # FOLDER MAJOR...
   mkdir "$1"
   locked "$root/build/lock" copy_programs "$1"
   copy_postgres_extensions "$1" "${majors[@]}"
-  (cd "$root" && cp --recursive --parents --target-directory "$1" README.md CONTRIBUTING.md LICENSE \
+  (cd "$root" && cp --recursive --parents --target-directory "$1" README.md CHANGELOG.md CONTRIBUTING.md LICENSE \
     docs examples conf/{ainode.toml,ainode.service,completions} thrift/*.thrift)
   chmod -R u+w,go-w,a+rX "$1"
   "$1/bin/ainode" --version >/dev/null || die "the gathered program does not start"

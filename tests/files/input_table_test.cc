@@ -32,6 +32,25 @@ std::string in_utf16(std::string_view text, bool is_little_endian) {
   return wide;
 }
 
+TEST(InputTable, AQuoteThatWouldSwallowRowsIsRefusedWithItsLine) {
+  std::string rows = "id,t,y\n";
+  for (int t = 0; t < 1000; ++t) rows += cat("a,", t, ",1\n");
+  EXPECT_THAT(refusal_of(rows + "\"b,1,1\nb,2,1\nb,3,1\n"), HasSubstr("line 1002 opens a cell"));
+  EXPECT_THAT(refusal_of(rows + "\"b,1,1\nb,2,1\nb\",3,1\n"), HasSubstr("line 1002 opens a cell"));
+  EXPECT_THAT(refusal_of(rows + "b,1,1\nb,2,\"1"), HasSubstr("line 1003 opens a cell"));
+  EXPECT_EQ(load(rows + "12\" pizza,1,1\n\"two\nlines\",1,1\n\"a \"\"b\"\"\",1,1\n").size(), 1003);
+}
+
+TEST(InputTable, NoneIsACategoryExceptAmongManyNumbers) {
+  const FileOptions options{.value_col = "y", .future_covariate_cols = {"x"}};
+  EXPECT_THAT(load("t,y,x\n1,1,none\n2,1,tv\n3,1,NA\n4,1,\n", options),
+              ElementsAre("1 | 1.0 | none", "2 | 1.0 | tv", "3 | 1.0 | NA", "4 | 1.0 | NULL"));
+  EXPECT_THAT(load("t,y,x\n1,1,none\n2,1,10\n", options), ElementsAre("1 | 1.0 | none", "2 | 1.0 | 10"));
+  std::string temperatures = "t,y,x\n0,1,None\n";
+  for (int t = 1; t < 30; ++t) temperatures += cat(t, ",1,", t, "\n");
+  EXPECT_EQ(load(temperatures, options).front(), "0 | 1.0 | NULL");
+}
+
 TEST(InputTable, SavedFormsGiveTheCleanTable) {
   const std::string latin =
       "id\tday\tunits\nCaf\xe9\t2025-01-12\t1234.5\nCaf\xe9\t2025-01-13\t\nCaf\xe9\t2025-01-14\t-"

@@ -41,6 +41,31 @@ TEST_F(Iotdb, TheClassicalModelsHaveNoLag) {
   EXPECT_THAT(data.forecast("naive_forecaster", kRamp, 2), ElementsAre(32, 32));
 }
 
+TEST_F(Iotdb, CovariateQueriesAreRefusedAndNotDropped) {
+  serve();
+  DataNode data(address);
+  wire::ForecastRequest request = DataNode::request_for("naive_forecaster", kRamp, 1);
+  const auto status_of = [&](const std::string& history, const std::string& future) {
+    request.__set_history_covariates(history);
+    request.__set_future_covariates(future);
+    wire::ForecastReply reply;
+    data.client.forecast(reply, request);
+    return DataNode::text_of(reply.status);
+  };
+  EXPECT_THAT(status_of("SELECT price FROM t", ""), HasSubstr("HISTORY_COVS"));
+  EXPECT_THAT(status_of("", "SELECT price FROM t"), HasSubstr("FUTURE_COVS"));
+  EXPECT_EQ(status_of("", ""), "200");
+}
+
+TEST_F(Iotdb, RawTurnsTheFloorOff) {
+  serve();
+  DataNode data(address);
+  const std::string falling = make_block({4, 3, 2, 1, 0});
+  EXPECT_THAT(data.forecast("naive_forecaster", falling, 1, {{"strategy", "drift"}}), ElementsAre(0));
+  EXPECT_THAT(data.forecast("naive_forecaster", falling, 1, {{"strategy", "drift"}, {"raw", "true"}}),
+              ElementsAre(-1));
+}
+
 TEST_F(Iotdb, OptionsAreParsed) {
   serve();
   DataNode data(address);

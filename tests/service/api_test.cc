@@ -43,6 +43,18 @@ TEST_F(ApiTest, OneCallAnswersInOrderWithAStatusForEachSeries) {
   EXPECT_EQ(home.status().jobs, 0);
 }
 
+TEST_F(ApiTest, SummedSeriesEndWhereTheWholeInputDoes) {
+  api::JobOptions options = job_for("naive", 1);
+  options.__set_duplicates("sum");
+  const auto first_time = [](const api::SeriesResult& result) {
+    return unpack<int64_t>(result.times, "").at(0);
+  };
+  EXPECT_EQ(first_time(forecast(options, {wave(10), wave(30)}).results.at(0)), 30);
+  EXPECT_EQ(first_time(exchange(open(options), 0, {wave(10)}).results.at(0)), 10);
+  options.__set_latest_times(pack<int64_t>({28, 29}));
+  EXPECT_EQ(first_time(exchange(open(options), 0, {wave(10)}).results.at(0)), 30);
+}
+
 TEST_F(ApiTest, ABacktestGivesItsWindowsOldestFirst) {
   api::JobOptions options = integer_job(2);
   options.__set_operation("backtest");

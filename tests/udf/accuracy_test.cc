@@ -69,7 +69,7 @@ std::vector<double> scores_in(Precision precision, const Benchmark& benchmark) {
                  ", time_col => 'ts', value_col => 'y', id_cols => ['id'], horizon => ",
                  benchmark.horizon, ", model => '", benchmark.model, "')"));
   return {db.number("SELECT avg(coalesce(mase, 1e9)) FROM scores"),
-          db.number("SELECT sum(wql * sum_abs_actual) / sum(sum_abs_actual) FROM scores"),
+          db.number("SELECT sum(sum_quantile_loss) / sum(sum_abs_actual) FROM scores"),
           db.number("SELECT avg(coverage) FROM scores"),
           db.number(cat("SELECT weight_bytes FROM ainode.pools() WHERE precision = '",
                         name_of(precision), "'"))};

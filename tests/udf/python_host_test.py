@@ -50,6 +50,16 @@ class PythonHostTest(unittest.TestCase):
                 len(db.execute("FROM " + CALL.format("?", "?"), ["sales", 5]).fetchall()), 10
             )
 
+    def test_zoned_nanoseconds_keep_their_type_and_their_midnight(self):
+        with NODE.duckdb() as db:
+            if not db.execute("FROM duckdb_types() WHERE type_name = 'timestamptz_ns'").fetchall():
+                self.skipTest(f"DuckDB {duckdb.__version__} has no TIMESTAMPTZ_NS")
+            db.execute(f"""SET TimeZone = 'Europe/Berlin'; CREATE TABLE zoned AS
+              SELECT store, day::TIMESTAMPTZ::TIMESTAMPTZ_NS AS day, units FROM '{SALES}'""")
+            query = "SELECT DISTINCT typeof(ts) = typeof(NULL::TIMESTAMPTZ_NS), ts::TIMESTAMPTZ::TEXT"
+            rows = db.execute(f"{query} FROM " + CALL.format("'zoned'", 1)).fetchall()
+            self.assertEqual(rows, [(True, "2025-07-07 00:00:00+02")])
+
     def test_errors_are_exceptions(self):
         with (
             NODE.duckdb() as db,

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ainode/base/error.h"
+#include "ainode/base/packed.h"
 
 namespace ainode::udf {
 namespace {
@@ -31,6 +32,12 @@ void read(const std::string& name, const Scalar& value, int64_t& out) {
     reject(name, value, "a whole number");
   }
   out = static_cast<int64_t>(number);
+}
+
+void read(const std::string& name, const Scalar& value, bool& out) {
+  const std::string word = lower_case(trim(value.text));
+  if (word != "true" && word != "false") reject(name, value, "true or false");
+  out = word == "true";
 }
 
 template <typename Out>
@@ -115,7 +122,8 @@ void check_columns(const Arguments& arguments) {
   DO(stride)                       \
   DO(last_n)                       \
   DO(since)                        \
-  DO(options)
+  DO(options)                      \
+  DO(raw)
 
 const std::vector<std::string_view>& argument_names() {
 #define AINODE_NAME(field) #field,
@@ -150,6 +158,16 @@ Arguments read_arguments(std::string_view function, const std::map<std::string, 
                  "the column to forecast, as in value_col => 'units'");
   check_columns(arguments);
   return arguments;
+}
+
+bool needs_latest_times(const api::JobOptions& options) {
+  const std::string how = lower_case(trim(options.duplicates));
+  return (how == "sum" || how == "count") && !options.__isset.as_of && !options.raw;
+}
+
+void set_zone_changes(const ZoneChanges& changes, api::JobOptions& options) {
+  options.__set_zone_changes(pack(changes.times));
+  options.__set_zone_offsets(pack(changes.offsets));
 }
 
 std::vector<std::string> covariate_cols(const api::JobOptions& options) {

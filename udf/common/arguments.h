@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ainode/base/zone_changes.h"
 #include "gen/ainode_types.h"
 
 namespace ainode::udf {
@@ -41,6 +42,12 @@ const std::vector<std::string_view>& argument_names();
 // `given` has `source` and the named arguments that are not NULL. Throws an Error that names the
 // argument at fault.
 Arguments read_arguments(std::string_view function, const std::map<std::string, Given>& given);
+
+// Whether the call sums events up to the end of its input, which the host then has to find.
+bool needs_latest_times(const api::JobOptions& options);
+
+// Makes the node go by the host's own rules for the zone.
+void set_zone_changes(const ZoneChanges& changes, api::JobOptions& options);
 
 // In the order in which a series carries them.
 std::vector<std::string> covariate_cols(const api::JobOptions& options);

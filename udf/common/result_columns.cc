@@ -151,6 +151,14 @@ std::map<std::string_view, Columns> make_columns() {
     columns.push_back(text("status", &Result::status));
     columns.push_back(text("message", &Result::message));
   }
+  for (ResultColumn column :
+       {score("sum_abs_error", &api::Scores::sum_abs_error),
+        score("sum_quantile_loss", &api::Scores::sum_quantile_loss),
+        score("mape", &api::Scores::mape), score("mean_bias", &api::Scores::mean_bias),
+        score("rmsse", &api::Scores::rmsse)}) {
+    column.gives_way = true;
+    all.at("evaluate").push_back(std::move(column));
+  }
   Columns& backtest = all["backtest"] = all.at("forecast");
   backtest.push_back({"cutoff", Kind::kTime, [](const ResultRow& from) {
                         return if_set(from.result.__isset.cutoff, from.result.cutoff);
@@ -164,9 +172,11 @@ const std::map<std::string_view, Columns>& all_columns() {
   return all;
 }
 
-bool is_result_column(std::string_view name) {
+bool displaces_keys(std::string_view name) {
   return std::ranges::any_of(all_columns(), [&](const auto& entry) {
-    return std::ranges::count(entry.second, name, &ResultColumn::name) > 0;
+    return std::ranges::any_of(entry.second, [&](const ResultColumn& column) {
+      return column.name == name && !column.gives_way;
+    });
   });
 }
 
@@ -190,10 +200,17 @@ std::vector<ResultColumn> columns_of_function(std::string_view function) {
 std::string output_name_of_key(const std::string& key, const std::vector<std::string>& keys) {
   // Two more names are kept for later.
   const std::string lowered = lower_case(key);
-  if (!is_result_column(lowered) && lowered != "target" && lowered != "window") return key;
+  if (!displaces_keys(lowered) && lowered != "target" && lowered != "window") return key;
   std::string alias = key + "_key";
   while (std::ranges::count(keys, lower_case(alias), lower_case) > 0) alias += "_key";
   return alias;
+}
+
+std::string output_name_of_column(const ResultColumn& column,
+                                  const std::vector<std::string>& keys) {
+  std::string name = column.name;
+  while (column.gives_way && std::ranges::count(keys, name, lower_case) > 0) name += "_result";
+  return name;
 }
 
 size_t row_count(const api::SeriesResult& result) {

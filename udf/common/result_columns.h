@@ -27,6 +27,9 @@ struct ResultColumn {
   std::string name;
   Kind kind;
   std::function<Cell(const ResultRow&)> read;
+  // A key of the same name is renamed, unless this is set. It is for columns that were added after
+  // keys could have their name, since those keys must keep it.
+  bool gives_way = false;
 };
 
 // What follows the keys, for an operation of JobOptions.
@@ -36,6 +39,9 @@ std::vector<ResultColumn> columns_of_function(std::string_view function);
 
 // The name under which `key`, one of `keys`, comes back.
 std::string output_name_of_key(const std::string& key, const std::vector<std::string>& keys);
+
+// The name under which `column` comes back beside `keys`.
+std::string output_name_of_column(const ResultColumn& column, const std::vector<std::string>& keys);
 
 size_t row_count(const api::SeriesResult& result);
 

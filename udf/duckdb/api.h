@@ -17,6 +17,10 @@ DUCKDB_EXTENSION_EXTERN
 
 namespace ainode::duck {
 
+// TIMESTAMPTZ_NS, which DuckDB has from 2.0 on. The header is of an earlier release.
+// NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange)
+inline constexpr auto kZonedNanoseconds = static_cast<duckdb_type>(42);
+
 struct DestroyType {
   void operator()(duckdb_logical_type type) const { duckdb_destroy_logical_type(&type); }
 };

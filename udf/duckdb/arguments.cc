@@ -13,6 +13,9 @@ Scalar scalar_at(const Column& column, idx_t row) {
   if (column.type() == DUCKDB_TYPE_VARCHAR) {
     return {Scalar::Kind::kText, std::string(column.text(row))};
   }
+  if (column.type() == DUCKDB_TYPE_BOOLEAN) {
+    return {Scalar::Kind::kOther, std::string(column.text(row))};
+  }
   if (!column.is_numeric()) return {Scalar::Kind::kOther, std::string(column.describe_type())};
   // The shortest spelling in its own type, so that 0.1::real means 0.1.
   std::array<char, 32> digits{};

@@ -25,6 +25,7 @@ Column::Column(duckdb_vector vector)
 std::string_view Column::describe_type() const {
   if (is_integer()) return "an integer";
   if (is_numeric()) return "a number with a fraction";
+  if (id_ == kZonedNanoseconds) return "a timestamp";
   switch (id_) {
     case DUCKDB_TYPE_VARCHAR:
     case DUCKDB_TYPE_ENUM:

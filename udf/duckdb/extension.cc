@@ -99,7 +99,8 @@ void add_functions(duckdb_connection connection) {
   // The first lets a column of the wrong type bind, so that submit can name it.
   std::vector<Overload> overloads = {{{integer, any}, integer}};
   for (const TimeColumnType& type : time_column_types()) {
-    overloads.push_back({{integer, type_of(type.id)}, type_of(type.id)});
+    const bool is_in_this_duckdb = duckdb_get_type_id(type_of(type.id).get()) == type.id;
+    if (is_in_this_duckdb) overloads.push_back({{integer, type_of(type.id)}, type_of(type.id)});
   }
   add_function<restore_time>(connection, "__ainode_time", Stability::kConstant, overloads);
 }

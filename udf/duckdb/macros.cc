@@ -38,7 +38,7 @@ std::string table_macro(std::string_view function) {
 std::string values_macro() {
   const auto [parameters, fields] =
       signature_of({"horizon", "model", "level", "quantiles", "fill", "context", "min_value",
-                    "max_value", "on_error", "timeout", "options"});
+                    "max_value", "on_error", "timeout", "options", "raw"});
   return cat(
       "CREATE MACRO ainode.main.", udf::kValuesFunction, "(\"values\"", parameters,
       ") AS TABLE WITH __ainode_values AS (SELECT generate_subscripts(__ainode_list, 1) AS t, ",

@@ -7,6 +7,7 @@
 #include "ainode/base/paths.h"
 #include "udf/common/arguments.h"
 #include "udf/common/results.h"
+#include "udf/duckdb/zone_rules.h"
 
 namespace ainode::duck {
 namespace {
@@ -57,6 +58,16 @@ api::Series read_series(const std::vector<Column>& fields, const TimeColumnType&
   return series;
 }
 
+LatestTimes latest_times_of(const api::Series& series) {
+  const std::vector<int64_t> times = unpack<int64_t>(series.times, "times");
+  const std::vector<double> values = unpack<double>(series.values, "values");
+  LatestTimes latest;
+  for (size_t row = times.size(); row-- > 0;) {
+    if (!std::isnan(values[row])) latest.add(times[row]);
+  }
+  return latest;
+}
+
 // With no series the type is unknown, so the arguments are judged as what they seem to be.
 std::string_view guess_time_type(const api::JobOptions& options) {
   const bool has_integer = parse_integer(options.freq) || parse_integer(options.as_of) ||
@@ -97,6 +108,9 @@ JobStream& OpenCall::stream() {
   if (options.time_type == "timestamptz" && !options.__isset.timezone) {
     options.__set_timezone(connection_zone_);
   }
+  if (options.__isset.timezone) {
+    if (const auto rules = zone_rules(options.timezone)) udf::set_zone_changes(*rules, options);
+  }
   stream_ = JobStream::open(Endpoint::from_environment(), std::move(options), start_);
   return *stream_;
 }
@@ -110,13 +124,16 @@ void OpenCall::submit(const Column& keys, const Column& rows, idx_t count, int64
   fields.reserve(items.field_count());
   for (idx_t i = 0; i < items.field_count(); ++i) fields.push_back(items.field(i));
   const TimeColumnType& time_type = check_types(fields);
+  const bool needs_latest_times = udf::needs_latest_times(settings_.options);
 
   for (idx_t row = 0; row < count; ++row) {
     api::Series series =
         read_series(fields, time_type, rows.is_null(row) ? duckdb_list_entry{} : rows.range(row));
     if (!keys.is_null(row)) series.__set_key(std::string(keys.text(row)));
+    const LatestTimes latest = needs_latest_times ? latest_times_of(series) : LatestTimes();
     const std::scoped_lock lock(mutex_);
     if (has_polled_) fail_invalid(kRunsTwice);
+    for (const int64_t time : latest.ascending()) latest_times_.add(time);
     time_type_ = &time_type;
     indexes[row] = stream().add(series);
   }
@@ -124,8 +141,10 @@ void OpenCall::submit(const Column& keys, const Column& rows, idx_t count, int64
 
 Polled OpenCall::poll() {
   const std::scoped_lock lock(mutex_);
-  has_polled_ = true;
   JobStream& job = stream();
+  if (!std::exchange(has_polled_, true) && udf::needs_latest_times(settings_.options)) {
+    job.set_latest_times(latest_times_.ascending());
+  }
   job.end_input();
   if (job.progress() || !environment("AINODE_PROGRESS")) {
     progress_bar_.show(job.progress());

@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 
+#include "ainode/base/latest_times.h"
 #include "ainode/client/job_stream.h"
 #include "ainode/client/progress_bar.h"
 #include "udf/duckdb/time_column.h"
@@ -49,6 +50,7 @@ class OpenCall {
   // Guarded by mutex_.
   const TimeColumnType* time_type_ = nullptr;
   std::unique_ptr<JobStream> stream_;
+  LatestTimes latest_times_;
   bool has_polled_ = false;
   ProgressBar progress_bar_;
 };

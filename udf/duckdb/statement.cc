@@ -80,7 +80,7 @@ std::string stand_in(const Arguments& arguments) {
     columns.push_back(output_key(key, arguments.id_cols));
   }
   for (const ResultColumn& column : udf::columns_of_function(arguments.function)) {
-    columns.push_back("NULL AS " + sql_name(column.name));
+    columns.push_back("NULL AS " + sql_name(udf::output_name_of_column(column, arguments.id_cols)));
   }
   return cat("SELECT ", join(columns),
              names.empty() ? "" : cat(" FROM (SELECT ", join(names), ")"));
@@ -99,10 +99,9 @@ std::string make_statement(const Arguments& arguments, int64_t site) {
   order.emplace_back("__ainode_row");
   for (const ResultColumn& column : udf::columns_of_function(arguments.function)) {
     const std::string stored = "__ainode_results." + sql_name(column.name);
-    columns.push_back(
-        column.kind == ResultColumn::Kind::kTime
-            ? cat("__ainode_time(", stored, ", __ainode_sample) AS ", sql_name(column.name))
-            : stored);
+    const bool is_time = column.kind == ResultColumn::Kind::kTime;
+    columns.push_back(cat(is_time ? cat("__ainode_time(", stored, ", __ainode_sample)") : stored,
+                          " AS ", sql_name(udf::output_name_of_column(column, arguments.id_cols))));
   }
   // current_setting would fail in a DuckDB that has no time zones.
   constexpr std::string_view kZone =

@@ -17,6 +17,7 @@ const std::vector<TimeColumnType>& time_column_types() {
       {DUCKDB_TYPE_TIMESTAMP_MS, 8, {"timestamp", -kFinite, kFinite, 1000}},
       {DUCKDB_TYPE_TIMESTAMP_NS, 8, {"timestamp", -kFinite, kFinite, 1, 1000}},
       {DUCKDB_TYPE_TIMESTAMP_TZ, 8, {"timestamptz", -kFinite, kFinite}},
+      {kZonedNanoseconds, 8, {"timestamptz", -kFinite, kFinite, 1, 1000}},
       {DUCKDB_TYPE_TINYINT, 1, {"integer", INT8_MIN, INT8_MAX}},
       {DUCKDB_TYPE_SMALLINT, 2, {"integer", INT16_MIN, INT16_MAX}},
       {DUCKDB_TYPE_INTEGER, 4, {"integer", INT32_MIN, INT32_MAX}},

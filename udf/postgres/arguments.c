@@ -17,6 +17,7 @@ static const char* spell_number(double number, bool is_level) {
 // Whatever DateStyle and extra_float_digits say.
 static const char* spell(Datum value, Oid type, bool is_level) {
   if (type == FLOAT8OID) return spell_number(DatumGetFloat8(value), is_level);
+  if (type == BOOLOID) return DatumGetBool(value) ? "true" : "false";
   if (type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID) {
     // In the session's zone, whose wall clock is what counts for a column with no zone.
     return JsonEncodeDateTime(NULL, value, type, NULL);

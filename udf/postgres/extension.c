@@ -15,6 +15,7 @@
 #include "udf/postgres/input.h"
 #include "udf/postgres/report.h"
 #include "udf/postgres/settings.h"
+#include "udf/postgres/zone_rules.h"
 
 PG_MODULE_MAGIC;
 
@@ -30,8 +31,11 @@ static void run_on_source(FunctionCallInfo fcinfo, AinodeCall* call, const Ainod
   const Source source = plan_source(shape);
   const Offer offer = {shape->results, shape->result_count, source.keys, shape->key_outputs,
                        source.time_type};
+  if (source.time_type->oid == TIMESTAMPTZOID) add_zone_rules(call, shape->timezone);
+  Portal cursor = open_source(&source, shape->needs_all_times);
+  if (shape->needs_all_times) show_times(&source, cursor, call);
   Exchange exchange = start_exchange(fcinfo, call, &offer, source.covariate_is_text);
-  send_source(&source, &exchange);
+  send_source(&source, cursor, &exchange);
   finish_exchange(&exchange);
   SPI_finish();
 }

@@ -3,6 +3,7 @@
 #include <access/htup_details.h>
 #include <executor/spi.h>
 #include <funcapi.h>
+#include <math.h>
 #include <utils/datum.h>
 #include <utils/lsyscache.h>
 #include <utils/memutils.h>
@@ -130,10 +131,36 @@ static void check_types(const Source* source, TupleDesc columns) {
   }
 }
 
-void send_source(const Source* source, Exchange* exchange) {
+Portal open_source(const Source* source, bool is_read_twice) {
+  // A cursor that can scroll keeps its sorted rows, so the second reading does not sort again.
   Portal cursor =
-      SPI_cursor_open_with_args(NULL, source->sql, 0, NULL, NULL, NULL, true, CURSOR_OPT_NO_SCROLL);
+      SPI_cursor_open_with_args(NULL, source->sql, 0, NULL, NULL, NULL, true,
+                                is_read_twice ? CURSOR_OPT_SCROLL : CURSOR_OPT_NO_SCROLL);
   check_types(source, cursor->tupDesc);
+  return cursor;
+}
+
+void show_times(const Source* source, Portal cursor, AinodeCall* call) {
+  const int time_column = source->keys->natts + 1;
+  for (bool is_full = true; is_full;) {
+    SPI_cursor_fetch(cursor, true, kBatchRows);
+    SPITupleTable* batch = SPI_tuptable;
+    is_full = batch->numvals == kBatchRows;
+    for (uint64 i = 0; i < batch->numvals; ++i) {
+      bool has_no_time = false;
+      bool has_no_value = false;
+      const Datum time = SPI_getbinval(batch->vals[i], batch->tupdesc, time_column, &has_no_time);
+      const Datum value =
+          SPI_getbinval(batch->vals[i], batch->tupdesc, time_column + 1, &has_no_value);
+      if (has_no_time || has_no_value || isnan(DatumGetFloat8(value))) continue;
+      check(ainode_see_time(call, time_from_datum(source->time_type, time)));
+    }
+    SPI_freetuptable(batch);
+  }
+  SPI_scroll_cursor_move(cursor, FETCH_ABSOLUTE, 0);
+}
+
+void send_source(const Source* source, Portal cursor, Exchange* exchange) {
   const int count = cursor->tupDesc->natts;
   Reader reader = {.source = source,
                    .exchange = exchange,

@@ -99,6 +99,10 @@ static Node* placeholder(Oid type, int32 modifier) {
   return (Node*)node;
 }
 
+static const char* name_of_column(const AinodeColumn* column, bool is_rows_form) {
+  return is_rows_form ? column->name_beside_keys : column->name;
+}
+
 static const char* list_offer(const Offer* offer) {
   StringInfo list = makeStringInfo();
   for (int i = 0; offer->keys != NULL && i < offer->keys->natts; ++i) {
@@ -106,7 +110,8 @@ static const char* list_offer(const Offer* offer) {
                      format_type_be(TupleDescAttr(offer->keys, i)->atttypid));
   }
   for (int i = 0; i < offer->column_count; ++i) {
-    appendStringInfo(list, "%s%s %s", i > 0 ? ", " : "", offer->columns[i].name,
+    appendStringInfo(list, "%s%s %s", i > 0 ? ", " : "",
+                     name_of_column(&offer->columns[i], offer->keys != NULL),
                      format_type_be(type_of_kind(offer->columns[i].kind, offer->time_type)));
   }
   return list->data;
@@ -120,7 +125,7 @@ static Node* find_origin(const Offer* offer, const char* name, bool is_rows_form
                                InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
   }
   for (int i = 0; i < offer->column_count; ++i) {
-    if (pg_strcasecmp(name, offer->columns[i].name) != 0) continue;
+    if (pg_strcasecmp(name, name_of_column(&offer->columns[i], is_rows_form)) != 0) continue;
     *target = (Target){kFromCell, i};
     return placeholder(type_of_kind(offer->columns[i].kind, offer->time_type), -1);
   }

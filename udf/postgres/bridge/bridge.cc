@@ -50,6 +50,14 @@ void ainode_destroy(AinodeCall* call) {
 
 void ainode_destroy_all() { open_calls().clear(); }
 
+bool ainode_see_time(AinodeCall* call, int64_t time) {
+  return guarded([&] { call->see_time(time); });
+}
+
+bool ainode_add_zone_offset(AinodeCall* call, int64_t time, int64_t offset) {
+  return guarded([&] { call->add_zone_offset(time, offset); });
+}
+
 bool ainode_start(AinodeCall* call, const AinodeSettings* settings, const AinodeTimeType* time_type,
                   const bool* is_text) {
   return guarded([&] { call->start(*settings, *time_type, is_text); });

@@ -69,6 +69,8 @@ typedef enum {
 typedef struct {
   const char* name;
   AinodeKind kind;
+  // What it is called where the keys are columns too. Null in a listing.
+  const char* name_beside_keys;
 } AinodeColumn;
 
 typedef struct {
@@ -118,6 +120,10 @@ typedef struct {
   const char* const* key_outputs;
   const AinodeColumn* results;
   int result_count;
+  // The argument, or null.
+  const char* timezone;
+  // Whether the call has to see the time of every row with a value before it starts.
+  bool needs_all_times;
 } AinodeShape;
 
 bool ainode_create(const char* function, const AinodeArgument* arguments, int count,
@@ -135,6 +141,12 @@ typedef struct {
   int64_t multiplier;
   int64_t epoch;
 } AinodeTimeType;
+
+// These two come before the start. `time` is as the time column stores it.
+bool ainode_see_time(AinodeCall* call, int64_t time);
+// The server's rules for the call's zone. `offset` holds from `time` on, and the first one for all
+// time before too. ainode/base/zone_changes.h has the units, and the stretch to cover.
+bool ainode_add_zone_offset(AinodeCall* call, int64_t time, int64_t offset);
 
 // `is_text` is said of each covariate.
 bool ainode_start(AinodeCall* call, const AinodeSettings* settings, const AinodeTimeType* time_type,

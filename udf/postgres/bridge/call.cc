@@ -76,18 +76,31 @@ Call::Call(std::string_view function, std::span<const AinodeArgument> arguments)
   names_.insert(names_.end(), covariates.begin(), covariates.end());
   for (const std::string& name : names_) name_pointers_.push_back(name.c_str());
   for (const udf::ResultColumn& column : columns_) {
-    plain_columns_.push_back({column.name.c_str(), plain_kind(column.kind)});
+    column_names_.push_back(udf::output_name_of_column(column, keys));
+  }
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    plain_columns_.push_back(
+        {columns_[i].name.c_str(), plain_kind(columns_[i].kind), column_names_[i].c_str()});
   }
 }
 
 AinodeShape Call::shape() const {
+  const api::JobOptions& options = arguments_.options;
   return {.source = arguments_.source.c_str(),
           .inputs = name_pointers_.data() + arguments_.id_cols.size(),
           .key_count = static_cast<int>(arguments_.id_cols.size()),
           .covariate_count = covariate_count_,
           .key_outputs = name_pointers_.data(),
           .results = plain_columns_.data(),
-          .result_count = static_cast<int>(plain_columns_.size())};
+          .result_count = static_cast<int>(plain_columns_.size()),
+          .timezone = options.__isset.timezone ? options.timezone.c_str() : nullptr,
+          // A lone series is the whole input, and shows its end itself.
+          .needs_all_times = udf::needs_latest_times(options) && !arguments_.id_cols.empty()};
+}
+
+void Call::add_zone_offset(int64_t time, int64_t offset) {
+  if (!zone_.offsets.empty()) zone_.times.push_back(time);
+  zone_.offsets.push_back(offset);
 }
 
 void Call::start(const AinodeSettings& settings, const AinodeTimeType& time_type,
@@ -106,6 +119,7 @@ void Call::start(const AinodeSettings& settings, const AinodeTimeType& time_type
   if (!options.__isset.timezone && options.time_type == "timestamptz") {
     options.__set_timezone(settings.timezone);
   }
+  if (!zone_.offsets.empty()) udf::set_zone_changes(zone_, options);
   if (!options.__isset.model && *settings.default_model != '\0' && options.operation != "inspect") {
     options.__set_model(settings.default_model);
   }
@@ -113,6 +127,9 @@ void Call::start(const AinodeSettings& settings, const AinodeTimeType& time_type
     options.__set_timeout(settings.timeout_seconds);
   }
   stream_ = JobStream::open(endpoint_of(settings), std::move(options), start_);
+  std::vector<int64_t> latest = latest_times_.ascending();
+  for (int64_t& time : latest) time = time_type_.to_wire(time);
+  if (!latest.empty()) stream_->set_latest_times(latest);
 }
 
 SeriesBuilder& Call::series() {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "ainode/base/latest_times.h"
 #include "ainode/client/job_stream.h"
 #include "udf/common/arguments.h"
 #include "udf/common/result_columns.h"
@@ -22,6 +23,8 @@ class Call {
   Call& operator=(const Call&) = delete;
 
   AinodeShape shape() const;
+  void see_time(int64_t time) { latest_times_.add(time); }
+  void add_zone_offset(int64_t time, int64_t offset);
   void start(const AinodeSettings& settings, const AinodeTimeType& time_type, const bool* is_text);
 
   void add_row(const AinodeCell* cells);
@@ -41,9 +44,13 @@ class Call {
   // What the shape points to.
   std::vector<std::string> names_;
   std::vector<const char*> name_pointers_;
+  std::vector<std::string> column_names_;
   std::vector<AinodeColumn> plain_columns_;
   int covariate_count_ = 0;
 
+  // As the time column stores them.
+  LatestTimes latest_times_;
+  ZoneChanges zone_;
   udf::TimeType time_type_{};
   std::vector<bool> covariate_is_text_;
   std::unique_ptr<JobStream> stream_;

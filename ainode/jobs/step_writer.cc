@@ -1,0 +1,232 @@
+#include "ainode/jobs/step_writer.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "ainode/base/error.h"
+#include "ainode/base/interpolate.h"
+
+namespace ainode {
+namespace {
+
+constexpr size_t kFixedLevels = 3;
+// A distribution is bounded as this many equally likely outcomes.
+constexpr size_t kOutcomes = 100;
+using Outcomes = std::array<double, kOutcomes>;
+
+Outcomes outcome_levels() {
+  Outcomes levels{};
+  for (size_t i = 0; i < kOutcomes; ++i) levels.at(i) = (static_cast<double>(i) + 0.5) / kOutcomes;
+  return levels;
+}
+
+SeriesError not_finite() {
+  return SeriesError(SeriesStatus::kFailed, "the forecast is not finite; scale the values down");
+}
+
+// What the long-horizon corrections do to the step that lies this far ahead.
+class FarStep {
+ public:
+  FarStep(const Corrections& corrections, size_t step) {
+    const auto ahead = static_cast<double>(step + 1);
+    least_deviation_ = corrections.wander_per_step * std::sqrt(ahead);
+    if (!corrections.trend) return;
+    rise_ = corrections.trend->slope * ahead;
+    trend_deviation_ = corrections.trend->deviation * ahead;
+  }
+
+  bool changes_anything() const { return rise_ != 0 || least_deviation_ > 0; }
+  double rise() const { return rise_; }
+  // For a distance from the median that is `deviations` in a normal distribution.
+  double widen(double distance, double deviations) const {
+    const double wandered = std::max(std::abs(distance), least_deviation_ * std::abs(deviations));
+    return std::copysign(std::hypot(wandered, trend_deviation_ * deviations), deviations);
+  }
+
+ private:
+  double rise_ = 0;
+  double trend_deviation_ = 0;
+  double least_deviation_ = 0;
+};
+
+// Appends steps to a forecast within its bounds, and then says what that changed.
+class BoundedSteps {
+ public:
+  BoundedSteps(const Corrections& corrections, Forecast& forecast)
+      : corrections_(corrections), forecast_(forecast) {}
+
+  // `at_levels` has the median, the band and the quantiles. NaN passes, as the band of a forecast
+  // that has no distribution.
+  void add(double mean, std::span<const double> at_levels) {
+    if (!is_present(mean) || !is_present(at_levels[0])) throw not_finite();
+    append(mean, forecast_.mean);
+    append(at_levels[0], forecast_.forecast);
+    append(at_levels[1], forecast_.lower);
+    append(at_levels[2], forecast_.upper);
+    for (const double value : at_levels.subspan(kFixedLevels)) {
+      append(value, forecast_.quantiles, at_levels.size() - kFixedLevels);
+    }
+  }
+
+  void note_floor() const {
+    if (was_raised_) forecast_.add_note(corrections_.floor_note);
+  }
+
+ private:
+  // `line` holds `width` numbers for each step.
+  void append(double value, std::vector<double>& line, size_t width = 1) {
+    Bounds bounds = corrections_.bounds;
+    if (corrections_.never_falls && line.size() >= width) {
+      bounds.lowest = std::fmax(bounds.lowest, line[line.size() - width]);
+    }
+    was_raised_ = was_raised_ || value < bounds.lowest;
+    line.push_back(bounds.clip(value));
+    if (std::isinf(line.back())) throw not_finite();
+  }
+
+  const Corrections& corrections_;
+  Forecast& forecast_;
+  bool was_raised_ = false;
+};
+
+double average_of_samples(std::span<const double> samples) {
+  double average = 0;
+  double count = 0;
+  for (const double sample : samples) average += (sample - average) / ++count;
+  return average;
+}
+
+double mean_of_normal(double centre, double deviation, const Corrections& corrections) {
+  static const Outcomes standard = [] {
+    Outcomes outcomes = outcome_levels();
+    std::ranges::transform(outcomes, outcomes.begin(), normal_quantile);
+    return outcomes;
+  }();
+  const Bounds& bounds = corrections.bounds;
+  const double reach = standard.back() * deviation;
+  if (const bool meets_a_bound = centre - reach < bounds.lowest || centre + reach > bounds.highest;
+      !meets_a_bound) {
+    return centre;
+  }
+  Outcomes outcomes = standard;
+  for (double& outcome : outcomes) outcome = centre + outcome * deviation;
+  const double mean = moments_within(outcomes, centre, bounds).mean;
+  if (!corrections.is_floor_in_history || !corrections.mean_guard) return mean;
+  // The centre was fitted as the mean of values that kept to the floor, so moving a normal tail
+  // onto the floor would count it twice. Only a centre at the floor itself is too low to be the
+  // mean.
+  constexpr double kLeastShareOfLevel = 0.05;
+  const double least = kLeastShareOfLevel * corrections.mean_guard->level();
+  return std::max(centre, least) > 0 ? std::min(mean, std::max(centre, least))
+                                     : kLeastShareOfLevel * mean;
+}
+
+}  // namespace
+
+StepWriter::StepWriter(const JobSettings& settings, const ModelSpec* spec)
+    : is_raw_(settings.rules.is_raw),
+      has_samples_(spec != nullptr && spec->output == Output::kSamples),
+      levels_{0.5, (1 - settings.level) / 2, (1 + settings.level) / 2} {
+  levels_.insert(levels_.end(), settings.quantiles.begin(), settings.quantiles.end());
+  std::ranges::transform(levels_, std::back_inserter(normal_at_levels_), normal_quantile);
+  if (spec == nullptr) return;
+  lines_ = spec->lines({.samples = settings.model_options.samples});
+  if (spec->output == Output::kQuantiles) {
+    read_by_levels(spec->levels, "the model's quantiles");
+  } else if (has_samples_ && lines_ > 1) {
+    // A new value is as likely to fall in any of the gaps that the samples leave.
+    std::vector<double> ranks(lines_);
+    for (int64_t i = 0; i < lines_; ++i)
+      ranks[i] = static_cast<double>(i + 1) / static_cast<double>(lines_ + 1);
+    read_by_levels(ranks, cat("the reach of ", lines_, " samples"));
+  }
+}
+
+void StepWriter::read_by_levels(const std::vector<double>& model_levels, std::string_view source) {
+  std::ranges::transform(model_levels, std::back_inserter(normal_at_model_levels_),
+                         normal_quantile);
+  outcome_reader_.emplace(model_levels, outcome_levels());
+  const std::vector<double> beyond = reader_.emplace(model_levels, levels_).extrapolated_levels();
+  if (beyond.empty()) return;
+  const auto rounded = [](double level) { return std::round(level * 1e4) / 1e4; };
+  extrapolation_note_ = cat("extrapolated beyond ", source, " (", rounded(model_levels.front()),
+                            " to ", rounded(model_levels.back()), "): ", join(beyond));
+}
+
+void StepWriter::write(const Prediction& prediction, const Corrections& corrections,
+                       Forecast& forecast) const {
+  const int64_t steps = std::ssize(forecast.times);
+  if (std::ssize(prediction) != lines_ * steps) {
+    throw SeriesError(SeriesStatus::kFailed, "the worker's answer has the wrong size");
+  }
+  if (!std::ranges::all_of(prediction, [](double x) { return std::isfinite(x); }))
+    throw not_finite();
+  if (reader_) {
+    write_by_levels(prediction, corrections, forecast);
+    return;
+  }
+  const auto second_line = prediction.begin() + steps;
+  NormalForecast normal{{prediction.begin(), second_line}, {second_line, prediction.end()}};
+  // A point forecast has no deviations.
+  normal.deviations.resize(steps, NAN);
+  write(normal, corrections, forecast);
+}
+
+void StepWriter::write(const NormalForecast& normal, const Corrections& corrections,
+                       Forecast& forecast) const {
+  BoundedSteps steps(corrections, forecast);
+  std::vector<double> wanted(levels_.size());
+  for (size_t step = 0; step < normal.centres.size(); ++step) {
+    const FarStep far(corrections, step);
+    const double centre = normal.centres[step] + far.rise();
+    double deviation = normal.deviations[step];
+    if (far.changes_anything() && is_present(deviation)) deviation = far.widen(deviation, 1);
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      wanted[i] = centre + (normal_at_levels_[i] == 0 ? 0 : normal_at_levels_[i] * deviation);
+    }
+    steps.add(is_raw_ ? centre : mean_of_normal(centre, deviation, corrections), wanted);
+  }
+  steps.note_floor();
+}
+
+void StepWriter::write_by_levels(const Prediction& prediction, const Corrections& corrections,
+                                 Forecast& forecast) const {
+  AINODE_ASSERT(reader_.has_value() && outcome_reader_.has_value());
+  BoundedSteps steps(corrections, forecast);
+  std::vector<double> own(lines_);
+  std::vector<double> wanted(levels_.size());
+  Outcomes outcomes{};
+  double size = 0;
+  double held_back = 0;
+  const size_t count = forecast.times.size();
+  for (size_t step = 0; step < count; ++step) {
+    for (size_t line = 0; line < own.size(); ++line) own[line] = prediction[line * count + step];
+    if (const FarStep far(corrections, step); far.changes_anything()) {
+      std::ranges::sort(own);
+      const double median = interpolate(normal_at_model_levels_, own, 0);
+      for (size_t line = 0; line < own.size(); ++line) {
+        own[line] =
+            median + far.rise() + far.widen(own[line] - median, normal_at_model_levels_[line]);
+      }
+    }
+    double mean = reader_->read(own, wanted);
+    if (has_samples_) mean = average_of_samples(own);
+    if (corrections.mean_guard) {
+      if (!has_samples_) outcome_reader_->read(own, outcomes);
+      const Moments model = moments_within(has_samples_ ? std::span<const double>(own) : outcomes,
+                                           mean, corrections.bounds);
+      mean = corrections.mean_guard->safe_mean(corrections.bounds.clip(wanted[0]), model);
+      size += std::abs(model.mean);
+      held_back += mean - model.mean;
+    }
+    steps.add(mean, wanted);
+  }
+  steps.note_floor();
+  constexpr double kShareWorthANote = 0.1;
+  if (std::abs(held_back) > kShareWorthANote * size) {
+    forecast.add_note("the history is short or spiky, so mean is drawn towards its level");
+  }
+}
+
+}  // namespace ainode

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <span>
+
+namespace ainode {
+
+// The values that a series can take.
+struct Bounds {
+  double lowest = -HUGE_VAL;
+  double highest = HUGE_VAL;
+
+  // NaN stays NaN.
+  double clip(double value) const { return std::clamp(value, lowest, highest); }
+};
+
+// What a history shows about the values that its series can take.
+struct Support {
+  // It has no negative value, and is whole numbers or often exactly 0, as counts and sales are.
+  bool stops_at_zero = false;
+  bool is_often_zero = false;
+  // It rises again and again and never falls, as a running total does.
+  bool never_falls = false;
+  double last_value = NAN;
+};
+
+// `history` has no estimates in its gaps.
+Support find_support(std::span<const double> history);
+
+struct Moments {
+  double mean = 0;
+  double deviation = 0;
+};
+
+// Of a distribution in which all that lies beyond a bound is moved onto that bound. `outcomes`
+// ascend and are equally likely. `free_mean` is the distribution's exact mean without bounds.
+Moments moments_within(std::span<const double> outcomes, double free_mean, const Bounds& bounds);
+
+}  // namespace ainode
