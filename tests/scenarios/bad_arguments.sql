@@ -123,3 +123,19 @@ unknown key 'seeed'
 SELECT * FROM ainode.forecast('t', time_col => 'day', value_col => 'units', horizon => 1, past_covariate_cols => ARRAY['store'])
 ---- error
 'chronos-bolt-tiny' takes no covariates
+
+-- An argument that would have no effect is refused.
+SELECT * FROM ainode.evaluate('t', time_col => 'day', value_col => 'units', horizon => 1, quantiles => ARRAY[0.5])
+---- error
+quantiles
+forecast and backtest do
+
+SELECT * FROM ainode.detect_anomalies('t', time_col => 'day', value_col => 'units', last_n => 1, quantiles => ARRAY[0.5])
+---- error
+quantiles
+forecast and backtest do
+
+SELECT * FROM ainode.inspect('t', time_col => 'day', value_col => 'units', min_value => 0)
+---- error
+min_value
+it makes no forecast

@@ -19,7 +19,7 @@ struct Benchmark {
 
 using Accuracy = testing::TestWithParam<Benchmark>;
 
-TEST_P(Accuracy, MatchesThePackage) {
+TEST_P(Accuracy, MatchesThePackageRawAndCorrected) {
   const auto& [data, model, horizon, season, mase, wql] = GetParam();
   const std::string file = cat("data/", data, ".csv.gz");
   SKIP_WITHOUT_SHARED(file);
@@ -32,22 +32,26 @@ TEST_P(Accuracy, MatchesThePackage) {
     CREATE TABLE scales AS SELECT id, avg(change) AS scale FROM (
       SELECT id, abs(y - lag(y, )",
                  season, R"() OVER (PARTITION BY id ORDER BY ts)) AS change
-      FROM data WHERE NOT held_out) GROUP BY id;
-    CREATE TABLE scored AS FROM ainode.forecast('FROM data WHERE NOT held_out', time_col => 'ts',
-      value_col => 'y', id_cols => ['id'], quantiles => [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9],
-      horizon => )",
-                 horizon, ", model => '", model, "') JOIN data USING (id, ts)"));
+      FROM data WHERE NOT held_out) GROUP BY id)"));
 
-  EXPECT_EQ(db.number("SELECT count(*) FROM scored"),
-            db.number("SELECT count(*) FROM data WHERE held_out"));
-  const double our_mase =
-      db.number("SELECT avg(abs(y - forecast) / scale) FROM scored JOIN scales USING (id)");
-  const double our_wql = db.number(R"(
-    SELECT 2 * sum(greatest(i / 10 * (y - quantiles[i]), (i / 10 - 1) * (y - quantiles[i]))) / sum(abs(y))
-    FROM scored, range(1, 10) AS deciles(i))");
-  EXPECT_NEAR(our_mase, mase, 0.005 * mase);
-  EXPECT_NEAR(our_wql, wql, 0.005 * wql);
-  std::cout << "MASE " << our_mase << ", WQL " << our_wql << '\n';
+  for (const char* raw : {"true", "false"}) {
+    SCOPED_TRACE(cat("raw => ", raw));
+    db.execute(cat(R"(
+      CREATE OR REPLACE TABLE scored AS FROM ainode.forecast('FROM data WHERE NOT held_out',
+        time_col => 'ts', value_col => 'y', id_cols => ['id'],
+        quantiles => [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9], horizon => )",
+                   horizon, ", model => '", model, "', raw => ", raw, ") JOIN data USING (id, ts)"));
+    EXPECT_EQ(db.number("SELECT count(*) FROM scored"),
+              db.number("SELECT count(*) FROM data WHERE held_out"));
+    const double our_mase =
+        db.number("SELECT avg(abs(y - forecast) / scale) FROM scored JOIN scales USING (id)");
+    const double our_wql = db.number(R"(
+      SELECT 2 * sum(greatest(i / 10 * (y - quantiles[i]), (i / 10 - 1) * (y - quantiles[i]))) / sum(abs(y))
+      FROM scored, range(1, 10) AS deciles(i))");
+    EXPECT_NEAR(our_mase, mase, 0.005 * mase);
+    EXPECT_NEAR(our_wql, wql, 0.005 * wql);
+    std::cout << "raw " << raw << ": MASE " << our_mase << ", WQL " << our_wql << '\n';
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(

@@ -15,6 +15,7 @@
 #include <utils/fmgroids.h>
 #include <utils/lsyscache.h>
 #include <utils/memutils.h>
+#include <utils/timestamp.h>
 #include <utils/tuplestore.h>
 
 #include "udf/postgres/report.h"
@@ -27,6 +28,8 @@ typedef struct {
   int index;
   // NULL if the value is wanted as it is.
   ExprState* cast;
+  // A time with no zone that the function's fixed columns give as one with a zone.
+  bool gains_zone;
 } Target;
 
 struct Output {
@@ -203,6 +206,7 @@ Output* begin_output(FunctionCallInfo fcinfo, const Offer* offer) {
                               COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
     if (cast == NULL) refuse_cast(fcinfo, offer, is_rows_form, wanted, exprType(value));
     if (IsA(cast, CaseTestExpr)) continue;
+    output->targets[i].gains_zone = !is_rows_form && exprType(value) == TIMESTAMPOID;
     assign_expr_collations(NULL, cast);
     output->targets[i].cast = ExecInitExpr(expression_planner((Expr*)cast), NULL);
   }
@@ -233,6 +237,19 @@ static void set_keys(Output* output, const void* key) {
   }
 }
 
+// PostgreSQL moves a time in the hour that clocks skip to the next hour, which has its own row.
+static void refuse_skipped_time(Datum plain, Datum zoned) {
+  if (DatumGetTimestamp(DirectFunctionCall1(timestamptz_timestamp, zoned)) ==
+      DatumGetTimestamp(plain)) {
+    return;
+  }
+  ereport(ERROR, errcode(ERRCODE_DATETIME_FIELD_OVERFLOW),
+          errmsg("ainode: the result has the time %s, which the session's time zone skips",
+                 DatumGetCString(DirectFunctionCall1(timestamp_out, plain))),
+          errhint("Use the _rows form, as in ainode.forecast_rows(...) AS t(ts timestamp, ...), "
+                  "or SET TIME ZONE 'UTC'."));
+}
+
 void write_row(Output* output, const AinodeRow* row) {
   MemoryContext outer = CurrentMemoryContext;
   if (row->has_new_key && output->offer.keys != NULL) set_keys(output, row->key);
@@ -242,8 +259,9 @@ void write_row(Output* output, const AinodeRow* row) {
     if (target->origin != kFromCell) continue;
     const AinodeCell* cell = &row->cells[target->index];
     const AinodeKind kind = output->offer.columns[target->index].kind;
-    set_value(output, i, cell->is_null ? 0 : to_datum(cell, kind, output->offer.time_type),
-              cell->is_null);
+    const Datum value = cell->is_null ? 0 : to_datum(cell, kind, output->offer.time_type);
+    set_value(output, i, value, cell->is_null);
+    if (target->gains_zone && !cell->is_null) refuse_skipped_time(value, output->values[i]);
   }
   tuplestore_putvalues(output->store, output->wanted, output->values, output->nulls);
   MemoryContextSwitchTo(outer);
