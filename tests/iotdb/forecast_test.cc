@@ -75,7 +75,7 @@ TEST_F(Iotdb, OptionsAreParsed) {
   EXPECT_THAT(naive({{"strategy", "drift"}, {"sp", "1"}}), ElementsAre(33, 34));
   EXPECT_THAT(naive({{"strategy", "drift; max_value=33.5;"}}), ElementsAre(33, 33.5));
   EXPECT_THAT(naive({{"strategy", "'Mean'"}, {"window_length", "3"}}), ElementsAre(31, 31));
-  EXPECT_THAT(naive({{"sp", "4"}, {"min_value", "29.5"}}), ElementsAre(29.5, 30));
+  EXPECT_THAT(naive({{"sp", "4"}, {"min_value", "29.5"}, {"raw", "true"}}), ElementsAre(29.5, 30));
   EXPECT_THAT(
       naive({{"revin", "false"}, {"batch_size", "9"}, {"sp", "None"}, {"output_length", "5"}}),
       ElementsAre(32, 32));

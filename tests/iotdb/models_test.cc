@@ -13,7 +13,12 @@ using testing::Ne;
 using testing::SizeIs;
 using testing::StartsWith;
 
-const std::string kBlock = make_block(ramp(200));
+// It falls once and has a fraction, so that no floor hides what a model with random weights gives.
+const std::string kBlock = [] {
+  std::vector<double> values = ramp(200);
+  values[0] = 2.5;
+  return make_block(values);
+}();
 
 struct IotdbModels : IotdbNode {
   // "TYPE CATEGORY STATE"

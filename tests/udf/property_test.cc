@@ -107,11 +107,20 @@ TEST_P(Property, EditingValuesAfterACutOffChangesNoEarlierForecast) {
             db.number("SELECT max(forecast) FROM before") + 1000);
 }
 
-TEST_P(Property, ShiftingAndScalingTheInputShiftsAndScalesTheForecast) {
-  expect_same(forecast("data"),
+TEST_P(Property, ShiftingAndScalingTheInputShiftsAndScalesTheRawForecast) {
+  const std::string arguments = ", horizon => 5, raw => true";
+  expect_same(call("forecast", "data", arguments),
               "SELECT * REPLACE ((forecast + 1e6) / 250 AS forecast, (mean + 1e6) / 250 AS mean, "
               "(lower + 1e6) / 250 AS lower, (upper + 1e6) / 250 AS upper) " +
-                  forecast("SELECT id, t, 250 * y - 1e6 AS y FROM data"));
+                  call("forecast", "SELECT id, t, 250 * y - 1e6 AS y FROM data", arguments));
+}
+
+// A shift can change the corrections, since they ask how far the values are from 0.
+TEST_P(Property, ScalingTheInputScalesTheForecast) {
+  expect_same(forecast("data"),
+              "SELECT * REPLACE (forecast / pi() AS forecast, mean / pi() AS mean, "
+              "lower / pi() AS lower, upper / pi() AS upper) " +
+                  forecast("SELECT id, t, pi() * y AS y FROM data"));
 }
 
 TEST_P(Property, EveryKeyGivesAllItsStepsOrOneRow) {
