@@ -40,6 +40,7 @@ RATIOS = [
     ("ainode bfloat16", "package bfloat16"),
     ("ainode bfloat16", "package bfloat16, sorted"),
     ("ainode int8", "package float32"),
+    ("ainode int8", "package float32, sorted"),
     ("ainode float32", "ceiling float32"),
     ("ainode bfloat16", "ceiling bfloat16"),
     ("ainode int8", "ceiling int8"),
