@@ -9,14 +9,17 @@ namespace ainode {
 namespace {
 
 // A number for each row.
-std::vector<double> as_numbers(const Covariate& covariate, const RegularSeries& series) {
+std::vector<double> as_numbers(const Covariate& covariate, const RegularSeries& series,
+                               bool is_raw) {
   if (!covariate.is_categorical()) return covariate.numbers;
   std::vector<double> targets(series.history_rows);
   for (size_t row = 0; row < targets.size(); ++row)
     targets[row] = series.actual_at(series.slots[row]);
   std::vector<double> numbers =
       encode_categories(covariate.codes, covariate.categories, targets, series.history_rows);
-  // Beside a value NULL is a category. Elsewhere it is missing, as if the row were absent.
+  if (is_raw) return numbers;
+  // The model's package takes every NULL for a category. Where the row has no value, as in the
+  // future, it is more likely missing, as if the row were absent.
   for (size_t row = 0; row < numbers.size(); ++row) {
     if (covariate.codes[row] < 0 && !is_present(series.values[row])) numbers[row] = NAN;
   }
@@ -34,7 +37,7 @@ Request make_request(const RegularSeries& series, std::vector<double> history,
                   .context = std::move(history)};
   if (!series.covariates.empty()) request.future.assign(series.horizon, NAN);
   for (size_t i = 0; i < series.covariates.size(); ++i) {
-    const std::vector<double> numbers = as_numbers(series.covariates[i], series);
+    const std::vector<double> numbers = as_numbers(series.covariates[i], series, rules.is_raw);
     series.append_window(numbers, series.last_slot + 1 - length, length, request.context);
     // A past covariate has no entries after the history, so its future is all missing.
     series.append_window(numbers, series.last_slot + 1, series.horizon, request.future);

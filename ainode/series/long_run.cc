@@ -79,7 +79,7 @@ void Trend::remove_from(std::span<double> history) const {
 }
 
 std::optional<Trend> find_steady_trend(std::span<const double> history, int64_t season) {
-  if (const std::optional<Trend> whole = trend_through(history, season, 3)) return whole;
+  if (const std::optional<Trend> whole = trend_through(history, season, 2.5)) return whole;
   // Half a history may be the rising side of a slow cycle, so it has to be straighter.
   return trend_through(history.last(history.size() / 2), season, 1.5);
 }

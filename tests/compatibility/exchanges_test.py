@@ -1,4 +1,7 @@
-"""The node answers the bytes that a client of version 0.1 sent, as that version did."""
+"""The node answers the bytes that a client of version 0.1 sent, as that version did.
+
+The one difference is in the changelog: with `min_value`, `mean` is that of the bounded distribution.
+"""
 
 import base64
 import json

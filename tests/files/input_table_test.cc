@@ -45,7 +45,8 @@ TEST(InputTable, NoneIsACategoryExceptAmongManyNumbers) {
   const FileOptions options{.value_col = "y", .future_covariate_cols = {"x"}};
   EXPECT_THAT(load("t,y,x\n1,1,none\n2,1,tv\n3,1,NA\n4,1,\n", options),
               ElementsAre("1 | 1.0 | none", "2 | 1.0 | tv", "3 | 1.0 | NA", "4 | 1.0 | NULL"));
-  EXPECT_THAT(load("t,y,x\n1,1,none\n2,1,10\n", options), ElementsAre("1 | 1.0 | none", "2 | 1.0 | 10"));
+  EXPECT_THAT(load("t,y,x\n1,1,none\n2,1,10\n", options),
+              ElementsAre("1 | 1.0 | none", "2 | 1.0 | 10"));
   std::string temperatures = "t,y,x\n0,1,None\n";
   for (int t = 1; t < 30; ++t) temperatures += cat(t, ",1,", t, "\n");
   EXPECT_EQ(load(temperatures, options).front(), "0 | 1.0 | NULL");

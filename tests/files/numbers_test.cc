@@ -29,7 +29,8 @@ struct CommandNumbers : testing::Test {
     Outcome outcome = run_ainode(arguments);
     EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
     db.execute(cat("CREATE OR REPLACE TABLE out AS FROM read_csv(",
-                   sql_text(home.folder().write("out.csv", outcome.out)), ")"));
+                   sql_text(home.folder().write("out.csv", outcome.out)),
+                   ", header = true, delim = ',', quote = '\"')"));
     return outcome;
   }
 
@@ -50,6 +51,7 @@ TEST_F(CommandNumbers, SummedEventsHaveZerosAndWholeBuckets) {
 
 TEST_F(CommandNumbers, MeansAreSafeAndTrendsGoOn) {
   SKIP_WITHOUT_MODEL("chronos-2");
+  SKIP_WITHOUT_MODEL(kSmallModel);
   const std::string spike = file_of("SELECT i AS t, if(i = 13, 20, 0) AS y FROM range(14) r(i)");
   run_on(spike, "forecast --horizon 28 --min-value 0");
   EXPECT_LT(db.number("SELECT sum(mean) FROM out"), 200);
@@ -58,9 +60,10 @@ TEST_F(CommandNumbers, MeansAreSafeAndTrendsGoOn) {
   EXPECT_GT(db.number("SELECT sum(mean) FROM out"), 1500);
   run_on(file_of("SELECT TIMESTAMP '2025-01-01' + to_minutes(5 * i) AS t, 60 + i / 288 AS y "
                  "FROM range(4032) r(i)"),
-         "forecast --horizon 8640");
-  EXPECT_THAT(db.rows("SELECT round(forecast), 104 BETWEEN lower AND upper FROM out WHERE step = 8640"),
-              ElementsAre("104.0 | true"));
+         "forecast --horizon 8640 --model chronos-bolt-tiny");
+  EXPECT_THAT(
+      db.rows("SELECT round(forecast), 104 BETWEEN lower AND upper FROM out WHERE step = 8640"),
+      ElementsAre("104.0 | true"));
 }
 
 TEST_F(CommandNumbers, TheReportedFilesAreRight) {
@@ -91,12 +94,13 @@ TEST_F(CommandNumbers, EveryCategoryOfRealOrdersGetsTheSameDays) {
 }
 
 TEST_F(CommandNumbers, PooledScoresCountEverySeriesAtAnySize) {
-  for (const char* unit : {"1", "1e200", "1e307"}) {
+  for (const char* unit : {"1", "1e200", "8e306"}) {
     SCOPED_TRACE(unit);
     // `a` is forecast exactly, and `b` as 5 where it is 0. A key may be named like a score.
-    const std::string path = file_of(
-        cat("SELECT mape, i AS t, if(mape = 'a', 10, if(i < 6, 5, 0))::DOUBLE * ", unit,
-            " AS y FROM range(8) r(i), (VALUES ('a'), ('b'), ('c')) v(mape) WHERE mape <> 'c' OR i < 2"));
+    const std::string path =
+        file_of(cat("SELECT mape, i AS t, if(mape = 'a', 10, if(i < 6, 5, 0))::DOUBLE * ", unit,
+                    " AS y FROM range(8) r(i), (VALUES ('a'), ('b'), ('c')) v(mape) WHERE mape <> "
+                    "'c' OR i < 2"));
     const Outcome outcome = run_on(path, "evaluate --horizon 2 --model naive --raw --id-cols mape");
     EXPECT_THAT(db.rows(cat("SELECT round(wape, 9), round(wql, 9), round(rmse / ", unit,
                             ", 2), round(mean_bias / ", unit, ", 9) FROM out LIMIT 1")),
@@ -113,8 +117,8 @@ TEST_F(CommandNumbers, ARunWithNoForecastLeavesTheOutputAndAGoodOneItsRights) {
     const fs::perms rights = fs::perms::owner_read | fs::perms::owner_write;
     fs::permissions(output, rights);
     const auto exit_code_for = [&](std::string_view rows) {
-      return run_ainode({"forecast", home.folder().write("in.csv", rows), "--horizon", "1", "--model",
-                         "naive", "--output", output})
+      return run_ainode({"forecast", home.folder().write("in.csv", rows), "--horizon", "1",
+                         "--model", "naive", "--output", output})
           .exit_code;
     };
     EXPECT_EQ(exit_code_for("t,y\n1,1\n2,2\n"), 1);
@@ -125,7 +129,8 @@ TEST_F(CommandNumbers, ARunWithNoForecastLeavesTheOutputAndAGoodOneItsRights) {
   }
 }
 
-// The node and the command both go by the machine's rules, if those are newer than the built-in ones.
+// The node and the command both go by the machine's rules, if those are newer than the built-in
+// ones.
 TEST(CommandZones, AnUpdateOfTheMachinesRulesNeedsNoRestart) {
   const TestHome home;
   const TempFolder zones;

@@ -61,9 +61,11 @@ TEST_F(Iotdb, RawTurnsTheFloorOff) {
   serve();
   DataNode data(address);
   const std::string falling = make_block({4, 3, 2, 1, 0});
-  EXPECT_THAT(data.forecast("naive_forecaster", falling, 1, {{"strategy", "drift"}}), ElementsAre(0));
-  EXPECT_THAT(data.forecast("naive_forecaster", falling, 1, {{"strategy", "drift"}, {"raw", "true"}}),
-              ElementsAre(-1));
+  EXPECT_THAT(data.forecast("naive_forecaster", falling, 1, {{"strategy", "drift"}}),
+              ElementsAre(0));
+  EXPECT_THAT(
+      data.forecast("naive_forecaster", falling, 1, {{"strategy", "drift"}, {"raw", "true"}}),
+      ElementsAre(-1));
 }
 
 TEST_F(Iotdb, OptionsAreParsed) {

@@ -60,8 +60,9 @@ class PackageTest(unittest.TestCase):
         script = self.top / "bin/install-postgres"
         staged = self.top.with_name("staged")
         output(script, PG_CONFIG, env=os.environ | {"DESTDIR": str(staged)})
-        suffixes = sorted(file.suffix for file in staged.rglob("ainode*.*"))
-        self.assertEqual(suffixes, [".control", ".so", ".sql"])
+        scripts = {file.name for file in (ROOT / "udf/postgres").glob("ainode--*.sql")}
+        installed = {file.name for file in staged.rglob("ainode*.*")}
+        self.assertEqual(installed, {"ainode.control", "ainode.so", *scripts})
         output(script, PG_CONFIG)
         with (
             running_postgres({"ainode.address": self.node.address}) as server,

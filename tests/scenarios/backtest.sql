@@ -60,10 +60,10 @@ SELECT count(*), min(forecast), min(actual) FROM ainode.backtest(
 8 | 6.0 | 6.0
 
 -- A bad value spoils only the windows that see it.
-SELECT cutoff, status, actual, message FROM ainode.backtest('SELECT t, if(t = 8, ''inf''::FLOAT8, t) AS y FROM range(10) r(t)',
+SELECT cutoff, status, actual, message FROM ainode.backtest('SELECT t, if(t = 8, ''inf''::FLOAT8, 100 - t) AS y FROM range(10) r(t)',
   time_col => 't', value_col => 'y', horizon => 1, windows => 3, model => 'naive')
 ----
-6 | ok | 7.0 | NULL
+6 | ok | 93.0 | NULL
 7 | ok | NULL | the actual at 8 is left out as bad_value
 8 | bad_value | NULL | the value is infinite at 8; replace it with NULL
 

@@ -2,7 +2,7 @@
 
 CREATE TABLE mixed AS
 SELECT 'good' AS id, t, t % 5 + 0.5::FLOAT8 AS y FROM range(30) r(t)
-UNION ALL SELECT 'resent', floor(t / 2), floor(t / 2) FROM range(30) r(t)
+UNION ALL SELECT 'resent', floor(t / 2), floor(t / 2) - 100 * floor(t / 4) - 0.5 FROM range(30) r(t)
 UNION ALL SELECT 'clash', floor(t / 2), t FROM range(30) r(t)
 UNION ALL SELECT 'empty', t, if(t = 1, 'nan'::FLOAT8, NULL) FROM range(30) r(t)
 UNION ALL SELECT 'short', t, t FROM range(2) r(t)

@@ -45,7 +45,7 @@ SELECT * FROM ainode.forecast_values(ARRAY[1, 2], horizon => 1)
 too_short
 
 -- Four points are enough for a band, and less than a season is noted.
-CREATE TABLE few AS SELECT DATE '2025-01-01' + i::INTEGER AS t, (ARRAY[5, 9, 6, 8])[i + 1] AS y FROM range(4) r(i);
+CREATE TABLE few AS SELECT DATE '2025-01-01' + i::INTEGER AS t, (ARRAY[55, 59, 56, 58])[i + 1] AS y FROM range(4) r(i);
 CREATE MACRO by_model(source, name) AS TABLE SELECT * FROM ainode.forecast(source, time_col => 't', value_col => 'y', horizon => 3, model => name)
 
 SELECT bool_and(lower < forecast AND forecast < upper), count(*), string_agg(DISTINCT message, ', ')
@@ -62,7 +62,7 @@ SELECT DISTINCT forecast, mean, lower, upper FROM (SELECT * FROM by_model('flat'
 
 -- A fallback is labelled, and keeps the reason.
 CREATE TABLE flawed AS SELECT id, DATE '2025-01-01' + i::INTEGER AS t, CASE
-    WHEN id = 'infinite' AND i = 3 THEN 'inf'::FLOAT8 WHEN id <> 'empty' THEN i % 7 END AS y
+    WHEN id = 'infinite' AND i = 3 THEN 'inf'::FLOAT8 WHEN id <> 'empty' THEN 50 + i % 7 END AS y
 FROM range(30) r(i), (VALUES ('good', 30), ('infinite', 30), ('two', 2), ('one', 1), ('empty', 30)) k(id, n) WHERE i < n
 
 SELECT id, status, split_part(model, '@', 1), if(id = 'good', NULL, forecast), lower IS NULL, split_part(message, ':', 1)
@@ -70,9 +70,9 @@ FROM ainode.forecast('flawed', time_col => 't', value_col => 'y', id_cols => ARR
 ----
 empty | no_data | chronos-bolt-tiny | NULL | true | the series has no values
 good | ok | chronos-bolt-tiny | NULL | false | NULL
-infinite | fallback | seasonal-naive | 2.0 | false | bad_value
-one | fallback | naive | 0.0 | true | too_short
-two | fallback | naive | 1.0 | false | too_short
+infinite | fallback | seasonal-naive | 52.0 | false | bad_value
+one | fallback | naive | 50.0 | true | too_short
+two | fallback | naive | 51.0 | false | too_short
 
 SELECT model, status FROM ainode.evaluate('SELECT * FROM flawed WHERE id = ''infinite''', time_col => 't', value_col => 'y',
   horizon => 3, on_error => 'fallback')

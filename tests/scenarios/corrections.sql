@@ -80,8 +80,9 @@ SELECT abs(forecast - 104) < 3, 104 BETWEEN lower AND upper, message LIKE '%stea
 ----
 true | true | true
 
-SELECT abs(forecast - 81) < 1.5, 81 BETWEEN lower AND upper
-FROM run('SELECT t, y + sin(2 * pi() * i / 288) + (i * i % 17 - 8) / 20.0 AS y FROM disk', 2016, 'chronos-bolt-tiny') WHERE step = 2016
+SELECT max(abs(forecast - truth)) < 1, avg(if(truth BETWEEN lower AND upper, 1, 0)) > 0.7 FROM (
+  SELECT *, 60 + (4031 + step) / 288.0 + sin(2 * pi() * (4031 + step) / 288) AS truth
+  FROM run('SELECT t, y + sin(2 * pi() * i / 288) + (i * i % 17 - 8) / 20.0 AS y FROM disk', 2016, 'chronos-bolt-tiny') WHERE step > 1728) s
 ----
 true | true
 

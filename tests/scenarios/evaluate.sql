@@ -45,7 +45,7 @@ SELECT windows, status, message FROM ainode.evaluate('weekly', time_col => 'day'
 SELECT windows, message FROM ainode.evaluate('SELECT * FROM weekly WHERE day NOT BETWEEN ''2025-02-10'' AND ''2025-02-14''',
   time_col => 'day', value_col => 'y', horizon => 5, windows => 3, model => 'naive')
 ----
-2 | 1 of 3 windows are left out, since they have no actual value
+2 | 1 of 3 windows are left out, since they have no actual value; the last value is at 2025-02-09
 
 -- Pooled as docs/sql.md says, the errors of a series whose actuals are all 0 count too.
 CREATE MACRO pooled(unit) AS TABLE

@@ -14,11 +14,11 @@ SELECT * FROM seen('orders')
 ----
 daily | 2025-01-21 | [4.0, 4.0, 4.0, 4.0] | the history is only 20 equal values, so the band is a guess
 slow | 2025-01-21 | [4.0, 0.0, 4.0, 0.0] | empty buckets count as 0
-stopped | 2025-01-21 | [4.0, 0.0, 0.0, 0.0] | empty buckets count as 0
+stopped | 2025-01-21 | [4.0, 0.0, 0.0, 0.0] | empty buckets count as 0; the history has no negative value, so the forecast stops at 0
 
 SELECT * FROM seen('SELECT * FROM orders WHERE id = ''slow''', dup := 'count', up_to := '2025-01-22')
 ----
-slow | 2025-01-23 | [1.0, 0.0, 0.0, 0.0] | empty buckets count as 0
+slow | 2025-01-23 | [1.0, 0.0, 0.0, 0.0] | empty buckets count as 0; the history has no negative value, so the forecast stops at 0
 
 -- The arguments that ask for gaps, and for each series' own end.
 SELECT * FROM seen('SELECT * FROM orders WHERE id <> ''slow''', gaps := 'missing') WHERE id = 'stopped'
@@ -44,10 +44,21 @@ SELECT min(ts), max(ts), count(forecast) FROM ainode.forecast('many', time_col =
 ----
 2025-02-04 | 2025-02-04 | 20000
 
+-- Nor does it matter which series the query around the call keeps.
+CREATE TABLE wanted AS SELECT 'stopped'::TEXT AS id
+
+SELECT min(ts) FROM ainode.forecast('orders', time_col => 't', value_col => 'y', id_cols => ARRAY['id'], horizon => 1,
+  freq => '1 day', duplicates => 'sum', model => 'naive') WHERE id = 'stopped'
+UNION ALL SELECT min(ts) FROM ainode.forecast('orders', time_col => 't', value_col => 'y', id_cols => ARRAY['id'], horizon => 1,
+  freq => '1 day', duplicates => 'sum', model => 'naive') JOIN wanted USING (id)
+----
+2025-01-21
+2025-01-21
+
 -- A row with no value, such as a future one, does not move the end.
 SELECT * FROM seen('SELECT * FROM orders UNION ALL SELECT ''daily'', DATE ''2025-03-01'', NULL') WHERE id = 'stopped'
 ----
-stopped | 2025-01-21 | [4.0, 0.0, 0.0, 0.0] | empty buckets count as 0
+stopped | 2025-01-21 | [4.0, 0.0, 0.0, 0.0] | empty buckets count as 0; the history has no negative value, so the forecast stops at 0
 
 -- Half a day is not read as a whole one, at either end. A day whose last hour is there is whole.
 CREATE TABLE hours AS SELECT 'a'::TEXT AS id, TIMESTAMP '2025-01-01' + to_hours(i) AS t, 2 + i % 2 AS y, i FROM range(24 * 41) r(i)

@@ -9,13 +9,14 @@ CREATE TABLE events AS SELECT t::TIMESTAMP AS t, y FROM (VALUES
   ('2025-03-01 09:10', 1), ('2025-03-02 23:59:59', 2), ('2025-03-03 07:00', 8), ('2025-03-03 20:30', 2),
   ('2025-03-03 21:00', NULL), ('2025-03-04 00:00', 3), ('2025-03-04 00:00', 3), ('2025-03-05 08:00', 4)) v(t, y)
 
+-- The last day may not be over, so its sum and count are not read.
 SELECT * FROM seen('events', '1 day', 'sum') UNION ALL SELECT * FROM seen('events', '1 day', 'count')
 UNION ALL SELECT * FROM seen('events', '1 day', 'avg', 'floor') UNION ALL SELECT * FROM seen('events', '1 day', 'min', 'floor')
 UNION ALL SELECT * FROM seen('events', '1 day', 'max', 'floor') UNION ALL SELECT * FROM seen('events', '1 day', 'first', 'floor')
 UNION ALL SELECT * FROM seen('events', '1 day', 'last', 'floor') UNION ALL SELECT * FROM seen('events', '1 day', 'error', 'floor')
 ----
-2025-03-06 00:00:00 | [2.0, 10.0, 6.0, 4.0]
-2025-03-06 00:00:00 | [1.0, 2.0, 2.0, 1.0]
+2025-03-05 00:00:00 | [1.0, 2.0, 10.0, 6.0]
+2025-03-05 00:00:00 | [1.0, 1.0, 2.0, 2.0]
 2025-03-06 00:00:00 | [2.0, 5.0, 3.0, 4.0]
 2025-03-06 00:00:00 | [2.0, 2.0, 3.0, 4.0]
 2025-03-06 00:00:00 | [2.0, 8.0, 3.0, 4.0]
@@ -30,14 +31,14 @@ UNION ALL SELECT * FROM seen('events', '1 day', 'sum', up_to := TIMESTAMP '2025-
 2025-03-05 00:00:00 | [1.0, 2.0, 10.0, 6.0]
 2025-03-06 00:00:00 | [2.0, 10.0, 6.0, 4.0]
 
--- Days make weeks from Monday, and months from the first.
+-- Days make weeks that end at as_of, and months from the first.
 CREATE TABLE days AS SELECT DATE '2025-01-01' + i::INTEGER AS t, 1 AS y FROM range(130) r(i)
 
 SELECT * FROM seen('days', '1 week', 'sum', up_to := DATE '2025-02-09') UNION ALL SELECT * FROM seen('days', '1 week', 'sum', up_to := '2025-02-08')
 UNION ALL SELECT * FROM seen('days', '1 month', 'sum', up_to := '2025-05-10')
 ----
 2025-02-10 | [7.0, 7.0, 7.0, 7.0]
-2025-02-03 | [7.0, 7.0, 7.0, 7.0]
+2025-02-09 | [7.0, 7.0, 7.0, 7.0]
 2025-05-01 | [31.0, 28.0, 31.0, 30.0]
 
 -- Totals that are in buckets already keep their anchor, and none is unfinished.
@@ -65,7 +66,7 @@ SELECT * FROM seen('SELECT TIMESTAMPTZ ''2025-03-28'' + to_minutes(10 * i) AS t,
 ----
 2025-03-28 04:00:00+05:30 | [6.0, 6.0, 6.0, 6.0]
 
-CREATE TABLE holes AS SELECT * FROM (VALUES (1, 5), (2, 6), (3, 7), (4, 8), (5, 10), (7, NULL), (8, 40)) v(t, y)
+CREATE TABLE holes AS SELECT * FROM (VALUES (1, 9), (2, 6), (3, 7), (4, 8), (5, 10), (7, NULL), (8, 40)) v(t, y)
 
 SELECT * FROM seen('holes') UNION ALL SELECT * FROM seen('holes', '1', gaps := 'zero') UNION ALL SELECT * FROM seen('holes', gaps := 'linear')
 UNION ALL SELECT * FROM seen('holes', gaps := 'previous') UNION ALL SELECT * FROM seen('holes', gaps := 'error')
@@ -98,7 +99,7 @@ UNION ALL SELECT count(*) FROM (SELECT * FROM ahead('pairs') INTERSECT SELECT * 
 
 -- Every series starts after as_of, and runs to until.
 SELECT id, status, min(ts), max(ts), min(message) FROM ainode.forecast('
-  SELECT id, t, i AS y FROM pairs, (VALUES (''on'', 0, 70), (''stale'', 0, 20), (''unborn'', 65, 70)) k(id, lo, hi)
+  SELECT id, t, 50.5 + i % 3 AS y FROM pairs, (VALUES (''on'', 0, 70), (''stale'', 0, 20), (''unborn'', 65, 70)) k(id, lo, hi)
   WHERE i >= lo AND i < hi', time_col => 't', value_col => 'y', id_cols => ARRAY['id'], as_of => '2025-02-28', until => DATE '2025-03-04')
 GROUP BY id, status ORDER BY id
 ----

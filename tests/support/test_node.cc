@@ -31,8 +31,8 @@ RunningCommand::RunningCommand(std::vector<std::string> arguments,
 
 Outcome RunningCommand::wait() {
   const ExitStatus status = process_.wait();
-  return {status.signal != 0 ? 128 + status.signal : status.code, read_file(folder_ / "out"),
-          err()};
+  return {status.signal != 0 ? 128 + status.signal : status.code,
+          read_file(folder_ / "out", size_t{1} << 26), err()};
 }
 
 RunningNode::~RunningNode() {

@@ -40,7 +40,8 @@ TEST_P(Accuracy, MatchesThePackageRawAndCorrected) {
       CREATE OR REPLACE TABLE scored AS FROM ainode.forecast('FROM data WHERE NOT held_out',
         time_col => 'ts', value_col => 'y', id_cols => ['id'],
         quantiles => [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9], horizon => )",
-                   horizon, ", model => '", model, "', raw => ", raw, ") JOIN data USING (id, ts)"));
+                   horizon, ", model => '", model, "', raw => ", raw,
+                   ") JOIN data USING (id, ts)"));
     EXPECT_EQ(db.number("SELECT count(*) FROM scored"),
               db.number("SELECT count(*) FROM data WHERE held_out"));
     const double our_mase =

@@ -56,9 +56,19 @@ class PythonHostTest(unittest.TestCase):
                 self.skipTest(f"DuckDB {duckdb.__version__} has no TIMESTAMPTZ_NS")
             db.execute(f"""SET TimeZone = 'Europe/Berlin'; CREATE TABLE zoned AS
               SELECT store, day::TIMESTAMPTZ::TIMESTAMPTZ_NS AS day, units FROM '{SALES}'""")
-            query = "SELECT DISTINCT typeof(ts) = typeof(NULL::TIMESTAMPTZ_NS), ts::TIMESTAMPTZ::TEXT"
+            query = (
+                "SELECT DISTINCT typeof(ts) = typeof(NULL::TIMESTAMPTZ_NS), ts::TIMESTAMPTZ::TEXT"
+            )
             rows = db.execute(f"{query} FROM " + CALL.format("'zoned'", 1)).fetchall()
             self.assertEqual(rows, [(True, "2025-07-07 00:00:00+02")])
+
+    def test_a_filter_on_the_result_leaves_the_end_of_summed_events(self):
+        with NODE.duckdb() as db:
+            db.execute(f"""CREATE TABLE sales AS FROM '{SALES}'
+              WHERE store = 'north' OR day < '2025-06-01'""")
+            call = CALL.format("'sales'", "1, freq => '1 day', duplicates => 'sum'")
+            rows = db.execute(f"SELECT ts::TEXT FROM {call} WHERE store = 'south'").fetchall()
+            self.assertEqual(rows, [("2025-07-07",)])
 
     def test_errors_are_exceptions(self):
         with (

@@ -26,6 +26,11 @@ std::shared_ptr<CallSite> site_of(duckdb_data_chunk input) {
   return CallSite::find(numbers.is_null(0) ? 0 : numbers.integer(0).value_or(0));
 }
 
+void return_site(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
+  for (idx_t row = 0; row < count; ++row)
+    Output(output).set(row, Column(input, 0).integer(0).value_or(0));
+}
+
 void make_sql(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
   const Column packed(input, 0);
   for (idx_t row = 0; row < count; ++row) {
@@ -37,8 +42,12 @@ void make_sql(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
 void open(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
   const Column zones(input, 1);
   site_of(input)->open(std::string(zones.is_null(0) ? "UTC" : zones.text(0)));
-  for (idx_t row = 0; row < count; ++row)
-    Output(output).set(row, Column(input, 0).integer(0).value_or(0));
+  return_site(input, count, output);
+}
+
+void note_times(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
+  site_of(input)->current()->note_times(Column(input, 1), count);
+  return_site(input, count, output);
 }
 
 void submit(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
@@ -93,6 +102,8 @@ void add_functions(duckdb_connection connection) {
   add_function<make_sql>(connection, "__ainode_sql", Stability::kConstant, {{{any}, text}});
   add_function<open>(connection, "__ainode_open", Stability::kVolatile,
                      {{{integer, text}, integer}});
+  add_function<note_times>(connection, "__ainode_note_times", Stability::kVolatile,
+                           {{{integer, any}, integer}});
   add_function<submit>(connection, "__ainode_submit", Stability::kVolatile,
                        {{{integer, text, any}, integer}});
 

@@ -58,14 +58,15 @@ api::Series read_series(const std::vector<Column>& fields, const TimeColumnType&
   return series;
 }
 
-LatestTimes latest_times_of(const api::Series& series) {
-  const std::vector<int64_t> times = unpack<int64_t>(series.times, "times");
-  const std::vector<double> values = unpack<double>(series.values, "values");
-  LatestTimes latest;
-  for (size_t row = times.size(); row-- > 0;) {
-    if (!std::isnan(values[row])) latest.add(times[row]);
+std::vector<Column> fields_of(const Column& rows) {
+  if (rows.type() != DUCKDB_TYPE_LIST || rows.items().type() != DUCKDB_TYPE_STRUCT) {
+    fail_invalid("the rows must be a list of structs");
   }
-  return latest;
+  const Column items = rows.items();
+  std::vector<Column> fields;
+  fields.reserve(items.field_count());
+  for (idx_t i = 0; i < items.field_count(); ++i) fields.push_back(items.field(i));
+  return fields;
 }
 
 // With no series the type is unknown, so the arguments are judged as what they seem to be.
@@ -116,27 +117,32 @@ JobStream& OpenCall::stream() {
 }
 
 void OpenCall::submit(const Column& keys, const Column& rows, idx_t count, int64_t* indexes) {
-  if (rows.type() != DUCKDB_TYPE_LIST || rows.items().type() != DUCKDB_TYPE_STRUCT) {
-    fail_invalid("the rows must be a list of structs");
-  }
-  const Column items = rows.items();
-  std::vector<Column> fields;
-  fields.reserve(items.field_count());
-  for (idx_t i = 0; i < items.field_count(); ++i) fields.push_back(items.field(i));
+  const std::vector<Column> fields = fields_of(rows);
   const TimeColumnType& time_type = check_types(fields);
-  const bool needs_latest_times = udf::needs_latest_times(settings_.options);
-
   for (idx_t row = 0; row < count; ++row) {
     api::Series series =
         read_series(fields, time_type, rows.is_null(row) ? duckdb_list_entry{} : rows.range(row));
     if (!keys.is_null(row)) series.__set_key(std::string(keys.text(row)));
-    const LatestTimes latest = needs_latest_times ? latest_times_of(series) : LatestTimes();
     const std::scoped_lock lock(mutex_);
     if (has_polled_) fail_invalid(kRunsTwice);
-    for (const int64_t time : latest.ascending()) latest_times_.add(time);
     time_type_ = &time_type;
     indexes[row] = stream().add(series);
   }
+}
+
+void OpenCall::note_times(const Column& rows, idx_t count) {
+  const std::vector<Column> fields = fields_of(rows);
+  const TimeColumnType& time_type = check_types(fields);
+  LatestTimes latest;
+  for (idx_t row = 0; row < count; ++row) {
+    const duckdb_list_entry range = rows.is_null(row) ? duckdb_list_entry{} : rows.range(row);
+    for (idx_t i = range.offset + range.length; i-- > range.offset;) {
+      const bool has_value = !fields[1].is_null(i) && !std::isnan(fields[1].number(i));
+      if (has_value) latest.add(time_type.read(fields[0], i));
+    }
+  }
+  const std::scoped_lock lock(mutex_);
+  for (const int64_t time : latest.ascending()) latest_times_.add(time);
 }
 
 Polled OpenCall::poll() {

@@ -35,6 +35,8 @@ class OpenCall {
 
   // `rows` are lists of structs: time, value, covariates. Writes each series' index. Never waits.
   void submit(const Column& keys, const Column& rows, idx_t count, int64_t* indexes);
+  // Counts `rows` towards the end of the input, whether or not they are submitted too.
+  void note_times(const Column& rows, idx_t count);
   // Waits briefly for results. No series may follow.
   Polled poll();
 

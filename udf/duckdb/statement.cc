@@ -52,23 +52,35 @@ std::string row_struct(const Arguments& arguments) {
   return cat("struct_pack(", join(fields), ")");
 }
 
+// A row for each series: the keys, a time, the rows, and the number of the call's site.
+std::string grouping_query(const Arguments& arguments) {
+  std::vector<std::string> keys;
+  for (const std::string& key : arguments.id_cols) keys.push_back(of_source(key));
+  const std::string grouped = cat(
+      "SELECT ", join(keys), keys.empty() ? "" : ", ", "any_value(", of_source(arguments.time_col),
+      ") AS __ainode_sample, list(", row_struct(arguments), ") AS __ainode_rows FROM ",
+      source_query(arguments), keys.empty() ? "" : " GROUP BY ", join(keys));
+  // DuckDB moves a filter on the result's keys down to the source, which saves forecasts. It cannot
+  // pass a window over all rows, so the end of the input is still that of every series.
+  const std::string_view site =
+      udf::needs_latest_times(arguments.options)
+          ? "max(__ainode_note_times((FROM __ainode_run), __ainode_rows)) OVER ()"
+          : "(FROM __ainode_run)";
+  return cat("SELECT *, ", site, " AS __ainode_site FROM (", grouped, ")");
+}
+
 // A row for each series, which submits it: the keys, a time, and the series' index.
 std::string submitting_query(const Arguments& arguments) {
   std::string keys;
-  std::vector<std::string> source_keys;
   std::vector<std::string> key_texts;
   for (const std::string& key : arguments.id_cols) {
     keys += sql_name(key) + ", ";
-    source_keys.push_back(of_source(key));
     key_texts.push_back(
         cat(sql_text(key + " = "), " || coalesce(", sql_name(key), "::VARCHAR, 'NULL')"));
   }
-  return cat("SELECT ", keys, "__ainode_sample, __ainode_submit((FROM __ainode_run), ",
+  return cat("SELECT ", keys, "__ainode_sample, __ainode_submit(__ainode_site, ",
              key_texts.empty() ? "''" : join(key_texts, " || ', ' || "),
-             ", __ainode_rows) AS __ainode_index FROM (SELECT ", join(source_keys),
-             keys.empty() ? "" : ", ", "any_value(", of_source(arguments.time_col),
-             ") AS __ainode_sample, list(", row_struct(arguments), ") AS __ainode_rows FROM ",
-             source_query(arguments), keys.empty() ? "" : " GROUP BY ", join(source_keys), ")");
+             ", __ainode_rows) AS __ainode_index FROM (", grouping_query(arguments), ")");
 }
 
 // Only the names of its columns matter.

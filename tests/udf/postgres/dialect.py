@@ -122,15 +122,14 @@ class Dialect:
         try:
             inputs = self.describe(source)
             time = inputs[self.evaluate(given["time_col"])]
-            keys = [
-                f'"{key}" {inputs[key]}'
-                for key in self.evaluate(given.get("id_cols", "NULL")) or []
-            ]
+            key_names = self.evaluate(given.get("id_cols", "NULL")) or []
+            keys = [f'"{key}" {inputs[key]}' for key in key_names]
         except (psycopg.Error, KeyError):
             # It is for the extension to say what is wrong.
             return f"{function}({listed}) AS {alias}"
         results = [
-            f"{name} {time if kind == 'timestamp with time zone' else kind}"
+            f"{name}{'_result' if name in key_names else ''} "
+            f"{time if kind == 'timestamp with time zone' else kind}"
             for name, kind in self.describe(f"SELECT (NULL::{function}_result).*").items()
             if name != "id"
         ]
