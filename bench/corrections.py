@@ -12,8 +12,8 @@ from node import running_node
 from workloads import describe_machine
 
 MODELS = ["chronos-2", "chronos-bolt-tiny", "timesfm-2.5"]
-# The guard of the mean was tuned on orders up to other dates.
-LAST_DAYS = ["2017-09-15", "2017-11-15", "2017-12-20"]
+# The guard of the mean was tuned on orders up to 15 April, 30 June, 15 August and 15 October.
+LAST_DAYS = ["2017-03-15", "2017-05-25", "2017-07-28", "2017-09-15", "2017-11-15", "2017-12-20"]
 CONTEXTS = [7, 14, 28, 56, 90, 365]
 COLUMNS = "time_col => 'ts', value_col => 'y', id_cols => ['id']"
 

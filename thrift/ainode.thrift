@@ -109,10 +109,10 @@ struct JobOptions {
   28: optional string owner
   29: optional bool raw
   /**
-   * For duplicates "sum" or "count" with no as_of: the latest 64 distinct times that have a value,
-   * over all of the job's series. They show where the input ends, which is where every series is
-   * forecast from. The node finds them itself if the first series come with end_of_input, as in
-   * `forecast`. Otherwise, without them, each series ends with its own rows.
+   * For duplicates "sum" or "count": the latest 64 distinct times that have a value, over all of the
+   * job's series. They show where the input ends, and whether its rows are events or totals. The
+   * node finds them itself if the first series come with end_of_input, as in `forecast`. Otherwise,
+   * without them, each series goes by its own rows.
    */
   30: optional Int64Array latest_times
   /**

@@ -41,22 +41,23 @@ size_t width_as_a_row(std::string line, char delimiter) {
 
 }  // namespace
 
-void check_quotes(std::istream& text, char delimiter) {
+void check_quotes(std::istream& text, char delimiter, size_t columns) {
   // The line on which the open cell began, or 0.
   int64_t opened_on = 0;
-  size_t opening_width = 0;
+  bool opened_in_a_whole_row = false;
   std::string line;
   for (int64_t number = 1; std::getline(text, line); ++number) {
     if (opened_on == 0 && line.find('"') == std::string::npos) continue;
     // A cell may hold line breaks, but not what looks like the next row.
-    if (opened_on > 0 && opening_width > 0 && width_as_a_row(line, delimiter) == opening_width) {
+    if (opened_on > 0 && opened_in_a_whole_row && width_as_a_row(line, delimiter) == columns) {
       reject_quote(opened_on, cat("is still open in the row on line ", number));
     }
     if (!ends_in_quotes(line, delimiter, opened_on > 0)) {
       opened_on = 0;
     } else if (opened_on == 0) {
       opened_on = number;
-      opening_width = width_as_a_row(line, delimiter);
+      // It is wider if the quoted text has a delimiter.
+      opened_in_a_whole_row = width_as_a_row(line, delimiter) >= columns;
     }
   }
   if (opened_on > 0) reject_quote(opened_on, "is never closed");

@@ -31,7 +31,9 @@ void write_to(const std::string& path, const std::function<void(std::ostream&)>&
 
 bool is_stream(const std::string& path) {
   std::error_code absent;
-  return path == "-" || path.starts_with("/dev/") || fs::is_other(path, absent);
+  // A descriptor may lead to a regular file, which its owner has open and we must not replace.
+  const bool is_descriptor = path.starts_with("/dev/std") || path.starts_with("/dev/fd/");
+  return path == "-" || is_descriptor || fs::is_other(path, absent);
 }
 
 }  // namespace

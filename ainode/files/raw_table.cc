@@ -60,7 +60,7 @@ void RawTable::open_text(const FileOptions& options) {
   std::ranges::replace_if(head, [](char byte) { return byte != '\n'; }, ' ');
   file_.write_at(0, head);
   std::ifstream text(path_of(file_));
-  check_quotes(text, layout.delimiter);
+  check_quotes(text, layout.delimiter, names_.size());
 
   std::vector<std::string> columns(names_.size());
   std::vector<std::string> declared(names_.size());

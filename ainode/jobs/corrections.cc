@@ -43,17 +43,18 @@ Corrections find_corrections(const RegularSeries& series, int64_t context,
   if (settings.rules.is_raw) return corrections;
   const std::vector<double> history = series.observed(context);
   if (history.empty()) return corrections;
-  const Support support = find_support(history);
+  const Support support = find_support(history, settings.rules.sums_events());
   Bounds& bounds = corrections.bounds;
   const bool has_min_value = std::isfinite(settings.min_value);
-  if (support.never_falls && support.last_value > bounds.lowest) {
+  // A negative min_value says that the series can go where it has not been yet.
+  corrections.never_falls = support.never_falls && (!has_min_value || settings.min_value >= 0);
+  if (corrections.never_falls && support.last_value > bounds.lowest) {
     bounds.lowest = std::min(support.last_value, bounds.highest);
     corrections.floor_note = "the history never falls, so the forecast does not either";
   } else if (support.stops_at_zero && !has_min_value) {
     bounds.lowest = std::min(0.0, bounds.highest);
-    corrections.floor_note = "the history has no negative value, so the forecast stops at 0";
+    corrections.floor_note = "the history has no negative value, so nothing goes below 0";
   }
-  corrections.never_falls = support.never_falls;
   corrections.is_floor_in_history =
       bounds.lowest == 0 && support.stops_at_zero && (support.is_often_zero || !has_min_value);
   corrections.mean_guard.emplace(history);
@@ -63,13 +64,19 @@ Corrections find_corrections(const RegularSeries& series, int64_t context,
 void correct_request(const RegularSeries& series, const ModelSpec& spec, int64_t season,
                      Request& request, Corrections& corrections, Forecast& forecast) {
   const std::span<double> history = std::span(request.context).first(request.shape.context_length);
-  if (spec.is_fitted) leave_out_outliers(series, history, season, forecast);
+  // A running total keeps every leap, and its floor is the last value.
+  if (spec.is_fitted && !corrections.never_falls)
+    leave_out_outliers(series, history, season, forecast);
   if (!is_long(request.shape, spec)) return;
   if (!has_trending_covariate(request, season))
     corrections.trend = find_steady_trend(history, season);
   if (corrections.trend) {
     corrections.trend->remove_from(history);
-    forecast.add_note("the horizon is long, so the history's steady trend is carried on");
+    const std::optional<Jump>& shift = corrections.trend->shift;
+    forecast.add_note(
+        cat("the horizon is long, so the history's steady trend is carried on",
+            shift ? ", without its jump at " + series.format_slot(series.last_slot + 1 - shift->age)
+                  : ""));
   }
   if (request.shape.horizon > spec.steps_per_pass) {
     corrections.wander_per_step = wander_per_step(history, season);

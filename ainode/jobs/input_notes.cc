@@ -29,29 +29,55 @@ std::string absent_steps(int64_t count, const RegularSeries& series) {
                                 : cat(count, " absent steps of ", step);
 }
 
-// A mistyped year puts one row far from the rest, and the whole forecast then starts from it.
-void note_stray_times(const RegularSeries& series, Forecast& forecast) {
-  constexpr int64_t kShortestGap = 7;
-  constexpr int64_t kTimesTheOthers = 3;
-  std::vector<int64_t> slots;
-  slots.reserve(series.history_rows);
-  for (size_t row = 0; row < series.history_rows; ++row) {
-    if (is_present(series.values[row])) slots.push_back(series.slots[row]);
+// The gaps between a history's values, in steps.
+class Gaps {
+ public:
+  explicit Gaps(const RegularSeries& series) {
+    slots_.reserve(series.history_rows);
+    for (size_t row = 0; row < series.history_rows; ++row) {
+      if (is_present(series.values[row])) slots_.push_back(series.slots[row]);
+    }
   }
+
+  const std::vector<int64_t>& slots() const { return slots_; }
+  int64_t before(size_t value) const { return slots_[value] - slots_[value - 1] - 1; }
+
+  // Whether `gap` is far longer than those between the values from `first` until before `end`.
+  bool is_unusual(int64_t gap, size_t first, size_t end) const {
+    constexpr int64_t kShortest = 7;
+    constexpr int64_t kTimesTheAverage = 10;
+    if (gap < kShortest || end < first + 3) return false;
+    int64_t sum = 0;
+    for (size_t value = first + 1; value < end; ++value) {
+      if (before(value) >= gap) return false;
+      sum += before(value);
+    }
+    return gap * static_cast<int64_t>(end - first - 1) >= kTimesTheAverage * sum;
+  }
+
+ private:
+  std::vector<int64_t> slots_;
+};
+
+// A mistyped year puts a row or two far from the rest, and the whole forecast then starts there.
+void note_stray_times(const RegularSeries& series, const Gaps& gaps, Forecast& forecast) {
+  constexpr size_t kMostStrays = 3;
+  const std::vector<int64_t>& slots = gaps.slots();
   if (slots.size() < 4) return;
-  const auto gap_before = [&](size_t i) { return slots[i] - slots[i - 1] - 1; };
-  int64_t longest_inside = 0;
-  for (size_t i = 2; i + 1 < slots.size(); ++i)
-    longest_inside = std::max(longest_inside, gap_before(i));
-  const int64_t least = std::max(kShortestGap, kTimesTheOthers * longest_inside);
   // Only as zeros do the steps after a first row weigh on the forecast.
-  if (const int64_t gap = gap_before(1); gap >= least && series.fill == Fill::kZero) {
+  if (series.fill == Fill::kZero && gaps.is_unusual(gaps.before(1), 1, slots.size())) {
     forecast.add_note(cat("the first value, at ", series.format_slot(slots.front()),
-                          ", stands alone before ", absent_steps(gap, series)));
+                          ", stands alone before ", absent_steps(gaps.before(1), series)));
   }
-  if (const int64_t gap = gap_before(slots.size() - 1); gap >= least) {
-    forecast.add_note(cat("the last value stands alone after ", absent_steps(gap, series), ", at ",
-                          series.format_slot(slots.back())));
+  for (size_t count = 1; count <= kMostStrays; ++count) {
+    const size_t first = slots.size() - count;
+    // A stray first value is no reason to think such a gap usual.
+    if (!gaps.is_unusual(gaps.before(first), first > 3 ? 1 : 0, first)) continue;
+    forecast.add_note(
+        cat(count == 1 ? "the last value stands" : cat("the last ", count, " values stand"),
+            " alone after ", absent_steps(gaps.before(first), series),
+            count == 1 ? ", at " : ", from ", series.format_slot(slots[first])));
+    return;
   }
 }
 
@@ -89,15 +115,18 @@ std::string far_value(std::span<const double> past, std::span<const double> futu
 
 void note_rows(const RegularSeries& series, const SeriesRules& rules, Forecast& forecast) {
   for (const std::string& note : series.notes) forecast.add_note(note);
+  const Gaps gaps(series);
   const int64_t last = series.last_value_slot();
   const int64_t steps = series.last_slot - series.slots.front() + 1;
-  if (rules.has_implied_zeros && static_cast<int64_t>(series.history_rows) < steps) {
+  if (rules.has_implied_zeros && std::ssize(gaps.slots()) < steps) {
     forecast.add_note("empty buckets count as 0");
   }
-  if (last < series.last_slot && series.fill != Fill::kZero) {
+  // Zeros up to the end are a slow seller's normal state, unless they have gone on for long.
+  if (const int64_t gap = series.last_slot - last;
+      series.fill == Fill::kZero ? gaps.is_unusual(gap, 0, gaps.slots().size()) : gap > 0) {
     forecast.add_note(cat("the last value is at ", series.format_slot(last)));
   }
-  note_stray_times(series, forecast);
+  note_stray_times(series, gaps, forecast);
 }
 
 void note_covariate(const RegularSeries& series, size_t index, std::string_view name,

@@ -157,8 +157,10 @@ SeriesRules read_rules(const JobOptions& options) {
   if (options.until_time) {
     rules.until = parse_last_moment(*options.until_time, rules.timeline, "until");
   }
-  rules.input_end =
-      find_input_end(unpack<int64_t>(options.latest_times, "latest_times"), rules.timeline);
+  if (rules.sums_events()) {
+    rules.input_end =
+        find_input_end(unpack<int64_t>(options.latest_times, "latest_times"), rules.timeline);
+  }
   if (options.align) {
     rules.align = choose<Align>("align", *options.align, {"nearest", "floor"});
   } else if (rules.duplicates == Duplicates::kSum || rules.duplicates == Duplicates::kCount) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "ainode/base/error.h"
 #include "ainode/base/interpolate.h"
@@ -21,6 +22,9 @@ Outcomes outcome_levels() {
   return levels;
 }
 
+constexpr std::string_view kWanderNote =
+    "the horizon is long, so the band widens as the history's level has moved";
+
 SeriesError not_finite() {
   return SeriesError(SeriesStatus::kFailed, "the forecast is not finite; scale the values down");
 }
@@ -33,11 +37,13 @@ class FarStep {
     least_deviation_ = corrections.wander_per_step * std::sqrt(ahead);
     if (!corrections.trend) return;
     rise_ = corrections.trend->slope * ahead;
-    trend_deviation_ = corrections.trend->deviation * ahead;
+    trend_deviation_ = corrections.trend->deviation_after(ahead);
   }
 
   bool changes_anything() const { return rise_ != 0 || least_deviation_ > 0; }
   double rise() const { return rise_; }
+  // Whether the level's wandering makes a distribution of this deviation notably wider.
+  bool outgrows(double deviation) const { return least_deviation_ > 1.1 * deviation; }
   // For a distance from the median that is `deviations` in a normal distribution.
   double widen(double distance, double deviations) const {
     const double wandered = std::max(std::abs(distance), least_deviation_ * std::abs(deviations));
@@ -116,10 +122,11 @@ double mean_of_normal(double centre, double deviation, const Corrections& correc
   // The centre was fitted as the mean of values that kept to the floor, so moving a normal tail
   // onto the floor would count it twice. Only a centre at the floor itself is too low to be the
   // mean.
-  constexpr double kLeastShareOfLevel = 0.05;
-  const double least = kLeastShareOfLevel * corrections.mean_guard->level();
-  return std::max(centre, least) > 0 ? std::min(mean, std::max(centre, least))
-                                     : kLeastShareOfLevel * mean;
+  constexpr double kLeastShare = 0.05;
+  const double level = corrections.mean_guard->level();
+  // Where the latest values are all 0, only the distribution gives a scale.
+  const double least = kLeastShare * (level > 0 ? level : mean);
+  return std::min(mean, std::max(centre, least));
 }
 
 }  // namespace
@@ -177,16 +184,19 @@ void StepWriter::write(const NormalForecast& normal, const Corrections& correcti
                        Forecast& forecast) const {
   BoundedSteps steps(corrections, forecast);
   std::vector<double> wanted(levels_.size());
+  bool has_wandered = false;
   for (size_t step = 0; step < normal.centres.size(); ++step) {
     const FarStep far(corrections, step);
     const double centre = normal.centres[step] + far.rise();
     double deviation = normal.deviations[step];
+    has_wandered = has_wandered || far.outgrows(deviation);
     if (far.changes_anything() && is_present(deviation)) deviation = far.widen(deviation, 1);
     for (size_t i = 0; i < wanted.size(); ++i) {
       wanted[i] = centre + (normal_at_levels_[i] == 0 ? 0 : normal_at_levels_[i] * deviation);
     }
     steps.add(is_raw_ ? centre : mean_of_normal(centre, deviation, corrections), wanted);
   }
+  if (has_wandered) forecast.add_note(kWanderNote);
   steps.note_floor();
 }
 
@@ -199,12 +209,15 @@ void StepWriter::write_by_levels(const Prediction& prediction, const Corrections
   Outcomes outcomes{};
   double size = 0;
   double held_back = 0;
+  bool has_wandered = false;
   const size_t count = forecast.times.size();
   for (size_t step = 0; step < count; ++step) {
     for (size_t line = 0; line < own.size(); ++line) own[line] = prediction[line * count + step];
     if (const FarStep far(corrections, step); far.changes_anything()) {
       std::ranges::sort(own);
       const double median = interpolate(normal_at_model_levels_, own, 0);
+      const double reach = normal_at_model_levels_.back() - normal_at_model_levels_.front();
+      has_wandered = has_wandered || far.outgrows((own.back() - own.front()) / reach);
       for (size_t line = 0; line < own.size(); ++line) {
         own[line] =
             median + far.rise() + far.widen(own[line] - median, normal_at_model_levels_[line]);
@@ -216,12 +229,18 @@ void StepWriter::write_by_levels(const Prediction& prediction, const Corrections
       if (!has_samples_) outcome_reader_->read(own, outcomes);
       const Moments model = moments_within(has_samples_ ? std::span<const double>(own) : outcomes,
                                            mean, corrections.bounds);
-      mean = corrections.mean_guard->safe_mean(corrections.bounds.clip(wanted[0]), model);
+      const double median = corrections.bounds.clip(wanted[0]);
+      mean = corrections.mean_guard->safe_mean(median, model);
+      // Half of the outcomes are above the median, and none is below a running total's floor.
+      if (corrections.never_falls) {
+        mean = std::max(mean, std::midpoint(corrections.bounds.lowest, median));
+      }
       size += std::abs(model.mean);
       held_back += mean - model.mean;
     }
     steps.add(mean, wanted);
   }
+  if (has_wandered) forecast.add_note(kWanderNote);
   steps.note_floor();
   constexpr double kShareWorthANote = 0.1;
   if (std::abs(held_back) > kShareWorthANote * size) {

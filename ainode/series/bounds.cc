@@ -4,13 +4,16 @@
 
 namespace ainode {
 
-Support find_support(std::span<const double> history) {
-  // One or two rises are as likely the first orders of a slow seller.
-  constexpr int64_t kFewestRises = 4;
+Support find_support(std::span<const double> history, bool are_sums) {
+  // Fewer rises, or a shorter run, are as likely chance or the first orders of a new product.
+  constexpr int64_t kFewestRises = 3;
+  constexpr int64_t kShortestRun = 7;
   constexpr int64_t kValuesPerZero = 20;
   int64_t count = 0;
   int64_t zeros = 0;
   int64_t rises = 0;
+  // The values from the first rise on.
+  int64_t run = 0;
   bool has_fall = false;
   bool has_negative = false;
   bool has_fraction = false;
@@ -20,15 +23,16 @@ Support find_support(std::span<const double> history) {
     ++count;
     zeros += value == 0 ? 1 : 0;
     rises += value > last ? 1 : 0;
+    run += rises > 0 ? 1 : 0;
     has_fall = has_fall || value < last;
     has_negative = has_negative || value < 0;
     has_fraction = has_fraction || value != std::floor(value);
     last = value;
   }
   const bool is_often_zero = zeros * kValuesPerZero >= count;
-  return {.stops_at_zero = !has_negative && (!has_fraction || is_often_zero),
+  return {.stops_at_zero = !has_negative && (!has_fraction || is_often_zero || are_sums),
           .is_often_zero = is_often_zero,
-          .never_falls = !has_fall && rises >= kFewestRises,
+          .never_falls = !are_sums && !has_fall && rises >= kFewestRises && run >= kShortestRun,
           .last_value = last};
 }
 

@@ -26,8 +26,8 @@ struct Support {
   double last_value = NAN;
 };
 
-// `history` has no estimates in its gaps.
-Support find_support(std::span<const double> history);
+// `history` has no estimates in its gaps. Sums of events are amounts, and never a running total.
+Support find_support(std::span<const double> history, bool are_sums);
 
 struct Moments {
   double mean = 0;

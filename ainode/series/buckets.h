@@ -25,7 +25,7 @@ int64_t last_finished_bucket(const Grid& grid, std::span<const int64_t> times, c
                              const SeriesRules& rules);
 
 // Whether the rows begin partway through their first bucket, and go on into another. They do if the
-// first row comes later in its bucket than any pause between two rows can explain.
+// first row comes later in its bucket than the usual pauses between rows can explain.
 bool starts_within_a_bucket(const Grid& grid, std::span<const int64_t> times);
 
 }  // namespace ainode

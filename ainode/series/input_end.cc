@@ -34,11 +34,34 @@ std::optional<int64_t> next_regular_time(std::span<const int64_t> times, const T
   return grid.time_of(grid.slot_of(times.back(), Align::kNearest) + 1);
 }
 
+// How many of `times` come before a pause of months, after which only a few more follow.
+size_t count_before_strays(std::span<const int64_t> times, TimeType type) {
+  constexpr size_t kMostStrays = 3;
+  constexpr size_t kFewestOthers = 20;
+  constexpr int64_t kShortestPause = 90 * kDayUs;
+  constexpr int64_t kTimesTheOthers = 10;
+  if (type == TimeType::kInteger) return times.size();
+  int64_t longest = 0;
+  for (size_t i = 1; i < times.size(); ++i) {
+    const int64_t pause = times[i] - times[i - 1];
+    if (i >= kFewestOthers && times.size() - i <= kMostStrays && pause >= kShortestPause &&
+        pause / kTimesTheOthers >= longest) {
+      return i;
+    }
+    longest = std::max(longest, pause);
+  }
+  return times.size();
+}
+
 std::optional<InputEnd> end_after(const LatestTimes& latest, const Timeline& timeline) {
-  const std::vector<int64_t>& times = latest.ascending();
-  if (times.empty()) return std::nullopt;
-  return InputEnd{times.back(), std::max(end_of_last_stamp(times, timeline),
-                                         next_regular_time(times, timeline).value_or(INT64_MIN))};
+  InputEnd end{.times = latest.ascending()};
+  if (end.times.empty()) return std::nullopt;
+  const size_t count = count_before_strays(end.times, timeline.type);
+  if (count < end.times.size()) end.stray_time = end.times.back();
+  end.times.resize(count);
+  end.next_time = std::max(end_of_last_stamp(end.times, timeline),
+                           next_regular_time(end.times, timeline).value_or(INT64_MIN));
+  return end;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "ainode/base/gaps.h"
@@ -47,12 +48,27 @@ double noisiness(std::span<const double> values, double deviation) {
   return std::clamp((ratio - kSmooth) / (kNoisy - kSmooth), 0.0, 1.0);
 }
 
+// One value that dwarfs all others is more likely an accident than a part of demand, so it counts
+// only as a high one. Where most values are 0, it is an order like any other.
+void cap_lone_spike(std::span<double> values) {
+  constexpr size_t kFewestToJudge = 7;
+  constexpr double kMostRangesAbove = 3;
+  const size_t zeros = std::ranges::count(values, 0);
+  if (values.size() < kFewestToJudge || 2 * zeros >= values.size()) return;
+  double& spike = *std::ranges::max_element(values);
+  const double lowest = std::ranges::min(values);
+  const double height = std::exchange(spike, lowest);
+  const double second = std::ranges::max(values);
+  spike = std::min(height, second + kMostRangesAbove * std::max(second - lowest, std::abs(second)));
+}
+
 }  // namespace
 
 MeanGuard::MeanGuard(std::span<const double> history) {
   std::vector<double> values;
   values.reserve(history.size());
   std::ranges::copy_if(history, std::back_inserter(values), is_present);
+  cap_lone_spike(values);
   const auto latest = std::span(values).last(std::min(values.size(), kLevelValues));
   const Moments recent = sample_moments(latest);
   const double variation = recent.deviation / std::abs(recent.mean) / kSpikyVariation;

@@ -31,6 +31,9 @@ std::vector<int64_t> find_outliers(std::span<const double> history, int64_t seas
     };
     if (is_beyond(place, 1) && !has_company(1) && !has_company(season)) places.push_back(place);
   }
+  // Any more are part of how the series behaves, as bulk orders are.
+  constexpr size_t kValuesPerOutlier = 100;
+  if (places.size() > 1 + sorted.size() / kValuesPerOutlier) return {};
   return places;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "ainode/series/buckets.h"
 #include "ainode/series/grid_fit.h"
@@ -53,11 +54,12 @@ class Builder {
           SeriesStatus if_empty)
       : rows_(series.rows),
         rules_(rules),
-        visible_rows_(visible_rows),
+        visible_rows_(std::min(visible_rows, count_before_stray_rows())),
         rows_to_last_value_(count_to_last_value(series, if_empty)),
         input_end_(find_end()),
         out_(find_grid()) {
     if (series.fault) out_.fault = series.fault;
+    if (const std::string note = stray_note(); !note.empty()) out_.notes.push_back(note);
   }
 
   const Grid& grid() const { return out_.grid; }
@@ -69,16 +71,13 @@ class Builder {
   int64_t find_last_slot() {
     if (rules_.as_of) {
       if (rules_.align == Align::kNearest) return grid().slot_of(*rules_.as_of, Align::kFloor);
-      return last_bucket_as_of(grid(), std::span(rows_.times).first(visible_rows_), *rules_.as_of,
-                               rules_);
+      const std::span<const int64_t> times = std::span(rows_.times).first(visible_rows_);
+      return note_rows_after(last_bucket_as_of(grid(), times, *rules_.as_of, rules_),
+                             "is cut short by as_of");
     }
     if (!input_end_) return last_value_slot();
-    const int64_t last = last_finished_bucket(grid(), times_to_last_value(), *input_end_, rules_);
-    if (last < last_value_slot()) {
-      out_.notes.push_back(cat("the bucket at ", out_.format_slot(last + 1),
-                               " may be unfinished, so its rows are not read"));
-    }
-    return last;
+    return note_rows_after(last_finished_bucket(grid(), times_to_last_value(), *input_end_, rules_),
+                           "may be unfinished");
   }
 
   RegularSeries build(int64_t last_slot) && {
@@ -114,6 +113,33 @@ class Builder {
     return std::span(rows_.times).first(rows_to_last_value_);
   }
 
+  // Returns `last_slot`.
+  int64_t note_rows_after(int64_t last_slot, std::string_view reason) {
+    if (last_slot < last_value_slot()) {
+      out_.notes.push_back(cat("the bucket at ", out_.format_slot(last_slot + 1), " ", reason,
+                               ", so its rows are not read"));
+    }
+    return last_slot;
+  }
+
+  size_t count_before_stray_rows() const {
+    if (rules_.as_of || !rules_.input_end || !rules_.input_end->stray_time)
+      return rows_.times.size();
+    return std::ranges::upper_bound(rows_.times, rules_.input_end->last_time()) -
+           rows_.times.begin();
+  }
+
+  // Empty if the series has no stray value.
+  std::string stray_note() const {
+    const auto stray = std::ranges::find_if(
+        std::span(rows_.values).subspan(count_before_stray_rows()), is_present);
+    const size_t row = std::to_address(stray) - rows_.values.data();
+    if (row == rows_.times.size()) return "";
+    return cat("the value at ", format_time(rows_.times[row], rules_.timeline.type),
+               " stands alone, months after the rest of the input, so it is not read; ",
+               "correct its time, or give as_of");
+  }
+
   // The total of half a first day would look like a weak day.
   size_t first_whole_row() {
     if (!rules_.sums_events() || rules_.align != Align::kFloor ||
@@ -122,7 +148,7 @@ class Builder {
       return 0;
     }
     out_.notes.push_back(cat("the bucket at ", out_.format_slot(slot_of_row(0)),
-                             " starts before the data, so its rows are not read"));
+                             " starts before the series, so its rows are not read"));
     size_t row = 1;
     while (slot_of_row(row) == slot_of_row(0)) ++row;
     return row;
@@ -133,6 +159,7 @@ class Builder {
     while (count > 0 && std::isnan(rows_.values[count - 1])) --count;
     if (count > 0) return count;
     if (series.fault) throw SeriesError(*series.fault);
+    if (const std::string note = stray_note(); !note.empty()) throw SeriesError(if_empty, note);
     if (if_empty == SeriesStatus::kTooShort) throw too_few_values(0);
     throw SeriesError(if_empty, "the series has no values", rules_.as_of ? " up to as_of" : "");
   }
@@ -140,7 +167,7 @@ class Builder {
   std::optional<InputEnd> find_end() const {
     if (!rules_.sums_events() || rules_.as_of) return std::nullopt;
     const std::span<const int64_t> own = times_to_last_value();
-    const bool covers_own = rules_.input_end && rules_.input_end->last_time >= own.back();
+    const bool covers_own = rules_.input_end && rules_.input_end->last_time() >= own.back();
     return covers_own ? rules_.input_end : find_input_end(own, rules_.timeline);
   }
 
@@ -189,7 +216,11 @@ class Builder {
     if (is_bad) {
       const SeriesStatus status = value ? SeriesStatus::kBadValue : SeriesStatus::kDuplicateTime;
       out_.bad_slots.emplace_hint(out_.bad_slots.end(), slot, status);
-      note_fault(status, "the value", begin, seen_end);
+      // The message names the first and last of the rows, which a NULL has no part in.
+      const auto has_value = [&](size_t row) { return is_present(rows_.values[row]); };
+      const auto rows = std::views::iota(begin, seen_end);
+      note_fault(status, "the value", *std::ranges::find_if(rows, has_value),
+                 *std::ranges::find_if(std::views::reverse(rows), has_value) + 1);
     }
     for (size_t i = 0; i < out_.covariates.size(); ++i) {
       add_covariate(i, begin, i < rules_.known_covariates ? end : seen_end);

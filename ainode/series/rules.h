@@ -33,7 +33,8 @@ struct SeriesRules {
   std::optional<int64_t> as_of;
   // As it was written, so that a date is its midnight.
   int64_t as_of_stamp = 0;
-  // Where summed series end if there is no `as_of`. Without it each goes by its own rows.
+  // Where summed series end if there is no `as_of`, and whether the input's rows are totals
+  // already. Without it each series goes by its own rows.
   std::optional<InputEnd> input_end;
   // Asks for no corrections, neither in reading a series nor of its forecast.
   bool is_raw = false;

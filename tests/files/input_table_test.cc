@@ -37,6 +37,7 @@ TEST(InputTable, AQuoteThatWouldSwallowRowsIsRefusedWithItsLine) {
   for (int t = 0; t < 1000; ++t) rows += cat("a,", t, ",1\n");
   EXPECT_THAT(refusal_of(rows + "\"b,1,1\nb,2,1\nb,3,1\n"), HasSubstr("line 1002 opens a cell"));
   EXPECT_THAT(refusal_of(rows + "\"b,1,1\nb,2,1\nb\",3,1\n"), HasSubstr("line 1002 opens a cell"));
+  EXPECT_THAT(refusal_of(rows + "\"b, c,1,1\nb,2,1\nb\",3,1\n"), HasSubstr("line 1002 opens"));
   EXPECT_THAT(refusal_of(rows + "b,1,1\nb,2,\"1"), HasSubstr("line 1003 opens a cell"));
   EXPECT_EQ(load(rows + "12\" pizza,1,1\n\"two\nlines\",1,1\n\"a \"\"b\"\"\",1,1\n").size(), 1003);
 }

@@ -19,6 +19,14 @@ SELECT min(message) LIKE '%the history is short or spiky, so mean is drawn towar
 ----
 true
 
+-- After one accident, a series that sells 12 a day stays within twice that. Raw, it gets 562.
+CREATE VIEW accident AS SELECT i AS t, if(i = 3, 5000, 10 + i * i * 7 % 5) AS y FROM range(40) r(i)
+
+SELECT avg(mean) BETWEEN 6 AND 24 FROM run('accident', 28) UNION ALL SELECT avg(mean) BETWEEN 6 AND 24 FROM run('accident', 28, 'chronos-bolt-tiny')
+----
+true
+true
+
 -- A slow seller's mean is its rate.
 SELECT abs(avg(mean) - 0.8) < 0.1 FROM ainode.forecast('SELECT DATE ''2025-01-01'' + 5 * i::INTEGER AS t, 4 AS y FROM range(30) r(i)',
   time_col => 't', value_col => 'y', freq => '1 day', duplicates => 'sum', horizon => 10, model => 'chronos-2')
@@ -50,7 +58,7 @@ SELECT forecast, round(mean, 2) FROM run('zigzag', 1, 'naive', high_end := 11.5)
 -- Counts stop at 0. Other series, and counts with a lower min_value, do not.
 CREATE VIEW fading AS SELECT i AS t, 62 - i + i * i % 5 AS y FROM range(60) r(i)
 
-SELECT min(lower), min(message) LIKE '%the history has no negative value, so the forecast stops at 0%' FROM run('fading', 28)
+SELECT min(lower), min(message) LIKE '%the history has no negative value, so nothing goes below 0%' FROM run('fading', 28)
 ----
 0.0 | true
 
@@ -73,6 +81,24 @@ FROM totals a JOIN totals b ON a.model = b.model AND b.step = a.step + 1
 ----
 26 | true | true
 
+-- A few rises are no running total, nor are sums of orders, nor a series with a negative min_value.
+SELECT min(lower) < 112 FROM run('SELECT i AS t, 100 + 3 * i AS y FROM range(5) r(i)', 1, 'naive')
+UNION ALL SELECT min(lower) < 64 FROM run('SELECT i AS t, greatest(i - 20, 0) ^ 3 AS y FROM range(25) r(i)', 1, 'naive')
+UNION ALL SELECT min(lower) < (SELECT max(y) FROM total) FROM run('total', 1, 'naive', low_end := -50)
+UNION ALL SELECT min(lower) < (SELECT max(y) FROM total) FROM ainode.forecast('total', time_col => 't', value_col => 'y', horizon => 1,
+  freq => '1', duplicates => 'sum', model => 'naive')
+----
+true
+true
+true
+true
+
+-- Summed revenue has fractions and no zeros, and still stops at 0.
+SELECT min(lower) FROM ainode.forecast('SELECT i AS t, 400.5 - 10 * i + sin(i) AS y FROM range(39) r(i)', time_col => 't', value_col => 'y',
+  horizon => 28, freq => '1', duplicates => 'sum')
+----
+0.0
+
 -- A disk that fills by 1% a day goes on filling, also under noise and a daily pattern.
 CREATE VIEW disk AS SELECT TIMESTAMP '2025-01-01' + to_minutes(5 * i) AS t, 60 + i / 288.0 AS y, i FROM range(4032) r(i)
 
@@ -86,6 +112,20 @@ SELECT max(abs(forecast - truth)) < 1, avg(if(truth BETWEEN lower AND upper, 1, 
 ----
 true | true
 
+-- It does so through a bad reading, a cleanup and many gaps, and if it began to fill only lately.
+CREATE MACRO ends_near(formula, goal) AS TABLE SELECT abs(forecast - goal) < 3, goal BETWEEN lower AND upper
+FROM run('SELECT i AS t, 0.1 * sin(i * i) + ' || formula || ' AS y FROM range(400) r(i)', 300) WHERE step = 300
+
+SELECT * FROM ends_near('if(i = 350, 0, 20 + i / 10.0)', 90) UNION ALL SELECT * FROM ends_near('20 + i / 10.0 - if(i < 300, 0, 25)', 65)
+UNION ALL SELECT * FROM ends_near('20 + i / 10.0 - if(i < 395, 0, 25)', 65) UNION ALL SELECT * FROM ends_near('if(i % 5 IN (1, 2), NULL, 20 + i / 10.0)', 90)
+UNION ALL SELECT * FROM ends_near('20 + greatest(i - 280, 0) / 10.0', 62)
+----
+true | true
+true | true
+true | true
+true | true
+true | true
+
 -- A fitted model does not follow a typo.
 CREATE VIEW typo AS SELECT DATE '2025-01-01' + i::INTEGER AS t, if(i = 80, 5000, 50 + i % 7 + i * i % 3) AS y FROM range(84) r(i)
 
@@ -93,6 +133,11 @@ SELECT max(forecast) < 60, min(message) FROM run('typo', 7, 'stl') UNION ALL SEL
 ----
 true | the fit leaves out 1 outlier, the last at 2025-03-22
 true | the fit leaves out 1 outlier, the last at 2025-03-22
+
+-- Bulk orders that recur are a part of demand.
+SELECT sum(mean) BETWEEN 400 AND 800 FROM run('SELECT i AS t, if(i IN (10, 40), 200, 1 + i * i * 7 % 5) AS y FROM range(60) r(i)', 60, 'ets')
+----
+true
 
 -- A few equal values leave doubt, and many leave none.
 SELECT forecast, lower < 5 AND upper > 5, message FROM run('SELECT i AS t, 5 AS y FROM range(3) r(i)', 1)
@@ -118,3 +163,8 @@ SELECT message FROM ainode.inspect('SELECT DATE ''2025-01-01'' + if(i = 30, 395,
   time_col => 't', value_col => 'y')
 ----
 the last value stands alone after 365 absent days, at 2026-01-31
+
+SELECT message FROM ainode.inspect('SELECT DATE ''2025-01-01'' + (i + if(i < 50, 0, 90) + if(i < 98, 0, 245))::INTEGER AS t, i % 7 AS y
+  FROM range(100) r(i)', time_col => 't', value_col => 'y')
+----
+the last 2 values stand alone after 245 absent days, from 2026-03-10

@@ -40,7 +40,33 @@ TEST(LongRun, ATrendIsFoundUnderASeasonGapsAndAnEarlierReset) {
   values[400] = NAN;
   const Trend trend = find_steady_trend(values, 24).value_or(Trend());
   EXPECT_NEAR(trend.slope, 0.5, 0.01);
-  EXPECT_EQ(trend.steps, 240);
+  EXPECT_EQ(trend.steps, 480);
+  EXPECT_EQ(trend.shift.value_or(Jump()).age, 380);
+}
+
+TEST(LongRun, WhatHasStoppedOrComesRoundAgainIsNoTrend) {
+  const auto has_trend = [](size_t length, auto formula) {
+    std::vector<double> values = white_noise(length, 2);
+    for (size_t i = 0; i < length; ++i)
+      values[i] = values[i] / 10 + formula(static_cast<double>(i));
+    return find_steady_trend(values, 1).has_value();
+  };
+  EXPECT_TRUE(has_trend(200, [](double i) { return i / 2; }));
+  EXPECT_FALSE(has_trend(200, [](double i) { return std::min(i, 185.0) / 2; }));
+  EXPECT_FALSE(has_trend(150, [](double day) { return -12 * std::cos((day + 20) / 58); }));
+  for (size_t length = 65; length < 200; ++length) {
+    EXPECT_FALSE(has_trend(length, [](double day) { return std::fmod(day, 30); })) << length;
+  }
+}
+
+TEST(LongRun, ASeasonalPeakStaysInWhatTheModelReads) {
+  std::vector<double> values = white_noise(30, 3);
+  for (size_t i = 0; i < values.size(); ++i)
+    values[i] += 5 * static_cast<double>(i) + (i % 12 == 11 ? 100 : 0);
+  const Trend trend = find_steady_trend(values, 12).value_or(Trend());
+  EXPECT_NEAR(trend.slope, 5, 1);
+  trend.remove_from(values);
+  EXPECT_NEAR(values[23] - values[22], 100, 5);
 }
 
 TEST(LongRun, OnlyAWalkWanders) {

@@ -162,7 +162,7 @@ Arguments read_arguments(std::string_view function, const std::map<std::string, 
 
 bool needs_latest_times(const api::JobOptions& options) {
   const std::string how = lower_case(trim(options.duplicates));
-  return (how == "sum" || how == "count") && !options.__isset.as_of && !options.raw;
+  return (how == "sum" || how == "count") && !options.raw;
 }
 
 void set_zone_changes(const ZoneChanges& changes, api::JobOptions& options) {

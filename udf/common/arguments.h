@@ -43,7 +43,7 @@ const std::vector<std::string_view>& argument_names();
 // argument at fault.
 Arguments read_arguments(std::string_view function, const std::map<std::string, Given>& given);
 
-// Whether the call sums events up to the end of its input, which the host then has to find.
+// Whether the call sums events, so that the host has to find the input's latest times.
 bool needs_latest_times(const api::JobOptions& options);
 
 // Makes the node go by the host's own rules for the zone.
