@@ -73,6 +73,7 @@ ainode_tests(unit_tests USES test_database ainode_classical RUNS ainode_duckdb S
   scheduler/placement_test.cc
   scheduler/scheduler_test.cc
   scheduler/simulation_test.cc
+  series/bounds_test.cc
   series/grid_test.cc
   series/long_run_test.cc
   series/quantiles_test.cc

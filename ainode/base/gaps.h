@@ -10,9 +10,17 @@ namespace ainode {
 // A missing value is NaN.
 inline constexpr auto is_present = [](double number) { return !std::isnan(number); };
 
+inline std::vector<double> present_values(std::span<const double> values) {
+  std::vector<double> present(values.begin(), values.end());
+  std::erase_if(present, [](double value) { return !is_present(value); });
+  return present;
+}
+
 // For models that know no missing values. Leading ones go, inner ones lie on a line, and trailing
 // ones repeat the last value. Never empty.
 inline std::vector<double> without_gaps(std::span<const double> values) {
+  if (!values.empty() && std::ranges::all_of(values, is_present))
+    return {values.begin(), values.end()};
   std::vector<double> filled;
   int64_t gap = 0;
   for (const double value : values) {

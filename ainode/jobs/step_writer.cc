@@ -104,20 +104,7 @@ double average_of_samples(std::span<const double> samples) {
 }
 
 double mean_of_normal(double centre, double deviation, const Corrections& corrections) {
-  static const Outcomes standard = [] {
-    Outcomes outcomes = outcome_levels();
-    std::ranges::transform(outcomes, outcomes.begin(), normal_quantile);
-    return outcomes;
-  }();
-  const Bounds& bounds = corrections.bounds;
-  const double reach = standard.back() * deviation;
-  if (const bool meets_a_bound = centre - reach < bounds.lowest || centre + reach > bounds.highest;
-      !meets_a_bound) {
-    return centre;
-  }
-  Outcomes outcomes = standard;
-  for (double& outcome : outcomes) outcome = centre + outcome * deviation;
-  const double mean = moments_within(outcomes, centre, bounds).mean;
+  const double mean = normal_mean_within(centre, deviation, corrections.bounds);
   if (!corrections.is_floor_in_history || !corrections.mean_guard) return mean;
   // The centre was fitted as the mean of values that kept to the floor, so moving a normal tail
   // onto the floor would count it twice. Only a centre at the floor itself is too low to be the

@@ -1,5 +1,7 @@
 #include "ainode/series/bounds.h"
 
+#include <numbers>
+
 #include "ainode/base/gaps.h"
 
 namespace ainode {
@@ -53,6 +55,19 @@ Moments moments_within(std::span<const double> outcomes, double free_mean, const
   const double mean_share = sum / count;
   return {is_free ? bounds.clip(free_mean) : lowest + range * mean_share,
           range * std::sqrt(std::max(squares / count - mean_share * mean_share, 0.0))};
+}
+
+double normal_mean_within(double centre, double deviation, const Bounds& bounds) {
+  // The expected distance by which an outcome passes a bound, on the side away from the centre.
+  const auto overshoot = [&](double bound) {
+    // Under one outcome in a thousand lies further out.
+    constexpr double kFurthest = 3.1;
+    const double z = std::abs(bound - centre) / deviation;
+    if (std::isnan(z) || z > kFurthest) return 0.0;
+    const double density = std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi);
+    return deviation * (density - z * std::erfc(z / std::numbers::sqrt2) / 2);
+  };
+  return bounds.clip(centre) + overshoot(bounds.lowest) - overshoot(bounds.highest);
 }
 
 }  // namespace ainode

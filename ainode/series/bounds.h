@@ -38,4 +38,7 @@ struct Moments {
 // ascend and are equally likely. `free_mean` is the distribution's exact mean without bounds.
 Moments moments_within(std::span<const double> outcomes, double free_mean, const Bounds& bounds);
 
+// The same mean, for a normal distribution. A deviation that is NaN counts as 0.
+double normal_mean_within(double centre, double deviation, const Bounds& bounds);
+
 }  // namespace ainode

@@ -29,7 +29,10 @@ int64_t Grid::start_of(int64_t slot) const {
   const int64_t place = anchor_.origin + slot * frequency_.count;
   if (frequency_.unit == Unit::kTicks) return place;
   if (frequency_.unit == Unit::kMonths) {
-    return from_civil({place, std::min(anchor_.day, days_in_month(place)), anchor_.time_of_day_us});
+    constexpr int kShortestMonth = 28;
+    const int day =
+        anchor_.day <= kShortestMonth ? anchor_.day : std::min(anchor_.day, days_in_month(place));
+    return from_civil({place, day, anchor_.time_of_day_us});
   }
   return day_of_business_day(place) * kDayUs + anchor_.time_of_day_us;
 }

@@ -17,6 +17,7 @@ std::vector<Jump> find_jumps(std::span<const double> values) {
   const int64_t count = std::ssize(values);
   if (count <= 3 * kMostJumps) return {};
   std::vector<Jump> jumps;
+  jumps.reserve(count);
   for (int64_t i = 1; i < count; ++i) {
     jumps.push_back({.age = count - i, .size = values[i] - values[i - 1]});
   }

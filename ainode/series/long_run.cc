@@ -40,6 +40,7 @@ Blocks cut_into_blocks(std::span<const double> history, int64_t season, int64_t 
   // A moving average over one season takes that season out.
   const int64_t window = size >= std::max(3 * season, season + count) ? season : 1;
   std::vector<long double> sums = {0};
+  sums.reserve(values.size() + 1);
   for (const double value : values) sums.push_back(sums.back() + (value - values.back()));
   const int64_t length = (size - window + 1) / count;
   Blocks blocks{.steps = static_cast<double>(length), .window = window};

@@ -65,9 +65,7 @@ void cap_lone_spike(std::span<double> values) {
 }  // namespace
 
 MeanGuard::MeanGuard(std::span<const double> history) {
-  std::vector<double> values;
-  values.reserve(history.size());
-  std::ranges::copy_if(history, std::back_inserter(values), is_present);
+  std::vector<double> values = present_values(history);
   cap_lone_spike(values);
   const auto latest = std::span(values).last(std::min(values.size(), kLevelValues));
   const Moments recent = sample_moments(latest);

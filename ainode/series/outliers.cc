@@ -1,6 +1,7 @@
 #include "ainode/series/outliers.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "ainode/base/gaps.h"
 
@@ -8,16 +9,19 @@ namespace ainode {
 
 std::vector<int64_t> find_outliers(std::span<const double> history, int64_t season) {
   constexpr size_t kFewestToJudge = 20;
-  std::vector<double> sorted;
-  std::ranges::copy_if(history, std::back_inserter(sorted), is_present);
-  if (sorted.size() < kFewestToJudge) return {};
-  std::ranges::sort(sorted);
+  std::vector<double> values = present_values(history);
+  if (values.size() < kFewestToJudge) return {};
   // The usual range leaves out a fiftieth of the values on each side.
-  const size_t trimmed = 1 + sorted.size() / 50;
-  const double low = sorted[trimmed];
-  const double high = sorted[sorted.size() - 1 - trimmed];
+  const int64_t trimmed = 1 + std::ssize(values) / 50;
+  const auto first_usual_by = [&](auto order) {
+    std::ranges::partial_sort(values, values.begin() + trimmed + 1, order);
+    return values[trimmed];
+  };
+  const double low = first_usual_by(std::less());
+  const double high = first_usual_by(std::greater());
   // Where most values are the lowest one, the others are events, and all that there is to learn.
-  if (sorted[sorted.size() / 2] == low) return {};
+  const auto is_low = [&](double value) { return value <= low; };
+  if (2 * std::ranges::count_if(values, is_low) > std::ssize(values)) return {};
 
   const auto is_beyond = [&](int64_t place, double ranges) {
     if (place < 0 || place >= std::ssize(history)) return false;
@@ -33,7 +37,7 @@ std::vector<int64_t> find_outliers(std::span<const double> history, int64_t seas
   }
   // Any more are part of how the series behaves, as bulk orders are.
   constexpr size_t kValuesPerOutlier = 100;
-  if (places.size() > 1 + sorted.size() / kValuesPerOutlier) return {};
+  if (places.size() > 1 + values.size() / kValuesPerOutlier) return {};
   return places;
 }
 

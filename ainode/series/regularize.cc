@@ -209,8 +209,12 @@ class Builder {
     if (is_past) out_.history_rows = out_.slots.size();
     if (seen_end > begin) out_.merged_rows += static_cast<int64_t>(seen_end - begin - 1);
 
+    const auto numbers = std::span(rows_.values).subspan(begin, seen_end - begin);
+    // Nearly every slot has one row, so that case is spared the call.
     const std::optional<double> value =
-        merge_numbers(std::span(rows_.values).subspan(begin, seen_end - begin), rules_.duplicates);
+        numbers.size() == 1 && rules_.duplicates != Duplicates::kCount
+            ? numbers.front()
+            : merge_numbers(numbers, rules_.duplicates);
     const bool is_bad = !value || std::isinf(*value);
     out_.values.push_back(is_bad ? NAN : *value);
     if (is_bad) {

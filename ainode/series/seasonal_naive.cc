@@ -19,7 +19,7 @@ struct Walks {
 Walks follow_walks(std::span<const double> history, int64_t season) {
   // Moves are measured in this unit, lest their squares overflow or vanish.
   double unit = 0;
-  for (const double value : history) unit = std::fmax(unit, std::abs(value));
+  for (const double value : history) unit = std::max(unit, std::abs(value));
   if (unit == 0) unit = 1;
 
   Walks walks{std::vector<int64_t>(season, -1)};
@@ -42,8 +42,10 @@ Walks follow_walks(std::span<const double> history, int64_t season) {
 }  // namespace
 
 NormalForecast seasonal_naive(std::span<const double> history, int64_t season, int64_t horizon) {
-  const Walks plain = follow_walks(history, 1);
-  const Walks seasonal = season == 1 ? plain : follow_walks(history, season);
+  const Walks seasonal = follow_walks(history, season);
+  // The plain walk stands in where the seasonal ones have seen no value or no move.
+  const bool is_complete = is_present(seasonal.deviation) && std::ranges::min(seasonal.last) >= 0;
+  const Walks plain = season == 1 || is_complete ? seasonal : follow_walks(history, 1);
   NormalForecast forecast;
   for (int64_t i = std::ssize(history); i < std::ssize(history) + horizon; ++i) {
     const int64_t in_season = seasonal.last[i % season];
