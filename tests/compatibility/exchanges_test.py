@@ -1,6 +1,6 @@
 """The node answers the bytes that a client of version 0.1 sent, as that version did.
 
-The one difference is in the changelog: with `min_value`, `mean` is that of the bounded distribution.
+The changelog has the one difference: with `min_value`, `mean` is that of the bounded distribution.
 """
 
 import base64
