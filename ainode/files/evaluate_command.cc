@@ -36,6 +36,19 @@ void print_table(const Database& database) {
   std::cout << format_table(rows, 1);
 }
 
+// Adds the table `scored` to the table `scores`. Its series come in the order of their keys, and
+// its columns go by position, since a key can displace one.
+void keep_scores(const Database& database, size_t run, size_t keys,
+                 const std::vector<std::string>& score_names) {
+  std::vector<std::string> columns;
+  columns.reserve(score_names.size());
+  for (const std::string& name : score_names) {
+    columns.push_back(cat("#", keys + columns.size() + 1, " AS ", sql_name(name)));
+  }
+  database.execute(cat(run == 0 ? "CREATE TABLE scores AS" : "INSERT INTO scores", " SELECT ", run,
+                       " AS run, row_number() OVER () AS place, ", join(columns), " FROM scored"));
+}
+
 }  // namespace
 
 void evaluate_file(const FileOptions& options) {
@@ -69,15 +82,7 @@ void evaluate_file(const FileOptions& options) {
       database.columns_of("FROM " + keyless.sql("evaluate"));
   for (size_t run = 0; run < models.size(); ++run) {
     database.execute("CREATE OR REPLACE TABLE scored AS FROM " + call_of(models[run], "input"));
-    // Series come in the order of their keys. Columns go by position, since a key can displace one.
-    std::vector<std::string> columns;
-    for (const std::string& name : score_names) {
-      columns.push_back(
-          cat("#", input.id_cols.size() + columns.size() + 1, " AS ", sql_name(name)));
-    }
-    database.execute(cat(run == 0 ? "CREATE TABLE scores AS" : "INSERT INTO scores", " SELECT ",
-                         run, " AS run, row_number() OVER () AS place, ", join(columns),
-                         " FROM scored"));
+    keep_scores(database, run, input.id_cols.size(), score_names);
     if (run == 0 || models[run] != kBaseline) report_statuses(database, "scored", input);
   }
   pool_scores(database);

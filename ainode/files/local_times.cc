@@ -5,7 +5,8 @@
 namespace ainode {
 
 std::string define_local_times(const Database& database, const std::optional<std::string>& name) {
-  std::string wanted = name ? *name : database.table("SELECT current_setting('TimeZone')")[0][0];
+  const std::string wanted =
+      name ? *name : database.table("SELECT current_setting('TimeZone')")[0][0];
   const std::optional<Zone> zone = Zone::find(wanted);
   if (zone) {
     database.define("to_local", [own = *zone](int64_t time) { return own.to_local(time); });

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "ainode/series/frequency.h"
 
@@ -24,7 +25,7 @@ struct Anchor {
 class Grid {
  public:
   Grid(Frequency frequency, Anchor anchor, Timeline timeline)
-      : frequency_(frequency), anchor_(anchor), timeline_(timeline) {}
+      : frequency_(frequency), anchor_(anchor), timeline_(std::move(timeline)) {}
 
   const Frequency& frequency() const { return frequency_; }
   TimeType time_type() const { return timeline_.type; }

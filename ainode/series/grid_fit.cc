@@ -113,7 +113,7 @@ Grid fit_to_readings(std::span<const int64_t> times, Frequency frequency,
 
 std::optional<Grid> fit_to_totals(std::span<const int64_t> times, Frequency frequency,
                                   const Timeline& timeline) {
-  const Grid own = fit_to_readings(times, frequency, timeline);
+  Grid own = fit_to_readings(times, frequency, timeline);
   const int64_t steps =
       own.slot_of(times.back(), Align::kFloor) - own.slot_of(times.front(), Align::kFloor);
   // A few scattered events may share a weekday by chance.

@@ -55,6 +55,7 @@ std::string row_struct(const Arguments& arguments) {
 // A row for each series: the keys, a time, the rows, and the number of the call's site.
 std::string grouping_query(const Arguments& arguments) {
   std::vector<std::string> keys;
+  keys.reserve(arguments.id_cols.size());
   for (const std::string& key : arguments.id_cols) keys.push_back(of_source(key));
   const std::string grouped = cat(
       "SELECT ", join(keys), keys.empty() ? "" : ", ", "any_value(", of_source(arguments.time_col),
