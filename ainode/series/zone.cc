@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "ainode/base/error.h"
+#include "ainode/base/zone_database.h"
 #include "ainode/series/times.h"
-#include "ainode/series/zone_database.h"
 
 namespace ainode {
 namespace {

@@ -1,4 +1,4 @@
-#include "ainode/series/zone_database.h"
+#include "ainode/base/zone_database.h"
 
 #include <mutex>
 #include <string>
