@@ -1,8 +1,7 @@
 #include "ainode/series/bounds.h"
 
-#include <numbers>
-
 #include "ainode/base/gaps.h"
+#include "ainode/series/quantiles.h"
 
 namespace ainode {
 
@@ -64,8 +63,7 @@ double normal_mean_within(double centre, double deviation, const Bounds& bounds)
     constexpr double kFurthest = 3.1;
     const double z = std::abs(bound - centre) / deviation;
     if (std::isnan(z) || z > kFurthest) return 0.0;
-    const double density = std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi);
-    return deviation * (density - z * std::erfc(z / std::numbers::sqrt2) / 2);
+    return deviation * (normal_density(z) - z * normal_tail(z));
   };
   return bounds.clip(centre) + overshoot(bounds.lowest) - overshoot(bounds.highest);
 }

@@ -16,15 +16,14 @@ double normal_distance(double level) {
   double high = 40;
   for (int halving = 0; halving < 60; ++halving) {
     const double middle = (low + high) / 2;
-    (std::erfc(middle / std::numbers::sqrt2) / 2 > tail ? low : high) = middle;
+    (normal_tail(middle) > tail ? low : high) = middle;
   }
   return low;
 }
 
 double tail_mean_beyond(double edge_level) {
   const double distance = normal_distance(edge_level);
-  const double density = std::exp(-distance * distance / 2) / std::sqrt(2 * std::numbers::pi);
-  return density / std::min(edge_level, 1 - edge_level) / distance - 1;
+  return normal_density(distance) / std::min(edge_level, 1 - edge_level) / distance - 1;
 }
 
 }  // namespace
@@ -32,6 +31,10 @@ double tail_mean_beyond(double edge_level) {
 double normal_quantile(double level) {
   return level == 0.5 ? 0 : std::copysign(normal_distance(level), level - 0.5);
 }
+
+double normal_density(double z) { return std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi); }
+
+double normal_tail(double z) { return std::erfc(z / std::numbers::sqrt2) / 2; }
 
 QuantileReader::QuantileReader(std::vector<double> model_levels,
                                std::span<const double> wanted_levels)

@@ -7,6 +7,9 @@ namespace ainode {
 
 // Of the standard normal distribution.
 double normal_quantile(double level);
+double normal_density(double z);
+// The share that lies above `z`.
+double normal_tail(double z);
 
 // Reads any quantile, and the mean, off a distribution given by a model's own quantiles.
 //
