@@ -1,6 +1,7 @@
 add_library(ainode_duckdb MODULE
-  arguments.cc call_site.cc column.cc extension.cc listing_scan.cc macros.cc open_call.cc
-  output.cc result_cells.cc result_scan.cc source.cc statement.cc time_column.cc zone_rules.cc)
+  arguments.cc call_input.cc call_site.cc column.cc extension.cc listing_scan.cc macros.cc
+  open_call.cc output.cc result_cells.cc result_scan.cc source.cc spill_log.cc statement.cc
+  time_column.cc zone_rules.cc)
 target_link_libraries(ainode_duckdb PRIVATE ainode_udf ainode_plugin external::duckdb)
 # DuckDB takes the entry point's name from the file's.
 set_target_properties(ainode_duckdb PROPERTIES

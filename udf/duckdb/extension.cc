@@ -1,5 +1,7 @@
 // The entry point: registers the functions of statement.h, and the macros that users call.
 
+#include <atomic>
+
 #include "udf/duckdb/call_site.h"
 #include "udf/duckdb/listing_scan.h"
 #include "udf/duckdb/macros.h"
@@ -45,14 +47,21 @@ void open(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
   return_site(input, count, output);
 }
 
-void note_times(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
-  site_of(input)->current()->note_times(Column(input, 1), count);
-  return_site(input, count, output);
+void number_rows(duckdb_data_chunk /*input*/, idx_t count, duckdb_vector output) {
+  static std::atomic<int64_t> next = 0;
+  int64_t number = next.fetch_add(static_cast<int64_t>(count));
+  const Output numbers(output);
+  for (idx_t row = 0; row < count; ++row) numbers.set(row, number++);
+}
+
+void collect(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
+  site_of(input)->current()->collect(Column(input, 1), Column(input, 2), Column(input, 3), count,
+                                     Output(output));
 }
 
 void submit(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
-  site_of(input)->current()->submit(Column(input, 1), Column(input, 2), count,
-                                    static_cast<int64_t*>(duckdb_vector_get_data(output)));
+  site_of(input)->current()->submit(Column(input, 1), Column(input, 2), Column(input, 3), count,
+                                    Output(output));
 }
 
 void restore_time(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
@@ -102,10 +111,12 @@ void add_functions(duckdb_connection connection) {
   add_function<make_sql>(connection, "__ainode_sql", Stability::kConstant, {{{any}, text}});
   add_function<open>(connection, "__ainode_open", Stability::kVolatile,
                      {{{integer, text}, integer}});
-  add_function<note_times>(connection, "__ainode_note_times", Stability::kVolatile,
-                           {{{integer, any}, integer}});
+  add_function<number_rows>(connection, "__ainode_number", Stability::kVolatile,
+                            {{{integer}, integer}});
+  add_function<collect>(connection, "__ainode_collect", Stability::kVolatile,
+                        {{{integer, integer, integer, any}, integer}});
   add_function<submit>(connection, "__ainode_submit", Stability::kVolatile,
-                       {{{integer, text, any}, integer}});
+                       {{{integer, text, integer, any}, integer}});
 
   // The first lets a column of the wrong type bind, so that submit can name it.
   std::vector<Overload> overloads = {{{integer, any}, integer}};

@@ -1,9 +1,5 @@
 #include "udf/duckdb/open_call.h"
 
-#include <cmath>
-#include <unordered_map>
-
-#include "ainode/base/packed.h"
 #include "ainode/base/paths.h"
 #include "udf/common/arguments.h"
 #include "udf/common/results.h"
@@ -17,55 +13,17 @@ namespace {
 constexpr int64_t kLeaseMs = 3000;
 // DuckDB's Python client looks for Ctrl-C once in fifty chunks.
 constexpr double kPollSeconds = 0.008;
-
-std::string pack_numbers(const Column& column, duckdb_list_entry range) {
-  std::vector<double> numbers(range.length);
-  for (idx_t i = 0; i < range.length; ++i) {
-    numbers[i] = column.is_null(range.offset + i) ? NAN : column.number(range.offset + i);
-  }
-  return pack(numbers);
-}
-
-api::Covariate read_covariate(const Column& column, duckdb_list_entry range) {
-  api::Covariate covariate;
-  if (column.is_numeric()) {
-    covariate.__set_numbers(pack_numbers(column, range));
-    return covariate;
-  }
-  std::unordered_map<std::string_view, int32_t> known;
-  std::vector<int32_t> codes(range.length, -1);
-  covariate.__isset.categories = true;
-  for (idx_t i = 0; i < range.length; ++i) {
-    if (column.is_null(range.offset + i)) continue;
-    const auto [entry, is_new] = known.emplace(column.text(range.offset + i), known.size());
-    if (is_new) covariate.categories.emplace_back(entry->first);
-    codes[i] = entry->second;
-  }
-  covariate.__set_codes(pack(codes));
-  return covariate;
-}
-
-api::Series read_series(const std::vector<Column>& fields, const TimeColumnType& time_type,
-                        duckdb_list_entry range) {
-  std::vector<int64_t> times(range.length);
-  for (idx_t i = 0; i < range.length; ++i) times[i] = time_type.read(fields[0], range.offset + i);
-  api::Series series;
-  series.__set_times(pack(times));
-  series.__set_values(pack_numbers(fields[1], range));
-  for (size_t i = 2; i < fields.size(); ++i)
-    series.covariates.push_back(read_covariate(fields[i], range));
-  series.__isset.covariates = fields.size() > 2;
-  return series;
-}
+// Below every handle, so that the query finds the real one with max().
+constexpr int64_t kNoHandle = INT64_MIN;
+// Enough to keep a node busy, and little enough for the stream to hold in memory.
+constexpr int64_t kAheadOfNodeBytes = 12 * kMiB;
+constexpr int64_t kAheadOfClusterBytes = 64 * kMiB;
 
 std::vector<Column> fields_of(const Column& rows) {
-  if (rows.type() != DUCKDB_TYPE_LIST || rows.items().type() != DUCKDB_TYPE_STRUCT) {
-    fail_invalid("the rows must be a list of structs");
-  }
-  const Column items = rows.items();
+  if (rows.type() != DUCKDB_TYPE_STRUCT) fail_invalid("the rows must be structs");
   std::vector<Column> fields;
-  fields.reserve(items.field_count());
-  for (idx_t i = 0; i < items.field_count(); ++i) fields.push_back(items.field(i));
+  fields.reserve(rows.field_count());
+  for (idx_t i = 0; i < rows.field_count(); ++i) fields.push_back(rows.field(i));
   return fields;
 }
 
@@ -78,15 +36,25 @@ std::string_view guess_time_type(const api::JobOptions& options) {
 
 }  // namespace
 
-const TimeColumnType& OpenCall::check_types(const std::vector<Column>& fields) const {
-  const std::vector<std::string> covariates = udf::covariate_cols(settings_.options);
-  if (fields.size() != 2 + covariates.size()) fail_invalid("the rows do not match the call");
-  const TimeColumnType* time_type = find_time_column_type(fields[0].type());
+OpenCall::OpenCall(CallSettings settings, std::string connection_zone)
+    : settings_(std::move(settings)),
+      connection_zone_(std::move(connection_zone)),
+      input_(udf::needs_latest_times(settings_.options)) {}
+
+const TimeColumnType& OpenCall::check_time_type(const Column& times) const {
+  const TimeColumnType* time_type = find_time_column_type(times.type());
   if (time_type == nullptr) {
     fail_invalid("time_col '", settings_.time_col,
-                 "' must be a date, a timestamp or an integer, but it is ",
-                 fields[0].describe_type(), "; pass a query that casts it");
+                 "' must be a date, a timestamp or an integer, but it is ", times.describe_type(),
+                 "; pass a query that casts it");
   }
+  return *time_type;
+}
+
+void OpenCall::check_types(const std::vector<Column>& fields) const {
+  const std::vector<std::string> covariates = udf::covariate_cols(settings_.options);
+  if (fields.size() != 2 + covariates.size()) fail_invalid("the rows do not match the call");
+  check_time_type(fields[0]);
   if (!fields[1].is_numeric()) {
     fail_invalid("value_col '", settings_.value_col, "' must be numeric, but it is ",
                  fields[1].describe_type(), "; pass a query that casts it to DOUBLE");
@@ -97,11 +65,9 @@ const TimeColumnType& OpenCall::check_types(const std::vector<Column>& fields) c
     fail_invalid("the covariate '", covariates[i], "' must be numeric, boolean or text, but it is ",
                  field.describe_type(), "; pass a query that casts it");
   }
-  return *time_type;
 }
 
-JobStream& OpenCall::stream() {
-  if (stream_) return *stream_;
+void OpenCall::open_stream() {
   api::JobOptions options = settings_.options;
   options.__set_lease_ms(kLeaseMs);
   options.__set_time_type(
@@ -112,50 +78,49 @@ JobStream& OpenCall::stream() {
   if (options.__isset.timezone) {
     if (const auto rules = zone_rules(options.timezone)) udf::set_zone_changes(*rules, options);
   }
-  stream_ = JobStream::open(Endpoint::from_environment(), std::move(options), start_);
-  return *stream_;
+  Endpoint endpoint = Endpoint::from_environment();
+  most_unanswered_bytes_ = endpoint.cluster ? kAheadOfClusterBytes : kAheadOfNodeBytes;
+  stream_ = JobStream::open(std::move(endpoint), std::move(options), start_);
+  if (udf::needs_latest_times(settings_.options)) stream_->set_latest_times(input_.latest_times());
 }
 
-void OpenCall::submit(const Column& keys, const Column& rows, idx_t count, int64_t* indexes) {
+void OpenCall::collect(const Column& series, const Column& sizes, const Column& rows, idx_t count,
+                       const Output& handles) {
   const std::vector<Column> fields = fields_of(rows);
-  const TimeColumnType& time_type = check_types(fields);
-  for (idx_t row = 0; row < count; ++row) {
-    api::Series series =
-        read_series(fields, time_type, rows.is_null(row) ? duckdb_list_entry{} : rows.range(row));
-    if (!keys.is_null(row)) series.__set_key(std::string(keys.text(row)));
-    const std::scoped_lock lock(mutex_);
-    if (has_polled_) fail_invalid(kRunsTwice);
-    time_type_ = &time_type;
-    indexes[row] = stream().add(series);
+  check_types(fields);
+  const TimeColumnType& time_type = check_time_type(fields[0]);
+  for (idx_t begin = 0, end = 0; begin < count; begin = end) {
+    const std::optional<int64_t> number = series.integer(begin);
+    while (end < count && series.integer(end) == number) ++end;
+    const int64_t handle =
+        input_
+            .collect(fields, time_type,
+                     {number.value_or(0), sizes.integer(begin).value_or(0), begin, end})
+            .value_or(kNoHandle);
+    for (idx_t row = begin; row < end; ++row) handles.set(row, handle);
   }
 }
 
-void OpenCall::note_times(const Column& rows, idx_t count) {
-  const std::vector<Column> fields = fields_of(rows);
-  const TimeColumnType& time_type = check_types(fields);
-  LatestTimes latest;
-  for (idx_t row = 0; row < count; ++row) {
-    const duckdb_list_entry range = rows.is_null(row) ? duckdb_list_entry{} : rows.range(row);
-    for (idx_t i = range.offset + range.length; i-- > range.offset;) {
-      const bool has_value = !fields[1].is_null(i) && !std::isnan(fields[1].number(i));
-      if (has_value) latest.add(time_type.read(fields[0], i));
-    }
-  }
+void OpenCall::submit(const Column& keys, const Column& handles, const Column& times, idx_t count,
+                      const Output& indexes) {
   const std::scoped_lock lock(mutex_);
-  for (const int64_t time : latest.ascending()) latest_times_.add(time);
+  if (stream_) fail_invalid(kRunsTwice);
+  time_type_ = &check_time_type(times);
+  for (idx_t row = 0; row < count; ++row) {
+    indexes.set(row, input_.submit(handles.is_null(row) ? std::nullopt : handles.integer(row),
+                                   keys.is_null(row) ? "" : keys.text(row)));
+  }
 }
 
 Polled OpenCall::poll() {
   const std::scoped_lock lock(mutex_);
-  JobStream& job = stream();
-  if (!std::exchange(has_polled_, true) && udf::needs_latest_times(settings_.options)) {
-    job.set_latest_times(latest_times_.ascending());
-  }
-  job.end_input();
+  if (!stream_) open_stream();
+  JobStream& job = *stream_;
+  input_.feed(job, most_unanswered_bytes_);
   if (job.progress() || !environment("AINODE_PROGRESS")) {
     progress_bar_.show(job.progress());
   } else {
-    progress_bar_.show_series(job.answered(), job.added());
+    progress_bar_.show_series(job.answered(), input_.submitted());
   }
   std::vector<api::SeriesResult> results;
   for (api::SeriesResult& result : job.poll(seconds_from_now(kPollSeconds))) {

@@ -3,10 +3,10 @@
 #include <memory>
 #include <mutex>
 
-#include "ainode/base/latest_times.h"
 #include "ainode/client/job_stream.h"
 #include "ainode/client/progress_bar.h"
-#include "udf/duckdb/time_column.h"
+#include "udf/duckdb/call_input.h"
+#include "udf/duckdb/output.h"
 
 namespace ainode::duck {
 
@@ -30,30 +30,32 @@ struct Polled {
 // One run of a query, from its first series to its last result. Thread-safe.
 class OpenCall {
  public:
-  OpenCall(CallSettings settings, std::string connection_zone)
-      : settings_(std::move(settings)), connection_zone_(std::move(connection_zone)) {}
+  OpenCall(CallSettings settings, std::string connection_zone);
 
-  // `rows` are lists of structs: time, value, covariates. Writes each series' index. Never waits.
-  void submit(const Column& keys, const Column& rows, idx_t count, int64_t* indexes);
-  // Counts `rows` towards the end of the input, whether or not they are submitted too.
-  void note_times(const Column& rows, idx_t count);
+  // The bodies of __ainode_collect and __ainode_submit, whose arguments statement.h explains.
+  void collect(const Column& series, const Column& sizes, const Column& rows, idx_t count,
+               const Output& handles);
+  void submit(const Column& keys, const Column& handles, const Column& times, idx_t count,
+              const Output& indexes);
   // Waits briefly for results. No series may follow.
   Polled poll();
 
  private:
-  const TimeColumnType& check_types(const std::vector<Column>& fields) const;
-  JobStream& stream();
+  const TimeColumnType& check_time_type(const Column& times) const;
+  void check_types(const std::vector<Column>& fields) const;
+  void open_stream();
 
   const CallSettings settings_;
   const std::string connection_zone_;
   const Clock::time_point start_ = Clock::now();
+  CallInput input_;
 
   std::mutex mutex_;
   // Guarded by mutex_.
   const TimeColumnType* time_type_ = nullptr;
   std::unique_ptr<JobStream> stream_;
-  LatestTimes latest_times_;
-  bool has_polled_ = false;
+  // How far the stream is fed ahead of its results.
+  int64_t most_unanswered_bytes_ = 0;
   ProgressBar progress_bar_;
 };
 

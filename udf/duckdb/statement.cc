@@ -43,30 +43,43 @@ std::string output_key(const std::string& key, const std::vector<std::string>& k
   return name == key ? sql_name(key) : cat(sql_name(key), " AS ", sql_name(name));
 }
 
-std::string row_struct(const Arguments& arguments) {
-  std::vector<std::string> fields = {"t := " + of_source(arguments.time_col),
-                                     "v := " + of_source(arguments.value_col)};
-  for (const std::string& column : udf::covariate_cols(arguments.options)) {
-    fields.push_back(cat("c", fields.size(), " := ", of_source(column)));
-  }
-  return cat("struct_pack(", join(fields), ")");
+// Each row with its series' number and size. A window brings a series' rows together, and can spill
+// to disk, which the aggregate list() cannot. first_value is no aggregate, and so keeps DuckDB from
+// rewriting the window as a join that would read the source twice.
+std::string partitioning_query(const Arguments& arguments, std::string_view partition,
+                               const std::vector<std::string>& fields) {
+  std::string columns;
+  for (const std::string& key : arguments.id_cols) columns += of_source(key) + ", ";
+  for (size_t i = 0; i < fields.size(); ++i)
+    columns += cat(of_source(fields[i]), " AS __ainode_", i, ", ");
+  return cat(
+      "SELECT *, first_value(__ainode_number) OVER w AS __ainode_first, count(*) OVER w AS "
+      "__ainode_size FROM (SELECT ",
+      columns, "__ainode_number(0) AS __ainode_number FROM ", source_query(arguments),
+      ") WINDOW w AS (", partition, ")");
 }
 
-// A row for each series: the keys, a time, the rows, and the number of the call's site.
+// A row for each series: the keys, a time, the handle, and the number of the call's site.
 std::string grouping_query(const Arguments& arguments) {
-  std::vector<std::string> keys;
-  keys.reserve(arguments.id_cols.size());
-  for (const std::string& key : arguments.id_cols) keys.push_back(of_source(key));
-  const std::string grouped = cat(
-      "SELECT ", join(keys), keys.empty() ? "" : ", ", "any_value(", of_source(arguments.time_col),
-      ") AS __ainode_sample, list(", row_struct(arguments), ") AS __ainode_rows FROM ",
-      source_query(arguments), keys.empty() ? "" : " GROUP BY ", join(keys));
-  // DuckDB moves a filter on the result's keys down to the source, which saves forecasts. It cannot
-  // pass a window over all rows, so the end of the input is still that of every series.
-  const std::string_view site =
-      udf::needs_latest_times(arguments.options)
-          ? "max(__ainode_note_times((FROM __ainode_run), __ainode_rows)) OVER ()"
-          : "(FROM __ainode_run)";
+  std::vector<std::string> fields = udf::covariate_cols(arguments.options);
+  fields.insert(fields.begin(), {arguments.time_col, arguments.value_col});
+  std::vector<std::string> packed(fields.size());
+  for (size_t i = 0; i < fields.size(); ++i) packed[i] = cat("__ainode_", i);
+  std::vector<std::string> names;
+  names.reserve(arguments.id_cols.size());
+  for (const std::string& key : arguments.id_cols) names.push_back(sql_name(key));
+  const std::string keys = join(names);
+  const std::string grouped =
+      cat("SELECT ", keys, keys.empty() ? "" : ", ", "any_value(__ainode_0) AS __ainode_sample, ",
+          "max(__ainode_collect((FROM __ainode_run), __ainode_first, __ainode_size, struct_pack(",
+          join(packed), "))) AS __ainode_handle FROM (",
+          partitioning_query(arguments, keys.empty() ? "" : "PARTITION BY " + keys, fields), ")",
+          keys.empty() ? "" : " GROUP BY ", keys);
+  // DuckDB moves a filter on the result's keys down to the source, which saves work. It cannot pass
+  // a window over all rows, so the end of the input is still that of every series.
+  const std::string_view site = udf::needs_latest_times(arguments.options)
+                                    ? "last_value((FROM __ainode_run)) OVER ()"
+                                    : "(FROM __ainode_run)";
   return cat("SELECT *, ", site, " AS __ainode_site FROM (", grouped, ")");
 }
 
@@ -81,7 +94,7 @@ std::string submitting_query(const Arguments& arguments) {
   }
   return cat("SELECT ", keys, "__ainode_sample, __ainode_submit(__ainode_site, ",
              key_texts.empty() ? "''" : join(key_texts, " || ', ' || "),
-             ", __ainode_rows) AS __ainode_index FROM (", grouping_query(arguments), ")");
+             ", __ainode_handle, __ainode_sample) AS __ainode_index FROM (", grouping_query(arguments), ")");
 }
 
 // Only the names of its columns matter.

@@ -7,12 +7,16 @@
 // The SQL behind each function. DuckDB's stable C API has no table function that takes a table,
 // so a macro expands to a query that drives these functions in the caller's own plan:
 //
-//   __ainode_sql(arguments)           the text of that query
-//   __ainode_open(site, zone)         a new run, each time that the query is executed
-//   __ainode_note_times(site, rows)   learns where one series ends, and returns `site`
-//   __ainode_submit(site, key, rows)  takes one series, and returns its index
-//   __ainode_results(site, ...)       a table of the results as they come, joined to the series
-//   __ainode_time(stored, sample)     a result's time, in the type of `sample`
+//   __ainode_sql(arguments)       The text of that query.
+//   __ainode_open(site, zone)     Begins a run, each time that the query is executed.
+//   __ainode_number(site)         A different number for each row.
+//   __ainode_collect(site, series, size, row)
+//                                 Takes one of the `size` rows of the series with that number. The
+//                                 largest value that it returns for a series is its handle.
+//   __ainode_submit(site, key, handle, sample)
+//                                 Asks for a series' forecast, and returns its index.
+//   __ainode_results(site, ...)   A table of the results as they come, joined to the series.
+//   __ainode_time(stored, sample) A result's time, in the type of `sample`, one of the input's times.
 namespace ainode::duck {
 
 std::string make_statement(const Arguments& arguments, int64_t site);

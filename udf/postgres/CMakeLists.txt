@@ -5,7 +5,7 @@ execute_process(COMMAND ${AINODE_PG_CONFIG} --includedir-server OUTPUT_VARIABLE 
   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 
 add_library(ainode_postgres_bridge STATIC bridge/bridge.cc bridge/call.cc bridge/errors.cc
-  bridge/listing.cc bridge/result_queue.cc bridge/series_builder.cc)
+  bridge/listing.cc bridge/result_queue.cc)
 target_link_libraries(ainode_postgres_bridge PRIVATE ainode_udf)
 
 add_library(ainode_postgres_server OBJECT arguments.c exchange.c extension.c input.c output.c

@@ -1,5 +1,6 @@
 #include "udf/postgres/bridge/call.h"
 
+#include <cmath>
 #include "udf/common/results.h"
 #include "udf/postgres/bridge/endpoint.h"
 
@@ -132,18 +133,30 @@ void Call::start(const AinodeSettings& settings, const AinodeTimeType& time_type
   if (!latest.empty()) stream_->set_latest_times(latest);
 }
 
-SeriesBuilder& Call::series() {
+udf::SeriesBuilder& Call::series() {
   return series_ ? *series_ : series_.emplace(covariate_is_text_, stream_->most_series_bytes());
 }
 
 void Call::add_row(const AinodeCell* cells) {
   const AinodeCell& time = cells[0];
-  series().add(time_type_.to_wire(time.is_null ? std::nullopt : std::optional(time.integer)),
-               cells + 1);
+  const auto number_of = [](const AinodeCell& cell) { return cell.is_null ? NAN : cell.number; };
+  udf::SeriesBuilder& rows = series();
+  rows.add_row(time_type_.to_wire(time.is_null ? std::nullopt : std::optional(time.integer)),
+               number_of(cells[1]));
+  for (size_t i = 0; i < covariate_is_text_.size(); ++i) {
+    const AinodeCell& cell = cells[2 + i];
+    if (!covariate_is_text_[i]) {
+      rows.add_number(i, number_of(cell));
+    } else if (cell.is_null) {
+      rows.add_category(i, std::nullopt);
+    } else {
+      rows.add_category(i, std::string_view(static_cast<const char*>(cell.items), cell.size));
+    }
+  }
 }
 
 void Call::end_series(const std::string& label, std::span<const std::byte> key) {
-  const SeriesBuilder& rows = series();
+  const udf::SeriesBuilder& rows = series();
   results_.expect(rows.is_oversized() ? stream_->add_oversized(label, rows.bytes())
                                       : stream_->add(rows.build(label)),
                   key);

@@ -8,10 +8,10 @@
 #include "ainode/client/job_stream.h"
 #include "udf/common/arguments.h"
 #include "udf/common/result_columns.h"
+#include "udf/common/series_builder.h"
 #include "udf/common/time_type.h"
 #include "udf/postgres/bridge/bridge.h"
 #include "udf/postgres/bridge/result_queue.h"
-#include "udf/postgres/bridge/series_builder.h"
 
 namespace ainode::postgres {
 
@@ -35,7 +35,7 @@ class Call {
   AinodeRow next_row();
 
  private:
-  SeriesBuilder& series();
+  udf::SeriesBuilder& series();
 
   const Clock::time_point start_ = Clock::now();
   const udf::Arguments arguments_;
@@ -54,7 +54,7 @@ class Call {
   udf::TimeType time_type_{};
   std::vector<bool> covariate_is_text_;
   std::unique_ptr<JobStream> stream_;
-  std::optional<SeriesBuilder> series_;
+  std::optional<udf::SeriesBuilder> series_;
   Clock::time_point next_poll_;
 
   ResultQueue results_;

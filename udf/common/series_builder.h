@@ -1,22 +1,27 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "gen/ainode_types.h"
-#include "udf/postgres/bridge/bridge.h"
 
-namespace ainode::postgres {
+namespace ainode::udf {
 
-// Gathers the rows of one series. Past `most_bytes` it only counts them.
+// Gathers the rows of one series. Past `most_bytes` it only counts their size.
 class SeriesBuilder {
  public:
   SeriesBuilder(const std::vector<bool>& covariate_is_text, int64_t most_bytes);
 
-  // `cells` are the value and the covariates.
-  void add(int64_t wire_time, const AinodeCell* cells);
+  // Follow it with one add_number or add_category for each covariate. NaN is NULL.
+  void add_row(int64_t wire_time, double value);
+  void add_number(size_t covariate, double number);
+  void add_category(size_t covariate, std::optional<std::string_view> category);
 
+  int64_t rows() const { return rows_; }
   int64_t bytes() const { return bytes_; }
   bool is_oversized() const { return bytes_ > most_bytes_; }
   api::Series build(const std::string& key) const;
@@ -29,14 +34,15 @@ class SeriesBuilder {
     std::map<std::string, int32_t, std::less<>> code_of_category;
   };
 
-  int32_t code_of(Covariate& covariate, const AinodeCell& cell);
+  int32_t code_of(Covariate& covariate, std::string_view category);
 
   const int64_t most_bytes_;
   int64_t row_bytes_ = sizeof(int64_t) + sizeof(double);
+  int64_t rows_ = 0;
   int64_t bytes_ = 0;
   std::vector<int64_t> times_;
   std::vector<double> values_;
   std::vector<Covariate> covariates_;
 };
 
-}  // namespace ainode::postgres
+}  // namespace ainode::udf

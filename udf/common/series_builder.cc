@@ -1,15 +1,8 @@
-#include "udf/postgres/bridge/series_builder.h"
-
-#include <cmath>
+#include "udf/common/series_builder.h"
 
 #include "ainode/base/packed.h"
 
-namespace ainode::postgres {
-namespace {
-
-double number_of(const AinodeCell& cell) { return cell.is_null ? NAN : cell.number; }
-
-}  // namespace
+namespace ainode::udf {
 
 SeriesBuilder::SeriesBuilder(const std::vector<bool>& covariate_is_text, int64_t most_bytes)
     : most_bytes_(most_bytes) {
@@ -19,24 +12,25 @@ SeriesBuilder::SeriesBuilder(const std::vector<bool>& covariate_is_text, int64_t
   }
 }
 
-void SeriesBuilder::add(int64_t wire_time, const AinodeCell* cells) {
+void SeriesBuilder::add_row(int64_t wire_time, double value) {
+  ++rows_;
   bytes_ += row_bytes_;
   if (is_oversized()) return;
   times_.push_back(wire_time);
-  values_.push_back(number_of(*cells));
-  for (Covariate& covariate : covariates_) {
-    ++cells;
-    if (covariate.is_text) {
-      covariate.codes.push_back(code_of(covariate, *cells));
-    } else {
-      covariate.numbers.push_back(number_of(*cells));
-    }
-  }
+  values_.push_back(value);
 }
 
-int32_t SeriesBuilder::code_of(Covariate& covariate, const AinodeCell& cell) {
-  if (cell.is_null) return -1;
-  const std::string_view category(static_cast<const char*>(cell.items), cell.size);
+void SeriesBuilder::add_number(size_t covariate, double number) {
+  if (!is_oversized()) covariates_[covariate].numbers.push_back(number);
+}
+
+void SeriesBuilder::add_category(size_t covariate, std::optional<std::string_view> category) {
+  if (is_oversized()) return;
+  Covariate& column = covariates_[covariate];
+  column.codes.push_back(category ? code_of(column, *category) : -1);
+}
+
+int32_t SeriesBuilder::code_of(Covariate& covariate, std::string_view category) {
   auto& known = covariate.code_of_category;
   if (const auto found = known.find(category); found != known.end()) return found->second;
   bytes_ += std::ssize(category) + int64_t{sizeof(int32_t)};
@@ -63,4 +57,4 @@ api::Series SeriesBuilder::build(const std::string& key) const {
   return series;
 }
 
-}  // namespace ainode::postgres
+}  // namespace ainode::udf
