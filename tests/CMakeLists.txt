@@ -58,6 +58,8 @@ if(TARGET ainode_worker)
 endif()
 
 ainode_tests(unit_tests USES test_database ainode_classical RUNS ainode_duckdb SOURCES
+  base/control_group_test.cc
+  base/memory_budget_test.cc
   base/text_test.cc
   channel/channel_test.cc
   classical/classical_test.cc
@@ -93,9 +95,11 @@ ainode_tests(server_tests USES test_node CURL::libcurl
   pool/pool_test.cc
   pool/sharing_test.cc
   pool/split_test.cc
+  service/access_test.cc
   service/api_test.cc
   service/frames_test.cc
   service/jobs_test.cc
+  service/memory_test.cc
   service/served_test.cc)
 
 find_program(OPENSSL_PROGRAM openssl REQUIRED)
@@ -121,6 +125,7 @@ function(ainode_python_test name script)
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} ENVIRONMENT "PYTHONPATH=${modules};PYTHONDONTWRITEBYTECODE=1")
 endfunction()
 ainode_python_test(PythonHost udf/python_host_test.py)
+ainode_python_test(DuckDbMemory udf/duckdb_memory_test.py)
 foreach(model chronos-2 chronos-bolt-tiny chronos-bolt-small timesfm-2.5)
   ainode_python_test(RawReference/${model} udf/raw_reference_test.py ${model})
 endforeach()

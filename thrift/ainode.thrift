@@ -6,7 +6,9 @@
  * multiplexed protocol under the name "Admin".
  *
  * A node with [auth] answers nothing until the connection has made a handshake with a token, and
- * Admin calls only after one with its admin token. With [tls], the transport runs over TLS.
+ * Admin calls only after one with its admin token. Without [auth], Admin is for processes of the
+ * node's own user and of root; others may call only `status`, and `list_jobs` for their own jobs.
+ * With [tls], the transport runs over TLS.
  *
  * A frame that is too large, cut off or malformed is answered with a NodeError, or with Thrift's own
  * exception if it names no method.
@@ -258,6 +260,12 @@ struct ExchangeRequest {
    * accepted series get the status "stopped", and the job completes.
    */
   7: optional bool stop
+  /**
+   * About how large the series after these is, if the client has it. The node then keeps the job's
+   * place in line for that much memory, and gives no credit until it is free. Without it, a large
+   * series may have to be sent twice.
+   */
+  8: optional i64 next_series_bytes
 }
 
 struct ExchangeReply {
@@ -328,8 +336,8 @@ service Forecaster {
   JobStatus open_job(1: JobOptions options) throws (1: NodeError error)
 
   /**
-   * Sends series, receives results and renews the lease. Repeating a call is harmless. It never
-   * waits for room. The state is "completed" once the reply holds the job's last result.
+   * Sends series, receives results and renews the lease. Repeating a call is harmless. It waits
+   * for room no longer than max_wait_ms. The state is "completed" once the reply holds the job's last result.
    */
   ExchangeReply exchange(1: ExchangeRequest request) throws (1: NodeError error)
 

@@ -23,8 +23,8 @@ Fd::~Fd() {
   if (fd_ >= 0) close(fd_);
 }
 
-File::File(std::string path, int flags)
-    : path_(std::move(path)), fd_(open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+File::File(std::string path, int flags, mode_t mode)
+    : path_(std::move(path)), fd_(open(path_.c_str(), flags | O_CLOEXEC, mode)) {
   if (!fd_) fail_errno(cat("cannot open ", path_));
 }
 
@@ -90,6 +90,10 @@ std::string read_file(const std::string& path, size_t max_bytes) {
   return content;
 }
 
+std::string read_if_present(const std::string& path) {
+  return access(path.c_str(), R_OK) == 0 ? std::string(trim(read_file(path))) : std::string();
+}
+
 std::optional<int64_t> file_size(const std::string& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
@@ -110,6 +114,12 @@ void create_folders(const std::string& path) {
   std::filesystem::create_directories(path, error);
   if (error)
     fail(ErrorCode::kUnavailable, "cannot create the folder ", path, ": ", error.message());
+}
+
+void create_private_folder(const std::string& path) {
+  create_folders(parent_folder(path));
+  if (mkdir(path.c_str(), S_IRWXU) != 0 && errno != EEXIST)
+    fail_errno(cat("cannot create the folder ", path));
 }
 
 std::string parent_folder(const std::string& path) {

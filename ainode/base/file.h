@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -25,11 +27,13 @@ class Fd {
   int fd_ = -1;
 };
 
+inline constexpr mode_t kPrivateFileMode = 0600;
+
 // An open file. Failures throw an Error that names it.
 class File {
  public:
-  // `flags` are open(2)'s. The file is closed in child processes.
-  File(std::string path, int flags);
+  // `flags` and `mode` are open(2)'s. The file is closed in child processes.
+  File(std::string path, int flags, mode_t mode = 0666);
   // A file in $TMPDIR that has no name, so nothing is left behind.
   static File temporary();
 
@@ -53,6 +57,9 @@ class File {
 // Also reads files that have no size, as under /proc. Throws for one over `max_bytes`.
 std::string read_file(const std::string& path, size_t max_bytes = size_t{1} << 20);
 
+// Without white space at its ends. Empty if the file is absent or may not be read.
+std::string read_if_present(const std::string& path);
+
 // The size of the regular file at `path`, following links, if there is one.
 std::optional<int64_t> file_size(const std::string& path);
 
@@ -61,6 +68,9 @@ void replace_file(const std::string& path, std::string_view content);
 
 // Creates the folder and its parents.
 void create_folders(const std::string& path);
+
+// The same, and if the folder is new, only this user can open it.
+void create_private_folder(const std::string& path);
 
 std::string parent_folder(const std::string& path);
 

@@ -1,6 +1,7 @@
 #include "ainode/base/machine.h"
 
 #include <link.h>
+#include <malloc.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -10,42 +11,16 @@
 #include <set>
 #include <string>
 
+#include "ainode/base/control_group.h"
 #include "ainode/base/error.h"
 #include "ainode/base/file.h"
 #include "ainode/base/units.h"
 
 namespace ainode {
-namespace {
-
-std::string read_if_present(const std::string& path) {
-  return access(path.c_str(), R_OK) == 0 ? std::string(trim(read_file(path))) : std::string();
-}
-
-// The setting `name` of this process's (version 2) control group and of each one above it.
-std::vector<std::string> control_group_settings(std::string_view name) {
-  const std::string membership = read_if_present("/proc/self/cgroup");
-  std::string_view group;
-  for (const std::string_view line : split(membership, '\n')) {
-    if (line.starts_with("0::/")) group = line.substr(3);
-  }
-  std::vector<std::string> settings;
-  while (true) {
-    settings.push_back(read_if_present(cat("/sys/fs/cgroup", group, "/", name)));
-    if (group.empty()) return settings;
-    group = group.substr(0, group.rfind('/'));
-  }
-}
-
-}  // namespace
 
 int64_t machine_memory_bytes() {
-  int64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  std::vector<std::string> limits = control_group_settings("memory.max");
-  limits.push_back(read_if_present("/sys/fs/cgroup/memory/memory.limit_in_bytes"));
-  for (const std::string& limit : limits) {
-    bytes = std::min(bytes, parse_integer(limit).value_or(bytes));
-  }
-  return bytes;
+  return std::min(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
+                  ControlGroupLimits::read().memory_bytes);
 }
 
 std::vector<int> allowed_cores() {
@@ -89,14 +64,8 @@ int useful_threads(const std::vector<int>& cores) {
         read_if_present(cat("/sys/devices/system/cpu/cpu", core, "/topology/thread_siblings_list"));
     physical.insert(siblings.empty() ? cat(core) : siblings);
   }
-  auto threads = static_cast<int64_t>(physical.size());
-  for (const std::string& setting : control_group_settings("cpu.max")) {
-    const std::vector<std::string_view> parts = split(setting, ' ');
-    const auto quota = parse_integer(parts.front());
-    const auto period = parse_integer(parts.back());
-    if (quota && period && *period > 0) threads = std::min(threads, divide_up(*quota, *period));
-  }
-  return static_cast<int>(std::max<int64_t>(threads, 1));
+  return static_cast<int>(
+      std::clamp<int64_t>(std::ssize(physical), 1, ControlGroupLimits::read().cores));
 }
 
 void pin_to_cores(const std::vector<int>& cores) {
@@ -118,6 +87,12 @@ ResidentMemory resident_memory() {
            kKiB;
   };
   return {.current_bytes = bytes_of("VmRSS:"), .peak_bytes = bytes_of("VmHWM:")};
+}
+
+void return_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 256 * kKiB);
+  mallopt(M_TRIM_THRESHOLD, 8 * kMiB);
+  mallopt(M_ARENA_MAX, 4);
 }
 
 void release_code_pages() {

@@ -29,6 +29,10 @@ struct ResidentMemory {
 };
 ResidentMemory resident_memory();
 
+// Makes malloc hand freed memory back to the system. Call it before starting threads. By default
+// each of many threads' arenas keeps the largest buffers that it has had, outside any budget.
+void return_freed_memory();
+
 // Lets go of the code and constants that have been read so far. What is used again comes back.
 void release_code_pages();
 

@@ -2,14 +2,13 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <boost/interprocess/mapped_region.hpp>
-#include <boost/interprocess/shared_memory_object.hpp>
-#include <random>
 
 #include "ainode/base/error.h"
 #include "ainode/base/units.h"
@@ -21,7 +20,7 @@ namespace {
 namespace ipc = boost::interprocess;
 
 // Raise it when a message changes: a node can outlive a rebuild of its worker.
-constexpr uint32_t kProtocolVersion = 4;
+constexpr uint32_t kProtocolVersion = 5;
 
 // A message and its answer.
 struct Slots {
@@ -43,21 +42,13 @@ struct Nameless {
   ipc::mapping_handle_t get_mapping_handle() const { return {fd, /*is_xsi=*/false}; }
 };
 
+// Not in /dev/shm, which has only 64 MiB in a container.
 Fd create_segment(int64_t bytes) {
-  const std::string name = cat("ainode-", getpid(), "-", std::random_device()());
-  try {
-    ipc::shared_memory_object object(ipc::create_only, name.c_str(), ipc::read_write,
-                                     ipc::permissions(0600));
-    ipc::shared_memory_object::remove(name.c_str());
-    // This reserves the pages, so a full /dev/shm fails here and not at a later write.
-    object.truncate(bytes);
-    Fd segment(fcntl(object.get_mapping_handle().handle, F_DUPFD_CLOEXEC, 0));
-    if (!segment) fail_errno("cannot keep a shared segment open");
-    return segment;
-  } catch (const ipc::interprocess_exception& error) {
-    fail(ErrorCode::kResourceExhausted, "cannot create ", format_bytes(bytes),
-         " of shared memory (", error.what(), "); make room in /dev/shm");
-  }
+  Fd segment(memfd_create("ainode-channel", MFD_CLOEXEC));
+  // This reserves the pages, so a lack of memory fails here and not at a later write.
+  if (!segment || TEMP_FAILURE_RETRY(fallocate(segment.get(), 0, 0, bytes)) != 0)
+    fail_errno(cat("cannot create ", format_bytes(bytes), " of memory to share with a worker"));
+  return segment;
 }
 
 }  // namespace

@@ -12,8 +12,8 @@ namespace ainode {
 //
 // A shared segment holds slots for each direction, used in turn, with one writer each and no lock,
 // so either side may be killed at any moment. A socket says when a slot is full, and its
-// end-of-file that the peer is gone. The segment's name is removed at once, so nothing outlives the
-// two processes.
+// end-of-file that the peer is gone. The segment has no name, so it does not outlive the two
+// processes.
 class Channel {
  public:
   // What the worker inherits, and the descriptor numbers at which it does.

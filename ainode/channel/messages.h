@@ -11,8 +11,9 @@
 #include "ainode/spec/profile.h"
 #include "ainode/spec/request.h"
 
-// The node sends Load, and the worker answers Ready or Refused. After that each Step is answered by
-// a StepDone, in order. Progress may come before any answer.
+// The node sends Load, and the worker answers Ready or Refused. Before that it may answer
+// AwaitsTurn any number of times, and go on at the node's Turn. Once it is ready, each Step is
+// answered by a StepDone, in order. Progress may come before any answer.
 namespace ainode::message {
 
 // The most bytes of one message.
@@ -38,6 +39,10 @@ struct Load {
   int64_t ranks = 1;
   int64_t rank = 0;
 };
+
+// A starting worker needs the device to itself for a moment, as to time its warm-up.
+struct AwaitsTurn {};
+struct Turn {};
 
 struct Ready {
   Profile profile;
@@ -89,6 +94,6 @@ struct StepDone {
   int64_t held_bytes = 0;
 };
 
-using Message = std::variant<Load, Ready, Refused, Step, Progress, StepDone>;
+using Message = std::variant<Load, Ready, Refused, Step, Progress, StepDone, AwaitsTurn, Turn>;
 
 }  // namespace ainode::message

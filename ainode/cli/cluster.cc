@@ -61,6 +61,12 @@ void cluster_nodes(const std::optional<std::string>& config_path, bool wants_jso
   const cluster::View view = view_of(options);
   for (const std::string& record : view.malformed)
     std::cerr << "ainode: skipped the malformed record " << printable(record) << '\n';
+  const std::string token = Endpoint::from_environment().token;
+  for (const cluster::NodeRecord& node : view.nodes) {
+    if (token.empty() || is_trusted(node, options, token)) continue;
+    std::cerr << "ainode: " << printable(node.address)
+              << " has not signed its record with AINODE_TOKEN, so queries skip it\n";
+  }
   std::cout << (wants_json ? format_json(nodes_as_json(view)) : nodes_as_text(view, options));
 }
 

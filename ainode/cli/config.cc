@@ -102,7 +102,7 @@ void read_models(const ConfigTable& file, Config& config) {
 void read_iotdb(const ConfigTable& file, Config& config) {
   const ConfigTable table =
       file.table("iotdb", {"listen", "seed_config_node", "cluster_name", "compact",
-                           "timeout_seconds", "system_dir", "models_dir"});
+                           "timeout_seconds", "system_dir", "models_dir", "user"});
   if (!file.has("iotdb")) return;
   const auto read_host_and_port = [&](std::string_view key) {
     std::optional<Address> address = table.parsed(key, Address::parse);
@@ -122,6 +122,7 @@ void read_iotdb(const ConfigTable& file, Config& config) {
   options.system_dir = table.path("system_dir");
   if (options.system_dir.empty()) options.system_dir = in_ainode_home("iotdb");
   options.models_dir = table.path("models_dir");
+  options.user = table.text("user").value_or("");
 }
 
 void read_limits(const ConfigTable& file, const Machine& machine, Limits& limits) {

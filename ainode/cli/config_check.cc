@@ -63,7 +63,8 @@ std::string format_iotdb(const iotdb::Options& options) {
       line("cluster_name", options.cluster_name), "compact = ", options.compact ? "true" : "false",
       "\n", line("timeout_seconds", options.timeout_seconds),
       line("system_dir", options.system_dir),
-      options.models_dir.empty() ? "" : line("models_dir", options.models_dir));
+      options.models_dir.empty() ? "" : line("models_dir", options.models_dir),
+      options.user.empty() ? "" : line("user", options.user));
 }
 
 std::string format_cluster(const cluster::Membership& membership) {

@@ -116,9 +116,8 @@ Config parse_iotdb_properties(std::string_view text, const std::string& source,
   config.listen = Address::own_node();
   config.iotdb = read_options(file);
   if (file.has("ain_logs_dir")) config.log_file = file.path("ain_logs_dir", "") + "/ainode.log";
-  // The cluster's trusted_uri_pattern is what limits CREATE MODEL.
-  config.models.add_from = {"/"};
-
+  // The cluster's trusted_uri_pattern is no limit, since anyone can call the port directly.
+  config.models.add_from = {config.iotdb->models_dir};
   return config;
 }
 

@@ -13,28 +13,33 @@ namespace {
 
 std::string format_seconds(double seconds) { return cat(std::round(seconds * 100) / 100, "s"); }
 
-std::string as_text(const std::vector<api::JobStatus>& jobs) {
+std::string as_text(const std::vector<ListedJob>& jobs, bool shows_nodes) {
   if (jobs.empty()) return "No jobs since the node started.\n";
   std::vector<std::vector<std::string>> rows = {
       {"JOB", "OPERATION", "MODEL", "STATE", "SERIES", "QUEUED", "RAN", "PEAK"}};
+  if (shows_nodes) rows[0].insert(rows[0].begin(), "NODE");
   std::string failures;
-  for (const api::JobStatus& job : jobs) {
+  for (const ListedJob& job : jobs) {
     rows.push_back(
         {job.job_id, job.operation, std::string(model_id(job.model)),
          job.__isset.queue_position ? cat(job.state, " #", job.queue_position) : job.state,
          cat(job.answered, "/", job.series), format_seconds(job.queue_seconds),
          format_seconds(job.run_seconds), format_bytes(job.peak_bytes)});
+    if (shows_nodes) rows.back().insert(rows.back().begin(), job.node);
     if (job.state == "failed")
       failures += cat("\nJob ", job.job_id, ": ", printable(job.error.message));
   }
-  return format_table(rows, /*first_number_column=*/4) + failures + (failures.empty() ? "" : "\n");
+  return format_table(rows, /*first_number_column=*/shows_nodes ? 5 : 4) + failures +
+         (failures.empty() ? "" : "\n");
 }
 
 }  // namespace
 
 void job_list(bool wants_json) {
-  const std::vector<api::JobStatus> jobs = list_jobs(Endpoint::from_environment());
-  std::cout << (wants_json ? format_json(as_json(rows_of(jobs))) : as_text(jobs));
+  const Endpoint endpoint = Endpoint::from_environment();
+  const std::vector<ListedJob> jobs = list_jobs(endpoint);
+  std::cout << (wants_json ? format_json(as_json(rows_of(jobs)))
+                           : as_text(jobs, endpoint.cluster.has_value()));
 }
 
 void job_cancel(const std::string& job_id) {

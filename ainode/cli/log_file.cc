@@ -10,7 +10,8 @@ namespace {
 
 File open_for_appending(const std::string& path) {
   create_folders(parent_folder(path));
-  return {path, O_WRONLY | O_CREAT | O_APPEND};
+  // The group may read it, as log collectors expect.
+  return {path, O_WRONLY | O_CREAT | O_APPEND, 0640};
 }
 
 }  // namespace

@@ -14,6 +14,8 @@ constexpr const char* kEnvironmentHelp = R"(Environment:
                   For a cluster: etcd://host:port/NAME, or etcd+tls://host:port/NAME
   AINODE_TOKEN    Its token, if it has [auth]; status, job, model and stop need the admin token
   AINODE_CA_FILE  The authority of its certificate, if the system does not trust that
+  AINODE_NODE_USER
+                  Who runs it, if it is on this machine and that is not you, root or ainode
   AINODE_ETCD_USER, _PASSWORD, _CA_FILE, _CERTIFICATE, _KEY
                   What a cluster's etcd asks of its clients
   AINODE_HOME     Holds added models, and your own node's socket, log and ainode.toml

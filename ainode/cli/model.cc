@@ -32,8 +32,8 @@ api::ModelInfo find_model(const Endpoint& node, const std::string& name) {
        nearest_name(id, ids), "'. See `ainode model list`");
 }
 
-std::vector<api::PoolStatus> pools_of(const Endpoint& node, const std::string& id) {
-  std::vector<api::PoolStatus> pools;
+std::vector<ListedPool> pools_of(const Endpoint& node, const std::string& id) {
+  std::vector<ListedPool> pools;
   if (is_there(node)) pools = list_pools(node);
   std::erase_if(pools, [&](const api::PoolStatus& pool) { return pool.model != id; });
   return pools;

@@ -22,7 +22,7 @@ std::string describe_output(const api::ModelInfo& model) {
   return model.output == "normal" ? "a normal distribution" : model.output;
 }
 
-std::string describe_pools(const api::ModelInfo& model, const std::vector<api::PoolStatus>& pools) {
+std::string describe_pools(const api::ModelInfo& model, const std::vector<ListedPool>& pools) {
   if (pools.empty()) {
     return model.state == "absent" || model.__isset.min_context
                ? cat("\nIt has no pool. `ainode model load ", model.id,
@@ -54,7 +54,7 @@ std::string models_as_text(const std::vector<api::ModelInfo>& models) {
   return format_table(rows, /*first_number_column=*/6) + (notes.empty() ? "" : "\n" + notes);
 }
 
-std::string model_as_text(const api::ModelInfo& model, const std::vector<api::PoolStatus>& pools) {
+std::string model_as_text(const api::ModelInfo& model, const std::vector<ListedPool>& pools) {
   const bool is_known = model.__isset.family;
   std::vector<std::vector<std::string>> rows = {
       {"Model", model.id + (model.built_in ? " (built in)" : "")},
@@ -76,7 +76,7 @@ std::string model_as_text(const api::ModelInfo& model, const std::vector<api::Po
   return format_table(rows) + describe_pools(model, pools);
 }
 
-std::string model_as_json(const api::ModelInfo& model, const std::vector<api::PoolStatus>& pools) {
+std::string model_as_json(const api::ModelInfo& model, const std::vector<ListedPool>& pools) {
   Json json = as_json({row_of(model)}).front();
   json["min_context"] = model.__isset.min_context ? Json(model.min_context) : Json();
   json["steps_per_pass"] = model.__isset.steps_per_pass ? Json(model.steps_per_pass) : Json();

@@ -9,7 +9,7 @@
 namespace ainode {
 
 std::string models_as_text(const std::vector<api::ModelInfo>& models);
-std::string model_as_text(const api::ModelInfo& model, const std::vector<api::PoolStatus>& pools);
-std::string model_as_json(const api::ModelInfo& model, const std::vector<api::PoolStatus>& pools);
+std::string model_as_text(const api::ModelInfo& model, const std::vector<ListedPool>& pools);
+std::string model_as_json(const api::ModelInfo& model, const std::vector<ListedPool>& pools);
 
 }  // namespace ainode

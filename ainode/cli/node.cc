@@ -1,6 +1,7 @@
 #include "ainode/cli/node.h"
 #include <unistd.h>
 #include "ainode/base/log.h"
+#include "ainode/cluster/signature.h"
 #include "ainode/iotdb/model_ids.h"
 #include "ainode/service/announcement.h"
 
@@ -30,7 +31,8 @@ Node::Node(const StopSignals& signals, Config config)
       jobs_(config_.jobs, loop_, registry_, pools_),
       models_(config_.models, registry_, pools_, jobs_),
       server_(
-          {jobs_, models_, pools_, metrics_, config_.jobs.limits, config_.auth, stop_this_process,
+          {jobs_, models_, pools_, config_.pools.pools, metrics_, config_.jobs.limits, config_.auth,
+           stop_this_process,
            [this] { return iotdb_ ? std::optional(iotdb_->describe()) : std::nullopt; },
            [this] { return announcer_ ? std::optional(announcer_->status()) : std::nullopt; }}) {}
 
@@ -59,8 +61,14 @@ void Node::serve_iotdb(const iotdb::Options& options) {
 }
 
 void Node::prepare_to_join(const cluster::Membership& membership) {
+  std::vector<std::string> signatures;
+  if (config_.auth.is_on()) {
+    signatures = {cluster::sign(membership.key(), config_.auth.token),
+                  cluster::sign(membership.key(), config_.auth.admin_token)};
+  }
   announcer_ = std::make_unique<cluster::Announcer>(
-      membership, Announcement(jobs_, models_, pools_, config_.pools, config_.jobs.default_model));
+      membership,
+      Announcement(jobs_, models_, pools_, config_.pools, config_.jobs.default_model, signatures));
 }
 
 void Node::run(const std::optional<LogFile>& log, bool leaves_when_idle) {
@@ -74,10 +82,9 @@ void Node::run(const std::optional<LogFile>& log, bool leaves_when_idle) {
     if (log) log->rotate_if_full();
     if (iotdb_ && iotdb_->rejection()) break;
     if (awaits_own_socket_) take_own_socket();
-    if (seconds_since(last_retry) > kRetrySeconds) {
-      retry_failed_pools();
-      last_retry = Clock::now();
-    }
+    const bool retries = seconds_since(last_retry) > kRetrySeconds;
+    if (retries) last_retry = Clock::now();
+    refresh_configured_models(retries);
     if (leaves_when_idle && !registry_.is_busy() &&
         jobs_.drain_if_idle(config_.idle_exit_seconds)) {
       break;
@@ -90,6 +97,10 @@ void Node::run(const std::optional<LogFile>& log, bool leaves_when_idle) {
 Config Node::with_metrics(Config config) {
   config.pools.events = metrics_.pool_events();
   config.jobs.on_closed = [this](const JobStatus& job) { metrics_.count_job(job); };
+  config.jobs.on_series = [this](const std::string& model, SeriesStatus status) {
+    metrics_.count_series(model, status);
+  };
+  for (const std::string& model : config.models.in_config) metrics_.add_model(model);
   return config;
 }
 
@@ -104,14 +115,16 @@ std::optional<std::string> Node::take_own_socket() {
   return "a node of your own is already running, and commands go to that one until it stops";
 }
 
-void Node::retry_failed_pools() {
-  for (const PoolStatus& pool : pools_.status().pools) {
-    if (pool.state != "failed" || !pool.is_configured) continue;
+void Node::refresh_configured_models(bool retries) {
+  for (const PoolOptions& pool : config_.pools.pools) {
     try {
-      const std::shared_ptr<const ModelFetch> fetch =
-          registry_.fetch(registry_.catalogue().find(pool.model));
-      if (const LocalModel* model = fetch->wait_until({})) pools_.provide(*model);
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the fetch has logged it.
+      const CatalogueEntry entry = registry_.catalogue().find(pool.model);
+      if (!retries && registry_.failure_of(entry)) continue;
+      // A fetch that starts anew provides the model when it is done.
+      const std::shared_ptr<const ModelFetch> fetch = registry_.fetch(entry);
+      if (const LocalModel* model = retries ? fetch->wait_until({}) : nullptr)
+        pools_.provide(*model);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the listing of models shows it.
     }
   }
 }

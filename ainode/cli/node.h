@@ -30,8 +30,9 @@ class Node {
   Config with_metrics(Config config);
   // Returns why not. A service may have no home folder, or one that it cannot write to.
   std::optional<std::string> take_own_socket();
-  // A job would make them try again, but none is sent to a node that is not ready.
-  void retry_failed_pools();
+  // Takes up files that have changed, and with `retries` lets failed downloads and pools try again.
+  // A job would do both, but none is sent to a node that is not ready.
+  void refresh_configured_models(bool retries);
   // A second signal cuts it short.
   void drain();
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "ainode/base/log.h"
+#include "ainode/base/machine.h"
 #include "ainode/base/paths.h"
 #include "ainode/base/process.h"
 #include "ainode/cli/commands.h"
@@ -29,9 +30,25 @@ void require_listening(bool is_listening, const Address& address) {
        "; stop it, or change that address under [node]");
 }
 
+void warn_if_secrets_are_readable(const Config& config) {
+  namespace fs = std::filesystem;
+  const bool has_secrets =
+      config.auth.is_on() || (config.cluster && !config.cluster->cluster.access.password.empty());
+  const auto lets_others = [](const std::string& path, fs::perms right) {
+    std::error_code absent;
+    return (fs::status(path, absent).permissions() & right) != fs::perms::none;
+  };
+  if (has_secrets && lets_others(config.source, fs::perms::others_read) &&
+      lets_others(parent_folder(config.source), fs::perms::others_exec)) {
+    AINODE_LOG(WARNING) << "every user can read the secrets in " << config.source
+                        << "; run chmod o-r on it";
+  }
+}
+
 }  // namespace
 
 void serve(const std::optional<std::string>& config_path) {
+  return_freed_memory();
   const StopSignals signals;
   const Config config = load_config(config_path);
   std::optional<LogFile> log;
@@ -51,6 +68,7 @@ void serve(const std::optional<std::string>& config_path) {
   if (!config.listen.is_local() && !config.tls.context) {
     AINODE_LOG(WARNING) << "tokens and series cross the network unencrypted; [tls] prevents that";
   }
+  warn_if_secrets_are_readable(config);
   const Fd terminal(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0));
   if (log) log->capture_standard_error();
   try {
@@ -65,8 +83,10 @@ void serve(const std::optional<std::string>& config_path) {
 
 void serve_on_demand() {
   if (!detach()) return;
+  return_freed_memory();
   const StopSignals signals;
   const Config config = load_config(std::nullopt);
+  create_private_folder(parent_folder(in_ainode_home("node.log")));
   const std::optional<LogFile> log(std::in_place, in_ainode_home("node.log"), config.max_log_bytes);
   Node node(signals, config);
   // Until the node listens, errors go to whoever started it, and nothing else may.

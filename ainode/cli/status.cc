@@ -18,13 +18,17 @@ std::string as_json_text(const api::NodeStatus& node, const Address& address) {
                        {"budget_bytes", device.budget_bytes},
                        {"reserved_bytes", device.reserved_bytes}});
   }
+  std::vector<Row> pools;
+  pools.reserve(node.pools.size());
+  for (const api::PoolStatus& pool : node.pools)
+    pools.push_back(row_of(ListedPool(pool, address.to_string())));
   const Json all = {{"address", address.to_string()},
                     {"version", node.node_version},
                     {"pid", node.pid},
                     {"state", node.state},
                     {"jobs", node.jobs},
                     {"devices", devices},
-                    {"pools", as_json(rows_of(node.pools))},
+                    {"pools", as_json(pools)},
                     {"iotdb", node.__isset.iotdb ? Json(node.iotdb) : Json()},
                     {"cluster", node.__isset.cluster ? Json(node.cluster) : Json()}};
   return format_json(all);

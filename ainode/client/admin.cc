@@ -71,16 +71,20 @@ void add_or_improve(std::vector<api::ModelInfo>& all, const api::ModelInfo& mode
 
 // Of a cluster, it passes over a node that is gone or does not know the job, unless all are so.
 void call_each(Endpoint endpoint, const Connection::UseStubs& write_call,
-               const Connection::UseStubs& read_reply) {
+               const std::function<void(Connection::Stubs&, const std::string& node)>& read_reply) {
+  const auto call_one = [&](const Endpoint& node) {
+    call(node, write_call, [&](auto& stubs) { read_reply(stubs, node.address.to_string()); });
+  };
   if (!endpoint.cluster) {
-    call(endpoint, write_call, read_reply);
+    call_one(endpoint);
     return;
   }
-  const cluster::View view = view_of(*endpoint.cluster, endpoint);
+  const cluster::View view =
+      trusted_part(view_of(*endpoint.cluster, endpoint), *endpoint.cluster, endpoint.token);
   std::vector<Error> failures;
   for (const cluster::NodeRecord& node : view.nodes) {
     try {
-      call(endpoint.of_node(node.address), write_call, read_reply);
+      call_one(endpoint.of_node(node.address));
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kUnavailable && error.code() != ErrorCode::kUnknownJob)
         throw from_node(node.address, error);
@@ -112,26 +116,26 @@ api::NodeStatus node_status(const Endpoint& endpoint) {
   return status;
 }
 
-std::vector<api::PoolStatus> list_pools(const Endpoint& endpoint) {
-  std::vector<api::PoolStatus> all;
+std::vector<ListedPool> list_pools(const Endpoint& endpoint) {
+  std::vector<ListedPool> all;
   call_each(
       endpoint, [](auto& stubs) { stubs.admin.send_status(); },
-      [&](auto& stubs) {
+      [&](auto& stubs, const std::string& node) {
         api::NodeStatus status;
         stubs.admin.recv_status(status);
-        all.insert(all.end(), status.pools.begin(), status.pools.end());
+        for (const api::PoolStatus& pool : status.pools) all.emplace_back(pool, node);
       });
   return all;
 }
 
-std::vector<api::JobStatus> list_jobs(const Endpoint& endpoint) {
-  std::vector<api::JobStatus> all;
+std::vector<ListedJob> list_jobs(const Endpoint& endpoint) {
+  std::vector<ListedJob> all;
   call_each(
       endpoint, [](auto& stubs) { stubs.admin.send_list_jobs(); },
-      [&](auto& stubs) {
+      [&](auto& stubs, const std::string& node) {
         std::vector<api::JobStatus> jobs;
         stubs.admin.recv_list_jobs(jobs);
-        all.insert(all.end(), jobs.begin(), jobs.end());
+        for (const api::JobStatus& job : jobs) all.emplace_back(job, node);
       });
   return all;
 }
@@ -140,7 +144,7 @@ api::JobStatus cancel_job(const Endpoint& endpoint, const std::string& job_id) {
   api::JobStatus status;
   call_each(
       endpoint, [&](auto& stubs) { stubs.admin.send_cancel_job(job_id); },
-      [&](auto& stubs) { stubs.admin.recv_cancel_job(status); });
+      [&](auto& stubs, const std::string& /*node*/) { stubs.admin.recv_cancel_job(status); });
   if (!status.__isset.job_id)
     fail(ErrorCode::kUnknownJob, "the cluster has no nodes; see `ainode cluster`");
   return status;
@@ -150,7 +154,7 @@ std::vector<api::ModelInfo> list_models(const Endpoint& endpoint) {
   std::vector<api::ModelInfo> all;
   call_each(
       endpoint, [](auto& stubs) { stubs.forecaster.send_list_models(); },
-      [&](auto& stubs) {
+      [&](auto& stubs, const std::string& /*node*/) {
         std::vector<api::ModelInfo> models;
         stubs.forecaster.recv_list_models(models);
         for (const api::ModelInfo& model : models) add_or_improve(all, model);

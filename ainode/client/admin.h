@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ainode/client/endpoint.h"
+#include "ainode/client/listings.h"
 #include "ainode/cluster/directory.h"
 
 // The calls that are no part of a job. These wait for their answer, and throw an Error if none
@@ -10,9 +11,9 @@ namespace ainode {
 cluster::View view_of(const cluster::Options& where, const Endpoint& caller = {});
 
 // These four also take a cluster, and ask each of its nodes that answers.
-std::vector<api::PoolStatus> list_pools(const Endpoint& endpoint);
+std::vector<ListedPool> list_pools(const Endpoint& endpoint);
 std::vector<api::ModelInfo> list_models(const Endpoint& endpoint);
-std::vector<api::JobStatus> list_jobs(const Endpoint& endpoint);
+std::vector<ListedJob> list_jobs(const Endpoint& endpoint);
 // Returns the job's status afterwards. One that had ended stays as it was.
 api::JobStatus cancel_job(const Endpoint& endpoint, const std::string& job_id);
 

@@ -32,7 +32,7 @@ bool runs_a_model(const api::JobOptions& options) { return options.operation != 
 ClusterStream::ClusterStream(const cluster::Options& where, Endpoint endpoint,
                              api::JobOptions options, Clock::time_point start)
     : JobStream(std::move(options), start),
-      name_(where.to_string()),
+      where_(where),
       endpoint_(std::move(endpoint)),
       directory_(where),
       // Every node has that baseline.
@@ -68,11 +68,18 @@ bool ClusterStream::advance(Clock::time_point deadline) {
 }
 
 void ClusterStream::on_view(const cluster::View& view) {
+  cluster::View trusted;
+  try {
+    trusted = cluster::trusted_part(view, where_, endpoint_.token);
+  } catch (const Error&) {
+    // Later on, the cluster's own nodes may be restarting.
+    if (!has_been_answered_) throw;
+  }
   has_view_ = true;
   has_joining_nodes_ =
-      std::ranges::count(view.nodes, cluster::kJoining, &cluster::NodeRecord::state) > 0;
+      std::ranges::count(trusted.nodes, cluster::kJoining, &cluster::NodeRecord::state) > 0;
   try {
-    router_.set_nodes(weights_.nodes_among(view.nodes));
+    router_.set_nodes(weights_.nodes_among(trusted.nodes));
   } catch (const Error& error) {
     if (!has_joining_nodes_) throw;
     failure_ = error;
@@ -172,7 +179,7 @@ void ClusterStream::check_for_a_node() {
   if (!trouble_start_) trouble_start_ = Clock::now();
   if (is_worth_waiting && seconds_since(*trouble_start_) < kNoNodeSeconds) return;
   if (failure_) throw Error(*failure_);
-  fail(ErrorCode::kUnavailable, name_, " has no online node",
+  fail(ErrorCode::kUnavailable, where_.to_string(), " has no online node",
        weights_.model().empty() ? "" : " for ", weights_.model(),
        "; see `ainode cluster`, and the name under [cluster] on its nodes");
 }

@@ -43,7 +43,7 @@ class ClusterStream final : public JobStream {
   void check_for_a_node();
   void wait(Clock::time_point deadline) const;
 
-  const std::string name_;
+  const cluster::Options where_;
   Endpoint endpoint_;
   cluster::Directory directory_;
   cluster::WeightsChoice weights_;

@@ -31,8 +31,10 @@ Error from_wire(const api::NodeError& error) {
   return {error_code_named(error.code), error.message};
 }
 
-Connection::Connection(const Address& address, std::optional<TlsSession> tls)
-    : link_(address, std::move(tls), api::g_ainode_constants.MAX_FRAME_BYTES) {}
+Connection::Connection(const Address& address, std::optional<TlsSession> tls,
+                       Dialer::CheckPeer check_peer)
+    : link_(address, std::move(tls), api::g_ainode_constants.MAX_FRAME_BYTES,
+            std::move(check_peer)) {}
 
 void Connection::send(const UseStubs& write_call) {
   const MemoryProtocol protocol;

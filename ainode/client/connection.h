@@ -20,7 +20,7 @@ class Connection {
   using UseStubs = std::function<void(Stubs&)>;
 
   // Begins to connect. This and the calls that wait throw ConnectionLost.
-  Connection(const Address& address, std::optional<TlsSession> tls);
+  Connection(const Address& address, std::optional<TlsSession> tls, Dialer::CheckPeer check_peer);
 
   // Queues the call that `write_call` makes with one of the stubs' send_ methods.
   void send(const UseStubs& write_call);

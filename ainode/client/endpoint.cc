@@ -53,6 +53,20 @@ std::string start_own_node() {
   }
 }
 
+void require_trusted(const Peer& peer, const Address& address, const std::string& node_user) {
+  // `ainode` is the user of conf/ainode.service.
+  if (!peer.is_on_this_machine || peer.is_own_user() || peer.is_one_of("ainode," + node_user))
+    return;
+  if (!peer.user) {
+    fail(ErrorCode::kUnauthenticated, "the system does not say which user listens at ",
+         address.to_string(), ", so nothing was sent; use a Unix socket or TLS, or if you trust ",
+         "every user of this machine, set AINODE_NODE_USER to '*'");
+  }
+  fail(ErrorCode::kUnauthenticated, "the program at ", address.to_string(), " runs as the user '",
+       peer.user_name(), "', so nothing was sent; if that is your node, set AINODE_NODE_USER to '",
+       peer.user_name(), "'");
+}
+
 }  // namespace
 
 Endpoint Endpoint::at(std::string_view text, cluster::EtcdAccess access) {
@@ -68,13 +82,15 @@ Endpoint Endpoint::at(std::string_view text, cluster::EtcdAccess access) {
 
 Endpoint Endpoint::from_environment() {
   const std::optional<std::string> text = environment("AINODE_ADDRESS");
-  if (!text) return {Address::own_node(), true};
+  const std::string node_user = environment("AINODE_NODE_USER").value_or("");
+  if (!text) return {.address = Address::own_node(), .is_own = true, .node_user = node_user};
   const auto for_etcd = [](const char* name) {
     return environment(cat("AINODE_ETCD_", name).c_str()).value_or("");
   };
   try {
     Endpoint endpoint = at(*text, {for_etcd("USER"), for_etcd("PASSWORD"), for_etcd("CA_FILE"),
                                    for_etcd("CERTIFICATE"), for_etcd("KEY")});
+    endpoint.node_user = node_user;
     endpoint.token = trim(environment("AINODE_TOKEN").value_or(""));
     endpoint.ca_file = environment("AINODE_CA_FILE").value_or(trusted_authorities_file());
     return endpoint;
@@ -102,7 +118,13 @@ Connection Endpoint::connect_if_running() const {
   std::optional<TlsSession> tls;
   if (address.uses_tls)
     tls = (trust ? *trust : TlsContext::for_client(ca_file, kCaSetting)).connect(address.host);
-  Connection connection(address, std::move(tls));
+  Dialer::CheckPeer check_peer;
+  if (!address.uses_tls) {
+    check_peer = [where = address, users = node_user](const Peer& peer) {
+      require_trusted(peer, where, users);
+    };
+  }
+  Connection connection(address, std::move(tls), std::move(check_peer));
   api::HandshakeRequest request;
   request.__set_api_version(api::g_ainode_constants.API_VERSION);
   if (!token.empty()) request.__set_token(token);

@@ -24,6 +24,10 @@ struct Endpoint {
   std::optional<cluster::Options> cluster;
   // Of `ca_file`, which is slow to read for each of many nodes.
   std::optional<TlsContext> trust;
+  // Any user can listen on a free port of this machine. So without TLS a node here must run as the
+  // client's own user, root, `ainode` or one of these: names or numbers with commas between, or
+  // "*".
+  std::string node_user;
 
   // Reads the address of a node or a cluster.
   static Endpoint at(std::string_view text, cluster::EtcdAccess access = {});

@@ -64,9 +64,10 @@ void JobStream::deliver(int64_t index, api::SeriesResult result) {
 }
 
 void JobStream::refuse(int64_t index, const std::string& key, int64_t bytes) {
-  const std::string reason = cat("the series takes ", format_bytes(bytes),
-                                 ", and max_frame_size under the node's [limits] allows ",
-                                 format_bytes(most_series_bytes_), "; filter out its oldest rows");
+  const std::string reason =
+      cat("the series takes ", format_bytes(bytes), ", and the node takes ",
+          format_bytes(most_series_bytes_),
+          " (max_frame_size and max_queued_memory under [limits]); ", "filter out its oldest rows");
   if (fails_on_error(options_)) {
     fail(ErrorCode::kBadSeries, "series ", key, " is too_large: ", reason);
   }

@@ -4,7 +4,7 @@
 
 namespace ainode {
 
-Row row_of(const api::PoolStatus& pool) {
+Row row_of(const ListedPool& pool) {
   return {{"id", int64_t{pool.id}},
           {"model", pool.model},
           {"device", pool.device},
@@ -22,10 +22,11 @@ Row row_of(const api::PoolStatus& pool) {
           {"restarts", pool.restarts},
           {"on_demand", pool.on_demand},
           {"message", pool.message, pool.__isset.message},
-          {"precision", pool.precision}};
+          {"precision", pool.precision},
+          {"node", pool.node}};
 }
 
-Row row_of(const api::JobStatus& job) {
+Row row_of(const ListedJob& job) {
   return {{"id", job.job_id},
           {"operation", job.operation},
           {"model", job.model, job.__isset.model},
@@ -37,7 +38,8 @@ Row row_of(const api::JobStatus& job) {
           {"queue_seconds", job.queue_seconds},
           {"run_seconds", job.run_seconds},
           {"peak_bytes", job.peak_bytes},
-          {"message", job.error.message, job.__isset.error}};
+          {"message", job.error.message, job.__isset.error},
+          {"node", job.node}};
 }
 
 Row row_of(const api::ModelInfo& model) {

@@ -10,6 +10,17 @@
 // Pools, jobs and models as rows, so that SQL and the command line's JSON have the same columns.
 namespace ainode {
 
+// With the address of the node that it is on.
+template <typename Status>
+struct Listed : Status {
+  Listed() = default;
+  Listed(const Status& status, std::string address) : Status(status), node(std::move(address)) {}
+
+  std::string node;
+};
+using ListedPool = Listed<api::PoolStatus>;
+using ListedJob = Listed<api::JobStatus>;
+
 struct Timestamp {
   int64_t utc_microseconds = 0;
 };
@@ -22,8 +33,8 @@ struct Field {
 };
 using Row = std::vector<Field>;
 
-Row row_of(const api::PoolStatus& pool);
-Row row_of(const api::JobStatus& job);
+Row row_of(const ListedPool& pool);
+Row row_of(const ListedJob& job);
 Row row_of(const api::ModelInfo& model);
 
 template <typename Status>

@@ -110,7 +110,7 @@ void NodeStream::send_next_call() {
   seconds_waited_ = 0;
 }
 
-api::ExchangeRequest NodeStream::next_exchange(const RemoteJob& job) const {
+api::ExchangeRequest NodeStream::next_exchange(RemoteJob& job) const {
   api::ExchangeRequest request;
   request.__set_job_id(job.id);
   request.__set_sequence(job.accepted);
@@ -119,12 +119,17 @@ api::ExchangeRequest NodeStream::next_exchange(const RemoteJob& job) const {
   const int64_t end = job.accepted + std::min(job.credit, job.offered - job.accepted);
   int64_t next = job.accepted;
   for (int64_t bytes = 0; next < end && bytes < kBatchBytes; ++next) {
-    bytes += spool_.bytes_of(job.indexes.at(next));
+    const int64_t series_bytes = spool_.bytes_of(job.indexes.at(next));
+    // A large series waits here, and not in the node's memory, until the node has room for it.
+    if (series_bytes > kBatchBytes && (next > job.accepted || job.announced != next)) break;
+    bytes += series_bytes;
     // A lone series is sent even so, should the node have come back with a lower limit.
     if (bytes > most_series_bytes_ && next > job.accepted) break;
     request.series.push_back(deserialize<api::Series>(spool_.read(job.indexes.at(next))));
   }
   request.__set_end_of_input(input_has_ended() && next == job.offered);
+  job.announced = next < job.offered ? next : -1;
+  if (next < job.offered) request.__set_next_series_bytes(spool_.bytes_of(job.indexes.at(next)));
   const bool has_more_to_send = next < end;
   request.__set_max_wait_ms(has_more_to_send || waits_for_input() ? 0 : kWaitMs);
   return request;
@@ -135,6 +140,7 @@ bool NodeStream::receive_reply(Clock::time_point deadline) {
   const Clock::time_point start = Clock::now();
   const bool has_come = connection_->receive(deadline, [&](Connection::Stubs& stubs) {
     const Call call = std::exchange(call_, Call::kNone);
+    last_answered_ = call;
     if (call == Call::kHandshake) {
       api::HandshakeReply reply;
       stubs.forecaster.recv_handshake(reply);
@@ -189,6 +195,7 @@ void NodeStream::on_exchange(RemoteJob& job, api::ExchangeReply reply) {
     if (!holds) fail(ErrorCode::kInternal, "the node's reply does not match the series sent");
   };
   require(reply.accepted >= job.accepted && reply.accepted <= job.offered);
+  if (reply.accepted > job.accepted || !reply.results.empty()) job.refusals = 0;
   job.accepted = reply.accepted;
   job.credit = std::max<int64_t>(reply.credit, 0);
   for (api::SeriesResult& result : reply.results) {
@@ -202,6 +209,20 @@ void NodeStream::on_exchange(RemoteJob& job, api::ExchangeReply reply) {
   require(!is_done_ || job.received == job.offered);
 }
 
+// A job under way rides out a node that has no room for a call.
+void NodeStream::wait_for_room(RemoteJob& job, const Error& refusal) {
+  // The job may have spent most of that time waiting for credit, which is no refusal.
+  constexpr int kFewestRefusals = 10;
+  if (job.refusals++ == 0) job.first_refusal = Clock::now();
+  if (job.refusals >= kFewestRefusals && seconds_since(job.first_refusal) > kLongPatienceSeconds)
+    throw refusal;
+  // So that the next call has no series, gets through, and renews the lease.
+  job.credit = 0;
+  // A node closes a connection that it has no room for. Any other keeps its place in line.
+  if (last_answered_ != Call::kExchange) connection_.reset();
+  next_attempt_ = seconds_from_now(kRetrySeconds);
+}
+
 void NodeStream::recover(const Error& error, bool connection_is_lost) {
   if (error.code() == ErrorCode::kUnknownJob) {
     job_.reset();
@@ -211,13 +232,15 @@ void NodeStream::recover(const Error& error, bool connection_is_lost) {
   // Only a draining node refuses to open a job with this code.
   const bool is_draining =
       error.code() == ErrorCode::kUnavailable && connection_ && !job_ && call_ == Call::kNone;
-  // A job under way rides out a node that has no room for a call.
-  const bool is_full = error.code() == ErrorCode::kResourceExhausted && job_ && !job_->has_failed;
-  if (!connection_is_lost && !is_draining && !is_full) throw error;
+  if (error.code() == ErrorCode::kResourceExhausted && job_ && !job_->has_failed) {
+    wait_for_room(*job_, error);
+    return;
+  }
+  if (!connection_is_lost && !is_draining) throw error;
 
   // A mistyped address should fail at once, but a restart in mid-call be ridden out.
   double patience = has_opened_ ? patience_.unreachable_seconds : 0;
-  if (endpoint_.is_own || is_full) patience = kLongPatienceSeconds;
+  if (endpoint_.is_own) patience = kLongPatienceSeconds;
   if (!trouble_start_) trouble_start_ = Clock::now();
   if (seconds_since(*trouble_start_) >= patience) {
     if (!connection_is_lost) throw error;

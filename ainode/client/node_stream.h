@@ -46,19 +46,25 @@ class NodeStream final : public JobStream {
     int64_t accepted = 0;
     int64_t received = 0;
     int64_t credit = 0;
+    // The series whose size the last exchange gave, so that the credit is for it.
+    int64_t announced = -1;
     bool has_failed = false;
+    // The calls refused for lack of room since the job last got anywhere, and the first one's time.
+    int refusals = 0;
+    Clock::time_point first_refusal;
   };
 
   // Answers the series itself if the node would refuse its frame.
   void offer(RemoteJob& job, int64_t index);
   void send_next_call();
-  api::ExchangeRequest next_exchange(const RemoteJob& job) const;
+  api::ExchangeRequest next_exchange(RemoteJob& job) const;
   bool receive_reply(Clock::time_point deadline);
   void on_handshake(const api::HandshakeReply& reply);
   void on_open(const api::JobStatus& status);
   void on_exchange(RemoteJob& job, api::ExchangeReply reply);
   // Throws unless it is worth trying again.
   void recover(const Error& error, bool connection_is_lost);
+  void wait_for_room(RemoteJob& job, const Error& refusal);
   void skip_last_replies(Clock::time_point deadline);
 
   const Endpoint endpoint_;
@@ -66,6 +72,7 @@ class NodeStream final : public JobStream {
 
   std::optional<Connection> connection_;
   Call call_ = Call::kNone;
+  Call last_answered_ = Call::kNone;
   // For its reply. A caller that pauses between polls is no fault of the node.
   double seconds_waited_ = 0;
   Clock::time_point last_call_ = Clock::now();

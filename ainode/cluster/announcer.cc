@@ -50,7 +50,7 @@ void Announcer::announce(const std::stop_token& ending) {
   }
   std::string record = format_record(node);
   if (record == written_) return;
-  etcd_.put(key(), record, lease_);
+  etcd_.put(membership_.key(), record, lease_);
   await(ending);
   written_ = std::move(record);
   report(cat(node.state, " as ", address), false);
@@ -72,8 +72,8 @@ void Announcer::renew(const std::stop_token& ending) {
     return;
   }
   // The record may have been deleted or overwritten.
-  etcd_.read_range(key());
-  const std::string holder = await(ending).leases[key()];
+  etcd_.read_range(membership_.key());
+  const std::string holder = await(ending).leases[membership_.key()];
   if (holder != lease_) written_.clear();
   is_displaced_ = holder != lease_ && !holder.empty();
 }

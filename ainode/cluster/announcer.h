@@ -10,6 +10,9 @@
 namespace ainode::cluster {
 
 struct Membership {
+  // Of the node's record in etcd.
+  std::string key() const { return cluster.key_prefix() + advertise.to_string(); }
+
   Options cluster;
   // Where clients reach this node.
   Address advertise;
@@ -40,9 +43,6 @@ class Announcer {
   void run(const std::stop_token& ending);
   void announce(const std::stop_token& ending);
   void renew(const std::stop_token& ending);
-  std::string key() const {
-    return membership_.cluster.key_prefix() + membership_.advertise.to_string();
-  }
   Etcd::Reply await(const std::stop_token& ending);
   void report(std::string status, bool is_trouble);
 

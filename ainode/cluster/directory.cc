@@ -1,7 +1,10 @@
 #include "ainode/cluster/directory.h"
 
+#include <algorithm>
 #include <functional>
 #include <mutex>
+
+#include "ainode/cluster/signature.h"
 
 namespace ainode::cluster {
 namespace {
@@ -36,6 +39,26 @@ View read_view(const Etcd::Reply& reply, const std::string& prefix) {
 }
 
 }  // namespace
+
+bool is_trusted(const NodeRecord& node, const Options& options, std::string_view token) {
+  if (token.empty()) return node.signatures.empty() && Address::parse(node.address).is_local();
+  return std::ranges::count(node.signatures, sign(options.key_prefix() + node.address, token)) > 0;
+}
+
+View trusted_part(View view, const Options& options, std::string_view token) {
+  const std::string example = view.nodes.empty() ? "" : view.nodes.front().address;
+  const size_t untrusted = std::erase_if(
+      view.nodes, [&](const NodeRecord& node) { return !is_trusted(node, options, token); });
+  if (untrusted == 0 || !view.nodes.empty()) return view;
+  const std::string nodes = cat("the nodes of ", options.to_string(), ", such as ", example, ", ");
+  if (token.empty()) {
+    fail(ErrorCode::kUnauthenticated, nodes,
+         "need a token; set AINODE_TOKEN to one under their [auth]");
+  }
+  fail(ErrorCode::kUnauthenticated, nodes, "have not signed their records with this token; set ",
+       "AINODE_TOKEN to one under their [auth], or to nothing if they have none, and upgrade any "
+       "of version 0.1");
+}
 
 std::optional<View> Directory::poll(Clock::time_point deadline) {
   const Options& options = etcd_.options();

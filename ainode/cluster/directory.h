@@ -12,6 +12,13 @@ struct View {
   std::vector<std::string> malformed;
 };
 
+// Whether a client with `token`, which may be empty, can send that token and its series to `node`.
+// Being listed in etcd proves nothing, so the node must have signed with the token. A node that has
+// no [auth] serves its own machine only.
+bool is_trusted(const NodeRecord& node, const Options& options, std::string_view token);
+// Without the nodes that are not trusted. Throws an Error if that leaves none, of one or more.
+View trusted_part(View view, const Options& options, std::string_view token);
+
 // A cluster's nodes, read from etcd every second. While etcd is down it keeps the last view that
 // this process has had.
 class Directory {

@@ -22,7 +22,8 @@ std::string format_record(const NodeRecord& node) {
               {"state", node.state},
               {"free_bytes", node.free_bytes},
               {"default_model", node.default_model},
-              {"models", models}}
+              {"models", models},
+              {"signatures", node.signatures}}
       .dump();
 }
 
@@ -42,6 +43,7 @@ NodeRecord parse_record(std::string address, std::string_view text) try {
       fail_invalid("tokens_per_second is ", model.tokens_per_second);
     }
   }
+  node.signatures = record.value("signatures", std::vector<std::string>());
   return node;
 } catch (const json::exception& error) {
   const std::string_view reason = error.what();

@@ -42,6 +42,8 @@ struct NodeRecord {
   int64_t free_bytes = 0;
   std::string default_model;
   std::vector<ModelRecord> models;
+  // One for each token under the node's [auth]; see signature.h.
+  std::vector<std::string> signatures;
 };
 
 std::string format_record(const NodeRecord& node);

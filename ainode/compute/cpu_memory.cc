@@ -100,6 +100,7 @@ class CountingAllocator final : public c10::Allocator, public DeviceMemory {
   }
 
   void synchronize() override {}
+  void stand_aside(const std::function<void()>& wait) override { wait(); }
   int64_t held_bytes() const override { return resident_memory().current_bytes; }
   int64_t most_held_bytes() const override { return resident_memory().peak_bytes; }
 

@@ -62,6 +62,12 @@ class CudaMemory final : public DeviceMemory {
     return context_bytes_ + reserved().current - live_bytes();
   }
 
+  void stand_aside(const std::function<void()>& wait) override {
+    const int64_t free_bytes = gpu_free_bytes(gpu_.uuid);
+    wait();
+    free_before_bytes_ += gpu_free_bytes(gpu_.uuid) - free_bytes;
+  }
+
   // Large blocks are mapped 20 MiB at a time, and kernels are loaded as new shapes need them.
   int64_t margin_bytes(int64_t budget_bytes) const override {
     return 128 * kMiB + budget_bytes / 20;
@@ -81,7 +87,7 @@ class CudaMemory final : public DeviceMemory {
   }
 
   const Gpu gpu_;
-  const int64_t free_before_bytes_;
+  int64_t free_before_bytes_;
   size_t total_bytes_ = 0;
   int64_t context_bytes_ = 0;
   int64_t limit_bytes_ = -1;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <functional>
 
 namespace ainode {
 
@@ -25,6 +26,9 @@ class DeviceMemory {
 
   // Hands freed memory back, and returns what the process then holds besides tensors.
   virtual int64_t measure_overhead_bytes() = 0;
+  // Calls `wait`, during which other processes use the device. What they take or free meanwhile is
+  // no part of the overhead.
+  virtual void stand_aside(const std::function<void()>& wait) = 0;
   // What a budget must leave unused, for gaps and for what grows after warm-up.
   virtual int64_t margin_bytes(int64_t budget_bytes) const = 0;
   // What the process holds, and the most that it has, by the count of the system or the driver.

@@ -58,10 +58,17 @@ std::vector<double> Chart::value_ticks(int count) const {
   };
   for (const std::vector<Point>& run : history) std::ranges::for_each(run, include);
   std::ranges::for_each(forecast, include);
+  // Steps below this would be denormal or 0, and ticks above it infinite. Such values are drawn at
+  // 0 or at the edge.
+  constexpr double kSmallest = 1e-300;
+  constexpr double kLargest = 1e307;
+  lowest = std::clamp(lowest, -kLargest, kLargest);
+  highest = std::clamp(highest, -kLargest, kLargest);
   if (const double size = std::max(std::abs(lowest), std::abs(highest));
-      highest - lowest <= 1e-13 * size) {
-    lowest -= size == 0 ? 1 : size / 10;
-    highest += size == 0 ? 1 : size / 10;
+      highest - lowest <= std::max(1e-13 * size, kSmallest)) {
+    const double margin = size < 10 * kSmallest ? 1 : size / 10;
+    lowest -= margin;
+    highest += margin;
   }
   const double least_step = highest / count - lowest / count;
   double step = std::pow(10, std::floor(std::log10(least_step)));
@@ -74,6 +81,11 @@ std::vector<double> Chart::value_ticks(int count) const {
     ticks.push_back((first + static_cast<double>(ticks.size())) * step);
   }
   return ticks;
+}
+
+double height_of(double value, std::span<const double> ticks) {
+  return (std::clamp(value, ticks.front(), ticks.back()) - ticks.front()) /
+         (ticks.back() - ticks.front());
 }
 
 }  // namespace ainode

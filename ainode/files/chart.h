@@ -40,6 +40,9 @@ struct Chart {
   std::vector<double> value_ticks(int count) const;
 };
 
+// From 0 at the first of `ticks` to 1 at the last.
+double height_of(double value, std::span<const double> ticks);
+
 // Lines of Braille dots, `columns` wide.
 std::string draw_for_terminal(const Chart& chart, int columns, bool has_colour);
 // A panel for each chart.

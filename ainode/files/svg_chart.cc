@@ -31,6 +31,11 @@ std::string escaped(std::string_view text) {
     const bool is_markup = std::string_view("<>&\"'").find(character) != std::string_view::npos;
     out += is_markup ? cat("&#", static_cast<int>(character), ";") : cat(character);
   }
+  // XML has no way to write U+FFFE or U+FFFF, so they become the replacement character.
+  for (const std::string_view forbidden : {"\xef\xbf\xbe", "\xef\xbf\xbf"}) {
+    for (size_t at = 0; (at = out.find(forbidden, at)) != std::string::npos;)
+      out.replace(at, forbidden.size(), "\xef\xbf\xbd");
+  }
   return out;
 }
 
@@ -78,8 +83,7 @@ class Panel {
     return tenths(std::lerp(left_, kPlotRight, chart_.place_of(time)));
   }
   double y_of(double value) const {
-    return tenths(std::lerp(kPlotBottom, kPlotTop,
-                            (value - ticks_.front()) / (ticks_.back() - ticks_.front())));
+    return tenths(std::lerp(kPlotBottom, kPlotTop, height_of(value, ticks_)));
   }
 
   std::string line(const auto& points, double Point::* field) const {

@@ -82,10 +82,7 @@ std::string draw_for_terminal(const Chart& chart, int columns, bool has_colour) 
     const auto x_of = [&](const Chart::Point& point) {
       return std::clamp(chart.place_of(point.time), 0.0, 1.0);
     };
-    const auto y_of = [&](const Chart::Point& point) {
-      return std::fmax(
-          0, std::fmin((point.*field - ticks.front()) / (ticks.back() - ticks.front()), 1));
-    };
+    const auto y_of = [&](const Chart::Point& point) { return height_of(point.*field, ticks); };
     const Chart::Point* from = points.data();
     for (const Chart::Point& to : points) {
       canvas.draw_line(x_of(*from), y_of(*from), x_of(to), y_of(to), ink);

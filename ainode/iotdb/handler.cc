@@ -26,8 +26,12 @@ wire::Status status_of(Code failed, const std::function<void()>& statement,
 
 class Handler final : public wire::AINodeIf {
  public:
-  Handler(Shared& shared, const Stream& stream, CallRoom& room)
-      : shared_(shared), stream_(stream), room_(room) {}
+  Handler(Shared& shared, const Stream& stream, CallRoom& room, bool& must_stop)
+      : shared_(shared),
+        stream_(stream),
+        peer_(stream.peer()),
+        room_(room),
+        must_stop_(must_stop) {}
 
   // It takes no lock that a forecast holds, so that no load delays it.
   void getAIHeartbeat(wire::HeartbeatReply& reply, const wire::HeartbeatRequest& request) override {
@@ -37,9 +41,13 @@ class Handler final : public wire::AINodeIf {
   }
 
   void stopAINode(wire::Status& status) override {
-    AINODE_LOG(INFO) << "the IoTDB cluster has removed the node";
-    status = status_of(
-        Code::kInternal, [&] { shared_.membership.note_removal(); }, "the node is stopping");
+    const auto stop = [&] {
+      require_admin();
+      AINODE_LOG(INFO) << "the IoTDB cluster has removed the node";
+      must_stop_ = true;
+      shared_.membership.note_removal();
+    };
+    status = status_of(Code::kInternal, stop, "the node is stopping");
   }
 
   void forecast(wire::ForecastReply& reply, const wire::ForecastRequest& request) override {
@@ -80,12 +88,16 @@ class Handler final : public wire::AINodeIf {
   void registerModel(wire::RegisterModelReply& reply,
                      const wire::RegisterModelRequest& request) override {
     reply.status = status_of(Code::kCreateFailed, [&] {
+      require_admin();
       shared_.models.create(request.model_id, request.uri, watch());
     });
   }
 
   void deleteModel(wire::Status& status, const wire::ModelRequest& request) override {
-    status = status_of(Code::kDropFailed, [&] { shared_.models.drop(request.model_id, watch()); });
+    status = status_of(Code::kDropFailed, [&] {
+      require_admin();
+      shared_.models.drop(request.model_id, watch());
+    });
   }
 
   void showAIDevices(wire::DevicesReply& reply) override {
@@ -96,6 +108,7 @@ class Handler final : public wire::AINodeIf {
     status = status_of(
         Code::kLoadFailed,
         [&] {
+          require_admin();
           shared_.loader.load(shared_.models.find(request.model_id, watch()), request.device_ids);
         },
         "SHOW LOADED MODELS counts the model once it is ready");
@@ -105,6 +118,7 @@ class Handler final : public wire::AINodeIf {
     status = status_of(
         Code::kUnloadFailed,
         [&] {
+          require_admin();
           shared_.loader.unload(shared_.models.find(request.model_id, watch()), request.device_ids);
         },
         "the model goes once its calls are answered");
@@ -123,6 +137,17 @@ class Handler final : public wire::AINodeIf {
   }
 
  private:
+  // The protocol has no login, so only the users of this machine can be told apart.
+  void require_admin() const {
+    if (!peer_.is_on_this_machine || peer_.is_own_user() || peer_.is_one_of(shared_.options.user))
+      return;
+    fail(ErrorCode::kPermissionDenied,
+         peer_.user ? cat("the user '", peer_.user_name(), "'") : "an unknown user",
+         " of the AINode's machine may only forecast; run the node as IoTDB's user, or name that "
+         "one as user under [iotdb]",
+         kInTheConfig);
+  }
+
   // Ends a call that begins now when nobody waits for it any more, or soon would not.
   ModelAdmin::OnWait watch() const {
     const double seconds = shared_.options.timeout_seconds;
@@ -161,7 +186,9 @@ class Handler final : public wire::AINodeIf {
 
   Shared& shared_;
   const Stream& stream_;
+  const Peer peer_;
   CallRoom& room_;
+  bool& must_stop_;
 };
 
 }  // namespace
@@ -173,8 +200,9 @@ wire::Status make_status(Code code, std::string_view message) {
   return status;
 }
 
-std::shared_ptr<wire::AINodeIf> make_handler(Shared& shared, const Stream& stream, CallRoom& room) {
-  return std::make_shared<Handler>(shared, stream, room);
+std::shared_ptr<wire::AINodeIf> make_handler(Shared& shared, const Stream& stream, CallRoom& room,
+                                             bool& must_stop) {
+  return std::make_shared<Handler>(shared, stream, room, must_stop);
 }
 
 }  // namespace ainode::iotdb

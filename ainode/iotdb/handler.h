@@ -20,7 +20,7 @@ struct Shared {
 
   const Options options;
   const NodeParts node;
-  Models models{options.models_dir, node.sources, node.admin, node.jobs};
+  Models models{options, node.sources, node.admin, node.jobs};
   Loader loader{node.admin, node.pools};
   LoadSampler load_sampler{options.system_dir};
   Membership membership{options};
@@ -32,7 +32,9 @@ struct Shared {
 // An empty message is left out.
 wire::Status make_status(Code code, std::string_view message = "");
 
-// Answers one connection's calls. The references outlive it.
-std::shared_ptr<wire::AINodeIf> make_handler(Shared& shared, const Stream& stream, CallRoom& room);
+// Answers one connection's calls. It sets `must_stop` when the node is to stop. The references
+// outlive it.
+std::shared_ptr<wire::AINodeIf> make_handler(Shared& shared, const Stream& stream, CallRoom& room,
+                                             bool& must_stop);
 
 }  // namespace ainode::iotdb

@@ -189,8 +189,8 @@ void Membership::call(const Address& config_node, const UseStub& send,
     reply = link.receive(seconds_from_now(kGlanceSeconds));
   }
   try {
-    Room unlimited(INT64_MAX);
-    CallRoom room(unlimited);
+    MemoryBudget budget(kGiB);
+    CallRoom room(budget);
     wire::ConfigNodeClient receiver(
         std::make_shared<BoundedInput>(Message(*reply).protocol(), std::ssize(*reply), room));
     receive(receiver);

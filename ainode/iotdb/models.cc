@@ -54,6 +54,13 @@ std::pair<int64_t, int64_t> changed_at(const std::string& path) {
   return {status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
 }
 
+// Tells one file from another at the same path, and does not change with its owner or mode.
+std::string written_at(const std::string& path) {
+  struct stat status{};
+  stat(path.c_str(), &status);
+  return cat(status.st_ino, " ", status.st_mtim.tv_sec, " ", status.st_mtim.tv_nsec);
+}
+
 std::unique_lock<std::mutex> wait_for_lock(std::mutex& mutex, const Models::OnWait& on_wait) {
   std::unique_lock lock(mutex, std::defer_lock);
   for (; !lock.try_lock(); std::this_thread::sleep_for(Milliseconds(20))) on_wait();
@@ -62,8 +69,12 @@ std::unique_lock<std::mutex> wait_for_lock(std::mutex& mutex, const Models::OnWa
 
 }  // namespace
 
-Models::Models(std::string models_dir, const Sources& sources, ModelAdmin& admin, const Jobs& jobs)
-    : models_dir_(std::move(models_dir)), sources_(sources), admin_(admin), jobs_(jobs) {
+Models::Models(const Options& options, const Sources& sources, ModelAdmin& admin, const Jobs& jobs)
+    : models_dir_(options.models_dir),
+      marks_dir_(options.system_dir + "/dropped_models"),
+      sources_(sources),
+      admin_(admin),
+      jobs_(jobs) {
   for (const std::string& id : sources_.catalogue.ids()) remove_if_outdated(id);
 }
 
@@ -96,7 +107,10 @@ std::optional<std::string> Models::look_up(const std::string& id) const {
 std::optional<std::string> Models::inherited_folder(const std::string& id) const {
   if (models_dir_.empty() || !is_plain_name(id)) return std::nullopt;
   std::string folder = cat(models_dir_, "/", kUserDefined, "/", id);
-  if (!file_size(cat(folder, "/", kConfigFile))) return std::nullopt;
+  const std::string config = cat(folder, "/", kConfigFile);
+  if (!file_size(config)) return std::nullopt;
+  // A mark does not hide a model that IoTDB's own AINode has created anew since.
+  if (read_if_present(drop_mark(id)) == written_at(config)) return std::nullopt;
   return folder;
 }
 
@@ -195,9 +209,8 @@ void Models::drop(const std::string& id, const OnWait& on_wait) {
   if (look_up(id) == id) admin_.remove(id, on_wait);
   // Or the model would come back from there.
   if (const std::optional<std::string> folder = inherited_folder(id)) {
-    std::error_code error;
-    fs::remove_all(*folder, error);
-    if (error) fail(ErrorCode::kUnavailable, "cannot delete ", *folder, ": ", error.message());
+    create_folders(marks_dir_);
+    replace_file(drop_mark(id), written_at(cat(*folder, "/", kConfigFile)));
   }
 }
 

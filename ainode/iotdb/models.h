@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "ainode/iotdb/options.h"
 #include "ainode/jobs/model_admin.h"
 
 namespace ainode::iotdb {
@@ -12,7 +13,8 @@ namespace ainode::iotdb {
 // The catalogue as IoTDB sees it: SHOW MODELS, CREATE MODEL and DROP MODEL. Thread-safe.
 //
 // A model that was created on IoTDB's own AINode is listed from that one's folder, and is copied
-// into the catalogue when it is first used, and again if it has changed by the next start.
+// into the catalogue when it is first used, and again if it has changed by the next start. The
+// originals are never changed: DROP MODEL only leaves a mark that hides them.
 class Models {
  public:
   using OnWait = ModelAdmin::OnWait;
@@ -24,7 +26,7 @@ class Models {
   };
 
   // The references outlive it.
-  Models(std::string models_dir, const Sources& sources, ModelAdmin& admin, const Jobs& jobs);
+  Models(const Options& options, const Sources& sources, ModelAdmin& admin, const Jobs& jobs);
 
   std::vector<Row> list() const;
   // These throw an Error. One for an unknown id has kUnknownModel.
@@ -36,15 +38,17 @@ class Models {
   // The catalogue's name for it, if it is there. A user's model hides a built-in one.
   std::optional<std::string> look_up(const std::string& id) const;
   std::optional<std::string> inherited_folder(const std::string& id) const;
+  std::string drop_mark(const std::string& id) const { return cat(marks_dir_, "/", id); }
   std::vector<Row> list_inherited() const;
   void remove_if_outdated(const std::string& id);
   [[noreturn]] void fail_unknown(const std::string& id) const;
 
   const std::string models_dir_;
+  const std::string marks_dir_;
   const Sources& sources_;
   ModelAdmin& admin_;
   const Jobs& jobs_;
-  // Held while a model is copied from, or deleted in, models_dir_.
+  // Held while a model is copied from models_dir_, or dropped.
   std::mutex inheriting_;
 };
 

@@ -18,6 +18,8 @@ struct Options {
   std::string system_dir;
   // Empty for none.
   std::string models_dir;
+  // A further user of this machine who may change models and stop the node; see Peer::is_one_of.
+  std::string user;
 };
 
 }  // namespace ainode::iotdb

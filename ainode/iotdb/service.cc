@@ -14,11 +14,11 @@ namespace thrift = apache::thrift;
 class Session final : public FrameHandler {
  public:
   Session(Shared& shared, const Stream& stream, CallRoom& room)
-      : shared_(shared), room_(room), processor_(make_handler(shared, stream, room)) {}
+      : shared_(shared), room_(room), processor_(make_handler(shared, stream, room, must_stop_)) {}
 
   std::string answer(std::string_view frame) override {
-    method_ = read_call_head(*Message(frame).protocol()).method;
-    if (method_.empty()) throw thrift::TException("it does not begin as a call");
+    if (read_call_head(*Message(frame).protocol()).method.empty())
+      throw thrift::TException("it does not begin as a call");
     const Message out(Message::is_compact(frame));
     processor_.process(
         std::make_shared<BoundedInput>(Message(frame).protocol(), std::ssize(frame), room_),
@@ -46,15 +46,14 @@ class Session final : public FrameHandler {
 
   // Only now, since stopping closes the connection.
   void on_answer_sent() override {
-    if (method_ == "stopAINode" && shared_.node.jobs.drain()) shared_.node.on_stop();
+    if (must_stop_ && shared_.node.jobs.drain()) shared_.node.on_stop();
   }
 
  private:
   Shared& shared_;
   CallRoom& room_;
+  bool must_stop_ = false;
   wire::AINodeProcessor processor_;
-  // Of the last call.
-  std::string method_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "ainode/base/error.h"
+#include "ainode/base/memory_budget.h"
 #include "ainode/jobs/input_notes.h"
 #include "ainode/jobs/model_input.h"
 #include "ainode/series/mean_and_drift.h"
@@ -39,6 +40,37 @@ ForecastPlan::ForecastPlan(const JobSettings& settings, const CatalogueEntry& mo
                            std::shared_ptr<const ModelSpec> spec)
     : settings_(settings), model_(model), spec_(std::move(spec)), writer_(settings, spec_.get()) {
   if (settings.operation != Operation::kInspect) check_settings();
+  if (!spec_) return;
+  const Work work = spec_->work({.rows = 1 + std::ssize(settings.rules.covariate_names),
+                                 .context_length = std::min(settings.context, spec_->context_limit),
+                                 .horizon = settings.most_steps(),
+                                 .samples = settings.model_options.samples});
+  // A worker takes no more, so one that is larger is soon refused.
+  most_request_bytes_ = std::min(work.input_bytes + work.output_bytes, 8 * kMiB);
+}
+
+std::optional<SeriesMemory> ForecastPlan::memory_for(int64_t rows_bytes) const {
+  const int64_t most_bytes = MemoryBudget::most_bytes(settings_.limits.max_queued_bytes);
+  if (rows_bytes > most_bytes) return std::nullopt;
+  int64_t windows = settings_.windows;
+  if (settings_.operation == Operation::kDetectAnomalies) {
+    // With `since`, a point is judged for each row, or where gaps are zeros, for each of any number
+    // of steps.
+    const int64_t points = settings_.rules.fill == Fill::kZero
+                               ? most_bytes / 4 / settings_.window_bytes(1)
+                               : rows_bytes / 16;
+    windows = std::min(settings_.last_n.value_or(points), settings_.limits.max_windows);
+  }
+  const int64_t result_bytes = windows * settings_.window_bytes(settings_.most_steps());
+  // Windows are cut from a second copy, which is on its grid.
+  const bool is_cut =
+      settings_.operation != Operation::kForecast && settings_.operation != Operation::kInspect;
+  const SeriesMemory needed{kKiB + (is_cut ? 2 : 1) * rows_bytes + result_bytes,
+                            rows_bytes / 2 * 3 + most_request_bytes_};
+  // A result is copied on its way out.
+  if (std::max(needed.held_bytes + needed.scratch_bytes, 2 * result_bytes) > most_bytes)
+    return std::nullopt;
+  return needed;
 }
 
 void ForecastPlan::check_settings() const {

@@ -12,6 +12,14 @@
 
 namespace ainode {
 
+// Upper bounds on the node's memory that one series takes, known before it is read.
+struct SeriesMemory {
+  // Its rows, and later its result.
+  int64_t held_bytes = kKiB;
+  // While one of its windows is put on a grid and sent to the model.
+  int64_t scratch_bytes = 0;
+};
+
 // A job's settings applied to its model: turns a history into a request, and the prediction into
 // rows. Each step throws a SeriesError for a history that gets no forecast.
 class ForecastPlan {
@@ -21,6 +29,8 @@ class ForecastPlan {
                std::shared_ptr<const ModelSpec> spec);
 
   const JobSettings& settings() const { return settings_; }
+  // For a series whose rows take that many bytes. Nothing if it could never fit max_queued_memory.
+  std::optional<SeriesMemory> memory_for(int64_t rows_bytes) const;
   int64_t season_of(const RegularSeries& series) const;
 
   // Gives `forecast` its times and notes. Returns what to ask the model, or nothing if `forecast`
@@ -51,6 +61,8 @@ class ForecastPlan {
   const CatalogueEntry& model_;
   std::shared_ptr<const ModelSpec> spec_;
   StepWriter writer_;
+  // Of a request with the longest context and horizon that the job may have.
+  int64_t most_request_bytes_ = 0;
 };
 
 }  // namespace ainode

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <thread>
 
 #include "ainode/base/log.h"
 #include "ainode/base/table.h"
@@ -12,6 +13,8 @@ namespace {
 // Of preparing windows, between looks at the answers and the client's deadline.
 constexpr double kSliceSeconds = 0.05;
 constexpr Milliseconds kLongestWait(10'000);
+// Between looks at whether other jobs have freed memory.
+constexpr double kRoomGlanceSeconds = 0.01;
 
 }  // namespace
 
@@ -41,19 +44,22 @@ class Job::CallScope {
 };
 
 Job::Job(JobId id, JobSettings settings, CatalogueEntry model,
-         std::shared_ptr<const ModelFetch> fetch, Pools& pools, Room& node_room)
+         std::shared_ptr<const ModelFetch> fetch, Pools& pools, MemoryBudget& node_memory,
+         const OnSeries& on_series)
     : id_(id),
       settings_(std::move(settings)),
       model_(std::move(model)),
       fetch_(std::move(fetch)),
       pools_(pools),
-      node_room_(node_room),
+      node_memory_(node_memory),
+      on_series_(on_series),
       status_{.job_id = format_job_id(id),
               .model = settings_.operation == Operation::kInspect ? "" : model_.label(),
               .operation = std::string(name_of(settings_.operation)),
               .opened_at = std::chrono::system_clock::now().time_since_epoch() /
                            std::chrono::microseconds(1),
-              .owner = settings_.owner} {}
+              .owner = settings_.owner,
+              .user = settings_.user} {}
 
 ExchangeReply Job::exchange(const ExchangeRequest& request) {
   const CallScope call(*this);
@@ -65,7 +71,7 @@ ExchangeReply Job::exchange(const ExchangeRequest& request) {
   } catch (const std::exception& error) {
     abort(as_error(error));
   }
-  return make_reply();
+  return make_reply(request);
 }
 
 void Job::acknowledge(const ExchangeRequest& request) {
@@ -113,16 +119,21 @@ void Job::advance(const ExchangeRequest& request) {
   const int64_t repeated = std::min(accepted_ - request.sequence, std::ssize(request.series));
   std::span<const Series> offered = request.series.subspan(repeated);
   while (true) {
-    work_a_slice(std::exchange(offered, {}));
-    const bool is_worth_waiting =
-        !work_->has_results() && !work_->can_start_window() && work_->awaits_answers();
-    for (const Answer& answer :
-         wait_for_answers(is_worth_waiting ? deadline : Clock::time_point())) {
-      work_->finish(answer);
-    }
+    work_a_slice(offered);
+    if (offered.empty()) work_->expect(total_ == accepted_ ? 0 : request.next_series_bytes);
+    const bool awaits_room = work_->awaits_room();
+    const bool is_idle = !work_->has_results() && !work_->can_start_window();
+    Clock::time_point wait_until;
+    if (is_idle && work_->awaits_answers()) wait_until = deadline;
+    if (is_idle && awaits_room)
+      wait_until = std::min(deadline, seconds_from_now(kRoomGlanceSeconds));
+    for (const Answer& answer : wait_for_answers(wait_until)) work_->finish(answer);
     publish_counts();
-    const bool has_work = work_->can_start_window() || work_->awaits_answers();
-    if (!has_work || work_->has_results() || Clock::now() >= deadline || status().error) return;
+    const bool has_work = work_->can_start_window() || work_->awaits_answers() || awaits_room;
+    // A client that waits to send a series should hear at once that it may.
+    const bool may_send = awaits_room && offered.empty() && work_->credit() > 0;
+    if (!has_work || may_send || work_->has_results() || Clock::now() >= deadline || status().error)
+      return;
   }
 }
 
@@ -138,18 +149,21 @@ bool Job::wait_for_model(Clock::time_point deadline) {
     status_.model = cat(model_.id, "@", local_model_->revision);
   }
   work_ = std::make_unique<JobWork>(settings_, model_, fetch_ ? local_model_->spec : nullptr,
-                                    node_room_);
+                                    node_memory_, [this](SeriesStatus status) {
+                                      if (settings_.operation != Operation::kInspect)
+                                        on_series_(model_.id, status);
+                                    });
   return true;
 }
 
 // Windows that wait come before new series, which would take their room.
-void Job::work_a_slice(std::span<const Series> offered) {
+void Job::work_a_slice(std::span<const Series>& offered) {
   const Clock::time_point end = seconds_from_now(kSliceSeconds);
   std::vector<NumberedRequest> requests;
   work_->start_windows(end, requests);
-  for (const Series& series : offered) {
-    if (work_->credit() == 0) break;
-    work_->accept(series, accepted_++);
+  for (; !offered.empty() && work_->accept(offered.front(), accepted_);
+       offered = offered.subspan(1)) {
+    ++accepted_;
     work_->start_windows(end, requests);
   }
   const std::scoped_lock lock(mutex_);
@@ -165,11 +179,14 @@ std::vector<Answer> Job::wait_for_answers(Clock::time_point deadline) {
   return std::exchange(answers_, {});
 }
 
-ExchangeReply Job::make_reply() {
+ExchangeReply Job::make_reply(const ExchangeRequest& request) {
   ExchangeReply reply{.accepted = accepted_};
   if (work_) {
-    reply.results = work_->first_results();
-    reply.partial_results = work_->take_partials();
+    reply.results = work_->first_results(request.reply_has_room);
+    reply.partial_results = work_->take_partials(request.reply_has_room);
+    // With no room for a reply, the client would call again at once.
+    if (reply.results.empty() && reply.partial_results.empty() && work_->has_results())
+      std::this_thread::sleep_for(Seconds(kRoomGlanceSeconds));
   }
   const int64_t delivered = acknowledged_ + std::ssize(reply.results);
   sent_ = std::max(sent_, delivered);

@@ -22,6 +22,10 @@ struct ExchangeRequest {
   int64_t acknowledged = 0;
   Milliseconds max_wait{0};
   bool stop = false;
+  // 0 if it is not known.
+  int64_t next_series_bytes = 0;
+  // Not on the wire. Asked before each result of that size goes into the reply.
+  JobWork::HasRoom reply_has_room = [](int64_t /*bytes*/) { return true; };
 };
 
 struct ExchangeReply {
@@ -36,9 +40,11 @@ struct ExchangeReply {
 // results finished on the caller's thread, which keeps the event loop free for scheduling.
 class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
  public:
-  // `pools` and `node_room` outlive the job. `fetch` is null for a baseline.
+  using OnSeries = std::function<void(const std::string& model_id, SeriesStatus)>;
+
+  // The references outlive the job. `fetch` is null for a baseline.
   Job(JobId id, JobSettings settings, CatalogueEntry model, std::shared_ptr<const ModelFetch> fetch,
-      Pools& pools, Room& node_room);
+      Pools& pools, MemoryBudget& node_memory, const OnSeries& on_series);
 
   // Throws an Error for numbers that do not follow from the last reply.
   ExchangeReply exchange(const ExchangeRequest& request);
@@ -65,10 +71,11 @@ class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
   void stop();
   void advance(const ExchangeRequest& request);
   bool wait_for_model(Clock::time_point deadline);
-  void work_a_slice(std::span<const Series> offered);
+  // Removes the series that it accepts from `offered`.
+  void work_a_slice(std::span<const Series>& offered);
   std::vector<Answer> wait_for_answers(Clock::time_point deadline);
   void publish_counts();
-  ExchangeReply make_reply();
+  ExchangeReply make_reply(const ExchangeRequest& request);
   void end(JobState state, const std::optional<Error>& error);
 
   // With mutex_ held.
@@ -81,7 +88,8 @@ class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
   const std::shared_ptr<const ModelFetch> fetch_;
   const Clock::time_point opened_ = Clock::now();
   Pools& pools_;
-  Room& node_room_;
+  MemoryBudget& node_memory_;
+  const OnSeries& on_series_;
 
   // Held through a whole exchange, and taken before mutex_.
   std::mutex exchange_mutex_;

@@ -224,7 +224,8 @@ JobSettings::JobSettings(const JobOptions& options, const Limits& node_limits)
       timeout_seconds(options.timeout),
       lease_ms(options.lease_ms),
       wants_partials(options.partial_results),
-      owner(options.owner) {
+      owner(options.owner),
+      user(options.user) {
   check_arguments_are_used(options, operation);
   check_numbers(options);
   check_limits(options, limits);

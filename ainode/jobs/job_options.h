@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -24,8 +26,8 @@ struct Limits {
   // On each address.
   int64_t max_connections = 2048;
   int64_t max_jobs = 1024;
-  // Series, requests and results held for all jobs together. Each job may hold one series, and one
-  // request, beyond it.
+  // Series, requests and results held for all jobs together. Calls under way may hold as much
+  // again.
   int64_t max_queued_bytes = 256 * kMiB;
 };
 
@@ -66,6 +68,8 @@ struct JobOptions {
   std::string zone_offsets;
   // Not on the wire. Keys of `options` that the model does not take are no error.
   bool skips_foreign_options = false;
+  // Not on the wire. The user of this machine who opens the job, where that is known.
+  std::optional<uid_t> user;
 };
 
 enum class Operation : uint8_t { kForecast, kBacktest, kEvaluate, kDetectAnomalies, kInspect };
@@ -91,6 +95,8 @@ struct JobSettings {
   // Throws an Error that names the first bad argument. Those that depend on the model come later.
   JobSettings(const JobOptions& options, const Limits& node_limits);
 
+  // Of any series' forecast. With `until`, the number depends on the series.
+  int64_t most_steps() const { return rules.until ? limits.max_horizon : rules.horizon; }
   // The arrays of a window with this many steps.
   int64_t window_bytes(int64_t steps) const;
 
@@ -112,6 +118,7 @@ struct JobSettings {
   int64_t lease_ms;
   bool wants_partials;
   std::string owner;
+  std::optional<uid_t> user;
   // What each series' message says of arguments that have no effect on this input.
   std::string note;
 };

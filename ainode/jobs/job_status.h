@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -29,6 +31,8 @@ struct JobStatus {
   int64_t peak_bytes = 0;
   int64_t opened_at = 0;
   std::string owner;
+  // Not on the wire; see JobOptions.
+  std::optional<uid_t> user;
 
   bool has_ended() const { return state >= JobState::kCompleted; }
 };

@@ -20,7 +20,7 @@ Jobs::Jobs(JobsOptions options, EventLoop& loop, Registry& registry, Pools& pool
       loop_(loop),
       registry_(registry),
       pools_(pools),
-      room_(options_.limits.max_queued_bytes) {}
+      memory_(options_.limits.max_queued_bytes) {}
 
 Jobs::~Jobs() {
   abort_all({ErrorCode::kUnavailable, "the node stopped"});
@@ -61,7 +61,7 @@ std::shared_ptr<Job> Jobs::open(const JobOptions& options) {
   auto job = std::make_shared<Job>(
       number, std::move(settings), model,
       model.kind == CatalogueEntry::Kind::kBaseline ? nullptr : registry_.fetch(model), pools_,
-      room_);
+      memory_, options_.on_series);
   jobs_.emplace(id, job);
   loop_.post([this, id] { keep_time(id); });
   return job;

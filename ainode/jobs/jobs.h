@@ -17,6 +17,8 @@ struct JobsOptions {
   Limits limits;
   // For metrics, as each job is closed.
   std::function<void(const JobStatus&)> on_closed;
+  // Likewise, as each series gets its result.
+  std::function<void(const std::string& model_id, SeriesStatus)> on_series;
 };
 
 // The node's open jobs, each kept until its client closes it or its lease runs out. Thread-safe.
@@ -30,6 +32,8 @@ class Jobs {
   std::shared_ptr<Job> open(const JobOptions& options);
   // Throws an Error of kUnknownJob, or of kCancelled for one that an operator cancelled.
   std::shared_ptr<Job> find(const std::string& id) const;
+  // Null if it is not open.
+  std::shared_ptr<Job> look_up(const std::string& id) const;
   void close(const std::string& id);
   // A whole job on the caller's thread. Throws the Error that ends it. `on_wait` is called ten
   // times a second, and throws to give the job up.
@@ -58,13 +62,11 @@ class Jobs {
   bool is_draining() const;
   void abort_all(const Error& error);
   int64_t count() const;
-  int64_t queued_bytes() const { return room_.held_bytes(); }
+  int64_t queued_bytes() const { return memory_.held_bytes(); }
 
  private:
   // With mutex_ held, so that a removal comes wholly before or after.
   CatalogueEntry find_model(const std::string& name) const;
-  // Null if it is not open.
-  std::shared_ptr<Job> look_up(const std::string& id) const;
   // Throws for a job that is not among them.
   JobStatus closed_status(const std::string& id) const;
   // It has ended.
@@ -76,7 +78,7 @@ class Jobs {
   EventLoop& loop_;
   Registry& registry_;
   Pools& pools_;
-  Room room_;
+  MemoryBudget memory_;
   std::map<std::string, EventLoop::Subscription> timers_;  // Of the event loop.
 
   mutable std::mutex mutex_;

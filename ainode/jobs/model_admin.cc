@@ -41,7 +41,15 @@ std::vector<ModelInfo> ModelAdmin::list() const {
     const auto serves = [&](const PoolStatus& pool) {
       return pool.model == model.entry.id && pool.state == "ready";
     };
-    if (std::ranges::any_of(pools, serves)) model.state = "loaded";
+    // Its jobs fail, even where a worker still has the weights from before.
+    if (const std::optional<Error> failure = registry_.failure_of(model.entry)) {
+      if (model.state != "absent") {
+        model.state = "damaged";
+        model.note = failure->what();
+      }
+    } else if (model.state != "damaged" && std::ranges::any_of(pools, serves)) {
+      model.state = "loaded";
+    }
     model.progress = registry_.progress_of(model.entry.id);
   }
   const std::scoped_lock lock(mutex_);

@@ -22,6 +22,13 @@ SeriesTask::SeriesTask(const ForecastPlan& plan, const Series& series, int64_t i
                         "; filter out the oldest, or raise max_points under [limits]",
                         kInTheConfig);
     }
+    if (!plan_.memory_for(series.size_bytes())) {
+      throw SeriesError(SeriesStatus::kTooLarge, "the series takes ",
+                        format_bytes(series.size_bytes()),
+                        ", and with its working copies and results more than the node may hold; "
+                        "filter out its oldest rows, or raise max_queued_memory under [limits]",
+                        kInTheConfig);
+    }
     series_ = sort_rows(series, plan_.settings().rules);
     operation() == Operation::kInspect ? inspect() : plan_windows();
   } catch (const SeriesError& error) {
@@ -270,9 +277,8 @@ void SeriesTask::conclude_anomalies() {
 
 int64_t SeriesTask::size_bytes() const {
   const JobSettings& settings = plan_.settings();
-  const int64_t steps = settings.rules.until && !windows_.empty()
-                            ? std::ssize(windows_.front().forecast.times)
-                            : settings.rules.horizon;
+  int64_t steps = settings.most_steps();
+  if (settings.rules.until && started_ > 0) steps = std::ssize(windows_.front().forecast.times);
   // The whole series on its grid is about as large as its rows were.
   const int64_t slot_bytes = 16 + 8 * std::ssize(settings.rules.covariate_names);
   return kKiB + series_.rows.size_bytes() + (whole_ ? slot_bytes * std::ssize(whole_->slots) : 0) +

@@ -5,7 +5,9 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
+
 #include "ainode/net/socket_address.h"
 
 namespace ainode {
@@ -52,21 +54,46 @@ Acceptor::~Acceptor() {
 
 void Acceptor::accept_all() {
   // Those beyond the limit need a thread too, to be told so. Any more wait in the backlog.
-  const int64_t most_threads =
-      options_.max_connections + std::max<int64_t>(options_.max_connections, 64);
+  const int64_t most_threads = options_.max_connections + options_.max_connections / 8 + 64;
   while (!is_stopping_) {
     std::array<pollfd, 2> polled = {{{wake_.get(), POLLIN}, {socket_.get(), POLLIN}}};
     poll(polled.data(), std::ssize(connections_) < most_threads ? 2 : 1, -1);
     eventfd_t ignored = 0;
-    if (eventfd_read(wake_.get(), &ignored) == 0) {
-      connections_.remove_if([this](const Connection& connection) {
-        if (!connection.has_ended) return false;
-        if (!connection.is_refused) --served_;
-        return true;
-      });
+    if (eventfd_read(wake_.get(), &ignored) == 0) forget_ended();
+    if (polled[1].revents == 0) continue;
+    if (make_room()) {
+      accept_one();
+    } else {
+      wait_for_socket(wake_.get(), POLLIN, seconds_from_now(0.02));
     }
-    if (polled[1].revents != 0) accept_one();
   }
+}
+
+void Acceptor::forget_ended() {
+  connections_.remove_if([this](const Connection& connection) {
+    if (!connection.has_ended) return false;
+    if (connection.is_served) --served_;
+    return true;
+  });
+}
+
+bool Acceptor::make_room() {
+  const auto idle_since = [](const Connection& connection) {
+    return connection.is_served ? connection.stream.idle_since() : Clock::time_point::max();
+  };
+  if (served_ >= options_.max_connections) {
+    Connection& longest_idle = *std::ranges::min_element(connections_, {}, idle_since);
+    if (idle_since(longest_idle) > seconds_from_now(-options_.idle_seconds)) {
+      if (!full_since_) full_since_ = Clock::now();
+      // By then any connection that was idle has become old enough, so the others are in use.
+      return seconds_since(*full_since_) > 1.1 * options_.idle_seconds;
+    }
+    longest_idle.stream.interrupt();
+    longest_idle.is_served = false;
+    --served_;
+  }
+  full_since_.reset();
+  return true;
 }
 
 void Acceptor::accept_one() {
@@ -84,7 +111,8 @@ void Acceptor::accept_one() {
       connection.has_ended = true;
       eventfd_write(wake_.get(), 1);
     });
-    if (!connection.is_refused) ++served_;
+    connection.is_served = !connection.is_refused;
+    if (connection.is_served) ++served_;
   } catch (const std::system_error&) {
     connections_.pop_back();
   }
@@ -94,9 +122,10 @@ void Acceptor::run(Connection& connection) const try {
   constexpr char kTlsHandshake = 22;
   std::optional<Error> refusal;
   if (connection.is_refused) {
-    refusal.emplace(ErrorCode::kResourceExhausted,
-                    cat("the node has ", options_.max_connections, " connections open; close idle ",
-                        "ones, or raise max_connections under [limits]", kInTheConfig));
+    refusal.emplace(
+        ErrorCode::kResourceExhausted,
+        cat("the node has ", options_.max_connections, " connections in use; try again ",
+            "later, or raise max_connections under [limits]", kInTheConfig));
   }
   if (options_.tls) {
     if (connection.stream.first_byte(seconds_from_now(refusal ? 1 : 5)) == kTlsHandshake) {

@@ -17,6 +17,8 @@ struct ListenOptions {
   bool is_open_to_all = false;
   std::optional<TlsContext> tls;
   int64_t max_connections = 0;
+  // At that limit, a connection that has been idle this long is closed to make room for a new one.
+  double idle_seconds = 1;
 };
 
 // Listens on one address, and serves each connection on a thread of its own.
@@ -37,12 +39,18 @@ class Acceptor {
     explicit Connection(Fd socket) : stream(std::move(socket)) {}
 
     Stream stream;
+    // Set before its thread starts.
     bool is_refused = false;
+    // Whether it counts towards max_connections.
+    bool is_served = false;
     std::atomic<bool> has_ended = false;
     std::jthread thread;
   };
 
   void accept_all();
+  void forget_ended();
+  // False if the new connection should wait in the backlog a little longer.
+  bool make_room();
   void accept_one();
   void run(Connection& connection) const;
 
@@ -54,6 +62,8 @@ class Acceptor {
   // Of thread_.
   std::list<Connection> connections_;
   int64_t served_ = 0;
+  // Since when there has been neither room nor a connection to close.
+  std::optional<Clock::time_point> full_since_;
   std::thread thread_;
 };
 

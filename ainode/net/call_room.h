@@ -1,40 +1,38 @@
 #pragma once
 
-#include "ainode/base/error.h"
-#include "ainode/base/room.h"
-#include "ainode/base/units.h"
+#include "ainode/base/memory_budget.h"
+#include "ainode/net/stream.h"
 
 namespace ainode {
 
-// What one connection's call under way holds of the room that all calls share.
+// What one connection's call under way holds of the memory that all calls share.
 class CallRoom {
  public:
-  // A call may hold this much uncounted, so that small ones pass whatever the others do.
-  static constexpr int64_t kFreeBytes = 256 * kKiB;
+  // A frame is in memory three times: as bytes, as Thrift's structures, and as the node's own.
+  static constexpr int64_t kCopies = 3;
 
-  explicit CallRoom(Room& shared) : shared_(shared) {}
+  explicit CallRoom(MemoryBudget& shared) : shared_(shared), place_(shared) {}
 
-  // Throws an Error if the room is full and other calls have a part in that.
-  void take(int64_t bytes) {
-    taken_bytes_ += bytes;
-    if (taken_bytes_ <= kFreeBytes) return;
-    hold_.reset();
-    hold_ = shared_.hold(taken_bytes_ - kFreeBytes);
-    if (shared_.free_bytes() >= 0 || shared_.held_bytes() == taken_bytes_ - kFreeBytes) return;
-    fail(ErrorCode::kResourceExhausted,
-         "the calls under way fill the node's memory; try again shortly, or raise ",
-         "max_queued_memory under [limits]", kInTheConfig);
-  }
-
-  void end_call() {
-    taken_bytes_ = 0;
-    hold_.reset();
-  }
+  // Waits in line for the room of a frame, which makes its sender wait too. Throws an Error if
+  // there is none in time. The connection then keeps its place, should it soon try again.
+  void begin_call(int64_t frame_bytes, double patience_seconds, const Stream& stream);
+  // For what the call turns out to need as well. Throws an Error at once if there is no room.
+  void take(int64_t bytes);
+  // The same for a reply, which may pass the limit, since sending it is what frees memory. False if
+  // the limit is passed already.
+  bool take_for_reply(int64_t bytes);
+  void end_call();
 
  private:
-  Room& shared_;
+  bool needs_more(int64_t bytes) const;
+  void hold(int64_t bytes);
+
+  MemoryBudget& shared_;
+  MemoryBudget::Place place_;
+  // What the call uses, which may be less than what is held for it.
   int64_t taken_bytes_ = 0;
-  Room::Hold hold_{nullptr, Room::Release{0}};
+  int64_t held_bytes_ = 0;
+  MemoryBudget::Hold hold_{nullptr, MemoryBudget::Release{0}};
 };
 
 }  // namespace ainode

@@ -19,10 +19,11 @@ ShortSocketPath short_path_of(const std::string& path) {
 
 }  // namespace
 
-Dialer::Dialer(const Address& address, std::optional<TlsSession> tls)
+Dialer::Dialer(const Address& address, std::optional<TlsSession> tls, CheckPeer check_peer)
     : socket_path_(short_path_of(address.socket_path)),
       candidates_(socket_addresses(address, socket_path_)),
-      tls_(std::move(tls)) {
+      tls_(std::move(tls)),
+      check_peer_(std::move(check_peer)) {
   connect_to_next(EHOSTUNREACH);
 }
 
@@ -48,6 +49,13 @@ Stream* Dialer::stream_by(Clock::time_point deadline) {
     if (error != 0) {
       connect_to_next(error);
       continue;
+    }
+    if (check_peer_) {
+      const Peer peer = Peer::of(connecting_.get());
+      if (peer.is_on_this_machine && !peer.user &&
+          wait_for_socket(connecting_.get(), POLLRDHUP, {}))
+        throw ConnectionLost("it closed the connection");
+      check_peer_(peer);
     }
     stream_ = std::make_unique<Stream>(std::move(connecting_));
     if (tls_) stream_->use_tls(std::move(*tls_));

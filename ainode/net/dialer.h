@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,8 +14,11 @@ namespace ainode {
 // A connection to a server, from the first attempt on. It tries each of a host's addresses.
 class Dialer {
  public:
+  // Called once connected, before anything is sent. It throws to refuse the server.
+  using CheckPeer = std::function<void(const Peer&)>;
+
   // Begins to connect. This and `stream_by` throw ConnectionLost.
-  Dialer(const Address& address, std::optional<TlsSession> tls);
+  Dialer(const Address& address, std::optional<TlsSession> tls, CheckPeer check_peer = {});
 
   // Null if the connection is not made by `deadline`.
   Stream* stream_by(Clock::time_point deadline);
@@ -28,6 +32,7 @@ class Dialer {
   std::vector<std::string> candidates_;
   Fd connecting_;
   std::optional<TlsSession> tls_;
+  CheckPeer check_peer_;
   std::unique_ptr<Stream> stream_;
 };
 

@@ -3,12 +3,14 @@
 namespace ainode {
 namespace {
 
-// For the next byte of a frame in either direction, and for a login.
+// For each chunk of a call, for the next byte of a reply, and for a login.
 constexpr double kPatienceSeconds = 10;
 constexpr int64_t kMostBytesBeforeLogin = 4 * kKiB;
 // Holds the name of any method.
 constexpr int64_t kHeadBytes = 64;
-constexpr int64_t kChunkBytes = CallRoom::kFreeBytes;
+// What must have come before a frame is given room, so that a length alone takes none.
+constexpr int64_t kOpeningBytes = 4 * kKiB;
+constexpr int64_t kChunkBytes = 256 * kKiB;
 
 Error bad_frame(std::string_view cause) {
   return {ErrorCode::kInvalidArgument, cat("the frame cannot be read (", shorten(cause, 200),
@@ -35,53 +37,70 @@ class FrameLoop {
     const int64_t length = frame_length(header);
     std::string frame;
     std::optional<Error> obstacle = refusal ? refusal : judge_length(length);
-    if (obstacle) read_more(frame, std::min(length, kHeadBytes), 0.5);
-    while (!obstacle && std::ssize(frame) < length) {
-      // As the bytes come, so that a length alone takes no room from others.
-      const int64_t bytes = std::min(length - std::ssize(frame), kChunkBytes);
-      obstacle = take_room(bytes);
-      if (!obstacle && !read_more(frame, bytes, kPatienceSeconds)) return refuse_cut_off(frame);
+    if (obstacle) {
+      read_more(frame, std::min(length, kHeadBytes), 0.5);
+    } else {
+      if (!read_more(frame, std::min(length, kOpeningBytes), kPatienceSeconds))
+        return refuse_cut_off(frame);
+      stream_.set_idle(false);
+      obstacle = wait_for_room(frame, length);
     }
+    if (!obstacle && !read_rest(frame, length)) return refuse_cut_off(frame);
     if (!obstacle) {
       if (const std::optional<Error> error = answer(frame)) refuse(frame, *error);
-      room_.end_call();
+      end_call();
       return true;
     }
     refuse(frame, *obstacle);
     const int64_t rest = length - std::ssize(frame);
-    room_.end_call();
-    std::string().swap(frame);
-    return discard(rest) && !refusal;
+    end_call();
+    // Such a length is text, as from a web page that made the owner's browser post to this port.
+    return discard(rest) && !refusal && length < 512 * kMiB;
   }
 
  private:
   std::optional<Error> judge_length(int64_t length) const {
     if (length > max_frame_bytes_) {
       return Error(ErrorCode::kInvalidArgument,
-                   cat("the frame has ", length, " bytes, and max_frame_size under [limits] is ",
+                   cat("the frame has ", length, " bytes, and the node takes ",
                        format_bytes(max_frame_bytes_),
-                       "; send fewer series or rows a call, over Thrift's framed transport"));
+                       " (max_frame_size and max_queued_memory under [limits]); send fewer series "
+                       "or rows a call, over Thrift's framed transport"));
     }
     return length > kMostBytesBeforeLogin ? handler_.missing_login() : std::nullopt;
   }
 
-  std::optional<Error> take_room(int64_t bytes) {
+  std::optional<Error> wait_for_room(std::string_view head, int64_t frame_bytes) {
     try {
-      room_.take(bytes);
+      room_.begin_call(frame_bytes, handler_.seconds_for_room(head), stream_);
       return std::nullopt;
     } catch (const Error& error) {
       return error;
     }
   }
 
+  void end_call() {
+    room_.end_call();
+    stream_.set_idle(true);
+  }
+
+  bool read_rest(std::string& frame, int64_t length) {
+    frame.reserve(length);
+    while (std::ssize(frame) < length) {
+      if (!read_more(frame, std::min(length - std::ssize(frame), kChunkBytes), kPatienceSeconds))
+        return false;
+    }
+    return true;
+  }
+
   // False if the peer ends or stalls first.
   bool read_more(std::string& into, int64_t bytes, double patience_seconds) {
     size_t filled = into.size();
     into.resize(filled + bytes);
+    Clock::time_point deadline = seconds_from_now(patience_seconds);
+    if (handler_.missing_login()) deadline = std::min(deadline, login_deadline_);
     try {
       while (filled < into.size()) {
-        Clock::time_point deadline = seconds_from_now(patience_seconds);
-        if (handler_.missing_login()) deadline = std::min(deadline, login_deadline_);
         const size_t more = stream_.read_some(std::span(into).subspan(filled), deadline);
         if (more == 0) break;
         filled += more;
@@ -95,8 +114,15 @@ class FrameLoop {
 
   // A client reads its reply only once it has sent its whole call.
   bool discard(int64_t bytes) {
-    for (std::string chunk; bytes > 0; bytes -= kChunkBytes, chunk.clear()) {
-      if (!read_more(chunk, std::min(bytes, kChunkBytes), 2)) return false;
+    // The buffer is small, since a refused call has no room and there may be thousands of them.
+    std::string piece;
+    for (; bytes > 0; bytes -= kChunkBytes) {
+      const Clock::time_point deadline = seconds_from_now(2);
+      for (int64_t left = std::min(bytes, kChunkBytes); left > 0; left -= kOpeningBytes) {
+        piece.clear();
+        const double seconds_left = -seconds_since(deadline);
+        if (!read_more(piece, std::min(left, kOpeningBytes), seconds_left)) return false;
+      }
     }
     return true;
   }
@@ -111,7 +137,7 @@ class FrameLoop {
     } catch (const std::exception& error) {
       return bad_frame(error.what());
     }
-    send(reply);
+    send(std::move(reply));
     handler_.on_answer_sent();
     return std::nullopt;
   }
@@ -123,8 +149,8 @@ class FrameLoop {
 
   void refuse(std::string_view frame, const Error& error) { send(handler_.refusal(frame, error)); }
 
-  void send(std::string_view message) {
-    stream_.queue(as_frame(message));
+  void send(std::string message) {
+    stream_.queue(as_frame(std::move(message)));
     stream_.flush(kPatienceSeconds);
   }
 

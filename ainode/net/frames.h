@@ -20,6 +20,8 @@ class FrameHandler {
   virtual std::string refusal(std::string_view head, const Error& error) = 0;
   // While there is one, the peer has a few seconds, and small frames only.
   virtual std::optional<Error> missing_login() const { return std::nullopt; }
+  // How long the call that begins with `head` may wait for memory before it is refused.
+  virtual double seconds_for_room(std::string_view /*head*/) const { return 8; }
   virtual void on_answer_sent() {}
 };
 

@@ -12,10 +12,12 @@ namespace ainode {
 class Link {
  public:
   // Begins to connect. This and the calls that wait throw ConnectionLost.
-  Link(const Address& address, std::optional<TlsSession> tls, int64_t max_reply_bytes)
-      : dialer_(address, std::move(tls)), max_reply_bytes_(max_reply_bytes) {}
+  Link(const Address& address, std::optional<TlsSession> tls, int64_t max_reply_bytes,
+       Dialer::CheckPeer check_peer = {})
+      : dialer_(address, std::move(tls), std::move(check_peer)),
+        max_reply_bytes_(max_reply_bytes) {}
 
-  void queue(std::string_view message) { outgoing_ += as_frame(message); }
+  void queue(std::string message) { outgoing_ += as_frame(std::move(message)); }
   // Sends what is queued. Returns the next message, or nothing if it has not come by `deadline`.
   std::optional<std::string> receive(Clock::time_point deadline);
   // Returns when the server, which has replied before, closes the connection.

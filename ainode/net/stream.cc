@@ -108,11 +108,16 @@ bool Stream::has_hung_up(Clock::time_point deadline) const {
   return wait_for_socket(socket_.get(), POLLRDHUP, deadline);
 }
 
+bool Stream::breaks_by(Clock::time_point deadline) const {
+  return wait_for_socket(socket_.get(), 0, deadline);
+}
+
 void Stream::interrupt() const { shutdown(socket_.get(), SHUT_RDWR); }
 
-std::string as_frame(std::string_view message) {
+std::string as_frame(std::string message) {
   const uint32_t header = htonl(message.size());
-  return cat(std::string_view(reinterpret_cast<const char*>(&header), sizeof(header)), message);
+  message.insert(0, reinterpret_cast<const char*>(&header), sizeof(header));
+  return message;
 }
 
 int64_t frame_length(std::string_view header) {

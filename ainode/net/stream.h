@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include <atomic>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,6 +10,7 @@
 #include "ainode/base/clock.h"
 #include "ainode/base/error.h"
 #include "ainode/base/file.h"
+#include "ainode/net/peer.h"
 #include "ainode/net/tls.h"
 
 namespace ainode {
@@ -43,8 +45,17 @@ class Stream {
   pollfd awaited() const;
 
   bool has_hung_up(Clock::time_point deadline = {}) const;
+  // Unlike `has_hung_up`, it is false for a peer that has only finished sending.
+  bool breaks_by(Clock::time_point deadline) const;
   // From any thread: what waits on the stream fails at once.
   void interrupt() const;
+
+  Peer peer() const { return Peer::of(socket_.get()); }
+
+  // A server's stream is idle while it waits for a call, which is when a full server may close it.
+  // It starts idle. `idle_since` is for any thread, and is the end of time while it is busy.
+  void set_idle(bool is_idle) { idle_since_ = is_idle ? Clock::now() : Clock::time_point::max(); }
+  Clock::time_point idle_since() const { return idle_since_; }
 
  private:
   size_t receive(std::span<char> out) const;
@@ -56,11 +67,12 @@ class Stream {
   std::string unencrypted_;
   std::string outgoing_;
   size_t sent_bytes_ = 0;
+  std::atomic<Clock::time_point> idle_since_ = Clock::now();
 };
 
 // A Thrift frame: its length, in four bytes with the highest first, and then the message.
 inline constexpr size_t kFrameHeaderBytes = 4;
-std::string as_frame(std::string_view message);
+std::string as_frame(std::string message);
 int64_t frame_length(std::string_view header);
 
 }  // namespace ainode

@@ -43,6 +43,11 @@ Site DevicePools::as_site(int64_t weight_bytes) const {
   return site;
 }
 
+bool DevicePools::has_loading_pool() const {
+  return std::ranges::any_of(seats_,
+                             [](const auto& seat) { return seat.second.pool->is_loading(); });
+}
+
 void DevicePools::remove(int id) {
   if (pool_in_turn_ == id) pool_in_turn_.reset();
   turns_.forget(id);

@@ -40,6 +40,8 @@ class DevicePools {
   // Throws an Error if it cannot give a new worker that many bytes now.
   void require_room(int64_t bytes) const;
 
+  bool has_loading_pool() const;
+
   void add(const Seat& seat) { seats_[seat.pool->id()] = seat; }
   // Harmless for a pool that it does not have.
   void remove(int id);

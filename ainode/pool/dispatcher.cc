@@ -34,11 +34,14 @@ void Dispatcher::add_pool(const PoolOptions& options) {
   const auto require_room = [hosts](int64_t bytes) {
     for (const DevicePools* host : hosts) host->require_room(bytes);
   };
+  const auto is_disturbed = [hosts] {
+    return std::ranges::any_of(hosts, &DevicePools::has_loading_pool);
+  };
   const int id = next_pool_id_++;
-  pools_[id] =
-      std::make_unique<Pool>(id, options, std::move(reservations),
-                             Pool::Surroundings{loop_, options_, devices, queues_[options.model],
-                                                require_room, [this] { dispatch_soon(); }});
+  pools_[id] = std::make_unique<Pool>(
+      id, options, std::move(reservations),
+      Pool::Surroundings{loop_, options_, devices, queues_[options.model], require_room,
+                         is_disturbed, [this] { dispatch_soon(); }});
   const DevicePools* before = nullptr;
   for (DevicePools* host : hosts) {
     host->add({pools_[id].get(), std::exchange(before, host), host == hosts.back()});
@@ -56,7 +59,14 @@ bool Dispatcher::adopt(const LocalModel& model) {
   ModelQueue& queue = queues_[model.id];
   if (queue.model && queue.model->revision != model.revision) {
     if (!queue.empty()) return false;
-    for (Pool* pool : pools_of(model.id)) pool->leave();
+    for (Pool* pool : pools_of(model.id)) {
+      // A pool on demand is sized for its weights, and comes back with the next request.
+      if (pool->options().on_demand) {
+        pool->leave();
+      } else {
+        pool->reload();
+      }
+    }
   }
   queue.model = model;
   return true;
@@ -167,6 +177,7 @@ void Dispatcher::dispatch() {
   loads_.remove_if([this](Load& load) { return conclude(load); });
   remove_spent_pools();
   place_pools();
+  for (Pool* pool : all_pools()) pool->start_if_due();
   for (DevicePools& device : devices_) {
     device.offer_turn([this](Pool& pool, bool begins) { return take_turn(pool, begins); });
   }

@@ -61,7 +61,9 @@ struct WorkerOptions {
 
 // For metrics. They are called on the event loop.
 struct PoolEvents {
-  std::function<void(const PoolOptions&, int64_t tokens, int64_t requests, double seconds)> on_step;
+  std::function<void(const PoolOptions&, int64_t tokens, int64_t requests)> on_step;
+  // Also for each slice of a step that yields, and for a step that is given up.
+  std::function<void(const PoolOptions&, double seconds)> on_device_time;
   std::function<void(const PoolOptions&)> on_restart;
 };
 

@@ -31,8 +31,13 @@ bool Pool::can_start_worker() const {
   return !worker_ && !ending_worker_ && !failure_ && !back_off_ && !is_leaving_;
 }
 
+void Pool::start_if_due() {
+  if (const std::optional<LocalModel>& model = around_.queue.model; model && can_start_worker())
+    start_worker(*model);
+}
+
 bool Pool::wants_turn() const {
-  if (!scheduler_) return can_start_worker() && around_.queue.model;
+  if (!scheduler_) return is_warming() && start_ == Start::kAwaitsTurn && !around_.is_disturbed();
   return !worker_->is_stalled() &&
          (scheduler_->running() > 0 || around_.queue.waiting.head() != nullptr);
 }
@@ -52,11 +57,25 @@ bool Pool::take_turn(bool may_refuse) {
   ++turns_taken_;
   if (!prepare_turn(may_refuse)) return false;
   if (scheduler_) return start_step();
-  if (const std::optional<LocalModel>& model = around_.queue.model) start_worker(*model);
-  return is_warming();
+  continue_start();
+  return true;
+}
+
+void Pool::continue_start() {
+  start_ = Start::kInTurn;
+  worker_->send(message::Turn{});
+  // A GPU's memory can only be measured while the other pools stand still.
+  if (around_.devices[0]->is_gpu()) return;
+  // The worker pauses only between layers, and one fit of a classical model can take a second.
+  turn_limit_ = around_.loop.after(kStepSeconds, [this] {
+    start_ = Start::kOffDevice;
+    around_.on_change();
+  });
 }
 
 void Pool::start_worker(const LocalModel& model) {
+  start_ = Start::kLoading;
+  if (model.files) weights_check_.emplace(model.files);
   try {
     around_.require_room(options_.memory_bytes);
     worker_ = std::make_unique<WorkerGroup>(
@@ -103,8 +122,11 @@ void Pool::on_answer(message::Message answer) {
   const auto* ready = std::get_if<message::Ready>(&answer);
   const auto* refused = std::get_if<message::Refused>(&answer);
   auto* done = std::get_if<message::StepDone>(&answer);
-  if (is_warming() && ready != nullptr) {
-    on_ready(*ready);
+  turn_limit_.reset();
+  if (is_warming() && std::holds_alternative<message::AwaitsTurn>(answer)) {
+    start_ = Start::kAwaitsTurn;
+  } else if (is_warming() && ready != nullptr) {
+    check_weights(*ready);
   } else if (is_warming() && refused != nullptr) {
     // What a worker finds invalid is this node's files or config, and no caller's argument.
     const bool is_invalid = refused->code == ErrorCode::kInvalidArgument;
@@ -115,6 +137,27 @@ void Pool::on_answer(message::Message answer) {
     on_worker_lost("a message out of turn", Death::kCrashed);
   }
   around_.on_change();
+}
+
+void Pool::check_weights(const message::Ready& ready) {
+  if (!weights_check_) {
+    on_ready(ready);
+    return;
+  }
+  start_ = Start::kOffDevice;
+  weights_check_->run(around_.loop, [this, ready](const WeightsCheck::Verdict& verdict) {
+    if (verdict.damaged) {
+      give_up(ErrorCode::kUnavailable,
+              cat(*verdict.damaged, " is damaged; `ainode model pull ", options_.model,
+                  "` downloads it again, or says how else to restore it"));
+    } else if (verdict.have_changed) {
+      on_worker_lost("its files changed as it read them", Death::kKilled);
+    } else {
+      weights_check_.reset();
+      on_ready(ready);
+      around_.on_change();
+    }
+  });
 }
 
 void Pool::on_ready(const message::Ready& ready) {
@@ -150,9 +193,10 @@ void Pool::on_step_done(message::StepDone done) {
   worker_bytes_ = done.held_bytes;
   peak_bytes_ = std::max(peak_bytes_, done.peak_bytes);
   step.charge_jobs(done.step_bytes);
+  around_.node.events.on_device_time(options_, seconds);
 
   if (done.outcome == message::StepOutcome::kDone) {
-    around_.node.events.on_step(options_, step.tokens, step.requests, seconds);
+    around_.node.events.on_step(options_, step.tokens, step.requests);
     scheduler_->step_done();
   } else if (done.outcome == message::StepOutcome::kYielded) {
     scheduler_->step_yielded();
@@ -200,7 +244,16 @@ void Pool::replace_worker() {
   on_worker_lost("a stall, while another pool is idle", Death::kKilled);
 }
 
+void Pool::reload() {
+  vacate();
+  steps_.clear();
+  profile_ = {};
+  retry();
+}
+
 void Pool::end_worker() {
+  turn_limit_.reset();
+  weights_check_.reset();
   if (!worker_) return;
   ending_worker_ = std::move(worker_);
   watch_ending_worker(Clock::now());

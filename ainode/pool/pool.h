@@ -10,6 +10,7 @@
 #include "ainode/base/room.h"
 #include "ainode/pool/status.h"
 #include "ainode/pool/step_record.h"
+#include "ainode/pool/weights_check.h"
 #include "ainode/pool/worker_group.h"
 #include "ainode/scheduler/placement.h"
 
@@ -17,7 +18,7 @@ namespace ainode {
 
 // One model on one device: a budget, a scheduler, and a worker that it starts, feeds and replaces.
 // A split pool has a worker and that budget on each of several devices. It lives on the event loop,
-// and uses its devices only during a turn.
+// and runs steps and warm-ups only during a turn. On a CPU, a worker loads without one.
 class Pool {
  public:
   struct Surroundings {
@@ -27,14 +28,22 @@ class Pool {
     ModelQueue& queue;
     // Throws an Error if a device cannot give a new worker that many bytes now.
     std::function<void(int64_t)> require_room;
+    // Whether a worker is loading on one of the devices, which would distort a warm-up's timing.
+    std::function<bool()> is_disturbed;
     // Called when a turn has ended or the pool may want one. It must not destroy the pool.
     std::function<void()> on_change;
   };
 
   Pool(int id, PoolOptions options, std::vector<Room::Hold> reservations, Surroundings around);
 
+  // Starts a worker, if the pool lacks one and may have one.
+  void start_if_due();
+  bool is_loading() const {
+    return is_warming() && start_ == Start::kLoading && !worker_->is_stalled();
+  }
+
   bool wants_turn() const;
-  // Admits what fits, and says whether there is a warm-up or a step to begin. See
+  // Admits what fits, and says whether there is a step or a slice of warm-up to begin. See
   // PoolScheduler::activate for `may_refuse`.
   bool prepare_turn(bool may_refuse);
   // The same, and begins it.
@@ -42,7 +51,9 @@ class Pool {
   // Also counts those in which it began nothing.
   int64_t turns_taken() const { return turns_taken_; }
   // A stalled worker loses its turn, so that it holds up no other pool.
-  bool is_in_turn() const { return is_busy() && !worker_->is_stalled(); }
+  bool is_in_turn() const {
+    return (is_warming() ? start_ == Start::kInTurn : !steps_.empty()) && !worker_->is_stalled();
+  }
 
   // Why no worker can be started, if so.
   const std::optional<Error>& failure() const { return failure_; }
@@ -60,6 +71,8 @@ class Pool {
   bool is_idle() const { return scheduler_ && !is_leaving_ && scheduler_->running() == 0; }
   // So that another pool gets its requests.
   void replace_worker();
+  // Starts again with the queue's model, which has a new revision. No request may be running.
+  void reload();
 
   // It admits nothing more, and has left once its running requests are finished.
   // False if that was so already.
@@ -83,15 +96,26 @@ class Pool {
   PoolStatus status() const;
 
  private:
+  // How far a worker has got that is not yet ready.
+  enum class Start : uint8_t {
+    kLoading,
+    kAwaitsTurn,
+    kInTurn,
+    // It has lost its turn in a layer that takes too long, or its files are being checked.
+    kOffDevice
+  };
+
   bool is_warming() const { return worker_ && !scheduler_; }
   bool is_busy() const { return is_warming() || !steps_.empty(); }
   bool can_start_worker() const;
   std::string_view state_name() const;
 
   void start_worker(const LocalModel& model);
+  void continue_start();
   bool start_step();
 
   void on_answer(message::Message answer);
+  void check_weights(const message::Ready& ready);
   void on_ready(const message::Ready& ready);
   void on_step_done(message::StepDone done);
   void on_worker_lost(const std::string& cause, Death death);
@@ -115,6 +139,9 @@ class Pool {
   bool is_leaving_ = false;
   bool is_stuck_ = false;
   std::unique_ptr<WorkerGroup> worker_;
+  Start start_ = Start::kLoading;
+  EventLoop::Subscription turn_limit_;
+  std::optional<WeightsCheck> weights_check_;
   // Killed, but it may still hold its memory, so no other starts.
   std::unique_ptr<WorkerGroup> ending_worker_;
   EventLoop::Subscription ending_watch_;

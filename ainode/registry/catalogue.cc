@@ -54,6 +54,8 @@ Catalogue::Draft::Draft(const Catalogue& catalogue) {
   if (catalogue.folder_.empty()) {
     fail(ErrorCode::kUnavailable, "there is no home folder to keep models in; set AINODE_HOME");
   }
+  create_private_folder(parent_folder(catalogue.folder_));
+  create_private_folder(catalogue.folder_);
   catalogue.remove_abandoned_drafts();
   // Until it is locked, another process may take it for abandoned.
   while (!lock_) {
@@ -80,7 +82,12 @@ void Catalogue::remove_abandoned_drafts() const {
 
 Catalogue Catalogue::own() {
   try {
-    return Catalogue(in_ainode_home("models"));
+    const std::string folder = in_ainode_home("models");
+    // Fine-tuned weights are private, and the folder may have been restored or copied.
+    std::error_code absent_or_not_ours;
+    fs::permissions(folder, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove,
+                    absent_or_not_ours);
+    return Catalogue(folder);
   } catch (const Error&) {
     return {};
   }

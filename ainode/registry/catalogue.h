@@ -33,7 +33,7 @@ class Catalogue {
   // With the built-in models only.
   Catalogue() = default;
   explicit Catalogue(std::string folder) : folder_(std::move(folder)) {}
-  // That of $AINODE_HOME, if there is one.
+  // That of $AINODE_HOME, if there is one. It closes the folder to other users, if it is open.
   static Catalogue own();
 
   // The built-in ones first.

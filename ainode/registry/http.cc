@@ -2,6 +2,10 @@
 
 #include <curl/curl.h>
 
+#include <algorithm>
+#include <thread>
+
+#include "ainode/base/clock.h"
 #include "ainode/base/error.h"
 
 namespace ainode {
@@ -71,12 +75,43 @@ bool HttpRequest::succeeds(const std::function<void()>& callback) {
   }
 }
 
+std::optional<int64_t> HttpRequest::seconds_to_retry(int retries) const {
+  constexpr std::array<int64_t, 6> kPassing = {408, 429, 500, 502, 503, 504};
+  constexpr std::array<int64_t, 5> kBackOffSeconds = {1, 2, 4, 8, 8};
+  // The hub counts requests over five minutes.
+  constexpr int64_t kLongestSeconds = 300;
+  if (retries == std::ssize(kBackOffSeconds) || std::ranges::count(kPassing, status()) == 0)
+    return std::nullopt;
+  std::optional<int64_t> asked = parse_integer(header("retry-after").value_or(""));
+  // As in `"api";r=0;t=55`, where t is the seconds until the count starts again.
+  const std::string rate_limit = status() == 429 ? header("ratelimit").value_or("") : "";
+  for (const std::string_view part : split(rate_limit, ';')) {
+    if (trim(part).starts_with("t=")) asked = parse_integer(trim(part).substr(2));
+  }
+  if (asked > kLongestSeconds) return std::nullopt;
+  return std::max<int64_t>(asked.value_or(kBackOffSeconds.at(retries)), 0);
+}
+
 HttpRequest::Outcome HttpRequest::perform() {
+  for (int retries = 0;; ++retries) {
+    const Outcome outcome = perform_once();
+    const std::optional<int64_t> seconds =
+        outcome == Outcome::kFailed ? seconds_to_retry(retries) : std::nullopt;
+    if (!seconds) return outcome;
+    const Clock::time_point again = seconds_from_now(static_cast<double>(*seconds));
+    for (; Clock::now() < again; std::this_thread::sleep_for(Milliseconds(100))) on_tick_();
+  }
+}
+
+HttpRequest::Outcome HttpRequest::perform_once() {
+  failure_[0] = '\0';
   const CURLcode code = curl_easy_perform(curl_.get());
   if (thrown_) std::rethrow_exception(thrown_);
   if (code == CURLE_OK) return Outcome::kDone;
   if (failure_[0] == '\0')
-    std::string_view(curl_easy_strerror(code)).copy(failure_.data(), failure_.size() - 1);
+    failure_.at(
+        std::string_view(curl_easy_strerror(code)).copy(failure_.data(), failure_.size() - 1)) =
+        '\0';
   return code == CURLE_RANGE_ERROR ? Outcome::kCannotResume : Outcome::kFailed;
 }
 

@@ -19,7 +19,8 @@ struct HttpTarget {
   std::string ca_file;
 };
 
-// One request, which gives up on a server that is silent.
+// One request. It gives up on a server that is silent, and is repeated a few times for one that
+// answers that it is busy.
 class HttpRequest {
  public:
   enum class Outcome : uint8_t { kDone, kFailed, kCannotResume };
@@ -42,6 +43,9 @@ class HttpRequest {
 
  private:
   Outcome perform();
+  Outcome perform_once();
+  // Nothing if repeating the request is of no use.
+  std::optional<int64_t> seconds_to_retry(int retries) const;
   bool succeeds(const std::function<void()>& callback);
 
   std::unique_ptr<void, void (*)(void*)> curl_;

@@ -53,12 +53,52 @@ class CachedRepository {
       std::this_thread::sleep_for(Milliseconds(100));
     }
     if (holds(link, file)) return;
-    if (!holds(blob, file)) download_blob(file, blob, on_bytes);
+    const std::optional<std::string> found = find_blob(file);
+    if (!found) download_blob(file, blob, on_bytes);
     fs::remove(link);
-    fs::create_symlink("../../blobs/" + file.sha256, link);
+    fs::create_symlink("../../blobs/" + found.value_or(file.sha256), link);
+  }
+
+  // Whether `add` would need no download.
+  bool has(const ModelFile& file) const {
+    return find_blob(file) || holds(cat(pinned_snapshot(), "/", file.name), file);
+  }
+
+  // For an error's cause: says so if a copy has brought a link without its file.
+  std::string describe_dangling_link() const {
+    for (const ModelFile& file : model_.files) {
+      const std::string link = cat(pinned_snapshot(), "/", file.name);
+      std::error_code absent;
+      if (fs::is_symlink(link, absent) && !fs::exists(link, absent))
+        return cat(link, " is a link to a file that is missing, and ");
+    }
+    return "";
+  }
+
+  // `hf cache prune` deletes every snapshot that no ref names. `main` is left alone, since offline
+  // clients resolve through it. A ref must not end in a newline.
+  void protect(const std::string& snapshot) const try {
+    const std::string commit = fs::path(snapshot).filename();
+    const std::string ref = cat(folder(), "/refs/ainode/", commit);
+    if (!is_digest(commit, 40) || file_size(ref)) return;
+    create_folders(parent_folder(ref));
+    replace_file(ref, commit);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): nothing can prune a read-only cache.
   }
 
  private:
+  // The name of a blob that holds the file. A copy that skipped the links still has the blobs, and
+  // the hub's own client names a small file's by another digest.
+  std::optional<std::string> find_blob(const ModelFile& file) const {
+    std::error_code absent;
+    for (const fs::directory_entry& blob : fs::directory_iterator(folder() + "/blobs", absent)) {
+      std::string name = blob.path().filename();
+      const bool may_hold_it = name == file.sha256 || is_digest(name, 40);
+      if (may_hold_it && holds(blob.path(), file)) return name;
+    }
+    return std::nullopt;
+  }
+
   void download_blob(const ModelFile& file, const std::string& blob,
                      const OnBytes& on_bytes) const {
     const File partial(blob + ".incomplete", O_RDWR | O_CREAT);
@@ -85,19 +125,31 @@ class CachedRepository {
 }  // namespace
 
 HubOptions HubOptions::from_environment() {
-  std::optional<std::string> cache = environment("HF_HUB_CACHE");
-  if (!cache) {
-    const std::optional<std::string> home = environment("HF_HOME");
-    cache = (home ? *home : xdg_folder("XDG_CACHE_HOME", ".cache") + "/huggingface") + "/hub";
-  }
-  std::string endpoint = environment("HF_ENDPOINT").value_or("https://huggingface.co");
-  if (endpoint.ends_with('/')) endpoint.pop_back();
-  const std::string offline = lower_case(environment("HF_HUB_OFFLINE").value_or(""));
-  return {.endpoint = endpoint,
-          .token = environment("HF_TOKEN").value_or(""),
-          .cache_folder = absolute_path(*cache),
-          .ca_file = trusted_authorities_file(),
-          .offline = offline == "1" || offline == "true" || offline == "yes" || offline == "on"};
+  const auto is_on = [](const char* variable) {
+    const std::string text = lower_case(environment(variable).value_or(""));
+    return text == "1" || text == "true" || text == "yes" || text == "on";
+  };
+  std::optional<std::string> home = environment("HF_HOME");
+  const std::optional<std::string> cache = environment("HF_HUB_CACHE");
+  // A service that is given its cache needs no home folder.
+  if (!home && (!cache || environment("HOME") || environment("XDG_CACHE_HOME")))
+    home = xdg_folder("XDG_CACHE_HOME", ".cache") + "/huggingface";
+  HubOptions options{.endpoint = environment("HF_ENDPOINT").value_or("https://huggingface.co"),
+                     .cache_folder = absolute_path(cache.value_or(home.value_or("") + "/hub")),
+                     .ca_file = trusted_authorities_file(),
+                     .offline = is_on("HF_HUB_OFFLINE")};
+  if (options.endpoint.ends_with('/')) options.endpoint.pop_back();
+  if (is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN")) return options;
+  options.token =
+      trim(environment("HF_TOKEN").value_or(environment("HUGGING_FACE_HUB_TOKEN").value_or("")));
+  const std::string token_file =
+      environment("HF_TOKEN_PATH").value_or(home ? *home + "/token" : "");
+  if (!token_file.empty()) options.token_file = absolute_path(token_file);
+  return options;
+}
+
+HttpTarget HubOptions::target(std::string url) const {
+  return {std::move(url), token.empty() ? read_if_present(token_file) : token, ca_file};
 }
 
 std::string HubOptions::file_url(const CatalogueEntry& model, const std::string& name) const {
@@ -112,25 +164,33 @@ void HubOptions::fail_download(const CatalogueEntry& model, std::string_view cau
   fail(ErrorCode::kUnavailable, "the model '", model.id,
        "' has no intact copy on this machine and cannot be downloaded from ", endpoint, " (", cause,
        "). Try again when that is put right, or run `hf download ", model.origin, " --revision ",
-       model.revision, "` elsewhere and copy its folder to ", repository_folder(model),
+       model.revision,
+       "` elsewhere and copy its folder, with `cp -rL` so that links are followed, to ",
+       repository_folder(model),
        ". If you change an HF_ variable, run `ainode stop`, since a node reads those once");
 }
 
 std::string fetch_from_hub(const CatalogueEntry& model, const HubOptions& options,
                            const OnBytes& on_bytes) {
   const CachedRepository repository(model, options);
-  if (const std::optional<std::string> snapshot = repository.find_snapshot(holds)) return *snapshot;
+  if (const std::optional<std::string> snapshot = repository.find_snapshot(holds)) {
+    repository.protect(*snapshot);
+    return *snapshot;
+  }
   try {
-    if (options.offline) fail(ErrorCode::kUnavailable, "HF_HUB_OFFLINE is set");
+    const auto is_here = [&](const ModelFile& file) { return repository.has(file); };
+    if (options.offline && !std::ranges::all_of(model.files, is_here))
+      fail(ErrorCode::kUnavailable, "HF_HUB_OFFLINE is set");
     int64_t earlier_bytes = 0;
     for (const ModelFile& file : model.files) {
       repository.add(file, [&](int64_t bytes) { on_bytes(earlier_bytes + bytes); });
       earlier_bytes += file.size_bytes;
     }
+    repository.protect(repository.pinned_snapshot());
     return repository.pinned_snapshot();
   } catch (const std::exception& error) {
     if (as_error(error).code() == ErrorCode::kCancelled) throw;
-    options.fail_download(model, error.what());
+    options.fail_download(model, repository.describe_dangling_link() + error.what());
   }
 }
 

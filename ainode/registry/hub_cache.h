@@ -13,15 +13,17 @@ namespace ainode {
 struct HubOptions {
   std::string endpoint;
   std::string token;
+  // Read for each request if there is no `token`, since `hf auth login` rewrites it.
+  std::string token_file;
   std::string cache_folder;
   std::string ca_file;
   bool offline = false;
 
-  // From HF_ENDPOINT, HF_TOKEN, HF_HUB_CACHE, HF_HOME and HF_HUB_OFFLINE, as Hugging Face's own
-  // tools read them; and from SSL_CERT_FILE, CURL_CA_BUNDLE or the system's certificates.
+  // From the HF_ variables, as Hugging Face's own tools read them; and from SSL_CERT_FILE,
+  // CURL_CA_BUNDLE or the system's certificates.
   static HubOptions from_environment();
 
-  HttpTarget target(std::string url) const { return {std::move(url), token, ca_file}; }
+  HttpTarget target(std::string url) const;
   std::string file_url(const CatalogueEntry& model, const std::string& name) const;
   // In the cache.
   std::string repository_folder(const CatalogueEntry& model) const;

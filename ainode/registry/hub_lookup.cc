@@ -36,11 +36,11 @@ class Lookup {
 
   [[noreturn]] static void fail_request(const HttpRequest& request) {
     const int64_t status = request.status();
-    fail(ErrorCode::kUnavailable,
-         status == 401 || status == 403 || status == 404
-             ? cat("it answers ", status,
-                   ": it has no such model or revision, or that needs an HF_TOKEN with access")
-             : request.failure());
+    fail(ErrorCode::kUnavailable, status == 401 || status == 403 || status == 404
+                                      ? cat("it answers ", status,
+                                            ": it has no such model or revision, or that needs an "
+                                            "HF_TOKEN or `hf auth login` with access")
+                                      : request.failure());
   }
 
   std::string get(const std::string& url) const {

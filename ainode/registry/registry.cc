@@ -4,7 +4,6 @@
 
 #include "ainode/base/future.h"
 #include "ainode/base/log.h"
-#include "ainode/registry/sha256.h"
 
 namespace ainode {
 namespace {
@@ -12,8 +11,8 @@ namespace {
 bool serves(const ModelFetch& fetch, const CatalogueEntry& entry) {
   try {
     const LocalModel* model = fetch.wait_until({});
-    return model == nullptr || (model->revision == entry.revision &&
-                                !first_mismatch(model->folder, entry.files, has_size));
+    return model == nullptr ||
+           (model->revision == entry.revision && (!model->files || model->files->look_unchanged()));
   } catch (const Error&) {
     return false;
   }
@@ -22,7 +21,8 @@ bool serves(const ModelFetch& fetch, const CatalogueEntry& entry) {
 }  // namespace
 
 ModelFetch::ModelFetch(const CatalogueEntry& entry, const Sources& sources,
-                       const Callbacks& callbacks) {
+                       const Callbacks& callbacks)
+    : stamp_(sources.stamp(entry)) {
   model_ = std::async(std::launch::async, [this, entry, sources, callbacks] {
     try {
       LocalModel model =
@@ -77,6 +77,20 @@ std::optional<Progress> Registry::progress_of(const std::string& id) const {
   const std::scoped_lock lock(mutex_);
   const auto found = fetches_.find(id);
   return found == fetches_.end() ? std::nullopt : found->second->progress();
+}
+
+std::optional<Error> Registry::failure_of(const CatalogueEntry& entry) const {
+  std::unique_lock lock(mutex_);
+  const auto found = fetches_.find(entry.id);
+  if (found == fetches_.end()) return std::nullopt;
+  const std::shared_ptr<const ModelFetch> last = found->second;
+  lock.unlock();
+  try {
+    last->wait_until({});
+  } catch (const Error& error) {
+    if (last->stamp() == sources_.stamp(entry)) return error;
+  }
+  return std::nullopt;
 }
 
 void Registry::forget(const std::string& id) {

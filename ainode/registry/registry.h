@@ -29,6 +29,9 @@ class ModelFetch {
   // While a download is under way.
   std::optional<Progress> progress() const;
 
+  // Of the files on this machine as it began; see Sources::stamp.
+  const std::string& stamp() const { return stamp_; }
+
   bool is_under_way() const;
   // Ends a download, whose bytes are kept for the next one, and waits for that.
   void cancel();
@@ -36,6 +39,7 @@ class ModelFetch {
  private:
   void on_progress(const std::optional<Progress>& progress);
 
+  const std::string stamp_;
   mutable std::mutex mutex_;
   std::optional<Progress> progress_;  // Guarded by mutex_.
   std::atomic<bool> cancelled_ = false;
@@ -54,9 +58,11 @@ class Registry {
   const Sources& sources() const { return sources_; }
   const Catalogue& catalogue() const { return sources_.catalogue; }
 
-  // Returns at once. A fetch that failed, or whose files are gone or replaced, is started again.
+  // Returns at once. A fetch that failed, or whose files have changed, is started again.
   std::shared_ptr<const ModelFetch> fetch(const CatalogueEntry& entry);
   std::optional<Progress> progress_of(const std::string& id) const;
+  // Why the model's last fetch failed, unless its files have changed since.
+  std::optional<Error> failure_of(const CatalogueEntry& entry) const;
   // Cancels its fetch, if there is one.
   void forget(const std::string& id);
   bool is_busy() const;

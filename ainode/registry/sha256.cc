@@ -50,12 +50,13 @@ std::string sha256_of(std::string_view bytes) {
   return hash.finish();
 }
 
-ModelFile describe_file(const std::string& path) {
+ModelFile describe_file(const std::string& path, const std::stop_token& stop) {
   const File file(path, O_RDONLY);
   const int64_t size_bytes = file.size();
   Sha256 hash;
   std::string piece;
   for (int64_t offset = 0; offset < size_bytes; offset += std::ssize(piece)) {
+    if (stop.stop_requested()) fail(ErrorCode::kCancelled, "the check was cancelled");
     piece.resize(std::min(256 * kKiB, size_bytes - offset));
     file.read_at(offset, piece.data(), piece.size());
     hash.add(piece);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -9,8 +10,8 @@
 namespace ainode {
 
 std::string sha256_of(std::string_view bytes);
-// Its name, size and digest.
-ModelFile describe_file(const std::string& path);
+// Its name, size and digest. After `stop` it throws an Error of kCancelled.
+ModelFile describe_file(const std::string& path, const std::stop_token& stop = {});
 // Of their digests, in order.
 std::string digest_of(const std::vector<ModelFile>& files);
 

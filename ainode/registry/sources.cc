@@ -9,6 +9,7 @@
 #include "ainode/base/log.h"
 #include "ainode/base/paths.h"
 #include "ainode/base/units.h"
+#include "ainode/registry/checked_files.h"
 #include "ainode/registry/hub_lookup.h"
 #include "ainode/registry/sha256.h"
 #include "ainode/spec/checkpoint.h"
@@ -34,6 +35,12 @@ std::string download_files(const CatalogueEntry& entry, const HubOptions& hub,
 
 void check_weights(const std::string& folder) {
   Checkpoint(folder, read_model_spec(folder)->tensors()).require_finite();
+}
+
+// The files in `folder` have just been found to be the entry's.
+LocalModel local_model(const CatalogueEntry& entry, const std::string& folder) {
+  return {entry.id, folder, read_checked_model_spec(folder), entry.revision,
+          std::make_shared<CheckedFiles>(folder, entry.files)};
 }
 
 [[noreturn]] void fail_taken(const std::string& id) {
@@ -177,12 +184,11 @@ std::optional<LocalModel> bring_spare(const Sources& sources, const CatalogueEnt
   if (!entry.is_pinned()) {
     const CatalogueEntry copy =
         add_from_folder(sources.catalogue, entry.id, *folder, std::nullopt, on_progress);
-    const std::string own = sources.catalogue.folder_of(entry.id);
-    return LocalModel{entry.id, own, read_checked_model_spec(own), copy.revision};
+    return local_model(copy, sources.catalogue.folder_of(entry.id));
   }
   if (const auto path = first_mismatch(*folder, entry.files, holds))
     fail_invalid(*path, " is of another revision, or damaged");
-  return LocalModel{entry.id, *folder, read_checked_model_spec(*folder), entry.revision};
+  return local_model(entry, *folder);
 } catch (const std::exception& error) {
   if (as_error(error).code() == ErrorCode::kCancelled) throw;
   AINODE_LOG(WARNING) << "the copy of " << entry.id
@@ -197,6 +203,12 @@ std::optional<std::string> Sources::glance_at(const CatalogueEntry& entry) const
   return spare ? spare : glance_at_cache(entry, hub);
 }
 
+std::string Sources::stamp(const CatalogueEntry& entry) const {
+  return stamp_of(
+      entry.kind == Kind::kHub ? glance_at(entry).value_or("") : catalogue.folder_of(entry.id),
+      entry.files);
+}
+
 LocalModel Sources::bring(const CatalogueEntry& entry, const OnProgress& on_progress) const {
   if (entry.kind == Kind::kClassical) {
     return {entry.id, "", std::make_shared<ClassicalSpec>(entry.id), entry.revision};
@@ -205,15 +217,13 @@ LocalModel Sources::bring(const CatalogueEntry& entry, const OnProgress& on_prog
     if (std::optional<LocalModel> spare = bring_spare(*this, entry, on_progress)) return *spare;
     const CatalogueEntry pinned =
         entry.is_pinned() ? entry : add_from_hub(*this, entry, on_progress);
-    const std::string folder = download_files(pinned, hub, on_progress);
-    return {entry.id, folder, read_checked_model_spec(folder), pinned.revision};
+    return local_model(pinned, download_files(pinned, hub, on_progress));
   }
   if (const std::optional<std::string> path = find_damage(catalogue, entry)) {
     fail(ErrorCode::kUnavailable, *path,
          " is missing or has changed; restore it, or add the model '", entry.id, "' again");
   }
-  const std::string folder = catalogue.folder_of(entry.id);
-  return {entry.id, folder, read_checked_model_spec(folder), entry.revision};
+  return local_model(entry, catalogue.folder_of(entry.id));
 }
 
 CatalogueEntry Sources::add(const std::string& id, const std::string& source,

@@ -33,6 +33,9 @@ struct Sources {
   // A folder whose files have the sizes of a kHub entry's, or a spare one if it has none yet.
   std::optional<std::string> glance_at(const CatalogueEntry& entry) const;
 
+  // Text that changes whenever the entry's files on this machine do.
+  std::string stamp(const CatalogueEntry& entry) const;
+
   // `source` is hf://owner/name[@revision], or a folder, whose files are copied. With
   // `allowed_folders`, those files must lie within one. Adding the same again only mends it.
   CatalogueEntry add(const std::string& id, const std::string& source,

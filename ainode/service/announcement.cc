@@ -13,7 +13,8 @@ cluster::NodeRecord Announcement::operator()() {
       has_joined_ || std::ranges::none_of(status.pools, [](const PoolStatus& pool) {
         return pool.is_configured && (pool.state == "starting" || pool.state == "warming");
       });
-  cluster::NodeRecord node{.version = AINODE_VERSION, .default_model = default_model_};
+  cluster::NodeRecord node{
+      .version = AINODE_VERSION, .default_model = default_model_, .signatures = signatures_};
   node.state = has_joined_ ? cluster::kOnline : cluster::kJoining;
   if (jobs_.is_draining()) node.state = cluster::kOffline;
   for (const DeviceStatus& device : status.devices)

@@ -14,7 +14,8 @@ bool matches(std::string_view offered, std::string_view secret) {
 }  // namespace
 
 Rights AuthOptions::rights_of(std::string_view offered) const {
-  if (!is_on() || matches(offered, admin_token)) return Rights::kAdmin;
+  if (!is_on()) return Rights::kForecast;
+  if (matches(offered, admin_token)) return Rights::kAdmin;
   return matches(offered, token) ? Rights::kForecast : Rights::kNone;
 }
 

@@ -24,12 +24,12 @@ void answer(const Services& services, const Call& call) {
 
 class ForecasterHandler final : public api::ForecasterIf {
  public:
-  ForecasterHandler(const Services& services, const Stream& stream, Rights& rights, CallRoom& room)
-      : services_(services), jobs_(services.jobs), stream_(stream), rights_(rights), room_(room) {}
+  ForecasterHandler(const Services& services, const Stream& stream, Caller& caller, CallRoom& room)
+      : services_(services), jobs_(services.jobs), stream_(stream), caller_(caller), room_(room) {}
 
   void handshake(api::HandshakeReply& reply, const api::HandshakeRequest& request) override {
     answer(services_, [&] { log_in(request.token); });
-    reply.__set_max_frame_bytes(services_.limits.max_frame_bytes);
+    reply.__set_max_frame_bytes(frame_limit_bytes(services_.limits));
     reply.__set_api_version(api::g_ainode_constants.API_VERSION);
     reply.__set_node_version(AINODE_VERSION);
     reply.__set_capabilities(job_option_names());
@@ -40,19 +40,23 @@ class ForecasterHandler final : public api::ForecasterIf {
   }
 
   void open_job(api::JobStatus& status, const api::JobOptions& options) override {
-    answer(services_, [&] { status = to_wire(jobs_.open(from_wire(options))->status()); });
+    answer(services_, [&] { status = to_wire(jobs_.open(options_of(options))->status()); });
   }
 
   void exchange(api::ExchangeReply& reply, const api::ExchangeRequest& request) override {
     answer(services_, [&] {
+      const std::shared_ptr<Job> job = jobs_.find(request.job_id);
+      require_own(job->status());
       const std::vector<Series> series = from_wire(request.series);
-      const ExchangeReply exchanged =
-          jobs_.find(request.job_id)
-              ->exchange({request.sequence, series, request.end_of_input, request.acknowledged,
-                          Milliseconds(request.max_wait_ms), request.stop});
+      const ExchangeReply exchanged = job->exchange(
+          {request.sequence, series, request.end_of_input, request.acknowledged,
+           Milliseconds(request.max_wait_ms), request.stop, request.next_series_bytes,
+           [this](int64_t bytes) { return room_.take_for_reply(CallRoom::kCopies * bytes); }});
       reply.__set_status(to_wire(exchanged.status));
       reply.__set_accepted(exchanged.accepted);
-      reply.__set_results(to_wire(exchanged.results));
+      // Thrift's setters copy.
+      reply.results = to_wire(exchanged.results);
+      reply.__isset.results = true;
       reply.__set_credit(exchanged.credit);
       if (!exchanged.partial_results.empty())
         reply.__set_partial_results(to_wire(exchanged.partial_results));
@@ -60,11 +64,18 @@ class ForecasterHandler final : public api::ForecasterIf {
   }
 
   void job_status(api::JobStatus& status, const std::string& job_id) override {
-    answer(services_, [&] { status = to_wire(jobs_.status(job_id)); });
+    answer(services_, [&] {
+      const JobStatus found = jobs_.status(job_id);
+      require_own(found);
+      status = to_wire(found);
+    });
   }
 
   void close_job(const std::string& job_id) override {
-    answer(services_, [&] { jobs_.close(job_id); });
+    answer(services_, [&] {
+      if (const std::shared_ptr<Job> job = jobs_.look_up(job_id)) require_own(job->status());
+      jobs_.close(job_id);
+    });
   }
 
   void list_models(std::vector<api::ModelInfo>& models) override {
@@ -72,9 +83,20 @@ class ForecasterHandler final : public api::ForecasterIf {
   }
 
  private:
+  JobOptions options_of(const api::JobOptions& wire) const {
+    JobOptions options = from_wire(wire);
+    options.user = caller_.user;
+    return options;
+  }
+
+  void require_own(const JobStatus& job) const {
+    if (caller_.may_use_job_of(job.user)) return;
+    fail(ErrorCode::kPermissionDenied, "the job belongs to another user of the node's machine");
+  }
+
   void log_in(const std::string& token) {
-    rights_ = std::max(rights_, services_.auth.rights_of(token));
-    if (rights_ != Rights::kNone) return;
+    caller_.rights = std::max(caller_.rights, services_.auth.rights_of(token));
+    if (caller_.rights != Rights::kNone) return;
     fail(ErrorCode::kUnauthenticated,
          token.empty() ? "the node needs a token" : "the node does not know this token",
          "; set AINODE_TOKEN to one under its [auth]");
@@ -88,7 +110,8 @@ class ForecasterHandler final : public api::ForecasterIf {
         fail(ErrorCode::kResourceExhausted,
              "the results do not fit one frame; send fewer series, or use open_job and exchange");
       }
-      room_.take(bytes);
+      // The reply is in memory twice: as Thrift's structures, and as the frame.
+      room_.take(2 * bytes);
     };
     const int64_t empty_bytes = SeriesResult().size_bytes();
     add_to_reply(std::ssize(request.series) * empty_bytes);
@@ -101,20 +124,20 @@ class ForecasterHandler final : public api::ForecasterIf {
     const auto on_wait = [this] {
       if (stream_.has_hung_up()) fail(ErrorCode::kCancelled, "the client hung up");
     };
-    reply.__set_model(jobs_.run(from_wire(request.options), series, on_result, on_wait).model);
+    reply.__set_model(jobs_.run(options_of(request.options), series, on_result, on_wait).model);
   }
 
   const Services& services_;
   Jobs& jobs_;
   const Stream& stream_;
-  Rights& rights_;
+  Caller& caller_;
   CallRoom& room_;
 };
 
 class AdminHandler final : public api::AdminIf {
  public:
-  AdminHandler(const Services& services, const Stream& stream)
-      : services_(services), stream_(stream) {}
+  AdminHandler(const Services& services, const Stream& stream, const Caller& caller)
+      : services_(services), stream_(stream), caller_(caller) {}
 
   void status(api::NodeStatus& reply) override {
     answer(services_, [&] {
@@ -131,7 +154,11 @@ class AdminHandler final : public api::AdminIf {
   }
 
   void list_jobs(std::vector<api::JobStatus>& jobs) override {
-    answer(services_, [&] { jobs = to_wire(services_.jobs.list()); });
+    answer(services_, [&] {
+      std::vector<JobStatus> all = services_.jobs.list();
+      std::erase_if(all, [&](const JobStatus& job) { return !caller_.may_use_job_of(job.user); });
+      jobs = to_wire(all);
+    });
   }
 
   void cancel_job(api::JobStatus& status, const std::string& job_id) override {
@@ -168,18 +195,20 @@ class AdminHandler final : public api::AdminIf {
 
   const Services& services_;
   const Stream& stream_;
+  const Caller& caller_;
 };
 
 }  // namespace
 
 std::shared_ptr<apache::thrift::TProcessor> make_processor(const Services& services,
-                                                           const Stream& stream, Rights& rights,
+                                                           const Stream& stream, Caller& caller,
                                                            CallRoom& room) {
   auto processor = std::make_shared<apache::thrift::TMultiplexedProcessor>();
   processor->registerDefault(std::make_shared<api::ForecasterProcessor>(
-      std::make_shared<ForecasterHandler>(services, stream, rights, room)));
-  processor->registerProcessor("Admin", std::make_shared<api::AdminProcessor>(
-                                            std::make_shared<AdminHandler>(services, stream)));
+      std::make_shared<ForecasterHandler>(services, stream, caller, room)));
+  processor->registerProcessor("Admin",
+                               std::make_shared<api::AdminProcessor>(
+                                   std::make_shared<AdminHandler>(services, stream, caller)));
   return processor;
 }
 

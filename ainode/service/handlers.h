@@ -12,10 +12,10 @@ class TProcessor;
 
 namespace ainode {
 
-// Answers the calls of thrift/ainode.thrift for one connection. A handshake may raise `rights`,
-// which the caller enforces. The references outlive it.
+// Answers the calls of thrift/ainode.thrift for one connection. A handshake may raise the
+// rights in `caller`, which the session enforces. The references outlive it.
 std::shared_ptr<apache::thrift::TProcessor> make_processor(const Services& services,
-                                                           const Stream& stream, Rights& rights,
+                                                           const Stream& stream, Caller& caller,
                                                            CallRoom& room);
 
 }  // namespace ainode

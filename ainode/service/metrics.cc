@@ -57,6 +57,7 @@ void add_pool_gauges(prometheus::Registry& now, const PoolStatus& pool) {
 struct Metrics::Families {
   prometheus::Registry all;
   Family<Counter>& jobs = counter(all, "ainode_jobs_total", "Jobs that have ended");
+  Family<Counter>& series = counter(all, "ainode_series_total", "Series answered, by status");
   Family<Counter>& errors = counter(all, "ainode_errors_total", "Calls answered with an error");
   Family<Counter>& restarts = counter(all, "ainode_worker_restarts_total", "Workers lost");
   Family<Histogram>& queue_seconds =
@@ -65,27 +66,36 @@ struct Metrics::Families {
       histogram(all, "ainode_job_run_seconds", "From a job's first step to its end");
   Family<Histogram>& step_tokens = histogram(all, "ainode_step_tokens", "Tokens in a step");
   Family<Histogram>& step_requests = histogram(all, "ainode_step_requests", "Requests in a step");
-  Family<Histogram>& step_seconds = histogram(all, "ainode_step_seconds", "The time of a step");
+  Family<Histogram>& step_seconds =
+      histogram(all, "ainode_step_seconds", "The time of a step, or of a slice of one");
   prometheus::Gauge& connections = gauge(all, "ainode_connections", "Open connections");
+
+  std::mutex mutex;
+  // By status. Looking labels up for each series would cost more than a baseline's forecast.
+  std::map<std::string, std::vector<Counter*>> series_by_model;  // Guarded by mutex.
 };
 
 Metrics::Metrics() : families_(std::make_unique<Families>()) {}
 Metrics::~Metrics() = default;
 
 PoolEvents Metrics::pool_events() {
-  return {.on_step =
-              [this](const PoolOptions& pool, int64_t tokens, int64_t requests, double seconds) {
-                const Labels labels = pool_labels(pool);
-                families_->step_tokens.Add(labels, doubling(16, 13))
-                    .Observe(static_cast<double>(tokens));
-                families_->step_requests.Add(labels, doubling(1, 11))
-                    .Observe(static_cast<double>(requests));
-                families_->step_seconds.Add(labels, doubling(0.002, 13)).Observe(seconds);
-              },
-          .on_restart =
-              [this](const PoolOptions& pool) {
-                families_->restarts.Add(pool_labels(pool)).Increment();
-              }};
+  return {
+      .on_step =
+          [this](const PoolOptions& pool, int64_t tokens, int64_t requests) {
+            const Labels labels = pool_labels(pool);
+            families_->step_tokens.Add(labels, doubling(16, 13))
+                .Observe(static_cast<double>(tokens));
+            families_->step_requests.Add(labels, doubling(1, 11))
+                .Observe(static_cast<double>(requests));
+          },
+      .on_device_time =
+          [this](const PoolOptions& pool, double seconds) {
+            families_->step_seconds.Add(pool_labels(pool), doubling(0.002, 13)).Observe(seconds);
+          },
+      .on_restart =
+          [this](const PoolOptions& pool) {
+            families_->restarts.Add(pool_labels(pool)).Increment();
+          }};
 }
 
 void Metrics::count_job(const JobStatus& ended) {
@@ -94,6 +104,24 @@ void Metrics::count_job(const JobStatus& ended) {
   families_->run_seconds.Add(labels, doubling(0.004, 20)).Observe(ended.run_seconds);
   labels["state"] = name_of(ended.state);
   families_->jobs.Add(labels).Increment();
+}
+
+void Metrics::add_model(const std::string& model) {
+  const std::scoped_lock lock(families_->mutex);
+  std::vector<Counter*>& counters = families_->series_by_model[model];
+  if (!counters.empty()) return;
+  for (int i = 0; i <= static_cast<int>(SeriesStatus::kStopped); ++i) {
+    counters.push_back(&families_->series.Add(
+        {{"model", model}, {"status", std::string(name_of(static_cast<SeriesStatus>(i)))}}));
+  }
+  for (const JobState state : {JobState::kCompleted, JobState::kFailed, JobState::kCancelled})
+    families_->jobs.Add({{"model", model}, {"state", std::string(name_of(state))}});
+}
+
+void Metrics::count_series(const std::string& model, SeriesStatus status) {
+  add_model(model);
+  const std::scoped_lock lock(families_->mutex);
+  families_->series_by_model[model][static_cast<size_t>(status)]->Increment();
 }
 
 void Metrics::count_error(ErrorCode code) {

@@ -17,7 +17,10 @@ class Metrics {
 
   // It outlives what calls these.
   PoolEvents pool_events();
+  // Shows its counters at 0, since one that starts at 1 shows no increase.
+  void add_model(const std::string& model);
   void count_job(const JobStatus& ended);
+  void count_series(const std::string& model, SeriesStatus status);
   void count_error(ErrorCode code);
   // For as long as the result lives.
   std::shared_ptr<void> count_connection();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 namespace ainode {
 namespace {
@@ -33,18 +34,33 @@ std::string_view bearer_token(std::string_view head) {
   return trim(split(head.substr(found + kHeader.size()), '\r').front());
 }
 
-// Pools on demand do not count: a model that nobody configured is no promise of this node.
-Response readiness(const Services& services) {
-  if (services.jobs.is_draining()) return {kUnavailable, "draining\n"};
-  const std::vector<PoolStatus> pools = services.pools.status().pools;
+// Why a model cannot be served. Empty if it can.
+std::string obstacles_to(const std::string& id, const std::vector<ModelInfo>& models,
+                         const std::vector<PoolStatus>& pools) {
+  const auto model =
+      std::ranges::find(models, id, [](const ModelInfo& each) { return each.entry.id; });
+  if (model == models.end()) return cat("the model ", id, " is not in the catalogue\n");
+  if (model->state == "loaded") return "";
+  if (model->state == "damaged") return cat("the model ", id, " is damaged\n");
   std::string reasons;
   for (const PoolStatus& pool : pools) {
-    const auto serves_model = [&](const PoolStatus& other) {
-      return other.model == pool.model && other.state == "ready";
-    };
-    if (!pool.is_configured || std::ranges::any_of(pools, serves_model)) continue;
-    reasons += cat("the pool for ", pool.model, " on ", pool.device, " is ", pool.state, "\n");
+    if (pool.model == id && pool.state != "ready")
+      reasons += cat("the pool for ", id, " on ", pool.device, " is ", pool.state, "\n");
   }
+  return reasons.empty() ? cat("the model ", id, " is ",
+                               model->state == "absent" ? "absent" : "not loaded", "\n")
+                         : reasons;
+}
+
+// A model that nobody configured is no promise of this node, and does not count.
+Response readiness(const Services& services) {
+  if (services.jobs.is_draining()) return {kUnavailable, "draining\n"};
+  std::set<std::string> promised;
+  for (const PoolOptions& pool : services.configured_pools) promised.insert(pool.model);
+  const std::vector<ModelInfo> models = services.models.list();
+  const std::vector<PoolStatus> pools = services.pools.status().pools;
+  std::string reasons;
+  for (const std::string& id : promised) reasons += obstacles_to(id, models, pools);
   return reasons.empty() ? Response{kOk, "ready\n"} : Response{kUnavailable, reasons};
 }
 
@@ -72,6 +88,7 @@ Response respond(std::string_view head, const Services& services) {
 
 void serve_monitor(Stream& stream, const std::optional<Error>& refusal, const Services& services) {
   const std::string head = read_head(stream);
+  stream.set_idle(false);
   Response response{kUnavailable, "too many connections\n"};
   if (!refusal) {
     response = respond(head, services);

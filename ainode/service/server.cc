@@ -13,16 +13,19 @@
 namespace ainode {
 namespace {
 
-constexpr int64_t kMostMonitors = 32;
+constexpr int64_t kMostMonitors = 128;
 
-// As many of `wanted` as leave descriptors for as many refusals, and for workers and files.
+// As many of `wanted` on each address as leave descriptors for the other addresses, and for
+// monitors, workers and files. So a full address never locks the owner out of their own socket.
 int64_t affordable_connections(int64_t wanted) {
-  constexpr int64_t kSpare = 256;
+  constexpr int64_t kAddresses = 3;
+  constexpr int64_t kSpare = 512;
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 4 * wanted + kSpare));
   setrlimit(RLIMIT_NOFILE, &limit);
-  const int64_t most = std::max<int64_t>((static_cast<int64_t>(limit.rlim_cur) - kSpare) / 2, 16);
+  const int64_t most =
+      std::max<int64_t>((static_cast<int64_t>(limit.rlim_cur) - kSpare) / kAddresses, 16);
   if (most < wanted) {
     AINODE_LOG(WARNING) << "only " << most << " connections fit the limit of " << limit.rlim_cur
                         << " open files; raise that (ulimit -n) to reach max_connections";
@@ -55,8 +58,7 @@ class Server::Listener {
 };
 
 Server::Server(Services services)
-    : services_(std::move(services)),
-      frame_room_(std::max(services_.limits.max_queued_bytes, services_.limits.max_frame_bytes)) {}
+    : services_(std::move(services)), call_memory_(services_.limits.max_queued_bytes) {}
 
 Server::~Server() = default;
 
@@ -64,7 +66,8 @@ bool Server::listen(const Address& address, const std::optional<TlsContext>& tls
   const bool needs_token = services_.auth.is_on() && !address.is_own_node();
   return listen_for_frames(
       {address, needs_token, tls}, [this, needs_token](const Stream& stream, CallRoom& room) {
-        return open_session(stream, room, needs_token ? Rights::kNone : Rights::kAdmin, services_);
+        return open_session(stream, room, needs_token ? Caller() : Caller::of(stream.peer()),
+                            services_);
       });
 }
 
@@ -75,13 +78,14 @@ bool Server::listen_for_frames(ListenOptions options, OpenSession open) {
   return add_listener(std::move(options), [this, open = std::move(open)](
                                               Stream& stream, const std::optional<Error>& refusal) {
     const std::shared_ptr<void> counted = services_.metrics.count_connection();
-    CallRoom room(frame_room_);
-    serve_frames(stream, refusal, services_.limits.max_frame_bytes, room, *open(stream, room));
+    CallRoom room(call_memory_);
+    serve_frames(stream, refusal, frame_limit_bytes(services_.limits), room, *open(stream, room));
   });
 }
 
 bool Server::listen_for_monitors(const Address& address, const std::optional<TlsContext>& tls) {
-  return add_listener({address, services_.auth.is_on(), tls, kMostMonitors},
+  // A probe sends its request at once and cannot wait, so the oldest silent connection gives way.
+  return add_listener({address, services_.auth.is_on(), tls, kMostMonitors, /*idle_seconds=*/0},
                       [this](Stream& stream, const std::optional<Error>& refusal) {
                         serve_monitor(stream, refusal, services_);
                       });
@@ -91,8 +95,11 @@ bool Server::add_listener(ListenOptions options, Acceptor::Serve serve) {
   const Address address = options.address;
   std::optional<File> lock;
   if (address.is_unix()) {
+    if (address.is_own_node()) create_private_folder(parent_folder(address.socket_path));
     create_folders(parent_folder(address.socket_path));
-    if (!lock.emplace(address.socket_path + ".lock", O_RDWR | O_CREAT).try_lock()) return false;
+    // Private, or any user could hold the lock and keep the node from starting.
+    if (!lock.emplace(address.socket_path + ".lock", O_RDWR | O_CREAT, kPrivateFileMode).try_lock())
+      return false;
     // Left by a node that was killed.
     std::error_code absent;
     if (std::filesystem::is_socket(address.socket_path, absent))

@@ -19,7 +19,8 @@ class Server {
   // Closes every connection and waits for the calls under way, so end the jobs first.
   ~Server();
 
-  // For thrift/ainode.thrift. The socket of the user's own node needs no token.
+  // For thrift/ainode.thrift. The socket of the user's own node needs no token. Where none is
+  // needed, only the node's own user and root are admins.
   [[nodiscard]] bool listen(const Address& address, const std::optional<TlsContext>& tls = {});
   // For another framed protocol, within the same limits.
   [[nodiscard]] bool listen_for_frames(ListenOptions options, OpenSession open);
@@ -32,7 +33,7 @@ class Server {
   bool add_listener(ListenOptions options, Acceptor::Serve serve);
 
   const Services services_;
-  Room frame_room_;
+  MemoryBudget call_memory_;
   // Of each listener. Worked out once, since that may warn and a listener is tried again and again.
   int64_t max_connections_ = 0;
   std::vector<std::unique_ptr<Listener>> listeners_;

@@ -3,16 +3,25 @@
 #include <functional>
 
 #include "ainode/jobs/model_admin.h"
+#include "ainode/net/call_room.h"
 #include "ainode/service/auth.h"
 #include "ainode/service/metrics.h"
 
 namespace ainode {
+
+// The largest frame that the node takes: max_frame_size, or less if its copies would not fit
+// max_queued_memory.
+inline int64_t frame_limit_bytes(const Limits& limits) {
+  return std::min(limits.max_frame_bytes,
+                  MemoryBudget::most_bytes(limits.max_queued_bytes) / CallRoom::kCopies);
+}
 
 // What the calls act on. All of it outlives the server.
 struct Services {
   Jobs& jobs;
   ModelAdmin& models;
   const Pools& pools;
+  const std::vector<PoolOptions>& configured_pools;
   Metrics& metrics;
   const Limits& limits;
   const AuthOptions& auth;

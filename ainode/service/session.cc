@@ -23,7 +23,8 @@ Call read_call(std::string_view frame) {
   // Whatever names a service, so that no spelling of Admin gets past.
   if (const size_t colon = call.method.rfind(':'); colon != std::string::npos) {
     call.method.erase(0, colon + 1);
-    call.needs = Rights::kAdmin;
+    const bool only_reads = call.method == "status" || call.method == "list_jobs";
+    call.needs = only_reads ? Rights::kGuest : Rights::kAdmin;
   }
   return call;
 }
@@ -45,22 +46,27 @@ Error lacking(Rights rights) {
   if (rights == Rights::kNone) {
     return {ErrorCode::kUnauthenticated, "the node needs a token; call handshake with it first"};
   }
+  if (rights == Rights::kGuest) {
+    return {ErrorCode::kPermissionDenied,
+            "that is an admin call, which only the user who runs the node and root may make; run "
+            "it as one of them, or give the node an admin_token under [auth]"};
+  }
   return {ErrorCode::kPermissionDenied,
           "that is an admin call; set AINODE_TOKEN to the admin_token under the node's [auth]"};
 }
 
 class Session final : public FrameHandler {
  public:
-  Session(const Stream& stream, CallRoom& room, Rights rights, const Services& services)
+  Session(const Stream& stream, CallRoom& room, Caller caller, const Services& services)
       : services_(services),
         room_(room),
-        rights_(rights),
-        processor_(make_processor(services, stream, rights_, room)) {}
+        caller_(caller),
+        processor_(make_processor(services, stream, caller_, room)) {}
 
   std::string answer(std::string_view frame) override {
     const Call call = read_call(frame);
     if (call.method.empty()) throw protocol::TProtocolException("it does not begin as a call");
-    if (rights_ < call.needs) throw lacking(rights_);
+    if (caller_.rights < call.needs) throw lacking(caller_.rights);
     const MemoryProtocol out;
     processor_->process(
         std::make_shared<BoundedInput>(MemoryProtocol(frame).get(), std::ssize(frame), room_),
@@ -73,22 +79,27 @@ class Session final : public FrameHandler {
     return error_reply(read_call(head), error);
   }
 
+  // A job's lease runs on while its exchange waits, and DuckDB's is only three seconds.
+  double seconds_for_room(std::string_view head) const override {
+    return read_call(head).method == "exchange" ? 1.5 : FrameHandler::seconds_for_room(head);
+  }
+
   std::optional<Error> missing_login() const override {
-    return rights_ == Rights::kNone ? std::optional(lacking(rights_)) : std::nullopt;
+    return caller_.rights == Rights::kNone ? std::optional(lacking(caller_.rights)) : std::nullopt;
   }
 
  private:
   const Services& services_;
   CallRoom& room_;
-  Rights rights_;
+  Caller caller_;
   const std::shared_ptr<apache::thrift::TProcessor> processor_;
 };
 
 }  // namespace
 
-std::unique_ptr<FrameHandler> open_session(const Stream& stream, CallRoom& room, Rights rights,
+std::unique_ptr<FrameHandler> open_session(const Stream& stream, CallRoom& room, Caller caller,
                                            const Services& services) {
-  return std::make_unique<Session>(stream, room, rights, services);
+  return std::make_unique<Session>(stream, room, caller, services);
 }
 
 }  // namespace ainode

@@ -47,7 +47,8 @@ WeightMap parse_index(std::string_view text, const std::string& source) {
     }
   }
   fail_invalid(source, " has neither ", kWeightsFile, " nor ", kIndexFile,
-               "; give the folder that save_pretrained wrote");
+               "; give the folder that save_pretrained wrote, or in a Hugging Face cache one under "
+               "snapshots/");
 }
 
 std::string without_digits(std::string name) {
@@ -89,6 +90,12 @@ std::vector<std::string> model_files_in(const std::string& folder) {
   std::vector<std::string> names;
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
     if (file_size(entry.path().string())) names.push_back(entry.path().filename());
+    const bool is_needed =
+        entry.path().filename() == kConfigFile || entry.path().extension() == ".safetensors";
+    if (std::error_code absent; is_needed && !entry.exists(absent)) {
+      fail_invalid(entry.path().string(), " is a link to a file that is missing; copy the folder ",
+                   "again with `cp -rL`, which follows links");
+    }
   }
   if (error) fail_invalid("cannot read the folder ", folder, ": ", error.message());
   std::ranges::sort(names);

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ainode/spec/file_guard.h"
 #include "ainode/spec/request.h"
 #include "ainode/spec/split.h"
 
@@ -77,6 +78,8 @@ struct LocalModel {
   std::string folder;
   std::shared_ptr<const ModelSpec> spec;
   std::string revision;
+  // Null for one that has no files.
+  std::shared_ptr<const FileGuard> files;
 };
 
 }  // namespace ainode

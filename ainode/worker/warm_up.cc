@@ -23,8 +23,9 @@ Request made_up_request(const RequestShape& shape) {
 
 class Prober {
  public:
-  Prober(const ModelSpec& spec, Engine& engine, const std::function<int64_t()>& limit_bytes)
-      : spec_(spec), engine_(engine), limit_bytes_(limit_bytes) {}
+  Prober(const ModelSpec& spec, Engine& engine, const std::function<int64_t()>& limit_bytes,
+         const std::function<double()>& paused_seconds)
+      : spec_(spec), engine_(engine), limit_bytes_(limit_bytes), paused_seconds_(paused_seconds) {}
 
   // Adds a sample of the first pass of these. False if a larger step should not be tried.
   bool measure(const std::vector<RequestShape>& shapes, std::vector<StepSample>& samples) {
@@ -52,10 +53,11 @@ class Prober {
  private:
   bool run(message::Step step, const PassSize& size, std::vector<StepSample>& samples) {
     const int64_t limit_bytes = limit_bytes_();
+    const double paused_before = paused_seconds_();
     const Clock::time_point start = Clock::now();
     const message::StepDone done = engine_.run(std::move(step), limit_bytes);
     if (done.outcome != message::StepOutcome::kDone) return false;
-    const double seconds = seconds_since(start);
+    const double seconds = seconds_since(start) - (paused_seconds_() - paused_before);
     tokens_per_second_ = std::max(tokens_per_second_, static_cast<double>(size.effort()) / seconds);
     samples.push_back({size, done.step_bytes});
     return !engine_.link().any(seconds >= kLongStepSeconds) && 2 * size.effort() <= kMostStepTokens;
@@ -64,14 +66,16 @@ class Prober {
   const ModelSpec& spec_;
   Engine& engine_;
   const std::function<int64_t()>& limit_bytes_;
+  const std::function<double()>& paused_seconds_;
   double tokens_per_second_ = 0;
 };
 
 }  // namespace
 
 std::optional<WarmUp> warm_up(const ModelSpec& spec, Engine& engine,
-                              const std::function<int64_t()>& limit_bytes) {
-  Prober prober(spec, engine, limit_bytes);
+                              const std::function<int64_t()>& limit_bytes,
+                              const std::function<double()>& paused_seconds) {
+  Prober prober(spec, engine, limit_bytes, paused_seconds);
   const auto patches = [&](int64_t count, int64_t rows = 1) {
     return RequestShape{.rows = rows,
                         .context_length = std::min(count * spec.patch_length, spec.context_limit),

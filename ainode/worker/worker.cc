@@ -22,10 +22,20 @@ namespace ainode {
 namespace {
 
 constexpr double kProgressSeconds = 0.25;
+// Of a starting worker. It is what a call on another pool of the device waits at most.
+constexpr double kTurnSeconds = 0.02;
 constexpr int64_t kLeastWorkBytes = kMiB;
 
-Device open_pinned(const message::Load& load, const OpenDevice& open) {
+void await_turn(Channel& channel) {
+  channel.send(message::AwaitsTurn{});
+  if (!channel.receive()) std::_Exit(0);
+}
+
+Device open_pinned(Channel& channel, const message::Load& load, const OpenDevice& open) {
   pin_to_cores(load.cores);
+  // A GPU's overhead is read off its free memory, which no other pool may change meanwhile. On a
+  // CPU, only the warm-up needs turns.
+  if (load.is_gpu) await_turn(channel);
   // A GPU needs only the thread that feeds it.
   Device device =
       load.is_gpu ? open(DeviceKind::kCuda, 1) : open(DeviceKind::kCpu, useful_threads(load.cores));
@@ -44,11 +54,12 @@ class Worker {
       : channel_(channel),
         budget_bytes_(load.budget_bytes),
         link_(open_link(load)),
-        device_(open_pinned(load, open)),
+        device_(open_pinned(channel, load, open)),
         spec_(load.folder.empty() ? std::make_shared<ClassicalSpec>(load.family)
                                   : read_checked_model_spec(load.folder)),
         profile_{.margin_bytes = device_.memory.margin_bytes(budget_bytes_),
                  .weight_bytes = spec_->weight_bytes(load.rank, load.ranks)} {
+    if (load.is_gpu) turn_start_ = Clock::now();
     try {
       load_weights(load);
       // A successor starts sooner, since its model and device are the same.
@@ -61,6 +72,7 @@ class Worker {
       if (!is_out_of_memory(failure)) throw;
       refuse_budget();
     }
+    turn_start_.reset();
   }
 
   message::Ready ready() const { return {profile_, device_.memory.most_held_bytes()}; }
@@ -103,8 +115,10 @@ class Worker {
   }
 
   void measure() {
-    const std::optional<WarmUp> measured =
-        warm_up(*spec_, *engine_, [this] { return measure_limit_bytes(); });
+    pass_turn();
+    const std::optional<WarmUp> measured = warm_up(
+        *spec_, *engine_, [this] { return measure_limit_bytes(); },
+        [this] { return paused_seconds_; });
     measure_limit_bytes();
     // With the workspaces that libraries keep.
     profile_.weight_bytes = device_.memory.live_bytes();
@@ -138,8 +152,18 @@ class Worker {
     channel_.send(std::move(done));
   }
 
-  // Returns whether the node still wants the step.
+  // Leaves the device to the other pools until the node gives it back.
+  void pass_turn() {
+    device_.memory.synchronize();
+    const Clock::time_point paused = Clock::now();
+    device_.memory.stand_aside([this] { await_turn(channel_); });
+    paused_seconds_ += seconds_since(paused);
+    turn_start_ = Clock::now();
+  }
+
+  // Called between tensors and between layers. Returns whether the node still wants the step.
   bool report_progress() {
+    if (turn_start_ && link_.any(seconds_since(*turn_start_) > kTurnSeconds)) pass_turn();
     if (seconds_since(last_progress_) > kProgressSeconds) {
       channel_.send(message::Progress{});
       last_progress_ = Clock::now();
@@ -156,6 +180,9 @@ class Worker {
   std::unique_ptr<Model> model_;
   std::unique_ptr<Engine> engine_;
   Clock::time_point last_progress_;
+  // Set while the start goes on in turns.
+  std::optional<Clock::time_point> turn_start_;
+  double paused_seconds_ = 0;
 };
 
 // With no destructors, which may hang on a device that has failed.

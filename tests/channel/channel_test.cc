@@ -1,6 +1,5 @@
 #include "ainode/channel/channel.h"
 
-#include <filesystem>
 #include <random>
 
 #include "ainode/channel/codec.h"
@@ -55,12 +54,6 @@ TEST_F(ChannelTest, APeerThatIsGoneShowsAsTheEnd) {
   worker.reset();
   node.send(kStep);
   EXPECT_FALSE(node.receive());
-}
-
-TEST_F(ChannelTest, TheSegmentHasNoNameToLeaveBehind) {
-  for (const auto& entry : std::filesystem::directory_iterator("/dev/shm")) {
-    EXPECT_THAT(entry.path().string(), Not(HasSubstr(cat("ainode-", getpid(), "-"))));
-  }
 }
 
 TEST(Codec, RefusesEveryTruncation) {

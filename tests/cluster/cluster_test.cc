@@ -180,6 +180,7 @@ TEST_F(Cluster, SqlAndCommandsWorkBesideAMalformedRecord) {
   EXPECT_THAT(sql(cat("inspect(", source, ")")), FieldsAre(0, "3\n", ""));
   EXPECT_THAT(sql("models() WHERE id = 'naive'"), FieldsAre(0, "1\n", ""));
   EXPECT_THAT(sql("jobs() WHERE state <> 'completed'"), FieldsAre(0, "0\n", ""));
+  EXPECT_THAT(sql(cat("pools() WHERE node = '", node.address, "'")), FieldsAre(0, "1\n", ""));
   EXPECT_THAT(sql(forecast + ", model => 'naiv')").err, HasSubstr("the nearest is 'naive'"));
   EXPECT_THAT(sql(forecast + ", level => 2)").err, HasSubstr("level must be"));
   EXPECT_THAT(command({"stop"}), FieldsAre(1, "", HasSubstr("is a cluster")));
@@ -190,6 +191,29 @@ TEST_F(Cluster, SqlAndCommandsWorkBesideAMalformedRecord) {
   ASSERT_TRUE(eventually([&] { return list_jobs(node.endpoint()).back().state == "running"; }));
   EXPECT_EQ(command({"job", "cancel", list_jobs(node.endpoint()).back().job_id}).exit_code, 0);
   EXPECT_THAT(endless.outcome(), HasSubstr("cancelled"));
+}
+
+TEST_F(Cluster, WhoeverCanWriteToEtcdIsSentNothing) {
+  const FleetNode& node =
+      add_node("[auth]\ntoken = 'token-for-forecasts'\nadmin_token = 'token-for-operators'\n");
+  ASSERT_TRUE(all_come_online());
+  // It copies a real node's record, signatures and all.
+  const LoopbackSocket impostor;
+  ASSERT_TRUE(etcd->control({"put", "/ainode/main/nodes/" + impostor.address(),
+                             format_record(view_of(fleet.cluster.value()).nodes.at(0))}));
+  for (const char* token : {"token-for-forecasts", "token-for-operators"}) {
+    const Outcome outcome =
+        run_ainode({"forecast", "examples/sales.csv", "--value-col", "units", "--horizon", "2",
+                    "--model", "naive"},
+                   {"AINODE_ADDRESS=" + fleet.cluster->to_string(), cat("AINODE_TOKEN=", token)});
+    EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+  }
+  const std::vector<std::string> as_admin = {"AINODE_ADDRESS=" + fleet.cluster->to_string(),
+                                             "AINODE_TOKEN=token-for-operators"};
+  EXPECT_THAT(run_ainode({"job", "list"}, as_admin).out, HasSubstr("\n" + node.address));
+  EXPECT_THAT(run_ainode({"cluster"}, as_admin).err,
+              HasSubstr(impostor.address() + " has not signed"));
+  EXPECT_FALSE(wait_for_socket(impostor.fd.get(), POLLIN, {})) << "a client has connected to it";
 }
 
 TEST_F(Cluster, EtcdsLoginAndTlsAreUsedAndTheirAbsenceIsNamed) {

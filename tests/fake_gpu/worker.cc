@@ -33,6 +33,7 @@ class FakeGpuMemory final : public DeviceMemory {
   int64_t measure_overhead_bytes() override { return kContextBytes; }
   int64_t margin_bytes(int64_t /*budget_bytes*/) const override { return 16 * kMiB; }
   void synchronize() override {}
+  void stand_aside(const std::function<void()>& wait) override { wait(); }
   int64_t held_bytes() const override { return kContextBytes + live_bytes(); }
   int64_t most_held_bytes() const override { return most_held_bytes_; }
 

@@ -64,6 +64,24 @@ TEST_F(FileCommand, UsersTextStaysText) {
               HasSubstr("\n" + key + ",4,"));
 }
 
+TEST_F(FileCommand, AChartTakesAnyKeyAndAnyNumber) {
+  std::string rows = "id,t,y\n";
+  const std::vector<std::vector<std::string>> series = {
+      {"a\xef\xbf\xbe\xef\xbf\xbf", "1", "2", "4"},
+      {"denormal", "5e-324", "1e-323", "5e-324"},
+      {"constant", "1e-320", "1e-320", "1e-320"},
+      {"huge", "1.7e308", "1.7e308", "1.7e308"}};
+  for (const auto& each : series) {
+    for (const int time : {1, 2, 3}) rows += cat(each[0], ",", time, ",", each[time], "\n");
+  }
+  const Outcome outcome = forecast(home.folder().write("odd.csv", rows),
+                                   {"--id-cols", "id", "--plot", home.folder() / "p.svg"});
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+  EXPECT_THAT(read_file(home.folder() / "p.svg"),
+              AllOf(HasSubstr("a\xef\xbf\xbd\xef\xbf\xbd"), HasSubstr("denormal"),
+                    Not(ContainsRegex("nan|inf"))));
+}
+
 TEST_F(FileCommand, ATerminalGetsAProgressBarATableAndAChart) {
   const std::string shown =
       run_on_terminal({"forecast", kSales, "--horizon", "14", "--value-col", "units"});

@@ -138,7 +138,7 @@ struct IotdbNode : testing::Test {
   // Without the frame's header, both ways.
   std::string exchange(std::string_view message) const {
     Link link(address, std::nullopt, 64 * kMiB);
-    link.queue(message);
+    link.queue(std::string(message));
     return link.receive(seconds_from_now(120)).value_or("");
   }
 

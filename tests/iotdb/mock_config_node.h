@@ -113,7 +113,7 @@ class MockConfigNode final : public wire::ConfigNodeIf {
 
   std::mutex mutex_;
   State state_;
-  Room room_{kMiB};
+  MemoryBudget room_{kMiB};
   Acceptor acceptor_{{.address = address, .max_connections = 8},
                      [this](Stream& stream, const std::optional<Error>& refused) {
                        CallRoom room(room_);

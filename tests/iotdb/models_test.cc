@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "tests/iotdb/iotdb_node.h"
+#include "tests/support/other_user.h"
 #include "tests/support/random_model.h"
 
 namespace ainode::test {
@@ -149,7 +150,42 @@ TEST_F(IotdbModels, ItsUserDefinedModelsAreUsedIfTheyAreOfAKnownFamily) {
     EXPECT_EQ(drop(id), "200");
     EXPECT_EQ(show(id), "");
   }
-  EXPECT_FALSE(fs::exists(known));
+  EXPECT_TRUE(file_size(cat(known, "/", kWeightsFile))) << "the original is the user's";
+  EXPECT_FALSE(fs::exists(home.folder() / "models/known"));
+  run_ainode({"stop"});
+  serve_offline();
+  EXPECT_EQ(show("known"), "");
+}
+
+TEST_F(IotdbModels, UnderIotdbsOwnFileModelsComeOnlyFromItsModelsFolder) {
+  serve_file(home.folder().write(
+      "iotdb-ainode.properties",
+      cat("ain_rpc_port=", address.port,
+          "\nain_models_dir=theirs\nain_seed_config_node=", free_address().to_string(), "\n")));
+  EXPECT_THAT(create("mine", "file://" + tuned_folder),
+              AllOf(StartsWith("1505"), HasSubstr("add_from")));
+  EXPECT_EQ(create("mine", "file://" + inherit("incoming/mine", tuned_folder)), "200");
+}
+
+TEST_F(IotdbModels, AnotherUserOfTheMachineMayOnlyForecastUnlessNamed) {
+  SKIP_WITHOUT_OTHER_USER();
+  inherit("user_defined/mine", tuned_folder);
+  serve_offline();
+  const auto stop = [&] {
+    wire::Status status;
+    DataNode(address).client.stopAINode(status);
+    return DataNode::text_of(status);
+  };
+  for (const std::function<std::string()>& statement : std::vector<std::function<std::string()>>{
+           [&] { return drop("mine"); }, [&] { return create("new", "file://" + tuned_folder); },
+           [&] { return DataNode(address).load("mine", {"cpu"}); },
+           [&] { return DataNode(address).unload("mine", {"cpu"}); }, stop}) {
+    EXPECT_THAT(as_other_user(statement), HasSubstr("may only forecast"));
+  }
+  EXPECT_EQ(as_other_user([&] { return DataNode(address).refusal("mine", kBlock, 4); }), "200");
+  run_ainode({"stop"});
+  serve_offline("user = 'nobody'");
+  EXPECT_EQ(as_other_user([&] { return drop("mine"); }), "200");
 }
 
 TEST_F(IotdbModels, AUserDefinedModelIsCopiedAgainOnlyIfItWasReplaced) {

@@ -177,7 +177,6 @@ TEST_F(PoolTest, AKilledNodeLeavesNoWorkerAndTheQueryGoesOn) {
   });
   EXPECT_FALSE(is_alive(worker));
   for (const auto& entry : std::filesystem::directory_iterator("/dev/shm")) {
-    EXPECT_THAT(entry.path().string(), Not(HasSubstr(cat("ainode-", node, "-"))));
     EXPECT_THAT(entry.path().string(), Not(HasSubstr(cat("_", worker, "_"))));
   }
 }

@@ -16,7 +16,7 @@ const std::string kOtherModel = "chronos-bolt-small";
 std::string pool_for(const std::string& model) { return cat("[[pool]]\nmodel = '", model, "'\n"); }
 
 bool is_running(const TestHome& home) {
-  const std::vector<api::JobStatus> jobs = list_jobs(home.endpoint());
+  const std::vector<ListedJob> jobs = list_jobs(home.endpoint());
   return !jobs.empty() && jobs.back().state == "running";
 }
 
@@ -68,6 +68,34 @@ TEST_F(Sharing, PoolsOnOneDeviceTakeTurns) {
   const BackgroundJob second(home.endpoint(), job_for(kOtherModel, 130), waves(5000, 100));
   EXPECT_TRUE(eventually([&] { return first.answered() > 5 && second.answered() > 5; }));
   EXPECT_LT(std::max(first.answered(), second.answered()), 5000);
+}
+
+TEST_F(Sharing, AReadyPoolAnswersWhileAnotherStartsOrRestarts) {
+  SKIP_WITHOUT_MODEL("chronos-2");
+  const TestHome home(kSmallModelConfig);
+  run(home.endpoint(), integer_job(5), {wave(50)});
+  const auto other_is = [&](std::string_view state) {
+    const std::vector<api::PoolStatus> pools = home.status().pools;
+    return pools.size() == 2 && pools[1].state == state;
+  };
+  const auto calls_while_it_starts = [&] {
+    EXPECT_TRUE(eventually([&] { return other_is("warming"); }));
+    int calls = -1;
+    for (; other_is("warming"); ++calls) run(home.endpoint(), integer_job(5), {wave(50)});
+    return calls;
+  };
+  RunningCommand load({"model", "load", "chronos-2"});
+  EXPECT_GT(calls_while_it_starts(), 2);
+  ASSERT_EQ(load.wait().exit_code, 0);
+  kill(home.status().pools.at(1).pids.at(0), SIGKILL);
+  EXPECT_GT(calls_while_it_starts(), 2);
+}
+
+TEST_F(Sharing, AWorkerTakesNothingFromDevShm) {
+  const TestHome home(kSmallModelConfig);
+  run(home.endpoint(), integer_job(5), {wave(50)});
+  // A container gives it 64 MiB.
+  EXPECT_THAT(read_file(cat("/proc/", home.status().pid, "/maps")), Not(HasSubstr("/dev/shm")));
 }
 
 TEST_F(Sharing, ReplicasAllWorkAndOneCoversForAnother) {

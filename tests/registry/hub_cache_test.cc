@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 
+#include <filesystem>
 #include <future>
 
+#include "ainode/base/clock.h"
 #include "ainode/registry/sha256.h"
 #include "tests/support/files.h"
 #include "tests/support/mock_hub.h"
@@ -61,6 +63,64 @@ TEST_F(HubCacheTest, ResumesABrokenTransfer) {
   EXPECT_EQ(fetched_content(hub), content);
   EXPECT_THAT(hub.requests(), ElementsAre(Not(HasSubstr("Range")), HasSubstr("bytes=400-"),
                                           HasSubstr("bytes=800-")));
+}
+
+TEST_F(HubCacheTest, ABusyHubIsAskedAgainWhenItSays) {
+  const MockHub hub({.content = content,
+                     .refusals = {"503 Away", "429 Slow down\r\nRateLimit: \"api\";r=0;t=1",
+                                  "429 Slow down\r\nRetry-After: 0"}});
+  const Clock::time_point start = Clock::now();
+  EXPECT_EQ(fetched_content(hub), content);
+  EXPECT_GE(seconds_since(start), 2);
+  EXPECT_THAT(hub.requests(), SizeIs(4));
+}
+
+TEST_F(HubCacheTest, ARefusalThatWillNotPassSoonIsNotRepeated) {
+  for (const char* refusal : {"404 Not found", "429 Slow down\r\nRetry-After: 3600"}) {
+    const MockHub hub({.content = content, .refusals = {refusal}});
+    EXPECT_THAT(error_of([&] { fetch(hub.url()); }), HasSubstr(std::string(refusal, 3)));
+  }
+}
+
+TEST_F(HubCacheTest, TheTokenOfALoginIsReadForEachRequest) {
+  for (const char* variable : {"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "HF_TOKEN_PATH"})
+    unsetenv(variable);
+  setenv("HF_HOME", (folder / "").c_str(), 1);
+  const HubOptions logged_in = HubOptions::from_environment();
+  EXPECT_EQ(logged_in.target("").token, "");
+  folder.write("token", "from-a-login\n");
+  EXPECT_EQ(logged_in.target("").token, "from-a-login");
+  setenv("HF_TOKEN", "given", 1);
+  EXPECT_EQ(HubOptions::from_environment().target("").token, "given");
+  setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1", 1);
+  EXPECT_EQ(HubOptions::from_environment().target("").token, "");
+}
+
+TEST_F(HubCacheTest, ARefKeepsTheSnapshotInUseFromBeingPruned) {
+  const std::string repository = folder / "hub/models--owner--m";
+  entry.revision = std::string(40, 'a');
+  fetched_content(MockHub({content}));
+  EXPECT_EQ(read_file(cat(repository, "/refs/ainode/", entry.revision)), entry.revision);
+
+  const std::string later(40, 'b');
+  std::filesystem::rename(repository + "/snapshots/" + entry.revision,
+                          repository + "/snapshots/" + later);
+  fetch("");
+  EXPECT_EQ(read_file(cat(repository, "/refs/ainode/", later)), later);
+}
+
+TEST_F(HubCacheTest, ACopyThatSkippedTheLinksWorksOffline) {
+  folder.write("hub/models--owner--m/blobs/" + std::string(40, 'c'), content);
+  options.offline = true;
+  EXPECT_EQ(read_file(fetch("") + "/weights"), content);
+}
+
+TEST_F(HubCacheTest, ACopyOfTheLinksAloneIsNamedAsTheCause) {
+  fetched_content(MockHub({content}));
+  std::filesystem::remove_all(folder / "hub/models--owner--m/blobs");
+  options.offline = true;
+  EXPECT_THAT(error_of([&] { fetch(""); }),
+              AllOf(HasSubstr("weights is a link to a file that is missing"), HasSubstr("cp -rL")));
 }
 
 struct InterruptedDownloadTest : HubCacheTest {

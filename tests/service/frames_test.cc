@@ -88,31 +88,45 @@ TEST_F(FramesTest, EveryCutOrChangeOfACallIsAnswered) {
   expect_to_be_served();
 }
 
-TEST_F(FramesTest, FramesThatStallHoldOnlyTheBytesThatCame) {
+TEST_F(FramesTest, FramesThatStallHoldUpOnlyLargeCalls) {
   const std::string frame = as_frame(call_with({wave(60'000)}));
   std::vector<std::unique_ptr<thrift::transport::TSocket>> stalled(20);
   for (auto& stranger : stalled) stranger = send_bytes(frame.substr(0, 100));
   EXPECT_THAT(reply_to(frame), Not(HasSubstr("max_queued_memory")));
 
   stalled[0] = send_bytes(frame.substr(0, frame.size() - 1));
-  EXPECT_THAT(reply_to(frame), HasSubstr("max_queued_memory"));
-  const std::string empty_series = as_frame(call_with(std::vector(20'000, wave(0))));
-  EXPECT_THAT(reply_to(empty_series), HasSubstr("max_queued_memory"));
   expect_to_be_served();
+  // It is small, but its items take far more in memory.
+  EXPECT_THAT(reply_to(as_frame(call_with(std::vector(1000, wave(0))))),
+              HasSubstr("max_queued_memory"));
+  EXPECT_THAT(reply_to(frame), HasSubstr("max_queued_memory"));
   // Our own client waits for the room.
-  BackgroundJob large(home.endpoint(), integer_job(1), {wave(60'000)});
-  std::this_thread::sleep_for(Milliseconds(300));
+  stalled[0].reset();
+  stalled[0] = send_bytes(frame.substr(0, frame.size() - 1));
+  api::JobOptions options = integer_job(1);
+  options.__set_lease_ms(3000);
+  BackgroundJob large(home.endpoint(), options, {wave(60'000)});
+  std::this_thread::sleep_for(Milliseconds(4000));
   stalled.clear();
   EXPECT_EQ(large.outcome(), "(no error)");
+  EXPECT_THAT(home.log(), Not(HasSubstr("its client fell silent")));
 }
 
-TEST_F(FramesTest, AConnectionOverTheLimitIsToldSo) {
-  std::vector<std::unique_ptr<thrift::transport::TSocket>> idle(40);
-  for (auto& stranger : idle) stranger = send_bytes("");
+TEST_F(FramesTest, IdleConnectionsGiveWayToNewOnes) {
+  std::vector<std::unique_ptr<thrift::transport::TSocket>> idle(100);
+  for (size_t i = 0; i < idle.size(); ++i) idle[i] = send_bytes(i % 2 == 0 ? "" : "\0\0"s);
+  EXPECT_EQ(run(home.endpoint(), integer_job(1), {wave(20)}).at(0).status, "ok");
+  EXPECT_EQ(run_ainode({"status"}).exit_code, 0);
+  EXPECT_FALSE(idle.front()->peek()) << "the oldest should have been closed";
+}
+
+TEST_F(FramesTest, AConnectionOverTheLimitIsToldSoIfAllAreInUse) {
+  const std::string frame = as_frame(call_with({wave(300)}));
+  std::vector<std::unique_ptr<thrift::transport::TSocket>> busy(40);
+  for (auto& stranger : busy) stranger = send_bytes(frame.substr(0, frame.size() - 1));
   EXPECT_THAT(error_of([&] { run(home.endpoint(), integer_job(1), {wave(20)}); }),
               HasSubstr("max_connections"));
-  expect_to_be_served();
-  idle.clear();
+  busy.clear();
   EXPECT_TRUE(eventually([&] { return error_of([&] { home.status(); }) == "(no error)"; }));
 }
 

@@ -1,6 +1,7 @@
 // `ainode serve` as an operator runs it: tokens, TLS, metrics, probes and logs.
 
 #include <curl/curl.h>
+#include <fcntl.h>
 
 #include <csignal>
 #include <filesystem>
@@ -9,6 +10,7 @@
 #include "tests/support/api_client.h"
 #include "tests/support/forecasts.h"
 #include "tests/support/loopback.h"
+#include "tests/support/random_model.h"
 
 namespace ainode::test {
 namespace {
@@ -200,6 +202,111 @@ TEST_F(Served, MetricsShowStepsWithinTheirCapsAndCountRestarts) {
   EXPECT_TRUE(
       eventually([&] { return metric(cat("ainode_worker_restarts_total{", pool, "}")) == 1; }));
   EXPECT_THAT(get("/other"), StartsWith("404"));
+}
+
+TEST_F(Served, MetricsCountSeriesByStatus) {
+  serve("");
+  const auto count = [&](const std::string& status) {
+    return metric(cat(R"(ainode_series_total{model="naive",status=")", status, "\"}"));
+  };
+  run(home.endpoint(), job_for("naive", 5), {wave(50), wave(2), wave(60)});
+  EXPECT_EQ(count("ok"), 2);
+  EXPECT_EQ(count("too_short"), 1);
+  EXPECT_EQ(count("failed"), 0);
+  EXPECT_EQ(metric(R"(ainode_jobs_total{model="chronos-bolt-tiny",state="failed"})"), 0);
+}
+
+TEST_F(Served, StepSecondsCoverAStepThatYields) {
+  SKIP_WITHOUT_MODEL("chronos-2");
+  serve("");
+  api::JobOptions options = job_for("chronos-2", 5);
+  options.__set_past_covariate_cols({"a", "b", "c", "d", "e", "f", "g"});
+  api::Series large = wave(8192);
+  api::Covariate covariate;
+  covariate.__set_numbers(large.values);
+  large.__set_covariates(std::vector(7, covariate));
+  run(home.endpoint(), options, {large});
+  const double run_seconds = list_jobs(home.endpoint()).at(0).run_seconds;
+  EXPECT_NEAR(metric(R"(ainode_step_seconds_sum{device="cpu",model="chronos-2"})") / run_seconds, 1,
+              0.3);
+}
+
+TEST_F(Served, SilentConnectionsGiveWayToAProbe) {
+  serve("");
+  std::vector<std::unique_ptr<thrift::transport::TSocket>> silent(500);
+  for (auto& socket : silent) {
+    socket =
+        std::make_unique<thrift::transport::TSocket>("127.0.0.1", Address::parse(monitor).port);
+    socket->open();
+  }
+  EXPECT_EQ(get("/healthz"), "200 ok\n");
+  EXPECT_FALSE(silent.front()->peek()) << "it should have been closed, not waited for";
+}
+
+struct ServedModel : Served {
+  void SetUp() override {
+    add(home.folder() / "", /*seed=*/0);
+    serve("[[pool]]\nmodel = 'mine'\nreplicas = 2\n");
+    ASSERT_TRUE(eventually([&] { return ready_pools() == 2; }));
+    intact = forecast();
+  }
+
+  static void add(const std::string& to_home, uint64_t seed) {
+    const TempFolder checkpoint;
+    write_random_model(small_config("bolt"), checkpoint, {.seed = seed});
+    ASSERT_EQ(
+        run_ainode({"model", "add", "mine", checkpoint / ""}, {"AINODE_HOME=" + to_home}).exit_code,
+        0);
+  }
+  int64_t ready_pools() const {
+    return std::ranges::count_if(home.status().pools, [](const api::PoolStatus& pool) {
+      return pool.state == "ready" && !pool.on_demand;
+    });
+  }
+  std::string forecast() const {
+    return run(home.endpoint(), job_for("mine", 5), {wave(50)}).at(0).forecast;
+  }
+  // It keeps the file's size and time of modification.
+  void damage() const {
+    const std::string path = home.folder() / "models/mine/model.safetensors";
+    const auto modified = std::filesystem::last_write_time(path);
+    const File file(path, O_WRONLY);
+    file.write_at(file.size() / 2, std::string(4096, '\x3c'));
+    std::filesystem::last_write_time(path, modified);
+  }
+
+  std::string intact;
+};
+
+TEST_F(ServedModel, DamagedWeightsAreNeverUsedAndTheNodeSaysSo) {
+  damage();
+  for (const api::PoolStatus& pool : home.status().pools) kill(pool.pids.at(0), SIGKILL);
+  // With no job to make it look.
+  EXPECT_TRUE(eventually([&] { return get("/readyz") == "503 the model mine is damaged\n"; }, 20));
+  EXPECT_TRUE(eventually([&] { return home.log().find("is damaged") != std::string::npos; }, 30));
+  EXPECT_THAT(error_of([&] { forecast(); }), HasSubstr("add the model 'mine' again"));
+  EXPECT_THAT(run_ainode({"model", "list"}).out, ContainsRegex("mine .* damaged"));
+  EXPECT_EQ(ready_pools(), 0);
+
+  add(home.folder() / "", /*seed=*/0);
+  EXPECT_TRUE(eventually([&] { return get("/readyz") == "200 ready\n"; }));
+  EXPECT_EQ(forecast(), intact);
+}
+
+TEST_F(ServedModel, ANewRevisionKeepsTheConfiguredPools) {
+  const TempFolder elsewhere;
+  add(elsewhere / "", /*seed=*/1);
+  std::filesystem::remove_all(home.folder() / "models/mine");
+  std::filesystem::rename(elsewhere / "models/mine", home.folder() / "models/mine");
+  EXPECT_NE(forecast(), intact);
+  EXPECT_TRUE(eventually([&] { return ready_pools() == 2; }, 30));
+}
+
+TEST_F(ServedModel, ANodeWithoutItsConfiguredPoolsIsNotReady) {
+  run_ainode({"model", "unload", "mine"});
+  EXPECT_EQ(get("/readyz"), "503 the model mine is not loaded\n");
+  run_ainode({"model", "load", "mine"});
+  EXPECT_EQ(get("/readyz"), "200 ready\n");
 }
 
 TEST_F(Served, ReadinessFollowsTheWorkerAndTheDrain) {

@@ -33,7 +33,11 @@ std::string MockHub::reply_to(const std::string& request) {
   const std::scoped_lock lock(mutex_);
   requests_.push_back(request);
   if (requests_.size() > behaviour_.replies)
-    return "HTTP/1.1 503 Away\r\nContent-Length: 0\r\n\r\n";
+    return "HTTP/1.1 503 Away\r\nRetry-After: 0\r\nContent-Length: 0\r\n\r\n";
+  if (requests_.size() <= behaviour_.refusals.size()) {
+    return cat("HTTP/1.1 ", behaviour_.refusals[requests_.size() - 1],
+               "\r\nConnection: close\r\nContent-Length: 0\r\n\r\n");
+  }
 
   for (const auto& [key, page] : behaviour_.pages) {
     if (request.find(key) == std::string::npos) continue;

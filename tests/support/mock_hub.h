@@ -24,6 +24,8 @@ class MockHub {
     std::string digest;
     // In place of the content, for a request that has the key.
     std::map<std::string, std::string> pages;
+    // The status lines and headers with which the first requests are refused.
+    std::vector<std::string> refusals;
   };
 
   explicit MockHub(Behaviour behaviour);

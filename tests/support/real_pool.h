@@ -67,7 +67,7 @@ class RealPool {
                        .memory_bytes = devices[0].memory_bytes,
                        .max_step_tokens = 300}},
             .worker = {worker, worker},
-            .events = {[](auto&&...) {}, [](auto&&...) {}}};
+            .events = {[](auto&&...) {}, [](auto&&...) {}, [](auto&&...) {}}};
   }
 
   LocalModel model_;

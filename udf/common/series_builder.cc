@@ -1,5 +1,7 @@
 #include "udf/common/series_builder.h"
 
+#include <algorithm>
+
 #include "ainode/base/packed.h"
 
 namespace ainode::udf {
@@ -10,6 +12,11 @@ SeriesBuilder::SeriesBuilder(const std::vector<bool>& covariate_is_text, int64_t
     covariates_.push_back({is_text});
     row_bytes_ += is_text ? int64_t{sizeof(int32_t)} : int64_t{sizeof(double)};
   }
+}
+
+void SeriesBuilder::reserve(int64_t rows) {
+  times_.reserve(std::min(rows, most_bytes_ / row_bytes_));
+  values_.reserve(times_.capacity());
 }
 
 void SeriesBuilder::add_row(int64_t wire_time, double value) {

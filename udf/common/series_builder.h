@@ -16,6 +16,7 @@ class SeriesBuilder {
  public:
   SeriesBuilder(const std::vector<bool>& covariate_is_text, int64_t most_bytes);
 
+  void reserve(int64_t rows);
   // Follow it with one add_number or add_category for each covariate. NaN is NULL.
   void add_row(int64_t wire_time, double value);
   void add_number(size_t covariate, double number);

@@ -13,10 +13,12 @@ double number_at(const Column& column, idx_t row) {
   return column.is_null(row) ? NAN : column.number(row);
 }
 
-udf::SeriesBuilder new_builder(std::span<const Column> fields) {
+udf::SeriesBuilder new_builder(std::span<const Column> fields, int64_t rows) {
   std::vector<bool> is_text;
   for (const Column& covariate : fields.subspan(2)) is_text.push_back(!covariate.is_numeric());
-  return {is_text, api::g_ainode_constants.MAX_FRAME_BYTES};
+  udf::SeriesBuilder builder(is_text, api::g_ainode_constants.MAX_FRAME_BYTES);
+  builder.reserve(rows);
+  return builder;
 }
 
 void add_rows(std::span<const Column> fields, const TimeColumnType& time_type,
@@ -40,19 +42,25 @@ void add_rows(std::span<const Column> fields, const TimeColumnType& time_type,
 
 std::optional<int64_t> CallInput::collect(std::span<const Column> fields,
                                           const TimeColumnType& time_type, const Run& run) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   for (idx_t row = run.end; notes_latest_times_ && row-- > run.begin;) {
     if (!std::isnan(number_at(fields[1], row))) latest_times_.add(time_type.read(fields[0], row));
   }
-  auto found = incomplete_.find(run.series);
-  if (found == incomplete_.end()) found = incomplete_.emplace(run.series, new_builder(fields)).first;
-  udf::SeriesBuilder& builder = found->second;
-  add_rows(fields, time_type, run, builder);
-  if (builder.rows() < run.series_rows) return std::nullopt;
-  const int64_t handle =
-      builder.is_oversized() ? -builder.bytes() : series_.append(serialize(builder.build("")));
-  incomplete_.erase(found);
-  return handle;
+  std::shared_ptr<Incomplete>& slot = incomplete_[run.series];
+  if (!slot) slot = std::make_shared<Incomplete>(new_builder(fields, run.series_rows));
+  const std::shared_ptr<Incomplete> series = slot;
+  lock.unlock();
+
+  udf::SeriesBuilder& builder = series->builder;
+  {
+    const std::scoped_lock adding(series->mutex);
+    add_rows(fields, time_type, run, builder);
+    if (builder.rows() < run.series_rows) return std::nullopt;
+  }
+  const std::string record = builder.is_oversized() ? "" : serialize(builder.build(""));
+  lock.lock();
+  incomplete_.erase(run.series);
+  return builder.is_oversized() ? -builder.bytes() : series_.append(record);
 }
 
 int64_t CallInput::submit(std::optional<int64_t> handle, std::string_view key) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -48,11 +49,16 @@ class CallInput {
   std::vector<int64_t> latest_times() const;
 
  private:
+  struct Incomplete {
+    udf::SeriesBuilder builder;
+    std::mutex mutex;
+  };
+
   const bool notes_latest_times_;
 
   mutable std::mutex mutex_;
   // Guarded by mutex_.
-  std::map<int64_t, udf::SeriesBuilder> incomplete_;
+  std::map<int64_t, std::shared_ptr<Incomplete>> incomplete_;
   LatestTimes latest_times_;
   // A handle is an offset in here. For a series that no node could take it is minus its size.
   SpillLog series_;

@@ -15,15 +15,13 @@ struct Listing {
 
 Listing listing_named(std::string_view name) {
   if (name == "jobs") {
-    return {row_of(api::JobStatus()),
-            [](const Endpoint& node) { return rows_of(list_jobs(node)); }};
+    return {row_of(ListedJob()), [](const Endpoint& node) { return rows_of(list_jobs(node)); }};
   }
   if (name == "models") {
     return {row_of(api::ModelInfo()),
             [](const Endpoint& node) { return rows_of(list_models(node)); }};
   }
-  return {row_of(api::PoolStatus()),
-          [](const Endpoint& node) { return rows_of(list_pools(node)); }};
+  return {row_of(ListedPool()), [](const Endpoint& node) { return rows_of(list_pools(node)); }};
 }
 
 struct Scan {

@@ -94,7 +94,8 @@ std::string submitting_query(const Arguments& arguments) {
   }
   return cat("SELECT ", keys, "__ainode_sample, __ainode_submit(__ainode_site, ",
              key_texts.empty() ? "''" : join(key_texts, " || ', ' || "),
-             ", __ainode_handle, __ainode_sample) AS __ainode_index FROM (", grouping_query(arguments), ")");
+             ", __ainode_handle, __ainode_sample) AS __ainode_index FROM (",
+             grouping_query(arguments), ")");
 }
 
 // Only the names of its columns matter.

@@ -6,6 +6,8 @@ ALTER TYPE ainode.evaluate_result
   ADD ATTRIBUTE sum_abs_error float8 CASCADE, ADD ATTRIBUTE sum_quantile_loss float8 CASCADE,
   ADD ATTRIBUTE mape float8 CASCADE, ADD ATTRIBUTE mean_bias float8 CASCADE,
   ADD ATTRIBUTE rmsse float8 CASCADE;
+ALTER TYPE ainode.jobs_result ADD ATTRIBUTE node text CASCADE;
+ALTER TYPE ainode.pools_result ADD ATTRIBUTE node text CASCADE;
 
 -- Every function that takes series gains the argument `raw`. PostgreSQL cannot add an argument, so
 -- each is created anew, with the rights that the old one had.

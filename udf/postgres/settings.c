@@ -1,15 +1,28 @@
 #include "udf/postgres/settings.h"
 
-#include <access/xact.h>
 #include <access/xlog.h>
+#include <common/string.h>
 #include <limits.h>
 #include <miscadmin.h>
+#include <nodes/pg_list.h>
+#include <nodes/value.h>
 #include <pgtime.h>
+#include <storage/fd.h>
 #include <utils/guc.h>
+#include <utils/memutils.h>
 #include <utils/timestamp.h>
 
+// A value that ordinary roles must not see. It is set in one of two ways.
+typedef struct {
+  const char* name;
+  char* value;
+  char* file;
+} Secret;
+
 static char* address;
-static char* token;
+static char* node_user;
+static Secret token = {"ainode.token"};
+static Secret etcd_password = {"ainode.etcd_password"};
 static char* ca_file;
 static AinodeEtcdAccess etcd;
 static char* default_model;
@@ -24,28 +37,69 @@ static bool check_address(char** value, void** extra, GucSource source) {
   return false;
 }
 
-static void warn_if_exposed(const char* name, const char* value, GucSource source) {
-  // That is how ALTER ROLE, ALTER DATABASE and ALTER FUNCTION ask, whose catalogs are public.
-  const bool is_in_catalog = source == PGC_S_TEST;
-  if (*value != '\0' && (is_in_catalog || (source == PGC_S_FILE && !is_preloaded))) {
-    ereport(IsTransactionState() && superuser() ? WARNING : LOG,
-            errmsg("ainode: every role can read an %s that is set this way", name),
-            errhint("Set it in postgresql.conf, with ainode in shared_preload_libraries."));
+// Values that this process has been given in a way that every role can read.
+static List* exposed_values;
+
+static bool check_secret(char** value, void** extra, GucSource source) {
+  if (**value == '\0') return true;
+  // ALTER ROLE, ALTER DATABASE and ALTER FUNCTION test a value before they store it in a catalog
+  // that every role can read.
+  if (source == PGC_S_TEST) {
+    GUC_check_errmsg("ainode: every role could read a secret that is set this way");
+    GUC_check_errhint(
+        "Put it in a file, and name that in ainode.token_file or ainode.etcd_password_file.");
+    return false;
   }
-}
-
-static bool check_token(char** value, void** extra, GucSource source) {
-  warn_if_exposed("ainode.token", *value, source);
+  const bool is_in_catalog = source >= PGC_S_GLOBAL && source <= PGC_S_DATABASE_USER;
+  if (is_in_catalog || (source < PGC_S_GLOBAL && !is_preloaded)) {
+    MemoryContext before = MemoryContextSwitchTo(TopMemoryContext);
+    exposed_values = list_append_unique(exposed_values, makeString(pstrdup(*value)));
+    MemoryContextSwitchTo(before);
+  }
   return true;
 }
 
-static bool check_password(char** value, void** extra, GucSource source) {
-  warn_if_exposed("ainode.etcd_password", *value, source);
-  return true;
+// A secret that every role can read is refused and not used, so that no such set-up goes unnoticed.
+static void require_hidden(const Secret* secret) {
+  if (!list_member(exposed_values, makeString(secret->value))) return;
+  ereport(
+      ERROR, errcode(ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION),
+      errmsg("ainode: every role can read %s as it is set now, so it is not used", secret->name),
+      errhint("Unset it, put a new secret in a file that only the server's user can read, and "
+              "name that file in %s_file.",
+              secret->name));
+}
+
+// The file is read for each call, so a new secret needs no reload.
+static char* read_secret(const Secret* secret) {
+  if (*secret->value != '\0') {
+    require_hidden(secret);
+    return secret->value;
+  }
+  if (*secret->file == '\0') return secret->value;
+  FILE* file = AllocateFile(secret->file, "r");
+  if (file == NULL) {
+    ereport(ERROR, errcode_for_file_access(),
+            errmsg("ainode: cannot read %s_file \"%s\": %m", secret->name, secret->file),
+            errhint("Create it, for the server's user alone to read. A relative path starts in the "
+                    "data directory."));
+  }
+  char* line = pg_get_line(file, NULL);
+  FreeFile(file);
+  if (line == NULL) return secret->value;
+  pg_strip_crlf(line);
+  return line;
 }
 
 static void define_for_superusers(const char* name, const char* description, char** value) {
   DefineCustomStringVariable(name, description, NULL, value, "", PGC_SUSET, 0, NULL, NULL, NULL);
+}
+
+static void define_secret(Secret* secret, const char* file_setting, const char* description) {
+  DefineCustomStringVariable(secret->name, description, NULL, &secret->value, "", PGC_SUSET,
+                             GUC_SUPERUSER_ONLY | GUC_NO_SHOW_ALL, check_secret, NULL, NULL);
+  DefineCustomStringVariable(file_setting, description, "The path of a file that holds it.",
+                             &secret->file, "", PGC_SUSET, 0, NULL, NULL, NULL);
 }
 
 void define_settings(void) {
@@ -54,16 +108,14 @@ void define_settings(void) {
   DefineCustomStringVariable("ainode.address", "Where the forecasting node listens.",
                              "host:port, tls://host:port, unix:PATH or etcd://host:port/cluster.",
                              &address, "127.0.0.1:10811", PGC_SUSET, 0, check_address, NULL, NULL);
-  DefineCustomStringVariable("ainode.token", "A token from the node's [auth].", NULL, &token, "",
-                             PGC_SUSET, GUC_SUPERUSER_ONLY | GUC_NO_SHOW_ALL, check_token, NULL,
-                             NULL);
+  define_for_superusers("ainode.node_user", "Who runs the node, if it is on this machine.",
+                        &node_user);
+  define_secret(&token, "ainode.token_file", "A token from the node's [auth].");
   DefineCustomStringVariable("ainode.ca_file", "The authorities to trust under TLS, as a PEM file.",
                              "If empty, the system's.", &ca_file, "", PGC_SUSET, 0, NULL, NULL,
                              NULL);
   define_for_superusers("ainode.etcd_user", "For an etcd with a login.", &etcd.user);
-  DefineCustomStringVariable("ainode.etcd_password", "That user's password.", NULL, &etcd.password,
-                             "", PGC_SUSET, GUC_SUPERUSER_ONLY | GUC_NO_SHOW_ALL, check_password,
-                             NULL, NULL);
+  define_secret(&etcd_password, "ainode.etcd_password_file", "That user's password.");
   define_for_superusers("ainode.etcd_ca_file", "The authority of etcd's certificate.",
                         &etcd.ca_file);
   define_for_superusers("ainode.etcd_certificate", "For an etcd that checks its clients.",
@@ -95,10 +147,13 @@ static bool is_interrupted(void) {
 }
 
 AinodeSettings current_settings(void) {
+  AinodeEtcdAccess access = etcd;
+  access.password = read_secret(&etcd_password);
   return (AinodeSettings){
       .address = address,
-      .etcd = etcd,
-      .token = token,
+      .etcd = access,
+      .node_user = node_user,
+      .token = read_secret(&token),
       .ca_file = ca_file,
       .default_model = default_model,
       .timeout_seconds = timeout_seconds,

@@ -28,6 +28,7 @@ class Cluster(PostgresTest):
     @classmethod
     def server_settings(cls):
         return {
+            "shared_preload_libraries": "ainode",
             "ainode.address": f"etcd://{cls.etcd}/main",
             "ainode.etcd_user": "root",
             "ainode.etcd_password": "a-secret",
@@ -41,7 +42,10 @@ class Cluster(PostgresTest):
         shares = [sum(job["answered"] for job in n.list("job", "list")) for n in (self.node, other)]
         self.assertEqual(sum(shares), 3000)
         self.assertNotIn(0, shares)
-        self.assertEqual(self.value("SELECT sum(answered) FROM ainode.jobs()"), 3000)
+        self.assertEqual(
+            dict(self.rows("SELECT node, sum(answered) FROM ainode.jobs() GROUP BY node")),
+            {self.node.address: shares[0], other.address: shares[1]},
+        )
 
     def test_errors_name_the_settings(self):
         self.db.execute("SET ainode.etcd_password = 'wrong'")

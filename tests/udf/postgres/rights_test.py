@@ -1,5 +1,8 @@
 """What a role may read, write, set and see, with a node that wants a token and TLS."""
 
+import os
+import pwd
+import socket
 import sys
 import tempfile
 from pathlib import Path
@@ -93,22 +96,17 @@ class Rights(PostgresTest):
         with self.fails("42501", "belongs to an ordinary role"):
             db.execute("CREATE EXTENSION ainode")
 
-    def test_a_token_in_the_catalog_draws_a_warning(self):
-        notices = []
-        self.db.add_notice_handler(lambda notice: notices.append(notice.message_primary))
-        self.db.execute("SET ainode.token = 'for-this-session'")
-        self.assertEqual(notices, [])
-        with self.db.transaction(force_rollback=True):
+    def test_a_token_cannot_be_put_in_the_catalog(self):
+        with self.fails("22023", "every role could read", "ainode.token_file"):
             self.db.execute("ALTER ROLE first SET ainode.token = 'for-all-to-read'")
-        self.assertIn("every role can read", notices[0])
 
     def test_refusals_name_the_setting(self):
         self.db.execute(f"SET ainode.token = '{TOKEN}'")
         self.assertEqual(self.value(COUNT, ["readings"]), 2)
-        with self.fails("42501", hint="ainode.token to the admin_token"):
+        with self.fails("42501", hint="ainode.token_file to the admin_token"):
             self.rows("SELECT ainode.jobs()")
         self.db.execute("SET ainode.token = 'wrong'")
-        with self.fails("28000", hint="ainode.token"):
+        with self.fails("28000", hint="ainode.token_file"):
             self.rows(COUNT, ["readings"])
         self.db.execute("SET ainode.ca_file = ''")
         with self.fails("28000", "certificate is refused", "ainode.ca_file"):
@@ -123,6 +121,65 @@ class Rights(PostgresTest):
         self.assertEqual(
             [self.value(query, [job], db) for db in [first, monitor, self.db]], [0, 1, 1]
         )
+
+
+class WithoutPreloading(PostgresTest):
+    """Until a session loads the library, PostgreSQL shows its settings to every role."""
+
+    models = ()
+    CALL = "SELECT forecast FROM ainode.forecast_values(ARRAY[1, 2, 3], 1, model => 'naive')"
+
+    @classmethod
+    def node_config(cls):
+        return f'[auth]\ntoken = "{TOKEN}"\nadmin_token = "{ADMIN_TOKEN}"\n'
+
+    @classmethod
+    def server_settings(cls):
+        return super().server_settings() | {"ainode.token": TOKEN}
+
+    def test_a_token_that_all_can_read_is_not_used(self):
+        with self.fails("28000", "every role can read ainode.token", "ainode.token_file"):
+            self.rows(self.CALL)
+        self.db.execute("CREATE ROLE third LOGIN")
+        self.connect().execute(f"ALTER ROLE third SET ainode.token = '{ADMIN_TOKEN}'")
+        with self.fails("28000", "every role can read ainode.token"):
+            self.rows(self.CALL, db=self.connect("third"))
+
+    def test_a_token_file_serves_a_role_that_cannot_read_it(self):
+        (self.server.folder / "data/ainode.token").write_text(TOKEN + "\n")
+        self.db.execute("""CREATE ROLE fourth LOGIN; ALTER ROLE fourth SET ainode.token = '';
+          ALTER ROLE fourth SET ainode.token_file = 'ainode.token'""")
+        fourth = self.connect("fourth")
+        self.assertEqual(self.value(self.CALL, db=fourth), 3)
+        with self.fails("42501"):
+            fourth.execute("SELECT pg_read_file('ainode.token')")
+        with self.fails("42501"):
+            fourth.execute("SET ainode.token_file = 'postgresql.conf'")
+        self.db.execute("SET ainode.token = ''; SET ainode.token_file = 'absent'")
+        with self.fails("58P01", "cannot read ainode.token_file"):
+            self.rows(self.CALL)
+
+    def test_nothing_is_sent_to_another_users_program(self):
+        if os.geteuid() != 0:
+            self.skipTest("only root can become another user")
+        os.seteuid(pwd.getpwnam("daemon").pw_uid)
+        try:
+            squatter = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        finally:
+            os.seteuid(0)
+        self.db.execute(f"""SET ainode.token = 'a-secret'; SET ainode.timeout = 1;
+          SET ainode.address = '127.0.0.1:{squatter.getsockname()[1]}'""")
+
+        def first_bytes():
+            return self.enterContext(squatter.accept()[0]).recv(4096)
+
+        with self.fails("28000", "runs as the user 'daemon'", "ainode.node_user to 'daemon'"):
+            self.rows(self.CALL)
+        self.assertEqual(first_bytes(), b"")
+        self.db.execute("SET ainode.node_user = daemon")
+        with self.fails("57014"):
+            self.rows(self.CALL)
+        self.assertIn(b"a-secret", first_bytes())
 
 
 if __name__ == "__main__":

@@ -36,7 +36,8 @@ typedef struct {
 typedef struct {
   const char* address;
   AinodeEtcdAccess etcd;
-  // Each of these three may be empty.
+  // Each of these four may be empty.
+  const char* node_user;
   const char* token;
   const char* ca_file;
   const char* default_model;

@@ -11,6 +11,7 @@ inline Endpoint endpoint_of(const AinodeSettings& settings) {
   const auto& etcd = settings.etcd;
   Endpoint endpoint = Endpoint::at(
       settings.address, {etcd.user, etcd.password, etcd.ca_file, etcd.certificate, etcd.key});
+  endpoint.node_user = settings.node_user;
   endpoint.token = trim(settings.token);
   endpoint.ca_file = *settings.ca_file != '\0' ? settings.ca_file : trusted_authorities_file();
   endpoint.remedy = "start it with `ainode serve`, or set ainode.address to where it listens";

@@ -35,9 +35,9 @@ Kind kind_of(ErrorCode code) {
     case ErrorCode::kCancelled:
       return {"57014", "The job was cancelled on the node. Run the query again."};
     case ErrorCode::kUnauthenticated:
-      return {"28000", "Set ainode.token to one under the node's [auth]."};
+      return {"28000", "Name a file in ainode.token_file that holds a token of the node's [auth]."};
     case ErrorCode::kPermissionDenied:
-      return {"42501", "Set ainode.token to the admin_token under the node's [auth]."};
+      return {"42501", "Name a file in ainode.token_file that holds the node's admin_token."};
     case ErrorCode::kInternal:
       break;
   }
@@ -47,11 +47,16 @@ Kind kind_of(ErrorCode code) {
 // Other clients are set up through the environment.
 std::string with_setting_names(std::string text) {
   for (const std::string_view variable :
-       {"AINODE_TOKEN", "AINODE_CA_FILE", "AINODE_ETCD_USER", "AINODE_ETCD_PASSWORD",
-        "AINODE_ETCD_CA_FILE", "AINODE_ETCD_CERTIFICATE", "AINODE_ETCD_KEY"}) {
+       {"AINODE_TOKEN", "AINODE_CA_FILE", "AINODE_NODE_USER", "AINODE_ETCD_USER",
+        "AINODE_ETCD_PASSWORD", "AINODE_ETCD_CA_FILE", "AINODE_ETCD_CERTIFICATE",
+        "AINODE_ETCD_KEY"}) {
     if (const size_t at = text.find(variable); at != std::string::npos) {
+      const std::string setting =
+          cat("ainode.", lower_case(variable.substr(variable.find('_') + 1)));
+      // Every role can read a secret that is set in the usual way.
+      const bool is_secret = variable.ends_with("TOKEN") || variable.ends_with("PASSWORD");
       text.replace(at, variable.size(),
-                   cat("ainode.", lower_case(variable.substr(variable.find('_') + 1))));
+                   is_secret ? cat("the content of the file in ", setting, "_file") : setting);
     }
   }
   return text;

@@ -51,7 +51,7 @@ Listing::Listing(std::string_view name, const AinodeSettings& settings, bool see
   } else if (name == "pools") {
     fill(list_pools(node));
   } else {
-    std::vector<api::JobStatus> jobs = list_jobs(node);
+    std::vector<ListedJob> jobs = list_jobs(node);
     std::erase_if(jobs, [&](const auto& job) { return !sees_all && job.owner != settings.owner; });
     fill(jobs);
   }
