@@ -1,8 +1,10 @@
-"""Latency beside a bulk query, a crowd of clients, and memory over a long run."""
+"""Latency beside a bulk query or a starting worker, a crowd of clients, and the node's memory."""
 
 import math
+import os
 import random
 import resource
+import signal
 import statistics
 import threading
 import time
@@ -108,6 +110,104 @@ def measure_latency(ainode: Path, calls: int) -> None:
     )
 
 
+def measure_starts(ainode: Path) -> None:
+    lone = request_for(SMALL_MODEL, 48, [made_up_series(0)])
+
+    def pool_of(model: str) -> Any:
+        return next(pool for pool in node.status()["pools"] if pool["model"] == model)
+
+    def load(model: str) -> None:
+        node.command("model", "load", model)
+
+    def restart(model: str) -> None:
+        killed = pool_of(model)["pids"]
+        os.kill(killed[0], signal.SIGKILL)
+        while (pool := pool_of(model))["state"] != "ready" or pool["pids"] == killed:
+            time.sleep(0.2)
+
+    def report(name: str, action: Callable[[str], None], model: str) -> None:
+        latencies: list[float] = []
+
+        def call() -> None:
+            latencies.append(timed(client, lone))
+            time.sleep(0.01)
+
+        start = time.perf_counter()
+        with repeating(call):
+            action(model)
+        print(
+            f"  while {model} {name} ({time.perf_counter() - start:.1f} s): {len(latencies)} calls,"
+            f" median {1000 * statistics.median(latencies):.0f} ms,"
+            f" worst {1000 * max(latencies):.0f} ms"
+        )
+
+    with running_node(ainode, SMALL_MODEL) as node, node.connect() as client:
+        timed(client, lone)
+        idle = statistics.median(timed(client, lone) for _ in range(50))
+        print(f"A lone {SMALL_MODEL} forecast: {1000 * idle:.1f} ms when idle.")
+        for model in (MODEL, "timesfm-2.5", "arima"):
+            node.command("model", "pull", model)
+            report("loads", load, model)
+            report("restarts", restart, model)
+
+
+def exchange_one(client: Any, options: Any, series: Any) -> str:
+    """As ainode's own clients do it: the series is sent once the node has room."""
+    job = client.open_job(options).job_id
+    size = len(series.times) + len(series.values)
+    accepted = credit = 0
+    while True:
+        sends = credit > 0 and not accepted
+        reply = client.exchange(
+            ttypes.ExchangeRequest(
+                job_id=job,
+                sequence=accepted,
+                series=[series] if sends else [],
+                end_of_input=sends or accepted == 1,
+                max_wait_ms=100,
+                next_series_bytes=0 if sends or accepted else size,
+            )
+        )
+        if reply.status.error:
+            raise reply.status.error
+        accepted, credit = reply.accepted, reply.credit
+        if reply.results:
+            client.close_job(job)
+            return str(reply.results[0].status)
+
+
+def measure_large_jobs(ainode: Path) -> None:
+    jobs = 200
+    request = request_for(SMALL_MODEL, 48, [made_up_series(0, 1_000_000)])
+    backtest = ttypes.JobOptions(
+        model=SMALL_MODEL, horizon=48, time_type="integer", operation="backtest", windows=2
+    )
+    ways: dict[str, Callable[[Any], str]] = {
+        "forecast calls": lambda client: client.forecast(request).results[0].status,
+        "forecasts by exchange": lambda client: exchange_one(
+            client, request.options, request.series[0]
+        ),
+        "backtests by exchange": lambda client: exchange_one(client, backtest, request.series[0]),
+    }
+
+    def outcome(way: Callable[[Any], str]) -> str:
+        with node.connect() as client:
+            try:
+                return way(client)
+            except ttypes.NodeError as error:
+                return f"refused ({error.message.split(';')[0]})"
+
+    print(f"{jobs} jobs at once, each on a million points, under max_queued_memory = 256MiB:")
+    for name, way in ways.items():
+        with running_node(ainode, SMALL_MODEL) as node, ThreadPoolExecutor(jobs) as threads:
+            start = time.perf_counter()
+            outcomes = Counter(threads.map(outcome, jobs * [way]))
+            seconds = time.perf_counter() - start
+            peak = resident_bytes(node.status()["pid"], "VmHWM") >> 20
+        counts = ", ".join(f"{count} {what}" for what, count in outcomes.most_common())
+        print(f"  {name}: {counts} in {seconds:.0f} s; node {peak} MiB")
+
+
 def call_as_crowd(node: Node, clients: int, calls: int) -> tuple[Counter[str], list[float]]:
     outcomes: list[str] = []
     latencies: list[float] = []
@@ -187,7 +287,7 @@ def measure_memory(ainode: Path, minutes: int) -> None:
 
 def main() -> None:
     parser = parser_for("load", __doc__, data=False)
-    parser.add_argument("--only", choices=["latency", "crowd", "memory"])
+    parser.add_argument("--only", choices=["latency", "starts", "crowd", "large", "memory"])
     parser.add_argument(
         "--calls", type=positive, default=300, help="lone calls beside the bulk query"
     )
@@ -199,8 +299,12 @@ def main() -> None:
     print(f"On {describe_machine()}\n")
     if arguments.only in (None, "latency"):
         measure_latency(arguments.ainode, arguments.calls)
+    if arguments.only in (None, "starts"):
+        measure_starts(arguments.ainode)
     if arguments.only in (None, "crowd"):
         measure_crowd(arguments.ainode)
+    if arguments.only in (None, "large"):
+        measure_large_jobs(arguments.ainode)
     if arguments.only in (None, "memory"):
         measure_memory(arguments.ainode, arguments.minutes)
 
