@@ -95,6 +95,7 @@ ainode_tests(server_tests USES test_node CURL::libcurl
   pool/pool_test.cc
   pool/sharing_test.cc
   pool/split_test.cc
+  net/acceptor_test.cc
   service/access_test.cc
   service/api_test.cc
   service/frames_test.cc

@@ -48,6 +48,13 @@ Acceptor::~Acceptor() {
   is_stopping_ = true;
   eventfd_write(wake_.get(), 1);
   thread_.join();
+  socket_ = Fd();
+  const auto is_in_a_call = [](const Connection& connection) {
+    return !connection.has_ended && connection.stream.idle_since() == Clock::time_point::max();
+  };
+  const Clock::time_point deadline = seconds_from_now(1);
+  while (std::ranges::any_of(connections_, is_in_a_call) && Clock::now() < deadline)
+    std::this_thread::sleep_for(Milliseconds(2));
   for (const Connection& connection : connections_) connection.stream.interrupt();
   connections_.clear();
 }

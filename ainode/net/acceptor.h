@@ -31,7 +31,8 @@ class Acceptor {
   Acceptor(ListenOptions options, Serve serve);
   Acceptor(const Acceptor&) = delete;
   Acceptor& operator=(const Acceptor&) = delete;
-  // Interrupts every connection, and waits for their threads.
+  // Gives the calls in progress a second to send their replies. Then it interrupts every
+  // connection, and waits for their threads.
   ~Acceptor();
 
  private:
@@ -56,7 +57,7 @@ class Acceptor {
 
   const ListenOptions options_;
   const Serve serve_;
-  const Fd socket_;
+  Fd socket_;
   const Fd wake_;
   std::atomic<bool> is_stopping_ = false;
   // Of thread_.

@@ -202,11 +202,9 @@ TEST_F(Cluster, WhoeverCanWriteToEtcdIsSentNothing) {
   ASSERT_TRUE(etcd->control({"put", "/ainode/main/nodes/" + impostor.address(),
                              format_record(view_of(fleet.cluster.value()).nodes.at(0))}));
   for (const char* token : {"token-for-forecasts", "token-for-operators"}) {
-    const Outcome outcome =
-        run_ainode({"forecast", "examples/sales.csv", "--value-col", "units", "--horizon", "2",
-                    "--model", "naive"},
-                   {"AINODE_ADDRESS=" + fleet.cluster->to_string(), cat("AINODE_TOKEN=", token)});
-    EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+    Endpoint client = fleet;
+    client.token = token;
+    EXPECT_EQ(run(client, job_for("naive", 2), {wave(30)}).at(0).status, "ok");
   }
   const std::vector<std::string> as_admin = {"AINODE_ADDRESS=" + fleet.cluster->to_string(),
                                              "AINODE_TOKEN=token-for-operators"};

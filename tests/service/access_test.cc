@@ -65,7 +65,7 @@ TEST_F(Access, OnlyTheOwnerChangesTheNode) {
   // The owner has nothing to set up.
   const std::vector<std::string> over_tcp = {"AINODE_ADDRESS=" + tcp.address.to_string()};
   EXPECT_EQ(run_ainode({"model", "remove", "mine"}, over_tcp).exit_code, 0);
-  EXPECT_EQ(run_ainode({"stop"}, over_tcp).exit_code, 0);
+  EXPECT_THAT(run_ainode({"stop"}, over_tcp), FieldsAre(0, "The node has stopped.\n", ""));
 }
 
 TEST_F(Access, ACallerWhoHasHungUpIsNotTakenForRoot) {
