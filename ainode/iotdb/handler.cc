@@ -26,12 +26,8 @@ wire::Status status_of(Code failed, const std::function<void()>& statement,
 
 class Handler final : public wire::AINodeIf {
  public:
-  Handler(Shared& shared, const Stream& stream, CallRoom& room, bool& must_stop)
-      : shared_(shared),
-        stream_(stream),
-        peer_(stream.peer()),
-        room_(room),
-        must_stop_(must_stop) {}
+  Handler(Shared& shared, const Stream& stream, CallRoom& room)
+      : shared_(shared), stream_(stream), peer_(stream.peer()), room_(room) {}
 
   // It takes no lock that a forecast holds, so that no load delays it.
   void getAIHeartbeat(wire::HeartbeatReply& reply, const wire::HeartbeatRequest& request) override {
@@ -41,13 +37,16 @@ class Handler final : public wire::AINodeIf {
   }
 
   void stopAINode(wire::Status& status) override {
-    const auto stop = [&] {
+    bool is_removed = false;
+    const auto note_removal = [&] {
       require_admin();
       AINODE_LOG(INFO) << "the IoTDB cluster has removed the node";
-      must_stop_ = true;
+      is_removed = true;
       shared_.membership.note_removal();
     };
-    status = status_of(Code::kInternal, stop, "the node is stopping");
+    status = status_of(Code::kInternal, note_removal, "the node is stopping");
+    // It stops even if the removal could not be written down.
+    if (is_removed && shared_.node.jobs.drain()) shared_.node.on_stop();
   }
 
   void forecast(wire::ForecastReply& reply, const wire::ForecastRequest& request) override {
@@ -188,7 +187,6 @@ class Handler final : public wire::AINodeIf {
   const Stream& stream_;
   const Peer peer_;
   CallRoom& room_;
-  bool& must_stop_;
 };
 
 }  // namespace
@@ -200,9 +198,8 @@ wire::Status make_status(Code code, std::string_view message) {
   return status;
 }
 
-std::shared_ptr<wire::AINodeIf> make_handler(Shared& shared, const Stream& stream, CallRoom& room,
-                                             bool& must_stop) {
-  return std::make_shared<Handler>(shared, stream, room, must_stop);
+std::shared_ptr<wire::AINodeIf> make_handler(Shared& shared, const Stream& stream, CallRoom& room) {
+  return std::make_shared<Handler>(shared, stream, room);
 }
 
 }  // namespace ainode::iotdb

@@ -32,9 +32,7 @@ struct Shared {
 // An empty message is left out.
 wire::Status make_status(Code code, std::string_view message = "");
 
-// Answers one connection's calls. It sets `must_stop` when the node is to stop. The references
-// outlive it.
-std::shared_ptr<wire::AINodeIf> make_handler(Shared& shared, const Stream& stream, CallRoom& room,
-                                             bool& must_stop);
+// Answers one connection's calls. The references outlive it.
+std::shared_ptr<wire::AINodeIf> make_handler(Shared& shared, const Stream& stream, CallRoom& room);
 
 }  // namespace ainode::iotdb

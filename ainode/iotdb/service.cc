@@ -14,7 +14,7 @@ namespace thrift = apache::thrift;
 class Session final : public FrameHandler {
  public:
   Session(Shared& shared, const Stream& stream, CallRoom& room)
-      : shared_(shared), room_(room), processor_(make_handler(shared, stream, room, must_stop_)) {}
+      : room_(room), processor_(make_handler(shared, stream, room)) {}
 
   std::string answer(std::string_view frame) override {
     if (read_call_head(*Message(frame).protocol()).method.empty())
@@ -44,15 +44,8 @@ class Session final : public FrameHandler {
     return message.take_written();
   }
 
-  // Only now, since stopping closes the connection.
-  void on_answer_sent() override {
-    if (must_stop_ && shared_.node.jobs.drain()) shared_.node.on_stop();
-  }
-
  private:
-  Shared& shared_;
   CallRoom& room_;
-  bool must_stop_ = false;
   wire::AINodeProcessor processor_;
 };
 

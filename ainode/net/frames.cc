@@ -138,7 +138,6 @@ class FrameLoop {
       return bad_frame(error.what());
     }
     send(std::move(reply));
-    handler_.on_answer_sent();
     return std::nullopt;
   }
 

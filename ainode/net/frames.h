@@ -22,7 +22,6 @@ class FrameHandler {
   virtual std::optional<Error> missing_login() const { return std::nullopt; }
   // How long the call that begins with `head` may wait for memory before it is refused.
   virtual double seconds_for_room(std::string_view /*head*/) const { return 8; }
-  virtual void on_answer_sent() {}
 };
 
 // Reads one connection's frames and answers them, until it ends. A frame that is too large, cut
