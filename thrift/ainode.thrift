@@ -337,7 +337,8 @@ service Forecaster {
 
   /**
    * Sends series, receives results and renews the lease. Repeating a call is harmless. It waits
-   * for room no longer than max_wait_ms. The state is "completed" once the reply holds the job's last result.
+   * for room no longer than max_wait_ms. The state is "completed" once the reply holds the job's
+   * last result.
    */
   ExchangeReply exchange(1: ExchangeRequest request) throws (1: NodeError error)
 

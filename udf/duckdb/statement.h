@@ -16,8 +16,7 @@
 //   __ainode_submit(site, key, handle, sample)
 //                                 Asks for a series' forecast, and returns its index.
 //   __ainode_results(site, ...)   A table of the results as they come, joined to the series.
-//   __ainode_time(stored, sample) A result's time, in the type of `sample`, one of the input's
-//   times.
+//   __ainode_time(stored, sample) A result's time, in the type of the input time `sample`.
 namespace ainode::duck {
 
 std::string make_statement(const Arguments& arguments, int64_t site);
