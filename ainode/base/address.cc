@@ -22,7 +22,7 @@ Address Address::parse(std::string_view text) {
   const int64_t port =
       colon == std::string_view::npos ? 0 : parse_integer(rest.substr(colon + 1)).value_or(0);
   if (host.empty() || host.find('/') != std::string_view::npos || port < 1 || port > 65535) {
-    fail_invalid("'", text, "' is not an address; write host:port, tls://host:port or unix:PATH");
+    fail_invalid("'{}' is not an address; write host:port, tls://host:port or unix:PATH", text);
   }
   return {.host = std::string(host), .port = static_cast<int>(port), .uses_tls = uses_tls};
 }
@@ -46,17 +46,17 @@ bool Address::is_local() const {
 
 std::string Address::to_string() const {
   if (is_unix()) return "unix:" + socket_path;
-  return cat(uses_tls ? "tls://" : "",
-             host.find(':') == std::string::npos ? host : cat("[", host, "]"), ":", port);
+  return formatted("{}{}:{}", uses_tls ? "tls://" : "",
+                   host.find(':') == std::string::npos ? host : formatted("[{}]", host), port);
 }
 
 ShortSocketPath::ShortSocketPath(const std::string& path) : path_(path) {
   constexpr size_t kLimit = sizeof(sockaddr_un::sun_path);
   if (path.size() < kLimit) return;
   folder_ = Fd(open(parent_folder(path).c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-  if (!folder_) fail_errno(cat("cannot open the folder of ", path));
-  path_ = cat("/proc/self/fd/", folder_.get(), path.substr(path.rfind('/')));
-  if (path_.size() >= kLimit) fail_invalid("the socket's name is too long: ", path);
+  if (!folder_) fail_errno(formatted("cannot open the folder of {}", path));
+  path_ = formatted("/proc/self/fd/{}{}", folder_.get(), path.substr(path.rfind('/')));
+  if (path_.size() >= kLimit) fail_invalid("the socket's name is too long: {}", path);
 }
 
 }  // namespace ainode

@@ -23,7 +23,7 @@ std::vector<std::string> folders_of(const std::string& root, std::string_view co
   }
   std::vector<std::string> folders;
   while (true) {
-    folders.push_back(cat(root, "/sys/fs/cgroup/", controller, group, "/"));
+    folders.push_back(formatted("{}/sys/fs/cgroup/{}{}/", root, controller, group));
     if (!group.starts_with('/')) return folders;
     group = group.substr(0, group.rfind('/'));
   }

@@ -26,7 +26,7 @@ ErrorCode error_code_named(std::string_view name) {
 }
 
 void fail_errno(std::string_view action) {
-  fail(ErrorCode::kUnavailable, action, ": ", std::generic_category().message(errno));
+  fail(ErrorCode::kUnavailable, "{}: {}", action, std::generic_category().message(errno));
 }
 
 Error as_error(const std::exception& failure) {

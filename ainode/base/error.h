@@ -47,14 +47,16 @@ class Error : public std::exception {
 inline constexpr std::string_view kInTheConfig =
     " in the node's config, then restart the node (`ainode stop`)";
 
-template <typename... Parts>
-[[noreturn]] void fail(ErrorCode code, const Parts&... parts) {
-  throw Error(code, cat(parts...));
+template <typename... Arguments>
+[[noreturn]] void fail(ErrorCode code, std::format_string<const Arguments&...> pattern,
+                       const Arguments&... arguments) {
+  throw Error(code, formatted(pattern, arguments...));
 }
 
-template <typename... Parts>
-[[noreturn]] void fail_invalid(const Parts&... parts) {
-  fail(ErrorCode::kInvalidArgument, parts...);
+template <typename... Arguments>
+[[noreturn]] void fail_invalid(std::format_string<const Arguments&...> pattern,
+                               const Arguments&... arguments) {
+  fail(ErrorCode::kInvalidArgument, pattern, arguments...);
 }
 
 // Throws kUnavailable with "`action`: " and the text of errno.

@@ -77,7 +77,7 @@ int64_t gpu_free_bytes(const std::string& uuid) {
   MemoryInfo memory;
   if (!has_driver() || !call_nvml("nvmlDeviceGetHandleByUUID", uuid.c_str(), &handle) ||
       !call_nvml("nvmlDeviceGetMemoryInfo", handle, &memory)) {
-    fail(ErrorCode::kUnavailable, "the driver does not answer for ", uuid, "; see nvidia-smi");
+    fail(ErrorCode::kUnavailable, "the driver does not answer for {}; see nvidia-smi", uuid);
   }
   return static_cast<int64_t>(memory.free);
 }

@@ -10,9 +10,9 @@ void start_logging(const char* program) {
 }
 
 std::string pool_tag(std::string_view device, int pool) {
-  return cat("[Inference][Device-", device, "][Pool-", pool, "]");
+  return formatted("[Inference][Device-{}][Pool-{}]", device, pool);
 }
 
-std::string job_tag(std::string_view job_id) { return cat("[ID-", job_id, "]"); }
+std::string job_tag(std::string_view job_id) { return formatted("[ID-{}]", job_id); }
 
 }  // namespace ainode

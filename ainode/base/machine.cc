@@ -40,7 +40,7 @@ std::vector<int> parse_cores(std::string_view text) {
     const int64_t first = parse_integer(trim(ends.front())).value_or(-1);
     const int64_t last = parse_integer(trim(ends.back())).value_or(-1);
     if (ends.size() > 2 || first < 0 || last < first || last >= CPU_SETSIZE) {
-      fail_invalid("'", text, "' is not a list of cores, such as '0-3,8'");
+      fail_invalid("'{}' is not a list of cores, such as '0-3,8'", text);
     }
     for (int64_t core = first; core <= last; ++core) cores.insert(static_cast<int>(core));
   }
@@ -52,7 +52,8 @@ std::string format_cores(const std::vector<int>& cores) {
   for (size_t i = 0; i < cores.size(); ++i) {
     const int first = cores[i];
     while (i + 1 < cores.size() && cores[i + 1] == cores[i] + 1) ++i;
-    ranges.push_back(first == cores[i] ? cat(first) : cat(first, "-", cores[i]));
+    ranges.push_back(first == cores[i] ? formatted("{}", first)
+                                       : formatted("{}-{}", first, cores[i]));
   }
   return join(ranges, ",");
 }
@@ -60,9 +61,9 @@ std::string format_cores(const std::vector<int>& cores) {
 int useful_threads(const std::vector<int>& cores) {
   std::set<std::string> physical;
   for (const int core : cores) {
-    const std::string siblings =
-        read_if_present(cat("/sys/devices/system/cpu/cpu", core, "/topology/thread_siblings_list"));
-    physical.insert(siblings.empty() ? cat(core) : siblings);
+    const std::string siblings = read_if_present(
+        formatted("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", core));
+    physical.insert(siblings.empty() ? formatted("{}", core) : siblings);
   }
   return static_cast<int>(
       std::clamp<int64_t>(std::ssize(physical), 1, ControlGroupLimits::read().cores));
@@ -73,7 +74,7 @@ void pin_to_cores(const std::vector<int>& cores) {
   CPU_ZERO(&set);
   for (const int core : cores) CPU_SET(core, &set);
   if (sched_setaffinity(0, sizeof(set), &set) != 0) {
-    fail_errno(cat("cannot pin to cores ", join(cores)));
+    fail_errno(formatted("cannot pin to cores {}", join(cores)));
   }
 }
 

@@ -22,7 +22,7 @@ std::string pack(const std::vector<Number>& numbers) {
 template <typename Number>
 std::vector<Number> unpack(std::string_view bytes, std::string_view field) {
   if (bytes.size() % sizeof(Number) != 0) {
-    fail_invalid(field, " has ", bytes.size(), " bytes, which is not a multiple of ",
+    fail_invalid("{} has {} bytes, which is not a multiple of {}", field, bytes.size(),
                  sizeof(Number));
   }
   std::vector<Number> numbers(bytes.size() / sizeof(Number));

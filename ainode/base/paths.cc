@@ -37,14 +37,14 @@ std::optional<std::string> environment(const char* name) {
 std::string xdg_folder(const char* variable, std::string_view default_under_home) {
   if (auto folder = environment(variable)) return *folder;
   const auto home = environment("HOME");
-  if (!home) fail_invalid("neither HOME nor ", variable, " is set; set one of them");
-  return cat(*home, "/", default_under_home);
+  if (!home) fail_invalid("neither HOME nor {} is set; set one of them", variable);
+  return formatted("{}/{}", *home, default_under_home);
 }
 
 std::string in_ainode_home(std::string_view name) {
   auto home = environment("AINODE_HOME");
   if (!home) home = xdg_folder("XDG_DATA_HOME", ".local/share") + "/ainode";
-  return absolute_path(cat(*home, "/", name));
+  return absolute_path(formatted("{}/{}", *home, name));
 }
 
 std::string installed_file(std::string_view relative_path) {

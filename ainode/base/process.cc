@@ -52,17 +52,17 @@ void close_descriptors_above(int last_kept) {
 }
 
 void remove_openmp_file(int pid) {
-  unlink(cat("/dev/shm/__KMP_REGISTERED_LIB_", pid, "_", getuid()).c_str());
+  unlink(formatted("/dev/shm/__KMP_REGISTERED_LIB_{}_{}", pid, getuid()).c_str());
 }
 
 void replace_process(const std::vector<std::string>& arguments) {
   execv(arguments.front().c_str(), c_strings(arguments).data());
-  fail_errno(cat("cannot start ", arguments.front()));
+  fail_errno(formatted("cannot start {}", arguments.front()));
 }
 
 std::string ExitStatus::to_string() const {
-  return signal != 0 ? cat("signal ", signal, " (", strsignal(signal), ")")
-                     : cat("exit status ", code);
+  return signal != 0 ? formatted("signal {} ({})", signal, strsignal(signal))
+                     : formatted("exit status {}", code);
 }
 
 ChildProcess::ChildProcess(const Command& command) {
@@ -75,7 +75,7 @@ ChildProcess::ChildProcess(const Command& command) {
   std::vector<Fd> sources;
   for (const auto& [here, there] : command.descriptors) {
     if (!sources.emplace_back(fcntl(here, F_DUPFD_CLOEXEC, kFirstFree))) {
-      fail_errno(cat("cannot start ", command.arguments.front()));
+      fail_errno(formatted("cannot start {}", command.arguments.front()));
     }
   }
   posix_spawn_file_actions_t actions;
@@ -101,7 +101,7 @@ ChildProcess::ChildProcess(const Command& command) {
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
     errno = error;
-    fail_errno(cat("cannot start ", command.arguments.front()));
+    fail_errno(formatted("cannot start {}", command.arguments.front()));
   }
 }
 

@@ -18,18 +18,9 @@ std::optional<Number> parse_whole(std::string_view text) {
 
 }  // namespace
 
-void detail::append(std::string& out, std::string_view text) { out += text; }
-
-void detail::append(std::string& out, char character) { out += character; }
-
-void detail::append(std::string& out, double number) {
-  std::array<char, 32> digits{};
-  out.append(
-      digits.data(),
-      std::to_chars(digits.begin(), digits.end(), number, std::chars_format::general, 12).ptr);
+std::string vformat_text(std::string_view pattern, std::format_args arguments) {
+  return std::vformat(pattern, arguments);
 }
-
-void detail::append_integer(std::string& out, int64_t number) { out += std::to_string(number); }
 
 bool is_plain_name(std::string_view text) {
   const auto is_alphanumeric = [](char c) {
@@ -69,7 +60,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 std::string shorten(std::string_view text, size_t most_bytes) {
   if (text.size() <= most_bytes) return std::string(text);
   while (most_bytes > 0 && (text[most_bytes] & 0xc0) == 0x80) --most_bytes;
-  return cat(text.substr(0, most_bytes), "...");
+  return formatted("{}...", text.substr(0, most_bytes));
 }
 
 std::string_view take_digits(std::string_view& text) {
@@ -86,7 +77,7 @@ bool take_prefix(std::string_view& text, std::initializer_list<std::string_view>
 }
 
 std::string quote(std::string_view text, char mark) {
-  return cat(mark, join(split(text, mark), std::string(2, mark)), mark);
+  return formatted("{}{}{}", mark, join(split(text, mark), std::string(2, mark)), mark);
 }
 
 std::string to_hex(std::string_view bytes) {

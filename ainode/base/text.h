@@ -1,7 +1,7 @@
 #pragma once
 
-#include <concepts>
 #include <cstdint>
+#include <format>
 #include <initializer_list>
 #include <optional>
 #include <string>
@@ -10,22 +10,13 @@
 
 namespace ainode {
 
-namespace detail {
-void append(std::string& out, std::string_view text);
-void append(std::string& out, char character);
-void append(std::string& out, double number);
-void append_integer(std::string& out, int64_t number);
-void append(std::string& out, std::integral auto number) {
-  append_integer(out, static_cast<int64_t>(number));
-}
-}  // namespace detail
+std::string vformat_text(std::string_view pattern, std::format_args arguments);
 
-// Joins text and numbers. It stands in for std::format, which costs each file seconds to compile.
-template <typename... Parts>
-std::string cat(const Parts&... parts) {
-  std::string out;
-  (detail::append(out, parts), ...);
-  return out;
+// std::format, with its machinery compiled once. Calling that directly costs each file seconds.
+template <typename... Arguments>
+std::string formatted(std::format_string<const Arguments&...> pattern,
+                      const Arguments&... arguments) {
+  return vformat_text(pattern.get(), std::make_format_args(arguments...));
 }
 
 template <typename Range>
@@ -33,7 +24,7 @@ std::string join(const Range& items, std::string_view separator = ", ") {
   std::string out;
   std::string_view before;
   for (const auto& item : items) {
-    out += cat(before, item);
+    out += formatted("{}{}", before, item);
     before = separator;
   }
   return out;
@@ -41,7 +32,7 @@ std::string join(const Range& items, std::string_view separator = ", ") {
 
 // "1 row", "2 rows"
 inline std::string counted(int64_t count, std::string_view noun) {
-  return cat(count, " ", noun, count == 1 ? "" : "s");
+  return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 // ASCII letters, digits, ".", "_" and "-", and neither empty nor begun by the last three: safe in a

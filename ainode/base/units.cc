@@ -36,12 +36,12 @@ std::string format_bytes(int64_t bytes) {
   const auto in_unit = [&](int64_t unit, std::string_view name) {
     const double size = static_cast<double>(bytes) / static_cast<double>(unit);
     const double precision = size < 100 ? 10 : 1;
-    return cat(std::round(size * precision) / precision, name);
+    return formatted("{:.12g}{}", std::round(size * precision) / precision, name);
   };
   if (bytes >= kGiB) return in_unit(kGiB, "GiB");
   if (bytes >= kMiB) return in_unit(kMiB, "MiB");
   if (bytes >= kKiB) return in_unit(kKiB, "KiB");
-  return cat(bytes, "B");
+  return formatted("{}B", bytes);
 }
 
 }  // namespace ainode

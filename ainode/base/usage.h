@@ -41,21 +41,21 @@ std::string usage_error(const App& app, std::string cause) {
   }
   const auto unknown = [](const char* kind, const std::string& word,
                           const std::vector<std::string>& known) {
-    return cat("unknown ", kind, " '", word, "'; the nearest is '",
-               nearest_name(word, {known.begin(), known.end()}), "'");
+    return formatted("unknown {} '{}'; the nearest is '{}'", kind, word,
+                     nearest_name(word, {known.begin(), known.end()}));
   };
   const std::vector<std::string> commands = commands_of(*command);
   std::vector<std::string> left = command->remaining();
   std::erase(left, "--");
   if (left.empty()) {
-    if (!commands.empty()) cause = cat("give a command: ", join(commands));
+    if (!commands.empty()) cause = formatted("give a command: {}", join(commands));
   } else if (const std::string& word = left.front(); word.starts_with('-')) {
     cause = unknown("flag", word.substr(0, word.find('=')), flags_of(*command));
   } else {
-    cause = commands.empty() ? cat("unexpected argument '", word, "'")
+    cause = commands.empty() ? formatted("unexpected argument '{}'", word)
                              : unknown("command", word, commands);
   }
-  return cat("ainode: ", cause, "\nRun `", path, " --help` for the usage.\n");
+  return formatted("ainode: {}\nRun `{} --help` for the usage.\n", cause, path);
 }
 
 }  // namespace ainode

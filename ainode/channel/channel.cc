@@ -47,7 +47,7 @@ Fd create_segment(int64_t bytes) {
   Fd segment(memfd_create("ainode-channel", MFD_CLOEXEC));
   // This reserves the pages, so a lack of memory fails here and not at a later write.
   if (!segment || TEMP_FAILURE_RETRY(fallocate(segment.get(), 0, 0, bytes)) != 0)
-    fail_errno(cat("cannot create ", format_bytes(bytes), " of memory to share with a worker"));
+    fail_errno(formatted("cannot create {} of memory to share with a worker", format_bytes(bytes)));
   return segment;
 }
 

@@ -86,7 +86,7 @@ class Copier {
 template <size_t kKind = 0>
 message::Message empty_message(size_t kind) {
   if constexpr (kKind == std::variant_size_v<message::Message>) {
-    fail(ErrorCode::kInternal, "a message is of the unknown kind ", kind);
+    fail(ErrorCode::kInternal, "a message is of the unknown kind {}", kind);
   } else {
     return kind == kKind ? message::Message(std::in_place_index<kKind>)
                          : empty_message<kKind + 1>(kind);

@@ -33,7 +33,8 @@ Json nodes_as_json(const cluster::View& view) {
 
 std::string nodes_as_text(const cluster::View& view, const cluster::Options& options) {
   if (view.nodes.empty()) {
-    return cat(options.to_string(), " has no nodes. One joins with [cluster] in its config.\n");
+    return formatted("{} has no nodes. One joins with [cluster] in its config.\n",
+                     options.to_string());
   }
   std::vector<std::vector<std::string>> rows = {
       {"NODE", "STATE", "VERSION", "FREE", "POOLS", "PRECISION", "DIGEST", "TOKENS/S"}};
@@ -46,8 +47,9 @@ std::string nodes_as_text(const cluster::View& view, const cluster::Options& opt
     };
     for (const cluster::ModelRecord& model : node.models) {
       if (model.state != "loaded" && model.state != "failed") continue;
-      add_row({model.id, model.precision, model.digest.substr(0, 12),
-               model.can_run() ? cat(std::llround(model.tokens_per_second)) : model.state});
+      add_row(
+          {model.id, model.precision, model.digest.substr(0, 12),
+           model.can_run() ? formatted("{}", std::llround(model.tokens_per_second)) : model.state});
     }
     if (!start.front().empty()) add_row({"none", "", "", ""});
   }

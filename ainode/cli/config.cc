@@ -22,9 +22,9 @@ std::string read_token(const ConfigTable& table, std::string_view key) {
   std::string token = table.secret(key).value_or("");
   const bool is_printable = std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; });
   if (token.size() < kShortestToken || token.size() > kLongestToken || !is_printable) {
-    table.reject(key,
-                 cat("[auth] needs ", key, ": ", kShortestToken,
-                     " or more ASCII characters with no spaces, as from `openssl rand -hex 16`"));
+    table.reject(key, formatted("[auth] needs {}: {} or more ASCII characters with no spaces, as "
+                                "from `openssl rand -hex 16`",
+                                key, kShortestToken));
   }
   return token;
 }
@@ -59,11 +59,12 @@ std::optional<Address> read_address(const ConfigTable& node, std::string_view ke
     return Address{.socket_path = node.beside_file(text)};
   });
   if (address && address->uses_tls)
-    node.reject(key, cat("write ", key, " as host:port; [tls] is what turns TLS on"));
+    node.reject(key, formatted("write {} as host:port; [tls] is what turns TLS on", key));
   if (address && !address->is_local() && !config.auth.is_on()) {
-    node.reject(key, cat(key, " is ", address->to_string(),
-                         ", but without a login the node serves this machine only; ",
-                         "set token and admin_token under [auth], or use 127.0.0.1 or unix:PATH"));
+    node.reject(key,
+                formatted("{} is {}, but without a login the node serves this machine only; set "
+                          "token and admin_token under [auth], or use 127.0.0.1 or unix:PATH",
+                          key, address->to_string()));
   }
   return address;
 }
@@ -107,7 +108,7 @@ void read_iotdb(const ConfigTable& file, Config& config) {
   const auto read_host_and_port = [&](std::string_view key) {
     std::optional<Address> address = table.parsed(key, Address::parse);
     if (address && (address->is_unix() || address->uses_tls))
-      table.reject(key, cat("write ", key, " as host:port"));
+      table.reject(key, formatted("write {} as host:port", key));
     return address;
   };
   iotdb::Options& options = config.iotdb.emplace();
@@ -144,8 +145,8 @@ void read_limits(const ConfigTable& file, const Machine& machine, Limits& limits
   limits.max_frame_bytes =
       table.bytes("max_frame_size", most_frame_bytes).value_or(most_frame_bytes);
   if (limits.max_frame_bytes < 64 * kKiB || limits.max_frame_bytes > most_frame_bytes) {
-    table.reject("max_frame_size",
-                 cat("max_frame_size must be from 64KiB to ", format_bytes(most_frame_bytes)));
+    table.reject("max_frame_size", formatted("max_frame_size must be from 64KiB to {}",
+                                             format_bytes(most_frame_bytes)));
   }
   limits.max_queued_bytes =
       table.bytes("max_queued_memory", machine.memory_bytes).value_or(limits.max_queued_bytes);
@@ -194,8 +195,9 @@ Config load_config(const std::optional<std::string>& path) {
   if (std::ranges::any_of(config.pools.devices, &DeviceOptions::is_gpu) &&
       !file_size(config.pools.worker.cuda_program)) {
     fail_invalid(
-        source,
-        " has a GPU, but the CUDA worker is not built; run AINODE_CUDA=1 bin/ainode in a checkout");
+        "{} has a GPU, but the CUDA worker is not built; run AINODE_CUDA=1 bin/ainode in a "
+        "checkout",
+        source);
   }
   return config;
 }

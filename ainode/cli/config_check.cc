@@ -17,27 +17,31 @@ std::string in_quotes(const std::string& text) {
 }
 
 std::string line(std::string_view key, const std::string& text) {
-  return cat(key, " = ", in_quotes(text), "\n");
+  return formatted("{} = {}\n", key, in_quotes(text));
 }
 template <typename Text>
 std::string line(std::string_view key, const std::vector<Text>& texts) {
   std::vector<std::string> quoted;
   quoted.reserve(texts.size());
   for (const Text& text : texts) quoted.push_back(in_quotes(std::string(text)));
-  return cat(key, " = [", join(quoted), "]\n");
+  return formatted("{} = [{}]\n", key, join(quoted));
 }
-std::string line(std::string_view key, double number) { return cat(key, " = ", number, "\n"); }
-std::string line(std::string_view key, int64_t number) { return cat(key, " = ", number, "\n"); }
+std::string line(std::string_view key, double number) {
+  return formatted("{} = {:.12g}\n", key, number);
+}
+std::string line(std::string_view key, int64_t number) {
+  return formatted("{} = {}\n", key, number);
+}
 
 // format_bytes rounds.
 std::string exact_size(int64_t bytes) {
-  if (bytes % kGiB == 0) return cat(bytes / kGiB, "GiB");
-  return bytes % kMiB == 0 ? cat(bytes / kMiB, "MiB") : cat(bytes, "B");
+  if (bytes % kGiB == 0) return formatted("{}GiB", bytes / kGiB);
+  return bytes % kMiB == 0 ? formatted("{}MiB", bytes / kMiB) : formatted("{}B", bytes);
 }
 
 std::string format_node(const Config& config) {
-  return cat(
-      "[node]\n", line("listen", config.listen.to_string()),
+  return formatted(
+      "[node]\n{}{}{}{}{}{}{}{}", line("listen", config.listen.to_string()),
       config.metrics_listen ? line("metrics_listen", config.metrics_listen->to_string()) : "",
       line("default_model", config.jobs.default_model),
       line("idle_exit_seconds", config.idle_exit_seconds),
@@ -48,21 +52,21 @@ std::string format_node(const Config& config) {
 }
 
 std::string format_limits(const Limits& limits) {
-  return cat("\n[limits]\n", line("max_frame_size", exact_size(limits.max_frame_bytes)),
-             line("max_points", limits.max_points), line("max_covariates", limits.max_covariates),
-             line("max_horizon", limits.max_horizon), line("max_windows", limits.max_windows),
-             line("max_jobs", limits.max_jobs), line("max_connections", limits.max_connections),
-             line("max_queued_memory", exact_size(limits.max_queued_bytes)));
+  return formatted(
+      "\n[limits]\n{}{}{}{}{}{}{}{}", line("max_frame_size", exact_size(limits.max_frame_bytes)),
+      line("max_points", limits.max_points), line("max_covariates", limits.max_covariates),
+      line("max_horizon", limits.max_horizon), line("max_windows", limits.max_windows),
+      line("max_jobs", limits.max_jobs), line("max_connections", limits.max_connections),
+      line("max_queued_memory", exact_size(limits.max_queued_bytes)));
 }
 
 std::string format_iotdb(const iotdb::Options& options) {
-  return cat(
-      "\n[iotdb]\n", line("listen", options.listen.to_string()),
+  return formatted(
+      "\n[iotdb]\n{}{}{}compact = {}\n{}{}{}{}", line("listen", options.listen.to_string()),
       options.seed_config_node ? line("seed_config_node", options.seed_config_node->to_string())
                                : "",
-      line("cluster_name", options.cluster_name), "compact = ", options.compact ? "true" : "false",
-      "\n", line("timeout_seconds", options.timeout_seconds),
-      line("system_dir", options.system_dir),
+      line("cluster_name", options.cluster_name), options.compact ? "true" : "false",
+      line("timeout_seconds", options.timeout_seconds), line("system_dir", options.system_dir),
       options.models_dir.empty() ? "" : line("models_dir", options.models_dir),
       options.user.empty() ? "" : line("user", options.user));
 }
@@ -72,8 +76,9 @@ std::string format_cluster(const cluster::Membership& membership) {
   const auto if_set = [](std::string_view key, const std::string& text) {
     return text.empty() ? "" : line(key, text);
   };
-  return cat(
-      "\n[cluster]\n", line("etcd", options.members_text()), line("name", options.name),
+  return formatted(
+      "\n[cluster]\n{}{}{}{}{}{}{}{}{}", line("etcd", options.members_text()),
+      line("name", options.name),
       line("advertise", Address{membership.advertise.host, membership.advertise.port}.to_string()),
       line("lease_seconds", membership.lease_seconds), if_set("user", options.access.user),
       options.access.password.empty() ? "" : "# password is set\n",
@@ -85,28 +90,28 @@ std::string format_cluster(const cluster::Membership& membership) {
 
 std::string format_config(const Config& config) {
   std::string text =
-      cat(format_node(config), "\n[models]\n", line("add_from", config.models.add_from),
-          format_limits(config.jobs.limits));
+      formatted("{}\n[models]\n{}{}", format_node(config), line("add_from", config.models.add_from),
+                format_limits(config.jobs.limits));
   if (config.auth.is_on()) text += "\n[auth]\n# token and admin_token are set\n";
   if (config.tls.context)
-    text +=
-        cat("\n[tls]\n", line("certificate", config.tls.certificate), line("key", config.tls.key));
+    text += formatted("\n[tls]\n{}{}", line("certificate", config.tls.certificate),
+                      line("key", config.tls.key));
   if (config.iotdb) text += format_iotdb(*config.iotdb);
   if (config.cluster) text += format_cluster(*config.cluster);
   for (const DeviceOptions& device : config.pools.devices) {
-    text += cat("\n[[device]]\n", line("name", device.name),
-                line("memory", exact_size(device.memory_bytes)),
-                line("cores", format_cores(device.cores)));
+    text += formatted("\n[[device]]\n{}{}{}", line("name", device.name),
+                      line("memory", exact_size(device.memory_bytes)),
+                      line("cores", format_cores(device.cores)));
   }
   for (const PoolOptions& pool : config.pools.pools) {
-    text += cat("\n[[pool]]\n", line("model", pool.model),
-                pool.is_split() ? line("shard_across", devices_in(pool.device))
-                                : line("device", pool.device),
-                line("memory", exact_size(pool.memory_bytes)), line("replicas", pool.replicas),
-                line("max_running", pool.max_running),
-                pool.max_step_tokens ? line("max_step_tokens", *pool.max_step_tokens)
-                                     : "# max_step_tokens comes from the warm-up\n",
-                line("precision", std::string(name_of(pool.precision))));
+    text += formatted("\n[[pool]]\n{}{}{}{}{}{}{}", line("model", pool.model),
+                      pool.is_split() ? line("shard_across", devices_in(pool.device))
+                                      : line("device", pool.device),
+                      line("memory", exact_size(pool.memory_bytes)),
+                      line("replicas", pool.replicas), line("max_running", pool.max_running),
+                      pool.max_step_tokens ? line("max_step_tokens", *pool.max_step_tokens)
+                                           : "# max_step_tokens comes from the warm-up\n",
+                      line("precision", std::string(name_of(pool.precision))));
   }
   return text;
 }
@@ -114,8 +119,9 @@ std::string format_config(const Config& config) {
 void config_check(const std::optional<std::string>& config_path) {
   const Config config = load_config(config_path);
   std::cout << (config.source.empty()
-                    ? cat("# There is no ", in_ainode_home("ainode.toml"), ". The defaults:\n\n")
-                    : cat("# ", config.source, " is valid. A node that starts now has:\n\n"))
+                    ? formatted("# There is no {}. The defaults:\n\n",
+                                in_ainode_home("ainode.toml"))
+                    : formatted("# {} is valid. A node that starts now has:\n\n", config.source))
             << format_config(config);
 }
 

@@ -31,8 +31,9 @@ Address read_advertised(const ConfigTable& table, const Config& config) {
     table.reject("advertise", "write advertise as host:port; [tls] is what turns TLS on");
   }
   if (address.host == "0.0.0.0" || address.host == "::") {
-    table.reject("advertise", cat("no client can reach ", address.to_string(),
-                                  "; set advertise to this machine's host:port"));
+    table.reject("advertise",
+                 formatted("no client can reach {}; set advertise to this machine's host:port",
+                           address.to_string()));
   }
   address.uses_tls = config.tls.context.has_value();
   return address;
@@ -65,10 +66,12 @@ void read_cluster(const ConfigTable& file, Config& config) {
   membership.advertise = read_advertised(table, config);
   if (membership.advertise.is_local() && !options->members.front().is_local() &&
       !table.has("advertise")) {
-    table.reject("etcd", cat("etcd is not on loopback, but no other machine can reach ",
-                             config.listen.to_string(),
-                             "; set listen under [node] to this machine's "
-                             "host:port, or advertise if all clients are on this machine"));
+    table.reject(
+        "etcd",
+        formatted(
+            "etcd is not on loopback, but no other machine can reach {}; set listen under [node] "
+            "to this machine's host:port, or advertise if all clients are on this machine",
+            config.listen.to_string()));
   }
   membership.lease_seconds =
       table.integer("lease_seconds", 2, 3600).value_or(membership.lease_seconds);

@@ -16,7 +16,7 @@ constexpr int64_t kDefaultMemoryPercent = 60;
 std::optional<int64_t> number_after(std::string_view name, std::string_view prefix) {
   const std::optional<int64_t> number =
       take_prefix(name, {prefix}) ? parse_integer(name) : std::nullopt;
-  return number >= 0 && cat(number.value_or(0)) == name ? number : std::nullopt;
+  return number >= 0 && formatted("{}", number.value_or(0)) == name ? number : std::nullopt;
 }
 
 bool names_gpu(const ConfigTable& table) {
@@ -29,15 +29,17 @@ DeviceOptions read_gpu(const ConfigTable& table, int64_t number, const Machine& 
   const std::vector<Gpu> gpus = machine.gpus();
   if (number >= std::ssize(gpus)) {
     table.reject(
-        "name", cat("there is no cuda:", number, ", since the node sees ",
-                    counted(std::ssize(gpus), "GPU"), "; see nvidia-smi and CUDA_VISIBLE_DEVICES"));
+        "name",
+        formatted(
+            "there is no cuda:{}, since the node sees {}; see nvidia-smi and CUDA_VISIBLE_DEVICES",
+            number, counted(std::ssize(gpus), "GPU")));
   }
   const Gpu& gpu = gpus[number];
   const int64_t bytes =
       table.bytes("memory", gpu.memory_bytes).value_or(default_share(gpu.memory_bytes));
   if (bytes > gpu.memory_bytes) {
-    table.reject("memory", cat("memory is ", format_bytes(bytes), ", but the GPU has ",
-                               format_bytes(gpu.memory_bytes)));
+    table.reject("memory", formatted("memory is {}, but the GPU has {}", format_bytes(bytes),
+                                     format_bytes(gpu.memory_bytes)));
   }
   return {.memory_bytes = bytes, .gpu_uuid = gpu.uuid};
 }
@@ -53,7 +55,8 @@ DeviceOptions read_device(const ConfigTable& table, const Machine& machine,
   } else {
     table.reject(
         "name",
-        cat("name must be 'cpu', or numbered as in 'cpu:1' or 'cuda:0', but it is '", name, "'"));
+        formatted("name must be 'cpu', or numbered as in 'cpu:1' or 'cuda:0', but it is '{}'",
+                  name));
   }
   device.name = name;
   device.cores = table.parsed("cores", parse_cores).value_or(machine.cores);
@@ -64,13 +67,14 @@ void check_cores(const ConfigTable& table, const DeviceOptions& device, const Ma
                  const std::vector<DeviceOptions>& earlier) {
   for (const int core : device.cores) {
     if (std::ranges::count(machine.cores, core) == 0) {
-      table.reject("cores", cat("cores includes ", core, ", but the node may use only ",
-                                format_cores(machine.cores)));
+      table.reject("cores", formatted("cores includes {}, but the node may use only {}", core,
+                                      format_cores(machine.cores)));
     }
     for (const DeviceOptions& other : earlier) {
       if (device.is_gpu() || other.is_gpu() || std::ranges::count(other.cores, core) == 0) continue;
-      table.reject("cores", cat("core ", core, " also belongs to device '", other.name,
-                                "'; give each device cores of its own, as in cores = \"0-7\""));
+      table.reject("cores", formatted("core {} also belongs to device '{}'; give each device cores "
+                                      "of its own, as in cores = \"0-7\"",
+                                      core, other.name));
     }
   }
 }
@@ -86,13 +90,14 @@ std::vector<DeviceOptions> read_devices(const ConfigTable& file, const Machine& 
   for (const ConfigTable& table : tables) {
     const DeviceOptions device = read_device(table, machine, default_bytes);
     if (std::ranges::count(devices, device.name, &DeviceOptions::name) > 0) {
-      table.reject("name", cat("there are two devices named '", device.name, "'"));
+      table.reject("name", formatted("there are two devices named '{}'", device.name));
     }
     check_cores(table, device, machine, devices);
     if (!device.is_gpu()) total_bytes += device.memory_bytes;
     if (total_bytes > machine.memory_bytes) {
-      table.reject("memory", cat("the devices' memory comes to ", format_bytes(total_bytes),
-                                 ", but this machine has ", format_bytes(machine.memory_bytes)));
+      table.reject("memory",
+                   formatted("the devices' memory comes to {}, but this machine has {}",
+                             format_bytes(total_bytes), format_bytes(machine.memory_bytes)));
     }
     devices.push_back(device);
   }
@@ -107,8 +112,9 @@ const DeviceOptions& find_device(const ConfigTable& table, std::string_view key,
     if (device.name == name) return device;
     names.emplace_back(device.name);
   }
-  table.reject(key, cat("unknown device '", name, "'; the nearest is '", nearest_name(name, names),
-                        "'. Declare others under [[device]]"));
+  table.reject(
+      key, formatted("unknown device '{}'; the nearest is '{}'. Declare others under [[device]]",
+                     name, nearest_name(name, names)));
 }
 
 // In the order in which they are declared.
@@ -121,8 +127,9 @@ std::vector<DeviceOptions> devices_of(const ConfigTable& table,
   if (table.has("device")) table.reject(kKey, "a pool has a device or shard_across; drop one");
   const std::vector<std::string> names = table.texts(kKey);
   if (names.size() < 2 || names.size() > RankLink::kMostRanks) {
-    table.reject(kKey, cat("shard_across needs 2 to ", RankLink::kMostRanks,
-                           R"( devices, as in ["cuda:0", "cuda:1"]; for one, write device)"));
+    table.reject(kKey, formatted("shard_across needs 2 to {} devices, as in [\"cuda:0\", "
+                                 "\"cuda:1\"]; for one, write device",
+                                 RankLink::kMostRanks));
   }
   const bool is_on_gpus = find_device(table, kKey, names[0], devices).is_gpu();
   for (const std::string& name : names) {
@@ -132,7 +139,7 @@ std::vector<DeviceOptions> devices_of(const ConfigTable& table,
           "ranks go at the pace of the slowest, so shard_across takes only GPUs or only CPUs");
     }
     if (std::ranges::count(names, name) > 1) {
-      table.reject(kKey, cat("shard_across has '", name, "' twice; give each rank a device"));
+      table.reject(kKey, formatted("shard_across has '{}' twice; give each rank a device", name));
     }
   }
   std::erase_if(devices, [&](const DeviceOptions& device) {
@@ -159,15 +166,15 @@ Precision read_precision(const ConfigTable& table, const CatalogueEntry& model,
       std::ranges::find(kPrecisions, name, [](Precision each) { return name_of(each); });
   std::string reason = "there is no such precision";
   if (known != kPrecisions.end()) {
-    reason = cat("this processor lacks ", instructions_for(*known));
+    reason = formatted("this processor lacks {}", instructions_for(*known));
     if (device.is_gpu()) reason = "a GPU's pools are not lowered";
     if (is_split) reason = "a split pool is not lowered, since its rounding would differ";
     if (std::ranges::count(of_model, *known) == 0) {
-      reason = cat(model.id, " has not been shown to keep its accuracy in it");
+      reason = formatted("{} has not been shown to keep its accuracy in it", model.id);
     }
   }
   table.reject("precision",
-               cat("precision is '", name, "', but ", reason, "; use ", join(usable, " or ")));
+               formatted("precision is '{}', but {}; use {}", name, reason, join(usable, " or ")));
 }
 
 PoolOptions read_pool(const ConfigTable& table, const std::vector<DeviceOptions>& devices,
@@ -179,11 +186,12 @@ PoolOptions read_pool(const ConfigTable& table, const std::vector<DeviceOptions>
   if (model->kind == CatalogueEntry::Kind::kBaseline)
     table.reject("model", "a baseline runs in the node, and needs no pool");
   if (model->kind == CatalogueEntry::Kind::kClassical && device.is_gpu()) {
-    table.reject("device", cat(model->id, " runs on a CPU only; give its pool such a device"));
+    table.reject("device",
+                 formatted("{} runs on a CPU only; give its pool such a device", model->id));
   }
   if (model->kind == CatalogueEntry::Kind::kClassical && devices.size() > 1) {
     table.reject("shard_across",
-                 cat(model->id, " has no weights to split; give it a pool on each device"));
+                 formatted("{} has no weights to split; give it a pool on each device", model->id));
   }
   std::vector<std::string_view> names;
   names.reserve(devices.size());
@@ -201,11 +209,13 @@ PoolOptions read_pool(const ConfigTable& table, const std::vector<DeviceOptions>
                                              device.memory_bytes / pool.replicas));
   // What lowered weights take, only the worker knows.
   if (pool.memory_bytes <= weight_bytes && pool.precision == Precision::kFloat32) {
-    table.reject("memory",
-                 cat("the pool's memory is ", format_bytes(pool.memory_bytes),
-                     ", but the weights of ", model->id, " alone take ", format_bytes(weight_bytes),
-                     pool.is_split() ? " on each device" : "", "; give it ",
-                     format_bytes(least_pool_bytes(weight_bytes, device)), " or more"));
+    table.reject(
+        "memory",
+        formatted(
+            "the pool's memory is {}, but the weights of {} alone take {}{}; give it {} or more",
+            format_bytes(pool.memory_bytes), model->id, format_bytes(weight_bytes),
+            pool.is_split() ? " on each device" : "",
+            format_bytes(least_pool_bytes(weight_bytes, device))));
   }
   return pool;
 }
@@ -219,18 +229,18 @@ void read_pools(const ConfigTable& file, const Machine& machine, PoolsOptions& o
     const PoolOptions& pool = options.pools.emplace_back(read_pool(table, devices, machine));
     const PoolOptions& first = *std::ranges::find(options.pools, pool.model, &PoolOptions::model);
     if (first.precision != pool.precision) {
-      table.reject("precision", cat("another pool of ", pool.model, " has the precision '",
-                                    name_of(first.precision),
-                                    "'; give all its pools the same, so that they agree"));
+      table.reject("precision", formatted("another pool of {} has the precision '{}'; give all its "
+                                          "pools the same, so that they agree",
+                                          pool.model, name_of(first.precision)));
     }
     for (const DeviceOptions& device : devices) {
       const int64_t bytes = reserved_bytes[device.name] +=
           std::min(pool.memory_bytes, INT64_MAX / 128) * pool.replicas;
       if (bytes <= device.memory_bytes) continue;
       table.reject("memory",
-                   cat("the pools on device '", device.name, "' come to ", format_bytes(bytes),
-                       ", but it has ", format_bytes(device.memory_bytes),
-                       "; lower their memory or replicas, or raise the device's memory"));
+                   formatted("the pools on device '{}' come to {}, but it has {}; lower their "
+                             "memory or replicas, or raise the device's memory",
+                             device.name, format_bytes(bytes), format_bytes(device.memory_bytes)));
     }
   }
 }

@@ -33,8 +33,8 @@ class PropertiesFile {
 
   [[noreturn]] void reject(const std::string& key, std::string_view expected) const {
     const iotdb::Property& property = properties_.at(key);
-    fail_invalid(source_, ":", property.line, ": ", key, " must be ", expected, ", but it is '",
-                 shorten(property.value, 200), "'");
+    fail_invalid("{}:{}: {} must be {}, but it is '{}'", source_, property.line, key, expected,
+                 shorten(property.value, 200));
   }
 
  private:
@@ -51,7 +51,8 @@ class PropertiesFile {
 };
 
 Address read_listen(const PropertiesFile& file, const Address& otherwise) {
-  const int64_t port = parse_integer(file.text("ain_rpc_port", cat(otherwise.port))).value_or(0);
+  const int64_t port =
+      parse_integer(file.text("ain_rpc_port", formatted("{}", otherwise.port))).value_or(0);
   if (port < 1 || port > UINT16_MAX) file.reject("ain_rpc_port", "a port, from 1 to 65535");
   const std::string host = file.text("ain_rpc_address", otherwise.host);
   if (host.find_first_of("/ ") != std::string::npos || std::ranges::count(host, ':') == 1) {
@@ -96,9 +97,10 @@ void refuse_tables(std::string_view text, const std::string& source) {
   for (const std::string_view line : split(text, '\n')) {
     ++number;
     if (!trim(line).starts_with('[')) continue;
-    fail_invalid(source, ":", number, ": ", shorten(trim(line), 40),
-                 " belongs in a TOML file; take it out, and ",
-                 "start from the one that `ainode config check --config ", source, "` then prints");
+    fail_invalid(
+        "{}:{}: {} belongs in a TOML file; take it out, and start from the one that `ainode config "
+        "check --config {}` then prints",
+        source, number, shorten(trim(line), 40), source);
   }
 }
 
@@ -110,7 +112,7 @@ Config parse_iotdb_properties(std::string_view text, const std::string& source,
   const PropertiesFile file(text, source);
   std::string devices = "[[device]]\nname = \"cpu\"\n";
   for (size_t gpu = 0, gpus = uses_gpus ? machine.gpus().size() : 0; gpu < gpus; ++gpu)
-    devices += cat("[[device]]\nname = \"cuda:", gpu, "\"\n");
+    devices += formatted("[[device]]\nname = \"cuda:{}\"\n", gpu);
   Config config = parse_config(devices, source, machine);
   // The file asks for no second port.
   config.listen = Address::own_node();

@@ -24,8 +24,8 @@ ConfigTable::ConfigTable(std::shared_ptr<const Place> place, const Keys& keys)
     : place_(std::move(place)) {
   for (const auto& [key, value] : *place_->table) {
     if (std::ranges::count(keys, key.str()) > 0) continue;
-    reject(key.str(), cat("unknown key '", key.str(), "'", place_->heading, "; the nearest is '",
-                          nearest_name(key.str(), keys), "' (of ", join(keys), ")"));
+    reject(key.str(), formatted("unknown key '{}'{}; the nearest is '{}' (of {})", key.str(),
+                                place_->heading, nearest_name(key.str(), keys), join(keys)));
   }
 }
 
@@ -34,17 +34,19 @@ ConfigTable ConfigTable::parse(std::string_view text, std::string source, const 
     auto document = std::make_shared<const toml::table>(toml::parse(text));
     return {std::make_shared<Place>(Place{std::move(document), std::move(source)}), keys};
   } catch (const toml::parse_error& error) {
-    fail_invalid(source, ":", error.source().begin.line, ": not valid TOML: ", error.description(),
-                 ". Text needs quotes, as in memory = \"2GiB\", and the file must be UTF-8");
+    fail_invalid(
+        "{}:{}: not valid TOML: {}. Text needs quotes, as in memory = \"2GiB\", and the file must "
+        "be UTF-8",
+        source, error.source().begin.line, error.description());
   }
 }
 
 ConfigTable ConfigTable::table(std::string_view name, const Keys& keys) const {
   static const toml::table empty;
   const toml::table* found = has(name) ? place_->table->get_as<toml::table>(name) : &empty;
-  if (found == nullptr) reject(name, cat(name, " must be a table; write [", name, "]"));
+  if (found == nullptr) reject(name, formatted("{} must be a table; write [{}]", name, name));
   return {std::make_shared<Place>(
-              Place{{place_->table, found}, place_->source, cat(" under [", name, "]")}),
+              Place{{place_->table, found}, place_->source, formatted(" under [{}]", name)}),
           keys};
 }
 
@@ -52,13 +54,13 @@ std::vector<ConfigTable> ConfigTable::tables(std::string_view name, const Keys& 
   if (!has(name)) return {};
   const toml::array* array = place_->table->get_as<toml::array>(name);
   if (array == nullptr || (!array->empty() && !array->is_array_of_tables())) {
-    reject(name, cat(name, " must be a list of tables; write [[", name, "]]"));
+    reject(name, formatted("{} must be a list of tables; write [[{}]]", name, name));
   }
   std::vector<ConfigTable> found;
   for (const toml::node& item : *array) {
     found.push_back(
-        {std::make_shared<Place>(
-             Place{{place_->table, item.as_table()}, place_->source, cat(" under [[", name, "]]")}),
+        {std::make_shared<Place>(Place{
+             {place_->table, item.as_table()}, place_->source, formatted(" under [[{}]]", name)}),
          keys});
   }
   return found;
@@ -94,7 +96,7 @@ std::vector<std::string> ConfigTable::texts(std::string_view key) const {
 
 std::optional<std::string> ConfigTable::secret(std::string_view key) const {
   if (has(key) && !(*place_->table)[key].is_string())
-    reject(key, cat(key, " must be text in quotes"));
+    reject(key, formatted("{} must be text in quotes", key));
   return text(key);
 }
 
@@ -108,7 +110,7 @@ std::optional<int64_t> ConfigTable::integer(std::string_view key, int64_t lowest
                                             int64_t highest) const {
   const std::optional<int64_t> value = (*place_->table)[key].value_exact<int64_t>();
   if (has(key) && (!value || *value < lowest || *value > highest)) {
-    reject_value(key, cat("a whole number from ", lowest, " to ", highest));
+    reject_value(key, formatted("a whole number from {} to {}", lowest, highest));
   }
   return value;
 }
@@ -117,7 +119,7 @@ std::optional<double> ConfigTable::number(std::string_view key, double lowest,
                                           double highest) const {
   const std::optional<double> value = (*place_->table)[key].value<double>();
   if (has(key) && (!value || std::isnan(*value) || *value < lowest || *value > highest)) {
-    reject_value(key, cat("a number from ", lowest, " to ", highest));
+    reject_value(key, formatted("a number from {:.12g} to {:.12g}", lowest, highest));
   }
   return value;
 }
@@ -137,13 +139,13 @@ std::optional<int64_t> ConfigTable::bytes(std::string_view key, int64_t whole_by
 
 void ConfigTable::reject(std::string_view key, std::string_view message) const {
   const toml::node* node = has(key) ? place_->table->get(key) : place_->table.get();
-  fail_invalid(place_->source, ":", node->source().begin.line, ": ", message);
+  fail_invalid("{}:{}: {}", place_->source, node->source().begin.line, message);
 }
 
 void ConfigTable::reject_value(std::string_view key, std::string_view expected) const {
   std::ostringstream value;
   value << (*place_->table)[key];
-  reject(key, cat(key, " must be ", expected, ", but it is ", value.str()));
+  reject(key, formatted("{} must be {}, but it is {}", key, expected, value.str()));
 }
 
 }  // namespace ainode

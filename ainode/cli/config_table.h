@@ -46,7 +46,7 @@ class ConfigTable {
     try {
       return value ? Result(parse_text(*value)) : std::nullopt;
     } catch (const Error& error) {
-      reject(key, cat(key, ": ", error.what()));
+      reject(key, formatted("{}: {}", key, error.what()));
     }
   }
 

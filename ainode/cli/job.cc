@@ -11,7 +11,9 @@
 namespace ainode {
 namespace {
 
-std::string format_seconds(double seconds) { return cat(std::round(seconds * 100) / 100, "s"); }
+std::string format_seconds(double seconds) {
+  return formatted("{:.12g}s", std::round(seconds * 100) / 100);
+}
 
 std::string as_text(const std::vector<ListedJob>& jobs, bool shows_nodes) {
   if (jobs.empty()) return "No jobs since the node started.\n";
@@ -20,14 +22,14 @@ std::string as_text(const std::vector<ListedJob>& jobs, bool shows_nodes) {
   if (shows_nodes) rows[0].insert(rows[0].begin(), "NODE");
   std::string failures;
   for (const ListedJob& job : jobs) {
-    rows.push_back(
-        {job.job_id, job.operation, std::string(model_id(job.model)),
-         job.__isset.queue_position ? cat(job.state, " #", job.queue_position) : job.state,
-         cat(job.answered, "/", job.series), format_seconds(job.queue_seconds),
-         format_seconds(job.run_seconds), format_bytes(job.peak_bytes)});
+    rows.push_back({job.job_id, job.operation, std::string(model_id(job.model)),
+                    job.__isset.queue_position ? formatted("{} #{}", job.state, job.queue_position)
+                                               : job.state,
+                    formatted("{}/{}", job.answered, job.series), format_seconds(job.queue_seconds),
+                    format_seconds(job.run_seconds), format_bytes(job.peak_bytes)});
     if (shows_nodes) rows.back().insert(rows.back().begin(), job.node);
     if (job.state == "failed")
-      failures += cat("\nJob ", job.job_id, ": ", printable(job.error.message));
+      failures += formatted("\nJob {}: {}", job.job_id, printable(job.error.message));
   }
   return format_table(rows, /*first_number_column=*/shows_nodes ? 5 : 4) + failures +
          (failures.empty() ? "" : "\n");

@@ -25,11 +25,11 @@ api::ModelInfo find_model(const Endpoint& node, const std::string& name) {
   const std::vector<api::ModelInfo> models = all_models(node);
   std::vector<std::string_view> ids;
   for (const api::ModelInfo& model : models) {
-    if (names_model(name, cat(model.id, "@", model.revision))) return model;
+    if (names_model(name, formatted("{}@{}", model.id, model.revision))) return model;
     ids.emplace_back(model.id);
   }
-  fail(ErrorCode::kUnknownModel, "unknown model '", name, "'; the nearest is '",
-       nearest_name(id, ids), "'. See `ainode model list`");
+  fail(ErrorCode::kUnknownModel, "unknown model '{}'; the nearest is '{}'. See `ainode model list`",
+       name, nearest_name(id, ids));
 }
 
 std::vector<ListedPool> pools_of(const Endpoint& node, const std::string& id) {
@@ -139,7 +139,7 @@ void model_unload(const std::string& name) {
   const std::string id = find_model(node, name).id;
   const int64_t count = std::ssize(pools_of(node, id));
   if (is_there(node)) unload_model(node, id, watch_jobs(node, id));
-  std::cout << (count > 0 ? cat("Unloaded ", id, ": ", counted(count, "pool"), ".\n")
+  std::cout << (count > 0 ? formatted("Unloaded {}: {}.\n", id, counted(count, "pool"))
                           : id + " is not loaded.\n");
 }
 

@@ -15,8 +15,8 @@ std::string size_of(const api::ModelInfo& model) {
 
 std::string describe_output(const api::ModelInfo& model) {
   if (!model.quantiles.empty()) {
-    return cat(model.quantiles.size(), " quantiles, from ", model.quantiles.front(), " to ",
-               model.quantiles.back());
+    return formatted("{} quantiles, from {:.12g} to {:.12g}", model.quantiles.size(),
+                     model.quantiles.front(), model.quantiles.back());
   }
   if (model.output == "point") return "a point forecast, with no interval";
   return model.output == "normal" ? "a normal distribution" : model.output;
@@ -25,16 +25,20 @@ std::string describe_output(const api::ModelInfo& model) {
 std::string describe_pools(const api::ModelInfo& model, const std::vector<ListedPool>& pools) {
   if (pools.empty()) {
     return model.state == "absent" || model.__isset.min_context
-               ? cat("\nIt has no pool. `ainode model load ", model.id,
-                     "` starts one, and measures its profile.\n")
+               ? formatted(
+                     "\nIt has no pool. `ainode model load {}` starts one, and measures its "
+                     "profile.\n",
+                     model.id)
                : "";
   }
   std::vector<std::vector<std::string>> rows = {
       {"POOL", "DEVICE", "STATE", "BUDGET", "WEIGHTS", "BYTES/TOKEN", "TOKENS/S", "TOKENS/STEP"}};
   for (const api::PoolStatus& pool : pools) {
-    rows.push_back({cat(pool.id), pool.device, pool.state, format_bytes(pool.budget_bytes),
-                    format_bytes(pool.weight_bytes), cat(pool.bytes_per_token),
-                    cat(std::llround(pool.tokens_per_second)), cat(pool.max_step_tokens)});
+    rows.push_back({formatted("{}", pool.id), pool.device, pool.state,
+                    format_bytes(pool.budget_bytes), format_bytes(pool.weight_bytes),
+                    formatted("{}", pool.bytes_per_token),
+                    formatted("{}", std::llround(pool.tokens_per_second)),
+                    formatted("{}", pool.max_step_tokens)});
   }
   return "\n" + format_table(rows, /*first_number_column=*/3);
 }
@@ -48,8 +52,8 @@ std::string models_as_text(const std::vector<api::ModelInfo>& models) {
   for (const api::ModelInfo& model : models) {
     rows.push_back({model.id, model.family, model.revision.substr(0, 7), model.state, model.output,
                     model.covariates ? "yes" : "", size_of(model),
-                    model.__isset.max_context ? cat(model.max_context) : ""});
-    if (model.__isset.note) notes += cat(model.id, ": ", printable(model.note), "\n");
+                    model.__isset.max_context ? formatted("{}", model.max_context) : ""});
+    if (model.__isset.note) notes += formatted("{}: {}\n", model.id, printable(model.note));
   }
   return format_table(rows, /*first_number_column=*/6) + (notes.empty() ? "" : "\n" + notes);
 }
@@ -65,10 +69,14 @@ std::string model_as_text(const api::ModelInfo& model, const std::vector<ListedP
       {"Licence", is_known && model.licence.empty() ? "not stated" : model.licence},
       {"Size", size_of(model)},
       {"Output", describe_output(model)},
-      {"History", is_known ? cat(model.min_context > 1 ? cat(model.min_context, " to ") : "up to ",
-                                 model.max_context, " steps")
-                           : ""},
-      {"One pass", model.__isset.steps_per_pass ? cat(model.steps_per_pass, " steps ahead") : ""},
+      {"History",
+       is_known
+           ? formatted("{}{} steps",
+                       model.min_context > 1 ? formatted("{} to ", model.min_context) : "up to ",
+                       model.max_context)
+           : ""},
+      {"One pass",
+       model.__isset.steps_per_pass ? formatted("{} steps ahead", model.steps_per_pass) : ""},
       {"Covariates", model.covariates ? "yes" : "no"},
       {"Options", join(model.options)},
       {"Note", model.note}};

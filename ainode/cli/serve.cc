@@ -26,8 +26,9 @@ bool detach() {
 
 void require_listening(bool is_listening, const Address& address) {
   if (is_listening) return;
-  fail(ErrorCode::kUnavailable, "another node is listening on ", address.to_string(),
-       "; stop it, or change that address under [node]");
+  fail(ErrorCode::kUnavailable,
+       "another node is listening on {}; stop it, or change that address under [node]",
+       address.to_string());
 }
 
 void warn_if_secrets_are_readable(const Config& config) {

@@ -17,7 +17,7 @@ docs/sql.md has the functions. The arguments and the exit status are DuckDB's:
 
 std::string extension_file() {
   std::string path = installed_file("lib/ainode.duckdb_extension");
-  if (!file_size(path)) fail(ErrorCode::kUnavailable, path, " is missing; install ainode again");
+  if (!file_size(path)) fail(ErrorCode::kUnavailable, "{} is missing; install ainode again", path);
   return path;
 }
 

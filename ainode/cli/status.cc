@@ -42,13 +42,13 @@ std::string describe_pools(const std::vector<api::PoolStatus>& pools) {
   std::string failures;
   for (const api::PoolStatus& pool : pools) {
     const std::string model =
-        pool.precision == "float32" ? pool.model : cat(pool.model, " (", pool.precision, ")");
-    rows.push_back({cat(pool.id), model, pool.device, pool.state, join(pool.pids, ","),
+        pool.precision == "float32" ? pool.model : formatted("{} ({})", pool.model, pool.precision);
+    rows.push_back({formatted("{}", pool.id), model, pool.device, pool.state, join(pool.pids, ","),
                     format_bytes(pool.budget_bytes), format_bytes(pool.reserved_bytes),
-                    format_bytes(pool.peak_bytes), cat(pool.waiting), cat(pool.running),
-                    cat(pool.restarts)});
+                    format_bytes(pool.peak_bytes), formatted("{}", pool.waiting),
+                    formatted("{}", pool.running), formatted("{}", pool.restarts)});
     if (pool.__isset.message)
-      failures += cat("\nPool ", pool.id, ": ", printable(pool.message), "\n");
+      failures += formatted("\nPool {}: {}\n", pool.id, printable(pool.message));
   }
   return format_table(rows) + failures;
 }
@@ -59,11 +59,11 @@ std::string describe_node(const api::NodeStatus& node, const Address& address) {
     devices.push_back({device.name, format_cores(device.cores), format_bytes(device.budget_bytes),
                        format_bytes(device.reserved_bytes)});
   }
-  return cat("ainode ", node.node_version, " is ", node.state, " at ", address.to_string(),
-             " (pid ", node.pid, "), with ", counted(node.jobs, "job"), " open.\n",
-             node.__isset.iotdb ? cat("As IoTDB's AINode ", node.iotdb, ".\n") : "",
-             node.__isset.cluster ? cat("In ", node.cluster, ".\n") : "", "\n",
-             format_table(devices), "\n", describe_pools(node.pools));
+  return formatted("ainode {} is {} at {} (pid {}), with {} open.\n{}{}\n{}\n{}", node.node_version,
+                   node.state, address.to_string(), node.pid, counted(node.jobs, "job"),
+                   node.__isset.iotdb ? formatted("As IoTDB's AINode {}.\n", node.iotdb) : "",
+                   node.__isset.cluster ? formatted("In {}.\n", node.cluster) : "",
+                   format_table(devices), describe_pools(node.pools));
 }
 
 }  // namespace

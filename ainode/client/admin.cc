@@ -35,7 +35,8 @@ void call_once(const Endpoint& endpoint, Connection& connection,
   connection.send(write_call);
   for (const Connection::UseStubs& read : {read_handshake, read_reply}) {
     while (!receive_within(on_wait ? 0.25 : kReplySeconds, endpoint, connection, read)) {
-      if (!on_wait) endpoint.fail_unreachable(cat("silent for ", kReplySeconds, " seconds"));
+      if (!on_wait)
+        endpoint.fail_unreachable(formatted("silent for {:.12g} seconds", kReplySeconds));
       on_wait();
     }
   }

@@ -179,9 +179,9 @@ void ClusterStream::check_for_a_node() {
   if (!trouble_start_) trouble_start_ = Clock::now();
   if (is_worth_waiting && seconds_since(*trouble_start_) < kNoNodeSeconds) return;
   if (failure_) throw Error(*failure_);
-  fail(ErrorCode::kUnavailable, where_.to_string(), " has no online node",
-       weights_.model().empty() ? "" : " for ", weights_.model(),
-       "; see `ainode cluster`, and the name under [cluster] on its nodes");
+  fail(ErrorCode::kUnavailable,
+       "{} has no online node{}{}; see `ainode cluster`, and the name under [cluster] on its nodes",
+       where_.to_string(), weights_.model().empty() ? "" : " for ", weights_.model());
 }
 
 void ClusterStream::wait(Clock::time_point deadline) const {

@@ -52,7 +52,7 @@ bool Connection::receive(Clock::time_point deadline, const UseStubs& read_reply)
   } catch (const apache::thrift::TApplicationException& error) {
     throw ConnectionLost(error.what());
   } catch (const apache::thrift::TException& error) {
-    throw ConnectionLost(cat("its reply is not an ainode node's: ", error.what()));
+    throw ConnectionLost(formatted("its reply is not an ainode node's: {}", error.what()));
   }
   return true;
 }

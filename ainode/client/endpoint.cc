@@ -48,8 +48,9 @@ std::string start_own_node() {
     writing = Fd();
     return read_to_end(reading, seconds_from_now(kStartSeconds));
   } catch (const Error& error) {
-    fail(error.code(), error.what(),
-         "; put ainode on the PATH, or run `ainode serve` yourself and set AINODE_ADDRESS");
+    fail(error.code(),
+         "{}; put ainode on the PATH, or run `ainode serve` yourself and set AINODE_ADDRESS",
+         error.what());
   }
 }
 
@@ -58,13 +59,15 @@ void require_trusted(const Peer& peer, const Address& address, const std::string
   if (!peer.is_on_this_machine || peer.is_own_user() || peer.is_one_of("ainode," + node_user))
     return;
   if (!peer.user) {
-    fail(ErrorCode::kUnauthenticated, "the system does not say which user listens at ",
-         address.to_string(), ", so nothing was sent; use a Unix socket or TLS, or if you trust ",
-         "every user of this machine, set AINODE_NODE_USER to '*'");
+    fail(ErrorCode::kUnauthenticated,
+         "the system does not say which user listens at {}, so nothing was sent; use a Unix socket "
+         "or TLS, or if you trust every user of this machine, set AINODE_NODE_USER to '*'",
+         address.to_string());
   }
-  fail(ErrorCode::kUnauthenticated, "the program at ", address.to_string(), " runs as the user '",
-       peer.user_name(), "', so nothing was sent; if that is your node, set AINODE_NODE_USER to '",
-       peer.user_name(), "'");
+  fail(ErrorCode::kUnauthenticated,
+       "the program at {} runs as the user '{}', so nothing was sent; if that is your node, set "
+       "AINODE_NODE_USER to '{}'",
+       address.to_string(), peer.user_name(), peer.user_name());
 }
 
 }  // namespace
@@ -75,7 +78,7 @@ Endpoint Endpoint::at(std::string_view text, cluster::EtcdAccess access) {
   try {
     endpoint.address = Address::parse(text);
   } catch (const Error& error) {
-    fail_invalid(error.what(), ", or for a cluster etcd://host:port/NAME");
+    fail_invalid("{}, or for a cluster etcd://host:port/NAME", error.what());
   }
   return endpoint;
 }
@@ -85,7 +88,7 @@ Endpoint Endpoint::from_environment() {
   const std::string node_user = environment("AINODE_NODE_USER").value_or("");
   if (!text) return {.address = Address::own_node(), .is_own = true, .node_user = node_user};
   const auto for_etcd = [](const char* name) {
-    return environment(cat("AINODE_ETCD_", name).c_str()).value_or("");
+    return environment(formatted("AINODE_ETCD_{}", name).c_str()).value_or("");
   };
   try {
     Endpoint endpoint = at(*text, {for_etcd("USER"), for_etcd("PASSWORD"), for_etcd("CA_FILE"),
@@ -95,7 +98,7 @@ Endpoint Endpoint::from_environment() {
     endpoint.ca_file = environment("AINODE_CA_FILE").value_or(trusted_authorities_file());
     return endpoint;
   } catch (const Error& error) {
-    fail_invalid("AINODE_ADDRESS: ", error.what());
+    fail_invalid("AINODE_ADDRESS: {}", error.what());
   }
 }
 
@@ -111,9 +114,10 @@ Endpoint Endpoint::of_node(std::string_view node) {
 
 Connection Endpoint::connect_if_running() const {
   if (cluster) {
-    fail_invalid(cluster->to_string(),
-                 " is a cluster, and this is for one node; give one of the addresses that `ainode "
-                 "cluster` lists");
+    fail_invalid(
+        "{} is a cluster, and this is for one node; give one of the addresses that `ainode "
+        "cluster` lists",
+        cluster->to_string());
   }
   std::optional<TlsSession> tls;
   if (address.uses_tls)
@@ -143,18 +147,18 @@ Connection Endpoint::connect() const {
     return connect_if_running();
   } catch (const ConnectionLost&) {
     if (complaint.empty()) throw;
-    fail(ErrorCode::kUnavailable, "the node cannot start: ", trim(complaint));
+    fail(ErrorCode::kUnavailable, "the node cannot start: {}", trim(complaint));
   }
 }
 
 void Endpoint::fail_unreachable(std::string_view cause) const {
-  fail(ErrorCode::kUnavailable, "no answer from the node at ", address.to_string(), " (", cause,
-       "); ", is_own ? cat("see ", in_ainode_home("node.log")) : remedy);
+  fail(ErrorCode::kUnavailable, "no answer from the node at {} ({}); {}", address.to_string(),
+       cause, is_own ? formatted("see {}", in_ainode_home("node.log")) : remedy);
 }
 
 Error from_node(std::string_view address, const Error& error) {
   if (std::string_view(error.what()).find(address) != std::string_view::npos) return error;
-  return {error.code(), cat(address, ": ", error.what())};
+  return {error.code(), formatted("{}: {}", address, error.what())};
 }
 
 }  // namespace ainode

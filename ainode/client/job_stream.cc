@@ -47,8 +47,8 @@ std::vector<api::SeriesResult> JobStream::poll(Clock::time_point deadline) {
   while (!is_done_ && results_bytes_ < kBatchBytes) {
     // A node keeps the deadline too, but it may be stalled, or not yet reached.
     if (options_.timeout > 0 && seconds_since(start_) > options_.timeout) {
-      fail(ErrorCode::kDeadlineExceeded, "the call passed its timeout of ", options_.timeout,
-           " seconds");
+      fail(ErrorCode::kDeadlineExceeded, "the call passed its timeout of {:.12g} seconds",
+           options_.timeout);
     }
     if (!advance(deadline) || Clock::now() >= deadline || waits_for_input()) break;
   }
@@ -64,12 +64,12 @@ void JobStream::deliver(int64_t index, api::SeriesResult result) {
 }
 
 void JobStream::refuse(int64_t index, const std::string& key, int64_t bytes) {
-  const std::string reason =
-      cat("the series takes ", format_bytes(bytes), ", and the node takes ",
-          format_bytes(most_series_bytes_),
-          " (max_frame_size and max_queued_memory under [limits]); ", "filter out its oldest rows");
+  const std::string reason = formatted(
+      "the series takes {}, and the node takes {} (max_frame_size and max_queued_memory under "
+      "[limits]); filter out its oldest rows",
+      format_bytes(bytes), format_bytes(most_series_bytes_));
   if (fails_on_error(options_)) {
-    fail(ErrorCode::kBadSeries, "series ", key, " is too_large: ", reason);
+    fail(ErrorCode::kBadSeries, "series {} is too_large: {}", key, reason);
   }
   api::SeriesResult result;
   result.__set_status("too_large");

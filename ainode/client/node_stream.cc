@@ -157,7 +157,7 @@ bool NodeStream::receive_reply(Clock::time_point deadline) {
   });
   seconds_waited_ += seconds_since(start);
   if (!has_come && seconds_waited_ > patience_.silent_seconds) {
-    endpoint_.fail_unreachable(cat("silent for ", patience_.silent_seconds, " seconds"));
+    endpoint_.fail_unreachable(formatted("silent for {:.12g} seconds", patience_.silent_seconds));
   }
   return has_come;
 }
@@ -170,8 +170,8 @@ void NodeStream::on_handshake(const api::HandshakeReply& reply) {
   options_.write(&fields);
   for (const std::string& name : fields.names) {
     if (std::ranges::count(reply.capabilities, name) > 0) continue;
-    fail_invalid("the node at ", endpoint_.address.to_string(), " is version ", reply.node_version,
-                 ", which does not know ", name, "; upgrade and restart it");
+    fail_invalid("the node at {} is version {}, which does not know {}; upgrade and restart it",
+                 endpoint_.address.to_string(), reply.node_version, name);
   }
 }
 
@@ -227,7 +227,7 @@ void NodeStream::recover(const Error& error, bool connection_is_lost) {
   if (error.code() == ErrorCode::kUnknownJob) {
     job_.reset();
     if (++jobs_lost_in_a_row_ < kMostJobsLost) return;
-    endpoint_.fail_unreachable(cat("it lost the job ", kMostJobsLost, " times in a row"));
+    endpoint_.fail_unreachable(formatted("it lost the job {} times in a row", kMostJobsLost));
   }
   // Only a draining node refuses to open a job with this code.
   const bool is_draining =

@@ -17,7 +17,7 @@ std::string format_bar(std::string_view activity, int64_t done, int64_t total) {
   const int64_t percent = std::clamp<int64_t>(100 * done / std::max<int64_t>(total, 1), 0, 100);
   std::string bar(percent * kWidth / 100, '=');
   bar.resize(kWidth, ' ');
-  return cat(activity, " [", bar, "] ", percent, "% of ");
+  return formatted("{} [{}] {}% of ", activity, bar, percent);
 }
 
 }  // namespace
@@ -31,11 +31,11 @@ void ProgressBar::show(const std::optional<api::Progress>& progress) {
   draw(progress ? format_progress(*progress) : "");
   if (!progress || std::exchange(is_announced_, true) || isatty(STDERR_FILENO) != 0) return;
   const std::string size = format_bytes(progress->total_bytes);
-  std::fputs(cat("ainode: ", progress->activity, " (", size, ")\n").c_str(), stderr);
+  std::fputs(formatted("ainode: {} ({})\n", progress->activity, size).c_str(), stderr);
 }
 
 void ProgressBar::show_series(int64_t done, int64_t total) {
-  draw(cat(format_bar("forecasting", done, total), total, " series"));
+  draw(formatted("{}{} series", format_bar("forecasting", done, total), total));
 }
 
 void ProgressBar::draw(std::string line) {

@@ -18,7 +18,7 @@ void Announcer::stop() {
 
 std::string Announcer::status() const {
   const std::scoped_lock lock(mutex_);
-  return cat(membership_.cluster.to_string(), " it is ", status_);
+  return formatted("{} it is {}", membership_.cluster.to_string(), status_);
 }
 
 void Announcer::run(const std::stop_token& ending) {
@@ -31,7 +31,7 @@ void Announcer::run(const std::stop_token& ending) {
       // A renewal shows whether the lease has outlived the trouble.
       next_renewal_ = {};
       written_.clear();
-      report(cat("cut off: ", error.what()), true);
+      report(formatted("cut off: {}", error.what()), true);
     }
     std::unique_lock lock(mutex_);
     sleeper.wait_for(lock, ending, Milliseconds(500), [] { return false; });
@@ -43,8 +43,9 @@ void Announcer::announce(const std::stop_token& ending) {
   if (lease_.empty() || is_displaced_ || Clock::now() >= next_renewal_) renew(ending);
   const std::string address = membership_.advertise.to_string();
   if (is_displaced_) {
-    report(cat("not listed, since another node has announced itself as ", address,
-               "; give each its own advertise under [cluster]"),
+    report(formatted("not listed, since another node has announced itself as {}; give each its own "
+                     "advertise under [cluster]",
+                     address),
            true);
     return;
   }
@@ -53,7 +54,7 @@ void Announcer::announce(const std::stop_token& ending) {
   etcd_.put(membership_.key(), record, lease_);
   await(ending);
   written_ = std::move(record);
-  report(cat(node.state, " as ", address), false);
+  report(formatted("{} as {}", node.state, address), false);
 }
 
 void Announcer::renew(const std::stop_token& ending) {
@@ -89,7 +90,8 @@ void Announcer::report(std::string status, bool is_trouble) {
   const std::scoped_lock lock(mutex_);
   if (status == status_) return;
   status_ = std::move(status);
-  const std::string line = cat("in ", membership_.cluster.to_string(), " the node is ", status_);
+  const std::string line =
+      formatted("in {} the node is {}", membership_.cluster.to_string(), status_);
   if (is_trouble) {
     AINODE_LOG(WARNING) << line;
   } else {

@@ -32,7 +32,7 @@ View read_view(const Etcd::Reply& reply, const std::string& prefix) {
     try {
       view.nodes.push_back(parse_record(key.substr(std::min(key.size(), prefix.size())), value));
     } catch (const Error& error) {
-      view.malformed.push_back(cat(key, " (", error.what(), ")"));
+      view.malformed.push_back(formatted("{} ({})", key, error.what()));
     }
   }
   return view;
@@ -50,14 +50,16 @@ View trusted_part(View view, const Options& options, std::string_view token) {
   const size_t untrusted = std::erase_if(
       view.nodes, [&](const NodeRecord& node) { return !is_trusted(node, options, token); });
   if (untrusted == 0 || !view.nodes.empty()) return view;
-  const std::string nodes = cat("the nodes of ", options.to_string(), ", such as ", example, ", ");
+  const std::string nodes =
+      formatted("the nodes of {}, such as {}, ", options.to_string(), example);
   if (token.empty()) {
-    fail(ErrorCode::kUnauthenticated, nodes,
-         "need a token; set AINODE_TOKEN to one under their [auth]");
+    fail(ErrorCode::kUnauthenticated, "{}need a token; set AINODE_TOKEN to one under their [auth]",
+         nodes);
   }
-  fail(ErrorCode::kUnauthenticated, nodes, "have not signed their records with this token; set ",
-       "AINODE_TOKEN to one under their [auth], or to nothing if they have none, and upgrade any "
-       "of version 0.1");
+  fail(ErrorCode::kUnauthenticated,
+       "{}have not signed their records with this token; set AINODE_TOKEN to one under their "
+       "[auth], or to nothing if they have none, and upgrade any of version 0.1",
+       nodes);
 }
 
 std::optional<View> Directory::poll(Clock::time_point deadline) {

@@ -71,10 +71,11 @@ std::optional<Etcd::Reply> Etcd::reply_by(Clock::time_point deadline) {
       try_next_member("its reply is not etcd's");
     } catch (const TlsFailure& failure) {
       if (turn_to_next_member()) continue;
-      fail(failure.code(), "TLS to etcd at ", options_.members_text(), " failed: ", failure.cause(),
-           "; set ", options_.setting("ca_file"),
-           " to its authority, and if it checks its clients, ", options_.setting("certificate"),
-           " and ", options_.setting("key"));
+      fail(failure.code(),
+           "TLS to etcd at {} failed: {}; set {} to its authority, and if it checks its clients, "
+           "{} and {}",
+           options_.members_text(), failure.cause(), options_.setting("ca_file"),
+           options_.setting("certificate"), options_.setting("key"));
     }
   }
 }
@@ -94,10 +95,11 @@ void Etcd::connect() {
                                      -1, ' ', false, json::error_handler_t::replace)
                                : body_;
   // In HTTP/1.0 no body is cut into chunks.
-  outgoing_ = cat("POST /v3/", must_log_in() ? "auth/authenticate" : path_,
-                  " HTTP/1.0\r\nHost: ", Address{member.host, member.port}.to_string(),
-                  standing_.token.empty() ? "" : "\r\nAuthorization: ", standing_.token,
-                  "\r\nContent-Length: ", body.size(), kEndOfHead, body);
+  outgoing_ = formatted("POST /v3/{} HTTP/1.0\r\nHost: {}{}{}\r\nContent-Length: {}{}{}",
+                        must_log_in() ? "auth/authenticate" : path_,
+                        Address{member.host, member.port}.to_string(),
+                        standing_.token.empty() ? "" : "\r\nAuthorization: ", standing_.token,
+                        body.size(), kEndOfHead, body);
   incoming_.clear();
   give_up_ = seconds_from_now(kMemberSeconds);
   dialer_.emplace(member, tls_ ? std::optional(tls_->connect(member.host)) : std::nullopt);
@@ -128,13 +130,14 @@ std::optional<Etcd::Response> Etcd::response_by(Clock::time_point deadline) {
                     incoming_.substr(head_bytes + kEndOfHead.size())};
   }
   if (Clock::now() < give_up_) return std::nullopt;
-  throw ConnectionLost(cat("silent for ", kMemberSeconds, " seconds"));
+  throw ConnectionLost(formatted("silent for {:.12g} seconds", kMemberSeconds));
 }
 
 std::optional<Etcd::Reply> Etcd::understand(const Response& response) {
   const json body = parse_shallow_json(response.body, /*allows_exceptions=*/false);
   if (!body.is_object()) {
-    throw ConnectionLost(cat("HTTP ", response.status, ": ", shorten(trim(response.body), 200)));
+    throw ConnectionLost(
+        formatted("HTTP {}: {}", response.status, shorten(trim(response.body), 200)));
   }
   if (response.status != 200 || body.contains("error")) {
     // A renewal is a stream, whose errors are one level down.
@@ -156,19 +159,20 @@ void Etcd::on_refusal(int64_t status, const std::string& reason) {
     return;
   }
   const std::string refusal =
-      cat("etcd at ", options_.members_text(), " refuses (", shorten(reason, 200), "); ");
+      formatted("etcd at {} refuses ({}); ", options_.members_text(), shorten(reason, 200));
   const auto says = [&](std::string_view words) { return reason.find(words) != std::string::npos; };
   const bool is_denied = says("permission denied");
   if (is_denied && !options_.access.user.empty()) {
-    fail(ErrorCode::kPermissionDenied, refusal, "grant a role of the user '", options_.access.user,
-         "' the prefix ", options_.key_prefix(), ", to read and for a node also to write");
+    fail(ErrorCode::kPermissionDenied,
+         "{}grant a role of the user '{}' the prefix {}, to read and for a node also to write",
+         refusal, options_.access.user, options_.key_prefix());
   }
   if (says("authentication is not enabled")) {
-    fail(ErrorCode::kUnauthenticated, refusal, "unset ", options_.setting("user"));
+    fail(ErrorCode::kUnauthenticated, "{}unset {}", refusal, options_.setting("user"));
   }
   if (status == 401 || is_denied || says("authentication failed") || says("user name is empty")) {
-    fail(ErrorCode::kUnauthenticated, refusal, "set ", options_.setting("user"), " and ",
-         options_.setting("password"), " to those of one of its users");
+    fail(ErrorCode::kUnauthenticated, "{}set {} and {} to those of one of its users", refusal,
+         options_.setting("user"), options_.setting("password"));
   }
   throw ConnectionLost(shorten(reason, 200));
 }
@@ -182,8 +186,10 @@ bool Etcd::turn_to_next_member() {
 void Etcd::try_next_member(std::string_view cause) {
   if (turn_to_next_member()) return;
   const std::string_view scheme = options_.is_from_config ? "tls://" : "etcd+tls://";
-  fail(ErrorCode::kUnavailable, "no answer from etcd at ", options_.members_text(), " (", cause,
-       "); start it, or correct that address, which begins with ", scheme, " if etcd has TLS");
+  fail(ErrorCode::kUnavailable,
+       "no answer from etcd at {} ({}); start it, or correct that address, which begins with {} if "
+       "etcd has TLS",
+       options_.members_text(), cause, scheme);
 }
 
 }  // namespace ainode::cluster

@@ -18,11 +18,12 @@ std::optional<Options> Options::parse(std::string_view text, EtcdAccess access) 
   }
   const size_t slash = rest.find('/');
   if (slash == std::string_view::npos) {
-    fail_invalid("'", text,
-                 "' names no cluster; write etcd://host:port/NAME, with the name under [cluster] "
-                 "on its nodes");
+    fail_invalid(
+        "'{}' names no cluster; write etcd://host:port/NAME, with the name under [cluster] on its "
+        "nodes",
+        text);
   }
-  return Options{parse_members(cat(uses_tls ? "tls://" : "", rest.substr(0, slash))),
+  return Options{parse_members(formatted("{}{}", uses_tls ? "tls://" : "", rest.substr(0, slash))),
                  parse_name(rest.substr(slash + 1)), std::move(access)};
 }
 
@@ -40,8 +41,8 @@ std::vector<Address> Options::parse_members(std::string_view text) {
     return !each.is_unix() && (uses_tls || !each.uses_tls);
   };
   if (members.empty() || !std::ranges::all_of(members, is_plain)) {
-    fail_invalid("'", rest,
-                 "' is not where an etcd listens; write host:port, or several with commas between");
+    fail_invalid(
+        "'{}' is not where an etcd listens; write host:port, or several with commas between", rest);
   }
   for (Address& member : members) member.uses_tls = uses_tls;
   return members;
@@ -49,8 +50,8 @@ std::vector<Address> Options::parse_members(std::string_view text) {
 
 std::string Options::parse_name(std::string_view text) {
   if (!is_plain_name(text)) {
-    fail_invalid("'", text,
-                 "' is not a cluster's name; use letters and digits, then also '.', '_' and '-'");
+    fail_invalid("'{}' is not a cluster's name; use letters and digits, then also '.', '_' and '-'",
+                 text);
   }
   return std::string(text);
 }
@@ -60,18 +61,18 @@ std::string Options::members_text() const {
   texts.reserve(members.size());
   for (const Address& member : members)
     texts.push_back(Address{member.host, member.port}.to_string());
-  return cat(members.front().uses_tls ? "tls://" : "", join(texts, ","));
+  return formatted("{}{}", members.front().uses_tls ? "tls://" : "", join(texts, ","));
 }
 
 std::string Options::to_string() const {
-  return cat(members.front().uses_tls ? "etcd+" : "etcd://", members_text(), "/", name);
+  return formatted("{}{}/{}", members.front().uses_tls ? "etcd+" : "etcd://", members_text(), name);
 }
 
-std::string Options::key_prefix() const { return cat("/ainode/", name, "/nodes/"); }
+std::string Options::key_prefix() const { return formatted("/ainode/{}/nodes/", name); }
 
 std::string Options::setting(std::string_view field) const {
-  if (is_from_config) return cat("cluster.", field);
-  std::string variable = cat("AINODE_ETCD_", field);
+  if (is_from_config) return formatted("cluster.{}", field);
+  std::string variable = formatted("AINODE_ETCD_{}", field);
   for (char& letter : variable) letter = static_cast<char>(std::toupper(letter));
   return variable;
 }

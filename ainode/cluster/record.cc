@@ -40,14 +40,14 @@ NodeRecord parse_record(std::string address, std::string_view text) try {
         each.at("id"), each.at("revision"), each.at("digest"), each.at("precision"),
         each.at("state"), each.at("tokens_per_second"));
     if (model.tokens_per_second < 0 || model.tokens_per_second > 1e15) {
-      fail_invalid("tokens_per_second is ", model.tokens_per_second);
+      fail_invalid("tokens_per_second is {:.12g}", model.tokens_per_second);
     }
   }
   node.signatures = record.value("signatures", std::vector<std::string>());
   return node;
 } catch (const json::exception& error) {
   const std::string_view reason = error.what();
-  fail_invalid(shorten(reason.substr(reason.find(' ') + 1), 200));
+  fail_invalid("{}", shorten(reason.substr(reason.find(' ') + 1), 200));
 }
 
 }  // namespace ainode::cluster

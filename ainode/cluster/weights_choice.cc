@@ -63,14 +63,15 @@ ModelRecord commonest_weights(std::vector<Offer> offers) {
   known.reserve(offers.size());
   for (const Offer& offer : offers) {
     if (has_revision && offer.model->id == model_id(name)) {
-      fail(ErrorCode::kUnknownModel, "no online node has the revision '", shorten(name, 200), "'; ",
-           offer.node->address, " has ", offer.model->label());
+      fail(ErrorCode::kUnknownModel, "no online node has the revision '{}'; {} has {}",
+           shorten(name, 200), offer.node->address, offer.model->label());
     }
     known.push_back(offer.model->id);
   }
-  fail(ErrorCode::kUnknownModel, "no online node has the model '", shorten(name, 200),
-       "', and the nearest is '", nearest_name(shorten(name, 200), {known.begin(), known.end()}),
-       "'; run `ainode model add` on each node that should have it");
+  fail(ErrorCode::kUnknownModel,
+       "no online node has the model '{}', and the nearest is '{}'; run `ainode model add` on each "
+       "node that should have it",
+       shorten(name, 200), nearest_name(shorten(name, 200), {known.begin(), known.end()}));
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ char* map_pages(int64_t bytes) {
   void* mapped = mmap(nullptr, bytes + kHugePageBytes, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapped == MAP_FAILED) {
-    fail(ErrorCode::kResourceExhausted, "the system refuses ", format_bytes(bytes), " of memory");
+    fail(ErrorCode::kResourceExhausted, "the system refuses {} of memory", format_bytes(bytes));
   }
   const auto address = reinterpret_cast<intptr_t>(mapped);
   const int64_t skipped = round_up(address, kHugePageBytes) - address;
@@ -117,8 +117,8 @@ class CountingAllocator final : public c10::Allocator, public DeviceMemory {
   int64_t counted_bytes() const { return mapped_bytes_ + arena_end(); }
 
   [[noreturn]] void refuse(int64_t bytes) const {
-    fail(ErrorCode::kResourceExhausted, "no room for a tensor of ", format_bytes(bytes), " beside ",
-         format_bytes(counted_bytes()), " in use");
+    fail(ErrorCode::kResourceExhausted, "no room for a tensor of {} beside {} in use",
+         format_bytes(bytes), format_bytes(counted_bytes()));
   }
 
   char* map_alone(int64_t bytes) {

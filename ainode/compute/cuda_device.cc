@@ -101,8 +101,9 @@ Device open_device(DeviceKind kind, int threads) {
   if (kind == DeviceKind::kCpu) return {counted_cpu_memory(), make_portable_backend("cpu")};
   const std::vector<Gpu> gpus = visible_gpus();
   if (gpus.empty() || c10::cuda::device_count() == 0) {
-    fail(ErrorCode::kUnavailable, "CUDA finds no GPU; nvidia-smi must show one, and a driver for ",
-         "CUDA ", CUDART_VERSION / 1000, " or later");
+    fail(ErrorCode::kUnavailable,
+         "CUDA finds no GPU; nvidia-smi must show one, and a driver for CUDA {} or later",
+         CUDART_VERSION / 1000);
   }
   static CudaMemory memory(gpus.front());
   return {memory, make_portable_backend("cuda:0")};

@@ -19,7 +19,7 @@ void Call::set_list(const std::string& argument, const std::vector<std::string>&
   if (texts.empty()) return;
   std::vector<std::string> items(texts.size());
   std::ranges::transform(texts, items.begin(), sql_text);
-  arguments_[argument] = cat("[", join(items), "]");
+  arguments_[argument] = formatted("[{}]", join(items));
 }
 
 void Call::unset(std::initializer_list<const char*> arguments) {
@@ -30,13 +30,13 @@ void Call::keep_only_season() {
   const auto found = arguments_.find("options");
   if (found == arguments_.end()) return;
   found->second =
-      cat("json_object('season', TRY_CAST(", found->second, " AS JSON) -> 'season')::VARCHAR");
+      formatted("json_object('season', TRY_CAST({} AS JSON) -> 'season')::VARCHAR", found->second);
 }
 
 std::string Call::sql(std::string_view function, std::string_view source) const {
-  std::string text = cat("ainode.", function, "(", sql_text(source));
+  std::string text = formatted("ainode.{}({}", function, sql_text(source));
   for (const auto& [argument, value] : arguments_)
-    text += cat(", ", sql_name(argument), " => ", value);
+    text += formatted(", {} => {}", sql_name(argument), value);
   return text + ")";
 }
 

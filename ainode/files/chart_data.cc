@@ -34,8 +34,8 @@ std::vector<std::vector<Point>> split_at_gaps(const std::vector<Point>& points) 
 std::string on_keys(std::span<const std::string> names, std::span<const std::string> shown_names) {
   std::string condition = " ON true";
   for (size_t i = 0; i < shown_names.size(); ++i) {
-    condition += cat(" AND a.", sql_name(names[i]), " IS NOT DISTINCT FROM shown.",
-                     sql_name(shown_names[i]));
+    condition += formatted(" AND a.{} IS NOT DISTINCT FROM shown.{}", sql_name(names[i]),
+                           sql_name(shown_names[i]));
   }
   return condition;
 }
@@ -50,16 +50,16 @@ std::vector<Chart> load_charts(const Database& database, const InputTable& input
   std::string title = "concat_ws(', ', NULL";
   for (size_t i = 0; i < keys.size(); ++i) {
     key_list += sql_name(keys[i]) + ", ";
-    title += cat(", ", sql_text(input.id_cols[i] + " = "), " || coalesce(", sql_name(keys[i]),
-                 ", 'NULL')");
+    title += formatted(", {} || coalesce({}, 'NULL')", sql_text(input.id_cols[i] + " = "),
+                       sql_name(keys[i]));
   }
   // The title, the rank, the first row and the count of rows borrow the names of result columns,
   // which no key can have.
-  database.execute(
-      cat("CREATE OR REPLACE TABLE shown AS SELECT *, ", title, ") AS message, ",
-          "row_number() OVER (ORDER BY points) - 1 AS score FROM (SELECT ", key_list,
-          "min(rowid) AS points, count(*) AS step FROM result WHERE forecast IS NOT NULL ",
-          "GROUP BY ALL HAVING count(*) > 0 ORDER BY points LIMIT ", most, ")"));
+  database.execute(formatted(
+      "CREATE OR REPLACE TABLE shown AS SELECT *, {}) AS message, row_number() OVER (ORDER BY "
+      "points) - 1 AS score FROM (SELECT {}min(rowid) AS points, count(*) AS step FROM result "
+      "WHERE forecast IS NOT NULL GROUP BY ALL HAVING count(*) > 0 ORDER BY points LIMIT {})",
+      title, key_list, most));
   std::vector<Chart> charts;
   int64_t horizon = 0;
   for (const auto& row : database.table("SELECT message, step FROM shown ORDER BY score")) {
@@ -73,9 +73,9 @@ std::vector<Chart> load_charts(const Database& database, const InputTable& input
     const char* time =
         input.timezone.empty() ? "epoch_us(ts::TIMESTAMP)" : "epoch_us(wall_clock(ts))";
     if (input.time_type == TimeType::kInteger) time = "ts";
-    for (const auto& row :
-         database.table(cat("SELECT shown.score, ", time, ", ", fields, " FROM ", source,
-                            " AS a JOIN shown", on_keys(keys, keys), " ORDER BY 1, ts"))) {
+    for (const auto& row : database.table(
+             formatted("SELECT shown.score, {}, {} FROM {} AS a JOIN shown{} ORDER BY 1, ts", time,
+                       fields, source, on_keys(keys, keys)))) {
       if (!row[2].empty()) points.at(parse_integer(row[0]).value_or(0)).push_back(read_point(row));
     }
     return points;
@@ -85,14 +85,14 @@ std::vector<Chart> load_charts(const Database& database, const InputTable& input
               "past_covariate_cols"});
   call.set("model", "naive");
   call.set("context", "3");
-  call.set("last_n", cat(std::clamp<int64_t>(3 * horizon, 60, 600)));
+  call.set("last_n", formatted("{}", std::clamp<int64_t>(3 * horizon, 60, 600)));
   // With the latest rows of the other series, since those say where summed series end.
   const std::string join_shown = " JOIN shown" + on_keys(input.id_cols, keys);
   const std::string time_col = "a." + sql_name(input.time_col);
-  const std::string source = cat(
-      "SELECT a.* FROM input AS a SEMI", join_shown, " UNION ALL (SELECT DISTINCT ON (", time_col,
-      ") a.* FROM input AS a ANTI", join_shown, " WHERE a.", sql_name(input.value_col),
-      " IS NOT NULL ORDER BY ", time_col, " DESC LIMIT ", LatestTimes::kMost, ")");
+  const std::string source = formatted(
+      "SELECT a.* FROM input AS a SEMI{} UNION ALL (SELECT DISTINCT ON ({}) a.* FROM input AS a "
+      "ANTI{} WHERE a.{} IS NOT NULL ORDER BY {} DESC LIMIT {})",
+      join_shown, time_col, join_shown, sql_name(input.value_col), time_col, LatestTimes::kMost);
   const auto histories =
       points_of("actual, NULL AS lower, NULL AS upper", call.sql("detect_anomalies", source));
   const auto forecasts = points_of("forecast, lower, upper", "result");

@@ -67,7 +67,7 @@ class Chooser {
  public:
   Chooser(const Database& database, const RawTable& table)
       : database_(database), table_(table), profiles_(table.names().size()) {
-    database.for_each_row(cat("FROM ", table.source(), " LIMIT 5000"),
+    database.for_each_row(formatted("FROM {} LIMIT 5000", table.source()),
                           [&](std::span<const Cell> cells) {
                             for (size_t i = 0; i < cells.size(); ++i)
                               profiles_[i].add(trim_cell(cells[i].value_or("")));
@@ -117,18 +117,19 @@ class Chooser {
     if (found == names.end()) found = std::ranges::find(names, bare(given), bare);
     for (auto name = names.begin(); found == names.end() && name != names.end(); ++name) {
       const auto folded = [](std::string_view text) {
-        return cat("lower(nfc_normalize(", sql_text(text), "))");
+        return formatted("lower(nfc_normalize({}))", sql_text(text));
       };
-      if (database_.table(cat("SELECT ", folded(given), " = ", folded(*name)))[0][0] == "true")
+      if (database_.table(formatted("SELECT {} = {}", folded(given), folded(*name)))[0][0] ==
+          "true")
         found = name;
     }
     if (found == names.end()) {
-      fail_invalid(flag, " names '", given, "', and the file has no such column; the nearest is '",
-                   nearest_name(given, {names.begin(), names.end()}), "'. Its columns are ",
-                   join(names));
+      fail_invalid(
+          "{} names '{}', and the file has no such column; the nearest is '{}'. Its columns are {}",
+          flag, given, nearest_name(given, {names.begin(), names.end()}), join(names));
     }
     const size_t column = found - names.begin();
-    if (!taken_.insert(column).second) fail_invalid("the column '", *found, "' is given two roles");
+    if (!taken_.insert(column).second) fail_invalid("the column '{}' is given two roles", *found);
     return column;
   }
 
@@ -146,7 +147,7 @@ class Chooser {
 
   double count_categories(size_t column) const {
     const std::string query =
-        cat("SELECT count(DISTINCT ", RawTable::column(column), ") FROM ", table_.source());
+        formatted("SELECT count(DISTINCT {}) FROM {}", RawTable::column(column), table_.source());
     return parse_number(database_.table(query)[0][0]).value_or(0);
   }
 
@@ -154,7 +155,7 @@ class Chooser {
     const bool is_plain = std::ranges::all_of(names, [](unsigned char byte) {
       return std::isalnum(byte) != 0 || byte == '_' || byte == ',';
     });
-    guesses_.push_back(cat(flag, " ", is_plain ? names : quote(names, '\'')));
+    guesses_.push_back(formatted("{} {}", flag, is_plain ? names : quote(names, '\'')));
   }
 
   size_t take_only(std::string_view flag, std::string_view what, Columns columns,
@@ -163,11 +164,11 @@ class Chooser {
     if (std::ranges::count_if(columns, is_usual) == 1)
       std::erase_if(columns, std::not_fn(is_usual));
     if (columns.empty()) {
-      fail_invalid("no column looks like ", what, "; name one with ", flag, ". The columns are ",
+      fail_invalid("no column looks like {}; name one with {}. The columns are {}", what, flag,
                    join(table_.names()));
     }
     if (columns.size() > 1) {
-      fail_invalid("several columns could be ", what, " (", names_of(columns), "); choose with ",
+      fail_invalid("several columns could be {} ({}); choose with {}", what, names_of(columns),
                    flag);
     }
     taken_.insert(columns.front());
@@ -195,8 +196,8 @@ class Chooser {
   // False if there is no such column.
   bool add_time_part(const Columns& columns, std::string_view before, std::string_view after = "") {
     if (columns.empty()) return false;
-    choice_.time_sql = cat("concat_ws('", before, "', ", choice_.time_sql, ", ",
-                           RawTable::column(columns.front()), " || '", after, "')");
+    choice_.time_sql = formatted("concat_ws('{}', {}, {} || '{}')", before, choice_.time_sql,
+                                 RawTable::column(columns.front()), after);
     time_columns_.push_back(columns.front());
     taken_.insert(columns.front());
     return true;
@@ -220,7 +221,7 @@ class Chooser {
     if (!has_clock) clocks = named("hour");
     // A date that comes with its own time needs none.
     if (is_day && !clocks.empty() &&
-        measure(cat("count_if(contains(", choice_.time_sql, ", ':'))")) == 0) {
+        measure(formatted("count_if(contains({}, ':'))", choice_.time_sql)) == 0) {
       add_time_part(clocks, " ", has_clock ? "" : ":00");
     }
     if (time_columns_.size() > 1) note("the time is joined from " + names_of(time_columns_));
@@ -238,8 +239,8 @@ class Chooser {
 
   // Over the rows that have a time.
   double measure(std::string_view aggregate) const {
-    const std::string query = cat("SELECT ", aggregate, " FROM ", table_.source(), " WHERE ",
-                                  RawTable::column(choice_.time), " IS NOT NULL");
+    const std::string query = formatted("SELECT {} FROM {} WHERE {} IS NOT NULL", aggregate,
+                                        table_.source(), RawTable::column(choice_.time));
     return parse_number(database_.table(query)[0][0]).value_or(0);
   }
 
@@ -249,8 +250,8 @@ class Chooser {
     if (!is_new) return kept->second;
     std::vector<std::string> cells(columns.size());
     for (size_t i = 0; i < cells.size(); ++i)
-      cells[i] = cat("trim(", RawTable::column(columns[i]), ")");
-    return kept->second = measure(cat("count(DISTINCT hash(", join(cells), "))"));
+      cells[i] = formatted("trim({})", RawTable::column(columns[i]));
+    return kept->second = measure(formatted("count(DISTINCT hash({}))", join(cells)));
   }
 
   // Keys are the columns named like one, and then those that tell rows of one time apart.
@@ -276,9 +277,10 @@ class Chooser {
       const auto [column, count] = most_telling(others, identity);
       if (count < 1.05 * distinct) break;
       if (expects_duplicates) {
-        fail_invalid("rows of one time differ in '", name_of(column),
-                     "'; say with --id-cols which ",
-                     "columns make a series, or give --id-cols '' for none");
+        fail_invalid(
+            "rows of one time differ in '{}'; say with --id-cols which columns make a series, or "
+            "give --id-cols '' for none",
+            name_of(column));
       }
       add_key(column);
       distinct = count;

@@ -181,8 +181,9 @@ CsvLayout find_layout(std::string_view head, std::optional<char> delimiter) {
   if (records.empty()) fail_invalid("the file is empty");
   const int64_t width = usual_width(records).first;
   if (width == 0) {
-    fail_invalid("the file has one column, and needs a time and a value in each row; if something ",
-                 "other than a comma, semicolon, tab or bar separates them, give --delimiter");
+    fail_invalid(
+        "the file has one column, and needs a time and a value in each row; if something other "
+        "than a comma, semicolon, tab or bar separates them, give --delimiter");
   }
   refuse_wide_table(records);
   auto first_row = records.begin() + RowFinder(records, width).first_row();

@@ -35,8 +35,10 @@ size_t width_as_a_row(std::string line, char delimiter) {
 }
 
 [[noreturn]] void reject_quote(int64_t line, std::string_view effect) {
-  fail_invalid("line ", line, " opens a cell with a double quote that ", effect,
-               "; close or remove that quote. Inside a quoted cell, a quote is written twice");
+  fail_invalid(
+      "line {} opens a cell with a double quote that {}; close or remove that quote. Inside a "
+      "quoted cell, a quote is written twice",
+      line, effect);
 }
 
 }  // namespace
@@ -50,7 +52,7 @@ void check_quotes(std::istream& text, char delimiter, size_t columns) {
     if (opened_on == 0 && line.find('"') == std::string::npos) continue;
     // A cell may hold line breaks, but not what looks like the next row.
     if (opened_on > 0 && opened_in_a_whole_row && width_as_a_row(line, delimiter) == columns) {
-      reject_quote(opened_on, cat("is still open in the row on line ", number));
+      reject_quote(opened_on, formatted("is still open in the row on line {}", number));
     }
     if (!ends_in_quotes(line, delimiter, opened_on > 0)) {
       opened_on = 0;

@@ -19,7 +19,7 @@ std::shared_ptr<Handle> own(Handle* handle, auto destroy) {
   if (const size_t start = message.find(kOurs); start != std::string_view::npos) {
     message.remove_prefix(start + kOurs.size());
   }
-  fail_invalid(message);
+  fail_invalid("{}", message);
 }
 
 struct Result {
@@ -75,7 +75,7 @@ Database::Database(const std::string& path, bool read_only) {
   if (read_only) duckdb_set_config(config, "access_mode", "READ_ONLY");
   duckdb_database database = nullptr;
   if (duckdb_open_ext(path.c_str(), &database, config, nullptr) == DuckDBError) {
-    fail_invalid("DuckDB cannot open ", path);
+    fail_invalid("DuckDB cannot open {}", path);
   }
   database_ = own(database, duckdb_close);
   connection_ = connect();
@@ -131,7 +131,7 @@ std::vector<std::vector<std::string>> Database::table(const std::string& query) 
 
 std::vector<std::string> Database::columns_of(std::string_view source) const {
   std::vector<std::string> names;
-  for (std::vector<std::string>& row : table(cat("DESCRIBE ", source)))
+  for (std::vector<std::string>& row : table(formatted("DESCRIBE {}", source)))
     names.push_back(std::move(row[0]));
   return names;
 }

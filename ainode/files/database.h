@@ -47,7 +47,7 @@ class Database {
 
 // The same rows, for Database::for_each_row.
 inline std::string as_text(std::string_view query) {
-  return cat("SELECT COLUMNS(*)::VARCHAR FROM (", query, "\n)");
+  return formatted("SELECT COLUMNS(*)::VARCHAR FROM ({}\n)", query);
 }
 
 // Adds rows to a table, cell by cell, also while a query streams.

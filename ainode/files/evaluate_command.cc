@@ -43,10 +43,11 @@ void keep_scores(const Database& database, size_t run, size_t keys,
   std::vector<std::string> columns;
   columns.reserve(score_names.size());
   for (const std::string& name : score_names) {
-    columns.push_back(cat("#", keys + columns.size() + 1, " AS ", sql_name(name)));
+    columns.push_back(formatted("#{} AS {}", keys + columns.size() + 1, sql_name(name)));
   }
-  database.execute(cat(run == 0 ? "CREATE TABLE scores AS" : "INSERT INTO scores", " SELECT ", run,
-                       " AS run, row_number() OVER () AS place, ", join(columns), " FROM scored"));
+  database.execute(formatted("{} SELECT {} AS run, row_number() OVER () AS place, {} FROM scored",
+                             run == 0 ? "CREATE TABLE scores AS" : "INSERT INTO scores", run,
+                             join(columns)));
 }
 
 }  // namespace

@@ -38,16 +38,16 @@ void print_table(const Database& database, const InputTable& input, const FileOp
   if (!input.timezone.empty()) selected[input.id_cols.size()] = "with_offset(ts)";
   for (size_t i = 0; i < options.quantiles.size(); ++i) {
     names.push_back("q" + options.quantiles[i]);
-    selected.push_back(cat("quantiles[", i + 1, "]"));
+    selected.push_back(formatted("quantiles[{}]", i + 1));
   }
   const auto counts =
       database.table("SELECT count(forecast), count(*) FILTER (step = 1) FROM result")[0];
   const int64_t total = parse_integer(counts[0]).value_or(0);
   const int64_t series =
       std::clamp<int64_t>(parse_integer(counts[1]).value_or(0), 1, kMostTerminalCharts);
-  auto rows = database.table(cat("SELECT ", join(selected), " FROM result WHERE step <= ",
-                                 total <= kMostTableRows ? total : kMostTableRows / series,
-                                 " ORDER BY rowid LIMIT ", kMostTableRows));
+  auto rows = database.table(
+      formatted("SELECT {} FROM result WHERE step <= {} ORDER BY rowid LIMIT {}", join(selected),
+                total <= kMostTableRows ? total : kMostTableRows / series, kMostTableRows));
   const size_t first_number = input.id_cols.size() + 1;
   const auto number_at = [](const auto& row, size_t i) { return parse_number(row[i]).value_or(0); };
   // Fine enough for the narrowest band, and the same down the column.
@@ -76,9 +76,10 @@ void write_plot(const OutputFile& file, const Database& database, const InputTab
       "SELECT count(*), split_part(arg_min(model, status = 'fallback'), '@', 1) FROM result WHERE "
       "step = 1")[0];
   const double level = parse_number(options.argument("level").value_or("0.8")).value_or(0);
-  file.write_text(draw_svg(charts, cat(input.value_col, ", forecast by ", about[1]), level));
+  file.write_text(
+      draw_svg(charts, formatted("{}, forecast by {}", input.value_col, about[1]), level));
   if (parse_integer(about[0]) > std::ssize(charts)) {
-    note(cat("the plot shows the first ", charts.size(), " of ", about[0], " series"));
+    note(formatted("the plot shows the first {} of {} series", charts.size(), about[0]));
   }
 }
 
@@ -112,8 +113,8 @@ void forecast_file(const FileOptions& options) {
   // Last, and only with a forecast, so that a failed run leaves an earlier run's file as it was.
   if ((options.output || !is_terminal) && (has_forecast || !output.is_file())) {
     const bool prints_zone = !input.timezone.empty() && !output.is_parquet();
-    database.execute(cat("CREATE VIEW written AS SELECT * ",
-                         prints_zone ? "REPLACE (with_offset(ts) AS ts)" : "", " FROM result"));
+    database.execute(formatted("CREATE VIEW written AS SELECT * {} FROM result",
+                               prints_zone ? "REPLACE (with_offset(ts) AS ts)" : ""));
     output.write_table(database, "written", options.guards_formulas);
   }
   report_statuses(database, "(FROM result WHERE coalesce(step, 1) = 1)", input);

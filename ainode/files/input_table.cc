@@ -89,16 +89,17 @@ class Loader {
     std::vector<std::string> selected = {choice_.time_sql};
     for (const ColumnChoice::Covariate& each : std::span(columns_).subspan(1)) {
       const std::string column = RawTable::column(each.column);
-      selected.push_back(
-          each.is_numeric ? column : cat("nfc_normalize(replace(", column, ", chr(160), ' '))"));
+      selected.push_back(each.is_numeric
+                             ? column
+                             : formatted("nfc_normalize(replace({}, chr(160), ' '))", column));
     }
     if (has_pattern_) {
-      selected.push_back(cat("try_strptime(trim(", choice_.time_sql, "), ",
-                             sql_text(options_.date_format.value_or("")), ")::VARCHAR"));
+      selected.push_back(formatted("try_strptime(trim({}), {})::VARCHAR", choice_.time_sql,
+                                   sql_text(options_.date_format.value_or(""))));
     }
     selected.push_back(RawTable::column(0));
     std::vector<std::string_view> row(selected.size());
-    database_.for_each_row(cat("SELECT ", join(selected), " FROM ", table_.source()),
+    database_.for_each_row(formatted("SELECT {} FROM {}", join(selected), table_.source()),
                            [&](std::span<const Cell> cells) {
                              std::ranges::transform(cells, row.begin(), [](Cell cell) {
                                return trim_cell(cell.value_or(""));
@@ -123,9 +124,9 @@ class Loader {
   void copy_rows() {
     std::vector<std::string> declared = {"c0 BIGINT"};
     for (size_t i = 1; i < columns_.size(); ++i) {
-      declared.push_back(cat("c", i, columns_[i].is_numeric ? " DOUBLE" : " VARCHAR"));
+      declared.push_back(formatted("c{}{}", i, columns_[i].is_numeric ? " DOUBLE" : " VARCHAR"));
     }
-    database_.execute(cat("CREATE TABLE rows (", join(declared), ")"));
+    database_.execute(formatted("CREATE TABLE rows ({})", join(declared)));
     Appender appender(database_, "rows");
     Memo<std::optional<int64_t>> read;
     for_each_row([&](Row row) {
@@ -141,10 +142,10 @@ class Loader {
     });
     if (copied_ == 0 && footnote_) reject_time(footnote_->first, footnote_->second);
     if (copied_ == 0)
-      fail_invalid("the file has no row with a time in '", name_of(choice_.time), "'");
+      fail_invalid("the file has no row with a time in '{}'", name_of(choice_.time));
     if (skipped_ > 0) {
-      note(cat("skipped ", counted(skipped_, "row"), " with no time, such as '",
-               shorten(skipped_example_, 60), "'"));
+      note(formatted("skipped {} with no time, such as '{}'", counted(skipped_, "row"),
+                     shorten(skipped_example_, 60)));
     }
     appender.finish();
   }
@@ -173,21 +174,25 @@ class Loader {
       footnote_.emplace(row[0], row[1]);
     }
     if (skipped_++ == 0)
-      skipped_example_ = row.back().empty() ? cat(row[0], row[1]) : std::string(row.back());
+      skipped_example_ =
+          row.back().empty() ? formatted("{}{}", row[0], row[1]) : std::string(row.back());
   }
 
   [[noreturn]] void reject_time(std::string_view time, std::string_view value) const {
     if (!is_number(value)) {
-      fail_invalid(table_.describe(choice_.value, value),
-                   " and no time, and more rows follow; if a second table starts there, give it a "
-                   "file of its own");
+      fail_invalid(
+          "{} and no time, and more rows follow; if a second table starts there, give it a file of "
+          "its own",
+          table_.describe(choice_.value, value));
     }
     if (time.empty()) {
-      fail_invalid(table_.describe(choice_.value, value),
-                   " and no time; fill it in, or remove the row");
+      fail_invalid("{} and no time; fill it in, or remove the row",
+                   table_.describe(choice_.value, value));
     }
-    fail_invalid(table_.describe(choice_.time, time), ", which is not a time as the column spells ",
-                 "them; correct it, or give --date-format, such as dmy, mdy or '%d.%m.%Y %H.%M'");
+    fail_invalid(
+        "{}, which is not a time as the column spells them; correct it, or give --date-format, "
+        "such as dmy, mdy or '%d.%m.%Y %H.%M'",
+        table_.describe(choice_.time, time));
   }
 
   // A file, unlike a table, has an order, which says what came first and last at one time.
@@ -196,9 +201,10 @@ class Loader {
     if (how != "first" && how != "last") return "";
     std::string same = "rows.c0";
     for (size_t i = 2 + choice_.covariates.size(); i < columns_.size(); ++i)
-      same += cat(", rows.c", i);
-    return cat(" QUALIFY row_number() OVER (PARTITION BY ", same,
-               " ORDER BY rows.c1 IS NULL, rows.rowid", how == "last" ? " DESC" : "", ") = 1");
+      same += formatted(", rows.c{}", i);
+    return formatted(
+        " QUALIFY row_number() OVER (PARTITION BY {} ORDER BY rows.c1 IS NULL, rows.rowid{}) = 1",
+        same, how == "last" ? " DESC" : "");
   }
 
   void create_view() const {
@@ -206,12 +212,14 @@ class Loader {
         "c0", "make_timestamp(c0)::DATE", "make_timestamp(c0)", "make_timestamptz(c0)"};
     std::vector<std::string> selected(columns_.size());
     for (size_t i = 0; i < columns_.size(); ++i) {
-      selected[i] = cat(
-          i == 0 ? std::string(kByTimeType.at(static_cast<size_t>(times_.type()))) : cat("c", i),
-          " AS ", sql_name(name_of(columns_[i].column)));
+      selected[i] =
+          formatted("{} AS {}",
+                    i == 0 ? std::string(kByTimeType.at(static_cast<size_t>(times_.type())))
+                           : formatted("c{}", i),
+                    sql_name(name_of(columns_[i].column)));
     }
     database_.execute(
-        cat("CREATE VIEW input AS SELECT ", join(selected), " FROM rows", tie_break()));
+        formatted("CREATE VIEW input AS SELECT {} FROM rows{}", join(selected), tie_break()));
   }
 
   const Database& database_;
@@ -242,8 +250,9 @@ InputTable load_input(const Database& database, const FileOptions& options) try 
   message =
       message.substr(0, message.find("\nPossible")).substr(message.find(kStart) + kStart.size());
   fail_invalid(
-      "cannot read line ", message,
-      "\nA cell that holds the delimiter must be in double quotes, with its own quotes doubled.");
+      "cannot read line {}\nA cell that holds the delimiter must be in double quotes, with its own "
+      "quotes doubled.",
+      message);
 }
 
 }  // namespace ainode

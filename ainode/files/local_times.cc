@@ -12,8 +12,9 @@ std::string define_local_times(const Database& database, const std::optional<std
     database.define("to_local", [own = *zone](int64_t time) { return own.to_local(time); });
   } else {
     // A name that only DuckDB has, such as PST. The call itself refuses one that nobody has.
-    database.execute(cat("CREATE MACRO to_local(t) AS epoch_us(timezone(", sql_text(wanted),
-                         ", make_timestamptz(t)))"));
+    database.execute(
+        formatted("CREATE MACRO to_local(t) AS epoch_us(timezone({}, make_timestamptz(t)))",
+                  sql_text(wanted)));
   }
   database.execute(R"(
     CREATE MACRO wall_clock(t) AS make_timestamp(to_local(epoch_us(t)));

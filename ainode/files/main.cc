@@ -73,7 +73,7 @@ class Flags {
     return {[](const std::string& text) {
               return parse_integer(text) > 0
                          ? ""
-                         : cat("must be a whole number above 0, but it is ", text);
+                         : formatted("must be a whole number above 0, but it is {}", text);
             },
             ""};
   }
@@ -90,7 +90,7 @@ class Flags {
 
   void choice(const std::string& flag, const std::vector<std::string>& words,
               const std::string& help) {
-    argument(flag, "WORD", cat(help, ": ", join(words)))
+    argument(flag, "WORD", formatted("{}: {}", help, join(words)))
         ->check(CLI::IsMember(words, CLI::ignore_case).description(""));
   }
 
@@ -143,7 +143,7 @@ class Flags {
         ->check([](const std::string& format) {
           const std::set<std::string> words = {"dmy", "mdy", "ymd", "serial", "unix", "integer"};
           const bool is_known = words.contains(format) || format.find('%') != std::string::npos;
-          return is_known ? "" : cat("must be ", join(words), " or a pattern with %");
+          return is_known ? "" : formatted("must be {} or a pattern with %", join(words));
         });
     const auto store_mark = [&options = options_](const std::string& mark) {
       options.decimal_mark = mark == "comma" || mark == "," ? ',' : '.';

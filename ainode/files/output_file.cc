@@ -15,9 +15,10 @@ namespace fs = std::filesystem;
 
 std::string csv_cell(std::string_view text, char delimiter, bool guards_formulas) {
   const bool is_formula = text.find_first_of("=+-@\t\r") == 0 && !parse_number(text);
-  const std::string cell = cat(guards_formulas && is_formula ? "'" : "", text);
+  const std::string cell = formatted("{}{}", guards_formulas && is_formula ? "'" : "", text);
   // Spreadsheets split at semicolons in some countries.
-  const bool is_plain = cell.find_first_of(cat("\"\n\r;\t", delimiter)) == std::string::npos;
+  const bool is_plain =
+      cell.find_first_of(formatted("\"\n\r;\t{}", delimiter)) == std::string::npos;
   return is_plain ? cell : quote(cell, '"');
 }
 
@@ -26,7 +27,7 @@ void write_to(const std::string& path, const std::function<void(std::ostream&)>&
   if (path != "-") file.open(path);
   std::ostream& out = path == "-" ? std::cout : file;
   write(out);
-  if (!out.flush()) fail_errno(cat("cannot write ", path == "-" ? "the output" : path));
+  if (!out.flush()) fail_errno(formatted("cannot write {}", path == "-" ? "the output" : path));
 }
 
 bool is_stream(const std::string& path) {
@@ -42,14 +43,14 @@ OutputFile::OutputFile(std::string path, const std::string& input_path) : path_(
   if (is_stream(path_)) return;
   std::error_code absent;
   if (fs::equivalent(path_, input_path, absent))
-    fail_invalid(path_, " is the input; write to another file");
+    fail_invalid("{} is the input; write to another file", path_);
   if (path_.empty() || fs::is_directory(path_, absent))
-    fail_invalid("'", path_, "' is not a file's name");
+    fail_invalid("'{}' is not a file's name", path_);
   if (lower_case(path_).ends_with(".xlsx"))
     fail_invalid("cannot write a workbook; write a .csv file, which spreadsheets open");
   path_ = fs::weakly_canonical(fs::absolute(path_));
   if (access(fs::path(path_).parent_path().c_str(), W_OK) != 0)
-    fail_errno(cat("cannot write ", path_));
+    fail_errno(formatted("cannot write {}", path_));
 }
 
 bool OutputFile::is_file() const { return !is_stream(path_); }
@@ -61,14 +62,15 @@ void OutputFile::replace(const std::function<void(const std::string&)>& write) c
     write(path_);
     return;
   }
-  const std::string part = cat(path_, ".", getpid(), ".part");
+  const std::string part = formatted("{}.{}.part", path_, getpid());
   try {
     // A file that was private stays so, also while it is written.
     write_to(part, [](std::ostream& /*empty*/) {});
     if (fs::exists(path_))
       fs::permissions(part, fs::status(path_).permissions() | fs::perms::owner_write);
     write(part);
-    if (std::rename(part.c_str(), path_.c_str()) != 0) fail_errno(cat("cannot write ", path_));
+    if (std::rename(part.c_str(), path_.c_str()) != 0)
+      fail_errno(formatted("cannot write {}", path_));
   } catch (const std::exception&) {
     unlink(part.c_str());
     throw;
@@ -84,8 +86,8 @@ void OutputFile::write_table(const Database& database, const std::string& table,
                              bool guards_formulas) const {
   if (is_parquet() || ending() == ".json") {
     replace([&](const std::string& path) {
-      database.execute(cat("COPY ", table, " TO ", sql_text(path), " (USE_TMP_FILE false, FORMAT ",
-                           is_parquet() ? "parquet)" : "json, ARRAY true)"));
+      database.execute(formatted("COPY {} TO {} (USE_TMP_FILE false, FORMAT {}", table,
+                                 sql_text(path), is_parquet() ? "parquet)" : "json, ARRAY true)"));
     });
     return;
   }

@@ -86,12 +86,14 @@ void note_what_is_left_out(const Database& database) {
     SELECT count(*), count(*) FILTER (fewest = 0), count(*) FILTER (fewest BETWEEN 1 AND most - 1)
     FROM (SELECT min(windows) AS fewest, max(windows) AS most FROM scores GROUP BY place))")[0];
   if (counts[1] != "0" && counts[1] != counts[0]) {
-    note(cat("the scores leave out ", counts[1], " of ", counts[0],
-             " series, which not every model could score"));
+    note(formatted("the scores leave out {} of {} series, which not every model could score",
+                   counts[1], counts[0]));
   }
   if (counts[2] != "0") {
-    note(cat("in ", counts[2], " series some models scored fewer windows than others; ",
-             "ask for fewer --windows to compare like with like"));
+    note(
+        formatted("in {} series some models scored fewer windows than others; ask for fewer "
+                  "--windows to compare like with like",
+                  counts[2]));
   }
 }
 
@@ -109,8 +111,8 @@ void pool_scores(const Database& database) {
            "SELECT run, split_part(arg_min(model, status = 'fallback'), '@', 1), count(*), "
            "sum(points) FROM compared GROUP BY run ORDER BY run")) {
     Pool pool;
-    database.for_each_row(as_text(cat("SELECT ", join(Pool::kColumns),
-                                      " FROM compared WHERE run = ", run[0], " ORDER BY place")),
+    database.for_each_row(as_text(formatted("SELECT {} FROM compared WHERE run = {} ORDER BY place",
+                                            join(Pool::kColumns), run[0])),
                           [&](std::span<const Cell> row) { pool.add(row); });
     lines.add(Cell(run[1]));
     lines.add(parse_integer(run[2]).value_or(0));

@@ -20,7 +20,7 @@ class RawTable {
   const std::vector<std::string>& names() const { return names_; }
   // What to put after FROM, and how to select a column there.
   const std::string& source() const { return source_; }
-  static std::string column(size_t index) { return cat("c", index); }
+  static std::string column(size_t index) { return formatted("c{}", index); }
 
   // Nothing for Parquet.
   std::optional<char> delimiter() const { return delimiter_; }

@@ -82,9 +82,9 @@ std::optional<double> read_number(std::string_view cell, char decimal_mark) {
 
   std::optional<std::string> plain = take_whole_part(cell, decimal_mark);
   if (!plain) return std::nullopt;
-  if (take_prefix(cell, {{&decimal_mark, 1}})) *plain += cat(".", take_digits(cell));
+  if (take_prefix(cell, {{&decimal_mark, 1}})) *plain += formatted(".{}", take_digits(cell));
   if (!cell.empty() && cell.front() != 'e' && cell.front() != 'E') return std::nullopt;
-  return parse_number(cat(is_negative ? "-" : "", *plain, cell));
+  return parse_number(formatted("{}{}{}", is_negative ? "-" : "", *plain, cell));
 }
 
 }  // namespace ainode

@@ -38,8 +38,8 @@ void NumberSpelling::settle() {
     return table_.describe(example.column, example.cell);
   };
   if (needs_point_ && needs_comma_) {
-    fail_invalid(describe(*needs_point_), ", but ", describe(*needs_comma_),
-                 "; use one decimal mark throughout");
+    fail_invalid("{}, but {}; use one decimal mark throughout", describe(*needs_point_),
+                 describe(*needs_comma_));
   }
   mark_ = needs_comma_ ? ',' : '.';
   if (needs_point_ || needs_comma_ || !ambiguous_) return;
@@ -47,17 +47,19 @@ void NumberSpelling::settle() {
   const bool has_comma = ambiguous_->cell.find(',') != std::string::npos;
   if (table_.delimiter() == ',' && !has_comma && !has_whole_numbers_) return;
   if (table_.delimiter() == ';' || (table_.delimiter() != ',' && has_comma)) {
-    fail_invalid(describe(*ambiguous_), ", where the mark may stand before decimals or between ",
-                 "thousands; give --decimal point or --decimal comma");
+    fail_invalid(
+        "{}, where the mark may stand before decimals or between thousands; give --decimal point "
+        "or --decimal comma",
+        describe(*ambiguous_));
   }
-  note(cat("read ", ambiguous_->cell, " as ", read_number(ambiguous_->cell, '.').value_or(0),
-           "; --decimal comma reads it otherwise"));
+  note(formatted("read {} as {:.12g}; --decimal comma reads it otherwise", ambiguous_->cell,
+                 read_number(ambiguous_->cell, '.').value_or(0)));
 }
 
 std::optional<double> NumberSpelling::read(size_t column, std::string_view cell) const {
   if (is_missing_mark(cell)) return std::nullopt;
   if (const std::optional<double> number = read_number(cell, mark_.value_or('.'))) return number;
-  fail_invalid(table_.describe(column, cell), ", which is not a number",
+  fail_invalid("{}, which is not a number{}", table_.describe(column, cell),
                is_number(cell) ? " with the given --decimal" : "; correct it, or leave it empty");
 }
 
@@ -86,8 +88,9 @@ std::string TimeSpelling::spell_out(std::string_view cell) const {
   const bool is_pair =
       digits.size() == 4 && rest.size() <= 3 && rest.size() >= 2 && parse_integer(rest.substr(1));
   if (form_ != Form::kInteger && (name_.ends_with("week") || name_ == "wk" || name_ == "kw")) {
-    if (is_pair) return cat(digits, "-W", rest.substr(1));
-    if (digits.size() == 6 && rest.empty()) return cat(digits.substr(0, 4), "-W", digits.substr(4));
+    if (is_pair) return formatted("{}-W{}", digits, rest.substr(1));
+    if (digits.size() == 6 && rest.empty())
+      return formatted("{}-W{}", digits.substr(0, 4), digits.substr(4));
   }
   const bool spans_years =
       is_pair && counts_years_ &&
@@ -107,7 +110,7 @@ void TimeSpelling::see_reading(std::string_view cell, const SpelledTime& time) {
   if (floor_div(previous->local_us, kDayUs) == floor_div(time.local_us, kDayUs)) return;
   ++changes_;
   const int64_t months = to_civil(time.local_us).month - to_civil(previous->local_us).month;
-  const std::string year = cat(1970 + floor_div(to_civil(time.local_us).month, 12));
+  const std::string year = formatted("{}", 1970 + floor_div(to_civil(time.local_us).month, 12));
   if (months == 0 || months % 12 != 0 || cell.find(year) != std::string_view::npos) return;
   if (year_changes_++ == 0) year_change_ = cell;
 }
@@ -145,8 +148,9 @@ TimeSpelling::Form TimeSpelling::find_form() const {
   if (texts_ >= numbers_) return Form::kText;
   const bool counts_steps = name_ == "t" || name_ == "step" || name_ == "period";
   if (likely_serial_days_ < numbers_ || counts_steps || !table_.delimiter()) return Form::kInteger;
-  note(cat("read '", table_.names()[column_], "' as a spreadsheet's day numbers; ",
-           "--date-format integer keeps them as they are"));
+  note(formatted(
+      "read '{}' as a spreadsheet's day numbers; --date-format integer keeps them as they are",
+      table_.names()[column_]));
   return Form::kSerialDay;
 }
 
@@ -154,14 +158,16 @@ DateOrder TimeSpelling::find_order() const {
   const auto [day_first, month_first, year_first] = by_order_;
   if (year_first > std::max(day_first, month_first)) return DateOrder::kYearFirst;
   if (2 * year_changes_ > changes_) {
-    fail_invalid(table_.describe(column_, year_change_),
-                 ", and what would be the year changes from row to row; ",
-                 "write the years with four digits, or give --date-format dmy, mdy or ymd");
+    fail_invalid(
+        "{}, and what would be the year changes from row to row; write the years with four digits, "
+        "or give --date-format dmy, mdy or ymd",
+        table_.describe(column_, year_change_));
   }
   if (day_first == month_first && !ambiguous_.empty()) {
-    fail_invalid(table_.describe(column_, ambiguous_.substr(0, ambiguous_.find(' '))),
-                 ", and no date shows whether the day or the month comes first; give ",
-                 "--date-format dmy or --date-format mdy");
+    fail_invalid(
+        "{}, and no date shows whether the day or the month comes first; give --date-format dmy or "
+        "--date-format mdy",
+        table_.describe(column_, ambiguous_.substr(0, ambiguous_.find(' '))));
   }
   return month_first > day_first ? DateOrder::kMonthFirst : DateOrder::kDayFirst;
 }

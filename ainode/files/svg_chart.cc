@@ -29,7 +29,7 @@ std::string escaped(std::string_view text) {
   std::string out;
   for (const char character : printable(text)) {
     const bool is_markup = std::string_view("<>&\"'").find(character) != std::string_view::npos;
-    out += is_markup ? cat("&#", static_cast<int>(character), ";") : cat(character);
+    out += is_markup ? formatted("&#{};", static_cast<int>(character)) : formatted("{}", character);
   }
   // XML has no way to write U+FFFE or U+FFFF, so they become the replacement character.
   for (const std::string_view forbidden : {"\xef\xbf\xbe", "\xef\xbf\xbf"}) {
@@ -42,14 +42,14 @@ std::string escaped(std::string_view text) {
 double tenths(double pixels) { return std::round(pixels * 10) / 10; }
 
 std::string text_at(double x, double y, std::string_view text, std::string_view attributes = "") {
-  return cat("<text x='", tenths(x), "' y='", tenths(y), "' ", attributes, ">", escaped(text),
-             "</text>\n");
+  return formatted("<text x='{:.12g}' y='{:.12g}' {}>{}</text>\n", tenths(x), tenths(y), attributes,
+                   escaped(text));
 }
 
 std::string stroke(std::string_view path, std::string_view ink, double width,
                    std::string_view attributes = "") {
-  return cat("<path d='M", path, "' fill='none' stroke='", ink, "' stroke-width='", width, "' ",
-             attributes, "/>\n");
+  return formatted("<path d='M{}' fill='none' stroke='{}' stroke-width='{:.12g}' {}/>\n", path, ink,
+                   width, attributes);
 }
 
 class Panel {
@@ -64,10 +64,10 @@ class Panel {
         text_at(left_, 22, shorten(chart_.title, 100), "font-size='14' font-weight='bold'") +
         axes();
     // The outline gives the band of a single step some width.
-    svg += cat("<path d='M", line(chart_.forecast, &Point::upper),
-               line(std::views::reverse(chart_.forecast), &Point::lower), "Z' fill='", kBandInk,
-               "' stroke='", kBandInk, "' stroke-width='", chart_.forecast.size() == 1 ? 8 : 0,
-               "'/>\n");
+    svg += formatted("<path d='M{}{}Z' fill='{}' stroke='{}' stroke-width='{}'/>\n",
+                     line(chart_.forecast, &Point::upper),
+                     line(std::views::reverse(chart_.forecast), &Point::lower), kBandInk, kBandInk,
+                     chart_.forecast.size() == 1 ? 8 : 0);
     for (const std::vector<Point>& run : chart_.history) svg += curve(run, kHistoryInk, 1.4);
     if (!chart_.history.empty()) {
       svg += stroke(
@@ -88,7 +88,8 @@ class Panel {
 
   std::string line(const auto& points, double Point::* field) const {
     std::string path;
-    for (const Point& point : points) path += cat(x_of(point.time), ",", y_of(point.*field), " ");
+    for (const Point& point : points)
+      path += formatted("{:.12g},{:.12g} ", x_of(point.time), y_of(point.*field));
     return path;
   }
 
@@ -102,7 +103,7 @@ class Panel {
   std::string axes() const {
     std::string svg;
     for (const double tick : ticks_) {
-      svg += stroke(cat(left_, ",", y_of(tick), "H", kPlotRight), kGridInk, 1);
+      svg += stroke(formatted("{},{:.12g}H{}", left_, y_of(tick), kPlotRight), kGridInk, 1);
       svg += text_at(left_ - 8, y_of(tick) + 4, label(tick), "text-anchor='end'");
     }
     double free_from = 0;
@@ -112,7 +113,7 @@ class Panel {
       const double x = std::clamp(x_of(time), half + 4, kWidth - half - 4);
       if (x - half < free_from) continue;
       free_from = x + half + 8;
-      svg += stroke(cat(x_of(time), ",", kPlotTop, "V", kPlotBottom + 4), kGridInk, 1);
+      svg += stroke(formatted("{:.12g},{}V{}", x_of(time), kPlotTop, kPlotBottom + 4), kGridInk, 1);
       svg += text_at(x, kPlotBottom + 18, text, "text-anchor='middle'");
     }
     return svg;
@@ -125,26 +126,27 @@ class Panel {
 
 std::string legend(double level) {
   const auto entry = [](int x, std::string_view ink, double width, std::string_view text) {
-    return stroke(cat(x, ",26h22"), ink, width) + text_at(x + 28, 30, text);
+    return stroke(formatted("{},26h22", x), ink, width) + text_at(x + 28, 30, text);
   };
   return entry(kWidth - 330, kHistoryInk, 1.4, "history") +
          entry(kWidth - 235, kForecastInk, 2, "forecast") +
-         entry(kWidth - 135, kBandInk, 12, cat(std::round(level * 1e4) / 100, "% band"));
+         entry(kWidth - 135, kBandInk, 12,
+               formatted("{:.12g}% band", std::round(level * 1e4) / 100));
 }
 
 }  // namespace
 
 std::string draw_svg(std::span<const Chart> charts, std::string_view heading, double level) {
   const int64_t height = kHeadingHeight + kPanelHeight * std::ssize(charts);
-  std::string svg = cat(
-      "<svg xmlns='http://www.w3.org/2000/svg' width='", kWidth, "' height='", height,
-      "' viewBox='0 0 ", kWidth, " ", height, "' font-family='sans-serif' font-size='12' fill='",
-      kHistoryInk, "'>\n<title>", escaped(heading),
-      "</title>\n<rect width='100%' height='100%' fill='white'/>\n",
+  std::string svg = formatted(
+      "<svg xmlns='http://www.w3.org/2000/svg' width='{}' height='{}' viewBox='0 0 {} {}' "
+      "font-family='sans-serif' font-size='12' fill='{}'>\n<title>{}</title>\n<rect width='100%' "
+      "height='100%' fill='white'/>\n{}{}",
+      kWidth, height, kWidth, height, kHistoryInk, escaped(heading),
       text_at(16, 31, shorten(heading, 56), "font-size='16' font-weight='bold'"), legend(level));
   for (size_t i = 0; i < charts.size(); ++i) {
-    svg += cat("<g transform='translate(0 ", kHeadingHeight + kPanelHeight * i, ")'>\n",
-               Panel(charts[i]).draw(), "</g>\n");
+    svg += formatted("<g transform='translate(0 {})'>\n{}</g>\n", kHeadingHeight + kPanelHeight * i,
+                     Panel(charts[i]).draw());
   }
   return svg + "</svg>\n";
 }

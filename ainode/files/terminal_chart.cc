@@ -40,8 +40,8 @@ class Canvas {
         text += kColours.at(static_cast<size_t>(cell.ink));
       // U+2800 and the dots, in UTF-8.
       text += cell.dots == 0 ? " "
-                             : cat('\xe2', static_cast<char>(0xa0 | cell.dots >> 6),
-                                   static_cast<char>(0x80 | (cell.dots & 0x3f)));
+                             : formatted("\xe2{}{}", static_cast<char>(0xa0 | cell.dots >> 6),
+                                         static_cast<char>(0x80 | (cell.dots & 0x3f)));
     }
     return has_colour ? text + "\033[0m" : text;
   }
@@ -98,8 +98,8 @@ std::string draw_for_terminal(const Chart& chart, int columns, bool has_colour) 
   for (int row = 0; row < kRows; ++row) {
     std::string label = row == 0 ? top : "";
     if (row == kRows - 1) label = bottom;
-    text += cat(std::string(margin - label.size(), ' '), label,
-                label.empty() ? " \u2502" : " \u2524", canvas.row(row, has_colour), "\n");
+    text += formatted("{}{}{}{}\n", std::string(margin - label.size(), ' '), label,
+                      label.empty() ? " \u2502" : " \u2524", canvas.row(row, has_colour));
   }
   // The axis is heavier under the forecast.
   text += std::string(margin, ' ') + " \u2514";
@@ -109,7 +109,8 @@ std::string draw_for_terminal(const Chart& chart, int columns, bool has_colour) 
   const std::string first = chart.label_of(chart.first_time());
   const std::string last = "forecast to " + chart.label_of(chart.last_time());
   const int64_t gap = std::max<int64_t>(width - std::ssize(first) - std::ssize(last), 1);
-  return cat(text, "\n", std::string(margin + 2, ' '), first, std::string(gap, ' '), last, "\n");
+  return formatted("{}\n{}{}{}{}\n", text, std::string(margin + 2, ' '), first,
+                   std::string(gap, ' '), last);
 }
 
 }  // namespace ainode

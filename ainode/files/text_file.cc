@@ -53,7 +53,7 @@ void unify_line_ends(std::string& text, bool& after_cr) {
 std::optional<File> convert(const File& file, const std::string& encoding) {
   iconv_t opened = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<intptr_t>(opened) == -1) {
-    fail_invalid("unknown --encoding '", encoding, "'; give one such as windows-1251 or shift_jis");
+    fail_invalid("unknown --encoding '{}'; give one such as windows-1251 or shift_jis", encoding);
   }
   const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
   Unzipper source(file);
@@ -89,7 +89,7 @@ File open_seekable(const std::string& path) {
   File copy = File::temporary();
   std::string block(kBlockBytes, '\0');
   while (const ssize_t count = TEMP_FAILURE_RETRY(read(fd, block.data(), block.size()))) {
-    if (count < 0) fail_errno(cat("cannot read ", path));
+    if (count < 0) fail_errno(formatted("cannot read {}", path));
     copy.write_at(copy.size(), std::string_view(block).substr(0, count));
   }
   return copy;
@@ -110,10 +110,11 @@ File decode_text(const File& file, const std::optional<std::string>& encoding) {
   for (const std::string& candidate : candidates) {
     if (std::optional<File> decoded = convert(file, candidate)) return std::move(*decoded);
   }
-  fail_invalid("the file is not text in ", join(candidates, " or "),
-               "; give a CSV, TSV or Parquet file, or name its --encoding");
+  fail_invalid(
+      "the file is not text in {}; give a CSV, TSV or Parquet file, or name its --encoding",
+      join(candidates, " or "));
 }
 
-std::string path_of(const File& file) { return cat("/proc/self/fd/", file.fd()); }
+std::string path_of(const File& file) { return formatted("/proc/self/fd/{}", file.fd()); }
 
 }  // namespace ainode

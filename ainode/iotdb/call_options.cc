@@ -10,8 +10,7 @@ namespace ainode::iotdb {
 namespace {
 
 [[noreturn]] void reject(std::string_view key, std::string_view expected, std::string_view value) {
-  fail_invalid("the option ", key, " must be ", expected, ", but it is '", shorten(value, 100),
-               "'");
+  fail_invalid("the option {} must be {}, but it is '{}'", key, expected, shorten(value, 100));
 }
 
 // CALL INFERENCE passes on the quotes around a value.
@@ -25,7 +24,7 @@ std::string_view unquote(std::string_view text) {
 int64_t read_integer(std::string_view key, std::string_view value, int64_t lowest) {
   if (const std::optional<int64_t> number = parse_integer(value); number && *number >= lowest)
     return *number;
-  reject(key, cat("a whole number, at least ", lowest), value);
+  reject(key, formatted("a whole number, at least {}", lowest), value);
 }
 
 double read_number(std::string_view key, std::string_view value) {
@@ -43,7 +42,7 @@ double read_level(std::string_view key, std::string_view value) {
 std::string read_word(std::string_view key, std::string_view value,
                       const std::vector<std::string_view>& words) {
   std::string word = lower_case(value);
-  if (std::ranges::count(words, word) == 0) reject(key, cat("one of ", join(words)), value);
+  if (std::ranges::count(words, word) == 0) reject(key, formatted("one of {}", join(words)), value);
   return word;
 }
 
@@ -52,7 +51,7 @@ void refuse_slip(std::string_view key) {
   const std::string_view nearest =
       nearest_name(key, {"quantile", "min_value", "max_value", "context"});
   if (edit_distance(key, nearest) > 2) return;
-  fail_invalid("there is no option '", key, "'; the nearest is '", nearest, "'");
+  fail_invalid("there is no option '{}'; the nearest is '{}'", key, nearest);
 }
 
 }  // namespace
@@ -89,7 +88,7 @@ void CallOptions::read(std::string_view spelled_key, std::string_view value) {
   } else if (key == "season" || key == "sp") {
     season = read_integer(key, value, 1);
   } else if (key == "num_samples" || key == "seed") {
-    model_options[key] = cat(read_integer(key, value, key == "seed" ? 0 : 1));
+    model_options[key] = formatted("{}", read_integer(key, value, key == "seed" ? 0 : 1));
   } else if (key == "raw") {
     is_raw = read_word(key, value, {"true", "false"}) == "true";
   } else if (key == "revin") {

@@ -24,8 +24,9 @@ Series take_series(TsBlock& input, const CatalogueEntry& model) {
     fail_invalid("the column to forecast is text; select one of numbers");
   if (input.columns.size() > 1 && !model.traits.takes_covariates) {
     fail_invalid(
-        "the model '", model.id, "' reads one series, and the input has ", input.columns.size(),
-        "; select one, or use chronos2, which takes the others as covariates of the first");
+        "the model '{}' reads one series, and the input has {}; select one, or use chronos2, which "
+        "takes the others as covariates of the first",
+        model.id, input.columns.size());
   }
   // SQL's remedy for these, NULL, would reach the node as 0.
   for (Covariate& column : input.columns)
@@ -48,19 +49,19 @@ JobOptions job_options(const ForecastCall& call, const Series& series, int64_t d
                      .freq = "1",
                      .duplicates = "avg",
                      // Steps count from the last row, also if that is NULL.
-                     .as_of = cat(std::ranges::max(series.times)),
+                     .as_of = formatted("{}", std::ranges::max(series.times)),
                      .context = given.context,
                      .min_value = given.min_value,
                      .max_value = given.max_value,
-                     .options = cat("{\"season\":", given.season.value_or(default_season)),
+                     .options = formatted("{{\"season\":{}", given.season.value_or(default_season)),
                      .raw = given.is_raw,
                      .skips_foreign_options = true};
   for (const auto& [key, json] : given.model_options)
-    options.options += cat(",\"", key, "\":", json);
+    options.options += formatted(",\"{}\":{}", key, json);
   options.options += "}";
   if (given.quantile) options.quantiles = {*given.quantile};
   for (size_t i = 0; i < series.covariates.size(); ++i)
-    options.past_covariate_cols.push_back(cat("column ", i + 2));
+    options.past_covariate_cols.push_back(formatted("column {}", i + 2));
   // IoTDB's own AINode answers even one row.
   if (std::ranges::count_if(series.values, is_present) < kFewestValues)
     options.on_error = "fallback";
@@ -68,7 +69,7 @@ JobOptions job_options(const ForecastCall& call, const Series& series, int64_t d
 }
 
 std::vector<double> chosen_line(const ForecastCall& call, const Forecast& result) {
-  if (!result.has_numbers()) fail(ErrorCode::kBadSeries, result.message);
+  if (!result.has_numbers()) fail(ErrorCode::kBadSeries, "{}", result.message);
   if (!call.options.quantile) {
     // A few samples' mean is steadier than their median, and is what IoTDB's own AINode gives.
     const bool is_sampled = call.model.traits.output == Output::kSamples;
@@ -76,8 +77,10 @@ std::vector<double> chosen_line(const ForecastCall& call, const Forecast& result
   }
   if (std::ranges::all_of(result.quantiles, is_present)) return result.quantiles;
   if (result.status == SeriesStatus::kFallback) return result.forecast;
-  fail_invalid("the model '", call.model.id,
-               "' gives one line here, and so no quantile; leave that option out, or use chronos2");
+  fail_invalid(
+      "the model '{}' gives one line here, and so no quantile; leave that option out, or use "
+      "chronos2",
+      call.model.id);
 }
 
 }  // namespace
@@ -85,7 +88,7 @@ std::vector<double> chosen_line(const ForecastCall& call, const Forecast& result
 std::vector<double> run_forecast(Jobs& jobs, ForecastCall call,
                                  const std::function<void()>& on_wait) {
   if (call.horizon < 1)
-    fail_invalid("the output length must be at least 1, but it is ", call.horizon);
+    fail_invalid("the output length must be at least 1, but it is {}", call.horizon);
   Series series = take_series(call.input, call.model);
   const int64_t context =
       std::min(call.options.context.value_or(INT64_MAX), call.model.traits.context_limit);

@@ -53,8 +53,8 @@ class Handler final : public wire::AINodeIf {
     reply.status = status_of(Code::kInternal, [&] {
       if (!trim(request.history_covariates).empty() || !trim(request.future_covariates).empty()) {
         fail_invalid(
-            "this node cannot read HISTORY_COVS or FUTURE_COVS; leave them out, or select ",
-            "the covariates as further series of a tree FORECAST with chronos2");
+            "this node cannot read HISTORY_COVS or FUTURE_COVS; leave them out, or select the "
+            "covariates as further series of a tree FORECAST with chronos2");
       }
       const CallOptions options(request.__isset.options ? request.options
                                                         : request.options_until_2_0_8);
@@ -141,9 +141,9 @@ class Handler final : public wire::AINodeIf {
     if (!peer_.is_on_this_machine || peer_.is_own_user() || peer_.is_one_of(shared_.options.user))
       return;
     fail(ErrorCode::kPermissionDenied,
-         peer_.user ? cat("the user '", peer_.user_name(), "'") : "an unknown user",
-         " of the AINode's machine may only forecast; run the node as IoTDB's user, or name that "
-         "one as user under [iotdb]",
+         "{} of the AINode's machine may only forecast; run the node as IoTDB's user, or name that "
+         "one as user under [iotdb]{}",
+         peer_.user ? formatted("the user '{}'", peer_.user_name()) : "an unknown user",
          kInTheConfig);
   }
 
@@ -153,9 +153,11 @@ class Handler final : public wire::AINodeIf {
     return [this, seconds, deadline = seconds_from_now(seconds)] {
       if (stream_.has_hung_up()) fail(ErrorCode::kCancelled, "the DataNode hung up");
       if (Clock::now() < deadline) return;
-      fail(ErrorCode::kDeadlineExceeded, "the call took over ", seconds,
-           " seconds, which is timeout_seconds under [iotdb]. A model that SHOW MODELS calls ",
-           "activating is still being downloaded, and `ainode status` shows the node's load");
+      fail(ErrorCode::kDeadlineExceeded,
+           "the call took over {:.12g} seconds, which is timeout_seconds under [iotdb]. A model "
+           "that SHOW MODELS calls activating is still being downloaded, and `ainode status` shows "
+           "the node's load",
+           seconds);
     };
   }
 

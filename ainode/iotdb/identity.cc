@@ -19,8 +19,8 @@ Identity Identity::read(const std::string& system_dir) {
   std::map<std::string, Property> properties = parse_properties(read_file(path));
   const int64_t id = parse_integer(properties[kId].value).value_or(-1);
   if (id < 0 || id > INT32_MAX) {
-    fail_invalid(path, " has no valid ", kId,
-                 "; write the NodeID of SHOW AINODES there, or delete the file");
+    fail_invalid("{} has no valid {}; write the NodeID of SHOW AINODES there, or delete the file",
+                 path, kId);
   }
   Identity identity{.id = static_cast<int32_t>(id),
                     .is_removed = properties[kRemoved].value == "true"};
@@ -40,7 +40,7 @@ void Identity::write(const std::string& system_dir) const {
   for (const Address& address : config_nodes) addresses.push_back(address.to_string());
   const std::string path = path_in(system_dir);
   const std::string before = file_size(path) ? read_file(path) : "";
-  std::string text = with_property(before, kId, cat(id.value_or(0)));
+  std::string text = with_property(before, kId, formatted("{}", id.value_or(0)));
   text = with_property(text, kConfigNodes, join(addresses, ","));
   text = with_property(text, kRemoved, is_removed ? "true" : "");
   if (text == before) return;

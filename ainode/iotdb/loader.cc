@@ -50,8 +50,8 @@ std::vector<std::string> Loader::devices_named(const DeviceIds& ids) const {
       if (id == trim(wanted)) names.push_back(name);
     }
     if (names.size() > before) continue;
-    throw StatusError(Code::kNoSuchDevice, "there is no device '", shorten(wanted, 100),
-                      "'; SHOW AI_DEVICES lists them");
+    throw StatusError(Code::kNoSuchDevice, "there is no device '{}'; SHOW AI_DEVICES lists them",
+                      shorten(wanted, 100));
   }
   return names;
 }
@@ -103,8 +103,9 @@ void Loader::start(Change change) {
   std::unique_lock lock(mutex_);
   changes_.remove_if([](const Change& earlier) { return is_ready(earlier.done); });
   if (changes_.size() == kMostChanges) {
-    fail(ErrorCode::kResourceExhausted, kMostChanges,
-         " loads and unloads are under way; try again when SHOW LOADED MODELS has settled");
+    fail(ErrorCode::kResourceExhausted,
+         "{} loads and unloads are under way; try again when SHOW LOADED MODELS has settled",
+         kMostChanges);
   }
   std::shared_future<void> previous;
   for (const Change& earlier : changes_) {

@@ -107,15 +107,16 @@ void Membership::keep_trying() {
       if (reply.status.__isset.redirect) candidates.prefer(address_of(reply.status.redirect));
       obstacle = has_code(reply.status, Code::kNotTheLeader)
                      ? "it is not the leader"
-                     : cat(reply.status.code, ": ", shorten(reply.status.message, 200));
+                     : formatted("{}: {}", reply.status.code, shorten(reply.status.message, 200));
     } catch (const ConnectionLost& error) {
       obstacle = error.what();
       // Which is all that a ConfigNode does about a call in the other protocol.
       if (obstacle.find("closed") != std::string::npos)
         obstacle += "; check that ain_thrift_compression_enabled, or compact, is as in the cluster";
     }
-    const std::string line = cat("cannot join through the ConfigNode at ", config_node.to_string(),
-                                 " yet (", obstacle, "); the node keeps trying");
+    const std::string line =
+        formatted("cannot join through the ConfigNode at {} yet ({}); the node keeps trying",
+                  config_node.to_string(), obstacle);
     lock.lock();
     state_ = line;
     lock.unlock();
@@ -195,7 +196,8 @@ void Membership::call(const Address& config_node, const UseStub& send,
         std::make_shared<BoundedInput>(Message(*reply).protocol(), std::ssize(*reply), room));
     receive(receiver);
   } catch (const apache::thrift::TException& error) {
-    throw ConnectionLost(cat("its reply is not a ConfigNode's: ", shorten(error.what(), 200)));
+    throw ConnectionLost(
+        formatted("its reply is not a ConfigNode's: {}", shorten(error.what(), 200)));
   }
 }
 
@@ -211,7 +213,8 @@ void Membership::accept(const wire::JoinReply& reply) {
     if (!knew_id) throw;
     AINODE_LOG(WARNING) << error.what() << "; the next start will know only the seed ConfigNode";
   }
-  state_ = cat("joined the IoTDB cluster ", options_.cluster_name, " as node ", reply.ainode_id);
+  state_ =
+      formatted("joined the IoTDB cluster {} as node {}", options_.cluster_name, reply.ainode_id);
   AINODE_LOG(INFO) << state_;
 }
 
@@ -222,15 +225,17 @@ void Membership::fail_rejected(const wire::Status& status) const {
       trim(std::string_view(status.message).substr(0, status.message.find("Possible solutions")));
   std::string remedy = "Check the node's address, and what SHOW AINODES lists";
   if (has_code(status, Code::kAnotherAiNode)) {
-    remedy = cat("A cluster has one AINode: stop the other and copy its system.properties to ",
-                 path, ", or run REMOVE AINODE");
+    remedy = formatted(
+        "A cluster has one AINode: stop the other and copy its system.properties to {}, or run "
+        "REMOVE AINODE",
+        path);
   } else if (cause.find("ClusterName") != std::string_view::npos) {
-    remedy = cat("Change cluster_name from '", options_.cluster_name, "' to the cluster's");
+    remedy = formatted("Change cluster_name from '{}' to the cluster's", options_.cluster_name);
   } else if (file_size(path)) {
-    remedy = cat("If this node was removed, or the cluster is a new one, delete ", path);
+    remedy = formatted("If this node was removed, or the cluster is a new one, delete {}", path);
   }
-  fail(ErrorCode::kPermissionDenied, "IoTDB's ConfigNode rejected the node with ", status.code,
-       " (", shorten(cause, 400), "). ", remedy);
+  fail(ErrorCode::kPermissionDenied, "IoTDB's ConfigNode rejected the node with {} ({}). {}",
+       status.code, shorten(cause, 400), remedy);
 }
 
 }  // namespace ainode::iotdb

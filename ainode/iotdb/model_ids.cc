@@ -54,7 +54,7 @@ std::map<std::string, std::string> built_in_folders(const std::string& models_di
   std::map<std::string, std::string> folders;
   if (models_dir.empty()) return folders;
   for (const BuiltInId& built_in : built_in_ids())
-    folders.emplace(built_in.model, cat(models_dir, "/builtin/", built_in.id));
+    folders.emplace(built_in.model, formatted("{}/builtin/{}", models_dir, built_in.id));
   return folders;
 }
 

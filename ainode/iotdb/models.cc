@@ -30,7 +30,7 @@ std::string type_of(const CatalogueEntry& model) {
 }
 
 std::optional<std::string> type_in(const std::string& folder) try {
-  const std::string path = cat(folder, "/", kConfigFile);
+  const std::string path = formatted("{}/{}", folder, kConfigFile);
   return ConfigJson::parse(read_file(path, kMostConfigBytes), path).text("model_type");
 } catch (const Error&) {
   return std::nullopt;
@@ -58,7 +58,7 @@ std::pair<int64_t, int64_t> changed_at(const std::string& path) {
 std::string written_at(const std::string& path) {
   struct stat status{};
   stat(path.c_str(), &status);
-  return cat(status.st_ino, " ", status.st_mtim.tv_sec, " ", status.st_mtim.tv_nsec);
+  return formatted("{} {} {}", status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
 std::unique_lock<std::mutex> wait_for_lock(std::mutex& mutex, const Models::OnWait& on_wait) {
@@ -83,8 +83,8 @@ void Models::remove_if_outdated(const std::string& id) try {
   if (!folder || !sources_.catalogue.has_added(id)) return;
   const CatalogueEntry copy = sources_.catalogue.find(id);
   const auto has_changed = [&](const ModelFile& file) {
-    return changed_at(cat(*folder, "/", file.name)) >
-           changed_at(cat(sources_.catalogue.folder_of(id), "/", file.name));
+    return changed_at(formatted("{}/{}", *folder, file.name)) >
+           changed_at(formatted("{}/{}", sources_.catalogue.folder_of(id), file.name));
   };
   if (copy.origin != absolute_path(*folder) || std::ranges::none_of(copy.files, has_changed))
     return;
@@ -106,8 +106,8 @@ std::optional<std::string> Models::look_up(const std::string& id) const {
 
 std::optional<std::string> Models::inherited_folder(const std::string& id) const {
   if (models_dir_.empty() || !is_plain_name(id)) return std::nullopt;
-  std::string folder = cat(models_dir_, "/", kUserDefined, "/", id);
-  const std::string config = cat(folder, "/", kConfigFile);
+  std::string folder = formatted("{}/{}/{}", models_dir_, kUserDefined, id);
+  const std::string config = formatted("{}/{}", folder, kConfigFile);
   if (!file_size(config)) return std::nullopt;
   // A mark does not hide a model that IoTDB's own AINode has created anew since.
   if (read_if_present(drop_mark(id)) == written_at(config)) return std::nullopt;
@@ -119,7 +119,7 @@ std::vector<Models::Row> Models::list_inherited() const {
   if (models_dir_.empty()) return rows;
   std::error_code absent;
   for (const fs::directory_entry& entry :
-       fs::directory_iterator(cat(models_dir_, "/", kUserDefined), absent)) {
+       fs::directory_iterator(formatted("{}/{}", models_dir_, kUserDefined), absent)) {
     const std::string id = entry.path().filename();
     const std::optional<std::string> folder = inherited_folder(id);
     if (!folder || look_up(id)) continue;
@@ -156,15 +156,17 @@ std::vector<Models::Row> Models::list() const {
 
 void Models::fail_unknown(const std::string& id) const {
   if (is_lacking(id)) {
-    fail(ErrorCode::kUnknownModel, "ainode does not have IoTDB's model '", id,
-         "'; use chronos2, or another that SHOW MODELS lists");
+    fail(ErrorCode::kUnknownModel,
+         "ainode does not have IoTDB's model '{}'; use chronos2, or another that SHOW MODELS lists",
+         id);
   }
   const std::vector<Row> rows = list();
   std::vector<std::string_view> ids;
   ids.reserve(rows.size());
   for (const Row& row : rows) ids.emplace_back(row.id);
-  fail(ErrorCode::kUnknownModel, "there is no model '", shorten(id, 100), "'; the nearest is '",
-       nearest_name(id, ids), "', and SHOW MODELS lists them all");
+  fail(ErrorCode::kUnknownModel,
+       "there is no model '{}'; the nearest is '{}', and SHOW MODELS lists them all",
+       shorten(id, 100), nearest_name(id, ids));
 }
 
 CatalogueEntry Models::find(const std::string& id, const OnWait& on_wait) {
@@ -173,7 +175,7 @@ CatalogueEntry Models::find(const std::string& id, const OnWait& on_wait) {
   const std::unique_lock lock = wait_for_lock(inheriting_, on_wait);
   if (const std::optional<std::string> folder = inherited_folder(id); folder && !look_up(id)) {
     if (find_built_in(id) != nullptr)
-      fail_invalid("'", id, "' is also the id of one of ainode's own models; rename the folder ",
+      fail_invalid("'{}' is also the id of one of ainode's own models; rename the folder {}", id,
                    *folder);
     // Not given up with the call, or a slow disk would never get there.
     sources_.add(id, *folder, std::nullopt, [this](const auto& /*progress*/) {
@@ -186,14 +188,15 @@ CatalogueEntry Models::find(const std::string& id, const OnWait& on_wait) {
 
 void Models::create(const std::string& id, const std::string& uri, const OnWait& on_wait) {
   if (look_up(id) || inherited_folder(id)) {
-    throw StatusError(Code::kModelExists, "there is a model '", id,
-                      "' already; choose another id, or DROP that one");
+    throw StatusError(Code::kModelExists,
+                      "there is a model '{}' already; choose another id, or DROP that one", id);
   }
   std::string_view folder = uri;
   if (!take_prefix(folder, {"file://"}) || !folder.starts_with('/')) {
-    fail_invalid("the URI '", shorten(uri, 200),
-                 "' is not file:///FOLDER, on the AINode's machine; ",
-                 "for a model on the hub, run `ainode model add` there");
+    fail_invalid(
+        "the URI '{}' is not file:///FOLDER, on the AINode's machine; for a model on the hub, run "
+        "`ainode model add` there",
+        shorten(uri, 200));
   }
   admin_.add(id, std::string(folder), on_wait);
 }
@@ -201,8 +204,9 @@ void Models::create(const std::string& id, const std::string& uri, const OnWait&
 void Models::drop(const std::string& id, const OnWait& on_wait) {
   const std::optional<std::string> name = look_up(id);
   if (name && find_built_in(*name) != nullptr) {
-    throw StatusError(Code::kModelIsBuiltIn, "the model '", id,
-                      "' is built in, and cannot be dropped; UNLOAD MODEL frees its memory");
+    throw StatusError(
+        Code::kModelIsBuiltIn,
+        "the model '{}' is built in, and cannot be dropped; UNLOAD MODEL frees its memory", id);
   }
   if (!name && !inherited_folder(id)) fail_unknown(id);
   const std::unique_lock lock = wait_for_lock(inheriting_, on_wait);
@@ -210,7 +214,7 @@ void Models::drop(const std::string& id, const OnWait& on_wait) {
   // Or the model would come back from there.
   if (const std::optional<std::string> folder = inherited_folder(id)) {
     create_folders(marks_dir_);
-    replace_file(drop_mark(id), written_at(cat(*folder, "/", kConfigFile)));
+    replace_file(drop_mark(id), written_at(formatted("{}/{}", *folder, kConfigFile)));
   }
 }
 

@@ -38,7 +38,7 @@ class Models {
   // The catalogue's name for it, if it is there. A user's model hides a built-in one.
   std::optional<std::string> look_up(const std::string& id) const;
   std::optional<std::string> inherited_folder(const std::string& id) const;
-  std::string drop_mark(const std::string& id) const { return cat(marks_dir_, "/", id); }
+  std::string drop_mark(const std::string& id) const { return formatted("{}/{}", marks_dir_, id); }
   std::vector<Row> list_inherited() const;
   void remove_if_outdated(const std::string& id);
   [[noreturn]] void fail_unknown(const std::string& id) const;

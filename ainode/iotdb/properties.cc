@@ -35,9 +35,9 @@ std::map<std::string, Property> parse_properties(std::string_view text) {
 std::string with_property(std::string_view text, const std::string& key, std::string_view value) {
   std::string out;
   for (const std::string_view line : split(text, '\n')) {
-    if (!line.empty() && !parse_properties(line).contains(key)) out += cat(line, "\n");
+    if (!line.empty() && !parse_properties(line).contains(key)) out += formatted("{}\n", line);
   }
-  return value.empty() ? out : cat(out, key, "=", value, "\n");
+  return value.empty() ? out : formatted("{}{}={}\n", out, key, value);
 }
 
 }  // namespace ainode::iotdb

@@ -63,7 +63,8 @@ std::unique_ptr<FrameHandler> Service::open_session(const Stream& stream, CallRo
 void Service::start_joining() { shared_->membership.start_joining(); }
 
 std::string Service::describe() const {
-  return cat("at ", shared_->options.listen.to_string(), ", it ", shared_->membership.describe());
+  return formatted("at {}, it {}", shared_->options.listen.to_string(),
+                   shared_->membership.describe());
 }
 
 std::optional<Error> Service::rejection() const { return shared_->membership.rejection(); }

@@ -26,9 +26,10 @@ enum class Code : int16_t {
 // An Error for which IoTDB has a code of its own. Any other gets that of its statement.
 class StatusError : public Error {
  public:
-  template <typename... Parts>
-  explicit StatusError(Code status, const Parts&... message)
-      : Error(ErrorCode::kInvalidArgument, cat(message...)), status_(status) {}
+  template <typename... Arguments>
+  explicit StatusError(Code status, std::format_string<const Arguments&...> pattern,
+                       const Arguments&... arguments)
+      : Error(ErrorCode::kInvalidArgument, formatted(pattern, arguments...)), status_(status) {}
   Code status() const { return status_; }
 
  private:

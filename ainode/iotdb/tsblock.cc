@@ -34,9 +34,11 @@ constexpr uint8_t kDoubleCode = 4;
 constexpr uint8_t kTimestampCode = 8;
 constexpr int64_t kNullTime = INT64_MIN;
 
-template <typename... Parts>
-[[noreturn]] void reject_block(const Parts&... cause) {
-  fail_invalid("the input is not a TsBlock of IoTDB 2.0.8 or later: ", cause...);
+template <typename... Arguments>
+[[noreturn]] void reject_block(std::format_string<const Arguments&...> pattern,
+                               const Arguments&... arguments) {
+  fail_invalid("the input is not a TsBlock of IoTDB 2.0.8 or later: {}",
+               formatted(pattern, arguments...));
 }
 
 bool bit_at(std::string_view bitmap, int64_t row) {
@@ -60,7 +62,7 @@ class Reader {
     block.columns = allocate(std::ssize(types), Covariate());
     for (size_t i = 0; i < types.size(); ++i) {
       const auto code = static_cast<uint8_t>(types[i]);
-      if (code >= kTypes.size()) reject_block("there is no type ", static_cast<int>(code));
+      if (code >= kTypes.size()) reject_block("there is no type {}", static_cast<int>(code));
       const Type& type = kTypes.at(code);
       Covariate& out = block.columns[i];
       if (type.encoding == Encoding::kBinary) {
@@ -72,8 +74,7 @@ class Reader {
       }
     }
     if (!unread_.empty())
-      reject_block("it goes on for ", counted(std::ssize(unread_), "byte"),
-                   " after its last column");
+      reject_block("it goes on for {} after its last column", counted(std::ssize(unread_), "byte"));
     return block;
   }
 
@@ -97,7 +98,7 @@ class Reader {
       rows = wrappers.back().encoding == Encoding::kRun ? 1 : count();
     }
     if (encoding != type.encoding)
-      reject_block("a ", type.name, " has the encoding ", static_cast<int>(encoding));
+      reject_block("a {} has the encoding {}", type.name, static_cast<int>(encoding));
 
     const std::string_view nulls = integer(1) == 0 ? "" : take(divide_up(rows, 8));
     if (encoding == Encoding::kBits) bits_ = take(divide_up(rows, 8));
@@ -116,7 +117,7 @@ class Reader {
     std::vector<Cell> cells = allocate(wrapper.rows, Cell());
     for (Cell& cell : cells) {
       const int64_t index = count();
-      if (index >= std::ssize(inner)) reject_block("a dictionary has no entry ", index);
+      if (index >= std::ssize(inner)) reject_block("a dictionary has no entry {}", index);
       cell = inner[index];
     }
     return cells;
@@ -152,8 +153,9 @@ class Reader {
     spent_bytes_ += bytes;
     if (spent_bytes_ > most_bytes_) {
       fail_invalid(
-          "the input takes over ", format_bytes(most_bytes_),
-          " once it is decoded, which is max_frame_size under [limits]; select fewer rows");
+          "the input takes over {} once it is decoded, which is max_frame_size under [limits]; "
+          "select fewer rows",
+          format_bytes(most_bytes_));
     }
     on_allocate_(bytes);
   }
@@ -174,7 +176,7 @@ class Reader {
 
   int64_t count() {
     const auto value = static_cast<int32_t>(integer(4));
-    if (value < 0) reject_block("a count is ", value);
+    if (value < 0) reject_block("a count is {}", value);
     return value;
   }
 

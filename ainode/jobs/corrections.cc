@@ -13,8 +13,9 @@ void leave_out_outliers(const RegularSeries& series, std::span<double> history, 
   if (places.empty()) return;
   for (const int64_t place : places) history[place] = NAN;
   const int64_t last_slot = series.last_slot + 1 - std::ssize(history) + places.back();
-  forecast.add_note(cat("the fit leaves out ", counted(std::ssize(places), "outlier"),
-                        ", the last at ", series.format_slot(last_slot)));
+  forecast.add_note(formatted("the fit leaves out {}, the last at {}",
+                              counted(std::ssize(places), "outlier"),
+                              series.format_slot(last_slot)));
 }
 
 // Models begin to flatten a straight line at about a fifth of the history's length, and wherever
@@ -73,10 +74,10 @@ void correct_request(const RegularSeries& series, const ModelSpec& spec, int64_t
   if (corrections.trend) {
     corrections.trend->remove_from(history);
     const std::optional<Jump>& shift = corrections.trend->shift;
-    forecast.add_note(
-        cat("the horizon is long, so the history's steady trend is carried on",
-            shift ? ", without its jump at " + series.format_slot(series.last_slot + 1 - shift->age)
-                  : ""));
+    forecast.add_note(formatted(
+        "the horizon is long, so the history's steady trend is carried on{}",
+        shift ? ", without its jump at " + series.format_slot(series.last_slot + 1 - shift->age)
+              : ""));
   }
   if (request.shape.horizon > spec.steps_per_pass) {
     corrections.wander_per_step = wander_per_step(history, season);

@@ -75,18 +75,20 @@ std::optional<SeriesMemory> ForecastPlan::memory_for(int64_t rows_bytes) const {
 
 void ForecastPlan::check_settings() const {
   if (!settings_.rules.covariate_names.empty() && !(spec_ && spec_->takes_covariates)) {
-    fail_invalid("the model '", model_.id, "' takes no covariates; leave out ",
-                 "future_covariate_cols and past_covariate_cols, or use 'chronos-2'");
+    fail_invalid(
+        "the model '{}' takes no covariates; leave out future_covariate_cols and "
+        "past_covariate_cols, or use 'chronos-2'",
+        model_.id);
   }
   const std::vector<std::string> taken = option_keys(spec_.get());
   for (const std::string& key : settings_.model_options.keys) {
     if (std::ranges::count(taken, key) > 0) continue;
-    fail_invalid("options has '", key, "', but the model '", model_.id, "' takes only ",
-                 join(taken));
+    fail_invalid("options has '{}', but the model '{}' takes only {}", key, model_.id, join(taken));
   }
   if (settings_.operation == Operation::kDetectAnomalies && writer_.lines() == 1) {
-    fail_invalid("detect_anomalies needs an interval, and the model '", model_.id, "' gives none",
-                 spec_->output == Output::kSamples ? " from one sample" : "", "; use 'chronos-2'");
+    fail_invalid(
+        "detect_anomalies needs an interval, and the model '{}' gives none{}; use 'chronos-2'",
+        model_.id, spec_->output == Output::kSamples ? " from one sample" : "");
   }
 }
 
@@ -101,29 +103,30 @@ int64_t ForecastPlan::usable_season(const RegularSeries& series, std::span<const
   const int64_t span = std::ranges::find_if(std::views::reverse(history), is_present).base() -
                        std::ranges::find_if(history, is_present);
   if (span >= 2 * season) return season;
-  forecast.add_note(cat("the history that is read has less than ",
-                        span < season ? "a season" : "two seasons", " of ", season,
-                        " steps, so the forecast has no season"));
+  forecast.add_note(formatted(
+      "the history that is read has less than {} of {} steps, so the forecast has no season",
+      span < season ? "a season" : "two seasons", season));
   return 1;
 }
 
 void ForecastPlan::add_times(const RegularSeries& series, Forecast& forecast) const {
   if (series.horizon < 1) {
-    throw SeriesError(SeriesStatus::kNoData, "no step lies between the series' end, ",
-                      series.format_slot(series.last_slot), ", and until; give a later until, ",
-                      "or an earlier as_of");
+    throw SeriesError(SeriesStatus::kNoData,
+                      "no step lies between the series' end, {}, and until; give a later until, or "
+                      "an earlier as_of",
+                      series.format_slot(series.last_slot));
   }
   if (series.horizon > settings_.limits.max_horizon) {
-    throw SeriesError(SeriesStatus::kTooLarge, "until is ", series.horizon, " steps of ",
-                      forecast.freq, " ahead, and max_horizon is ", settings_.limits.max_horizon,
-                      "; give an earlier until");
+    throw SeriesError(SeriesStatus::kTooLarge,
+                      "until is {} steps of {} ahead, and max_horizon is {}; give an earlier until",
+                      series.horizon, forecast.freq, settings_.limits.max_horizon);
   }
   forecast.times.resize(series.horizon);
   for (int64_t step = 1; step <= series.horizon; ++step) {
     const std::optional<int64_t> time = series.grid.time_of(series.last_slot + step);
     if (!time) {
-      throw SeriesError(SeriesStatus::kTooLarge, "step ", step,
-                        " lies beyond the range of times; use a shorter horizon");
+      throw SeriesError(SeriesStatus::kTooLarge,
+                        "step {} lies beyond the range of times; use a shorter horizon", step);
     }
     forecast.times[step - 1] = *time;
   }
@@ -133,13 +136,14 @@ std::vector<double> ForecastPlan::usable_history(const RegularSeries& series,
                                                  int64_t context) const {
   std::vector<double> history = series.history(context);
   if (const auto count = std::ranges::count_if(history, is_present); count < kFewestValues) {
-    throw SeriesError(SeriesStatus::kTooShort, "a forecast needs ", kFewestValues,
-                      " values, and the last ", context, " steps of ", series.format_step(),
-                      " have ", count);
+    throw SeriesError(SeriesStatus::kTooShort,
+                      "a forecast needs {} values, and the last {} steps of {} have {}",
+                      kFewestValues, context, series.format_step(), count);
   }
   if (spec_ && std::ssize(history) < spec_->least_context) {
-    throw SeriesError(SeriesStatus::kTooShort, "the model '", model_.id, "' needs ",
-                      spec_->least_context, " steps of history, and has ", history.size());
+    throw SeriesError(SeriesStatus::kTooShort,
+                      "the model '{}' needs {} steps of history, and has {}", model_.id,
+                      spec_->least_context, history.size());
   }
   return history;
 }
@@ -200,7 +204,7 @@ void ForecastPlan::fall_back(const RegularSeries& series, const SeriesError& cau
   if (history.empty()) throw SeriesError(cause);
   const bool is_seasonal = season_of(series) > 1 && std::ssize(history) >= season_of(series);
   Forecast result{.status = SeriesStatus::kFallback,
-                  .message = cat(name_of(cause.status()), ": ", cause.what()),
+                  .message = formatted("{}: {}", name_of(cause.status()), cause.what()),
                   .freq = series.format_step(),
                   .model = built_in_model(is_seasonal ? kSeasonalNaive : kNaive).label(),
                   .cutoff = forecast.cutoff};
@@ -213,15 +217,16 @@ void ForecastPlan::fall_back(const RegularSeries& series, const SeriesError& cau
 void ForecastPlan::add_baseline(std::span<const double> history, int64_t season, Strategy strategy,
                                 const Corrections& corrections, Forecast& forecast) const {
   if (strategy == Strategy::kLast && std::ssize(history) < season) {
-    forecast.add_note(cat("the history has less than a season of ", season,
-                          " steps, so its last value is repeated"));
+    forecast.add_note(formatted(
+        "the history has less than a season of {} steps, so its last value is repeated", season));
   }
   NormalForecast normal = baseline(history, season, strategy, std::ssize(forecast.times));
   const int64_t count = std::ranges::count_if(history, is_present);
   if (const double doubt = doubt_in_constant(history.front(), count);
       !settings_.rules.is_raw && count > 1 && doubt > 0 && is_constant(history)) {
     std::ranges::fill(normal.deviations, doubt);
-    forecast.add_note(cat("the history is only ", count, " equal values, so the band is a guess"));
+    forecast.add_note(
+        formatted("the history is only {} equal values, so the band is a guess", count));
   }
   writer_.write(normal, corrections, forecast);
 }

@@ -17,7 +17,8 @@ std::string missing_steps(std::span<const double> future) {
     if (runs.size() == kMostShown) return join(runs) + " and more";
     const size_t first = step;
     while (step + 1 < future.size() && std::isnan(future[step + 1])) ++step;
-    runs.push_back(first == step ? cat(first + 1) : cat(first + 1, "-", step + 1));
+    runs.push_back(first == step ? formatted("{}", first + 1)
+                                 : formatted("{}-{}", first + 1, step + 1));
   }
   return join(runs);
 }
@@ -25,8 +26,8 @@ std::string missing_steps(std::span<const double> future) {
 // "246 absent days", or "3 absent steps of 15 minutes".
 std::string absent_steps(int64_t count, const RegularSeries& series) {
   const std::string step = series.format_step();
-  return step.starts_with("1 ") ? cat(count, " absent ", step.substr(2), "s")
-                                : cat(count, " absent steps of ", step);
+  return step.starts_with("1 ") ? formatted("{} absent {}s", count, step.substr(2))
+                                : formatted("{} absent steps of {}", count, step);
 }
 
 // The gaps between a history's values, in steps.
@@ -66,17 +67,19 @@ void note_stray_times(const RegularSeries& series, const Gaps& gaps, Forecast& f
   if (slots.size() < 4) return;
   // Only as zeros do the steps after a first row weigh on the forecast.
   if (series.fill == Fill::kZero && gaps.is_unusual(gaps.before(1), 1, slots.size())) {
-    forecast.add_note(cat("the first value, at ", series.format_slot(slots.front()),
-                          ", stands alone before ", absent_steps(gaps.before(1), series)));
+    forecast.add_note(formatted("the first value, at {}, stands alone before {}",
+                                series.format_slot(slots.front()),
+                                absent_steps(gaps.before(1), series)));
   }
   for (size_t count = 1; count <= kMostStrays; ++count) {
     const size_t first = slots.size() - count;
     // A stray first value is no reason to think such a gap usual.
     if (!gaps.is_unusual(gaps.before(first), first > 3 ? 1 : 0, first)) continue;
-    forecast.add_note(
-        cat(count == 1 ? "the last value stands" : cat("the last ", count, " values stand"),
-            " alone after ", absent_steps(gaps.before(first), series),
-            count == 1 ? ", at " : ", from ", series.format_slot(slots[first])));
+    forecast.add_note(formatted(
+        "{} alone after {}{}{}",
+        count == 1 ? "the last value stands" : formatted("the last {} values stand", count),
+        absent_steps(gaps.before(first), series), count == 1 ? ", at " : ", from ",
+        series.format_slot(slots[first])));
     return;
   }
 }
@@ -108,7 +111,8 @@ std::string far_value(std::span<const double> past, std::span<const double> futu
   if (future.empty()) return "";
   const double furthest = std::ranges::max(future, {}, distance);
   if (distance(furthest) <= (highest - lowest) / 2) return "";
-  return cat("reaches ", furthest, ", far outside its past range of ", lowest, " to ", highest);
+  return formatted("reaches {:.12g}, far outside its past range of {:.12g} to {:.12g}", furthest,
+                   lowest, highest);
 }
 
 }  // namespace
@@ -124,25 +128,25 @@ void note_rows(const RegularSeries& series, const SeriesRules& rules, Forecast& 
   // Zeros up to the end are a slow seller's normal state, unless they have gone on for long.
   if (const int64_t gap = series.last_slot - last;
       series.fill == Fill::kZero ? gaps.is_unusual(gap, 0, gaps.slots().size()) : gap > 0) {
-    forecast.add_note(cat("the last value is at ", series.format_slot(last)));
+    forecast.add_note(formatted("the last value is at {}", series.format_slot(last)));
   }
   note_stray_times(series, gaps, forecast);
 }
 
 void note_covariate(const RegularSeries& series, size_t index, std::string_view name,
                     int64_t context, std::span<const double> future, Forecast& forecast) {
-  const auto note = [&](const auto&... parts) {
-    forecast.add_note(cat("covariate '", name, "' ", parts...));
+  const auto note = [&](const std::string& what) {
+    forecast.add_note(formatted("covariate '{}' {}", name, what));
   };
   if (const std::string steps = missing_steps(future); !steps.empty()) {
-    note("is missing at steps ", steps);
+    note("is missing at steps " + steps);
   }
   const Covariate& covariate = series.covariates[index];
   const size_t first_row =
       std::ranges::upper_bound(series.slots, series.last_slot - context) - series.slots.begin();
   if (covariate.is_categorical()) {
     const std::string unseen = unseen_categories(covariate, first_row, series.history_rows);
-    if (!unseen.empty()) note("has ", unseen, ", which the history lacks");
+    if (!unseen.empty()) note("has " + unseen + ", which the history lacks");
     return;
   }
   const auto past = std::span(covariate.numbers).first(series.history_rows).subspan(first_row);

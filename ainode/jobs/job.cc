@@ -76,12 +76,12 @@ ExchangeReply Job::exchange(const ExchangeRequest& request) {
 
 void Job::acknowledge(const ExchangeRequest& request) {
   if (request.sequence < 0 || request.sequence > accepted_) {
-    fail_invalid("sequence is ", request.sequence, ", but the job has accepted ", accepted_,
-                 " series; send from there");
+    fail_invalid("sequence is {}, but the job has accepted {} series; send from there",
+                 request.sequence, accepted_);
   }
   if (request.acknowledged < 0 || request.acknowledged > sent_) {
-    fail_invalid("acknowledged is ", request.acknowledged, ", but the job has sent ", sent_,
-                 " results");
+    fail_invalid("acknowledged is {}, but the job has sent {} results", request.acknowledged,
+                 sent_);
   }
   const int64_t end = request.sequence + std::ssize(request.series);
   for (; acknowledged_ < request.acknowledged; ++acknowledged_) work_->acknowledge_first();
@@ -146,7 +146,7 @@ bool Job::wait_for_model(Clock::time_point deadline) {
   }
   if (!model_.is_pinned()) {
     const std::scoped_lock lock(mutex_);
-    status_.model = cat(model_.id, "@", local_model_->revision);
+    status_.model = formatted("{}@{}", model_.id, local_model_->revision);
   }
   work_ = std::make_unique<JobWork>(settings_, model_, fetch_ ? local_model_->spec : nullptr,
                                     node_memory_, [this](SeriesStatus status) {
@@ -238,7 +238,7 @@ void Job::end(JobState state, const std::optional<Error>& error) {
   const bool may_quote = error && error->code() != ErrorCode::kBadSeries;
   AINODE_LOG(INFO) << "[Inference]" << job_tag(format_job_id(id_)) << " " << name_of(state)
                    << " after " << seconds_since(opened_) << " s"
-                   << (may_quote ? cat(": ", printable(error->what())) : "");
+                   << (may_quote ? formatted(": {}", printable(error->what())) : "");
 }
 
 std::optional<double> Job::keep_time() {
@@ -260,8 +260,8 @@ std::optional<double> Job::keep_time() {
   if (settings_.timeout_seconds) {
     const double left = *settings_.timeout_seconds - seconds_since(opened_);
     if (left > 0) return std::min(wait, left);
-    abort({ErrorCode::kDeadlineExceeded,
-           cat("the call passed its timeout of ", *settings_.timeout_seconds, " seconds")});
+    abort({ErrorCode::kDeadlineExceeded, formatted("the call passed its timeout of {:.12g} seconds",
+                                                   *settings_.timeout_seconds)});
   }
   return wait;
 }

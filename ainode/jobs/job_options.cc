@@ -26,24 +26,26 @@ template <typename Enum, typename Words = std::initializer_list<std::string_view
 Enum choose(std::string_view name, std::string_view text, const Words& words) {
   const auto* found = std::ranges::find(words, lower_case(trim(text)));
   if (found != words.end()) return static_cast<Enum>(found - words.begin());
-  fail_invalid(name, " must be one of '", join(words, "', '"), "', but it is '", text, "'");
+  fail_invalid("{} must be one of '{}', but it is '{}'", name, join(words, "', '"), text);
 }
 
 void check_range(std::string_view name, std::optional<int64_t> value, int64_t lowest,
                  int64_t highest = INT64_MAX) {
   if (!value || (*value >= lowest && *value <= highest)) return;
-  fail_invalid(name, " must be ",
-               *value < lowest ? cat("at least ", lowest) : cat("at most ", highest),
-               ", but it is ", *value);
+  fail_invalid(
+      "{} must be {}, but it is {}", name,
+      *value < lowest ? formatted("at least {}", lowest) : formatted("at most {}", highest),
+      *value);
 }
 
 void check_probability(std::string_view name, double value) {
   if (value > 0 && value < 1) return;
-  fail_invalid(name, " must be strictly between 0 and 1, such as 0.9, but it is ", value);
+  fail_invalid("{} must be strictly between 0 and 1, such as 0.9, but it is {:.12g}", name, value);
 }
 
 void check_finite(std::string_view name, std::optional<double> value) {
-  if (value && !std::isfinite(*value)) fail_invalid(name, " must be finite, but it is ", *value);
+  if (value && !std::isfinite(*value))
+    fail_invalid("{} must be finite, but it is {:.12g}", name, *value);
 }
 
 // An argument that an operation would ignore is refused, since the user counts on its effect.
@@ -53,7 +55,7 @@ void check_arguments_are_used(const JobOptions& options, Operation operation) {
   const bool judges_points = operation == Operation::kDetectAnomalies;
   const auto allow = [&](std::string_view name, const auto& given, bool is_allowed,
                          std::string_view owners) {
-    if (given && !is_allowed) fail_invalid(options.operation, " takes no ", name, "; ", owners);
+    if (given && !is_allowed) fail_invalid("{} takes no {}; {}", options.operation, name, owners);
   };
   allow("horizon", options.horizon, is_forecast || has_windows,
         "forecast, backtest and evaluate do");
@@ -78,7 +80,7 @@ void check_arguments_are_used(const JobOptions& options, Operation operation) {
 
   if (options.horizon && options.until_time) fail_invalid("give horizon or until, not both");
   if ((is_forecast || has_windows) && !options.horizon && !options.until_time) {
-    fail_invalid("horizon is required: the number of steps to forecast",
+    fail_invalid("horizon is required: the number of steps to forecast{}",
                  is_forecast ? " (or until, the last time wanted)" : "");
   }
   if (judges_points && options.last_n.has_value() == options.since.has_value()) {
@@ -90,8 +92,8 @@ void check_limits(const JobOptions& options, const Limits& limits) {
   const auto check = [](std::string_view name, std::optional<int64_t> value, std::string_view key,
                         int64_t limit) {
     if (!value || *value <= limit) return;
-    fail_invalid(name, " is ", *value, ", above the node's limit of ", limit,
-                 "; lower it, or raise ", key, " under [limits]", kInTheConfig);
+    fail_invalid("{} is {}, above the node's limit of {}; lower it, or raise {} under [limits]{}",
+                 name, *value, limit, key, kInTheConfig);
   };
   check("horizon", options.horizon, "max_horizon", limits.max_horizon);
   check("windows", options.windows, "max_windows", limits.max_windows);
@@ -111,18 +113,19 @@ void check_numbers(const JobOptions& options) {
   if (options.level) check_probability("level", *options.level);
   for (const double quantile : options.quantiles) check_probability("each of quantiles", quantile);
   if (options.quantiles.size() > kMostQuantiles) {
-    fail_invalid("quantiles may have ", kMostQuantiles, " levels, but it has ",
+    fail_invalid("quantiles may have {} levels, but it has {}", kMostQuantiles,
                  options.quantiles.size());
   }
   check_finite("min_value", options.min_value);
   check_finite("max_value", options.max_value);
   if (options.min_value && options.max_value && *options.min_value > *options.max_value) {
-    fail_invalid("min_value (", *options.min_value, ") is above max_value (", *options.max_value,
-                 ")");
+    fail_invalid("min_value ({:.12g}) is above max_value ({:.12g})", *options.min_value,
+                 *options.max_value);
   }
   check_finite("timeout", options.timeout);
   if (options.timeout && *options.timeout <= 0) {
-    fail_invalid("timeout must be a positive number of seconds, but it is ", *options.timeout);
+    fail_invalid("timeout must be a positive number of seconds, but it is {:.12g}",
+                 *options.timeout);
   }
 }
 
@@ -187,8 +190,8 @@ ModelOptions read_model_options(std::string_view text) {
   ModelOptions options;
   for (const std::string& key : json.keys()) {
     if (std::ranges::count(known, key) == 0) {
-      fail_invalid("options has the unknown key '", key, "'; the nearest is '",
-                   nearest_name(key, known), "' (of ", join(known), ")");
+      fail_invalid("options has the unknown key '{}'; the nearest is '{}' (of {})", key,
+                   nearest_name(key, known), join(known));
     }
     if (key != "season" && json.has(key)) options.keys.push_back(key);
   }
@@ -230,7 +233,7 @@ JobSettings::JobSettings(const JobOptions& options, const Limits& node_limits)
   check_numbers(options);
   check_limits(options, limits);
   if (constexpr size_t kMostOwnerBytes = 256; owner.size() > kMostOwnerBytes) {
-    fail_invalid("owner has ", owner.size(), " bytes; use at most ", kMostOwnerBytes);
+    fail_invalid("owner has {} bytes; use at most {}", owner.size(), kMostOwnerBytes);
   }
   if (rules.timeline.type != TimeType::kTimestampTz && lower_case(options.timezone) != "utc") {
     note = "timezone has no effect, since the times have no zone";
@@ -243,8 +246,10 @@ JobSettings::JobSettings(const JobOptions& options, const Limits& node_limits)
     quantiles = options.quantiles;
   }
   if (const int64_t bytes = windows * window_bytes(rules.horizon); bytes > kMostResultBytes) {
-    fail_invalid("each series' result would take ", format_bytes(bytes), ", and the limit is ",
-                 format_bytes(kMostResultBytes), "; ask for fewer windows, steps or quantiles");
+    fail_invalid(
+        "each series' result would take {}, and the limit is {}; ask for fewer windows, steps or "
+        "quantiles",
+        format_bytes(bytes), format_bytes(kMostResultBytes));
   }
 }
 

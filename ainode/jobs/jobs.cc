@@ -9,8 +9,10 @@ constexpr size_t kClosedJobsKept = 100;
 constexpr std::string_view kCancelledByOperator = "an operator cancelled the job";
 
 [[noreturn]] void fail_unknown(const std::string& id) {
-  fail(ErrorCode::kUnknownJob, "the node has no job '", shorten(id, 64),
-       "': the id is wrong, the job was closed, its lease ran out, or the node restarted");
+  fail(ErrorCode::kUnknownJob,
+       "the node has no job '{}': the id is wrong, the job was closed, its lease ran out, or the "
+       "node restarted",
+       shorten(id, 64));
 }
 
 }  // namespace
@@ -34,7 +36,7 @@ Jobs::~Jobs() {
 CatalogueEntry Jobs::find_model(const std::string& name) const {
   CatalogueEntry model = registry_.catalogue().find(name);
   if (refused_models_.contains(model.id)) {
-    fail(ErrorCode::kUnknownModel, "the model '", model.id, "' is being removed");
+    fail(ErrorCode::kUnknownModel, "the model '{}' is being removed", model.id);
   }
   return model;
 }
@@ -52,8 +54,9 @@ std::shared_ptr<Job> Jobs::open(const JobOptions& options) {
                                    : find_model(options.model.value_or(options_.default_model));
   if (draining_) fail(ErrorCode::kUnavailable, "the node is stopping; try again once it is back");
   if (std::ssize(jobs_) >= options_.limits.max_jobs) {
-    fail(ErrorCode::kResourceExhausted, "the node has ", jobs_.size(),
-         " jobs open; try again later, or raise max_jobs under [limits]", kInTheConfig);
+    fail(ErrorCode::kResourceExhausted,
+         "the node has {} jobs open; try again later, or raise max_jobs under [limits]{}",
+         jobs_.size(), kInTheConfig);
   }
   // Random, so that an id from before a restart finds no job.
   const JobId number = std::uniform_int_distribution<JobId>()(random_);

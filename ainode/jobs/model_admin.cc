@@ -23,9 +23,10 @@ void wait_for(const std::function<bool()>& condition, const ModelAdmin::OnWait& 
 
 void ModelsOptions::require_removable(const std::string& id) const {
   if (!in_config.contains(id)) return;
-  fail_invalid("the model '", id,
-               "' is the default_model or has a [[pool]], and the node would not start ",
-               "without it; first take it out", kInTheConfig);
+  fail_invalid(
+      "the model '{}' is the default_model or has a [[pool]], and the node would not start without "
+      "it; first take it out{}",
+      id, kInTheConfig);
 }
 
 std::vector<PoolStatus> ModelAdmin::pools_of(const std::string& id) const {
@@ -89,7 +90,7 @@ void ModelAdmin::pull(const std::string& name, const OnWait& on_wait) {
 void ModelAdmin::load(const std::string& name, const std::string& device, const OnWait& on_wait) {
   const CatalogueEntry entry = registry_.catalogue().find(name);
   if (entry.kind == CatalogueEntry::Kind::kBaseline) {
-    fail_invalid("the model '", entry.id, "' runs in the node, and needs no pool");
+    fail_invalid("the model '{}' runs in the node, and needs no pool", entry.id);
   }
   std::unique_lock lock(mutex_);
   const int64_t drains_before = drains_[entry.id];

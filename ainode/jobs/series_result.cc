@@ -12,7 +12,7 @@ int64_t bytes_of(const Forecast& window) {
 }  // namespace
 
 void Forecast::add_note(std::string_view note) {
-  if (!note.empty()) message += cat(message.empty() ? "" : "; ", note);
+  if (!note.empty()) message += formatted("{}{}", message.empty() ? "" : "; ", note);
 }
 
 void Forecast::refuse(const SeriesError& error) {

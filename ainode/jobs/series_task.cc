@@ -13,21 +13,21 @@ namespace ainode {
 SeriesTask::SeriesTask(const ForecastPlan& plan, const Series& series, int64_t index)
     : plan_(plan) {
   constexpr size_t kLongestKey = 200;
-  key_ = series.key.empty() ? cat("number ", index + 1) : shorten(series.key, kLongestKey);
+  key_ = series.key.empty() ? formatted("number {}", index + 1) : shorten(series.key, kLongestKey);
   result_.index = index;
   try {
     if (const int64_t most = plan_.settings().limits.max_points; std::ssize(series.times) > most) {
-      throw SeriesError(SeriesStatus::kTooLarge, "the series has ", series.times.size(),
-                        " rows, above the node's limit of ", most,
-                        "; filter out the oldest, or raise max_points under [limits]",
-                        kInTheConfig);
+      throw SeriesError(SeriesStatus::kTooLarge,
+                        "the series has {} rows, above the node's limit of {}; filter out the "
+                        "oldest, or raise max_points under [limits]{}",
+                        series.times.size(), most, kInTheConfig);
     }
     if (!plan_.memory_for(series.size_bytes())) {
-      throw SeriesError(SeriesStatus::kTooLarge, "the series takes ",
-                        format_bytes(series.size_bytes()),
-                        ", and with its working copies and results more than the node may hold; "
-                        "filter out its oldest rows, or raise max_queued_memory under [limits]",
-                        kInTheConfig);
+      throw SeriesError(
+          SeriesStatus::kTooLarge,
+          "the series takes {}, and with its working copies and results more than the node may "
+          "hold; filter out its oldest rows, or raise max_queued_memory under [limits]{}",
+          format_bytes(series.size_bytes()), kInTheConfig);
     }
     series_ = sort_rows(series, plan_.settings().rules);
     operation() == Operation::kInspect ? inspect() : plan_windows();
@@ -94,16 +94,16 @@ std::optional<NumberedRequest> SeriesTask::start_window() {
 void SeriesTask::look_ahead(const RegularSeries& history, Window& window) const {
   if (!whole_) return;
   if (history.grid.frequency() != whole_->grid.frequency()) {
-    window.forecast.add_note(cat("the rows up to the cut-off have a step of ",
-                                 history.format_step(), ", and all rows one of ",
-                                 whole_->format_step(), "; freq settles it"));
+    window.forecast.add_note(formatted(
+        "the rows up to the cut-off have a step of {}, and all rows one of {}; freq settles it",
+        history.format_step(), whole_->format_step()));
   }
   if (operation() == Operation::kDetectAnomalies) return;
   window.actual = actuals_after(history, *whole_);
   const auto bad = whole_->bad_slots.upper_bound(window.cutoff);
   if (bad != whole_->bad_slots.end() && bad->first - window.cutoff <= history.horizon) {
-    window.forecast.add_note(cat("the actual at ", whole_->format_slot(bad->first),
-                                 " is left out as ", name_of(bad->second)));
+    window.forecast.add_note(formatted("the actual at {} is left out as {}",
+                                       whole_->format_slot(bad->first), name_of(bad->second)));
   }
   if (operation() != Operation::kEvaluate) return;
   const std::vector<double> past = history.history(kBaselineContext);
@@ -117,7 +117,7 @@ void SeriesTask::finish_window(int64_t number, const Answer& answer) {
     if (answer.kind != Answer::Kind::kPredicted) {
       throw SeriesError(
           answer.kind == Answer::Kind::kTooLarge ? SeriesStatus::kTooLarge : SeriesStatus::kFailed,
-          answer.reason);
+          "{}", answer.reason);
     }
     plan_.finish(answer.prediction, window.corrections, window.forecast);
   } catch (const SeriesError& error) {
@@ -158,9 +158,10 @@ void SeriesTask::recover(const SeriesError& error, Window& window) const {
 void SeriesTask::refuse(const SeriesError& error, Forecast& forecast) const {
   if (plan_.settings().on_error == OnError::kFail) {
     const TimeType type = plan_.settings().rules.timeline.type;
-    fail(ErrorCode::kBadSeries, "series ", key_, " is ", name_of(error.status()),
-         forecast.cutoff ? cat(" at the cut-off ", format_time(*forecast.cutoff, type)) : "", ": ",
-         error.what());
+    fail(
+        ErrorCode::kBadSeries, "series {} is {}{}: {}", key_, name_of(error.status()),
+        forecast.cutoff ? formatted(" at the cut-off {}", format_time(*forecast.cutoff, type)) : "",
+        error.what());
   }
   forecast.refuse(error);
 }
@@ -219,7 +220,8 @@ void SeriesTask::conclude_evaluation() {
   if (fallbacks == scored.size()) {
     result_.model = last_noted->model;
   } else if (fallbacks > 0) {
-    result_.add_note(cat(fallbacks, " of ", scored.size(), " windows are by ", last_noted->model));
+    result_.add_note(
+        formatted("{} of {} windows are by {}", fallbacks, scored.size(), last_noted->model));
   }
   result_.add_note(last_noted->message);
 }
@@ -237,12 +239,12 @@ void SeriesTask::note_unscored_windows(const Forecast* last_refused) {
       ++without_scale;
     }
   }
-  const auto note = [&](int64_t count, const auto&... what) {
-    if (count > 0) result_.add_note(cat(count, " of ", windows_.size(), " windows ", what...));
+  const auto note = [&](int64_t count, const std::string& what) {
+    if (count > 0) result_.add_note(formatted("{} of {} windows {}", count, windows_.size(), what));
   };
   if (last_refused != nullptr) {
-    note(refused, "are left out, the last as ", name_of(last_refused->status), ": ",
-         last_refused->message);
+    note(refused, formatted("are left out, the last as {}: {}", name_of(last_refused->status),
+                            last_refused->message));
   }
   note(without_actual, "are left out, since they have no actual value");
   note(without_scale, "are left out of mase and rmsse, since their history has a scale of 0");
@@ -254,15 +256,16 @@ void SeriesTask::conclude_anomalies() {
     Forecast& point = window.forecast;
     const int64_t slot = window.cutoff + 1;
     if (const auto bad = whole_->bad_slots.find(slot); bad != whole_->bad_slots.end()) {
-      refuse(SeriesError(bad->second, bad->second == SeriesStatus::kBadValue
-                                          ? "the value is infinite; replace it with NULL"
-                                          : "the rows of this step differ; set duplicates"),
+      refuse(SeriesError(bad->second, "{}",
+                         bad->second == SeriesStatus::kBadValue
+                             ? "the value is infinite; replace it with NULL"
+                             : "the rows of this step differ; set duplicates"),
              point);
     }
     if (point.has_numbers() && whole_->grid.slot_of(point.times[0], Align::kNearest) != slot) {
       refuse(
-          SeriesError(SeriesStatus::kIrregular, "the point is off the step of the rows before it, ",
-                      point.freq, "; give freq"),
+          SeriesError(SeriesStatus::kIrregular,
+                      "the point is off the step of the rows before it, {}; give freq", point.freq),
           point);
     }
     point.times = {whole_->grid.time_of(slot).value_or(0)};

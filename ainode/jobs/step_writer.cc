@@ -133,7 +133,7 @@ StepWriter::StepWriter(const JobSettings& settings, const ModelSpec* spec)
     std::vector<double> ranks(lines_);
     for (int64_t i = 0; i < lines_; ++i)
       ranks[i] = static_cast<double>(i + 1) / static_cast<double>(lines_ + 1);
-    read_by_levels(ranks, cat("the reach of ", lines_, " samples"));
+    read_by_levels(ranks, formatted("the reach of {} samples", lines_));
   }
 }
 
@@ -144,8 +144,9 @@ void StepWriter::read_by_levels(const std::vector<double>& model_levels, std::st
   const std::vector<double> beyond = reader_.emplace(model_levels, levels_).extrapolated_levels();
   if (beyond.empty()) return;
   const auto rounded = [](double level) { return std::round(level * 1e4) / 1e4; };
-  extrapolation_note_ = cat("extrapolated beyond ", source, " (", rounded(model_levels.front()),
-                            " to ", rounded(model_levels.back()), "): ", join(beyond));
+  extrapolation_note_ =
+      formatted("extrapolated beyond {} ({:.12g} to {:.12g}): {}", source,
+                rounded(model_levels.front()), rounded(model_levels.back()), join(beyond));
 }
 
 void StepWriter::write(const Prediction& prediction, const Corrections& corrections,

@@ -35,8 +35,10 @@ std::unique_ptr<Model> load_model(const ModelSpec& spec, const std::string& fold
                                   const Backend& backend, Precision precision,
                                   const std::function<void()>& on_progress, RankLink& link) {
   if (link.ranks() > spec.most_ranks()) {
-    fail_invalid("the model can be split across at most ", counted(spec.most_ranks(), "device"),
-                 ", since each needs an attention head; shorten shard_across", kInTheConfig);
+    fail_invalid(
+        "the model can be split across at most {}, since each needs an attention head; shorten "
+        "shard_across{}",
+        counted(spec.most_ranks(), "device"), kInTheConfig);
   }
   if (spec.is_fitted) return make_fitted_model(spec);
   const auto* loader = std::ranges::find(kLoaders, spec.family, &Loader::family);

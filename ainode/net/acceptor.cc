@@ -29,8 +29,9 @@ Fd listen_on(const ListenOptions& options) try {
   }
   return listener;
 } catch (const ConnectionLost& error) {
-  fail(ErrorCode::kUnavailable, "cannot listen on ", options.address.to_string(), " (",
-       error.what(), "); stop what is using it, or change that address in the config");
+  fail(ErrorCode::kUnavailable,
+       "cannot listen on {} ({}); stop what is using it, or change that address in the config",
+       options.address.to_string(), error.what());
 }
 
 }  // namespace
@@ -129,10 +130,10 @@ void Acceptor::run(Connection& connection) const try {
   constexpr char kTlsHandshake = 22;
   std::optional<Error> refusal;
   if (connection.is_refused) {
-    refusal.emplace(
-        ErrorCode::kResourceExhausted,
-        cat("the node has ", options_.max_connections, " connections in use; try again ",
-            "later, or raise max_connections under [limits]", kInTheConfig));
+    refusal.emplace(ErrorCode::kResourceExhausted,
+                    formatted("the node has {} connections in use; try again later, or raise "
+                              "max_connections under [limits]{}",
+                              options_.max_connections, kInTheConfig));
   }
   if (options_.tls) {
     if (connection.stream.first_byte(seconds_from_now(refusal ? 1 : 5)) == kTlsHandshake) {

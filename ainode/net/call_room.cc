@@ -8,8 +8,9 @@ constexpr int64_t kFreeBytes = 16 * kKiB;
 
 [[noreturn]] void fail_full() {
   fail(ErrorCode::kResourceExhausted,
-       "the calls under way fill the node's memory; try again shortly, or raise ",
-       "max_queued_memory under [limits]", kInTheConfig);
+       "the calls under way fill the node's memory; try again shortly, or raise max_queued_memory "
+       "under [limits]{}",
+       kInTheConfig);
 }
 
 }  // namespace
@@ -44,9 +45,10 @@ void CallRoom::take(int64_t bytes) {
   const int64_t total_bytes = taken_bytes_ + bytes;
   // A lone call may have the largest frame, and a reply of the same size.
   if (total_bytes > shared_.most_bytes() / 2 * 3) {
-    fail(ErrorCode::kResourceExhausted, "the call needs over ", format_bytes(total_bytes),
-         " of the node's memory; send fewer series, or raise max_queued_memory under [limits]",
-         kInTheConfig);
+    fail(ErrorCode::kResourceExhausted,
+         "the call needs over {} of the node's memory; send fewer series, or raise "
+         "max_queued_memory under [limits]{}",
+         format_bytes(total_bytes), kInTheConfig);
   }
   // A large call leaves room for two small ones.
   const int64_t kept_bytes = total_bytes > shared_.light_bytes() ? 2 * shared_.light_bytes() : 0;

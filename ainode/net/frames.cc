@@ -13,8 +13,10 @@ constexpr int64_t kOpeningBytes = 4 * kKiB;
 constexpr int64_t kChunkBytes = 256 * kKiB;
 
 Error bad_frame(std::string_view cause) {
-  return {ErrorCode::kInvalidArgument, cat("the frame cannot be read (", shorten(cause, 200),
-                                           "); use Thrift's framed transport and binary protocol")};
+  return {
+      ErrorCode::kInvalidArgument,
+      formatted("the frame cannot be read ({}); use Thrift's framed transport and binary protocol",
+                shorten(cause, 200))};
 }
 
 class FrameLoop {
@@ -61,11 +63,12 @@ class FrameLoop {
  private:
   std::optional<Error> judge_length(int64_t length) const {
     if (length > max_frame_bytes_) {
-      return Error(ErrorCode::kInvalidArgument,
-                   cat("the frame has ", length, " bytes, and the node takes ",
-                       format_bytes(max_frame_bytes_),
-                       " (max_frame_size and max_queued_memory under [limits]); send fewer series "
-                       "or rows a call, over Thrift's framed transport"));
+      return Error(
+          ErrorCode::kInvalidArgument,
+          formatted(
+              "the frame has {} bytes, and the node takes {} (max_frame_size and max_queued_memory "
+              "under [limits]); send fewer series or rows a call, over Thrift's framed transport",
+              length, format_bytes(max_frame_bytes_)));
     }
     return length > kMostBytesBeforeLogin ? handler_.missing_login() : std::nullopt;
   }

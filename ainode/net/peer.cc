@@ -137,7 +137,8 @@ bool Peer::is_own_user() const { return user == geteuid() || user == uid_t{0}; }
 bool Peer::is_one_of(std::string_view users) const {
   const std::string name = user_name();
   return std::ranges::any_of(split(users, ','), [&](std::string_view each) {
-    return trim(each) == "*" || (user && (trim(each) == name || trim(each) == cat(*user)));
+    return trim(each) == "*" ||
+           (user && (trim(each) == name || trim(each) == formatted("{}", *user)));
   });
 }
 
@@ -147,7 +148,7 @@ std::string Peer::user_name() const {
   passwd* found = nullptr;
   std::array<char, 4096> texts{};
   getpwuid_r(*user, &entry, texts.data(), texts.size(), &found);
-  return found != nullptr ? found->pw_name : cat(*user);
+  return found != nullptr ? found->pw_name : formatted("{}", *user);
 }
 
 }  // namespace ainode

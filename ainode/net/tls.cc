@@ -51,7 +51,7 @@ std::string take_reason() {
 
 TlsContext::TlsContext()
     : context_(AINODE_SSL(SSL_CTX_new)(AINODE_SSL(TLS_method)()), AINODE_SSL(SSL_CTX_free)) {
-  if (!context_) fail(ErrorCode::kInternal, "cannot set up TLS: ", take_reason());
+  if (!context_) fail(ErrorCode::kInternal, "cannot set up TLS: {}", take_reason());
   AINODE_SSL(SSL_CTX_ctrl)(context_.get(), SSL_CTRL_SET_MIN_PROTO_VERSION, TLS1_2_VERSION, nullptr);
 }
 
@@ -66,13 +66,13 @@ void TlsContext::present(const std::string& certificate, const std::string& key)
   // An encrypted key must fail, not ask on the terminal.
   AINODE_SSL(SSL_CTX_set_default_passwd_cb)(context, [](char*, int, int, void*) { return 0; });
   if (AINODE_SSL(SSL_CTX_use_certificate_chain_file)(context, certificate.c_str()) != 1) {
-    fail_invalid("cannot use the certificate ", certificate, " (", take_reason(),
-                 "); give a PEM file");
+    fail_invalid("cannot use the certificate {} ({}); give a PEM file", certificate, take_reason());
   }
   if (AINODE_SSL(SSL_CTX_use_PrivateKey_file)(context, key.c_str(), SSL_FILETYPE_PEM) != 1 ||
       AINODE_SSL(SSL_CTX_check_private_key)(context) != 1) {
-    fail_invalid("cannot use the key ", key, " (", take_reason(),
-                 "); give the certificate's own, as a PEM file with no password");
+    fail_invalid(
+        "cannot use the key {} ({}); give the certificate's own, as a PEM file with no password",
+        key, take_reason());
   }
 }
 
@@ -81,8 +81,8 @@ TlsContext TlsContext::for_client(const std::string& authorities, std::string_vi
   auto* const context = tls.context_.get();
   AINODE_SSL(SSL_CTX_set_verify)(context, SSL_VERIFY_PEER, nullptr);
   if (AINODE_SSL(SSL_CTX_load_verify_locations)(context, authorities.c_str(), nullptr) != 1) {
-    fail_invalid("cannot read certificate authorities from '", authorities, "' (", take_reason(),
-                 "); set ", setting, " to a PEM file");
+    fail_invalid("cannot read certificate authorities from '{}' ({}); set {} to a PEM file",
+                 authorities, take_reason(), setting);
   }
   return tls;
 }
@@ -100,7 +100,7 @@ TlsSession TlsContext::connect(const std::string& host) const {
   auto* const checks = AINODE_SSL(SSL_get0_param)(ssl);
   if (AINODE_SSL(X509_VERIFY_PARAM_set1_ip_asc)(checks, host.c_str()) == 1) return session;
   if (AINODE_SSL(X509_VERIFY_PARAM_set1_host)(checks, host.data(), host.size()) != 1) {
-    fail_invalid("'", host, "' is not a host name");
+    fail_invalid("'{}' is not a host name", host);
   }
   AINODE_SSL(SSL_ctrl)(ssl, SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name,
                        const_cast<char*>(host.c_str()));
@@ -109,7 +109,7 @@ TlsSession TlsContext::connect(const std::string& host) const {
 
 TlsSession::TlsSession(SSL_CTX* context)
     : ssl_(AINODE_SSL(SSL_new)(context), AINODE_SSL(SSL_free)) {
-  if (!ssl_) fail(ErrorCode::kInternal, "cannot set up TLS: ", take_reason());
+  if (!ssl_) fail(ErrorCode::kInternal, "cannot set up TLS: {}", take_reason());
   const auto buffer = [] { return AINODE_SSL(BIO_new)(AINODE_SSL(BIO_s_mem)()); };
   AINODE_SSL(SSL_set_bio)(ssl_.get(), buffer(), buffer());
 }
@@ -121,14 +121,16 @@ void TlsSession::check(int result) const {
   if (error == SSL_ERROR_ZERO_RETURN) throw ConnectionLost("it closed the connection");
   const std::string reason = take_reason();
   if (const auto verdict = AINODE_SSL(SSL_get_verify_result)(ssl_.get()); verdict != X509_V_OK) {
-    const std::string fault =
-        cat("certificate is refused (", AINODE_SSL(X509_verify_cert_error_string)(verdict), ")");
-    throw TlsFailure(cat("the node's ", fault,
-                         "; use a host name that it has, and set AINODE_CA_FILE to its authority"),
-                     "its " + fault);
+    const std::string fault = formatted("certificate is refused ({})",
+                                        AINODE_SSL(X509_verify_cert_error_string)(verdict));
+    throw TlsFailure(
+        formatted(
+            "the node's {}; use a host name that it has, and set AINODE_CA_FILE to its authority",
+            fault),
+        "its " + fault);
   }
   throw TlsFailure(
-      cat("TLS failed (", reason, "); a tls:// address needs a node with [tls] in its config"),
+      formatted("TLS failed ({}); a tls:// address needs a node with [tls] in its config", reason),
       reason);
 }
 

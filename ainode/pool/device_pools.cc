@@ -18,9 +18,10 @@ int64_t DevicePools::unclaimed_bytes(bool counts_unstarted) const {
 void DevicePools::require_room(int64_t bytes) const {
   if (!options_.is_gpu()) return;
   if (const int64_t room_bytes = unclaimed_bytes(false); room_bytes < bytes) {
-    fail(ErrorCode::kResourceExhausted, "its budget is ", format_bytes(bytes),
-         ", and other programs leave ", format_bytes(std::max<int64_t>(room_bytes, 0)),
-         " of the GPU; see nvidia-smi, or lower the pool's memory", kInTheConfig);
+    fail(ErrorCode::kResourceExhausted,
+         "its budget is {}, and other programs leave {} of the GPU; see nvidia-smi, or lower the "
+         "pool's memory{}",
+         format_bytes(bytes), format_bytes(std::max<int64_t>(room_bytes, 0)), kInTheConfig);
   }
 }
 

@@ -87,8 +87,9 @@ bool Dispatcher::place(const LocalModel& model, PoolOptions wanted) {
   const auto named = std::ranges::find(options_.devices, wanted.device, &DeviceOptions::name);
   if (wanted.precision != Precision::kFloat32 && named != options_.devices.end() &&
       named->is_gpu()) {
-    fail_invalid("the pools of ", model.id, " are in ", name_of(wanted.precision),
-                 ", which needs a CPU; load it on one, or make them float32", kInTheConfig);
+    fail_invalid(
+        "the pools of {} are in {}, which needs a CPU; load it on one, or make them float32{}",
+        model.id, name_of(wanted.precision), kInTheConfig);
   }
   std::vector<DevicePools*> devices;
   std::vector<Site> sites;
@@ -102,11 +103,11 @@ bool Dispatcher::place(const LocalModel& model, PoolOptions wanted) {
     if (wanted.memory_bytes > 0) site.least_bytes = site.wanted_bytes = wanted.memory_bytes;
   }
   if (names.empty()) {
-    fail_invalid("the model '", model.id, "' needs a CPU; add a [[device]] with name = \"cpu\"",
+    fail_invalid("the model '{}' needs a CPU; add a [[device]] with name = \"cpu\"{}", model.id,
                  kInTheConfig);
   }
   if (sites.empty()) {
-    fail_invalid("the node has no device '", wanted.device, "' for ", model.id, "; it has ",
+    fail_invalid("the node has no device '{}' for {}; it has {}", wanted.device, model.id,
                  join(names));
   }
   const auto room = find_room(model.id, devices, sites);
@@ -135,13 +136,13 @@ std::optional<std::pair<DevicePools*, int64_t>> Dispatcher::find_room(
   const std::optional<Placement> placement = place_pool(sites);
   if (!placement) {
     const auto roomiest = std::ranges::max_element(sites, {}, &Site::most_bytes);
-    fail(ErrorCode::kResourceExhausted, "a pool for ", model, " needs ",
-         format_bytes(roomiest->least_bytes), ", and device ",
-         devices[roomiest - sites.begin()]->options().name, " has ",
+    fail(ErrorCode::kResourceExhausted,
+         "a pool for {} needs {}, and device {} has {} beside its configured or loaded pools{}; "
+         "unload a model, or else raise the device's memory or give the model a smaller [[pool]]{}",
+         model, format_bytes(roomiest->least_bytes),
+         devices[roomiest - sites.begin()]->options().name,
          format_bytes(std::max<int64_t>(roomiest->most_bytes(), 0)),
-         " beside its configured or loaded pools", roomiest->is_gpu ? " and other programs" : "",
-         "; unload a model, or else raise the device's memory or give the model a smaller [[pool]]",
-         kInTheConfig);
+         roomiest->is_gpu ? " and other programs" : "", kInTheConfig);
   }
 
   for (const int id : placement->must_leave) {

@@ -147,9 +147,9 @@ void Pool::check_weights(const message::Ready& ready) {
   start_ = Start::kOffDevice;
   weights_check_->run(around_.loop, [this, ready](const WeightsCheck::Verdict& verdict) {
     if (verdict.damaged) {
-      give_up(ErrorCode::kUnavailable,
-              cat(*verdict.damaged, " is damaged; `ainode model pull ", options_.model,
-                  "` downloads it again, or says how else to restore it"));
+      give_up(ErrorCode::kUnavailable, formatted("{} is damaged; `ainode model pull {}` downloads "
+                                                 "it again, or says how else to restore it",
+                                                 *verdict.damaged, options_.model));
     } else if (verdict.have_changed) {
       on_worker_lost("its files changed as it read them", Death::kKilled);
     } else {
@@ -221,7 +221,8 @@ void Pool::on_worker_lost(const std::string& cause, Death death) {
   if (!scheduler_) {
     on_failed_start(
         {ErrorCode::kUnavailable,
-         cat("its worker keeps ending as it starts, last with ", cause, "; see the node's log")},
+         formatted("its worker keeps ending as it starts, last with {}; see the node's log",
+                   cause)},
         death);
     return;
   }
@@ -269,8 +270,9 @@ void Pool::watch_ending_worker(Clock::time_point killed) {
   const double seconds = seconds_since(killed);
   if (seconds > kMostEndingSeconds && !std::exchange(is_stuck_, true)) {
     set_failure(ErrorCode::kUnavailable,
-                cat("its last worker, process ", join(ending_worker_->pids(), " or "),
-                    ", was killed but does not end; see whether a disk or a driver hangs"));
+                formatted("its last worker, process {}, was killed but does not end; see whether a "
+                          "disk or a driver hangs",
+                          join(ending_worker_->pids(), " or ")));
   }
   ending_watch_ = around_.loop.after(std::clamp(seconds / 4, 0.005, 1.0),
                                      [=, this] { watch_ending_worker(killed); });
@@ -304,8 +306,8 @@ void Pool::give_up(ErrorCode code, const std::string& reason) {
 void Pool::set_failure(ErrorCode code, const std::string& reason) {
   start_blame_ = 0;
   losses_in_a_row_ = 0;
-  failure_.emplace(code, cat("the pool for ", options_.model, " on ", options_.device,
-                             " cannot start: ", reason));
+  failure_.emplace(code, formatted("the pool for {} on {} cannot start: {}", options_.model,
+                                   options_.device, reason));
   AINODE_LOG(ERROR) << log_tag_ << " " << failure_->what();
   around_.on_change();
 }

@@ -38,7 +38,7 @@ WorkerGroup::WorkerGroup(EventLoop& loop, const WorkerOptions& options,
     own.on_answer = [this, rank](message::Message answer) { on_answer(rank, std::move(answer)); };
     if (load.ranks > 1) {
       own.on_lost = [on_lost = own.on_lost, device](const std::string& cause, Death death) {
-        on_lost(cat(cause, " on ", device->name), death);
+        on_lost(formatted("{} on {}", cause, device->name), death);
       };
     }
     ranks_.emplace_back().process =

@@ -71,7 +71,7 @@ void WorkerProcess::restart_watchdog() {
   watchdog_ = loop_.after(stall_seconds, [=, this] {
     is_stalled_ = true;
     watchdog_ = loop_.after(timeout_seconds_ - stall_seconds, [this] {
-      lose(cat("no progress for ", timeout_seconds_, " seconds (worker_timeout_seconds)"));
+      lose(formatted("no progress for {:.12g} seconds (worker_timeout_seconds)", timeout_seconds_));
     });
     std::function(callbacks_.on_stalled)();
   });

@@ -45,7 +45,7 @@ std::optional<File> lock_folder(const std::string& path) {
 
 std::string unique_name() {
   std::random_device random;
-  return cat(random(), "-", random());
+  return formatted("{}-{}", random(), random());
 }
 
 }  // namespace
@@ -59,7 +59,7 @@ Catalogue::Draft::Draft(const Catalogue& catalogue) {
   catalogue.remove_abandoned_drafts();
   // Until it is locked, another process may take it for abandoned.
   while (!lock_) {
-    path_ = cat(catalogue.drafts_folder(), "/", unique_name());
+    path_ = formatted("{}/{}", catalogue.drafts_folder(), unique_name());
     create_folders(path_);
     lock_ = lock_folder(path_);
   }
@@ -73,7 +73,7 @@ Catalogue::Draft::~Draft() {
 
 void Catalogue::remove_abandoned_drafts() const {
   for (const std::string& name : names_in(drafts_folder())) {
-    const std::string path = cat(drafts_folder(), "/", name);
+    const std::string path = formatted("{}/{}", drafts_folder(), name);
     std::error_code left_for_later;
     if (!fs::is_directory(path, left_for_later)) continue;
     if (const std::optional<File> lock = lock_folder(path)) fs::remove_all(path, left_for_later);
@@ -93,7 +93,9 @@ Catalogue Catalogue::own() {
   }
 }
 
-std::string Catalogue::folder_of(std::string_view id) const { return cat(folder_, "/", id); }
+std::string Catalogue::folder_of(std::string_view id) const {
+  return formatted("{}/{}", folder_, id);
+}
 
 bool Catalogue::has_added(std::string_view id) const {
   std::error_code absent;
@@ -111,8 +113,8 @@ std::vector<std::string> Catalogue::ids() const {
 
 void Catalogue::fail_unknown(std::string_view name) const {
   const std::vector<std::string> known = ids();
-  fail(ErrorCode::kUnknownModel, "unknown model '", shorten(name, 200), "'; the nearest is '",
-       nearest_name(model_id(name), {known.begin(), known.end()}), "'. The models are ",
+  fail(ErrorCode::kUnknownModel, "unknown model '{}'; the nearest is '{}'. The models are {}",
+       shorten(name, 200), nearest_name(model_id(name), {known.begin(), known.end()}),
        shorten(join(known), 1000));
 }
 
@@ -121,14 +123,16 @@ CatalogueEntry Catalogue::find(std::string_view name) const {
   const CatalogueEntry* built_in = find_built_in(id);
   CatalogueEntry entry;
   if (has_added(id)) {
-    const std::string path = cat(folder_of(id), kEntryFile);
+    const std::string path = formatted("{}{}", folder_of(id), kEntryFile);
     try {
-      if (!file_size(path)) fail_invalid(path, " is missing");
+      if (!file_size(path)) fail_invalid("{} is missing", path);
       entry = parse_entry(std::string(id), read_file(path), path);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kInvalidArgument) throw;
-      fail(ErrorCode::kUnavailable, "the entry of the model '", id, "' is damaged (", error.what(),
-           "); restore it, or remove the model and add it again");
+      fail(ErrorCode::kUnavailable,
+           "the entry of the model '{}' is damaged ({}); restore it, or remove the model and add "
+           "it again",
+           id, error.what());
     }
   } else if (built_in != nullptr) {
     entry = *built_in;
@@ -139,14 +143,14 @@ CatalogueEntry Catalogue::find(std::string_view name) const {
       names_model(name, entry.label()) ||
       (built_in != nullptr && !built_in->is_pinned() && name == built_in->label());
   if (!is_known) {
-    fail(ErrorCode::kUnknownModel, "unknown revision in the model '", shorten(name, 200),
-         "'; this node has ", entry.label());
+    fail(ErrorCode::kUnknownModel, "unknown revision in the model '{}'; this node has {}",
+         shorten(name, 200), entry.label());
   }
   return entry;
 }
 
 bool Catalogue::add(const CatalogueEntry& entry, const Draft& draft) const {
-  const File file(cat(draft.folder(), kEntryFile), O_WRONLY | O_CREAT | O_TRUNC);
+  const File file(formatted("{}{}", draft.folder(), kEntryFile), O_WRONLY | O_CREAT | O_TRUNC);
   file.write_at(0, format_entry(entry));
   file.sync();
   sync_folder(draft.folder());
@@ -154,7 +158,7 @@ bool Catalogue::add(const CatalogueEntry& entry, const Draft& draft) const {
     const int cause = errno;
     if (has_added(entry.id)) return false;
     errno = cause;
-    fail_errno(cat("cannot create ", folder_of(entry.id)));
+    fail_errno(formatted("cannot create {}", folder_of(entry.id)));
   }
   sync_folder(folder_);
   sync_folder(parent_folder(folder_));
@@ -164,21 +168,23 @@ bool Catalogue::add(const CatalogueEntry& entry, const Draft& draft) const {
 void Catalogue::require_added(std::string_view id) const {
   if (has_added(id)) return;
   const CatalogueEntry entry = find(id);
-  if (entry.id != id) fail_invalid("give the model's id alone: ", entry.id);
-  fail_invalid("the model '", id,
-               "' is built in, and cannot be removed; `ainode model unload` frees its memory",
-               entry.kind == CatalogueEntry::Kind::kHub
-                   ? ", and any download of it is in the Hugging Face cache"
-                   : "");
+  if (entry.id != id) fail_invalid("give the model's id alone: {}", entry.id);
+  fail_invalid(
+      "the model '{}' is built in, and cannot be removed; `ainode model unload` frees its memory{}",
+      id,
+      entry.kind == CatalogueEntry::Kind::kHub
+          ? ", and any download of it is in the Hugging Face cache"
+          : "");
 }
 
 // It needs no room, so it works on a full disk.
 void Catalogue::remove(std::string_view id) const {
   require_added(id);
   create_folders(drafts_folder());
-  if (std::rename(folder_of(id).c_str(), cat(drafts_folder(), "/", unique_name()).c_str()) != 0 &&
+  if (std::rename(folder_of(id).c_str(),
+                  formatted("{}/{}", drafts_folder(), unique_name()).c_str()) != 0 &&
       errno != ENOENT) {
-    fail_errno(cat("cannot remove ", folder_of(id)));
+    fail_errno(formatted("cannot remove {}", folder_of(id)));
   }
   sync_folder(folder_);
   remove_abandoned_drafts();

@@ -11,10 +11,10 @@ std::string stamp_of(const std::string& folder, const std::vector<ModelFile>& fi
   std::string stamp;
   for (const ModelFile& file : files) {
     struct stat status{};
-    stat(cat(folder, "/", file.name).c_str(), &status);
+    stat(formatted("{}/{}", folder, file.name).c_str(), &status);
     // Unlike the time of modification, no program can set the time of change.
-    stamp += cat(status.st_ino, ",", status.st_size, ",", status.st_ctim.tv_sec, ",",
-                 status.st_ctim.tv_nsec, ";");
+    stamp += formatted("{},{},{},{};", status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                       status.st_ctim.tv_nsec);
   }
   return stamp;
 }
@@ -24,7 +24,7 @@ std::optional<std::string> CheckedFiles::find_damage(const std::stop_token& stop
   constexpr double kFreshSeconds = 10;
   if (look_unchanged() && seconds_since(checked_at_) < kFreshSeconds) return std::nullopt;
   for (const ModelFile& file : files_) {
-    std::string path = cat(folder_, "/", file.name);
+    std::string path = formatted("{}/{}", folder_, file.name);
     try {
       if (describe_file(path, stop).sha256 == file.sha256) continue;
     } catch (const Error& error) {

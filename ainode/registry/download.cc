@@ -26,7 +26,7 @@ void download(const HttpTarget& source, int64_t size_bytes, const File& file,
       fail(ErrorCode::kUnavailable, "the file on the server is shorter than it should be");
     }
     if (attempt == kMostRequests || (outcome == Outcome::kFailed && held_bytes == before_bytes)) {
-      fail(ErrorCode::kUnavailable, request.failure());
+      fail(ErrorCode::kUnavailable, "{}", request.failure());
     }
     if (outcome == Outcome::kCannotResume) file.truncate();
   }

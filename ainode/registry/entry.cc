@@ -77,8 +77,10 @@ std::string format_entry(const CatalogueEntry& entry) {
 CatalogueEntry parse_entry(std::string id, std::string_view text, const std::string& path) {
   const ConfigJson json = ConfigJson::parse(text, path);
   if (const int64_t format = json.integer("format", 1, INT64_MAX); format > kFormat) {
-    fail(ErrorCode::kUnavailable, "the model '", id, "' was added by a later version of ainode (",
-         path, " has format ", format, "); upgrade this one");
+    fail(ErrorCode::kUnavailable,
+         "the model '{}' was added by a later version of ainode ({} has format {}); upgrade this "
+         "one",
+         id, path, format);
   }
   const bool is_on_hub = json.has("repository");
   CatalogueEntry entry{

@@ -23,7 +23,9 @@ class CachedRepository {
       : model_(model), options_(options) {}
 
   std::string folder() const { return options_.repository_folder(model_); }
-  std::string pinned_snapshot() const { return cat(folder(), "/snapshots/", model_.revision); }
+  std::string pinned_snapshot() const {
+    return formatted("{}/snapshots/{}", folder(), model_.revision);
+  }
 
   // A revision also moves when only the model card is edited, so any one with these files will do.
   std::optional<std::string> find_snapshot(decltype(&holds) matches) const {
@@ -40,11 +42,10 @@ class CachedRepository {
   }
 
   void add(const ModelFile& file, const OnBytes& on_bytes) const {
-    const std::string link = cat(pinned_snapshot(), "/", file.name);
-    const std::string blob = cat(folder(), "/blobs/", file.sha256);
-    const std::string lock_path =
-        cat(options_.cache_folder, "/.locks/", fs::path(folder()).filename().string(), "/",
-            file.sha256, ".lock");
+    const std::string link = formatted("{}/{}", pinned_snapshot(), file.name);
+    const std::string blob = formatted("{}/blobs/{}", folder(), file.sha256);
+    const std::string lock_path = formatted("{}/.locks/{}/{}.lock", options_.cache_folder,
+                                            fs::path(folder()).filename().string(), file.sha256);
     for (const std::string& path : {link, blob, lock_path}) create_folders(parent_folder(path));
 
     const File lock(lock_path, O_RDWR | O_CREAT);
@@ -61,16 +62,16 @@ class CachedRepository {
 
   // Whether `add` would need no download.
   bool has(const ModelFile& file) const {
-    return find_blob(file) || holds(cat(pinned_snapshot(), "/", file.name), file);
+    return find_blob(file) || holds(formatted("{}/{}", pinned_snapshot(), file.name), file);
   }
 
   // For an error's cause: says so if a copy has brought a link without its file.
   std::string describe_dangling_link() const {
     for (const ModelFile& file : model_.files) {
-      const std::string link = cat(pinned_snapshot(), "/", file.name);
+      const std::string link = formatted("{}/{}", pinned_snapshot(), file.name);
       std::error_code absent;
       if (fs::is_symlink(link, absent) && !fs::exists(link, absent))
-        return cat(link, " is a link to a file that is missing, and ");
+        return formatted("{} is a link to a file that is missing, and ", link);
     }
     return "";
   }
@@ -79,7 +80,7 @@ class CachedRepository {
   // clients resolve through it. A ref must not end in a newline.
   void protect(const std::string& snapshot) const try {
     const std::string commit = fs::path(snapshot).filename();
-    const std::string ref = cat(folder(), "/refs/ainode/", commit);
+    const std::string ref = formatted("{}/refs/ainode/{}", folder(), commit);
     if (!is_digest(commit, 40) || file_size(ref)) return;
     create_folders(parent_folder(ref));
     replace_file(ref, commit);
@@ -111,8 +112,9 @@ class CachedRepository {
       partial.truncate();
       // The old part may have been the bad one.
       if (resumed) continue;
-      fail(ErrorCode::kUnavailable, file.name, " arrived with the SHA-256 ", digest, " instead of ",
-           file.sha256, ", and was discarded");
+      fail(ErrorCode::kUnavailable,
+           "{} arrived with the SHA-256 {} instead of {}, and was discarded", file.name, digest,
+           file.sha256);
     }
     partial.sync();
     fs::rename(blob + ".incomplete", blob);
@@ -153,21 +155,20 @@ HttpTarget HubOptions::target(std::string url) const {
 }
 
 std::string HubOptions::file_url(const CatalogueEntry& model, const std::string& name) const {
-  return cat(endpoint, "/", model.origin, "/resolve/", model.revision, "/", name);
+  return formatted("{}/{}/resolve/{}/{}", endpoint, model.origin, model.revision, name);
 }
 
 std::string HubOptions::repository_folder(const CatalogueEntry& model) const {
-  return cat(cache_folder, "/models--", join(split(model.origin, '/'), "--"));
+  return formatted("{}/models--{}", cache_folder, join(split(model.origin, '/'), "--"));
 }
 
 void HubOptions::fail_download(const CatalogueEntry& model, std::string_view cause) const {
-  fail(ErrorCode::kUnavailable, "the model '", model.id,
-       "' has no intact copy on this machine and cannot be downloaded from ", endpoint, " (", cause,
-       "). Try again when that is put right, or run `hf download ", model.origin, " --revision ",
-       model.revision,
-       "` elsewhere and copy its folder, with `cp -rL` so that links are followed, to ",
-       repository_folder(model),
-       ". If you change an HF_ variable, run `ainode stop`, since a node reads those once");
+  fail(ErrorCode::kUnavailable,
+       "the model '{}' has no intact copy on this machine and cannot be downloaded from {} ({}). "
+       "Try again when that is put right, or run `hf download {} --revision {}` elsewhere and copy "
+       "its folder, with `cp -rL` so that links are followed, to {}. If you change an HF_ "
+       "variable, run `ainode stop`, since a node reads those once",
+       model.id, endpoint, cause, model.origin, model.revision, repository_folder(model));
 }
 
 std::string fetch_from_hub(const CatalogueEntry& model, const HubOptions& options,

@@ -26,7 +26,7 @@ class Lookup {
       }
       const std::string text = get(file_url(name));
       if (name == kConfigFile)
-        entry_.traits = ModelTraits::of(*parse_model_spec(text, cat(source_, "/", name)));
+        entry_.traits = ModelTraits::of(*parse_model_spec(text, formatted("{}/{}", source_, name)));
       entry_.files.push_back({name, std::ssize(text), sha256_of(text)});
     }
   }
@@ -36,11 +36,12 @@ class Lookup {
 
   [[noreturn]] static void fail_request(const HttpRequest& request) {
     const int64_t status = request.status();
-    fail(ErrorCode::kUnavailable, status == 401 || status == 403 || status == 404
-                                      ? cat("it answers ", status,
-                                            ": it has no such model or revision, or that needs an "
-                                            "HF_TOKEN or `hf auth login` with access")
-                                      : request.failure());
+    fail(ErrorCode::kUnavailable, "{}",
+         status == 401 || status == 403 || status == 404
+             ? formatted("it answers {}: it has no such model or revision, or that needs an "
+                         "HF_TOKEN or `hf auth login` with access",
+                         status)
+             : request.failure());
   }
 
   std::string get(const std::string& url) const {
@@ -49,7 +50,7 @@ class Lookup {
     const HttpRequest::Outcome outcome = request.get(0, [&](std::string_view data) {
       text += data;
       if (std::ssize(text) > kMostConfigBytes)
-        fail_invalid(url, " is over ", kMostConfigBytes, " bytes long");
+        fail_invalid("{} is over {} bytes long", url, kMostConfigBytes);
     });
     if (outcome != HttpRequest::Outcome::kDone) fail_request(request);
     return text;
@@ -57,8 +58,8 @@ class Lookup {
 
   // Settles the commit and the licence, and returns the names of the files.
   std::vector<std::string> read_listing() {
-    const std::string url = cat(options_.endpoint, "/api/models/", entry_.origin, "/revision/",
-                                join(split(entry_.revision, '/'), "%2F"));
+    const std::string url = formatted("{}/api/models/{}/revision/{}", options_.endpoint,
+                                      entry_.origin, join(split(entry_.revision, '/'), "%2F"));
     const ConfigJson listing = ConfigJson::parse(get(url), url);
     entry_.revision = listing.text("sha");
     if (!is_digest(entry_.revision, 40)) listing.reject("sha", "a commit");
@@ -87,8 +88,9 @@ class Lookup {
       if (is_digest(digest, 64) && bytes > 0 && bytes < int64_t{1} << 40)
         return {name, bytes, digest};
     }
-    fail_invalid("the hub gives no SHA-256 for ", name, " of ", source_,
-                 "; download the model yourself, and add its folder");
+    fail_invalid(
+        "the hub gives no SHA-256 for {} of {}; download the model yourself, and add its folder",
+        name, source_);
   }
 
   CatalogueEntry& entry_;
@@ -100,10 +102,10 @@ class Lookup {
 // False if the cache has no copy.
 bool pin_from_cache(CatalogueEntry& entry, const HubOptions& options) {
   const std::string repository = options.repository_folder(entry);
-  const std::string ref = cat(repository, "/refs/", entry.revision);
+  const std::string ref = formatted("{}/refs/{}", repository, entry.revision);
   const std::string commit = file_size(ref) ? std::string(trim(read_file(ref))) : entry.revision;
-  const std::string snapshot = cat(repository, "/snapshots/", commit);
-  if (!is_digest(commit, 40) || !file_size(cat(snapshot, "/", kConfigFile))) return false;
+  const std::string snapshot = formatted("{}/snapshots/{}", repository, commit);
+  if (!is_digest(commit, 40) || !file_size(formatted("{}/{}", snapshot, kConfigFile))) return false;
   std::vector<std::string> names;
   try {
     names = model_files_in(snapshot);
@@ -113,7 +115,7 @@ bool pin_from_cache(CatalogueEntry& entry, const HubOptions& options) {
   entry.revision = commit;
   if (entry.licence.empty()) entry.licence = read_licence(snapshot);
   for (const std::string& name : names) {
-    entry.files.push_back(describe_file(cat(snapshot, "/", name)));
+    entry.files.push_back(describe_file(formatted("{}/{}", snapshot, name)));
   }
   entry.traits = ModelTraits::of(*read_model_spec(snapshot));
   return true;

@@ -23,7 +23,7 @@ void describe(const Sources& sources, ModelInfo& info) {
   } else if (entry.kind == Kind::kStored) {
     const std::string folder = sources.catalogue.folder_of(entry.id);
     if (const auto path = first_mismatch(folder, entry.files, has_size))
-      fail_invalid(*path, " is missing or has changed");
+      fail_invalid("{} is missing or has changed", *path);
     info.spec = read_model_spec(folder);
   } else if (entry.kind == Kind::kHub) {
     const std::optional<std::string> folder = sources.glance_at(entry);

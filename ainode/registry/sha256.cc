@@ -82,7 +82,7 @@ std::optional<std::string> first_mismatch(const std::string& folder,
                                           const std::vector<ModelFile>& files,
                                           decltype(&holds) matches) {
   for (const ModelFile& file : files) {
-    std::string path = cat(folder, "/", file.name);
+    std::string path = formatted("{}/{}", folder, file.name);
     if (!matches(path, file)) return path;
   }
   return std::nullopt;

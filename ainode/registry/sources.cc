@@ -44,8 +44,10 @@ LocalModel local_model(const CatalogueEntry& entry, const std::string& folder) {
 }
 
 [[noreturn]] void fail_taken(const std::string& id) {
-  fail_invalid("there is a different model '", id, "' already; choose another id, or first run ",
-               "`ainode model remove ", id, "`");
+  fail_invalid(
+      "there is a different model '{}' already; choose another id, or first run `ainode model "
+      "remove {}`",
+      id, id);
 }
 
 // The first of a stored model's files that is missing or has changed.
@@ -86,8 +88,8 @@ CatalogueEntry parse_hub_source(const std::string& id, std::string_view source) 
       .revision = at == std::string_view::npos ? "main" : std::string(source.substr(at + 1))};
   if (!is_repository_name(entry.origin) ||
       !std::ranges::all_of(split(entry.revision, '/'), is_plain_name)) {
-    fail_invalid("'hf://", shorten(source, 200),
-                 "' is not hf://owner/name or hf://owner/name@revision");
+    fail_invalid("'hf://{}' is not hf://owner/name or hf://owner/name@revision",
+                 shorten(source, 200));
   }
   return entry;
 }
@@ -97,8 +99,8 @@ void require_allowed(const std::string& path, const Folders& allowed) {
   if (!allowed) return;
   if (!fs::path(path).is_absolute()) {
     fail_invalid(
-        "'", shorten(path, 200),
-        "' is not hf://owner/name, or an absolute path on the node's machine within add_from");
+        "'{}' is not hf://owner/name, or an absolute path on the node's machine within add_from",
+        shorten(path, 200));
   }
   std::error_code unreadable;
   const fs::path real = fs::weakly_canonical(path, unreadable);
@@ -106,19 +108,18 @@ void require_allowed(const std::string& path, const Folders& allowed) {
     const fs::path inner = real.lexically_relative(fs::weakly_canonical(folder, unreadable));
     if (!inner.empty() && *inner.begin() != "..") return;
   }
-  fail(ErrorCode::kPermissionDenied, "'", shorten(path, 200), "', once links are followed, ",
-       "is outside the folders that the node may add from (",
-       allowed->empty() ? "none" : join(*allowed),
-       "); add it on the node's machine with AINODE_ADDRESS unset, or list its folder in add_from "
-       "under [models]",
-       kInTheConfig);
+  fail(ErrorCode::kPermissionDenied,
+       "'{}', once links are followed, is outside the folders that the node may add from ({}); add "
+       "it on the node's machine with AINODE_ADDRESS unset, or list its folder in add_from under "
+       "[models]{}",
+       shorten(path, 200), allowed->empty() ? "none" : join(*allowed), kInTheConfig);
 }
 
 void copy_file(const std::string& from, const std::string& to, const Folders& allowed,
                Progress& progress, const OnProgress& on_progress) {
   // Since it was checked, the file may have become a pipe or a link.
   const File source(from, O_RDONLY | O_NONBLOCK);
-  require_allowed(cat("/proc/self/fd/", source.fd()), allowed);
+  require_allowed(formatted("/proc/self/fd/{}", source.fd()), allowed);
   const File copy(to, O_WRONLY | O_CREAT | O_EXCL);
   const int64_t size_bytes = source.size();
   std::string piece;
@@ -137,10 +138,9 @@ CatalogueEntry add_from_folder(const Catalogue& catalogue, const std::string& id
                                const OnProgress& on_progress) {
   require_allowed(folder, allowed);
   if (std::error_code absent; !fs::is_directory(folder, absent)) {
-    fail_invalid("'", shorten(folder, 200), "' is not a folder; give the one that holds ",
-                 kConfigFile, ", or ",
-                 is_repository_name(folder) ? "hf://" + folder : "hf://owner/name",
-                 " for a model on the hub");
+    fail_invalid("'{}' is not a folder; give the one that holds {}, or {} for a model on the hub",
+                 shorten(folder, 200), kConfigFile,
+                 is_repository_name(folder) ? "hf://" + folder : "hf://owner/name");
   }
   for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
     const fs::path ending = file.path().extension();
@@ -154,11 +154,11 @@ CatalogueEntry add_from_folder(const Catalogue& catalogue, const std::string& id
   const Catalogue::Draft draft(catalogue);
   Progress progress{"copying " + id};
   for (const std::string& name : names)
-    progress.total_bytes += file_size(cat(folder, "/", name)).value_or(0);
+    progress.total_bytes += file_size(formatted("{}/{}", folder, name)).value_or(0);
   CatalogueEntry entry{id, Kind::kStored, absolute_path(folder), "", read_licence(folder)};
   for (const std::string& name : names) {
-    const std::string copy = cat(draft.folder(), "/", name);
-    copy_file(cat(folder, "/", name), copy, allowed, progress, on_progress);
+    const std::string copy = formatted("{}/{}", draft.folder(), name);
+    copy_file(formatted("{}/{}", folder, name), copy, allowed, progress, on_progress);
     entry.files.push_back(describe_file(copy));
   }
   check_weights(draft.folder());
@@ -171,7 +171,8 @@ std::optional<std::string> find_spare(const Sources& sources, const CatalogueEnt
   const auto found = sources.spare_folders.find(entry.id);
   if (found == sources.spare_folders.end()) return std::nullopt;
   const std::string& folder = found->second;
-  if (!file_size(cat(folder, "/", kWeightsFile)) || first_mismatch(folder, entry.files, has_size))
+  if (!file_size(formatted("{}/{}", folder, kWeightsFile)) ||
+      first_mismatch(folder, entry.files, has_size))
     return std::nullopt;
   return folder;
 }
@@ -187,7 +188,7 @@ std::optional<LocalModel> bring_spare(const Sources& sources, const CatalogueEnt
     return local_model(copy, sources.catalogue.folder_of(entry.id));
   }
   if (const auto path = first_mismatch(*folder, entry.files, holds))
-    fail_invalid(*path, " is of another revision, or damaged");
+    fail_invalid("{} is of another revision, or damaged", *path);
   return local_model(entry, *folder);
 } catch (const std::exception& error) {
   if (as_error(error).code() == ErrorCode::kCancelled) throw;
@@ -220,8 +221,8 @@ LocalModel Sources::bring(const CatalogueEntry& entry, const OnProgress& on_prog
     return local_model(pinned, download_files(pinned, hub, on_progress));
   }
   if (const std::optional<std::string> path = find_damage(catalogue, entry)) {
-    fail(ErrorCode::kUnavailable, *path,
-         " is missing or has changed; restore it, or add the model '", entry.id, "' again");
+    fail(ErrorCode::kUnavailable,
+         "{} is missing or has changed; restore it, or add the model '{}' again", *path, entry.id);
   }
   return local_model(entry, catalogue.folder_of(entry.id));
 }
@@ -229,18 +230,20 @@ LocalModel Sources::bring(const CatalogueEntry& entry, const OnProgress& on_prog
 CatalogueEntry Sources::add(const std::string& id, const std::string& source,
                             const Folders& allowed_folders, const OnProgress& on_progress) const {
   if (!is_plain_name(id) || id.size() > kLongestId) {
-    fail_invalid("'", shorten(id, 200), "' is not an id: up to ", kLongestId,
-                 " letters, digits, '.', '_' and '-', of which the first is a letter or digit");
+    fail_invalid(
+        "'{}' is not an id: up to {} letters, digits, '.', '_' and '-', of which the first is a "
+        "letter or digit",
+        shorten(id, 200), kLongestId);
   }
   if (find_built_in(id) != nullptr)
-    fail_invalid("'", id, "' is the id of a built-in model; choose another");
+    fail_invalid("'{}' is the id of a built-in model; choose another", id);
   try {
     std::string_view rest = source;
     return take_prefix(rest, {"hf://"})
                ? add_from_hub(*this, parse_hub_source(id, rest), on_progress)
                : add_from_folder(catalogue, id, source, allowed_folders, on_progress);
   } catch (const fs::filesystem_error& error) {
-    fail(ErrorCode::kUnavailable, "cannot read ", error.path1().string(), ": ",
+    fail(ErrorCode::kUnavailable, "cannot read {}: {}", error.path1().string(),
          error.code().message());
   }
 }

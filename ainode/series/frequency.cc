@@ -107,8 +107,10 @@ Frequency parse_frequency(std::string_view text, TimeType type) {
   if (type == TimeType::kInteger) {
     const int64_t count = parse_integer(lowered).value_or(0);
     if (!Frequency{count}.is_in_range()) {
-      fail_invalid("freq must be a positive whole number, such as '1', when times are integers, ",
-                   "but it is '", text, "'");
+      fail_invalid(
+          "freq must be a positive whole number, such as '1', when times are integers, but it is "
+          "'{}'",
+          text);
     }
     return {count};
   }
@@ -120,21 +122,22 @@ Frequency parse_frequency(std::string_view text, TimeType type) {
     std::string_view unit = lowered;
     const std::string_view digits = take_digits(unit);
     if (!digits.empty() && trim(unit) == "m") {
-      fail_invalid("freq '", text, "' is ambiguous; write '", digits, " minutes' or '", digits,
-                   " months'");
+      fail_invalid("freq '{}' is ambiguous; write '{} minutes' or '{} months'", text, digits,
+                   digits);
     }
-    fail_invalid("freq must be a step such as '15 minutes', '1 day', '1 month', 'business day' ",
-                 "or 'PT15M', but it is '", text, "'");
+    fail_invalid(
+        "freq must be a step such as '15 minutes', '1 day', '1 month', 'business day' or 'PT15M', "
+        "but it is '{}'",
+        text);
   }
   if (type == TimeType::kDate && !frequency->follows_calendar()) {
-    fail_invalid("freq '", text,
-                 "' is not whole days, but times are dates; cast them to timestamps");
+    fail_invalid("freq '{}' is not whole days, but times are dates; cast them to timestamps", text);
   }
   return *frequency;
 }
 
 std::string format_frequency(const Frequency& frequency, TimeType type) {
-  if (type == TimeType::kInteger) return cat(frequency.count);
+  if (type == TimeType::kInteger) return formatted("{}", frequency.count);
   const NamedUnit& unit = *std::ranges::find_if(kUnits, [&](const NamedUnit& candidate) {
     return candidate.size.unit == frequency.unit && frequency.count % candidate.size.count == 0;
   });

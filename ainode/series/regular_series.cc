@@ -54,9 +54,10 @@ void RegularSeries::require_sound() const {
   size_t row = 0;
   int64_t slot = slots.front();
   for (; row < history_rows && slots[row] == slot && is_present(values[row]); ++row) ++slot;
-  throw SeriesError(SeriesStatus::kIrregular, span - count, " of ", span, " steps of ",
-                    format_step(), " have no value, the first at ", format_slot(slot),
-                    "; add the rows, or choose another fill");
+  throw SeriesError(
+      SeriesStatus::kIrregular,
+      "{} of {} steps of {} have no value, the first at {}; add the rows, or choose another fill",
+      span - count, span, format_step(), format_slot(slot));
 }
 
 std::vector<double> RegularSeries::filled(int64_t most_steps, Fill how) const {

@@ -116,8 +116,8 @@ class Builder {
   // Returns `last_slot`.
   int64_t note_rows_after(int64_t last_slot, std::string_view reason) {
     if (last_slot < last_value_slot()) {
-      out_.notes.push_back(cat("the bucket at ", out_.format_slot(last_slot + 1), " ", reason,
-                               ", so its rows are not read"));
+      out_.notes.push_back(formatted("the bucket at {} {}, so its rows are not read",
+                                     out_.format_slot(last_slot + 1), reason));
     }
     return last_slot;
   }
@@ -135,9 +135,10 @@ class Builder {
         std::span(rows_.values).subspan(count_before_stray_rows()), is_present);
     const size_t row = std::to_address(stray) - rows_.values.data();
     if (row == rows_.times.size()) return "";
-    return cat("the value at ", format_time(rows_.times[row], rules_.timeline.type),
-               " stands alone, months after the rest of the input, so it is not read; ",
-               "correct its time, or give as_of");
+    return formatted(
+        "the value at {} stands alone, months after the rest of the input, so it is not read; "
+        "correct its time, or give as_of",
+        format_time(rows_.times[row], rules_.timeline.type));
   }
 
   // The total of half a first day would look like a weak day.
@@ -147,8 +148,9 @@ class Builder {
         !starts_within_a_bucket(grid(), times_to_last_value())) {
       return 0;
     }
-    out_.notes.push_back(cat("the bucket at ", out_.format_slot(slot_of_row(0)),
-                             " starts before the series, so its rows are not read"));
+    out_.notes.push_back(
+        formatted("the bucket at {} starts before the series, so its rows are not read",
+                  out_.format_slot(slot_of_row(0))));
     size_t row = 1;
     while (slot_of_row(row) == slot_of_row(0)) ++row;
     return row;
@@ -159,9 +161,10 @@ class Builder {
     while (count > 0 && std::isnan(rows_.values[count - 1])) --count;
     if (count > 0) return count;
     if (series.fault) throw SeriesError(*series.fault);
-    if (const std::string note = stray_note(); !note.empty()) throw SeriesError(if_empty, note);
+    if (const std::string note = stray_note(); !note.empty())
+      throw SeriesError(if_empty, "{}", note);
     if (if_empty == SeriesStatus::kTooShort) throw too_few_values(0);
-    throw SeriesError(if_empty, "the series has no values", rules_.as_of ? " up to as_of" : "");
+    throw SeriesError(if_empty, "the series has no values{}", rules_.as_of ? " up to as_of" : "");
   }
 
   std::optional<InputEnd> find_end() const {
@@ -184,22 +187,26 @@ class Builder {
                                      : fit_to_readings(times, used, rules_.timeline),
                          .is_irregular = !step};
     if (!step) {
-      series.fault.emplace(SeriesStatus::kIrregular, "the times keep to no step, and are about ",
-                           series.format_step(), " apart; give freq, and for raw events also ",
-                           "duplicates, as in freq => '1 day', duplicates => 'sum'");
+      series.fault =
+          SeriesError(SeriesStatus::kIrregular,
+                      "the times keep to no step, and are about {} apart; give freq, and for raw "
+                      "events also duplicates, as in freq => '1 day', duplicates => 'sum'",
+                      series.format_step());
     }
     return series;
   }
 
   void check_span(int64_t first_slot) const {
     if (first_slot > out_.last_slot) {
-      throw SeriesError(SeriesStatus::kNoData, "the series has no whole step of ",
+      throw SeriesError(SeriesStatus::kNoData, "the series has no whole step of {}{}",
                         out_.format_step(), rules_.as_of ? " up to as_of" : " yet");
     }
     if (out_.last_slot - first_slot < kMostSlots) return;
-    throw SeriesError(SeriesStatus::kTooLarge, out_.format_slot(first_slot), " to ",
-                      out_.format_slot(out_.last_slot), " is over ", kMostSlots, " steps of ",
-                      out_.format_step(), "; filter out stray times, or give a longer freq");
+    throw SeriesError(
+        SeriesStatus::kTooLarge,
+        "{} to {} is over {} steps of {}; filter out stray times, or give a longer freq",
+        out_.format_slot(first_slot), out_.format_slot(out_.last_slot), kMostSlots,
+        out_.format_step());
   }
 
   void add_slot(int64_t slot, size_t begin, size_t end) {
@@ -251,7 +258,7 @@ class Builder {
       if (is_good) return;
       if (number) status = SeriesStatus::kBadCovariates;
     }
-    note_fault(status, cat("covariate '", rules_.covariate_names[index], "'"), begin, end);
+    note_fault(status, formatted("covariate '{}'", rules_.covariate_names[index]), begin, end);
   }
 
   // Of the slot just added, whose rows are `begin` to `end`.
@@ -260,15 +267,18 @@ class Builder {
     const std::string first = format_time(rows_.times[begin], rules_.timeline.type);
     const std::string last = format_time(rows_.times[end - 1], rules_.timeline.type);
     if (status != SeriesStatus::kDuplicateTime) {
-      out_.fault.emplace(status, column, " is infinite at ", out_.format_slot(out_.slots.back()),
-                         "; replace it with NULL");
+      out_.fault = SeriesError(status, "{} is infinite at {}; replace it with NULL", column,
+                               out_.format_slot(out_.slots.back()));
     } else if (first == last) {
-      out_.fault.emplace(status, column, " differs between rows at ", first,
-                         "; add the column that tells them apart to id_cols, or set duplicates");
+      out_.fault = SeriesError(status,
+                               "{} differs between rows at {}; add the column that tells them "
+                               "apart to id_cols, or set duplicates",
+                               column, first);
     } else {
-      out_.fault.emplace(status, column, " differs between rows at ", first, " and ", last,
-                         ", which share a step of ", out_.format_step(),
-                         "; set duplicates, or give a shorter freq");
+      out_.fault = SeriesError(status,
+                               "{} differs between rows at {} and {}, which share a step of {}; "
+                               "set duplicates, or give a shorter freq",
+                               column, first, last, out_.format_step());
     }
   }
 

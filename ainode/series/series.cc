@@ -24,8 +24,8 @@ int64_t Series::size_bytes() const {
 }
 
 SeriesError too_few_values(int64_t count) {
-  return SeriesError(SeriesStatus::kTooShort, "a forecast needs ", kFewestValues,
-                     " values, and the history has ", count);
+  return SeriesError(SeriesStatus::kTooShort, "a forecast needs {} values, and the history has {}",
+                     kFewestValues, count);
 }
 
 }  // namespace ainode

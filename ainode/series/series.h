@@ -51,9 +51,10 @@ std::string_view name_of(SeriesStatus status);
 // Why one series has no forecast. It becomes that series' status row, and harms no other.
 class SeriesError : public std::runtime_error {
  public:
-  template <typename... Parts>
-  explicit SeriesError(SeriesStatus status, const Parts&... message)
-      : std::runtime_error(cat(message...)), status_(status) {}
+  template <typename... Arguments>
+  explicit SeriesError(SeriesStatus status, std::format_string<const Arguments&...> pattern,
+                       const Arguments&... arguments)
+      : std::runtime_error(formatted(pattern, arguments...)), status_(status) {}
   SeriesStatus status() const { return status_; }
 
  private:

@@ -10,12 +10,13 @@ namespace {
 void check_columns(const Series& series, const SeriesRules& rules) {
   const size_t rows = series.times.size();
   if (series.values.size() != rows) {
-    throw SeriesError(SeriesStatus::kBadValue, rows, " times came with ", series.values.size(),
-                      " values");
+    throw SeriesError(SeriesStatus::kBadValue, "{} times came with {} values", rows,
+                      series.values.size());
   }
   if (rows > 0 && series.covariates.size() != rules.covariate_names.size()) {
-    throw SeriesError(SeriesStatus::kBadCovariates, "the job names ", rules.covariate_names.size(),
-                      " covariates, but the series has ", series.covariates.size());
+    throw SeriesError(SeriesStatus::kBadCovariates,
+                      "the job names {} covariates, but the series has {}",
+                      rules.covariate_names.size(), series.covariates.size());
   }
   for (size_t i = 0; rows > 0 && i < series.covariates.size(); ++i) {
     const Covariate& covariate = series.covariates[i];
@@ -24,8 +25,9 @@ void check_columns(const Series& series, const SeriesRules& rules) {
     };
     if ((covariate.is_categorical() ? covariate.codes.size() : covariate.numbers.size()) != rows ||
         std::ranges::any_of(covariate.codes, is_unknown)) {
-      throw SeriesError(SeriesStatus::kBadCovariates, "covariate '", rules.covariate_names[i],
-                        "' needs a number or a valid code for each of ", rows, " rows");
+      throw SeriesError(SeriesStatus::kBadCovariates,
+                        "covariate '{}' needs a number or a valid code for each of {} rows",
+                        rules.covariate_names[i], rows);
     }
   }
 }
@@ -67,9 +69,9 @@ SortedSeries sort_rows(const Series& series, const SeriesRules& rules) {
     if (is_usable_time(series.times[row], rules.timeline.type)) {
       order.push_back(row);
     } else if (!std::isnan(series.values[row]) && !sorted.fault) {
-      sorted.fault.emplace(
-          SeriesStatus::kBadValue,
-          "a value has a NULL or out-of-range time; correct or filter out its row");
+      sorted.fault =
+          SeriesError(SeriesStatus::kBadValue,
+                      "a value has a NULL or out-of-range time; correct or filter out its row");
     }
   }
   const auto less = [&](size_t left, size_t right) { return comes_before(series, left, right); };

@@ -8,7 +8,7 @@ namespace ainode {
 namespace {
 
 std::string digits(int64_t number, size_t count) {
-  const std::string text = cat(number);
+  const std::string text = formatted("{}", number);
   return number < 0 || text.size() >= count ? text : std::string(count - text.size(), '0') + text;
 }
 
@@ -51,16 +51,16 @@ std::optional<int64_t> parse_iso(std::string_view text, const Timeline& timeline
 }  // namespace
 
 std::string format_time(int64_t time, TimeType type) {
-  if (type == TimeType::kInteger) return cat(time);
+  if (type == TimeType::kInteger) return formatted("{}", time);
   const CivilTime civil = to_civil(time);
-  std::string text = cat(digits(1970 + floor_div(civil.month, 12), 4), "-",
-                         digits(floor_mod(civil.month, 12) + 1, 2), "-", digits(civil.day, 2));
+  std::string text = formatted("{}-{}-{}", digits(1970 + floor_div(civil.month, 12), 4),
+                               digits(floor_mod(civil.month, 12) + 1, 2), digits(civil.day, 2));
   if (type == TimeType::kDate) return text;
   const int64_t second = civil.time_of_day_us / kSecondUs;
-  text += cat(" ", digits(second / 3600, 2), ":", digits(second / 60 % 60, 2), ":",
-              digits(second % 60, 2));
+  text += formatted(" {}:{}:{}", digits(second / 3600, 2), digits(second / 60 % 60, 2),
+                    digits(second % 60, 2));
   if (const int64_t fraction = civil.time_of_day_us % kSecondUs; fraction != 0) {
-    text += cat(".", digits(fraction, 6));
+    text += formatted(".{}", digits(fraction, 6));
   }
   return type == TimeType::kTimestampTz ? text + "+00" : text;
 }
@@ -70,10 +70,10 @@ int64_t parse_time(std::string_view text, const Timeline& timeline, std::string_
   const std::optional<int64_t> time =
       is_integer ? parse_integer(trim(text)) : parse_iso(trim(text), timeline);
   if (time && is_usable_time(*time, timeline.type)) return *time;
-  fail_invalid(argument, " must be ",
+  fail_invalid("{} must be {}, but it is '{}'", argument,
                is_integer ? "an integer, as the times are"
                           : "a date or a time, such as '2025-03-31' or '2025-03-31 18:00'",
-               ", but it is '", text, "'");
+               text);
 }
 
 int64_t parse_last_moment(std::string_view text, const Timeline& timeline,

@@ -18,7 +18,7 @@ TimeType parse_time_type(std::string_view name) {
   if (name == "date") return TimeType::kDate;
   if (name == "timestamp") return TimeType::kTimestamp;
   if (name == "timestamptz") return TimeType::kTimestampTz;
-  fail_invalid("time_type must be timestamp, timestamptz, date or integer, but it is '", name, "'");
+  fail_invalid("time_type must be timestamp, timestamptz, date or integer, but it is '{}'", name);
 }
 
 bool is_usable_time(int64_t time, TimeType type) {

@@ -34,12 +34,14 @@ std::vector<int64_t> point_cutoffs(const RegularSeries& whole, std::optional<int
     }
   }
   if (cutoffs.empty()) {
-    throw SeriesError(SeriesStatus::kNoData, "the series has no values to judge; its last is at ",
+    throw SeriesError(SeriesStatus::kNoData, "the series has no values to judge; its last is at {}",
                       whole.format_slot(whole.last_value_slot()));
   }
   if (std::ssize(cutoffs) > most) {
-    throw SeriesError(SeriesStatus::kTooLarge, "the series has over ", most,
-                      " points to judge; give a later since, or raise max_windows under [limits]");
+    throw SeriesError(SeriesStatus::kTooLarge,
+                      "the series has over {} points to judge; give a later since, or raise "
+                      "max_windows under [limits]",
+                      most);
   }
   std::ranges::reverse(cutoffs);
   return cutoffs;

@@ -79,9 +79,10 @@ std::optional<Zone> Zone::find(std::string_view name) {
 
 Zone Zone::named(std::string_view name) {
   if (std::optional<Zone> zone = find(name)) return std::move(*zone);
-  fail_invalid("unknown timezone '", name, "'; the nearest is '",
-               nearest_name(name, names_in(newest_zone_database())),
-               "'. Give timezone a name such as 'Europe/Berlin', or an offset such as '+05:30'");
+  fail_invalid(
+      "unknown timezone '{}'; the nearest is '{}'. Give timezone a name such as 'Europe/Berlin', "
+      "or an offset such as '+05:30'",
+      name, nearest_name(name, names_in(newest_zone_database())));
 }
 
 Zone Zone::listed(ZoneChanges changes) {
@@ -91,8 +92,9 @@ Zone Zone::listed(ZoneChanges changes) {
   if (changes.offsets.size() != changes.times.size() + 1 ||
       !std::ranges::is_sorted(changes.times) ||
       !std::ranges::all_of(changes.offsets, is_under_a_day)) {
-    fail_invalid("zone_changes must ascend, and zone_offsets must have one entry more, each of ",
-                 "less than a day");
+    fail_invalid(
+        "zone_changes must ascend, and zone_offsets must have one entry more, each of less than a "
+        "day");
   }
   Zone zone;
   zone.changes_ = std::make_shared<const ZoneChanges>(std::move(changes));

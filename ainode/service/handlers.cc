@@ -97,9 +97,8 @@ class ForecasterHandler final : public api::ForecasterIf {
   void log_in(const std::string& token) {
     caller_.rights = std::max(caller_.rights, services_.auth.rights_of(token));
     if (caller_.rights != Rights::kNone) return;
-    fail(ErrorCode::kUnauthenticated,
-         token.empty() ? "the node needs a token" : "the node does not know this token",
-         "; set AINODE_TOKEN to one under its [auth]");
+    fail(ErrorCode::kUnauthenticated, "{}; set AINODE_TOKEN to one under its [auth]",
+         token.empty() ? "the node needs a token" : "the node does not know this token");
   }
 
   void run_whole_job(api::ForecastReply& reply, const api::ForecastRequest& request) {

@@ -39,16 +39,16 @@ std::string obstacles_to(const std::string& id, const std::vector<ModelInfo>& mo
                          const std::vector<PoolStatus>& pools) {
   const auto model =
       std::ranges::find(models, id, [](const ModelInfo& each) { return each.entry.id; });
-  if (model == models.end()) return cat("the model ", id, " is not in the catalogue\n");
+  if (model == models.end()) return formatted("the model {} is not in the catalogue\n", id);
   if (model->state == "loaded") return "";
-  if (model->state == "damaged") return cat("the model ", id, " is damaged\n");
+  if (model->state == "damaged") return formatted("the model {} is damaged\n", id);
   std::string reasons;
   for (const PoolStatus& pool : pools) {
     if (pool.model == id && pool.state != "ready")
-      reasons += cat("the pool for ", id, " on ", pool.device, " is ", pool.state, "\n");
+      reasons += formatted("the pool for {} on {} is {}\n", id, pool.device, pool.state);
   }
-  return reasons.empty() ? cat("the model ", id, " is ",
-                               model->state == "absent" ? "absent" : "not loaded", "\n")
+  return reasons.empty() ? formatted("the model {} is {}\n", id,
+                                     model->state == "absent" ? "absent" : "not loaded")
                          : reasons;
 }
 
@@ -95,10 +95,10 @@ void serve_monitor(Stream& stream, const std::optional<Error>& refusal, const Se
   } else if (refusal->code() == ErrorCode::kUnauthenticated) {
     response = {"400 Bad Request", "this port takes TLS only; use https://\n"};
   }
-  stream.queue(cat("HTTP/1.1 ", response.status,
-                   "\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\nContent-Length: ",
-                   response.body.size(), "\r\nConnection: close\r\n\r\n",
-                   head.starts_with("HEAD ") ? "" : response.body));
+  stream.queue(formatted(
+      "HTTP/1.1 {}\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\nContent-Length: "
+      "{}\r\nConnection: close\r\n\r\n{}",
+      response.status, response.body.size(), head.starts_with("HEAD ") ? "" : response.body));
   stream.flush(kPatienceSeconds);
 }
 

@@ -32,17 +32,18 @@ class TensorList {
     weight(layer + ".layer_norm", {spec_.width});
     const Split heads{spec_.heads};
     for (const char* projection : {".q", ".k", ".v"}) {
-      weight(cat(layer, ".", module, projection), {spec_.attention_width(), spec_.width}, heads);
+      weight(formatted("{}.{}{}", layer, module, projection),
+             {spec_.attention_width(), spec_.width}, heads);
     }
-    weight(cat(layer, ".", module, ".o"), {spec_.width, spec_.attention_width()},
+    weight(formatted("{}.{}.o", layer, module), {spec_.width, spec_.attention_width()},
            heads.by_inputs());
   }
 
   void feed_forward(const std::string& layer, std::string_view module) {
     weight(layer + ".layer_norm", {spec_.width});
     const Split columns = Split::of_channels(spec_.feed_forward_width, spec_.heads);
-    weight(cat(layer, ".", module, ".wi"), {spec_.feed_forward_width, spec_.width}, columns);
-    weight(cat(layer, ".", module, ".wo"), {spec_.width, spec_.feed_forward_width},
+    weight(formatted("{}.{}.wi", layer, module), {spec_.feed_forward_width, spec_.width}, columns);
+    weight(formatted("{}.{}.wo", layer, module), {spec_.width, spec_.feed_forward_width},
            columns.by_inputs());
   }
 
@@ -122,9 +123,9 @@ std::vector<TensorShape> Chronos2Spec::tensors() const {
   TensorList list(*this);
   list.patch_embeddings(3 * patch_length, std::ssize(levels) * patch_length);
   for (int64_t i = 0; i < encoder_layers; ++i) {
-    list.attention(cat("encoder.block.", i, ".layer.0"), "self_attention");
-    list.attention(cat("encoder.block.", i, ".layer.1"), "self_attention");
-    list.feed_forward(cat("encoder.block.", i, ".layer.2"), "mlp");
+    list.attention(formatted("encoder.block.{}.layer.0", i), "self_attention");
+    list.attention(formatted("encoder.block.{}.layer.1", i), "self_attention");
+    list.feed_forward(formatted("encoder.block.{}.layer.2", i), "mlp");
   }
   list.weight("encoder.final_layer_norm", {width});
   return list.take();
@@ -150,13 +151,13 @@ std::vector<TensorShape> ChronosBoltSpec::tensors() const {
   list.weight("encoder.block.0.layer.0.SelfAttention.relative_attention_bias",
               {position_buckets, heads}, Split{.pieces = heads, .dimension = 1});
   for (int64_t i = 0; i < encoder_layers; ++i) {
-    list.attention(cat("encoder.block.", i, ".layer.0"), "SelfAttention");
-    list.feed_forward(cat("encoder.block.", i, ".layer.1"), "DenseReluDense");
+    list.attention(formatted("encoder.block.{}.layer.0", i), "SelfAttention");
+    list.feed_forward(formatted("encoder.block.{}.layer.1", i), "DenseReluDense");
   }
   for (int64_t i = 0; i < decoder_layers; ++i) {
-    list.attention(cat("decoder.block.", i, ".layer.0"), "SelfAttention");
-    list.attention(cat("decoder.block.", i, ".layer.1"), "EncDecAttention");
-    list.feed_forward(cat("decoder.block.", i, ".layer.2"), "DenseReluDense");
+    list.attention(formatted("decoder.block.{}.layer.0", i), "SelfAttention");
+    list.attention(formatted("decoder.block.{}.layer.1", i), "EncDecAttention");
+    list.feed_forward(formatted("decoder.block.{}.layer.2", i), "DenseReluDense");
   }
   list.weight("encoder.final_layer_norm", {width});
   list.weight("decoder.final_layer_norm", {width});

@@ -22,7 +22,7 @@ void check_depth(std::string_view text, const std::string& source) {
     if (is_in_string || i == text.size()) continue;
     if (text[i] == '[' || text[i] == '{') ++depth;
     if (text[i] == ']' || text[i] == '}') --depth;
-    if (depth > kDeepest) fail_invalid(source, " is nested over ", kDeepest, " deep");
+    if (depth > kDeepest) fail_invalid("{} is nested over {} deep", source, kDeepest);
   }
 }
 
@@ -35,9 +35,10 @@ ConfigJson ConfigJson::parse(std::string_view text, std::string source) {
     *object = Json::parse(text);
   } catch (const Json::exception& error) {
     const std::string_view detail = error.what();
-    fail_invalid(source, " is not valid JSON:", detail.substr(detail.find(']') + 1));
+    fail_invalid("{} is not valid JSON:{}", source, detail.substr(detail.find(']') + 1));
   }
-  if (!object->is_object()) fail_invalid(source, " must be a JSON object, such as {\"key\": 1}");
+  if (!object->is_object())
+    fail_invalid("{} must be a JSON object, such as {{\"key\": 1}}", source);
   return {std::move(object), std::move(source)};
 }
 
@@ -52,26 +53,26 @@ bool ConfigJson::has(const std::string& key) const {
 }
 
 const Json& ConfigJson::at(const std::string& key) const {
-  if (!has(key)) fail_invalid(source_, " has no '", key, "'");
+  if (!has(key)) fail_invalid("{} has no '{}'", source_, key);
   return object_->at(key);
 }
 
 void ConfigJson::reject(const std::string& key, std::string_view expected) const {
   constexpr size_t kLongestShown = 80;
-  fail_invalid(source_, ": '", key, "' must be ", expected, ", but it is ",
+  fail_invalid("{}: '{}' must be {}, but it is {}", source_, key, expected,
                at(key).dump(-1, ' ', /*ensure_ascii=*/true).substr(0, kLongestShown));
 }
 
 ConfigJson ConfigJson::object(const std::string& key) const {
   if (!at(key).is_object()) reject(key, "an object");
-  return {{object_, &at(key)}, cat(source_, ", under '", key, "'")};
+  return {{object_, &at(key)}, formatted("{}, under '{}'", source_, key)};
 }
 
 std::vector<ConfigJson> ConfigJson::objects(const std::string& key) const {
   std::vector<ConfigJson> items;
   for (const Json& item : at(key)) {
     if (!item.is_object()) reject(key, "a list of objects");
-    items.push_back({{object_, &item}, cat(source_, ", under '", key, "'")});
+    items.push_back({{object_, &item}, formatted("{}, under '{}'", source_, key)});
   }
   return items;
 }
@@ -90,7 +91,7 @@ int64_t ConfigJson::integer(const std::string& key, int64_t lowest, int64_t high
   const Json& value = at(key);
   if (!value.is_number_integer() || value.get<int64_t>() < lowest ||
       value.get<int64_t>() > highest) {
-    reject(key, cat("a whole number from ", lowest, " to ", highest));
+    reject(key, formatted("a whole number from {} to {}", lowest, highest));
   }
   return value;
 }
@@ -98,7 +99,7 @@ int64_t ConfigJson::integer(const std::string& key, int64_t lowest, int64_t high
 double ConfigJson::number(const std::string& key, double lowest, double highest) const {
   const Json& value = at(key);
   if (!value.is_number() || value.get<double>() < lowest || value.get<double>() > highest) {
-    reject(key, cat("a number from ", lowest, " to ", highest));
+    reject(key, formatted("a number from {:.12g} to {:.12g}", lowest, highest));
   }
   return value;
 }

@@ -48,14 +48,15 @@ void refuse_remote_code(const ConfigJson& config, const Family* family, const st
   }
   for (const std::string& name : classes) {
     const auto is_own = [&](std::string_view role) {
-      return name.ends_with(cat(".", family->own_classes, role));
+      return name.ends_with(formatted(".{}{}", family->own_classes, role));
     };
     if (family != nullptr && !family->own_classes.empty() && std::ranges::any_of(kRoles, is_own)) {
       continue;
     }
-    fail_invalid(source, " asks for the Python class '", shorten(name, 80),
-                 "', but ainode runs no code that comes with a model; it takes the weights of the ",
-                 "families that `ainode model list` shows");
+    fail_invalid(
+        "{} asks for the Python class '{}', but ainode runs no code that comes with a model; it "
+        "takes the weights of the families that `ainode model list` shows",
+        source, shorten(name, 80));
   }
 }
 
@@ -73,12 +74,12 @@ std::shared_ptr<const ModelSpec> parse_model_spec(std::string_view config,
     known.push_back(family.architecture);
   }
   refuse_remote_code(json, found, source);
-  if (found == nullptr) json.reject("architectures", cat("one of ", join(known)));
+  if (found == nullptr) json.reject("architectures", formatted("one of {}", join(known)));
   return found->parse(json);
 }
 
 std::shared_ptr<const ModelSpec> read_model_spec(const std::string& folder) {
-  const std::string path = cat(folder, "/", kConfigFile);
+  const std::string path = formatted("{}/{}", folder, kConfigFile);
   return parse_model_spec(read_file(path, kMostConfigBytes), path);
 }
 

@@ -20,12 +20,12 @@ int64_t read_header_bytes(const File& file, const std::string& path) {
   std::string start(kLengthBytes, '\0');
   file.read_at(0, start.data(), start.size());
   if (start == "version ") {
-    fail_invalid(path, " is only a Git LFS pointer; run `git lfs pull` in its folder");
+    fail_invalid("{} is only a Git LFS pointer; run `git lfs pull` in its folder", path);
   }
   int64_t bytes = 0;
   file.read_at(0, &bytes, sizeof(bytes));
-  if (bytes < 0 || bytes > kMostConfigBytes) fail_invalid(path, " is not a safetensors file");
-  if (kLengthBytes + bytes > file.size()) fail_invalid(path, " is cut short, in its header");
+  if (bytes < 0 || bytes > kMostConfigBytes) fail_invalid("{} is not a safetensors file", path);
+  if (kLengthBytes + bytes > file.size()) fail_invalid("{} is cut short, in its header", path);
   return bytes;
 }
 
@@ -55,25 +55,25 @@ SafetensorsFile::SafetensorsFile(const std::string& path)
 
 SafetensorsFile::Entry SafetensorsFile::find(const TensorShape& needed) const {
   if (!header_.has(needed.name)) {
-    fail_invalid(path_, " lacks the tensor '", needed.name, "', which ", kConfigFile, " calls for");
+    fail_invalid("{} lacks the tensor '{}', which {} calls for", path_, needed.name, kConfigFile);
   }
   const ConfigJson found = header_.object(needed.name);
   constexpr std::array<std::string_view, 3> kTypeNames = {"F32", "F16", "BF16"};
   const auto* name = std::ranges::find(kTypeNames, found.text("dtype"));
-  if (name == kTypeNames.end()) found.reject("dtype", cat("one of ", join(kTypeNames)));
+  if (name == kTypeNames.end()) found.reject("dtype", formatted("one of {}", join(kTypeNames)));
   const auto type = static_cast<Type>(name - kTypeNames.begin());
   if (found.sizes("shape") != needed.dimensions) {
-    found.reject("shape", cat("[", join(needed.dimensions, ","), "], to suit ", kConfigFile));
+    found.reject("shape", formatted("[{}], to suit {}", join(needed.dimensions, ","), kConfigFile));
   }
   const int64_t bytes = needed.size_bytes() / (type == Type::kFloat32 ? 1 : 2);
   const std::vector<int64_t> range = found.sizes("data_offsets");
   if (range.size() != 2 || range[1] - range[0] != bytes) {
-    found.reject("data_offsets", cat("two offsets ", bytes, " bytes apart"));
+    found.reject("data_offsets", formatted("two offsets {} bytes apart", bytes));
   }
   const int64_t data_start = kLengthBytes + header_bytes_;
   if (range[1] > file_.size() - data_start) {
-    fail_invalid(path_, " is cut short, in the tensor '", needed.name,
-                 "'; copy or download it again");
+    fail_invalid("{} is cut short, in the tensor '{}'; copy or download it again", path_,
+                 needed.name);
   }
   return {needed, type, data_start + range[0]};
 }

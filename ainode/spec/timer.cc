@@ -32,7 +32,7 @@ std::vector<TensorShape> DecoderSpec::decoder_tensors() const {
   std::vector<TensorShape> tensors;
   const Split columns = Split::of_channels(feed_forward_width, heads);
   for (int64_t i = 0; i < layers; ++i) {
-    const std::string layer = cat("model.layers.", i, ".");
+    const std::string layer = formatted("model.layers.{}.", i);
     for (const char* module : {"self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"}) {
       add_with_bias(tensors, layer + module, {width, width}, Split{heads});
     }
@@ -100,7 +100,7 @@ std::vector<TensorShape> SundialSpec::tensors() const {
   add(net + "cond_embed", {width, width});
   add(net + "input_proj", {width, steps_per_pass});
   for (int64_t i = 0; i < flow_blocks; ++i) {
-    const std::string block = cat(net, "res_blocks.", i, ".");
+    const std::string block = formatted("{}res_blocks.{}.", net, i);
     add(block + "in_ln", {width});
     add(block + "mlp.0", {width, width});
     add(block + "mlp.2", {width, width});

@@ -22,7 +22,7 @@ TimesFmSpec::TimesFmSpec(const ConfigJson& config)
   }
   const auto multiple_of = [&](const std::string& key, int64_t unit) {
     const int64_t value = config.integer(key, unit, kWidest);
-    if (value % unit != 0) config.reject(key, cat("a multiple of ", unit));
+    if (value % unit != 0) config.reject(key, formatted("a multiple of {}", unit));
     return value;
   };
   patch_length = config.integer("patch_length", 1, 1024);
@@ -60,12 +60,12 @@ std::vector<TensorShape> TimesFmSpec::tensors() const {
                      quantile_passes * head_outputs(), /*with_biases=*/false);
   const Split columns = Split::of_channels(feed_forward_width, heads);
   for (int64_t i = 0; i < layers; ++i) {
-    const std::string layer = cat("stacked_xf.", i, ".");
+    const std::string layer = formatted("stacked_xf.{}.", i);
     for (const char* norm : {"pre_attn", "post_attn", "pre_ff", "post_ff"}) {
-      tensors.push_back({cat(layer, norm, "_ln.scale"), {width}});
+      tensors.push_back({formatted("{}{}_ln.scale", layer, norm), {width}});
     }
     for (const char* scale : {"query_ln.scale", "key_ln.scale", "per_dim_scale.per_dim_scale"}) {
-      tensors.push_back({cat(layer, "attn.", scale), {width / heads}});
+      tensors.push_back({formatted("{}attn.{}", layer, scale), {width / heads}});
     }
     tensors.push_back(
         {layer + "attn.qkv_proj.weight", {3 * width, width}, Split{.pieces = heads, .runs = 3}});

@@ -134,12 +134,14 @@ class Worker {
     const int64_t growth_bytes = model_ ? 64 * kMiB : 128 * kMiB;
     const int64_t enough_bytes = (profile_.idle_bytes() + growth_bytes) / 10 * 11;
     if (enough_bytes <= budget_bytes_) {
-      fail(ErrorCode::kResourceExhausted, "the device ran out of memory within the budget of ",
-           format_bytes(budget_bytes_), "; see what other programs hold");
+      fail(ErrorCode::kResourceExhausted,
+           "the device ran out of memory within the budget of {}; see what other programs hold",
+           format_bytes(budget_bytes_));
     }
-    fail(ErrorCode::kResourceExhausted, "a budget of ", format_bytes(budget_bytes_),
-         " is too small for ", format_bytes(profile_.weight_bytes),
-         " of weights, libtorch and a step; give a [[pool]] for the model a memory of at least ",
+    fail(ErrorCode::kResourceExhausted,
+         "a budget of {} is too small for {} of weights, libtorch and a step; give a [[pool]] for "
+         "the model a memory of at least {}{}",
+         format_bytes(budget_bytes_), format_bytes(profile_.weight_bytes),
          format_bytes(enough_bytes), kInTheConfig);
   }
 

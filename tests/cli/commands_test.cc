@@ -98,7 +98,7 @@ TEST(Commands, AHomeMayBeDeeperThanASocketNameAllows) {
 TEST(Commands, ServeAnswersOverTcpUntilSigterm) {
   SKIP_WITHOUT_MODEL(kSmallModel);
   const std::string address = LoopbackSocket().address();
-  const TestHome home(cat(kSmallModelConfig, "listen = '", address, "'\n"));
+  const TestHome home(formatted("{}listen = '{}'\n", kSmallModelConfig, address));
   RunningCommand node({"serve"});
   ASSERT_TRUE(eventually([&] { return node.err().find("is serving") != std::string::npos; }));
   EXPECT_THAT(count_forecasts({"AINODE_ADDRESS=" + address}), FieldsAre(0, "21\n", ""));

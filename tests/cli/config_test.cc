@@ -21,7 +21,7 @@ TEST(Config, APrecisionNeedsItsProcessorAndItsModel) {
   machine.precisions = {Precision::kFloat32, Precision::kInt8};
   const auto read = [&](const std::string& text) { return parse_config(text, "a.toml", machine); };
   const auto pool = [](std::string_view model, std::string_view precision) {
-    return cat("[[pool]]\nmodel = '", model, "'\nprecision = '", precision, "'\n");
+    return formatted("[[pool]]\nmodel = '{}'\nprecision = '{}'\n", model, precision);
   };
   EXPECT_THAT(format_config(read(pool("chronos-2", "int8"))), HasSubstr(R"(precision = "int8")"));
   for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
@@ -37,10 +37,11 @@ TEST(Config, APrecisionNeedsItsProcessorAndItsModel) {
 
 TEST(Config, ASplitPoolIsBudgetedOnEachOfItsDevices) {
   const auto split_across = [](std::string_view devices, std::string_view model = "chronos-2") {
-    return cat("[[device]]\nname = 'cpu:0'\ncores = '0-1'\nmemory = '4GiB'\n",
-               "[[device]]\nname = 'cpu:1'\ncores = '2-3'\nmemory = '2GiB'\n",
-               "[[device]]\nname = 'cuda:0'\n[[pool]]\nmodel = '", model, "'\nshard_across = [",
-               devices, "]\n");
+    return formatted(
+        "[[device]]\nname = 'cpu:0'\ncores = '0-1'\nmemory = '4GiB'\n[[device]]\nname = "
+        "'cpu:1'\ncores = '2-3'\nmemory = '2GiB'\n[[device]]\nname = 'cuda:0'\n[[pool]]\nmodel = "
+        "'{}'\nshard_across = [{}]\n",
+        model, devices);
   };
   const std::string both = split_across("'cpu:1', 'cpu:0'");
   EXPECT_THAT(format_config(parse(both + "memory = '50%'")),
@@ -201,7 +202,7 @@ TEST(Config, ErrorsGiveTheLineAndTheCause) {
            {"[[device]]\n[[device]]\nname = 'cpu:1'", 2, "core 0 also belongs to device 'cpu'"},
        }) {
     EXPECT_THAT(error_of([&] { parse(bad.text); }),
-                AllOf(StartsWith(cat("a.toml:", bad.line, ": ")), HasSubstr(bad.cause)));
+                AllOf(StartsWith(formatted("a.toml:{}: ", bad.line)), HasSubstr(bad.cause)));
   }
 }
 

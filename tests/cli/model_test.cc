@@ -136,7 +136,7 @@ TEST_F(ModelCommands, ALoadedModelStaysAndAConfiguredOneComesBackAsConfigured) {
   const api::NodeStatus status = home.status();
   ASSERT_EQ(status.pools.size(), 2);
   for (const api::PoolStatus& pool : status.pools)
-    EXPECT_EQ(cat(pool.state, pool.budget_bytes / kMiB), "ready400");
+    EXPECT_EQ(formatted("{}{}", pool.state, pool.budget_bytes / kMiB), "ready400");
 }
 
 TEST_F(ModelCommands, ARemoteAdminAddsOnlyFromTheFoldersOfTheConfig) {
@@ -144,10 +144,10 @@ TEST_F(ModelCommands, ARemoteAdminAddsOnlyFromTheFoldersOfTheConfig) {
   const TempFolder elsewhere;
   write_random_model(small_config("bolt"), elsewhere);
   const std::string address = LoopbackSocket().address();
-  home.folder().write(
-      "ainode.toml",
-      cat("[node]\nlisten = '", address, "'\n[models]\nadd_from = ['", checkpoint / "",
-          "']\n[auth]\ntoken = 'token-for-forecasts'\nadmin_token = 'token-for-operators'\n"));
+  home.folder().write("ainode.toml",
+                      formatted("[node]\nlisten = '{}'\n[models]\nadd_from = ['{}']\n[auth]\ntoken "
+                                "= 'token-for-forecasts'\nadmin_token = 'token-for-operators'\n",
+                                address, checkpoint / ""));
   const RunningCommand node({"serve"});
   ASSERT_TRUE(eventually([&] { return is_running(home.endpoint()); }));
   const std::vector<std::string> user = {"AINODE_ADDRESS=" + address,
@@ -168,7 +168,7 @@ TEST_F(ModelCommands, ManyAtOnceLoseNothingAndOneIdGoesToOne) {
     write_random_model(small_config("timer"), sources[i], {.seed = i});
   std::deque<RunningCommand> commands;
   for (size_t i = 0; i < sources.size(); ++i) {
-    for (const std::string& id : {cat("own", i), cat("shared")}) {
+    for (const std::string& id : {formatted("own{}", i), formatted("shared")}) {
       commands.emplace_back(std::vector<std::string>{"model", "add", id, sources[i] / ""});
     }
   }
@@ -180,7 +180,7 @@ TEST_F(ModelCommands, ManyAtOnceLoseNothingAndOneIdGoesToOne) {
 
 TEST_F(ModelCommands, AKillAtAnyMomentLeavesTheCatalogueWhole) {
   write_random_model(small_config("bolt"), checkpoint);
-  home.folder().write("ainode.toml", cat("[models]\nadd_from = ['", checkpoint / "", "']\n"));
+  home.folder().write("ainode.toml", formatted("[models]\nadd_from = ['{}']\n", checkpoint / ""));
   const Clock::time_point start = Clock::now();
   model({"add", "earlier", checkpoint / ""});
   const Clock::duration whole = Clock::now() - start;

@@ -19,7 +19,7 @@ TEST(SeriesSpool, WhatIsForgottenMakesRoomInMemory) {
   setenv("TMPDIR", (folder / "absent").c_str(), 1);
   SeriesSpool spool(/*memory_bytes=*/10);
   for (int64_t i = 0; i < 100; ++i) {
-    spool.add(i, cat("abc", i));
+    spool.add(i, formatted("abc{}", i));
     spool.forget(i - 1);
   }
   EXPECT_THAT(spool.indexes(), testing::ElementsAre(99));

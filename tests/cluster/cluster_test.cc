@@ -63,12 +63,12 @@ struct Cluster : testing::Test {
     if (etcd_programs().empty()) GTEST_SKIP() << "needs AINODE_TEST_ETCD, which bin/test sets";
     SKIP_WITHOUT_MODEL(kSmallModel);
     // The first member is never there.
-    members = cat(LoopbackSocket().address(), ",", etcd.emplace().address());
-    fleet = Endpoint::at(cat("etcd://", members, "/main"));
+    members = formatted("{},{}", LoopbackSocket().address(), etcd.emplace().address());
+    fleet = Endpoint::at(formatted("etcd://{}/main", members));
   }
 
   FleetNode& add_node(const std::string& more = "") {
-    return nodes.emplace_back(cat("etcd = '", members, "'\n", more), nodes.size());
+    return nodes.emplace_back(formatted("etcd = '{}'\n{}", members, more), nodes.size());
   }
   bool all_come_online() const {
     return eventually([&] {
@@ -77,10 +77,10 @@ struct Cluster : testing::Test {
     });
   }
   Outcome command(std::vector<std::string> arguments) const {
-    return run_ainode(std::move(arguments), {cat("AINODE_ADDRESS=etcd://", members, "/main")});
+    return run_ainode(std::move(arguments), {formatted("AINODE_ADDRESS=etcd://{}/main", members)});
   }
 
-  const std::string with_pool = cat("[[pool]]\nmodel = '", kSmallModel, "'\n");
+  const std::string with_pool = formatted("[[pool]]\nmodel = '{}'\n", kSmallModel);
   const std::vector<api::Series> series = waves(37, 500);
   std::optional<TestEtcd> etcd;
   std::string members;
@@ -151,7 +151,7 @@ TEST_F(Cluster, ANodeNamesARivalForItsAddressAndRestoresItsRecord) {
     return eventually(
         [&] { return node_status(node.endpoint()).cluster.find(words) != std::string::npos; });
   };
-  add_node(cat("advertise = '", node.address, "'\n"));
+  add_node(formatted("advertise = '{}'\n", node.address));
   EXPECT_TRUE(says("another node has announced itself"));
   nodes.pop_back();
   EXPECT_TRUE(says("online"));
@@ -165,7 +165,7 @@ TEST_F(Cluster, SqlAndCommandsWorkBesideAMalformedRecord) {
   };
   const std::string source =
       "'examples/sales.csv', time_col => 'day', value_col => 'units', id_cols => ['store']";
-  const std::string forecast = cat("forecast(", source, ", horizon => 2");
+  const std::string forecast = formatted("forecast({}, horizon => 2", source);
   EXPECT_THAT(sql(forecast + ")").err, HasSubstr("has no online node"));
   const FleetNode& node = add_node(with_pool);
   add_node();
@@ -177,10 +177,10 @@ TEST_F(Cluster, SqlAndCommandsWorkBesideAMalformedRecord) {
                         HasSubstr("skipped the malformed record")));
   EXPECT_THAT(command({"cluster", "--json"}).out, HasSubstr(R"("tokens_per_second")"));
   EXPECT_THAT(sql(forecast + ") WHERE model LIKE 'chronos-bolt-tiny@%'"), FieldsAre(0, "6\n", ""));
-  EXPECT_THAT(sql(cat("inspect(", source, ")")), FieldsAre(0, "3\n", ""));
+  EXPECT_THAT(sql(formatted("inspect({})", source)), FieldsAre(0, "3\n", ""));
   EXPECT_THAT(sql("models() WHERE id = 'naive'"), FieldsAre(0, "1\n", ""));
   EXPECT_THAT(sql("jobs() WHERE state <> 'completed'"), FieldsAre(0, "0\n", ""));
-  EXPECT_THAT(sql(cat("pools() WHERE node = '", node.address, "'")), FieldsAre(0, "1\n", ""));
+  EXPECT_THAT(sql(formatted("pools() WHERE node = '{}'", node.address)), FieldsAre(0, "1\n", ""));
   EXPECT_THAT(sql(forecast + ", model => 'naiv')").err, HasSubstr("the nearest is 'naive'"));
   EXPECT_THAT(sql(forecast + ", level => 2)").err, HasSubstr("level must be"));
   EXPECT_THAT(command({"stop"}), FieldsAre(1, "", HasSubstr("is a cluster")));
@@ -236,13 +236,13 @@ TEST_F(Cluster, EtcdsLoginAndTlsAreUsedAndTheirAbsenceIsNamed) {
   }
   const cluster::EtcdAccess access = {"ainode", "a-secret", certificate, certificate, key};
   const auto at = [&](const cluster::EtcdAccess& with, std::string_view name = "main") {
-    return Endpoint::at(cat("etcd+", members, "/", name), with);
+    return Endpoint::at(formatted("etcd+{}/{}", members, name), with);
   };
   fleet = at(access);
-  const FleetNode& node = add_node(
-      cat("user = 'ainode'\npassword = 'a-secret'\nca_file = '", certificate, "'\ncertificate = '",
-          certificate, "'\nkey = '", key,
-          "'\n[auth]\ntoken = 'token-for-forecasts'\nadmin_token = 'token-for-operators'\n"));
+  const FleetNode& node = add_node(formatted(
+      "user = 'ainode'\npassword = 'a-secret'\nca_file = '{}'\ncertificate = '{}'\nkey = "
+      "'{}'\n[auth]\ntoken = 'token-for-forecasts'\nadmin_token = 'token-for-operators'\n",
+      certificate, certificate, key));
   ASSERT_TRUE(all_come_online());
 
   const auto error_with = [&](const Endpoint& endpoint) {
@@ -259,7 +259,7 @@ TEST_F(Cluster, EtcdsLoginAndTlsAreUsedAndTheirAbsenceIsNamed) {
   EXPECT_THAT(error_with(at({"ainode", "a-secret", "", certificate, key})),
               HasSubstr("its certificate is refused"));
   EXPECT_THAT(error_with(at(access, "other")), HasSubstr("the prefix /ainode/other/"));
-  EXPECT_THAT(error_with(Endpoint::at(cat("etcd://", etcd->address(), "/main"))),
+  EXPECT_THAT(error_with(Endpoint::at(formatted("etcd://{}/main", etcd->address()))),
               HasSubstr("etcd+tls://"));
 
   // That ends every token.

@@ -62,7 +62,9 @@ class TestEtcd {
   }
 
  private:
-  std::string url() const { return cat(certificate_.empty() ? "http://" : "https://", address_); }
+  std::string url() const {
+    return formatted("{}{}", certificate_.empty() ? "http://" : "https://", address_);
+  }
   Command logged(const std::vector<std::string>& arguments) const {
     return {.arguments = arguments, .descriptors = {{log_.fd(), 1}, {log_.fd(), 2}}};
   }
@@ -82,9 +84,10 @@ class FleetNode {
   // `cluster` goes on under [cluster]. Each node has one core.
   explicit FleetNode(const std::string& cluster, size_t number = 0) {
     const std::vector<int> cores = allowed_cores();
-    home_.write("ainode.toml",
-                cat(kSmallModelConfig, "listen = '", address, "'\n[[device]]\ncores = '",
-                    cores[number % cores.size()], "'\n[cluster]\nlease_seconds = 3\n", cluster));
+    home_.write(
+        "ainode.toml",
+        formatted("{}listen = '{}'\n[[device]]\ncores = '{}'\n[cluster]\nlease_seconds = 3\n{}",
+                  kSmallModelConfig, address, cores[number % cores.size()], cluster));
     start();
   }
   ~FleetNode() {

@@ -17,9 +17,10 @@ class SimulatedFleet {
   SimulatedFleet(uint64_t seed, int count) : random_(seed), router_(seed) {
     Router::Speeds announced;
     for (int i = 0; i < count; ++i) {
-      const Node& node = nodes_[cat("node", i)] = {between(3, 300), between(0.0005, 0.02)};
+      const Node& node = nodes_[formatted("node{}", i)] = {between(3, 300), between(0.0005, 0.02)};
       // A warm-up is no more than a hint of the pace on these series, and some have had none.
-      announced[cat("node", i)] = i % 10 == 0 ? 0 : 64 * node.series_per_second * between(0.3, 3);
+      announced[formatted("node{}", i)] =
+          i % 10 == 0 ? 0 : 64 * node.series_per_second * between(0.3, 3);
       series_per_second_ += node.series_per_second;
     }
     router_.set_nodes(announced);

@@ -130,8 +130,9 @@ INSTANTIATE_TEST_SUITE_P(Devices, DeviceTest,
                                                           "sundial")),
                          [](const testing::TestParamInfo<Variant>& variant) {
                            const int number = std::get<0>(variant.param);
-                           return cat(number < 0 ? "cpu" : cat("cuda", number), "_",
-                                      std::get<1>(variant.param));
+                           return formatted("{}_{}",
+                                            number < 0 ? "cpu" : formatted("cuda{}", number),
+                                            std::get<1>(variant.param));
                          });
 
 #ifdef AINODE_HAS_CUDA

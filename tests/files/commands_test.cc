@@ -32,7 +32,8 @@ TEST_F(FileCommand, APipeGetsWhatSqlGives) {
   EXPECT_EQ(outcome.err, "ainode: guessed --time-col day --id-cols store\n");
   const Database db;
   EXPECT_EQ(
-      db.rows(cat("FROM read_csv(", sql_text(home.folder().write("out.csv", outcome.out)), ")")),
+      db.rows(
+          formatted("FROM read_csv({})", sql_text(home.folder().write("out.csv", outcome.out)))),
       db.rows("FROM ainode.forecast('examples/sales.csv', time_col => 'day', value_col => 'units', "
               "id_cols => ['store'], horizon => 2, quantiles => [0.3, 0.6], level => 0.5)"));
 }
@@ -40,7 +41,7 @@ TEST_F(FileCommand, APipeGetsWhatSqlGives) {
 TEST_F(FileCommand, ReadsParquetGzipAndStandardInput) {
   const std::string expected = forecast(kSales, {"--value-col", "units"}).out;
   for (const std::string& path : {home.folder() / "a.parquet", home.folder() / "a.csv.gz"}) {
-    Database().execute(cat("COPY (FROM 'examples/sales.csv') TO ", sql_text(path)));
+    Database().execute(formatted("COPY (FROM 'examples/sales.csv') TO {}", sql_text(path)));
     EXPECT_EQ(forecast(path, {"--value-col", "units"}).out, expected);
     EXPECT_EQ(RunningCommand({"forecast", "-", "--horizon", "2", "--value-col", "units"}, {}, path)
                   .wait()
@@ -51,9 +52,9 @@ TEST_F(FileCommand, ReadsParquetGzipAndStandardInput) {
 
 TEST_F(FileCommand, UsersTextStaysText) {
   const std::string key = "=cmd('/c')<script>&\033[2J";
-  const std::string path =
-      home.folder().write("it's.csv", cat("\"a\"\"); DROP TABLE rows; --\",ts,model\n", key,
-                                          ",1,-1\n", key, ",2,-2\n", key, ",3,-3\n"));
+  const std::string path = home.folder().write(
+      "it's.csv", formatted("\"a\"\"); DROP TABLE rows; --\",ts,model\n{},1,-1\n{},2,-2\n{},3,-3\n",
+                            key, key, key));
   const std::vector<std::string> flags = {"--id-cols", "a\"); DROP TABLE rows; --", "--plot",
                                           home.folder() / "p.svg"};
   EXPECT_THAT(forecast(path, flags).out, HasSubstr("\n'" + key + ",4,1,-3.0,"));
@@ -72,7 +73,7 @@ TEST_F(FileCommand, AChartTakesAnyKeyAndAnyNumber) {
       {"constant", "1e-320", "1e-320", "1e-320"},
       {"huge", "1.7e308", "1.7e308", "1.7e308"}};
   for (const auto& each : series) {
-    for (const int time : {1, 2, 3}) rows += cat(each[0], ",", time, ",", each[time], "\n");
+    for (const int time : {1, 2, 3}) rows += formatted("{},{},{}\n", each[0], time, each[time]);
   }
   const Outcome outcome = forecast(home.folder().write("odd.csv", rows),
                                    {"--id-cols", "id", "--plot", home.folder() / "p.svg"});
@@ -115,7 +116,7 @@ TEST_F(FileCommand, AFailureLeavesFilesAsTheyWere) {
 TEST_F(FileCommand, OneSeriesThatFallsBackDoesNotRenameAModelsLine) {
   std::string rows = "id,t,y\n";
   for (int t = 0; t < 12; ++t)
-    rows += cat("a,", t, ",", t == 2 ? "inf" : cat(t), "\nb,", t, ",", t, "\n");
+    rows += formatted("a,{},{}\nb,{},{}\n", t, t == 2 ? "inf" : formatted("{}", t), t, t);
   const Outcome outcome =
       run_ainode({"evaluate", home.folder().write("a.csv", rows), "--horizon", "2", "--model",
                   "naive", "--on-error", "fallback", "--options", R"({"season": 3})"});

@@ -28,13 +28,14 @@ std::string refusal_of(std::string_view content, const FileOptions& options = {}
 // Of Latin-1 text.
 std::string in_utf16(std::string_view text, bool is_little_endian) {
   std::string wide = is_little_endian ? "\xff\xfe" : "\xfe\xff";
-  for (const char byte : text) wide += is_little_endian ? cat(byte, '\0') : cat('\0', byte);
+  for (const char byte : text)
+    wide += is_little_endian ? formatted("{}\0", byte) : formatted("\0{}", byte);
   return wide;
 }
 
 TEST(InputTable, AQuoteThatWouldSwallowRowsIsRefusedWithItsLine) {
   std::string rows = "id,t,y\n";
-  for (int t = 0; t < 1000; ++t) rows += cat("a,", t, ",1\n");
+  for (int t = 0; t < 1000; ++t) rows += formatted("a,{},1\n", t);
   EXPECT_THAT(refusal_of(rows + "\"b,1,1\nb,2,1\nb,3,1\n"), HasSubstr("line 1002 opens a cell"));
   EXPECT_THAT(refusal_of(rows + "\"b,1,1\nb,2,1\nb\",3,1\n"), HasSubstr("line 1002 opens a cell"));
   EXPECT_THAT(refusal_of(rows + "\"b, c,1,1\nb,2,1\nb\",3,1\n"), HasSubstr("line 1002 opens"));
@@ -49,7 +50,7 @@ TEST(InputTable, NoneIsACategoryExceptAmongManyNumbers) {
   EXPECT_THAT(load("t,y,x\n1,1,none\n2,1,10\n", options),
               ElementsAre("1 | 1.0 | none", "2 | 1.0 | 10"));
   std::string temperatures = "t,y,x\n0,1,None\n";
-  for (int t = 1; t < 30; ++t) temperatures += cat(t, ",1,", t, "\n");
+  for (int t = 1; t < 30; ++t) temperatures += formatted("{},1,{}\n", t, t);
   EXPECT_EQ(load(temperatures, options).front(), "0 | 1.0 | NULL");
 }
 
@@ -94,7 +95,7 @@ TEST(InputTable, ReadsPeriodsAndTimesOfDay) {
       {"2025-03-14T10:00:00.25+05:30", "2025-03-14 04:30:00.25+00"},
       {"17", "17"}};
   for (const auto& [spelled, plain] : cases) {
-    EXPECT_THAT(load(cat("time,y\n", spelled, ",1\n")), ElementsAre(plain + " | 1.0"));
+    EXPECT_THAT(load(formatted("time,y\n{},1\n", spelled)), ElementsAre(plain + " | 1.0"));
   }
   EXPECT_THAT(load("Date,Time,kW\n2025-01-01,23:30,1\n"), ElementsAre("2025-01-01 23:30:00 | 1.0"));
   EXPECT_THAT(load("t,y\n14_3_2025 10h30,1\n", {.date_format = "%d_%m_%Y %Hh%M"}),

@@ -17,7 +17,7 @@ struct CommandNumbers : testing::Test {
   // Writes the rows of a query as a CSV file.
   std::string file_of(std::string_view query) const {
     std::string path = home.folder() / "in.csv";
-    db.execute(cat("COPY (", query, ") TO ", sql_text(path)));
+    db.execute(formatted("COPY ({}) TO {}", query, sql_text(path)));
     return path;
   }
 
@@ -28,9 +28,10 @@ struct CommandNumbers : testing::Test {
     arguments.push_back(path);
     Outcome outcome = run_ainode(arguments);
     EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
-    db.execute(cat("CREATE OR REPLACE TABLE out AS FROM read_csv(",
-                   sql_text(home.folder().write("out.csv", outcome.out)),
-                   ", header = true, delim = ',', quote = '\"')"));
+    db.execute(
+        formatted("CREATE OR REPLACE TABLE out AS FROM read_csv({}, header = true, delim = ',', "
+                  "quote = '\"')",
+                  sql_text(home.folder().write("out.csv", outcome.out))));
     return outcome;
   }
 
@@ -79,9 +80,9 @@ TEST_F(CommandNumbers, TheReportedFilesAreRight) {
   EXPECT_THAT(run_on(categories, "forecast --horizon 5 --future-covariate-cols promo").err,
               HasSubstr("'tv', 'Flyer'"));
   EXPECT_EQ(db.rows("SELECT forecast FROM out"),
-            db.rows(cat("SELECT forecast FROM ainode.forecast(", sql_text(categories),
-                        ", time_col => 'ts', value_col => 'y', horizon => 5, ",
-                        "future_covariate_cols => ['promo'])")));
+            db.rows(formatted("SELECT forecast FROM ainode.forecast({}, time_col => 'ts', "
+                              "value_col => 'y', horizon => 5, future_covariate_cols => ['promo'])",
+                              sql_text(categories))));
 }
 
 TEST_F(CommandNumbers, EveryCategoryOfRealOrdersGetsTheSameDays) {
@@ -97,13 +98,14 @@ TEST_F(CommandNumbers, PooledScoresCountEverySeriesAtAnySize) {
   for (const char* unit : {"1", "1e200", "8e306"}) {
     SCOPED_TRACE(unit);
     // `a` is forecast exactly, and `b` as 5 where it is 0. A key may be named like a score.
-    const std::string path =
-        file_of(cat("SELECT mape, i AS t, if(mape = 'a', 10, if(i < 6, 5, 0))::DOUBLE * ", unit,
-                    " AS y FROM range(8) r(i), (VALUES ('a'), ('b'), ('c')) v(mape) WHERE mape <> "
-                    "'c' OR i < 2"));
+    const std::string path = file_of(
+        formatted("SELECT mape, i AS t, if(mape = 'a', 10, if(i < 6, 5, 0))::DOUBLE * {} AS y FROM "
+                  "range(8) r(i), (VALUES ('a'), ('b'), ('c')) v(mape) WHERE mape <> 'c' OR i < 2",
+                  unit));
     const Outcome outcome = run_on(path, "evaluate --horizon 2 --model naive --raw --id-cols mape");
-    EXPECT_THAT(db.rows(cat("SELECT round(wape, 9), round(wql, 9), round(rmse / ", unit,
-                            ", 2), round(mean_bias / ", unit, ", 9) FROM out LIMIT 1")),
+    EXPECT_THAT(db.rows(formatted("SELECT round(wape, 9), round(wql, 9), round(rmse / {}, 2), "
+                                  "round(mean_bias / {}, 9) FROM out LIMIT 1",
+                                  unit, unit)),
                 ElementsAre("0.5 | 0.5 | 3.54 | 2.5"));
     EXPECT_THAT(outcome.err, AllOf(HasSubstr("the scores leave out 1 of 3 series"),
                                    HasSubstr("left out of mase and rmsse")));
@@ -143,8 +145,9 @@ TEST(CommandZones, AnUpdateOfTheMachinesRulesNeedsNoRestart) {
         .out;
   };
   const auto install = [&](std::string_view version) {
-    zones.write("tzdata.zi", cat("# version ", version, "\nZ Etc/UTC 0 - UTC\nL Etc/UTC UTC\n",
-                                 "Z America/Vancouver -7 - A 2026 N 2 2\n-6:30 - B\n"));
+    zones.write("tzdata.zi", formatted("# version {}\nZ Etc/UTC 0 - UTC\nL Etc/UTC UTC\nZ "
+                                       "America/Vancouver -7 - A 2026 N 2 2\n-6:30 - B\n",
+                                       version));
   };
   install("1999a");
   EXPECT_THAT(forecast(), HasSubstr("\n2026-11-03 00:00:00-07,3,"));

@@ -32,7 +32,7 @@ inline std::string make_block(const std::vector<int64_t>& times,
         values += big_endian(std::bit_cast<uint64_t>(column[row]), 8);
       }
     }
-    block += cat('\1', nulls, values);
+    block += formatted("\1{}{}", nulls, values);
   }
   return block;
 }

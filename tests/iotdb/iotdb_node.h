@@ -67,7 +67,7 @@ struct DataNode {
 
   // "200", or "CODE: MESSAGE"
   static std::string text_of(const wire::Status& status) {
-    return status.code == 200 ? "200" : cat(status.code, ": ", status.message);
+    return status.code == 200 ? "200" : formatted("{}: {}", status.code, status.message);
   }
 
   std::string load(const std::string& model, const std::vector<std::string>& devices) {
@@ -96,7 +96,7 @@ struct DataNode {
       rows.clear();
       for (const auto& [device, models] : reply.instances) {
         for (const auto& [model, count] : models)
-          rows.push_back(cat(device, " ", model, " ", count));
+          rows.push_back(formatted("{} {} {}", device, model, count));
       }
       return join(rows) == expected;
     };
@@ -120,10 +120,11 @@ struct DataNode {
 struct IotdbNode : testing::Test {
   // `config` goes on under [iotdb].
   void serve(const std::string& config = "", std::vector<std::string> variables = {}) {
-    serve_file(home.folder().write("iotdb.toml",
-                                   cat("[node]\nlisten = 'unix:node.sock'\n[iotdb]\nlisten = '",
-                                       address.to_string(), "'\n", config)),
-               std::move(variables));
+    serve_file(
+        home.folder().write(
+            "iotdb.toml", formatted("[node]\nlisten = 'unix:node.sock'\n[iotdb]\nlisten = '{}'\n{}",
+                                    address.to_string(), config)),
+        std::move(variables));
   }
 
   void serve_file(const std::string& path, std::vector<std::string> variables = {}) {

@@ -16,8 +16,8 @@ struct Joining : IotdbNode {
   void start(const Address& seed, const std::string& more = "") {
     std::filesystem::create_directories(home.folder() / "conf");
     serve_file(home.folder().write("conf/iotdb-ainode.properties",
-                                   cat("ain_seed_config_node=", seed.host, "\\:", seed.port,
-                                       "\nain_rpc_port=", address.port, "\n", more)));
+                                   formatted("ain_seed_config_node={}\\:{}\nain_rpc_port={}\n{}",
+                                             seed.host, seed.port, address.port, more)));
   }
 
   void join(const Address& seed, int id, const std::string& more = "") {
@@ -27,7 +27,7 @@ struct Joining : IotdbNode {
 
   void expect_joined(int id) const {
     EXPECT_TRUE(
-        eventually([&] { return has_logged(cat("defaultCluster as node ", id, "\n")); }, 20));
+        eventually([&] { return has_logged(formatted("defaultCluster as node {}\n", id)); }, 20));
   }
 
   Outcome wait() { return node ? node->wait() : Outcome{-1}; }
@@ -50,12 +50,13 @@ TEST_F(Joining, RegistersOnceAndThenRestartsWithItsId) {
   join(leader.address, 2);
   EXPECT_EQ(leader.state()->registered, MockConfigNode::location_of(2, address));
   const wire::HeartbeatReply beat = DataNode(address).heartbeat(true);
-  EXPECT_EQ(cat(beat.timestamp, beat.status), "42Running");
+  EXPECT_EQ(formatted("{}{}", beat.timestamp, beat.status), "42Running");
   for (const double percent :
        {beat.load.cpu_percent, beat.load.memory_percent, beat.load.disk_percent})
     EXPECT_TRUE(percent > 0 && percent <= 100) << percent;
   EXPECT_GT(beat.load.free_disk_gib, 0);
-  EXPECT_THAT(run_ainode({"status"}).out, HasSubstr(cat(address.port, ", it joined the IoTDB")));
+  EXPECT_THAT(run_ainode({"status"}).out,
+              HasSubstr(formatted("{}, it joined the IoTDB", address.port)));
   stop();
   join(leader.address, 2);
   EXPECT_THAT(leader.state()->calls, ElementsAre("register", "restart 2"));

@@ -68,7 +68,7 @@ class MockConfigNode final : public wire::ConfigNodeIf {
   }
 
   void restartAINode(wire::JoinReply& reply, const wire::JoinRequest& request) override {
-    state_.calls.push_back(cat("restart ", request.node.location.id));
+    state_.calls.push_back(formatted("restart {}", request.node.location.id));
     if (!admits(reply, request)) return;
     if (state_.registered && state_.registered->id == request.node.location.id) {
       state_.registered = request.node.location;

@@ -28,9 +28,9 @@ struct IotdbModels : IotdbNode {
     request.__set_model_id(id);
     wire::ModelsReply reply;
     DataNode(address).client.showModels(reply, request);
-    return reply.model_ids.empty()
-               ? ""
-               : cat(reply.types.at(id), " ", reply.categories.at(id), " ", reply.states.at(id));
+    return reply.model_ids.empty() ? ""
+                                   : formatted("{} {} {}", reply.types.at(id),
+                                               reply.categories.at(id), reply.states.at(id));
   }
 
   std::string create(const std::string& id, const std::string& uri) const {
@@ -55,7 +55,7 @@ struct IotdbModels : IotdbNode {
     std::string folder = home.folder() / ("theirs/" + place);
     fs::create_directories(folder);
     for (const std::string_view name : {kConfigFile, kWeightsFile})
-      fs::copy_file(cat(from, "/", name), cat(folder, "/", name));
+      fs::copy_file(formatted("{}/{}", from, name), formatted("{}/{}", folder, name));
     return folder;
   }
 
@@ -79,7 +79,7 @@ struct IotdbModels : IotdbNode {
 };
 
 TEST_F(IotdbModels, AModelIsCreatedLoadedUsedAndDropped) {
-  serve(cat("[models]\nadd_from = ['", tuned_folder, "']"));
+  serve(formatted("[models]\nadd_from = ['{}']", tuned_folder));
   DataNode data(address);
   EXPECT_EQ(create("mine", "file://" + tuned_folder), "200");
   EXPECT_EQ(show("mine"), "custom_t5 user_defined active");
@@ -150,7 +150,7 @@ TEST_F(IotdbModels, ItsUserDefinedModelsAreUsedIfTheyAreOfAKnownFamily) {
     EXPECT_EQ(drop(id), "200");
     EXPECT_EQ(show(id), "");
   }
-  EXPECT_TRUE(file_size(cat(known, "/", kWeightsFile))) << "the original is the user's";
+  EXPECT_TRUE(file_size(formatted("{}/{}", known, kWeightsFile))) << "the original is the user's";
   EXPECT_FALSE(fs::exists(home.folder() / "models/known"));
   run_ainode({"stop"});
   serve_offline();
@@ -160,8 +160,8 @@ TEST_F(IotdbModels, ItsUserDefinedModelsAreUsedIfTheyAreOfAKnownFamily) {
 TEST_F(IotdbModels, UnderIotdbsOwnFileModelsComeOnlyFromItsModelsFolder) {
   serve_file(home.folder().write(
       "iotdb-ainode.properties",
-      cat("ain_rpc_port=", address.port,
-          "\nain_models_dir=theirs\nain_seed_config_node=", free_address().to_string(), "\n")));
+      formatted("ain_rpc_port={}\nain_models_dir=theirs\nain_seed_config_node={}\n", address.port,
+                free_address().to_string())));
   EXPECT_THAT(create("mine", "file://" + tuned_folder),
               AllOf(StartsWith("1505"), HasSubstr("add_from")));
   EXPECT_EQ(create("mine", "file://" + inherit("incoming/mine", tuned_folder)), "200");
@@ -212,7 +212,7 @@ TEST_F(IotdbModels, AUserDefinedModelIsCopiedAgainOnlyIfItWasReplaced) {
 
 TEST_F(IotdbModels, NoBuiltInModelAnswersForAUsersModelOfTheSameId) {
   for (const char* id : {"theta", "seasonal_naive"})
-    inherit(cat("user_defined/", id), tuned_folder);
+    inherit(formatted("user_defined/{}", id), tuned_folder);
   serve_offline();
   DataNode data(address);
   EXPECT_THAT(data.forecast("seasonal_naive", kBlock, 1), Ne(std::vector{200.0}));

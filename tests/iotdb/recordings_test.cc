@@ -33,7 +33,7 @@ const std::set<int> kOtherBlocks = {44, 74, 77};
 const std::set<int> kSameValues = {17, 18, 19, 20, 21, 22, 39, 40, 41, 42, 49, 50, 52, 53, 57, 73};
 
 std::string recorded(const std::string& name, std::string_view side) {
-  return read_file(shared_file(cat("iotdb/wire/", name, ".", side, ".bin")))
+  return read_file(shared_file(formatted("iotdb/wire/{}.{}.bin", name, side)))
       .substr(kFrameHeaderBytes);
 }
 
@@ -44,7 +44,7 @@ class Decoded {
     thrift::protocol::TMessageType type = thrift::protocol::T_CALL;
     int32_t sequence = 0;
     in_.readMessageBegin(method, type, sequence);
-    header = cat(method, " ", static_cast<int>(type), " ", sequence);
+    header = formatted("{} {} {}", method, static_cast<int>(type), sequence);
     read(thrift::protocol::T_STRUCT, "");
   }
 
@@ -62,7 +62,7 @@ class Decoded {
 
  private:
   void read(TType type, const std::string& path) {  // NOLINT(misc-no-recursion)
-    if (path.find('[') == std::string::npos) types[path] = cat(static_cast<int>(type));
+    if (path.find('[') == std::string::npos) types[path] = formatted("{}", static_cast<int>(type));
     std::string name;
     TType key{};
     TType item{};
@@ -70,17 +70,17 @@ class Decoded {
     int32_t number = 0;
     if (type == thrift::protocol::T_STRUCT) {
       for (int16_t id = 0; in_.readFieldBegin(name, item, id), item != thrift::protocol::T_STOP;)
-        read(item, cat(path, ".", id));
+        read(item, formatted("{}.{}", path, id));
     } else if (type == thrift::protocol::T_LIST) {
       in_.readListBegin(item, size);
-      types[path] += cat(" of ", static_cast<int>(item));
+      types[path] += formatted(" of {}", static_cast<int>(item));
       while (size-- > 0) read(item, path + "[]");
     } else if (type == thrift::protocol::T_MAP) {
       in_.readMapBegin(key, item, size);
-      types[path] += cat(" from ", static_cast<int>(key), " to ", static_cast<int>(item));
+      types[path] += formatted(" from {} to {}", static_cast<int>(key), static_cast<int>(item));
       while (size-- > 0) {
         in_.readString(name);
-        read(item, cat(path, "[", name, "]"));
+        read(item, formatted("{}[{}]", path, name));
       }
     } else if (type == thrift::protocol::T_I32) {
       in_.readI32(number);
@@ -197,7 +197,7 @@ TEST_F(Recordings, EachCallGetsAReplyOfTheSameStructureAndCode) {
 
 TEST_F(Recordings, TheNodeJoinsAsIotdbsOwnDoesAndUnderstandsTheReplies) {
   MockConfigNode config_node;
-  const std::string seed = cat("seed_config_node = '", config_node.address.to_string(), "'");
+  const std::string seed = formatted("seed_config_node = '{}'", config_node.address.to_string());
   for (const auto& [name, outcome] :
        std::vector<std::pair<std::string, std::string>>{{"79-register-second", "with 1501"},
                                                         {"80-register-wrong-cluster", "with 1002"},

@@ -17,8 +17,9 @@ std::string bytes_of(std::string hex) {
 
 // Three rows at the times 1, 2 and 3.
 std::string block_of(std::string_view type, std::string_view encoding, std::string_view body) {
-  return bytes_of(cat("00000001", type, "00000003 02", encoding,
-                      "00 0000000000000001 0000000000000002 0000000000000003", body));
+  return bytes_of(
+      formatted("00000001{}00000003 02{}00 0000000000000001 0000000000000002 0000000000000003{}",
+                type, encoding, body));
 }
 
 struct Example {
@@ -53,7 +54,7 @@ std::string format_cells(const Covariate& column) {
   std::vector<std::string> cells;
   cells.reserve(column.numbers.size() + column.codes.size());
   for (const double number : column.numbers)
-    cells.push_back(std::isnan(number) ? "NULL" : cat(number));
+    cells.push_back(std::isnan(number) ? "NULL" : formatted("{}", number));
   for (const int32_t code : column.codes)
     cells.push_back(code < 0 ? "NULL" : column.categories.at(code));
   return join(cells);

@@ -127,7 +127,7 @@ std::unique_ptr<Backend> make_backend(const std::string& name) {
 
 TEST_P(Reference, EveryCaseIsWithinToleranceAloneBatchedAndRolling) {
   const auto& [id, backend_name] = GetParam();
-  const std::string file = cat("reference/", id, ".jsonl");
+  const std::string file = formatted("reference/{}.jsonl", id);
   SKIP_WITHOUT_SHARED(file);
   SKIP_WITHOUT_MODEL(id);
   if (backend_name == "avx2" && best_cpu_level() <= CpuLevel::kV3) GTEST_SKIP() << "same as best";
@@ -158,8 +158,8 @@ INSTANTIATE_TEST_SUITE_P(Models, Reference,
                                                           "chronos-bolt-small", "timesfm-2.5"),
                                           testing::Values("best", "avx2", "sse", "portable")),
                          [](const testing::TestParamInfo<Variant>& variant) {
-                           std::string name =
-                               cat(std::get<0>(variant.param), "_", std::get<1>(variant.param));
+                           std::string name = formatted("{}_{}", std::get<0>(variant.param),
+                                                        std::get<1>(variant.param));
                            std::ranges::replace_if(
                                name, [](char c) { return c == '-' || c == '.'; }, '_');
                            return name;
@@ -168,7 +168,7 @@ INSTANTIATE_TEST_SUITE_P(Models, Reference,
 using SplitReference = testing::TestWithParam<std::string>;
 
 TEST_P(SplitReference, EveryCaseIsWithinToleranceOnTwoDevices) {
-  const std::string file = cat("reference/", GetParam(), ".jsonl");
+  const std::string file = formatted("reference/{}.jsonl", GetParam());
   SKIP_WITHOUT_SHARED(file);
   SKIP_WITHOUT_MODEL(GetParam());
   const LocalModel local = find_weights(GetParam()).value();

@@ -37,7 +37,8 @@ struct GpuTest : testing::Test {
     ASSERT_TRUE(eventually([&] { return file_size(home->folder() / "node.log") > 0; }));
   }
   void start_pool(const std::string& settings) {
-    start(cat(kBothGpus, "[[pool]]\nmodel = '", kSmallModel, "'\ndevice = 'cuda:1'\n", settings));
+    start(formatted("{}[[pool]]\nmodel = '{}'\ndevice = 'cuda:1'\n{}", kBothGpus, kSmallModel,
+                    settings));
   }
   api::PoolStatus pool() const { return home->status().pools.at(0); }
   Results forecast(const std::vector<api::Series>& series) const {
@@ -57,7 +58,7 @@ struct GpuTest : testing::Test {
 TEST_F(GpuTest, AWorkerSeesOnlyItsGpuKeepsItsBudgetAndHasTwoStepsInFlight) {
   start_pool("memory = '470MiB'\nmax_step_tokens = 1000000\n");
   forecast(waves(200, 1500));
-  EXPECT_THAT(read_file(cat("/proc/", pool().pids.at(0), "/environ")),
+  EXPECT_THAT(read_file(formatted("/proc/{}/environ", pool().pids.at(0))),
               HasSubstr("CUDA_VISIBLE_DEVICES=GPU-1"));
   EXPECT_EQ(fake_gpu_free_bytes("GPU-0"), kFakeGpuBytes);
   EXPECT_THAT(pool().peak_bytes, AllOf(testing::Gt(440 * kMiB), testing::Le(470 * kMiB)));
@@ -147,7 +148,7 @@ TEST_F(GpuTest, IotdbKnowsEachGpuByItsNumber) {
   const LoopbackSocket silent_seed;
   const std::string properties = folder.write(
       "ainode.properties",
-      cat("ain_rpc_port=", address.port, "\nain_seed_config_node=", silent_seed.address()));
+      formatted("ain_rpc_port={}\nain_seed_config_node={}", address.port, silent_seed.address()));
   ChildProcess node({{folder / "bin/ainode", "serve", "--config", properties},
                      {"LD_LIBRARY_PATH=" + installed_file("tests/fake_gpu")}});
   ASSERT_TRUE(eventually([&] { return std::filesystem::exists(own_home.folder() / "node.sock"); }));
@@ -166,13 +167,14 @@ TEST_F(GpuTest, IotdbKnowsEachGpuByItsNumber) {
 }
 
 TEST_F(GpuTest, ASplitPoolHasARankOnEachGpu) {
-  start(cat(kBothGpus, "[[pool]]\nmodel = '", kSmallModel,
-            "'\nshard_across = ['cuda:0', 'cuda:1']\nmemory = '1GiB'\n"));
+  start(
+      formatted("{}[[pool]]\nmodel = '{}'\nshard_across = ['cuda:0', 'cuda:1']\nmemory = '1GiB'\n",
+                kBothGpus, kSmallModel));
   EXPECT_EQ(forecast(waves(20, 500)).back().status, "ok");
   for (const int rank : {0, 1}) {
-    EXPECT_THAT(read_file(cat("/proc/", pool().pids.at(rank), "/environ")),
-                HasSubstr(cat("CUDA_VISIBLE_DEVICES=GPU-", rank)));
-    EXPECT_LT(fake_gpu_free_bytes(cat("GPU-", rank)), kFakeGpuBytes);
+    EXPECT_THAT(read_file(formatted("/proc/{}/environ", pool().pids.at(rank))),
+                HasSubstr(formatted("CUDA_VISIBLE_DEVICES=GPU-{}", rank)));
+    EXPECT_LT(fake_gpu_free_bytes(formatted("GPU-{}", rank)), kFakeGpuBytes);
   }
 }
 

@@ -16,8 +16,10 @@ using testing::HasSubstr;
 
 // Steps have no cap of their own, so the budget is what limits them.
 std::string pool_config(const std::string& model, int64_t bytes) {
-  return cat("[node]\ndefault_model = '", model, "'\n[[pool]]\nmodel = '", model, "'\nmemory = '",
-             bytes, "B'\nmax_step_tokens = 1000000\n");
+  return formatted(
+      "[node]\ndefault_model = '{}'\n[[pool]]\nmodel = '{}'\nmemory = '{}B'\nmax_step_tokens = "
+      "1000000\n",
+      model, model, bytes);
 }
 
 using Budget = testing::TestWithParam<std::string>;
@@ -94,11 +96,12 @@ TEST(Pool, OneWhoseModelCannotBeHadSaysSo) {
 }
 
 TEST_F(PoolTest, AWorkerIsPinnedAndLogLinesAreTagged) {
-  const std::string core = cat(sched_getcpu());
-  const TestHome home(cat(kSmallModelConfig, "[[device]]\nname = 'cpu:3'\ncores = '", core, "'\n"));
+  const std::string core = formatted("{}", sched_getcpu());
+  const TestHome home(
+      formatted("{}[[device]]\nname = 'cpu:3'\ncores = '{}'\n", kSmallModelConfig, core));
   run(home.endpoint(), options, {wave(30)});
-  EXPECT_THAT(read_file(cat("/proc/", home.status().pools.at(0).pids.at(0), "/status")),
-              HasSubstr(cat("Cpus_allowed_list:\t", core, "\n")));
+  EXPECT_THAT(read_file(formatted("/proc/{}/status", home.status().pools.at(0).pids.at(0))),
+              HasSubstr(formatted("Cpus_allowed_list:\t{}\n", core)));
   EXPECT_THAT(home.log(), ContainsRegex(R"(\[Inference]\[Device-cpu:3]\[Pool-0]\[ID-[0-9a-f]+])"));
 }
 
@@ -177,7 +180,7 @@ TEST_F(PoolTest, AKilledNodeLeavesNoWorkerAndTheQueryGoesOn) {
   });
   EXPECT_FALSE(is_alive(worker));
   for (const auto& entry : std::filesystem::directory_iterator("/dev/shm")) {
-    EXPECT_THAT(entry.path().string(), Not(HasSubstr(cat("_", worker, "_"))));
+    EXPECT_THAT(entry.path().string(), Not(HasSubstr(formatted("_{}_", worker))));
   }
 }
 

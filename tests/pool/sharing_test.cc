@@ -13,7 +13,9 @@ using testing::HasSubstr;
 
 const std::string kOtherModel = "chronos-bolt-small";
 
-std::string pool_for(const std::string& model) { return cat("[[pool]]\nmodel = '", model, "'\n"); }
+std::string pool_for(const std::string& model) {
+  return formatted("[[pool]]\nmodel = '{}'\n", model);
+}
 
 bool is_running(const TestHome& home) {
   const std::vector<ListedJob> jobs = list_jobs(home.endpoint());
@@ -62,8 +64,8 @@ TEST_F(Sharing, AnOversizedRequestYieldsBetweenLayers) {
 }
 
 TEST_F(Sharing, PoolsOnOneDeviceTakeTurns) {
-  const TestHome home(
-      cat(pool_for(kSmallModel), "max_running = 2\n", pool_for(kOtherModel), "max_running = 2\n"));
+  const TestHome home(formatted("{}max_running = 2\n{}max_running = 2\n", pool_for(kSmallModel),
+                                pool_for(kOtherModel)));
   const BackgroundJob first(home.endpoint(), job_for(kSmallModel, 130), waves(5000, 100));
   const BackgroundJob second(home.endpoint(), job_for(kOtherModel, 130), waves(5000, 100));
   EXPECT_TRUE(eventually([&] { return first.answered() > 5 && second.answered() > 5; }));
@@ -95,7 +97,7 @@ TEST_F(Sharing, AWorkerTakesNothingFromDevShm) {
   const TestHome home(kSmallModelConfig);
   run(home.endpoint(), integer_job(5), {wave(50)});
   // A container gives it 64 MiB.
-  EXPECT_THAT(read_file(cat("/proc/", home.status().pid, "/maps")), Not(HasSubstr("/dev/shm")));
+  EXPECT_THAT(read_file(formatted("/proc/{}/maps", home.status().pid)), Not(HasSubstr("/dev/shm")));
 }
 
 TEST_F(Sharing, ReplicasAllWorkAndOneCoversForAnother) {
@@ -134,17 +136,18 @@ TEST_F(Sharing, EveryThreadOfAWorkerKeepsToItsDevicesCores) {
   if (cores.size() < 2) GTEST_SKIP() << "needs two cores";
   std::string config = kSmallModelConfig;
   for (const int i : {0, 1}) {
-    config += cat("[[device]]\nname = 'cpu:", i, "'\ncores = '", cores[i], "'\n",
-                  pool_for(kSmallModel), "device = 'cpu:", i, "'\n");
+    config += formatted("[[device]]\nname = 'cpu:{}'\ncores = '{}'\n{}device = 'cpu:{}'\n", i,
+                        cores[i], pool_for(kSmallModel), i);
   }
   const TestHome home(config);
   run(home.endpoint(), integer_job(5), waves(300, 500));
   for (const int i : {0, 1}) {
     ASSERT_TRUE(eventually([&] { return home.status().pools.at(i).state == "ready"; }));
     const int worker = home.status().pools.at(i).pids.at(0);
-    for (const auto& thread : std::filesystem::directory_iterator(cat("/proc/", worker, "/task"))) {
+    for (const auto& thread :
+         std::filesystem::directory_iterator(formatted("/proc/{}/task", worker))) {
       EXPECT_THAT(read_file(thread.path() / "status"),
-                  HasSubstr(cat("Cpus_allowed_list:\t", cores[i], "\n")));
+                  HasSubstr(formatted("Cpus_allowed_list:\t{}\n", cores[i])));
     }
   }
 }

@@ -12,18 +12,20 @@ using testing::HasSubstr;
 
 std::string on_two_devices(const std::string& model) {
   const std::vector<int> cores = allowed_cores();
-  return cat("[node]\ndefault_model = '", model, "'\n[[device]]\nname = 'cpu:0'\ncores = '",
-             cores.front(), "'\n[[device]]\nname = 'cpu:1'\ncores = '", cores.back(), "'\n");
+  return formatted(
+      "[node]\ndefault_model = '{}'\n[[device]]\nname = 'cpu:0'\ncores = '{}'\n[[device]]\nname = "
+      "'cpu:1'\ncores = '{}'\n",
+      model, cores.front(), cores.back());
 }
 
 std::string split_config(const std::string& model) {
-  return cat(on_two_devices(model), "[[pool]]\nmodel = '", model,
-             "'\nshard_across = ['cpu:0', 'cpu:1']\n");
+  return formatted("{}[[pool]]\nmodel = '{}'\nshard_across = ['cpu:0', 'cpu:1']\n",
+                   on_two_devices(model), model);
 }
 
 // In and out of the kernel.
 int64_t processor_ticks(int pid) {
-  const std::string stat = read_file(cat("/proc/", pid, "/stat"));
+  const std::string stat = read_file(formatted("/proc/{}/stat", pid));
   const std::vector<std::string_view> fields = split(stat, ' ');
   return std::stoll(std::string(fields.at(13))) + std::stoll(std::string(fields.at(14)));
 }
@@ -31,7 +33,7 @@ int64_t processor_ticks(int pid) {
 TEST(SplitBudget, AModelRunsOnDevicesThatCannotHoldItWhole) {
   SKIP_WITHOUT_MODEL("chronos-2");
   constexpr int64_t kBudgetBytes = 500 * kMiB;
-  const std::string memory = cat("memory = '", kBudgetBytes, "B'\n");
+  const std::string memory = formatted("memory = '{}B'\n", kBudgetBytes);
   const std::vector<api::Series> series = waves(20, 1000);
   const auto forecast = [&](const TestHome& home) {
     return run(home.endpoint(), integer_job(24), series);
@@ -69,7 +71,7 @@ TEST_F(SplitPool, AFaultOfEitherRankRestartsBothAndLosesNothing) {
         expected);
     EXPECT_EQ(home.status().pools.at(0).restarts, rank + 1);
     EXPECT_TRUE(std::ranges::none_of(before, is_alive));
-    EXPECT_THAT(home.log(), HasSubstr(cat(" on cpu:", rank, "\n")));
+    EXPECT_THAT(home.log(), HasSubstr(formatted(" on cpu:{}\n", rank)));
   }
 }
 
@@ -93,9 +95,10 @@ TEST_F(SplitPool, ClosingAJobStopsEveryRank) {
 TEST_F(SplitPool, ItTakesTurnsWithThePoolsOfEachDevice) {
   const std::string other = "chronos-bolt-small";
   SKIP_WITHOUT_MODEL(other);
-  const TestHome home(cat(split_config(kSmallModel), "max_running = 2\n",
-                          "[[pool]]\nmodel = 'theta'\ndevice = 'cpu:0'\n", "[[pool]]\nmodel = '",
-                          other, "'\ndevice = 'cpu:1'\nmax_running = 2\n"));
+  const TestHome home(
+      formatted("{}max_running = 2\n[[pool]]\nmodel = 'theta'\ndevice = 'cpu:0'\n[[pool]]\nmodel = "
+                "'{}'\ndevice = 'cpu:1'\nmax_running = 2\n",
+                split_config(kSmallModel), other));
   const std::vector<api::Series> series = waves(5000, 100);
   const BackgroundJob on_both(home.endpoint(), integer_job(130), series);
   const BackgroundJob on_second(home.endpoint(), job_for(other, 130), series);

@@ -83,15 +83,15 @@ TEST_F(CatalogueTest, AnIdIsPlainAndKeepsItsModel) {
 
 // This text must stay readable for good.
 TEST_F(CatalogueTest, FormatOneOpensAndALaterOneOrDamageHarmsNoOtherModel) {
-  const std::string first =
-      cat(R"({"format": 1, "copied_from": "/a", "revision": "0123456789abcdef", "licence": "",
+  const std::string first = formatted(
+      R"({{"format": 1, "copied_from": "/a", "revision": "0123456789abcdef", "licence": "",
     "family": "sundial", "output": "samples", "max_context": 2880, "covariates": false, "weight_bytes": 8,
-    "files": {"config.json": {"size_bytes": 2, "sha256": ")",
-          sha256_of("{}"), R"("}}})");
+    "files": {{"config.json": {{"size_bytes": 2, "sha256": "{}"}}}}}})",
+      sha256_of("{}"));
   for (const auto& [id, text] :
        {std::pair("ets", first), {"later", R"({"format": 2})"}, {"torn", first.substr(0, 90)}}) {
-    create_folders(home / cat("models/", id));
-    home.write(cat("models/", id, "/entry.json"), text);
+    create_folders(home / formatted("models/{}", id));
+    home.write(formatted("models/{}/entry.json", id), text);
   }
   const CatalogueEntry entry = sources.catalogue.find("ets");
   EXPECT_EQ(nlohmann::json::parse(format_entry(entry)), nlohmann::json::parse(first));
@@ -131,7 +131,7 @@ TEST_F(CatalogueTest, OnlyAllowedFoldersAreReadWhereThereIsAList) {
   create_folders(home / "shared/linked");
   fs::create_directory_symlink(checkpoint / "", home / "shared/link");
   for (const std::string_view name : {kConfigFile, kWeightsFile}) {
-    fs::create_symlink(checkpoint / name, home / cat("shared/linked/", name));
+    fs::create_symlink(checkpoint / name, home / formatted("shared/linked/{}", name));
   }
   allowed = {{home / "shared"}};
   for (const std::string& source :
@@ -160,7 +160,7 @@ TEST_F(CatalogueTest, ADownloadThatIsCutResumesAndIsPinned) {
   const CatalogueEntry entry = add("m", "hf://owner/name@refs/pr/1");
   EXPECT_EQ(entry.label() + entry.licence, "m@" + kCommit + "mit");
   EXPECT_THAT(hub.requests(),
-              Contains(HasSubstr(cat("Range: bytes=", behaviour.bytes_per_reply, "-"))));
+              Contains(HasSubstr(formatted("Range: bytes={}-", behaviour.bytes_per_reply))));
   // The cache may be emptied, since the entry says how to fill it again.
   fs::remove_all(home / "hub");
   EXPECT_EQ(describe_models(sources).back().state, "absent");
@@ -189,7 +189,7 @@ TEST_F(CatalogueTest, ABuiltInModelWithNoRevisionIsPinnedByItsFirstUseAlsoOfflin
   const std::string repository = "hub/models--thuml--timer-base-84m";
   for (const char* name : {"/refs", "/snapshots"}) create_folders(home / (repository + name));
   home.write(repository + "/refs/main", kCommit);
-  fs::copy(checkpoint / "", home / cat(repository, "/snapshots/", kCommit));
+  fs::copy(checkpoint / "", home / formatted("{}/snapshots/{}", repository, kCommit));
   EXPECT_EQ(bring("timer").revision, kCommit);
   EXPECT_EQ(sources.catalogue.find("timer@main").revision, kCommit);
 }

@@ -21,7 +21,7 @@ using testing::SizeIs;
 
 struct HubCacheTest : testing::Test {
   HubCacheTest() {
-    for (int i = 0; content.size() < 1000; ++i) content += cat(i, ",");
+    for (int i = 0; content.size() < 1000; ++i) content += formatted("{},", i);
     content.resize(1000);
     entry.files = {{"weights", 1000, sha256_of(content)}};
     setenv("no_proxy", "*", 1);
@@ -100,13 +100,13 @@ TEST_F(HubCacheTest, ARefKeepsTheSnapshotInUseFromBeingPruned) {
   const std::string repository = folder / "hub/models--owner--m";
   entry.revision = std::string(40, 'a');
   fetched_content(MockHub({content}));
-  EXPECT_EQ(read_file(cat(repository, "/refs/ainode/", entry.revision)), entry.revision);
+  EXPECT_EQ(read_file(formatted("{}/refs/ainode/{}", repository, entry.revision)), entry.revision);
 
   const std::string later(40, 'b');
   std::filesystem::rename(repository + "/snapshots/" + entry.revision,
                           repository + "/snapshots/" + later);
   fetch("");
-  EXPECT_EQ(read_file(cat(repository, "/refs/ainode/", later)), later);
+  EXPECT_EQ(read_file(formatted("{}/refs/ainode/{}", repository, later)), later);
 }
 
 TEST_F(HubCacheTest, ACopyThatSkippedTheLinksWorksOffline) {

@@ -44,8 +44,8 @@ TEST(Grid, IsFoundAgainFromItsOwnTimes) {
     const int64_t start =
         timeline.zone.to_utc((below(36'500) - 14'600) * kDayUs + (6 + below(17)) * kHourUs);
     const Grid grid = fit_to_readings(std::array{start}, step, timeline);
-    SCOPED_TRACE(
-        cat(format_frequency(step, timeline.type), " from ", format_time(start, timeline.type)));
+    SCOPED_TRACE(formatted("{} from {}", format_frequency(step, timeline.type),
+                           format_time(start, timeline.type)));
 
     std::vector<int64_t> times;
     int64_t slot = grid.slot_of(start, Align::kFloor);

@@ -24,7 +24,8 @@ struct Access : testing::Test {
     SKIP_WITHOUT_OTHER_USER();
     write_random_model(small_config("bolt"), checkpoint);
     ASSERT_EQ(run_ainode({"model", "add", "mine", checkpoint / ""}).exit_code, 0);
-    home.folder().write("ainode.toml", cat("[node]\nlisten = '", tcp.address.to_string(), "'\n"));
+    home.folder().write("ainode.toml",
+                        formatted("[node]\nlisten = '{}'\n", tcp.address.to_string()));
     node.emplace(std::vector<std::string>{"serve"});
     ASSERT_TRUE(eventually([&] { return node->err().find("is serving") != std::string::npos; }));
   }
@@ -145,11 +146,12 @@ TEST_F(Access, NothingIsSentToAnotherUsersProgramUnlessThatUserIsNamed) {
   EXPECT_THAT(refusing.wait(),
               FieldsAre(1, "", AllOf(HasSubstr("'nobody'"), HasSubstr("AINODE_NODE_USER"))));
   // Whatever the machine is called.
-  const RunningCommand by_name({"status"}, {cat("AINODE_ADDRESS=LocalHost:", squatter->port)});
+  const RunningCommand by_name({"status"},
+                               {formatted("AINODE_ADDRESS=LocalHost:{}", squatter->port)});
   EXPECT_EQ(first_bytes(), "");
   for (const char* named : {"daemon, nobody", "65534", "*"}) {
     variables.resize(2);
-    variables.push_back(cat("AINODE_NODE_USER=", named));
+    variables.push_back(formatted("AINODE_NODE_USER={}", named));
     const RunningCommand trusting({"status"}, variables);
     EXPECT_THAT(first_bytes(), HasSubstr("a-secret-token"));
   }

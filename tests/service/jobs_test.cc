@@ -106,7 +106,7 @@ TEST_F(JobsTest, AnOperatorListsAndCancelsAJob) {
               ContainsRegex("^20..-..-..T..:..:..[.0-9]*Z$"));
 
   EXPECT_THAT(run_ainode({"job", "cancel", id}),
-              FieldsAre(0, cat("Job ", id, " is cancelled.\n"), ""));
+              FieldsAre(0, formatted("Job {} is cancelled.\n", id), ""));
   EXPECT_EQ(bulk.outcome(), "an operator cancelled the job");
   EXPECT_THAT(run_ainode({"job", "list"}).out,
               ContainsRegex(id + " +forecast +chronos-bolt-tiny +cancelled"));

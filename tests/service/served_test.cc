@@ -24,7 +24,7 @@ using testing::StartsWith;
 const std::string kToken = "token-for-forecasts";
 const std::string kAdminToken = "token-for-operators";
 const std::string kAuth =
-    cat("[auth]\ntoken = '", kToken, "'\nadmin_token = '", kAdminToken, "'\n");
+    formatted("[auth]\ntoken = '{}'\nadmin_token = '{}'\n", kToken, kAdminToken);
 const std::string kPool = "[[pool]]\nmodel = 'chronos-bolt-tiny'\n";
 
 struct Served : testing::Test {
@@ -32,9 +32,10 @@ struct Served : testing::Test {
 
   // `config` goes on under [node].
   void serve(const std::string& config) {
-    home.folder().write("ainode.toml",
-                        cat(kSmallModelConfig, "listen = '", address, "'\nmetrics_listen = '",
-                            monitor, "'\nlog_file = 'node.log'\n", config));
+    home.folder().write(
+        "ainode.toml",
+        formatted("{}listen = '{}'\nmetrics_listen = '{}'\nlog_file = 'node.log'\n{}",
+                  kSmallModelConfig, address, monitor, config));
     node.emplace(std::vector<std::string>{"serve"});
     ASSERT_TRUE(eventually([&] { return file_size(home.folder() / "node.log") > 0; }))
         << node->err();
@@ -44,8 +45,9 @@ struct Served : testing::Test {
   std::string get(const std::string& path, const std::string& token = "") const {
     const std::unique_ptr<CURL, void (*)(CURL*)> curl(curl_easy_init(), curl_easy_cleanup);
     std::string body;
-    curl_easy_setopt(curl.get(), CURLOPT_URL,
-                     cat(authority.empty() ? "http://" : "https://", monitor, path).c_str());
+    curl_easy_setopt(
+        curl.get(), CURLOPT_URL,
+        formatted("{}{}{}", authority.empty() ? "http://" : "https://", monitor, path).c_str());
     curl_easy_setopt(curl.get(), CURLOPT_PROXY, "");
     if (!authority.empty()) curl_easy_setopt(curl.get(), CURLOPT_CAINFO, authority.c_str());
     curl_easy_setopt(curl.get(), CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
@@ -59,12 +61,12 @@ struct Served : testing::Test {
     curl_easy_perform(curl.get());
     int64_t status = 0;
     curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &status);
-    return cat(status, " ", body);
+    return formatted("{} {}", status, body);
   }
 
   double metric(const std::string& series) const {
     const std::string text = get("/metrics");
-    const size_t found = text.find(cat("\n", series, " "));
+    const size_t found = text.find(formatted("\n{} ", series));
     return found == std::string::npos ? NAN : std::stod(text.substr(found + series.size() + 2));
   }
 
@@ -176,15 +178,15 @@ TEST_F(Served, MetricsShowStepsWithinTheirCapsAndCountRestarts) {
   const std::string pool = R"(device="cpu",model="chronos-bolt-tiny")";
   run(home.endpoint(), integer_job(5), waves(50, 900));
   run(home.endpoint(), integer_job(5), waves(50, 40));
-  const double steps = metric(cat("ainode_step_tokens_count{", pool, "}"));
-  EXPECT_EQ(metric(cat("ainode_step_tokens_bucket{", pool, R"(,le="128"})")), steps);
-  EXPECT_LT(metric(cat("ainode_step_tokens_bucket{", pool, R"(,le="64"})")), steps);
-  EXPECT_EQ(metric(cat("ainode_step_requests_bucket{", pool, R"(,le="4"})")), steps);
-  EXPECT_LT(metric(cat("ainode_step_requests_bucket{", pool, R"(,le="2"})")), steps);
+  const double steps = metric(formatted("ainode_step_tokens_count{{{}}}", pool));
+  EXPECT_EQ(metric(formatted(R"(ainode_step_tokens_bucket{{{},le="128"}})", pool)), steps);
+  EXPECT_LT(metric(formatted(R"(ainode_step_tokens_bucket{{{},le="64"}})", pool)), steps);
+  EXPECT_EQ(metric(formatted(R"(ainode_step_requests_bucket{{{},le="4"}})", pool)), steps);
+  EXPECT_LT(metric(formatted(R"(ainode_step_requests_bucket{{{},le="2"}})", pool)), steps);
   EXPECT_EQ(metric(R"(ainode_job_queue_seconds_count{model="chronos-bolt-tiny"})"), 2);
   const api::PoolStatus status = home.status().pools.at(0);
-  EXPECT_EQ(metric(cat("ainode_pool_reserved_bytes{", pool, "}")), status.reserved_bytes);
-  EXPECT_EQ(metric(cat("ainode_pool_peak_bytes{", pool, "}")), status.peak_bytes);
+  EXPECT_EQ(metric(formatted("ainode_pool_reserved_bytes{{{}}}", pool)), status.reserved_bytes);
+  EXPECT_EQ(metric(formatted("ainode_pool_peak_bytes{{{}}}", pool)), status.peak_bytes);
 
   // Neither jobs nor what clients make up add series.
   api::JobOptions options = integer_job(1);
@@ -197,17 +199,17 @@ TEST_F(Served, MetricsShowStepsWithinTheirCapsAndCountRestarts) {
   const int64_t lines = lines_after("made-up");
   EXPECT_EQ(lines_after("also-made-up"), lines);
 
-  EXPECT_EQ(metric(cat("ainode_worker_restarts_total{", pool, "}")), 0);
+  EXPECT_EQ(metric(formatted("ainode_worker_restarts_total{{{}}}", pool)), 0);
   kill(status.pids.at(0), SIGKILL);
-  EXPECT_TRUE(
-      eventually([&] { return metric(cat("ainode_worker_restarts_total{", pool, "}")) == 1; }));
+  EXPECT_TRUE(eventually(
+      [&] { return metric(formatted("ainode_worker_restarts_total{{{}}}", pool)) == 1; }));
   EXPECT_THAT(get("/other"), StartsWith("404"));
 }
 
 TEST_F(Served, MetricsCountSeriesByStatus) {
   serve("");
   const auto count = [&](const std::string& status) {
-    return metric(cat(R"(ainode_series_total{model="naive",status=")", status, "\"}"));
+    return metric(formatted(R"(ainode_series_total{{model="naive",status="{}"}})", status));
   };
   run(home.endpoint(), job_for("naive", 5), {wave(50), wave(2), wave(60)});
   EXPECT_EQ(count("ok"), 2);

@@ -153,8 +153,8 @@ TEST(Fuzzing, AChangedHeaderOrIndexIsRefusedOrReadable) {
     const bool changes_index = trial % 4 == 0;
     const std::string header =
         changes_index ? shard.substr(8, header_bytes) : mutate(shard.substr(8, header_bytes));
-    std::string file =
-        cat(pack(std::vector{header.size()}), header, shard.substr(8 + header_bytes));
+    std::string file = formatted("{}{}{}", pack(std::vector{header.size()}), header,
+                                 shard.substr(8 + header_bytes));
     if (trial % 10 == 1) file[mutate.below(8)] = mutate.below(256);
     if (trial % 10 == 3) file.resize(mutate.below(file.size()));
     folder.write("model-0.safetensors", file);

@@ -15,7 +15,7 @@ inline std::string node_error_of(const std::function<void()>& call) {
   try {
     call();
   } catch (const api::NodeError& error) {
-    return cat(error.code, ": ", error.message);
+    return formatted("{}: {}", error.code, error.message);
   }
   return "(no error)";
 }

@@ -27,10 +27,12 @@ std::string TempFolder::write(std::string_view name, std::string_view content) c
   return path;
 }
 
-std::string source_file(std::string_view name) { return cat(AINODE_SOURCE_DIR "/", name); }
+std::string source_file(std::string_view name) {
+  return formatted("{}{}", AINODE_SOURCE_DIR "/", name);
+}
 
 std::string shared_file(std::string_view name) {
-  return cat(environment("AINODE_SHARED").value_or(source_file("../shared")), "/", name);
+  return formatted("{}/{}", environment("AINODE_SHARED").value_or(source_file("../shared")), name);
 }
 
 std::string error_of(const std::function<void()>& action) {

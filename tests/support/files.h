@@ -17,7 +17,7 @@ class TempFolder {
   TempFolder& operator=(const TempFolder&) = delete;
   ~TempFolder();
 
-  std::string operator/(std::string_view name) const { return cat(path_, "/", name); }
+  std::string operator/(std::string_view name) const { return formatted("{}/{}", path_, name); }
   // Returns the file's path.
   std::string write(std::string_view name, std::string_view content) const;
 

@@ -16,6 +16,6 @@ LoopbackSocket::LoopbackSocket() : fd(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC
   port = ntohs(address.sin_port);
 }
 
-std::string LoopbackSocket::address() const { return cat("127.0.0.1:", port); }
+std::string LoopbackSocket::address() const { return formatted("127.0.0.1:{}", port); }
 
 }  // namespace ainode::test

@@ -35,18 +35,20 @@ std::string MockHub::reply_to(const std::string& request) {
   if (requests_.size() > behaviour_.replies)
     return "HTTP/1.1 503 Away\r\nRetry-After: 0\r\nContent-Length: 0\r\n\r\n";
   if (requests_.size() <= behaviour_.refusals.size()) {
-    return cat("HTTP/1.1 ", behaviour_.refusals[requests_.size() - 1],
-               "\r\nConnection: close\r\nContent-Length: 0\r\n\r\n");
+    return formatted("HTTP/1.1 {}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n",
+                     behaviour_.refusals[requests_.size() - 1]);
   }
 
   for (const auto& [key, page] : behaviour_.pages) {
     if (request.find(key) == std::string::npos) continue;
-    return cat("HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: ", page.size(), "\r\n\r\n",
-               page);
+    return formatted("HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{}",
+                     page.size(), page);
   }
   if (request.starts_with("HEAD")) {
-    return cat("HTTP/1.1 302 Found\r\nLocation: /store\r\nX-Linked-ETag: \"", behaviour_.digest,
-               "\"\r\nX-Linked-Size: ", behaviour_.content.size(), "\r\nContent-Length: 0\r\n\r\n");
+    return formatted(
+        "HTTP/1.1 302 Found\r\nLocation: /store\r\nX-Linked-ETag: \"{}\"\r\nX-Linked-Size: "
+        "{}\r\nContent-Length: 0\r\n\r\n",
+        behaviour_.digest, behaviour_.content.size());
   }
 
   constexpr std::string_view kRange = "Range: bytes=";
@@ -54,11 +56,12 @@ std::string MockHub::reply_to(const std::string& request) {
   const size_t first =
       range == std::string::npos ? 0 : std::stoul(request.substr(range + kRange.size()));
   const size_t size = behaviour_.content.size();
-  return cat(first == 0 ? "HTTP/1.1 200 OK\r\n"
-                        : cat("HTTP/1.1 206 Partial Content\r\nContent-Range: bytes ", first, "-",
-                              size - 1, "/", size, "\r\n"),
-             "Connection: close\r\nContent-Length: ", size - first, "\r\n\r\n",
-             behaviour_.content.substr(first, behaviour_.bytes_per_reply));
+  return formatted(
+      "{}Connection: close\r\nContent-Length: {}\r\n\r\n{}",
+      first == 0 ? "HTTP/1.1 200 OK\r\n"
+                 : formatted("HTTP/1.1 206 Partial Content\r\nContent-Range: bytes {}-{}/{}\r\n",
+                             first, size - 1, size),
+      size - first, behaviour_.content.substr(first, behaviour_.bytes_per_reply));
 }
 
 }  // namespace ainode::test

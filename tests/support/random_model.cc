@@ -68,7 +68,7 @@ LocalModel write_random_model(const json& config, const TempFolder& folder, cons
   json index;
   for (int shard = 0; shard < saving.shards; ++shard) {
     const std::string name =
-        saving.shards == 1 ? std::string(kWeightsFile) : cat("model-", shard, ".safetensors");
+        saving.shards == 1 ? std::string(kWeightsFile) : formatted("model-{}.safetensors", shard);
     json header;
     std::string data;
     for (size_t i = shard; i < tensors.size(); i += saving.shards) {
@@ -80,7 +80,7 @@ LocalModel write_random_model(const json& config, const TempFolder& folder, cons
       index["weight_map"][tensors[i].name] = name;
     }
     const std::string text = header.dump();
-    folder.write(name, cat(pack(std::vector{text.size()}), text, data));
+    folder.write(name, formatted("{}{}{}", pack(std::vector{text.size()}), text, data));
   }
   if (saving.shards > 1) folder.write("model.safetensors.index.json", index.dump());
   folder.write(kConfigFile, config.dump());

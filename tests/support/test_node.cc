@@ -68,13 +68,13 @@ TestHome::~TestHome() {
 }
 
 int64_t peak_resident_bytes(int pid) {
-  const std::string status = read_file(cat("/proc/", pid, "/status"));
+  const std::string status = read_file(formatted("/proc/{}/status", pid));
   return std::stoll(status.substr(status.find("VmHWM:") + 6)) * kKiB;
 }
 
 bool is_alive(int pid) {
   std::string stat;
-  std::getline(std::ifstream(cat("/proc/", pid, "/stat")), stat);
+  std::getline(std::ifstream(formatted("/proc/{}/stat", pid)), stat);
   return !stat.empty() && stat.at(stat.rfind(')') + 2) != 'Z';
 }
 

@@ -21,27 +21,25 @@ using Accuracy = testing::TestWithParam<Benchmark>;
 
 TEST_P(Accuracy, MatchesThePackageRawAndCorrected) {
   const auto& [data, model, horizon, season, mase, wql] = GetParam();
-  const std::string file = cat("data/", data, ".csv.gz");
+  const std::string file = formatted("data/{}.csv.gz", data);
   SKIP_WITHOUT_SHARED(file);
   SKIP_WITHOUT_MODEL(model);
   const TestHome home;
   const Database db;
-  db.execute(cat(R"(
-    CREATE TABLE data AS SELECT *, row_number() OVER (PARTITION BY id ORDER BY ts DESC) <= )",
-                 horizon, " AS held_out FROM ", quote(shared_file(file), '\''), R"(;
+  db.execute(formatted(R"(
+    CREATE TABLE data AS SELECT *, row_number() OVER (PARTITION BY id ORDER BY ts DESC) <= {} AS held_out FROM {};
     CREATE TABLE scales AS SELECT id, avg(change) AS scale FROM (
-      SELECT id, abs(y - lag(y, )",
-                 season, R"() OVER (PARTITION BY id ORDER BY ts)) AS change
-      FROM data WHERE NOT held_out) GROUP BY id)"));
+      SELECT id, abs(y - lag(y, {}) OVER (PARTITION BY id ORDER BY ts)) AS change
+      FROM data WHERE NOT held_out) GROUP BY id)",
+                       horizon, quote(shared_file(file), '\''), season));
 
   for (const char* raw : {"true", "false"}) {
-    SCOPED_TRACE(cat("raw => ", raw));
-    db.execute(cat(R"(
+    SCOPED_TRACE(formatted("raw => {}", raw));
+    db.execute(formatted(R"(
       CREATE OR REPLACE TABLE scored AS FROM ainode.forecast('FROM data WHERE NOT held_out',
         time_col => 'ts', value_col => 'y', id_cols => ['id'],
-        quantiles => [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9], horizon => )",
-                   horizon, ", model => '", model, "', raw => ", raw,
-                   ") JOIN data USING (id, ts)"));
+        quantiles => [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9], horizon => {}, model => '{}', raw => {}) JOIN data USING (id, ts))",
+                         horizon, model, raw));
     EXPECT_EQ(db.number("SELECT count(*) FROM scored"),
               db.number("SELECT count(*) FROM data WHERE held_out"));
     const double our_mase =
@@ -67,23 +65,24 @@ using LoweredAccuracy = testing::TestWithParam<Benchmark>;
 // The mean MASE, the pooled WQL, the coverage, and what the weights take.
 std::vector<double> scores_in(Precision precision, const Benchmark& benchmark) {
   const TestHome home(
-      cat("[[pool]]\nmodel = '", benchmark.model, "'\nprecision = '", name_of(precision), "'"));
+      formatted("[[pool]]\nmodel = '{}'\nprecision = '{}'", benchmark.model, name_of(precision)));
   const Database db;
-  db.execute(cat("CREATE TABLE scores AS FROM ainode.evaluate(",
-                 sql_text(shared_file(cat("data/", benchmark.data, ".csv.gz"))),
-                 ", time_col => 'ts', value_col => 'y', id_cols => ['id'], horizon => ",
-                 benchmark.horizon, ", model => '", benchmark.model, "')"));
+  db.execute(
+      formatted("CREATE TABLE scores AS FROM ainode.evaluate({}, time_col => 'ts', value_col => "
+                "'y', id_cols => ['id'], horizon => {}, model => '{}')",
+                sql_text(shared_file(formatted("data/{}.csv.gz", benchmark.data))),
+                benchmark.horizon, benchmark.model));
   return {db.number("SELECT avg(coalesce(mase, 1e9)) FROM scores"),
           db.number("SELECT sum(sum_quantile_loss) / sum(sum_abs_actual) FROM scores"),
           db.number("SELECT avg(coverage) FROM scores"),
-          db.number(cat("SELECT weight_bytes FROM ainode.pools() WHERE precision = '",
-                        name_of(precision), "'"))};
+          db.number(formatted("SELECT weight_bytes FROM ainode.pools() WHERE precision = '{}'",
+                              name_of(precision)))};
 }
 
 // bench/run measures every model on every set.
 TEST_P(LoweredAccuracy, StaysWithinItsBounds) {
   const Benchmark& benchmark = GetParam();
-  SKIP_WITHOUT_SHARED(cat("data/", benchmark.data, ".csv.gz"));
+  SKIP_WITHOUT_SHARED(formatted("data/{}.csv.gz", benchmark.data));
   SKIP_WITHOUT_MODEL(benchmark.model);
   const std::vector<Precision> precisions = processor_precisions();
   if (precisions.size() == 1) GTEST_SKIP() << "this processor has float32 only";
@@ -108,14 +107,14 @@ using ClassicalAccuracy = testing::TestWithParam<Benchmark>;
 
 TEST_P(ClassicalAccuracy, IsWithinTwoPercentOfStatsforecastOrBetter) {
   const auto& [data, model, horizon, season, mase, wql] = GetParam();
-  const std::string file = cat("data/", data, ".csv.gz");
+  const std::string file = formatted("data/{}.csv.gz", data);
   SKIP_WITHOUT_SHARED(file);
   const TestHome home;
   EXPECT_LE(
-      Database().number(
-          cat("SELECT avg(coalesce(mase, 1e9)) FROM ainode.evaluate(", sql_text(shared_file(file)),
-              ", time_col => 'ts', value_col => 'y', id_cols => ['id'], horizon => ", horizon,
-              ", model => '", model, R"(', options => '{"season": )", season, "}')")),
+      Database().number(formatted(
+          "SELECT avg(coalesce(mase, 1e9)) FROM ainode.evaluate({}, time_col => 'ts', value_col => "
+          "'y', id_cols => ['id'], horizon => {}, model => '{}', options => '{{\"season\": {}}}')",
+          sql_text(shared_file(file)), horizon, model, season)),
       1.02 * mase);
 }
 
@@ -130,7 +129,7 @@ INSTANTIATE_TEST_SUITE_P(Classical, ClassicalAccuracy,
                                          Benchmark{"tourism_monthly", "stl", 24, 12, 1.5566},
                                          Benchmark{"m4_hourly", "stl", 48, 24, 1.2006}),
                          [](const auto& benchmark) {
-                           return cat(benchmark.param.model, "_", benchmark.param.data);
+                           return formatted("{}_{}", benchmark.param.model, benchmark.param.data);
                          });
 
 }  // namespace

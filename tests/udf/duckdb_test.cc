@@ -14,11 +14,11 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 std::string count_query(int series, int horizon, std::string_view more_arguments = "") {
-  return cat("SELECT count(*) FROM ainode.forecast('SELECT id, t, sin(t + id) AS y FROM range(",
-             series,
-             ") a(id), range(200) b(t)', time_col => 't', value_col => 'y', id_cols => ['id'], "
-             "horizon => ",
-             horizon, more_arguments, ") WHERE status = 'ok'");
+  return formatted(
+      "SELECT count(*) FROM ainode.forecast('SELECT id, t, sin(t + id) AS y FROM range({}) a(id), "
+      "range(200) b(t)', time_col => 't', value_col => 'y', id_cols => ['id'], horizon => {}{}) "
+      "WHERE status = 'ok'",
+      series, horizon, more_arguments);
 }
 
 // Many minutes of work.

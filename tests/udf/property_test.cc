@@ -22,11 +22,11 @@ std::string random_series(int id, std::mt19937& random) {
   for (int64_t i = 0; i < length; ++i) {
     if (i > 0 && below(12) == 0) continue;
     const double wave = std::sin(static_cast<double>(i)) + static_cast<double>(below(1000)) / 500;
-    std::string value = below(25) == 0 ? "NULL" : cat("'", scale * wave, "'");
+    std::string value = below(25) == 0 ? "NULL" : formatted("'{}'", scale * wave);
     if (below(1500) == 0) value = "'inf'";
     const int64_t time = start + i * step + below(2 * jitter + 1) - jitter;
-    rows.push_back(
-        cat("(", id == 0 ? "NULL" : cat(id), ", make_timestamp(", time, "000000), ", value, ")"));
+    rows.push_back(formatted("({}, make_timestamp({}000000), {})",
+                             id == 0 ? "NULL" : formatted("{}", id), time, value));
     if (below(20) == 0) rows.push_back(rows.back());
   }
   return join(rows);
@@ -46,8 +46,8 @@ struct Property : testing::TestWithParam<int> {
 
   static std::string call(std::string_view function, std::string_view source,
                           std::string_view arguments) {
-    return cat("FROM ainode.", function, "(", sql_text(source),
-               ", time_col => 't', value_col => 'y', id_cols => ['id']", arguments, ")");
+    return formatted("FROM ainode.{}({}, time_col => 't', value_col => 'y', id_cols => ['id']{})",
+                     function, sql_text(source), arguments);
   }
   static std::string forecast(std::string_view source) {
     return call("forecast", source, ", horizon => 5");
@@ -56,7 +56,7 @@ struct Property : testing::TestWithParam<int> {
   // The same rows, with numbers within 1e-4 of their series' deviation.
   void expect_same(const std::string& left, const std::string& right) const {
     db.execute(
-        cat("CREATE OR REPLACE TABLE l AS ", left, "; CREATE OR REPLACE TABLE r AS ", right));
+        formatted("CREATE OR REPLACE TABLE l AS {}; CREATE OR REPLACE TABLE r AS {}", left, right));
     ASSERT_GT(db.number("SELECT count(forecast) FROM l"), 0);
     ASSERT_EQ(db.rows("SELECT id, ts, step, freq, status FROM l ORDER BY ALL"),
               db.rows("SELECT id, ts, step, freq, status FROM r ORDER BY ALL"));
@@ -85,22 +85,23 @@ TEST_P(Property, ASeriesAloneEqualsItInABatch) {
   std::vector<std::string> alone;
   alone.reserve(kSeries);
   for (int id = 0; id < kSeries; ++id)
-    alone.push_back(forecast(cat("FROM data WHERE coalesce(id, 0) = ", id)));
+    alone.push_back(forecast(formatted("FROM data WHERE coalesce(id, 0) = {}", id)));
   expect_same(forecast("data"), join(alone, " UNION ALL "));
 }
 
 TEST_P(Property, EditingValuesAfterACutOffChangesNoEarlierForecast) {
   const std::string arguments = ", horizon => 4, windows => 3, fill => 'linear'";
-  db.execute(cat("CREATE TABLE before AS ", call("backtest", "data", arguments), R"(;
+  db.execute(formatted(R"(CREATE TABLE before AS {};
       CREATE TABLE cuts AS SELECT id, quantile_disc(DISTINCT cutoff, 0.5) AS cut FROM before GROUP BY id;
       CREATE TABLE edited AS SELECT data.id, t, if(t > cut + 0.5 * epoch(step) * INTERVAL 1 SECOND, 9000 - y, y) AS y
       FROM data JOIN cuts ON data.id IS NOT DISTINCT FROM cuts.id
       JOIN (SELECT id, min(freq::INTERVAL) AS step FROM before GROUP BY id) s ON data.id IS NOT DISTINCT FROM s.id;
-      CREATE TABLE after AS )",
-                 call("backtest", "edited", arguments)));
+      CREATE TABLE after AS {})",
+                       call("backtest", "data", arguments), call("backtest", "edited", arguments)));
   const auto early = [](std::string_view table) {
-    return cat("SELECT a.* FROM ", table,
-               " a JOIN cuts ON a.id IS NOT DISTINCT FROM cuts.id WHERE cutoff <= cut");
+    return formatted(
+        "SELECT a.* FROM {} a JOIN cuts ON a.id IS NOT DISTINCT FROM cuts.id WHERE cutoff <= cut",
+        table);
   };
   expect_same(early("before"), early("after"));
   EXPECT_GT(db.number("SELECT max(forecast) FROM after"),
@@ -129,12 +130,12 @@ TEST_P(Property, EveryKeyGivesAllItsStepsOrOneRow) {
        {forecast("data"), call("backtest", "data", ", horizon => 5, windows => 2"),
         call("evaluate", "data", ", horizon => 5"),
         call("detect_anomalies", "data", ", last_n => 2"), call("inspect", "data", "")}) {
-    EXPECT_EQ(db.rows(cat("SELECT DISTINCT id ", result, " ORDER BY id")), keys);
+    EXPECT_EQ(db.rows(formatted("SELECT DISTINCT id {} ORDER BY id", result)), keys);
   }
-  EXPECT_THAT(db.rows(cat("SELECT id ", forecast("data"),
-                          R"( GROUP BY id, status HAVING NOT if(status = 'ok',
+  EXPECT_THAT(db.rows(formatted(R"(SELECT id {} GROUP BY id, status HAVING NOT if(status = 'ok',
       count(*) FILTER (lower <= forecast AND forecast <= upper AND isfinite(upper - lower)) = 5,
-      count(*) = 1 AND count(message) = 1 AND count(forecast) = 0))")),
+      count(*) = 1 AND count(message) = 1 AND count(forecast) = 0))",
+                                forecast("data"))),
               testing::IsEmpty());
 }
 

@@ -42,7 +42,7 @@ Script parse_script(std::string_view text) {
     if (line == "----" || line == "---- error") {
       block.kind = line == "----" ? Block::Kind::kQuery : Block::Kind::kError;
     } else if (block.kind == Block::Kind::kStatement) {
-      block.sql += cat(line, "\n");
+      block.sql += formatted("{}\n", line);
     } else {
       block.expected.emplace_back(line);
     }
@@ -82,7 +82,7 @@ std::vector<std::string> scenario_names() {
 using Scenario = testing::TestWithParam<std::string>;
 
 TEST_P(Scenario, Passes) {
-  const std::string path = source_file(cat("tests/scenarios/", GetParam(), ".sql"));
+  const std::string path = source_file(formatted("tests/scenarios/{}.sql", GetParam()));
   const TempFolder scratch;
   std::string text = std::regex_replace(read_file(path), std::regex(R"(\$SCRATCH/)"), scratch / "");
   text = std::regex_replace(text, std::regex(R"(\$SHARED/)"), shared_file(""));

@@ -11,7 +11,7 @@ namespace {
 [[noreturn]] void reject(const std::string& name, const Scalar& value, std::string_view expected) {
   std::string actual = value.kind == Scalar::Kind::kText ? sql_text(value.text) : value.text;
   if (value.kind == Scalar::Kind::kNull) actual = "NULL";
-  fail_invalid(name, " must be ", expected, ", but it is ", actual);
+  fail_invalid("{} must be {}, but it is {}", name, expected, actual);
 }
 
 void read(const std::string& name, const Scalar& value, std::string& out) {
@@ -63,7 +63,7 @@ struct ArgumentReader {
   }
 
   void require(const std::string& name, std::string& out, std::string_view meaning) const {
-    if (!take(name, out) || trim(out).empty()) fail_invalid(name, " is required: ", meaning);
+    if (!take(name, out) || trim(out).empty()) fail_invalid("{} is required: {}", name, meaning);
   }
 
   const std::map<std::string, Given>& given;
@@ -74,11 +74,11 @@ class ColumnRoles {
  public:
   void add(std::string_view role, const std::vector<std::string>& columns) {
     for (const std::string& column : columns) {
-      if (column.empty()) fail_invalid(role, " has an empty column name");
+      if (column.empty()) fail_invalid("{} has an empty column name", role);
       const auto [earlier, is_new] = roles_.emplace(lower_case(column), role);
       if (is_new) continue;
-      if (earlier->second == role) fail_invalid(role, " names the column '", column, "' twice");
-      fail_invalid("the column '", column, "' is in both ", earlier->second, " and ", role);
+      if (earlier->second == role) fail_invalid("{} names the column '{}' twice", role, column);
+      fail_invalid("the column '{}' is in both {} and {}", column, earlier->second, role);
     }
   }
 

@@ -184,7 +184,7 @@ bool displaces_keys(std::string_view name) {
 
 const std::vector<ResultColumn>& result_columns(std::string_view operation) {
   const auto found = all_columns().find(operation);
-  if (found == all_columns().end()) fail_invalid("there is no function '", operation, "'");
+  if (found == all_columns().end()) fail_invalid("there is no function '{}'", operation);
   return found->second;
 }
 

@@ -38,9 +38,10 @@ void add_for_host(api::SeriesResult result, const TimeType& type, std::string_vi
       api::SeriesResult refused;
       if (part.__isset.cutoff) refused.__set_cutoff(part.cutoff);
       refused.status = "too_large";
-      refused.message = cat("the type of time_col '", time_col,
-                            "' cannot hold the forecast's times; cast it to a wider one");
-      if (fails_on_error(options)) fail(ErrorCode::kBadSeries, refused.message);
+      refused.message = formatted(
+          "the type of time_col '{}' cannot hold the forecast's times; cast it to a wider one",
+          time_col);
+      if (fails_on_error(options)) fail(ErrorCode::kBadSeries, "{}", refused.message);
       part = std::move(refused);
     }
     part.index = index;

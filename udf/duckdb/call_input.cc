@@ -67,8 +67,8 @@ int64_t CallInput::submit(std::optional<int64_t> handle, std::string_view key) {
   const std::scoped_lock lock(mutex_);
   if (!incomplete_.empty()) fail(ErrorCode::kInternal, "DuckDB gave only part of a series' rows");
   const int64_t stored = handle ? *handle : series_.append(serialize(api::Series()));
-  submissions_.append(
-      cat(std::string_view(reinterpret_cast<const char*>(&stored), sizeof(stored)), key));
+  submissions_.append(formatted(
+      "{}{}", std::string_view(reinterpret_cast<const char*>(&stored), sizeof(stored)), key));
   return submitted_++;
 }
 

@@ -20,7 +20,7 @@ Sites& sites() {
 template <typename Held>
 std::shared_ptr<Held> require(std::shared_ptr<Held> held) {
   if (held) return held;
-  fail_invalid(kRunsTwice);
+  fail_invalid("{}", kRunsTwice);
 }
 
 }  // namespace

@@ -101,7 +101,7 @@ void add_function(duckdb_connection connection, const char* name, Stability stab
   }
   const duckdb_state state = duckdb_register_scalar_function_set(connection, set);
   duckdb_destroy_scalar_function_set(&set);
-  if (state == DuckDBError) fail(ErrorCode::kInternal, "cannot register ", name);
+  if (state == DuckDBError) fail(ErrorCode::kInternal, "cannot register {}", name);
 }
 
 void add_functions(duckdb_connection connection) {
@@ -132,7 +132,7 @@ void execute(duckdb_connection connection, const std::string& sql, std::string_v
   const bool failed = duckdb_query(connection, sql.c_str(), &result) == DuckDBError;
   const std::string error = failed ? duckdb_result_error(&result) : "";
   duckdb_destroy_result(&result);
-  if (failed) fail(ErrorCode::kUnavailable, error, remedy);
+  if (failed) fail(ErrorCode::kUnavailable, "{}{}", error, remedy);
 }
 
 void load(duckdb_connection connection) {

@@ -20,9 +20,9 @@ Signature signature_of(const std::vector<std::string_view>& names) {
   Signature signature;
   for (const std::string_view argument : names) {
     const std::string name = sql_name(argument);
-    signature.parameters += cat(", ", name, " := NULL");
-    signature.fields +=
-        cat(", ", name, " := ", name, std::ranges::count(kAsText, argument) > 0 ? "::VARCHAR" : "");
+    signature.parameters += formatted(", {} := NULL", name);
+    signature.fields += formatted(", {} := {}{}", name, name,
+                                  std::ranges::count(kAsText, argument) > 0 ? "::VARCHAR" : "");
   }
   return signature;
 }
@@ -30,25 +30,27 @@ Signature signature_of(const std::vector<std::string_view>& names) {
 // Every one takes every argument, so that a misplaced one is refused by its name.
 std::string table_macro(std::string_view function) {
   const auto [parameters, fields] = signature_of(udf::argument_names());
-  return cat("CREATE MACRO ainode.main.", function, "(source", parameters,
-             ") AS TABLE FROM query(__ainode_sql(struct_pack(function := '", function,
-             "', source := source", fields, ")))");
+  return formatted(
+      "CREATE MACRO ainode.main.{}(source{}) AS TABLE FROM query(__ainode_sql(struct_pack(function "
+      ":= '{}', source := source{})))",
+      function, parameters, function, fields);
 }
 
 std::string values_macro() {
   const auto [parameters, fields] =
       signature_of({"horizon", "model", "level", "quantiles", "fill", "context", "min_value",
                     "max_value", "on_error", "timeout", "options", "raw"});
-  return cat(
-      "CREATE MACRO ainode.main.", udf::kValuesFunction, "(\"values\"", parameters,
-      ") AS TABLE WITH __ainode_values AS (SELECT generate_subscripts(__ainode_list, 1) AS t, ",
-      "unnest(__ainode_list) AS v FROM (SELECT \"values\"::DOUBLE[] AS __ainode_list)) ",
-      "FROM query(__ainode_sql(struct_pack(function := '", udf::kValuesFunction, "'", fields,
-      ")))");
+  return formatted(
+      "CREATE MACRO ainode.main.{}(\"values\"{}) AS TABLE WITH __ainode_values AS (SELECT "
+      "generate_subscripts(__ainode_list, 1) AS t, unnest(__ainode_list) AS v FROM (SELECT "
+      "\"values\"::DOUBLE[] AS __ainode_list)) FROM query(__ainode_sql(struct_pack(function := "
+      "'{}'{})))",
+      udf::kValuesFunction, parameters, udf::kValuesFunction, fields);
 }
 
 std::string listing_macro(std::string_view name) {
-  return cat("CREATE MACRO ainode.main.", name, "() AS TABLE FROM __ainode_listing('", name, "')");
+  return formatted("CREATE MACRO ainode.main.{}() AS TABLE FROM __ainode_listing('{}')", name,
+                   name);
 }
 
 }  // namespace

@@ -44,9 +44,10 @@ OpenCall::OpenCall(CallSettings settings, std::string connection_zone)
 const TimeColumnType& OpenCall::check_time_type(const Column& times) const {
   const TimeColumnType* time_type = find_time_column_type(times.type());
   if (time_type == nullptr) {
-    fail_invalid("time_col '", settings_.time_col,
-                 "' must be a date, a timestamp or an integer, but it is ", times.describe_type(),
-                 "; pass a query that casts it");
+    fail_invalid(
+        "time_col '{}' must be a date, a timestamp or an integer, but it is {}; pass a query that "
+        "casts it",
+        settings_.time_col, times.describe_type());
   }
   return *time_type;
 }
@@ -56,14 +57,17 @@ void OpenCall::check_types(const std::vector<Column>& fields) const {
   if (fields.size() != 2 + covariates.size()) fail_invalid("the rows do not match the call");
   check_time_type(fields[0]);
   if (!fields[1].is_numeric()) {
-    fail_invalid("value_col '", settings_.value_col, "' must be numeric, but it is ",
-                 fields[1].describe_type(), "; pass a query that casts it to DOUBLE");
+    fail_invalid(
+        "value_col '{}' must be numeric, but it is {}; pass a query that casts it to DOUBLE",
+        settings_.value_col, fields[1].describe_type());
   }
   for (size_t i = 0; i < covariates.size(); ++i) {
     const Column& field = fields[2 + i];
     if (field.is_numeric() || field.is_label()) continue;
-    fail_invalid("the covariate '", covariates[i], "' must be numeric, boolean or text, but it is ",
-                 field.describe_type(), "; pass a query that casts it");
+    fail_invalid(
+        "the covariate '{}' must be numeric, boolean or text, but it is {}; pass a query that "
+        "casts it",
+        covariates[i], field.describe_type());
   }
 }
 
@@ -104,7 +108,7 @@ void OpenCall::collect(const Column& series, const Column& sizes, const Column& 
 void OpenCall::submit(const Column& keys, const Column& handles, const Column& times, idx_t count,
                       const Output& indexes) {
   const std::scoped_lock lock(mutex_);
-  if (stream_) fail_invalid(kRunsTwice);
+  if (stream_) fail_invalid("{}", kRunsTwice);
   time_type_ = &check_time_type(times);
   for (idx_t row = 0; row < count; ++row) {
     indexes.set(row, input_.submit(handles.is_null(row) ? std::nullopt : handles.integer(row),

@@ -48,10 +48,11 @@ bool is_file(std::string_view text) {
 std::string from_clause(std::string_view source) {
   source = trim(source);
   const std::string lowered = lower_case(source);
-  if (is_query(lowered)) return cat("query(", sql_text(source), ")");
-  if (is_function_call(lowered)) return cat("query(", sql_text(cat("FROM ", source)), ")");
+  if (is_query(lowered)) return formatted("query({})", sql_text(source));
+  if (is_function_call(lowered))
+    return formatted("query({})", sql_text(formatted("FROM {}", source)));
   if (is_file(lowered)) return sql_text(source);
-  return cat("query_table(", sql_text(source), ")");
+  return formatted("query_table({})", sql_text(source));
 }
 
 }  // namespace ainode::duck

@@ -30,9 +30,9 @@ std::string source_query(const Arguments& arguments) {
   columns.insert(columns.end(), {arguments.time_col, arguments.value_col});
   std::vector<std::string> selected(columns.size());
   for (size_t i = 0; i < columns.size(); ++i)
-    selected[i] = cat("COLUMNS(", sql_text(pattern_of(columns[i])), ")");
-  return cat("(SELECT ", join(selected), " FROM ", from_clause(arguments.source),
-             ") AS __ainode_source");
+    selected[i] = formatted("COLUMNS({})", sql_text(pattern_of(columns[i])));
+  return formatted("(SELECT {} FROM {}) AS __ainode_source", join(selected),
+                   from_clause(arguments.source));
 }
 
 std::string of_source(std::string_view column) { return "__ainode_source." + sql_name(column); }
@@ -40,7 +40,7 @@ std::string of_source(std::string_view column) { return "__ainode_source." + sql
 // With no alias a key keeps its own spelling, whatever case the argument had.
 std::string output_key(const std::string& key, const std::vector<std::string>& keys) {
   const std::string name = udf::output_name_of_key(key, keys);
-  return name == key ? sql_name(key) : cat(sql_name(key), " AS ", sql_name(name));
+  return name == key ? sql_name(key) : formatted("{} AS {}", sql_name(key), sql_name(name));
 }
 
 // Each row with its series' number and size. A window brings a series' rows together, and can spill
@@ -51,12 +51,12 @@ std::string partitioning_query(const Arguments& arguments, std::string_view part
   std::string columns;
   for (const std::string& key : arguments.id_cols) columns += of_source(key) + ", ";
   for (size_t i = 0; i < fields.size(); ++i)
-    columns += cat(of_source(fields[i]), " AS __ainode_", i, ", ");
-  return cat(
+    columns += formatted("{} AS __ainode_{}, ", of_source(fields[i]), i);
+  return formatted(
       "SELECT *, first_value(__ainode_number) OVER w AS __ainode_first, count(*) OVER w AS "
-      "__ainode_size FROM (SELECT ",
-      columns, "__ainode_number(0) AS __ainode_number FROM ", source_query(arguments),
-      ") WINDOW w AS (", partition, ")");
+      "__ainode_size FROM (SELECT {}__ainode_number(0) AS __ainode_number FROM {}) WINDOW w AS "
+      "({})",
+      columns, source_query(arguments), partition);
 }
 
 // A row for each series: the keys, a time, the handle, and the number of the call's site.
@@ -64,23 +64,24 @@ std::string grouping_query(const Arguments& arguments) {
   std::vector<std::string> fields = udf::covariate_cols(arguments.options);
   fields.insert(fields.begin(), {arguments.time_col, arguments.value_col});
   std::vector<std::string> packed(fields.size());
-  for (size_t i = 0; i < fields.size(); ++i) packed[i] = cat("__ainode_", i);
+  for (size_t i = 0; i < fields.size(); ++i) packed[i] = formatted("__ainode_{}", i);
   std::vector<std::string> names;
   names.reserve(arguments.id_cols.size());
   for (const std::string& key : arguments.id_cols) names.push_back(sql_name(key));
   const std::string keys = join(names);
-  const std::string grouped =
-      cat("SELECT ", keys, keys.empty() ? "" : ", ", "any_value(__ainode_0) AS __ainode_sample, ",
-          "max(__ainode_collect((FROM __ainode_run), __ainode_first, __ainode_size, struct_pack(",
-          join(packed), "))) AS __ainode_handle FROM (",
-          partitioning_query(arguments, keys.empty() ? "" : "PARTITION BY " + keys, fields), ")",
-          keys.empty() ? "" : " GROUP BY ", keys);
+  const std::string grouped = formatted(
+      "SELECT {}{}any_value(__ainode_0) AS __ainode_sample, max(__ainode_collect((FROM "
+      "__ainode_run), __ainode_first, __ainode_size, struct_pack({}))) AS __ainode_handle FROM "
+      "({}){}{}",
+      keys, keys.empty() ? "" : ", ", join(packed),
+      partitioning_query(arguments, keys.empty() ? "" : "PARTITION BY " + keys, fields),
+      keys.empty() ? "" : " GROUP BY ", keys);
   // DuckDB moves a filter on the result's keys down to the source, which saves work. It cannot pass
   // a window over all rows, so the end of the input is still that of every series.
   const std::string_view site = udf::needs_latest_times(arguments.options)
                                     ? "last_value((FROM __ainode_run)) OVER ()"
                                     : "(FROM __ainode_run)";
-  return cat("SELECT *, ", site, " AS __ainode_site FROM (", grouped, ")");
+  return formatted("SELECT *, {} AS __ainode_site FROM ({})", site, grouped);
 }
 
 // A row for each series, which submits it: the keys, a time, and the series' index.
@@ -90,12 +91,12 @@ std::string submitting_query(const Arguments& arguments) {
   for (const std::string& key : arguments.id_cols) {
     keys += sql_name(key) + ", ";
     key_texts.push_back(
-        cat(sql_text(key + " = "), " || coalesce(", sql_name(key), "::VARCHAR, 'NULL')"));
+        formatted("{} || coalesce({}::VARCHAR, 'NULL')", sql_text(key + " = "), sql_name(key)));
   }
-  return cat("SELECT ", keys, "__ainode_sample, __ainode_submit(__ainode_site, ",
-             key_texts.empty() ? "''" : join(key_texts, " || ', ' || "),
-             ", __ainode_handle, __ainode_sample) AS __ainode_index FROM (",
-             grouping_query(arguments), ")");
+  return formatted(
+      "SELECT {}__ainode_sample, __ainode_submit(__ainode_site, {}, __ainode_handle, "
+      "__ainode_sample) AS __ainode_index FROM ({})",
+      keys, key_texts.empty() ? "''" : join(key_texts, " || ', ' || "), grouping_query(arguments));
 }
 
 // Only the names of its columns matter.
@@ -109,8 +110,8 @@ std::string stand_in(const Arguments& arguments) {
   for (const ResultColumn& column : udf::columns_of_function(arguments.function)) {
     columns.push_back("NULL AS " + sql_name(udf::output_name_of_column(column, arguments.id_cols)));
   }
-  return cat("SELECT ", join(columns),
-             names.empty() ? "" : cat(" FROM (SELECT ", join(names), ")"));
+  return formatted("SELECT {}{}", join(columns),
+                   names.empty() ? "" : formatted(" FROM (SELECT {})", join(names)));
 }
 
 }  // namespace
@@ -121,27 +122,29 @@ std::string make_statement(const Arguments& arguments, int64_t site) {
   std::vector<std::string> order;
   for (const std::string& key : arguments.id_cols) {
     columns.push_back("__ainode_series." + output_key(key, arguments.id_cols));
-    order.push_back(cat(columns.size()));
+    order.push_back(formatted("{}", columns.size()));
   }
   order.emplace_back("__ainode_row");
   for (const ResultColumn& column : udf::columns_of_function(arguments.function)) {
     const std::string stored = "__ainode_results." + sql_name(column.name);
     const bool is_time = column.kind == ResultColumn::Kind::kTime;
-    columns.push_back(cat(is_time ? cat("__ainode_time(", stored, ", __ainode_sample)") : stored,
-                          " AS ", sql_name(udf::output_name_of_column(column, arguments.id_cols))));
+    columns.push_back(formatted(
+        "{} AS {}", is_time ? formatted("__ainode_time({}, __ainode_sample)", stored) : stored,
+        sql_name(udf::output_name_of_column(column, arguments.id_cols))));
   }
   // current_setting would fail in a DuckDB that has no time zones.
   constexpr std::string_view kZone =
       "(SELECT s.value FROM duckdb_settings() s WHERE s.name = 'TimeZone')";
   // The row of index -1 matches no result. It makes the scan run, and so the node judge the
   // arguments, when there are no series.
-  return cat("WITH __ainode_run AS MATERIALIZED (SELECT __ainode_open(", site, ", ", kZone,
-             ")),\n__ainode_series AS (", submitting_query(arguments),
-             "\nUNION ALL BY NAME SELECT -1 AS __ainode_index FROM __ainode_run)\nSELECT ",
-             join(columns), "\nFROM __ainode_results(", site, ", '",
-             to_hex(serialize(arguments.options)), "', ", sql_text(arguments.time_col), ", ",
-             sql_text(arguments.value_col),
-             ")\nJOIN __ainode_series USING (__ainode_index)\nORDER BY ", join(order));
+  return formatted(
+      "WITH __ainode_run AS MATERIALIZED (SELECT __ainode_open({}, {})),\n__ainode_series AS "
+      "({}\nUNION ALL BY NAME SELECT -1 AS __ainode_index FROM __ainode_run)\nSELECT {}\nFROM "
+      "__ainode_results({}, '{}', {}, {})\nJOIN __ainode_series USING (__ainode_index)\nORDER BY "
+      "{}",
+      site, kZone, submitting_query(arguments), join(columns), site,
+      to_hex(serialize(arguments.options)), sql_text(arguments.time_col),
+      sql_text(arguments.value_col), join(order));
 }
 
 }  // namespace ainode::duck

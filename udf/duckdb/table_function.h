@@ -30,7 +30,7 @@ inline void add_table_function(duckdb_connection connection, const TableFunction
   duckdb_table_function_set_function(function, parts.fill);
   const duckdb_state state = duckdb_register_table_function(connection, function);
   duckdb_destroy_table_function(&function);
-  if (state == DuckDBError) fail(ErrorCode::kInternal, "cannot register ", parts.name);
+  if (state == DuckDBError) fail(ErrorCode::kInternal, "cannot register {}", parts.name);
 }
 
 // As text; empty for NULL.

@@ -31,15 +31,16 @@ class ZoneClock {
   }
 
   bool set_zone(const std::string& name) const {
-    return duckdb_query(connection_, cat("SET TimeZone = ", sql_text(name)).c_str(), nullptr) ==
-           DuckDBSuccess;
+    return duckdb_query(connection_, formatted("SET TimeZone = {}", sql_text(name)).c_str(),
+                        nullptr) == DuckDBSuccess;
   }
 
   // The offset, in seconds, at each of the seconds in a list that is given as SQL.
   std::vector<int64_t> offsets_at(const std::string& list) const {
-    const std::string query =
-        cat("SELECT epoch_us(to_timestamp(s)::TIMESTAMP) // 1000000 - s FROM unnest(", list,
-            "::BIGINT[]) AS listed(s)");
+    const std::string query = formatted(
+        "SELECT epoch_us(to_timestamp(s)::TIMESTAMP) // 1000000 - s FROM unnest({}::BIGINT[]) AS "
+        "listed(s)",
+        list);
     std::vector<int64_t> offsets;
     duckdb_result result;
     const bool has_run = duckdb_query(connection_, query.c_str(), &result) == DuckDBSuccess;
@@ -65,7 +66,7 @@ std::optional<ZoneChanges> read_changes(const std::string& name) {
   const ZoneClock clock;
   if (!clock.set_zone(name)) return std::nullopt;
   const std::vector<int64_t> sampled = clock.offsets_at(
-      cat("range(", ZoneChanges::kFirstSecond, ", ", ZoneChanges::kEndSecond, ", ", kStride, ")"));
+      formatted("range({}, {}, {})", ZoneChanges::kFirstSecond, ZoneChanges::kEndSecond, kStride));
   if (sampled.empty()) return std::nullopt;
   ZoneChanges changes{.offsets = {sampled.front()}};
   for (int64_t i = 1; i < std::ssize(sampled); ++i) {
@@ -77,7 +78,7 @@ std::optional<ZoneChanges> read_changes(const std::string& name) {
   for (int64_t move = kStride / 2; move > 0 && !changes.times.empty(); move /= 2) {
     std::vector<int64_t> earlier = changes.times;
     for (int64_t& time : earlier) time -= move;
-    const std::vector<int64_t> found = clock.offsets_at(cat("'[", join(earlier), "]'"));
+    const std::vector<int64_t> found = clock.offsets_at(formatted("'[{}]'", join(earlier)));
     for (size_t i = 0; i < found.size(); ++i) {
       if (found[i] != changes.offsets[i]) changes.times[i] = earlier[i];
     }

@@ -121,11 +121,11 @@ struct ChronosBolt final : Model {
         head(spec, weights, "decoder.final_layer_norm"),
         first_hidden(weights.on_device("shared").narrow(0, 0, 1)) {
     for (int64_t block = 0; block < spec.encoder_layers; ++block) {
-      encoder.emplace_back(spec, weights, cat("encoder.block.", block));
+      encoder.emplace_back(spec, weights, formatted("encoder.block.{}", block));
     }
     for (int64_t block = 0; block < spec.decoder_layers; ++block) {
       // With one token a row it takes little time.
-      decoder.emplace_back(spec, weights.in_float32(), cat("decoder.block.", block));
+      decoder.emplace_back(spec, weights.in_float32(), formatted("decoder.block.{}", block));
     }
     decoder.front().attention.run(first_hidden);
     first_queries = decoder.front().cross_attention.pulled_back_queries(first_hidden);

@@ -10,7 +10,7 @@ namespace ainode {
 namespace {
 
 std::string sub_layer(int64_t block, int index) {
-  return cat("encoder.block.", block, ".layer.", index);
+  return formatted("encoder.block.{}.layer.{}", block, index);
 }
 
 // The last block's attention along rows. Only the future tokens are read afterwards, so the others

@@ -42,10 +42,10 @@ Outputs QuantileHead::operator()(const at::Tensor& hidden, Patches patches) cons
 SelfAttention::SelfAttention(const ChronosSpec& spec, const Weights& weights,
                              const std::string& layer, const std::string& module)
     : norm_(spec, weights, layer + ".layer_norm"),
-      queries_keys_values_(
-          weights.side_by_side({cat(layer, ".", module, ".q"), cat(layer, ".", module, ".k"),
-                                cat(layer, ".", module, ".v")})),
-      output_(weights.linear(cat(layer, ".", module, ".o"))) {}
+      queries_keys_values_(weights.side_by_side({formatted("{}.{}.q", layer, module),
+                                                 formatted("{}.{}.k", layer, module),
+                                                 formatted("{}.{}.v", layer, module)})),
+      output_(weights.linear(formatted("{}.{}.o", layer, module))) {}
 
 void SelfAttention::run(const at::Tensor& hidden, const Attention& attention) const {
   const std::vector<at::Tensor> thirds =
@@ -56,8 +56,8 @@ void SelfAttention::run(const at::Tensor& hidden, const Attention& attention) co
 LoneAttention::LoneAttention(const ChronosSpec& spec, const Weights& weights,
                              const std::string& layer, const std::string& module)
     : norm_(spec, weights, layer + ".layer_norm"),
-      values_output_(
-          weights.composed(cat(layer, ".", module, ".v"), cat(layer, ".", module, ".o"))) {}
+      values_output_(weights.composed(formatted("{}.{}.v", layer, module),
+                                      formatted("{}.{}.o", layer, module))) {}
 
 void LoneAttention::run(const at::Tensor& hidden) const {
   values_output_->add_to(norm_(hidden), hidden);
@@ -66,8 +66,8 @@ void LoneAttention::run(const at::Tensor& hidden) const {
 FeedForward::FeedForward(const ChronosSpec& spec, const Weights& weights, const std::string& layer,
                          const std::string& module)
     : norm_(spec, weights, layer + ".layer_norm"),
-      expand_(weights.linear(cat(layer, ".", module, ".wi"))),
-      contract_(weights.linear(cat(layer, ".", module, ".wo"), Inputs::kMostlyZero)) {}
+      expand_(weights.linear(formatted("{}.{}.wi", layer, module))),
+      contract_(weights.linear(formatted("{}.{}.wo", layer, module), Inputs::kMostlyZero)) {}
 
 void FeedForward::run(const at::Tensor& hidden) const {
   contract_->add_to(expand_->apply(norm_(hidden), Activation::kRelu), hidden);

@@ -33,7 +33,7 @@ Decoder::Decoder(const DecoderSpec& spec, const Weights& weights, Norms norms)
       norms_(norms),
       final_norm_(weights, "model.norm") {
   for (int64_t i = 0; i < spec.layers; ++i) {
-    layers_.emplace_back(weights, cat("model.layers.", i, "."), spec.width / spec.heads);
+    layers_.emplace_back(weights, formatted("model.layers.{}.", i), spec.width / spec.heads);
   }
 }
 

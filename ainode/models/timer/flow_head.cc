@@ -13,13 +13,13 @@ namespace {
 
 constexpr double kEpsilon = 1e-6;
 
-std::string in_head(const auto&... name) { return cat("flow_loss.net.", name...); }
+std::string in_head(const std::string& name) { return "flow_loss.net." + name; }
 
 std::unique_ptr<Linear> read_modulation(const SundialSpec& spec, const Weights& weights) {
   std::vector<std::string> modules;
   modules.reserve(spec.flow_blocks + 1);
   for (int64_t i = 0; i < spec.flow_blocks; ++i) {
-    modules.push_back(in_head("res_blocks.", i, ".adaLN_modulation.1"));
+    modules.push_back(in_head(formatted("res_blocks.{}.adaLN_modulation.1", i)));
   }
   modules.push_back(in_head("final_layer.adaLN_modulation.1"));
   return weights.side_by_side(modules, /*with_biases=*/true);
@@ -49,7 +49,7 @@ FlowHead::FlowHead(const SundialSpec& spec, const Weights& weights)
       input_(weights.linear_with_bias(in_head("input_proj"))),
       output_(weights.linear_with_bias(in_head("final_layer.linear"))) {
   for (int64_t i = 0; i < spec.flow_blocks; ++i) {
-    const std::string block = in_head("res_blocks.", i, ".");
+    const std::string block = in_head(formatted("res_blocks.{}.", i));
     blocks_.push_back({{weights, block + "in_ln", kEpsilon},
                        weights.linear_with_bias(block + "mlp.0"),
                        weights.linear_with_bias(block + "mlp.2")});

@@ -64,7 +64,7 @@ struct TimesFm final : Model {
         point_head(weights.in_float32(), "output_projection_point", 1),
         tokenizer(weights.in_float32(), "tokenizer", Activation::kSilu) {
     for (int64_t i = 0; i < spec.layers; ++i)
-      layers.emplace_back(weights, cat("stacked_xf.", i, "."));
+      layers.emplace_back(weights, formatted("stacked_xf.{}.", i));
   }
 
   int64_t layer_count() const override { return spec.layers; }

@@ -52,11 +52,11 @@ std::string with_setting_names(std::string text) {
         "AINODE_ETCD_KEY"}) {
     if (const size_t at = text.find(variable); at != std::string::npos) {
       const std::string setting =
-          cat("ainode.", lower_case(variable.substr(variable.find('_') + 1)));
+          formatted("ainode.{}", lower_case(variable.substr(variable.find('_') + 1)));
       // Every role can read a secret that is set in the usual way.
       const bool is_secret = variable.ends_with("TOKEN") || variable.ends_with("PASSWORD");
       text.replace(at, variable.size(),
-                   is_secret ? cat("the content of the file in ", setting, "_file") : setting);
+                   is_secret ? formatted("the content of the file in {}_file", setting) : setting);
     }
   }
   return text;
