@@ -4,33 +4,51 @@ target_include_directories(ainode_settings INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(ainode_settings INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor -Wno-missing-field-initializers)
 
-# Defines the library ainode_<folder> of the current folder. It may include headers of `base`, of
-# the folders in USES, and of what those use; any other include stops the configuration.
-function(ainode_library folder)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;USES;PUBLIC;PRIVATE")
-  add_library(ainode_${folder} STATIC ${ARG_SOURCES})
-  target_link_libraries(ainode_${folder} PUBLIC ainode_settings ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
-
-  set(visible ${folder})
-  if(NOT folder STREQUAL "base")
+# Makes the current folder the library ainode_<folder's name>, of all its sources but main.cc.
+#   USES     The folders whose headers it may include, besides `base` and what those use. Any other
+#            include stops the configuration.
+#   FOLDERS  Subfolders that belong to this library.
+#   EXCEPT   A regular expression for sources that do not.
+#   APART    Sources that a unity build compiles alone, so that a program can link without them.
+function(ainode_library)
+  cmake_parse_arguments(PARSE_ARGV 0 ARG "" "EXCEPT" "USES;FOLDERS;APART;PUBLIC;PRIVATE")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
+  set(patterns . ${ARG_FOLDERS})
+  list(TRANSFORM patterns APPEND /*.[hc]*)
+  file(GLOB files CONFIGURE_DEPENDS ${patterns})
+  list(TRANSFORM files REPLACE "/\\./" "/")
+  list(FILTER files EXCLUDE REGEX "/main\\.cc$")
+  if(ARG_EXCEPT)
+    list(FILTER files EXCLUDE REGEX "${ARG_EXCEPT}")
+  endif()
+  add_library(ainode_${name} STATIC ${files})
+  set_source_files_properties(${ARG_APART} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  if(NOT name STREQUAL "base")
     list(APPEND ARG_USES base)
   endif()
-  foreach(used IN LISTS ARG_USES)
-    target_link_libraries(ainode_${folder} PUBLIC ainode_${used})
-    get_target_property(visible_to_used ainode_${used} AINODE_VISIBLE_FOLDERS)
+  list(TRANSFORM ARG_USES PREPEND ainode_)
+  target_link_libraries(ainode_${name} PUBLIC ainode_settings ${ARG_USES} ${ARG_PUBLIC}
+    PRIVATE ${ARG_PRIVATE})
+  set_target_properties(ainode_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  ainode_check_includes(ainode_${name} "${files}" "${ARG_USES}")
+endfunction()
+
+function(ainode_check_includes target files used_targets)
+  list(TRANSFORM files REPLACE "^${PROJECT_SOURCE_DIR}/(.*)/[^/]*$" "\\1" OUTPUT_VARIABLE visible)
+  foreach(used IN LISTS used_targets)
+    get_target_property(visible_to_used ${used} AINODE_VISIBLE_FOLDERS)
     list(APPEND visible ${visible_to_used})
   endforeach()
-  set_target_properties(ainode_${folder} PROPERTIES AINODE_VISIBLE_FOLDERS "${visible}")
+  list(REMOVE_DUPLICATES visible)
+  set_target_properties(${target} PROPERTIES AINODE_VISIBLE_FOLDERS "${visible}")
 
-  file(GLOB_RECURSE files *.h *.cc)
   foreach(file IN LISTS files)
     file(STRINGS ${file} includes REGEX "^#include \"ainode/")
-    foreach(include IN LISTS includes)
-      string(REGEX REPLACE "^#include \"ainode/([a-z]+)/.*" "\\1" included "${include}")
-      if(NOT included IN_LIST visible)
-        message(FATAL_ERROR "${file} includes from ainode/${included}, which ${folder} does not use")
-      endif()
-    endforeach()
+    list(TRANSFORM includes REPLACE "^#include \"(.*)/.*" "\\1")
+    list(REMOVE_ITEM includes ${visible})
+    if(includes)
+      message(SEND_ERROR "${file} includes from ${includes}, which is not under USES of ${target}")
+    endif()
   endforeach()
 endfunction()
 

@@ -2,10 +2,12 @@ include(GoogleTest)
 ainode_import(gtest HEADER gmock/gmock.h LIBRARIES gmock gtest)
 find_library(GMOCK_MAIN_LIBRARY gmock_main REQUIRED)
 
-# ctest runs each test in a process of its own, and labels it with `name`.
+# SOURCES are patterns of files. ctest runs each test in a process of its own, and labels it with
+# `name`.
 function(ainode_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;USES;RUNS")
-  add_executable(${name} ${ARG_SOURCES})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARG_SOURCES})
+  add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE test_files ${ARG_USES} ${GMOCK_MAIN_LIBRARY})
   foreach(program IN LISTS ARG_RUNS)
     if(TARGET ${program})
@@ -20,15 +22,15 @@ endfunction()
 
 # Optimising GoogleTest's macros takes longer than running them.
 add_compile_options(-O0)
-set_source_files_properties(scheduler/simulation_test.cc spec/checkpoint_test.cc
-  support/random_model.cc PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(node/scheduler/simulation_test.cc
+  common/model_info/checkpoint_test.cc support/random_model.cc PROPERTIES COMPILE_OPTIONS -O1)
 
 add_library(test_files STATIC support/files.cc support/random_model.cc)
-target_link_libraries(test_files PUBLIC ainode_spec external::gtest external::json)
+target_link_libraries(test_files PUBLIC ainode_model_info external::gtest external::json)
 target_compile_definitions(test_files PUBLIC AINODE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 if(TARGET ainode_worker)
-  ainode_tests(device_tests SOURCES device/device_test.cc support/passes.cc
+  ainode_tests(device_tests SOURCES worker/backends/*.cc support/passes.cc
     USES ainode_worker ainode_pool RUNS ainode-worker)
 endif()
 if(AINODE_CUDA_TORCH)
@@ -44,76 +46,33 @@ add_library(test_database STATIC support/database.cc)
 target_link_libraries(test_database PUBLIC test_node ainode_files)
 
 if(TARGET ainode_worker)
-  ainode_tests(model_tests SOURCES models/precision_test.cc models/reference_test.cc
-    models/sktime_test.cc support/passes.cc worker/engine_test.cc USES test_node ainode_worker
-    RUNS ainode-worker)
-  add_executable(fake-gpu-worker fake_gpu/worker.cc)
+  ainode_tests(model_tests SOURCES worker/models/*.cc worker/engine_test.cc support/passes.cc
+    USES test_node ainode_worker RUNS ainode-worker)
+  add_executable(fake-gpu-worker support/fake_gpu/worker.cc)
   target_link_libraries(fake-gpu-worker PRIVATE ainode_worker)
   set_target_properties(fake-gpu-worker PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
-  add_library(fake_nvml MODULE fake_gpu/nvml.cc)
+  add_library(fake_nvml MODULE support/fake_gpu/nvml.cc)
   target_link_libraries(fake_nvml PRIVATE ainode_settings)
   set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1
     CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake_gpu)
 endif()
 
-ainode_tests(unit_tests USES test_database ainode_classical RUNS ainode_duckdb SOURCES
-  base/control_group_test.cc
-  base/memory_budget_test.cc
-  base/text_test.cc
-  channel/channel_test.cc
-  classical/classical_test.cc
-  cli/config_test.cc
-  client/series_spool_test.cc
-  cluster/record_test.cc
-  cluster/router_test.cc
-  files/database_test.cc
-  files/input_table_test.cc
-  iotdb/tsblock_test.cc
-  registry/catalogue_test.cc
-  registry/hub_cache_test.cc
-  scheduler/placement_test.cc
-  scheduler/scheduler_test.cc
-  scheduler/simulation_test.cc
-  series/bounds_test.cc
-  series/grid_test.cc
-  series/long_run_test.cc
-  series/quantiles_test.cc
-  series/zone_test.cc
-  spec/checkpoint_test.cc
-  spec/spec_test.cc)
+ainode_tests(unit_tests USES test_node ainode_classical SOURCES
+  common/base/*.cc common/os/*.cc common/channel/*.cc common/etcd/*.cc common/model_info/*.cc
+  forecasting/*.cc node/config/*.cc node/registry/*.cc node/scheduler/*.cc
+  client/router_test.cc client/series_spool_test.cc)
 
 ainode_tests(server_tests USES test_node CURL::libcurl
   RUNS ainode ainode-worker ainode_duckdb fake-gpu-worker fake_nvml SOURCES
-  cli/model_test.cc
-  cluster/cluster_test.cc
-  iotdb/forecast_test.cc
-  iotdb/joining_test.cc
-  iotdb/models_test.cc
-  iotdb/recordings_test.cc
-  pool/gpu_test.cc
-  pool/pool_test.cc
-  pool/sharing_test.cc
-  pool/split_test.cc
-  net/acceptor_test.cc
-  service/access_test.cc
-  service/api_test.cc
-  service/frames_test.cc
-  service/jobs_test.cc
-  service/memory_test.cc
-  service/served_test.cc)
+  common/net/*.cc node/iotdb/*.cc node/pool/*.cc node/service/*.cc
+  client/cluster_test.cc cli/model_test.cc)
 
 find_program(OPENSSL_PROGRAM openssl REQUIRED)
 target_compile_definitions(server_tests PRIVATE AINODE_OPENSSL="${OPENSSL_PROGRAM}")
 
 ainode_tests(sql_tests USES test_database RUNS ainode ainode-files ainode-worker ainode_duckdb SOURCES
-  cli/commands_test.cc
-  files/commands_test.cc
-  files/numbers_test.cc
-  udf/accuracy_test.cc
-  udf/duckdb_test.cc
-  udf/property_test.cc
-  udf/scenario_test.cc)
+  cli/commands_test.cc cli/files/*.cc udf/*.cc)
 
 function(ainode_python_test name script)
   add_test(NAME ${name}
@@ -130,7 +89,7 @@ ainode_python_test(DuckDbMemory udf/duckdb_memory_test.py)
 foreach(model chronos-2 chronos-bolt-tiny chronos-bolt-small timesfm-2.5)
   ainode_python_test(RawReference/${model} udf/raw_reference_test.py ${model})
 endforeach()
-ainode_python_test(PythonClient service/python_client_test.py ${THRIFT_COMPILER})
+ainode_python_test(PythonClient node/service/python_client_test.py ${THRIFT_COMPILER})
 ainode_python_test(Manual manual/manual_test.py ${THRIFT_COMPILER})
 ainode_python_test(CompatibleNames compatibility/names_test.py ${THRIFT_COMPILER})
 ainode_python_test(CompatibleExchanges compatibility/exchanges_test.py ${THRIFT_COMPILER})

@@ -1,10 +1,5 @@
-ainode_library(cli
-  SOURCES cluster.cc config.cc config_check.cc config_cluster.cc config_pools.cc
-          config_properties.cc config_table.cc files.cc job.cc json.cc log_file.cc model.cc
-          model_text.cc node.cc serve.cc sql.cc status.cc stop.cc
-  # In this order, so that libthrift is linked after all.
-  USES client iotdb service
-  PRIVATE external::json tomlplusplus::tomlplusplus)
+# In this order, so that libthrift is linked after all.
+ainode_library(USES client node PRIVATE external::json)
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
 file(CREATE_LINK ${DUCKDB_SHELL} ${PROJECT_BINARY_DIR}/libexec/duckdb SYMBOLIC)

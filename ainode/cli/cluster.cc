@@ -1,12 +1,12 @@
 #include <cmath>
 #include <iostream>
 
-#include "ainode/base/table.h"
-#include "ainode/base/units.h"
 #include "ainode/cli/commands.h"
-#include "ainode/cli/config.h"
 #include "ainode/cli/json.h"
 #include "ainode/client/admin.h"
+#include "ainode/common/base/table.h"
+#include "ainode/common/base/units.h"
+#include "ainode/node/config/config.h"
 
 namespace ainode {
 namespace {

@@ -2,10 +2,10 @@
 #include <iostream>
 #include <sstream>
 
-#include "ainode/base/machine.h"
-#include "ainode/base/paths.h"
 #include "ainode/cli/commands.h"
-#include "ainode/cli/config.h"
+#include "ainode/common/os/machine.h"
+#include "ainode/common/os/paths.h"
+#include "ainode/node/config/config.h"
 
 namespace ainode {
 namespace {

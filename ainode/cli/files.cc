@@ -1,6 +1,6 @@
-#include "ainode/base/paths.h"
-#include "ainode/base/process.h"
 #include "ainode/cli/commands.h"
+#include "ainode/common/os/paths.h"
+#include "ainode/common/os/process.h"
 
 namespace ainode {
 

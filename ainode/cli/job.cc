@@ -1,12 +1,12 @@
 #include <cmath>
 #include <iostream>
 
-#include "ainode/base/model_name.h"
-#include "ainode/base/table.h"
-#include "ainode/base/units.h"
 #include "ainode/cli/commands.h"
 #include "ainode/cli/json.h"
 #include "ainode/client/admin.h"
+#include "ainode/common/base/model_name.h"
+#include "ainode/common/base/table.h"
+#include "ainode/common/base/units.h"
 
 namespace ainode {
 namespace {

@@ -1,6 +1,6 @@
 #include "ainode/cli/json.h"
 
-#include "ainode/series/time_text.h"
+#include "ainode/forecasting/calendar/time_text.h"
 
 namespace ainode {
 namespace {

@@ -1,9 +1,9 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "ainode/base/completion.h"
-#include "ainode/base/usage.h"
 #include "ainode/cli/commands.h"
+#include "ainode/cli/usage/completion.h"
+#include "ainode/cli/usage/usage.h"
 #include "ainode/cli/version.h"
 
 namespace ainode {

@@ -3,13 +3,13 @@
 
 #include <iostream>
 
-#include "ainode/base/model_name.h"
 #include "ainode/cli/commands.h"
-#include "ainode/cli/config.h"
 #include "ainode/cli/model_text.h"
 #include "ainode/client/admin.h"
 #include "ainode/client/progress_bar.h"
-#include "ainode/service/convert.h"
+#include "ainode/common/base/model_name.h"
+#include "ainode/node/config/config.h"
+#include "ainode/node/service/convert.h"
 
 namespace ainode {
 namespace {
@@ -113,7 +113,7 @@ void model_remove(const std::string& id) {
     const Catalogue catalogue = Catalogue::own();
     catalogue.require_added(id);
     // A config that cannot be read needs mending in any case, maybe by this very removal.
-    ModelsOptions options;
+    ModelAdminOptions options;
     try {
       options = load_config(std::nullopt).models;
     } catch (const Error& error) {

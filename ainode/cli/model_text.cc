@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "ainode/base/table.h"
-#include "ainode/base/text.h"
-#include "ainode/base/units.h"
+#include "ainode/common/base/table.h"
+#include "ainode/common/base/text.h"
+#include "ainode/common/base/units.h"
 
 namespace ainode {
 namespace {

@@ -3,12 +3,12 @@
 
 #include <filesystem>
 
-#include "ainode/base/log.h"
-#include "ainode/base/machine.h"
-#include "ainode/base/paths.h"
-#include "ainode/base/process.h"
 #include "ainode/cli/commands.h"
-#include "ainode/cli/node.h"
+#include "ainode/common/base/log.h"
+#include "ainode/common/os/machine.h"
+#include "ainode/common/os/paths.h"
+#include "ainode/common/os/process.h"
+#include "ainode/node/node.h"
 
 namespace ainode {
 namespace {

@@ -1,10 +1,10 @@
 #include <iostream>
 
-#include "ainode/base/error.h"
-#include "ainode/base/file.h"
-#include "ainode/base/paths.h"
-#include "ainode/base/process.h"
 #include "ainode/cli/commands.h"
+#include "ainode/common/base/error.h"
+#include "ainode/common/os/file.h"
+#include "ainode/common/os/paths.h"
+#include "ainode/common/os/process.h"
 
 namespace ainode {
 namespace {

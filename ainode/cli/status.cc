@@ -1,11 +1,11 @@
 #include <iostream>
 
-#include "ainode/base/machine.h"
-#include "ainode/base/table.h"
-#include "ainode/base/units.h"
 #include "ainode/cli/commands.h"
 #include "ainode/cli/json.h"
 #include "ainode/client/admin.h"
+#include "ainode/common/base/table.h"
+#include "ainode/common/base/units.h"
+#include "ainode/common/os/machine.h"
 
 namespace ainode {
 namespace {

@@ -1,8 +1,4 @@
-ainode_library(client
-  SOURCES admin.cc cluster_stream.cc connection.cc endpoint.cc job_stream.cc listings.cc
-          node_stream.cc progress_bar.cc series_spool.cc
-  USES cluster net
-  PUBLIC ainode_api)
+ainode_library(USES etcd EXCEPT thrift_runtime PUBLIC ainode_api)
 
 # What a plugin links. It depends on nothing but the C library, and so loads in any host.
 add_library(ainode_plugin OBJECT thrift_runtime.cc)

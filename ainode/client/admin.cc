@@ -16,7 +16,7 @@ void check_for_interrupt(const Endpoint& endpoint) {
 }
 
 bool receive_within(double seconds, const Endpoint& endpoint, Connection& connection,
-                    const Connection::UseStubs& read) {
+                    const Connection::StubCall& read) {
   const Clock::time_point start = Clock::now();
   while (!connection.receive(seconds_from_now(kSliceSeconds), read)) {
     check_for_interrupt(endpoint);
@@ -26,14 +26,14 @@ bool receive_within(double seconds, const Endpoint& endpoint, Connection& connec
 }
 
 void call_once(const Endpoint& endpoint, Connection& connection,
-               const Connection::UseStubs& write_call, const Connection::UseStubs& read_reply,
+               const Connection::StubCall& write_call, const Connection::StubCall& read_reply,
                const OnWait& on_wait = {}) {
-  const Connection::UseStubs read_handshake = [](Connection::Stubs& stubs) {
+  const Connection::StubCall read_handshake = [](Connection::Stubs& stubs) {
     api::HandshakeReply ignored;
     stubs.forecaster.recv_handshake(ignored);
   };
   connection.send(write_call);
-  for (const Connection::UseStubs& read : {read_handshake, read_reply}) {
+  for (const Connection::StubCall& read : {read_handshake, read_reply}) {
     while (!receive_within(on_wait ? 0.25 : kReplySeconds, endpoint, connection, read)) {
       if (!on_wait)
         endpoint.fail_unreachable(formatted("silent for {:.12g} seconds", kReplySeconds));
@@ -42,8 +42,8 @@ void call_once(const Endpoint& endpoint, Connection& connection,
   }
 }
 
-void call(const Endpoint& endpoint, const Connection::UseStubs& write_call,
-          const Connection::UseStubs& read_reply, const OnWait& on_wait = {}) {
+void call(const Endpoint& endpoint, const Connection::StubCall& write_call,
+          const Connection::StubCall& read_reply, const OnWait& on_wait = {}) {
   const Clock::time_point give_up = seconds_from_now(kReplySeconds);
   while (true) {
     try {
@@ -71,7 +71,7 @@ void add_or_improve(std::vector<api::ModelInfo>& all, const api::ModelInfo& mode
 }
 
 // Of a cluster, it passes over a node that is gone or does not know the job, unless all are so.
-void call_each(Endpoint endpoint, const Connection::UseStubs& write_call,
+void call_each(Endpoint endpoint, const Connection::StubCall& write_call,
                const std::function<void(Connection::Stubs&, const std::string& node)>& read_reply) {
   const auto call_one = [&](const Endpoint& node) {
     call(node, write_call, [&](auto& stubs) { read_reply(stubs, node.address.to_string()); });

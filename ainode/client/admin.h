@@ -2,7 +2,7 @@
 
 #include "ainode/client/endpoint.h"
 #include "ainode/client/listings.h"
-#include "ainode/cluster/directory.h"
+#include "ainode/common/etcd/directory.h"
 
 // The calls that are no part of a job. These wait for their answer, and throw an Error if none
 // comes.

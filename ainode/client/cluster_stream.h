@@ -3,8 +3,8 @@
 #include <map>
 
 #include "ainode/client/node_stream.h"
-#include "ainode/cluster/directory.h"
-#include "ainode/cluster/weights_choice.h"
+#include "ainode/client/weights_choice.h"
+#include "ainode/common/etcd/directory.h"
 
 namespace ainode {
 

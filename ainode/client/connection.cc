@@ -2,7 +2,7 @@
 
 #include <thrift/protocol/TProtocolDecorator.h>
 
-#include "ainode/net/serialize.h"
+#include "ainode/common/net/serialize.h"
 #include "gen/ainode_constants.h"
 
 namespace ainode {
@@ -19,7 +19,7 @@ class AdminProtocol final : public apache::thrift::protocol::TProtocolDecorator 
   }
 };
 
-void use_stubs(const MemoryProtocol& protocol, const Connection::UseStubs& use) {
+void use_stubs(const MemoryProtocol& protocol, const Connection::StubCall& use) {
   Connection::Stubs stubs{api::ForecasterClient(protocol.get()),
                           api::AdminClient(std::make_shared<AdminProtocol>(protocol.get()))};
   use(stubs);
@@ -36,13 +36,13 @@ Connection::Connection(const Address& address, std::optional<TlsSession> tls,
     : link_(address, std::move(tls), api::g_ainode_constants.MAX_FRAME_BYTES,
             std::move(check_peer)) {}
 
-void Connection::send(const UseStubs& write_call) {
+void Connection::send(const StubCall& write_call) {
   const MemoryProtocol protocol;
   use_stubs(protocol, write_call);
   link_.queue(protocol.take_written());
 }
 
-bool Connection::receive(Clock::time_point deadline, const UseStubs& read_reply) {
+bool Connection::receive(Clock::time_point deadline, const StubCall& read_reply) {
   const std::optional<std::string> reply = link_.receive(deadline);
   if (!reply) return false;
   try {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "ainode/net/link.h"
+#include "ainode/common/net/link.h"
 #include "gen/Admin.h"
 #include "gen/Forecaster.h"
 
@@ -17,16 +17,16 @@ class Connection {
     api::ForecasterClient forecaster;
     api::AdminClient admin;
   };
-  using UseStubs = std::function<void(Stubs&)>;
+  using StubCall = std::function<void(Stubs&)>;
 
   // Begins to connect. This and the calls that wait throw ConnectionLost.
   Connection(const Address& address, std::optional<TlsSession> tls, Dialer::CheckPeer check_peer);
 
   // Queues the call that `write_call` makes with one of the stubs' send_ methods.
-  void send(const UseStubs& write_call);
+  void send(const StubCall& write_call);
   // Sends what is queued. Returns false if the next reply has not come by `deadline`. Otherwise
   // `read_reply` reads it with the matching recv_ method; a NodeError is thrown as an Error.
-  bool receive(Clock::time_point deadline, const UseStubs& read_reply);
+  bool receive(Clock::time_point deadline, const StubCall& read_reply);
   // Returns when the node closes the connection.
   void wait_for_end() { link_.wait_for_end(); }
   pollfd awaited() const { return link_.awaited(); }

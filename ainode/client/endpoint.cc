@@ -6,8 +6,8 @@
 
 #include <array>
 
-#include "ainode/base/paths.h"
-#include "ainode/base/process.h"
+#include "ainode/common/os/paths.h"
+#include "ainode/common/os/process.h"
 #include "gen/ainode_constants.h"
 
 namespace ainode {

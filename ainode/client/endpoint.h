@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "ainode/client/connection.h"
-#include "ainode/cluster/options.h"
+#include "ainode/common/etcd/options.h"
 
 namespace ainode {
 

@@ -1,9 +1,9 @@
 #include "ainode/client/job_stream.h"
 
-#include "ainode/base/packed.h"
 #include "ainode/client/cluster_stream.h"
 #include "ainode/client/node_stream.h"
-#include "ainode/net/serialize.h"
+#include "ainode/common/base/packed.h"
+#include "ainode/common/net/serialize.h"
 
 namespace ainode {
 

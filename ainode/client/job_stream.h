@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "ainode/base/text.h"
-#include "ainode/base/units.h"
 #include "ainode/client/endpoint.h"
 #include "ainode/client/series_spool.h"
+#include "ainode/common/base/text.h"
+#include "ainode/common/base/units.h"
 
 namespace ainode {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "ainode/net/serialize.h"
+#include "ainode/common/net/serialize.h"
 #include "gen/ainode_constants.h"
 
 namespace ainode {

@@ -6,8 +6,8 @@
 #include <cstdio>
 #include <utility>
 
-#include "ainode/base/text.h"
-#include "ainode/base/units.h"
+#include "ainode/common/base/text.h"
+#include "ainode/common/base/units.h"
 
 namespace ainode {
 namespace {

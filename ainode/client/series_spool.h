@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "ainode/base/file.h"
-#include "ainode/base/units.h"
+#include "ainode/common/base/units.h"
+#include "ainode/common/os/file.h"
 
 namespace ainode {
 

@@ -1,4 +1,4 @@
-ainode_library(worker SOURCES engine.cc warm_up.cc worker.cc USES channel models)
+ainode_library(USES models)
 
 add_executable(ainode-worker main.cc)
 target_link_libraries(ainode-worker PRIVATE ainode_worker)

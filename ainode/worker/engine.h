@@ -5,19 +5,19 @@
 #include <map>
 #include <memory>
 
-#include "ainode/base/rank_link.h"
-#include "ainode/channel/messages.h"
-#include "ainode/compute/device_memory.h"
-#include "ainode/models/model.h"
+#include "ainode/common/channel/messages.h"
+#include "ainode/common/channel/rank_link.h"
+#include "ainode/worker/backends/device_memory.h"
+#include "ainode/worker/models/model.h"
 
 namespace ainode {
 
-// Runs steps of one model within a memory limit, and keeps requests' states between them. The
+// Runs batches of one model within a memory limit, and keeps requests' states between them. The
 // ranks of a split model agree on every outcome: what makes one cancel, yield or run out of memory
 // makes all.
 class Engine {
  public:
-  // Called before each layer; false gives the step up.
+  // Called before each layer; false gives the batch up.
   using KeepGoing = std::function<bool()>;
 
   // The references outlive the engine.
@@ -31,22 +31,22 @@ class Engine {
 
   RankLink& link() const { return link_; }
 
-  // Hands a step to the device, which may still be busy with earlier ones. `limit_bytes` covers
+  // Hands a batch to the device, which may still be busy with earlier ones. `limit_bytes` covers
   // tensors, weights among them, and requests' states.
-  void launch(message::Step step, int64_t limit_bytes);
-  bool has_steps_in_flight() const { return !in_flight_.empty(); }
-  // These two are about the oldest step in flight. The reply's peak covers what the limit does.
+  void launch(message::Batch batch, int64_t limit_bytes);
+  bool has_batches_in_flight() const { return !in_flight_.empty(); }
+  // These two are about the oldest batch in flight. The reply's peak covers what the limit does.
   bool can_finish_at_once() const;
-  message::StepDone finish();
+  message::BatchDone finish();
 
-  message::StepDone run(message::Step step, int64_t limit_bytes) {
-    launch(std::move(step), limit_bytes);
+  message::BatchDone run(message::Batch batch, int64_t limit_bytes) {
+    launch(std::move(batch), limit_bytes);
     return finish();
   }
 
  private:
   struct Pass {
-    std::unique_ptr<Batch> batch;
+    std::unique_ptr<ForwardPass> forward;
     int64_t next_layer = 0;
   };
   struct Held {
@@ -54,16 +54,16 @@ class Engine {
     // What of its state is not a tensor.
     int64_t host_bytes = 0;
     bool wants_partials = false;
-    // Between the steps of a pass that has yielded.
+    // Between the batches of a pass that has yielded.
     Pass yielded;
   };
   struct InFlight {
     std::vector<RequestId> ids;
-    Outputs outputs;
-    message::StepDone done;
+    PendingOutput outputs;
+    message::BatchDone done;
   };
 
-  message::StepOutcome run_pass(InFlight& step, double slice_seconds);
+  message::BatchOutcome run_pass(InFlight& batch, double slice_seconds);
 
   const ModelSpec& spec_;
   const Model& model_;

@@ -1,13 +1,13 @@
 #include "ainode/worker/warm_up.h"
 
-#include "ainode/base/clock.h"
-#include "ainode/models/noise.h"
+#include "ainode/common/base/clock.h"
+#include "ainode/worker/models/noise.h"
 
 namespace ainode {
 namespace {
 
-// Shapes stop growing once a step takes this long, which keeps the whole to a second or two.
-constexpr double kLongStepSeconds = 0.1;
+// Shapes stop growing once a batch takes this long, which keeps the whole to a second or two.
+constexpr double kLongBatchSeconds = 0.1;
 
 Request made_up_request(const RequestShape& shape) {
   Request request{.shape = shape};
@@ -27,19 +27,19 @@ class Prober {
          const std::function<double()>& paused_seconds)
       : spec_(spec), engine_(engine), limit_bytes_(limit_bytes), paused_seconds_(paused_seconds) {}
 
-  // Adds a sample of the first pass of these. False if a larger step should not be tried.
-  bool measure(const std::vector<RequestShape>& shapes, std::vector<StepSample>& samples) {
-    message::Step step;
+  // Adds a sample of the first pass of these. False if a larger batch should not be tried.
+  bool measure(const std::vector<RequestShape>& shapes, std::vector<BatchSample>& samples) {
+    message::Batch batch;
     PassSize size;
     for (const RequestShape& shape : shapes) {
-      step.starting.push_back({step.starting.size(), made_up_request(shape)});
+      batch.starting.push_back({batch.starting.size(), made_up_request(shape)});
       size = size + spec_.work(shape).first_pass;
     }
-    return run(std::move(step), size, samples);
+    return run(std::move(batch), size, samples);
   }
 
   // Of the second pass, which is the last.
-  void measure_later(int64_t context_length, Samples& samples) {
+  void measure_later(int64_t context_length, WarmUpSamples& samples) {
     const RequestShape shape{.context_length = context_length, .horizon = spec_.steps_per_pass + 1};
     const PassSize size = spec_.work(shape).later_pass;
     if (size.cached_tokens == 0) return;
@@ -51,16 +51,17 @@ class Prober {
   double tokens_per_second() const { return tokens_per_second_; }
 
  private:
-  bool run(message::Step step, const PassSize& size, std::vector<StepSample>& samples) {
+  bool run(message::Batch batch, const PassSize& size, std::vector<BatchSample>& samples) {
     const int64_t limit_bytes = limit_bytes_();
     const double paused_before = paused_seconds_();
     const Clock::time_point start = Clock::now();
-    const message::StepDone done = engine_.run(std::move(step), limit_bytes);
-    if (done.outcome != message::StepOutcome::kDone) return false;
+    const message::BatchDone done = engine_.run(std::move(batch), limit_bytes);
+    if (done.outcome != message::BatchOutcome::kDone) return false;
     const double seconds = seconds_since(start) - (paused_seconds_() - paused_before);
     tokens_per_second_ = std::max(tokens_per_second_, static_cast<double>(size.effort()) / seconds);
-    samples.push_back({size, done.step_bytes});
-    return !engine_.link().any(seconds >= kLongStepSeconds) && 2 * size.effort() <= kMostStepTokens;
+    samples.push_back({size, done.batch_bytes});
+    return !engine_.link().any(seconds >= kLongBatchSeconds) &&
+           2 * size.effort() <= kMostBatchTokens;
   }
 
   const ModelSpec& spec_;
@@ -82,7 +83,7 @@ std::optional<WarmUp> warm_up(const ModelSpec& spec, Engine& engine,
                         .horizon = 1};
   };
 
-  Samples samples;
+  WarmUpSamples samples;
   for (const int64_t count : {1, 2, 16, 24})
     prober.measure(std::vector(count, patches(1)), samples.tiny);
   if (samples.tiny.empty()) return std::nullopt;
@@ -110,11 +111,11 @@ std::optional<WarmUp> warm_up(const ModelSpec& spec, Engine& engine,
   for (int64_t count = 12; count <= most_cached; count *= 2) {
     prober.measure_later(patches(count).context_length, samples);
   }
-  // Ever more series, for the rate of a full step.
+  // Ever more series, for the rate of a full batch.
   int64_t count = 4;
   while (prober.measure(std::vector(count, patches(32)), samples.others)) count *= 2;
 
-  return WarmUp{fit_step_cost(samples), prober.tokens_per_second()};
+  return WarmUp{fit_batch_cost(samples), prober.tokens_per_second()};
 }
 
 }  // namespace ainode

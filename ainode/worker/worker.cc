@@ -6,16 +6,16 @@
 #include <csignal>
 #include <thread>
 
-#include "ainode/base/clock.h"
-#include "ainode/base/error.h"
-#include "ainode/base/log.h"
-#include "ainode/base/machine.h"
-#include "ainode/base/process.h"
-#include "ainode/base/units.h"
-#include "ainode/channel/channel.h"
-#include "ainode/models/load.h"
-#include "ainode/spec/classical.h"
-#include "ainode/spec/families.h"
+#include "ainode/common/base/clock.h"
+#include "ainode/common/base/error.h"
+#include "ainode/common/base/log.h"
+#include "ainode/common/base/units.h"
+#include "ainode/common/channel/channel.h"
+#include "ainode/common/model_info/classical.h"
+#include "ainode/common/model_info/families.h"
+#include "ainode/common/os/machine.h"
+#include "ainode/common/os/process.h"
+#include "ainode/worker/models/load.h"
 #include "ainode/worker/warm_up.h"
 
 namespace ainode {
@@ -81,10 +81,10 @@ class Worker {
     // A socket and a GPU's event cannot be waited for together.
     constexpr std::chrono::microseconds kGlance(100);
     while (true) {
-      if (!engine_->has_steps_in_flight() || channel_.has_message()) {
+      if (!engine_->has_batches_in_flight() || channel_.has_message()) {
         std::optional<message::Message> next = channel_.receive();
         if (!next) return;
-        engine_->launch(std::get<message::Step>(std::move(*next)), limit_bytes());
+        engine_->launch(std::get<message::Batch>(std::move(*next)), limit_bytes());
       } else if (engine_->can_finish_at_once()) {
         answer();
       } else {
@@ -109,7 +109,7 @@ class Worker {
         *spec_, load.folder, *device_.backend, load.precision, [this] { report_progress(); },
         link_);
     profile_.weight_bytes = device_.memory.live_bytes();
-    device_.memory.begin_steps();
+    device_.memory.begin_batches();
     engine_ = std::make_unique<Engine>(
         *spec_, *model_, device_.memory, [this] { return report_progress(); }, link_);
   }
@@ -125,7 +125,7 @@ class Worker {
     if (!measured || profile_.idle_bytes() + kLeastWorkBytes > budget_bytes_) {
       fail(ErrorCode::kResourceExhausted, "no step fits");
     }
-    profile_.step = measured->step;
+    profile_.batch = measured->batch;
     profile_.tokens_per_second = measured->tokens_per_second;
   }
 
@@ -146,7 +146,7 @@ class Worker {
   }
 
   void answer() {
-    message::StepDone done = engine_->finish();
+    message::BatchDone done = engine_->finish();
     // The count misses what is not a tensor, and the system's figure pages not yet touched.
     done.peak_bytes =
         std::max(done.peak_bytes + profile_.overhead_bytes, device_.memory.most_held_bytes());
@@ -163,7 +163,7 @@ class Worker {
     turn_start_ = Clock::now();
   }
 
-  // Called between tensors and between layers. Returns whether the node still wants the step.
+  // Called between tensors and between layers. Returns whether the node still wants the batch.
   bool report_progress() {
     if (turn_start_ && link_.any(seconds_since(*turn_start_) > kTurnSeconds)) pass_turn();
     if (seconds_since(last_progress_) > kProgressSeconds) {
@@ -215,7 +215,7 @@ class Worker {
 }  // namespace
 
 void run_worker(const char* program, const OpenDevice& open) {
-  // End-of-file is seen only between steps, and a step can be long.
+  // End-of-file is seen only between batches, and a batch can be long.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   // The node drains before it ends its workers, also when a service manager signals them all.
   std::signal(SIGTERM, SIG_IGN);

@@ -4,7 +4,7 @@
 #include <deque>
 #include <filesystem>
 
-#include "ainode/base/packed.h"
+#include "ainode/common/base/packed.h"
 #include "tests/support/forecasts.h"
 #include "tests/support/loopback.h"
 #include "tests/support/random_model.h"

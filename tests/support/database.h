@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "ainode/files/database.h"
+#include "ainode/cli/files/database.h"
 
 namespace ainode::test {
 

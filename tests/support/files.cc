@@ -5,9 +5,9 @@
 #include <fstream>
 #include <thread>
 
-#include "ainode/base/clock.h"
-#include "ainode/base/file.h"
-#include "ainode/base/paths.h"
+#include "ainode/common/base/clock.h"
+#include "ainode/common/os/file.h"
+#include "ainode/common/os/paths.h"
 
 namespace ainode::test {
 

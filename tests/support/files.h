@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "ainode/base/error.h"
+#include "ainode/common/base/error.h"
 
 namespace ainode::test {
 

@@ -1,7 +1,7 @@
 #include "tests/support/forecasts.h"
 
 #include <cmath>
-#include "ainode/base/packed.h"
+#include "ainode/common/base/packed.h"
 
 namespace ainode::test {
 

@@ -1,7 +1,7 @@
 #include "tests/support/loopback.h"
 #include <arpa/inet.h>
 #include <sys/socket.h>
-#include "ainode/base/error.h"
+#include "ainode/common/base/error.h"
 
 namespace ainode::test {
 

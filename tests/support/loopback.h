@@ -1,7 +1,7 @@
 #pragma once
 
 #include <string>
-#include "ainode/base/file.h"
+#include "ainode/common/os/file.h"
 
 namespace ainode::test {
 

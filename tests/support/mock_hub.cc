@@ -2,7 +2,7 @@
 
 #include <sys/socket.h>
 
-#include "ainode/base/error.h"
+#include "ainode/common/base/error.h"
 
 namespace ainode::test {
 

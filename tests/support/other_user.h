@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "ainode/base/file.h"
+#include "ainode/common/os/file.h"
 #include "tests/support/files.h"
 
 namespace ainode::test {

@@ -8,12 +8,12 @@
 namespace ainode::test {
 namespace {
 
-using message::StepOutcome;
+using message::BatchOutcome;
 
 void run_pass(const Model& model, std::span<RequestState* const> requests) {
-  const std::unique_ptr<Batch> batch = model.embed(requests);
-  for (int64_t layer = 0; layer < model.layer_count(); ++layer) batch->run_layer(layer);
-  const Outputs outputs = batch->run_head();
+  const std::unique_ptr<ForwardPass> forward = model.embed(requests);
+  for (int64_t layer = 0; layer < model.layer_count(); ++layer) forward->run_layer(layer);
+  const PendingOutput outputs = forward->run_head();
   outputs.deliver(outputs.download->wait());
 }
 
@@ -46,7 +46,7 @@ std::vector<Prediction> predict(const Model& model, std::span<const Request> req
 }
 
 std::vector<double> prediction_ratios(const ModelSpec& spec, Engine& engine, DeviceMemory& memory,
-                                      const StepCost& cost, int trials) {
+                                      const BatchCost& cost, int trials) {
   std::mt19937 random(1);
   const auto up_to = [&](int64_t most) { return 1 + static_cast<int64_t>(random() % most); };
   // Frees the warm-up's last states.
@@ -56,27 +56,27 @@ std::vector<double> prediction_ratios(const ModelSpec& spec, Engine& engine, Dev
   std::map<RequestId, Work> unfinished;
   RequestId last_id = 0;
   for (int trial = 0; trial < trials; ++trial) {
-    message::Step step;
+    message::Batch batch;
     PassSize size;
     std::map<RequestId, Work> held = std::exchange(unfinished, {});
     for (const auto& [id, work] : held) {
-      step.kept.push_back(id);
+      batch.kept.push_back(id);
       size = size + work.later_pass;
     }
-    step.continuing = step.kept;
+    batch.continuing = batch.kept;
     for (int64_t count = held.empty() || trial % 2 == 0 ? up_to(5) : 0; count > 0; --count) {
       const bool unrolls = up_to(6) == 1;
       const RequestShape shape{.rows = spec.takes_covariates && !unrolls ? up_to(3) : 1,
                                .context_length = up_to(std::array{2048, 200, 40}[trial % 3]),
                                .horizon = up_to(64) + (unrolls ? spec.steps_per_pass : 0),
                                .samples = static_cast<int64_t>(1 + last_id * 7 % 40)};
-      step.starting.push_back({++last_id, sawtooth(shape)});
+      batch.starting.push_back({++last_id, sawtooth(shape)});
       size = size + (held[last_id] = spec.work(shape)).first_pass;
       if (unrolls) unfinished[last_id] = held[last_id];
     }
     int64_t predicted = cost.bytes(size);
     for (const auto& [id, work] : held) predicted += work.state_bytes;
-    const message::StepDone done = engine.run(step, kAmpleBytes);
+    const message::BatchDone done = engine.run(batch, kAmpleBytes);
     EXPECT_EQ(done.finished.size() + unfinished.size(), held.size());
     ratios.push_back(static_cast<double>(predicted) /
                      static_cast<double>(done.peak_bytes - idle_bytes));
@@ -85,15 +85,15 @@ std::vector<double> prediction_ratios(const ModelSpec& spec, Engine& engine, Dev
 }
 
 void expect_yielding_to_be_harmless(Engine& engine, DeviceMemory& memory, const Request& large) {
-  message::Step step{.starting = {{1, large}}};
-  const message::StepDone expected = engine.run(step, kAmpleBytes);
+  message::Batch batch{.starting = {{1, large}}};
+  const message::BatchDone expected = engine.run(batch, kAmpleBytes);
   memory.measure_overhead_bytes();
   const int64_t idle_bytes = memory.live_bytes();
 
-  step.slice_seconds = 0;
-  message::StepDone done = engine.run(step, kAmpleBytes);
-  EXPECT_EQ(done.outcome, StepOutcome::kYielded);
-  while (done.outcome == StepOutcome::kYielded) {
+  batch.slice_seconds = 0;
+  message::BatchDone done = engine.run(batch, kAmpleBytes);
+  EXPECT_EQ(done.outcome, BatchOutcome::kYielded);
+  while (done.outcome == BatchOutcome::kYielded) {
     const Request small = sawtooth({.context_length = 40, .horizon = 3});
     EXPECT_EQ(engine.run({.kept = {1}, .starting = {{2, small}}}, kAmpleBytes).finished.size(), 1);
     done = engine.run({.kept = {1}, .continuing = {1}, .slice_seconds = 0}, kAmpleBytes);

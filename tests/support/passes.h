@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "ainode/spec/profile.h"
+#include "ainode/common/model_info/profile.h"
 #include "ainode/worker/engine.h"
 
 // For tests that run a model in their own process.
@@ -17,12 +17,12 @@ Request sawtooth(const RequestShape& shape, int64_t seed = 0);
 std::vector<Prediction> predict(const Model& model, std::span<const Request> requests,
                                 size_t joining);
 
-// Runs seeded steps of mixed shapes, new and continuing, that no warm-up uses. Returns the
+// Runs seeded batches of mixed shapes, new and continuing, that no warm-up uses. Returns the
 // predicted peak of each, states included, over the measured one.
 std::vector<double> prediction_ratios(const ModelSpec& spec, Engine& engine, DeviceMemory& memory,
-                                      const StepCost& cost, int trials);
+                                      const BatchCost& cost, int trials);
 
-// Checks that a pass which yields to other steps gives the answer of one that does not.
+// Checks that a pass which yields to other batches gives the answer of one that does not.
 void expect_yielding_to_be_harmless(Engine& engine, DeviceMemory& memory, const Request& large);
 
 }  // namespace ainode::test

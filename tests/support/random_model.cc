@@ -3,9 +3,9 @@
 #include <bit>
 #include <cmath>
 
-#include "ainode/base/packed.h"
-#include "ainode/models/noise.h"
-#include "ainode/spec/families.h"
+#include "ainode/common/base/packed.h"
+#include "ainode/common/model_info/families.h"
+#include "ainode/worker/models/noise.h"
 
 namespace ainode::test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "ainode/spec/model_spec.h"
+#include "ainode/common/model_info/model_spec.h"
 #include "tests/support/files.h"
 
 namespace ainode::test {
@@ -17,7 +17,8 @@ struct Saving {
   uint64_t seed = 0;
 };
 
-// Writes a checkpoint with seeded random weights, which tests/models/make_sktime_cases.py mirrors.
+// Writes a checkpoint with seeded random weights, which tests/worker/models/make_sktime_cases.py
+// mirrors.
 LocalModel write_random_model(const nlohmann::json& config, const TempFolder& folder,
                               const Saving& saving = {});
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <mutex>
 
-#include "ainode/base/paths.h"
-#include "ainode/pool/pools.h"
+#include "ainode/common/os/paths.h"
+#include "ainode/node/pool/pool_manager.h"
 #include "tests/support/files.h"
 
 namespace ainode::test {
@@ -37,7 +37,7 @@ class RealPool {
 
     void on_queued(int64_t) override {}
     void on_running() override {}
-    void on_step(int64_t) override {}
+    void on_batch(int64_t) override {}
     void on_failure(const Error& error) override {
       on_answer({.number = kFailure, .reason = error.what()});
     }
@@ -55,8 +55,8 @@ class RealPool {
     std::map<int64_t, Prediction> by_number;
   };
 
-  static PoolsOptions options_for(const std::string& model,
-                                  const std::vector<DeviceOptions>& devices) {
+  static DispatcherOptions options_for(const std::string& model,
+                                       const std::vector<DeviceOptions>& devices) {
     std::vector<std::string> names;
     names.reserve(devices.size());
     for (const DeviceOptions& device : devices) names.push_back(device.name);
@@ -75,7 +75,7 @@ class RealPool {
   int64_t submitted_ = 0;
   JobId last_job_ = 0;
   EventLoop loop_;
-  Pools pools_;
+  PoolManager pools_;
 };
 
 }  // namespace ainode::test

@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "ainode/base/paths.h"
-#include "ainode/base/units.h"
+#include "ainode/common/base/units.h"
+#include "ainode/common/os/paths.h"
 
 namespace ainode::test {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "ainode/base/process.h"
 #include "ainode/client/admin.h"
+#include "ainode/common/os/process.h"
 #include "tests/support/weights.h"
 
 namespace ainode::test {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "ainode/spec/model_spec.h"
+#include "ainode/common/model_info/model_spec.h"
 #include "tests/support/files.h"
 
 namespace ainode::test {

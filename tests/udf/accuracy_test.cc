@@ -1,7 +1,7 @@
 // Holds out the end of each series, forecasts it through SQL, and compares the scores with those
 // measured with chronos-forecasting 3.0.0 and statsforecast 2.1.1.
 
-#include "ainode/base/precision.h"
+#include "ainode/common/base/precision.h"
 #include "tests/support/database.h"
 #include "tests/support/test_node.h"
 

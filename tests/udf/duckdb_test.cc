@@ -3,7 +3,7 @@
 #include <csignal>
 #include <future>
 
-#include "ainode/base/units.h"
+#include "ainode/common/base/units.h"
 #include "tests/support/database.h"
 #include "tests/support/test_node.h"
 

@@ -1,6 +1,6 @@
-#include "ainode/base/machine.h"
-#include "ainode/compute/device.h"
-#include "ainode/models/load.h"
+#include "ainode/common/os/machine.h"
+#include "ainode/worker/backends/device.h"
+#include "ainode/worker/models/load.h"
 #include "ainode/worker/warm_up.h"
 #include "tests/support/passes.h"
 #include "tests/support/random_model.h"
@@ -9,9 +9,9 @@
 namespace ainode::test {
 namespace {
 
-using message::StepOutcome;
+using message::BatchOutcome;
 
-// With fewer steps of Sundial's flow, which changes no memory.
+// With fewer batches of Sundial's flow, which changes no memory.
 nlohmann::json published_config(const std::string& family) {
   const bool is_timer = family == "timer";
   nlohmann::json config = small_config(family);
@@ -47,7 +47,7 @@ struct EngineTest : testing::TestWithParam<std::string> {
       local = find_weights(GetParam()).value();
     }
     model = load_model(*local.spec, local.folder, *device.backend);
-    device.memory.begin_steps();
+    device.memory.begin_batches();
     engine = std::make_unique<Engine>(*local.spec, *model, device.memory,
                                       [this] { return keeps_going; });
   }
@@ -62,7 +62,7 @@ struct EngineTest : testing::TestWithParam<std::string> {
 };
 
 TEST_P(EngineTest, ThePredictedPeakIsAboveTheMeasuredOneByAtMostAQuarter) {
-  const StepCost cost = warm_up(*local.spec, *engine, [] { return kAmpleBytes; }).value().step;
+  const BatchCost cost = warm_up(*local.spec, *engine, [] { return kAmpleBytes; }).value().batch;
   const auto [least, most] =
       std::ranges::minmax(prediction_ratios(*local.spec, *engine, device.memory, cost, 40));
   EXPECT_GE(least, 1);
@@ -70,26 +70,26 @@ TEST_P(EngineTest, ThePredictedPeakIsAboveTheMeasuredOneByAtMostAQuarter) {
   std::cout << "Predicted over measured: " << least << " to " << most << ".\n";
 }
 
-TEST_P(EngineTest, AStepThatIsRefusedOrYieldsChangesNoAnswer) {
+TEST_P(EngineTest, ABatchThatIsRefusedOrYieldsChangesNoAnswer) {
   const Request large = sawtooth({.context_length = 2048, .horizon = 8});
-  const message::Step step{.starting = {{1, large}}};
-  const message::StepDone expected = engine->run(step, kAmpleBytes);
+  const message::Batch batch{.starting = {{1, large}}};
+  const message::BatchDone expected = engine->run(batch, kAmpleBytes);
   const int64_t idle_bytes = device.memory.live_bytes();
-  const message::StepDone refused = engine->run(step, idle_bytes + expected.step_bytes / 4);
-  EXPECT_EQ(refused.outcome, StepOutcome::kOutOfMemory);
+  const message::BatchDone refused = engine->run(batch, idle_bytes + expected.batch_bytes / 4);
+  EXPECT_EQ(refused.outcome, BatchOutcome::kOutOfMemory);
   EXPECT_LT(refused.peak_bytes, expected.peak_bytes);
   EXPECT_EQ(device.memory.live_bytes(), idle_bytes);
-  EXPECT_EQ(engine->run(step, kAmpleBytes).finished.at(0).prediction,
+  EXPECT_EQ(engine->run(batch, kAmpleBytes).finished.at(0).prediction,
             expected.finished.at(0).prediction);
   expect_yielding_to_be_harmless(*engine, device.memory, large);
 }
 
-TEST_P(EngineTest, ACancelledPassRunsAgainAndPartialStepsAreFinal) {
+TEST_P(EngineTest, ACancelledPassRunsAgainAndPartialBatchesAreFinal) {
   const int64_t first_steps = local.spec->steps_per_pass;
   const int64_t idle_bytes = device.memory.live_bytes();
-  const message::Step first{
+  const message::Batch first{
       .starting = {{1, sawtooth({.context_length = 99, .horizon = first_steps + 5}), true}}};
-  const message::Step second{.kept = {1}, .continuing = {1}};
+  const message::Batch second{.kept = {1}, .continuing = {1}};
   const Prediction partial = engine->run(first, kAmpleBytes).partial.at(0).prediction;
   const Prediction whole = engine->run(second, kAmpleBytes).finished.at(0).prediction;
   ASSERT_EQ(partial.size(), first_steps * local.spec->lines({}));
@@ -98,7 +98,7 @@ TEST_P(EngineTest, ACancelledPassRunsAgainAndPartialStepsAreFinal) {
 
   engine->run(first, kAmpleBytes);
   keeps_going = false;
-  EXPECT_EQ(engine->run(second, kAmpleBytes).outcome, StepOutcome::kCancelled);
+  EXPECT_EQ(engine->run(second, kAmpleBytes).outcome, BatchOutcome::kCancelled);
   keeps_going = true;
   EXPECT_EQ(engine->run(second, kAmpleBytes).finished.at(0).prediction, whole);
   EXPECT_EQ(device.memory.live_bytes(), idle_bytes);

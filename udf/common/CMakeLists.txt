@@ -1,4 +1,4 @@
 # What every database's plugin does alike.
-add_library(ainode_udf STATIC arguments.cc result_columns.cc results.cc series_builder.cc
-  time_type.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_library(ainode_udf STATIC ${sources})
 target_link_libraries(ainode_udf PUBLIC ainode_client)

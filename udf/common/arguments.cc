@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "ainode/base/error.h"
-#include "ainode/base/packed.h"
+#include "ainode/common/base/error.h"
+#include "ainode/common/base/packed.h"
 
 namespace ainode::udf {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ainode/base/zone_changes.h"
+#include "ainode/common/base/zone_changes.h"
 #include "gen/ainode_types.h"
 
 namespace ainode::udf {

@@ -6,7 +6,7 @@
 #include <map>
 #include <optional>
 
-#include "ainode/base/error.h"
+#include "ainode/common/base/error.h"
 #include "udf/common/arguments.h"
 
 namespace ainode::udf {

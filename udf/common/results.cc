@@ -1,7 +1,7 @@
 #include "udf/common/results.h"
 
-#include "ainode/base/packed.h"
 #include "ainode/client/job_stream.h"
+#include "ainode/common/base/packed.h"
 
 namespace ainode::udf {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ainode/base/packed.h"
+#include "ainode/common/base/packed.h"
 
 namespace ainode::udf {
 

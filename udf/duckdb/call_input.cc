@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "ainode/net/serialize.h"
+#include "ainode/common/net/serialize.h"
 #include "gen/ainode_constants.h"
 
 namespace ainode::duck {

@@ -8,8 +8,8 @@
 #include <span>
 #include <vector>
 
-#include "ainode/base/latest_times.h"
 #include "ainode/client/job_stream.h"
+#include "ainode/common/base/latest_times.h"
 #include "udf/common/series_builder.h"
 #include "udf/duckdb/spill_log.h"
 #include "udf/duckdb/time_column.h"

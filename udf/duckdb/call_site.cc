@@ -6,14 +6,14 @@
 namespace ainode::duck {
 namespace {
 
-struct Sites {
+struct SiteRegistry {
   std::mutex mutex;
   std::map<int64_t, std::weak_ptr<CallSite>> by_number;
 };
 
 // Never destroyed: DuckDB's threads may still be running when the process exits.
-Sites& sites() {
-  static auto* const all = new Sites();
+SiteRegistry& sites() {
+  static auto* const all = new SiteRegistry();
   return *all;
 }
 

@@ -1,6 +1,6 @@
 #include "udf/duckdb/open_call.h"
 
-#include "ainode/base/paths.h"
+#include "ainode/common/os/paths.h"
 #include "udf/common/arguments.h"
 #include "udf/common/results.h"
 #include "udf/duckdb/zone_rules.h"

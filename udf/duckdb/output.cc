@@ -1,6 +1,6 @@
 #include "udf/duckdb/output.h"
 
-#include "ainode/base/error.h"
+#include "ainode/common/base/error.h"
 
 namespace ainode::duck {
 

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "ainode/net/serialize.h"
+#include "ainode/common/net/serialize.h"
 #include "udf/duckdb/call_site.h"
 #include "udf/duckdb/result_cells.h"
 #include "udf/duckdb/table_function.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "ainode/base/text.h"
+#include "ainode/common/base/text.h"
 
 namespace ainode::duck {
 namespace {

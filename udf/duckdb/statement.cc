@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ainode/base/text.h"
-#include "ainode/net/serialize.h"
+#include "ainode/common/base/text.h"
+#include "ainode/common/net/serialize.h"
 #include "udf/common/result_columns.h"
 #include "udf/duckdb/source.h"
 

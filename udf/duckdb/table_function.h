@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "ainode/base/error.h"
+#include "ainode/common/base/error.h"
 #include "udf/duckdb/api.h"
 
 // What the table functions have in common.

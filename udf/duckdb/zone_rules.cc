@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include "ainode/base/text.h"
+#include "ainode/common/base/text.h"
 #include "udf/duckdb/column.h"
 
 namespace ainode::duck {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "ainode/base/zone_changes.h"
+#include "ainode/common/base/zone_changes.h"
 
 namespace ainode::duck {
 

@@ -4,7 +4,7 @@
 
 #include "udf/postgres/report.h"
 
-// As in ainode/base/zone_changes.h.
+// As in ainode/common/base/zone_changes.h.
 static const pg_time_t kFirstSecond = -5364662400;
 static const pg_time_t kEndSecond = 4102444800;
 

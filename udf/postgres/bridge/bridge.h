@@ -146,7 +146,7 @@ typedef struct {
 // These two come before the start. `time` is as the time column stores it.
 bool ainode_see_time(AinodeCall* call, int64_t time);
 // The server's rules for the call's zone. `offset` holds from `time` on, and the first one for all
-// time before too. ainode/base/zone_changes.h has the units, and the stretch to cover.
+// time before too. ainode/common/base/zone_changes.h has the units, and the stretch to cover.
 bool ainode_add_zone_offset(AinodeCall* call, int64_t time, int64_t offset);
 
 // `is_text` is said of each covariate.

@@ -4,8 +4,8 @@
 #include <optional>
 #include <span>
 
-#include "ainode/base/latest_times.h"
 #include "ainode/client/job_stream.h"
+#include "ainode/common/base/latest_times.h"
 #include "udf/common/arguments.h"
 #include "udf/common/result_columns.h"
 #include "udf/common/series_builder.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ainode/base/paths.h"
 #include "ainode/client/endpoint.h"
+#include "ainode/common/os/paths.h"
 #include "udf/postgres/bridge/bridge.h"
 
 namespace ainode::postgres {

@@ -2,7 +2,7 @@
 
 #include <cctype>
 
-#include "ainode/base/error.h"
+#include "ainode/common/base/error.h"
 
 namespace ainode::postgres {
 namespace {

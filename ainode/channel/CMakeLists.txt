@@ -1,1 +1,0 @@
-ainode_library(channel SOURCES channel.cc codec.cc USES spec PRIVATE external::boost)

@@ -1,0 +1,5 @@
+ainode_library(USES charts PUBLIC external::libduckdb PRIVATE external::iconv external::zlib)
+
+add_executable(ainode-files main.cc)
+target_link_libraries(ainode-files PRIVATE ainode_files CLI11::CLI11)
+set_target_properties(ainode-files PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)

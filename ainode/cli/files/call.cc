@@ -1,0 +1,43 @@
+#include "ainode/cli/files/call.h"
+
+#include <algorithm>
+
+namespace ainode {
+
+Call::Call(const InputTable& input, const FileOptions& options) {
+  for (const auto& [argument, text] : options.arguments) set(argument, text);
+  if (!input.timezone.empty()) set("timezone", input.timezone);
+  set("time_col", input.time_col);
+  set("value_col", input.value_col);
+  set_list("id_cols", input.id_cols);
+  set_list("future_covariate_cols", input.future_covariate_cols);
+  set_list("past_covariate_cols", input.past_covariate_cols);
+  set_list("quantiles", options.quantiles);
+}
+
+void Call::set_list(const std::string& argument, const std::vector<std::string>& texts) {
+  if (texts.empty()) return;
+  std::vector<std::string> items(texts.size());
+  std::ranges::transform(texts, items.begin(), sql_text);
+  arguments_[argument] = formatted("[{}]", join(items));
+}
+
+void Call::unset(std::initializer_list<const char*> arguments) {
+  for (const char* argument : arguments) arguments_.erase(argument);
+}
+
+void Call::keep_only_season() {
+  const auto found = arguments_.find("options");
+  if (found == arguments_.end()) return;
+  found->second =
+      formatted("json_object('season', TRY_CAST({} AS JSON) -> 'season')::VARCHAR", found->second);
+}
+
+std::string Call::sql(std::string_view function, std::string_view source) const {
+  std::string text = formatted("ainode.{}({}", function, sql_text(source));
+  for (const auto& [argument, value] : arguments_)
+    text += formatted(", {} => {}", sql_name(argument), value);
+  return text + ")";
+}
+
+}  // namespace ainode

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ainode/cli/files/input_table.h"
+
+namespace ainode {
+
+// A call of one of the SQL functions on the loaded file, with the flags as its arguments.
+class Call {
+ public:
+  Call(const InputTable& input, const FileOptions& options);
+
+  void set(const std::string& argument, std::string_view text) {
+    arguments_[argument] = sql_text(text);
+  }
+  void unset(std::initializer_list<const char*> arguments);
+  // Drops the other keys of `options`, which are for one model.
+  void keep_only_season();
+
+  std::string sql(std::string_view function, std::string_view source = "input") const;
+
+ private:
+  void set_list(const std::string& argument, const std::vector<std::string>& texts);
+
+  // As SQL.
+  std::map<std::string, std::string> arguments_;
+};
+
+}  // namespace ainode

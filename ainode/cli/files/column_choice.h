@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "ainode/cli/files/raw_table.h"
+
+namespace ainode {
+
+// The role of each column that has one, as indexes into a RawTable.
+struct ColumnChoice {
+  struct Covariate {
+    size_t column = 0;
+    bool is_numeric = false;
+  };
+
+  size_t time = 0;
+  // The time as SQL over the table's source, since it may be spread over several columns.
+  std::string time_sql;
+  size_t value = 0;
+  std::vector<size_t> keys;
+  // Those known in advance come first.
+  std::vector<Covariate> covariates;
+};
+
+// Finds the columns that the flags name, guesses the others and shows the guess. Throws an Error
+// that names the flag to give where there is more than one sensible choice, or none.
+ColumnChoice choose_columns(const Database& database, const RawTable& table,
+                            const FileOptions& options);
+
+}  // namespace ainode

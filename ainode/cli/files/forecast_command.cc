@@ -1,0 +1,124 @@
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+
+#include "ainode/cli/charts/chart.h"
+#include "ainode/cli/files/chart_data.h"
+#include "ainode/cli/files/commands.h"
+#include "ainode/cli/files/notes.h"
+#include "ainode/cli/files/output_file.h"
+#include "ainode/cli/files/session.h"
+#include "ainode/common/base/error.h"
+#include "ainode/common/base/table.h"
+#include "ainode/common/os/paths.h"
+
+namespace ainode {
+namespace {
+
+constexpr int kMostTableRows = 30;
+constexpr int kMostTerminalCharts = 3;
+constexpr int kMostPanels = 12;
+
+int terminal_columns() {
+  winsize size{};
+  const bool is_known = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+  return is_known ? std::min<int>(size.ws_col, 120) : 80;
+}
+
+// The first steps of the first series.
+void print_table(const Database& database, const InputTable& input, const FileOptions& options) {
+  std::vector<std::string> names = database.columns_of("result");
+  names.resize(input.id_cols.size());
+  names.insert(names.end(), {"ts", "forecast", "lower", "upper"});
+  std::vector<std::string> selected(names.size());
+  std::ranges::transform(names, selected.begin(), sql_name);
+  if (!input.timezone.empty()) selected[input.id_cols.size()] = "with_offset(ts)";
+  for (size_t i = 0; i < options.quantiles.size(); ++i) {
+    names.push_back("q" + options.quantiles[i]);
+    selected.push_back(formatted("quantiles[{}]", i + 1));
+  }
+  const auto counts =
+      database.table("SELECT count(forecast), count(*) FILTER (step = 1) FROM result")[0];
+  const int64_t total = parse_integer(counts[0]).value_or(0);
+  const int64_t series =
+      std::clamp<int64_t>(parse_integer(counts[1]).value_or(0), 1, kMostTerminalCharts);
+  auto rows = database.table(
+      formatted("SELECT {} FROM result WHERE step <= {} ORDER BY rowid LIMIT {}", join(selected),
+                total <= kMostTableRows ? total : kMostTableRows / series, kMostTableRows));
+  const size_t first_number = input.id_cols.size() + 1;
+  const auto number_at = [](const auto& row, size_t i) { return parse_number(row[i]).value_or(0); };
+  // Fine enough for the narrowest band, and the same down the column.
+  double step = HUGE_VAL;
+  for (const auto& row : rows) {
+    const double band = number_at(row, first_number + 2) - number_at(row, first_number + 1);
+    const double size = band > 0 ? band / 50 : std::abs(number_at(row, first_number)) / 1000;
+    if (size > 0) step = std::min(step, size);
+  }
+  for (auto& row : rows) {
+    for (size_t i = 0; i < input.id_cols.size(); ++i) row[i] = shorten(row[i], 40);
+    for (size_t i = first_number; i < row.size(); ++i) {
+      if (!row[i].empty()) row[i] = format_to_step(number_at(row, i), step);
+    }
+  }
+  const int64_t shown = std::ssize(rows);
+  rows.insert(rows.begin(), names);
+  std::cout << format_table(rows, first_number);
+  if (shown < total)
+    std::cout << shown << " of " << total << " rows; a pipe or --output gets all.\n";
+}
+
+void write_plot(const OutputFile& file, const Database& database, const InputTable& input,
+                const FileOptions& options, std::span<const Chart> charts) {
+  const auto about = database.table(
+      "SELECT count(*), split_part(arg_min(model, status = 'fallback'), '@', 1) FROM result WHERE "
+      "step = 1")[0];
+  const double level = parse_number(options.argument("level").value_or("0.8")).value_or(0);
+  file.write_text(
+      draw_svg(charts, formatted("{}, forecast by {}", input.value_col, about[1]), level));
+  if (parse_integer(about[0]) > std::ssize(charts)) {
+    note(formatted("the plot shows the first {} of {} series", charts.size(), about[0]));
+  }
+}
+
+}  // namespace
+
+void forecast_file(const FileOptions& options) {
+  const bool is_terminal = shows_on_terminal(options);
+  const OutputFile output(options.output.value_or("-"), options.path);
+  const OutputFile plot(options.plot.value_or("-"), options.path);
+  const Database database;
+  prepare_session(database);
+  const InputTable input = load_input(database, options);
+  Call call(input, options);
+  if (!options.models.empty()) call.set("model", options.models.front());
+  database.execute("CREATE TABLE result AS FROM " + call.sql("forecast"));
+
+  const bool has_forecast = database.table("SELECT count(forecast) FROM result")[0][0] != "0";
+  if (has_forecast && (is_terminal || options.plot)) {
+    const std::vector<Chart> charts =
+        load_charts(database, input, call, options.plot ? kMostPanels : kMostTerminalCharts);
+    if (is_terminal) {
+      print_table(database, input, options);
+      for (const Chart& chart :
+           std::span(charts).first(std::min<size_t>(charts.size(), kMostTerminalCharts))) {
+        std::cout << '\n' << draw_for_terminal(chart, terminal_columns(), !environment("NO_COLOR"));
+      }
+      std::cout.flush();
+    }
+    if (options.plot) write_plot(plot, database, input, options, charts);
+  }
+  // Last, and only with a forecast, so that a failed run leaves an earlier run's file as it was.
+  if ((options.output || !is_terminal) && (has_forecast || !output.is_file())) {
+    const bool prints_zone = !input.timezone.empty() && !output.is_parquet();
+    database.execute(formatted("CREATE VIEW written AS SELECT * {} FROM result",
+                               prints_zone ? "REPLACE (with_offset(ts) AS ts)" : ""));
+    output.write_table(database, "written", options.guards_formulas);
+  }
+  report_statuses(database, "(FROM result WHERE coalesce(step, 1) = 1)", input);
+  if (!has_forecast) fail(ErrorCode::kBadSeries, "no series could be forecast");
+}
+
+}  // namespace ainode

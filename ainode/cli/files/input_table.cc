@@ -1,0 +1,258 @@
+#include "ainode/cli/files/input_table.h"
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+
+#include "ainode/cli/files/column_choice.h"
+#include "ainode/cli/files/local_times.h"
+#include "ainode/cli/files/notes.h"
+#include "ainode/cli/files/spelled_number.h"
+#include "ainode/cli/files/spelling.h"
+#include "ainode/common/base/error.h"
+
+namespace ainode {
+namespace {
+
+// "Total", "Grand total:", "Sum 2025".
+bool is_total(std::string_view cell) {
+  constexpr auto kWords =
+      std::to_array<std::string_view>({"total", "totals", "subtotal", "sum", "summe", "gesamt"});
+  std::string lowered = lower_case(cell);
+  std::erase(lowered, ':');
+  return std::ranges::any_of(split(lowered, ' '), [&](std::string_view word) {
+    return std::ranges::count(kWords, word) > 0;
+  });
+}
+
+// Remembers what was made of recent cells, since every series repeats the same times.
+template <typename Answer>
+class Memo {
+ public:
+  Answer of(std::string_view cell, const auto& work_out) {
+    constexpr size_t kMostCells = 100'000;
+    if (answers_.size() == kMostCells) answers_.clear();
+    key_ = cell;
+    const auto [entry, is_new] = answers_.try_emplace(key_);
+    if (is_new) entry->second = work_out(cell);
+    return entry->second;
+  }
+
+ private:
+  std::string key_;
+  std::unordered_map<std::string, Answer> answers_;
+};
+
+// Copies the chosen columns into the table `rows`, in two passes: time, value, covariates, keys.
+class Loader {
+ public:
+  Loader(const Database& database, const FileOptions& options)
+      : database_(database),
+        options_(options),
+        table_(database, options),
+        choice_(choose_columns(database, table_, options)),
+        numbers_(table_, options),
+        times_(table_, choice_.time, choice_.time_sql == RawTable::column(choice_.time), options) {
+    columns_ = {{choice_.time}, {choice_.value, true}};
+    columns_.insert(columns_.end(), choice_.covariates.begin(), choice_.covariates.end());
+    for (const size_t key : choice_.keys) columns_.push_back({key});
+  }
+
+  InputTable load() {
+    learn_spelling();
+    copy_rows();
+    create_view();
+    InputTable input{times_.type(), name_of(choice_.time), name_of(choice_.value)};
+    if (input.time_type == TimeType::kTimestampTz) {
+      input.timezone = define_local_times(database_, options_.argument("timezone"));
+    }
+    for (const size_t key : choice_.keys) input.id_cols.push_back(name_of(key));
+    for (const ColumnChoice::Covariate& covariate : choice_.covariates) {
+      const bool is_known =
+          input.future_covariate_cols.size() < options_.future_covariate_cols.size();
+      (is_known ? input.future_covariate_cols : input.past_covariate_cols)
+          .push_back(name_of(covariate.column));
+    }
+    return input;
+  }
+
+ private:
+  using Row = std::span<const std::string_view>;
+
+  const std::string& name_of(size_t column) const { return table_.names()[column]; }
+
+  std::string_view time_in(Row row) const { return has_pattern_ ? row[columns_.size()] : row[0]; }
+
+  // Cells are trimmed. After `columns_` come the time as a pattern reads it, if there is one, and
+  // the file's first cell, where a total has its label.
+  void for_each_row(const std::function<void(Row)>& on_row) const {
+    std::vector<std::string> selected = {choice_.time_sql};
+    for (const ColumnChoice::Covariate& each : std::span(columns_).subspan(1)) {
+      const std::string column = RawTable::column(each.column);
+      selected.push_back(each.is_numeric
+                             ? column
+                             : formatted("nfc_normalize(replace({}, chr(160), ' '))", column));
+    }
+    if (has_pattern_) {
+      selected.push_back(formatted("try_strptime(trim({}), {})::VARCHAR", choice_.time_sql,
+                                   sql_text(options_.date_format.value_or(""))));
+    }
+    selected.push_back(RawTable::column(0));
+    std::vector<std::string_view> row(selected.size());
+    database_.for_each_row(formatted("SELECT {} FROM {}", join(selected), table_.source()),
+                           [&](std::span<const Cell> cells) {
+                             std::ranges::transform(cells, row.begin(), [](Cell cell) {
+                               return trim_cell(cell.value_or(""));
+                             });
+                             if (!row[0].empty() || !row[1].empty() || !row.back().empty())
+                               on_row(row);
+                           });
+  }
+
+  void learn_spelling() {
+    Memo<bool> seen;
+    for_each_row([&](Row row) {
+      if (!seen.of(time_in(row), [&](auto cell) { return times_.see(cell); })) return;
+      for (size_t i = 1; i < columns_.size(); ++i) {
+        if (columns_[i].is_numeric) numbers_.see(columns_[i].column, row[i]);
+      }
+    });
+    times_.settle();
+    numbers_.settle();
+  }
+
+  void copy_rows() {
+    std::vector<std::string> declared = {"c0 BIGINT"};
+    for (size_t i = 1; i < columns_.size(); ++i) {
+      declared.push_back(formatted("c{}{}", i, columns_[i].is_numeric ? " DOUBLE" : " VARCHAR"));
+    }
+    database_.execute(formatted("CREATE TABLE rows ({})", join(declared)));
+    Appender appender(database_, "rows");
+    Memo<std::optional<int64_t>> read;
+    for_each_row([&](Row row) {
+      const std::optional<int64_t> time =
+          read.of(time_in(row), [&](auto cell) { return times_.read(cell); });
+      if (!time) {
+        skip(row);
+        return;
+      }
+      if (footnote_) reject_time(footnote_->first, footnote_->second);
+      append(*time, row, appender);
+      ++copied_;
+    });
+    if (copied_ == 0 && footnote_) reject_time(footnote_->first, footnote_->second);
+    if (copied_ == 0)
+      fail_invalid("the file has no row with a time in '{}'", name_of(choice_.time));
+    if (skipped_ > 0) {
+      note(formatted("skipped {} with no time, such as '{}'", counted(skipped_, "row"),
+                     shorten(skipped_example_, 60)));
+    }
+    appender.finish();
+  }
+
+  void append(int64_t time, Row row, Appender& appender) const {
+    appender.add(time);
+    for (size_t i = 1; i < columns_.size(); ++i) {
+      if (columns_[i].is_numeric) {
+        appender.add(numbers_.read(columns_[i].column, row[i]));
+      } else {
+        // Among words, NA is Namibia, and "none" is a kind of promotion.
+        appender.add(row[i].empty() ? Cell() : Cell(row[i]));
+      }
+    }
+    appender.end_row();
+  }
+
+  // A row with no time may be a total, a comment or the header again. Another that has a value may
+  // only follow the table, and then not look like a misspelt date.
+  void skip(Row row) {
+    const bool is_header = lower_case(row[1]) == lower_case(name_of(choice_.value));
+    const bool has_digit = row[0].find_first_of("0123456789") != std::string_view::npos;
+    if (has_digit && is_number(row[1]) && !is_total(row[0])) reject_time(row[0], row[1]);
+    if (!footnote_ && !is_header && !is_missing_mark(row[1]) && !row.back().starts_with('#') &&
+        std::ranges::none_of(row, is_total)) {
+      footnote_.emplace(row[0], row[1]);
+    }
+    if (skipped_++ == 0)
+      skipped_example_ =
+          row.back().empty() ? formatted("{}{}", row[0], row[1]) : std::string(row.back());
+  }
+
+  [[noreturn]] void reject_time(std::string_view time, std::string_view value) const {
+    if (!is_number(value)) {
+      fail_invalid(
+          "{} and no time, and more rows follow; if a second table starts there, give it a file of "
+          "its own",
+          table_.describe(choice_.value, value));
+    }
+    if (time.empty()) {
+      fail_invalid("{} and no time; fill it in, or remove the row",
+                   table_.describe(choice_.value, value));
+    }
+    fail_invalid(
+        "{}, which is not a time as the column spells them; correct it, or give --date-format, "
+        "such as dmy, mdy or '%d.%m.%Y %H.%M'",
+        table_.describe(choice_.time, time));
+  }
+
+  // A file, unlike a table, has an order, which says what came first and last at one time.
+  std::string tie_break() const {
+    const std::string how = lower_case(options_.argument("duplicates").value_or(""));
+    if (how != "first" && how != "last") return "";
+    std::string same = "rows.c0";
+    for (size_t i = 2 + choice_.covariates.size(); i < columns_.size(); ++i)
+      same += formatted(", rows.c{}", i);
+    return formatted(
+        " QUALIFY row_number() OVER (PARTITION BY {} ORDER BY rows.c1 IS NULL, rows.rowid{}) = 1",
+        same, how == "last" ? " DESC" : "");
+  }
+
+  void create_view() const {
+    constexpr std::array<std::string_view, 4> kByTimeType = {
+        "c0", "make_timestamp(c0)::DATE", "make_timestamp(c0)", "make_timestamptz(c0)"};
+    std::vector<std::string> selected(columns_.size());
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      selected[i] =
+          formatted("{} AS {}",
+                    i == 0 ? std::string(kByTimeType.at(static_cast<size_t>(times_.type())))
+                           : formatted("c{}", i),
+                    sql_name(name_of(columns_[i].column)));
+    }
+    database_.execute(
+        formatted("CREATE VIEW input AS SELECT {} FROM rows{}", join(selected), tie_break()));
+  }
+
+  const Database& database_;
+  const FileOptions& options_;
+  const bool has_pattern_ = options_.date_format.value_or("").find('%') != std::string::npos;
+  const RawTable table_;
+  const ColumnChoice choice_;
+  std::vector<ColumnChoice::Covariate> columns_;
+  NumberSpelling numbers_;
+  TimeSpelling times_;
+
+  int64_t copied_ = 0;
+  int64_t skipped_ = 0;
+  std::string skipped_example_;
+  // The time and value cells of a skipped row that is an error unless the table has ended.
+  std::optional<std::pair<std::string, std::string>> footnote_;
+};
+
+}  // namespace
+
+InputTable load_input(const Database& database, const FileOptions& options) try {
+  return Loader(database, options).load();
+} catch (const Error& error) {
+  // DuckDB goes on to advise options that are not the user's to set.
+  constexpr std::string_view kStart = "CSV Error on Line: ";
+  std::string_view message = error.what();
+  if (message.find(kStart) == std::string_view::npos) throw;
+  message =
+      message.substr(0, message.find("\nPossible")).substr(message.find(kStart) + kStart.size());
+  fail_invalid(
+      "cannot read line {}\nA cell that holds the delimiter must be in double quotes, with its own "
+      "quotes doubled.",
+      message);
+}
+
+}  // namespace ainode

@@ -1,0 +1,98 @@
+#include "ainode/cli/files/raw_table.h"
+
+#include <algorithm>
+#include <fstream>
+#include <set>
+
+#include "ainode/cli/files/csv_layout.h"
+#include "ainode/cli/files/csv_quotes.h"
+#include "ainode/cli/files/notes.h"
+#include "ainode/cli/files/text_file.h"
+#include "ainode/common/base/error.h"
+#include "ainode/common/base/units.h"
+
+namespace ainode {
+
+RawTable::RawTable(const Database& database, const FileOptions& options)
+    : file_(open_seekable(options.path)) {
+  const std::string magic = head_of(file_, 4);
+  if (magic == "PK\x03\x04" || magic == "\xd0\xcf\x11\xe0") {
+    fail_invalid("{} is a workbook or a zip archive; save the sheet as CSV", options.path);
+  }
+  magic == "PAR1" ? open_parquet(database) : open_text(options);
+
+  std::set<std::string> taken;
+  for (size_t i = 0; i < names_.size(); ++i) {
+    std::string& name = names_[i];
+    std::ranges::replace(name, '\n', ' ');
+    name = name.empty()
+               ? formatted("column{}", i + 1)
+               : database.table(formatted("SELECT nfc_normalize({})", sql_text(name)))[0][0];
+    while (!taken.insert(lower_case(name)).second) name += formatted("_{}", i + 1);
+  }
+}
+
+void RawTable::open_parquet(const Database& database) {
+  const std::string reader = formatted("read_parquet({})", sql_text(path_of(file_)));
+  std::vector<std::string> columns;
+  for (const std::vector<std::string>& described : database.table("DESCRIBE FROM " + reader)) {
+    columns.push_back(formatted("#{}::VARCHAR AS {}", names_.size() + 1, column(names_.size())));
+    names_.push_back(described.front());
+  }
+  source_ = formatted("(SELECT {} FROM {})", join(columns), reader);
+}
+
+void RawTable::open_text(const FileOptions& options) {
+  file_ = decode_text(file_, options.encoding);
+  std::string head = head_of(file_, kMiB);
+  if (head.find('\0') != std::string::npos) {
+    fail_invalid("{} is not text; give a CSV, TSV or Parquet file, which may be gzipped",
+                 options.path);
+  }
+  if (std::ssize(head) < file_.size()) head.resize(head.rfind('\n') + 1);
+  const CsvLayout layout = find_layout(head, options.delimiter);
+  if (layout.skipped_lines > 0)
+    note(formatted("skipped {} beside the header", counted(layout.skipped_lines, "line")));
+  names_ = layout.names;
+  delimiter_ = layout.delimiter;
+
+  // The preamble becomes as many blank lines, so that line numbers still hold.
+  head.resize(layout.preamble_bytes);
+  std::ranges::replace_if(head, [](char byte) { return byte != '\n'; }, ' ');
+  file_.write_at(0, head);
+  std::ifstream text(path_of(file_));
+  check_quotes(text, layout.delimiter, names_.size());
+
+  std::vector<std::string> columns(names_.size());
+  std::vector<std::string> declared(names_.size());
+  for (size_t i = 0; i < columns.size(); ++i) {
+    columns[i] = column(i);
+    declared[i] = column(i) + ": 'VARCHAR'";
+  }
+  source_ = formatted(
+      "(FROM read_csv({}, auto_detect = false, header = false, delim = {}, columns = {{{}}}, quote "
+      "= '\"', escape = '\"', null_padding = true, parallel = false) WHERE c1 IS NOT NULL OR "
+      "trim(concat({})) <> '')",
+      sql_text(path_of(file_)), sql_text({&layout.delimiter, 1}), join(declared), join(columns));
+}
+
+std::string RawTable::describe(size_t index, std::string_view cell) const {
+  const std::string what =
+      formatted(" has {} in {}", sql_text(shorten(cell, 60)), sql_text(names_[index]));
+  if (!delimiter_) return "a row" + what;
+  const std::string edges = {*delimiter_, '"', ' '};
+  std::ifstream text(path_of(file_));
+  std::string line;
+  for (int64_t number = 1; std::getline(text, line); ++number) {
+    line = formatted(" {} ", line);
+    for (size_t at = line.find(cell, 1); at != std::string::npos; at = line.find(cell, at + 1)) {
+      if (edges.find(line[at - 1]) != std::string::npos &&
+          edges.find(line[at + cell.size()]) != std::string::npos) {
+        return formatted("line {}{}", number, what);
+      }
+    }
+  }
+  return "a row" + what;
+}
+
+}  // namespace ainode

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ainode/cli/files/database.h"
+#include "ainode/cli/files/options.h"
+#include "ainode/common/os/file.h"
+
+namespace ainode {
+
+// A file's rows, every cell as text, before anything is known of its columns.
+class RawTable {
+ public:
+  // Throws an Error for a file that is not a table.
+  RawTable(const Database& database, const FileOptions& options);
+
+  // Distinct in any letter case, and not empty.
+  const std::vector<std::string>& names() const { return names_; }
+  // What to put after FROM, and how to select a column there.
+  const std::string& source() const { return source_; }
+  static std::string column(size_t index) { return formatted("c{}", index); }
+
+  // Nothing for Parquet.
+  std::optional<char> delimiter() const { return delimiter_; }
+  // "line 12 has '1.2.3' in 'units'", for messages.
+  std::string describe(size_t index, std::string_view cell) const;
+
+ private:
+  void open_parquet(const Database& database);
+  void open_text(const FileOptions& options);
+
+  File file_;
+  std::vector<std::string> names_;
+  std::string source_;
+  std::optional<char> delimiter_;
+};
+
+}  // namespace ainode

@@ -1,0 +1,42 @@
+#include "ainode/cli/files/session.h"
+#include <unistd.h>
+#include <cstdlib>
+#include "ainode/cli/files/notes.h"
+#include "ainode/common/os/paths.h"
+
+namespace ainode {
+
+void prepare_session(const Database& database) {
+  if (isatty(STDERR_FILENO) != 0) setenv("AINODE_PROGRESS", "1", 0);
+  database.execute(
+      "SET temp_directory = " +
+      sql_text(formatted("{}/ainode-{}", environment("TMPDIR").value_or("/tmp"), getpid())));
+}
+
+void report_statuses(const Database& database, std::string_view results, const InputTable& input) {
+  const std::vector<std::string> names = database.columns_of(formatted("FROM {}", results));
+  std::string key = "concat_ws(', ', NULL";
+  for (size_t i = 0; i < input.id_cols.size(); ++i)
+    key += formatted(", coalesce({}, 'NULL')", sql_name(names[i]));
+  // Notes are of one kind if they differ only in their numbers, times and quoted names.
+  const std::string query = formatted(
+      R"(SELECT status, count(DISTINCT key), first(key), first(note) FROM (SELECT status, {}) AS key, unnest(if(status = 'ok', string_split(message, '; '), [message])) AS note FROM {} WHERE message IS NOT NULL) GROUP BY status,
+        if(status = 'ok', regexp_replace(note, '\x27.*\x27|[-+0-9:., ]', '', 'g'), '')
+      ORDER BY 2 DESC, 1, 4)",
+      key, results);
+  for (const auto& row : database.table(query)) {
+    const bool is_one = row[1] == "1";
+    const std::string which =
+        input.id_cols.empty() ? "the series" : formatted("series '{}'", shorten(row[2], 60));
+    const std::string what = row[0] == "ok" ? formatted("{} a note", is_one ? " has" : " have")
+                                            : formatted("{}{}", is_one ? " is " : " are ", row[0]);
+    note(formatted("{}{}{}: {}", is_one ? which : row[1] + " series", what,
+                   is_one ? "" : ", such as " + which, row[3]));
+  }
+}
+
+bool shows_on_terminal(const FileOptions& options) {
+  return isatty(STDOUT_FILENO) != 0 && options.output != "-";
+}
+
+}  // namespace ainode

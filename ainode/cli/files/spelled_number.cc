@@ -1,0 +1,90 @@
+#include "ainode/cli/files/spelled_number.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "ainode/common/base/text.h"
+
+namespace ainode {
+namespace {
+
+using Words = std::initializer_list<std::string_view>;
+
+bool take_suffix(std::string_view& text, Words words) {
+  const auto* found = std::ranges::find_if(words, [&](auto word) { return text.ends_with(word); });
+  if (found != words.end()) text.remove_suffix(found->size());
+  return found != words.end();
+}
+
+// Takes one of the words off either end, with the spaces beside it.
+bool take_affix(std::string_view& text, Words words) {
+  const bool found = take_prefix(text, words) || take_suffix(text, words);
+  text = trim_cell(text);
+  return found;
+}
+
+// Takes the whole part off the front, and returns its digits. Groups have three digits; in India
+// all but the last have two.
+std::optional<std::string> take_whole_part(std::string_view& text, char decimal_mark) {
+  std::string digits(take_digits(text));
+  const bool can_be_grouped = !digits.empty() && digits.size() <= 3 && digits.front() != '0';
+  size_t last_group = 3;
+  while (take_prefix(
+      text, {decimal_mark == '.' ? "," : ".", " ", "\u00a0", "\u202f", "\u2009", "'", "\u2019"})) {
+    const std::string_view group = take_digits(text);
+    last_group = group.size();
+    if (!can_be_grouped || last_group < 2 || last_group > 3) return std::nullopt;
+    digits += group;
+  }
+  return last_group == 3 ? std::optional(digits) : std::nullopt;
+}
+
+}  // namespace
+
+std::string_view trim_cell(std::string_view cell) {
+  const Words spaces = {"\u00a0", "\u202f", "\u200b", "\ufeff", "\u3000"};
+  cell = trim(cell);
+  const auto is_ascii = [](char byte) { return (byte & 0x80) == 0; };
+  if (cell.empty() || (is_ascii(cell.front()) && is_ascii(cell.back()))) return cell;
+  while (take_prefix(cell, spaces) || take_suffix(cell, spaces)) cell = trim(cell);
+  return cell;
+}
+
+bool is_missing_mark(std::string_view cell) {
+  constexpr auto kMarks = std::to_array<std::string_view>(
+      {"",     "na",   "n/a", "n.a.",    "#n/a",    "#na",   "<na>", "nan",    "nat",
+       "null", "none", "nil", "missing", "\\n",     "-",     "--",   "\u2013", "\u2014",
+       "?",    ".",    "..",  "#div/0!", "#value!", "#ref!", "#num!"});
+  if (!cell.empty() && cell.front() >= '0' && cell.front() <= '9') return false;
+  return std::ranges::count(kMarks, lower_case(cell)) > 0;
+}
+
+std::optional<double> read_number(std::string_view cell, char decimal_mark) {
+  if (decimal_mark == '.' || cell.find('.') == std::string_view::npos) {
+    if (const std::optional<double> plain = parse_number(cell)) return plain;
+  }
+  const Words signs = {"R$",     "$",      "kr.",    "kr",     "z\u0142", "K\u010d",
+                       "\u20bd", "\u20ac", "\u00a3", "\u00a5", "\u20b9",  "USD",
+                       "EUR",    "GBP",    "CHF",    "%"};
+  // A spreadsheet's mark of a number kept as text.
+  take_prefix(cell, {"'"});
+  const bool has_sign = take_affix(cell, signs);
+  // Zero, in a spreadsheet's accounting format.
+  if (has_sign && cell == "-") return 0;
+  bool is_negative = cell.starts_with('(') && cell.ends_with(')');
+  if (is_negative) {
+    cell = cell.substr(1, cell.size() - 2);
+  } else if (!take_prefix(cell, {"+"})) {
+    is_negative = take_affix(cell, {"-", "\u2212", "\u2013"});
+  }
+  take_affix(cell, signs);
+
+  std::optional<std::string> plain = take_whole_part(cell, decimal_mark);
+  if (!plain) return std::nullopt;
+  if (take_prefix(cell, {{&decimal_mark, 1}})) *plain += formatted(".{}", take_digits(cell));
+  if (!cell.empty() && cell.front() != 'e' && cell.front() != 'E') return std::nullopt;
+  return parse_number(formatted("{}{}{}", is_negative ? "-" : "", *plain, cell));
+}
+
+}  // namespace ainode

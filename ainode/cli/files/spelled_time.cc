@@ -1,0 +1,207 @@
+#include "ainode/cli/files/spelled_time.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "ainode/cli/files/spelled_number.h"
+#include "ainode/common/base/text.h"
+#include "ainode/forecasting/calendar/times.h"
+
+namespace ainode {
+namespace {
+
+// All text here is in lower case.
+
+constexpr std::string_view kDigits = "0123456789";
+constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyz";
+
+int64_t value_of(std::string_view digits) { return parse_integer(digits).value_or(-1); }
+
+struct DateParts {
+  std::vector<std::string_view> numbers;
+  // From its name; 0 if it has none.
+  int64_t month = 0;
+  // 'q' or 'w'.
+  char period = 0;
+  size_t numbers_before_name = 0;
+};
+
+bool add_word(std::string_view word, DateParts& parts) {
+  constexpr auto kMonths = std::to_array<std::string_view>(
+      {"january", "february", "march", "april", "may", "june", "july", "august", "september",
+       "october", "november", "december"});
+  constexpr auto kWeekdays = std::to_array<std::string_view>(
+      {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"});
+  constexpr auto kFillers =
+      std::to_array<std::string_view>({"st", "nd", "rd", "th", "of", "at", "t", "m"});
+  const auto is_named = [&](std::string_view name) {
+    return word.size() >= 3 && name.starts_with(word);
+  };
+  if (const auto* month = std::ranges::find_if(kMonths, is_named); month != kMonths.end()) {
+    parts.month = month - kMonths.begin() + 1;
+    parts.numbers_before_name = parts.numbers.size();
+  } else if (word == "q" || word == "w") {
+    parts.period = word.front();
+    parts.numbers_before_name = parts.numbers.size();
+  } else {
+    return std::ranges::any_of(kWeekdays, is_named) || std::ranges::count(kFillers, word) > 0;
+  }
+  return true;
+}
+
+std::optional<DateParts> split_date(std::string_view text) {
+  DateParts parts;
+  while (!text.empty()) {
+    if (const std::string_view digits = take_digits(text); !digits.empty()) {
+      parts.numbers.push_back(digits);
+      continue;
+    }
+    const std::string_view word = text.substr(0, text.find_first_not_of(kLetters));
+    if (!word.empty() && !add_word(word, parts)) return std::nullopt;
+    text.remove_prefix(std::max<size_t>(word.size(), 1));
+  }
+  return parts;
+}
+
+std::optional<int64_t> midnight_of(std::string_view year_digits, int64_t month, int64_t day) {
+  int64_t year = value_of(year_digits);
+  // As POSIX has it.
+  if (year_digits.size() == 2) year += year < 69 ? 2000 : 1900;
+  if (year < 1000 || year > 9999 || month < 1 || month > 12) return std::nullopt;
+  const int64_t months = (year - 1970) * 12 + month - 1;
+  if (day < 1 || day > days_in_month(months)) return std::nullopt;
+  return from_civil({months, static_cast<int>(day)});
+}
+
+std::optional<int64_t> read_period(const DateParts& parts) {
+  if (parts.numbers.size() != 2 || parts.numbers_before_name > 1) return std::nullopt;
+  const int64_t number = value_of(parts.numbers[parts.numbers_before_name]);
+  const std::string_view year = parts.numbers[1 - parts.numbers_before_name];
+  if (number < 1 || number > 53) return std::nullopt;
+  if (parts.period == 'q') return midnight_of(year, 3 * number - 2, 1);
+  // The first week is the one with 4 January.
+  const std::optional<int64_t> fourth = midnight_of(year, 1, 4);
+  if (!fourth) return std::nullopt;
+  return *fourth - weekday_of(*fourth / kDayUs) * kDayUs + (number - 1) * kWeekUs;
+}
+
+std::optional<int64_t> read_with_month_name(const DateParts& parts, DateOrder order) {
+  const std::vector<std::string_view>& numbers = parts.numbers;
+  // "10-Mar" is a day with no year.
+  if (numbers.size() == 1 && numbers[0].size() < 4 && parts.numbers_before_name > 0)
+    return std::nullopt;
+  if (numbers.size() == 1) return midnight_of(numbers[0], parts.month, 1);
+  if (numbers.size() != 2) return std::nullopt;
+  const bool year_leads =
+      numbers[0].size() == 4 || (order == DateOrder::kYearFirst && numbers[1].size() < 4);
+  return midnight_of(numbers[year_leads ? 0 : 1], parts.month,
+                     value_of(numbers[year_leads ? 1 : 0]));
+}
+
+// 20250331 or 202503.
+std::optional<int64_t> read_compact(std::string_view digits) {
+  if ((digits.size() != 8 && digits.size() != 6) ||
+      (!digits.starts_with("19") && !digits.starts_with("20"))) {
+    return std::nullopt;
+  }
+  return midnight_of(digits.substr(0, 4), value_of(digits.substr(4, 2)),
+                     digits.size() == 8 ? value_of(digits.substr(6)) : 1);
+}
+
+std::optional<int64_t> read_date(std::string_view text, DateOrder order) {
+  const std::optional<DateParts> parts = split_date(text);
+  if (!parts || text.starts_with('-')) return std::nullopt;
+  if (parts->period != 0) return read_period(*parts);
+  if (parts->month != 0) return read_with_month_name(*parts, order);
+  const std::vector<std::string_view>& numbers = parts->numbers;
+  if (numbers.size() == 1) return read_compact(numbers[0]);
+  // "2025.03" and "1,2025" are numbers.
+  if (numbers.size() == 2 && !is_number(text)) {
+    const size_t year = numbers[0].size() == 4 ? 0 : 1;
+    if (numbers[year].size() == 4)
+      return midnight_of(numbers[year], value_of(numbers[1 - year]), 1);
+  }
+  if (numbers.size() != 3 || numbers[1].size() > 2 || is_number(text)) return std::nullopt;
+  if (numbers[0].size() == 4 || order == DateOrder::kYearFirst) {
+    if (numbers[2].size() > 2) return std::nullopt;
+    return midnight_of(numbers[0], value_of(numbers[1]), value_of(numbers[2]));
+  }
+  const size_t day = order == DateOrder::kDayFirst ? 0 : 1;
+  return midnight_of(numbers[2], value_of(numbers[1 - day]), value_of(numbers[day]));
+}
+
+// Counts from midnight.
+std::optional<SpelledTime> read_time_of_day(std::string_view text) {
+  int64_t hour = value_of(take_digits(text));
+  const int64_t minute = take_prefix(text, {":"}) ? value_of(take_digits(text)) : -1;
+  const int64_t second = take_prefix(text, {":"}) ? value_of(take_digits(text)) : 0;
+  std::string fraction(take_prefix(text, {".", ","}) ? take_digits(text) : "");
+  fraction.resize(6, '0');
+  text = trim_cell(text);
+  const bool is_pm = take_prefix(text, {"pm", "p.m."});
+  if (is_pm || take_prefix(text, {"am", "a.m."})) {
+    if (hour < 0 || hour > 12) return std::nullopt;
+    hour = hour % 12 + (is_pm ? 12 : 0);
+  }
+  if (hour < 0 || hour > 24 || minute < 0 || minute > 59 || second < 0 || second > 59)
+    return std::nullopt;
+  SpelledTime time{hour * kHourUs + minute * kMinuteUs + second * kSecondUs + value_of(fraction)};
+  text = trim(text);
+  if (take_prefix(text, {"utc", "gmt"})) time.offset_us = 0;
+  std::string offset(text);
+  std::erase(offset, ' ');
+  // It may be the end of an interval.
+  if (!text.empty()) time.offset_us = parse_utc_offset(offset == "-24:00" ? "-00:00" : offset);
+  if (time.local_us > kDayUs || (!text.empty() && !time.offset_us)) return std::nullopt;
+  return time;
+}
+
+}  // namespace
+
+std::optional<SpelledTime> read_time(std::string_view cell, DateOrder order) {
+  std::string lowered = lower_case(cell);
+  // In Chinese, Japanese and Korean the half of the day comes before the hour.
+  if (std::ranges::any_of(cell, [](char byte) { return (byte & 0x80) != 0; })) {
+    const auto has = [&](std::string_view mark) {
+      return cell.find(mark) != std::string_view::npos;
+    };
+    if (has("上午") || has("午前") || has("오전")) lowered += " am";
+    if (has("下午") || has("午後") || has("오후")) lowered += " pm";
+  }
+  const std::string_view text = lowered;
+  const size_t colon = text.find(':');
+  // With no digit-free place before the colon, this wraps to 0 and the date is empty.
+  const size_t date_size = colon == std::string_view::npos || colon == 0
+                               ? text.size()
+                               : text.find_last_not_of(kDigits, colon - 1) + 1;
+  std::optional<SpelledTime> time =
+      date_size == text.size() ? SpelledTime{} : read_time_of_day(text.substr(date_size));
+  const std::optional<int64_t> midnight = read_date(text.substr(0, date_size), order);
+  if (!time || !midnight) return std::nullopt;
+  time->local_us += *midnight;
+  return time;
+}
+
+bool is_time(std::string_view cell) {
+  return read_time(cell, DateOrder::kDayFirst) || read_time(cell, DateOrder::kMonthFirst);
+}
+
+bool is_time_of_day(std::string_view cell) {
+  return read_time_of_day(lower_case(cell)).has_value();
+}
+
+std::optional<SpelledTime> read_serial_day(std::string_view cell) {
+  constexpr double kDaysTo1970 = 25'569;
+  std::string plain(cell);
+  std::ranges::replace(plain, ',', '.');
+  const double days = parse_number(plain).value_or(0);
+  // Before March 1900 spreadsheets disagree.
+  const bool is_in_range = days > 60 && days < 3'000'000;
+  if (!is_in_range) return std::nullopt;
+  return SpelledTime{std::llround((days - kDaysTo1970) * 86'400) * kSecondUs};
+}
+
+}  // namespace ainode

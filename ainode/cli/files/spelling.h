@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+
+#include "ainode/cli/files/raw_table.h"
+#include "ainode/cli/files/spelled_time.h"
+#include "ainode/forecasting/calendar/times.h"
+
+// How one file spells its numbers and its times. Each class sees every cell, then settles on the
+// one reading that fits them all, and then reads. Where two fit, settling throws an Error that
+// names the flag which decides.
+namespace ainode {
+
+class NumberSpelling {
+ public:
+  NumberSpelling(const RawTable& table, const FileOptions& options)
+      : table_(table), mark_(table.delimiter() ? options.decimal_mark : '.') {}
+
+  void see(size_t column, std::string_view cell);
+  void settle();
+  // Nothing for a missing value. Throws an Error for other text.
+  std::optional<double> read(size_t column, std::string_view cell) const;
+
+ private:
+  struct Example {
+    size_t column = 0;
+    std::string cell;
+  };
+
+  const RawTable& table_;
+  std::optional<char> mark_;
+  std::optional<Example> needs_point_;
+  std::optional<Example> needs_comma_;
+  std::optional<Example> ambiguous_;
+  bool has_whole_numbers_ = false;
+};
+
+class TimeSpelling {
+ public:
+  TimeSpelling(const RawTable& table, size_t column, bool is_one_column,
+               const FileOptions& options);
+
+  // Returns whether it may be a time.
+  bool see(std::string_view given);
+  void settle();
+  // As Series.times has it. Nothing for text that is not such a time.
+  std::optional<int64_t> read(std::string_view given);
+  // Of the times read so far.
+  TimeType type() const;
+
+ private:
+  enum class Form : uint8_t { kText, kInteger, kSerialDay, kUnixSeconds };
+  std::string spell_out(std::string_view cell) const;
+  void see_reading(std::string_view cell, const SpelledTime& time);
+  Form find_form() const;
+  DateOrder find_order() const;
+
+  const RawTable& table_;
+  const size_t column_;
+  std::optional<Form> form_;
+  std::optional<DateOrder> order_;
+  // For times that lack the offset which others in the column have.
+  const std::string zone_name_;
+  std::optional<Zone> zone_;
+  const std::string name_;
+  const bool counts_years_;
+
+  // Counts of cells.
+  int64_t texts_ = 0;
+  int64_t numbers_ = 0;
+  int64_t likely_serial_days_ = 0;
+  std::array<int64_t, 3> by_order_{};
+  int64_t offsets_ = 0;
+  int64_t interval_ends_ = 0;
+  // From one cell to the next: any, of the offset, and of a two-digit year alone.
+  std::optional<SpelledTime> previous_;
+  int64_t changes_ = 0;
+  int64_t offset_changes_ = 0;
+  int64_t year_changes_ = 0;
+  std::string year_change_;
+  // The first that two orders read differently.
+  std::string ambiguous_;
+  bool has_offsets_ = false;
+  bool has_times_of_day_ = false;
+};
+
+}  // namespace ainode

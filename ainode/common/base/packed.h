@@ -1,0 +1,33 @@
+#pragma once
+
+#include <bit>
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ainode/common/base/error.h"
+
+namespace ainode {
+
+static_assert(std::endian::native == std::endian::little, "the wire's arrays are little-endian");
+
+template <typename Number>
+std::string pack(const std::vector<Number>& numbers) {
+  if (numbers.empty()) return {};
+  return {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(Number)};
+}
+
+// `field` names the array in the error for a length that is not whole.
+template <typename Number>
+std::vector<Number> unpack(std::string_view bytes, std::string_view field) {
+  if (bytes.size() % sizeof(Number) != 0) {
+    fail_invalid("{} has {} bytes, which is not a multiple of {}", field, bytes.size(),
+                 sizeof(Number));
+  }
+  std::vector<Number> numbers(bytes.size() / sizeof(Number));
+  if (!bytes.empty()) std::memcpy(numbers.data(), bytes.data(), bytes.size());
+  return numbers;
+}
+
+}  // namespace ainode

@@ -1,0 +1,1 @@
+ainode_library(USES model_info PRIVATE external::boost)

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "ainode/common/channel/messages.h"
+#include "ainode/common/os/file.h"
+
+namespace ainode {
+
+// One end of the link between the node and one worker, for that worker's life.
+//
+// A shared segment holds slots for each direction, used in turn, with one writer each and no lock,
+// so either side may be killed at any moment. A socket says when a slot is full, and its
+// end-of-file that the peer is gone. The segment has no name, so it does not outlive the two
+// processes.
+class Channel {
+ public:
+  // What the worker inherits, and the descriptor numbers at which it does.
+  struct WorkerEnd {
+    Fd socket;
+    Fd segment;
+  };
+  static constexpr int kWorkerSocketFd = 3;
+  static constexpr int kWorkerSegmentFd = 4;
+  static constexpr int kRankLinkFd = 5;
+
+  // Makes the node's end, which may have `depth` messages unanswered.
+  static Channel create(WorkerEnd& worker_end, int64_t depth);
+  static Channel open(WorkerEnd worker_end);
+
+  Channel(Channel&&) noexcept;
+  ~Channel();
+
+  // Readable when `receive` will not block.
+  int fd() const { return socket_.get(); }
+
+  bool has_message() const;
+
+  // A peer that is gone is not an error here; `receive` tells of it.
+  void send(const message::Message& message);
+  // Nothing when the peer is gone. Throws an Error for a malformed message.
+  std::optional<message::Message> receive();
+
+  // The node asks the worker to give up an unanswered batch, 0 being the oldest.
+  void request_cancel(int64_t place);
+  // Of the last message that the worker received.
+  bool cancel_requested() const;
+
+ private:
+  struct Segment;
+  Channel(Fd socket, const Fd& segment, bool is_node);
+
+  Fd socket_;
+  std::unique_ptr<Segment> segment_;
+  bool is_node_;
+  // Both leave out Progress, which needs no slot.
+  int64_t sent_ = 0;
+  int64_t received_ = 0;
+};
+
+}  // namespace ainode

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "ainode/common/base/error.h"
+#include "ainode/common/base/precision.h"
+#include "ainode/common/model_info/profile.h"
+#include "ainode/common/model_info/request.h"
+
+// The node sends Load, and the worker answers Ready or Refused. Before that it may answer
+// AwaitsTurn any number of times, and go on at the node's Turn. Once it is ready, each Batch is
+// answered by a BatchDone, in order. Progress may come before any answer.
+namespace ainode::message {
+
+// The most bytes of one message.
+inline constexpr int64_t kSlotBytes = int64_t{4} << 20;
+// What a batch's requests may fill of that, each counted with kBytesPerRequest on top of its
+// values.
+inline constexpr int64_t kBatchPayloadBytes = kSlotBytes - (int64_t{1} << 17);
+inline constexpr int64_t kBytesPerRequest = 96;
+// The rest holds this many ids, twice.
+inline constexpr int64_t kMostRunning = 4096;
+
+struct Load {
+  std::string family;
+  // Empty for a classical model.
+  std::string folder;
+  std::string log_tag;
+  std::vector<int32_t> cores;
+  bool is_gpu = false;
+  int64_t budget_bytes = 0;
+  // What an earlier worker of the pool measured, or zeros.
+  Profile saved_profile;
+  Precision precision = Precision::kFloat32;
+  // With several, the worker also inherits their RankLink's segment.
+  int64_t ranks = 1;
+  int64_t rank = 0;
+};
+
+// A starting worker needs the device to itself for a moment, as to time its warm-up.
+struct AwaitsTurn {};
+struct Turn {};
+
+struct Ready {
+  Profile profile;
+  int64_t peak_bytes = 0;
+};
+
+// The model cannot be served, and trying again will not help.
+struct Refused {
+  ErrorCode code = ErrorCode::kInternal;
+  std::string reason;
+};
+
+struct NewRequest {
+  RequestId id = 0;
+  Request request;
+  bool wants_partials = false;
+};
+
+struct Batch {
+  // Requests begun earlier whose state is still wanted. The worker drops all others first.
+  std::vector<RequestId> kept;
+  // Those of `kept` that are in this pass.
+  std::vector<RequestId> continuing;
+  std::vector<NewRequest> starting;
+  // A batch of one request yields between layers after this long, and a later batch continues it.
+  double slice_seconds = HUGE_VAL;
+};
+
+// The worker is not hung.
+struct Progress {};
+
+struct Predicted {
+  RequestId id = 0;
+  Prediction prediction;
+};
+
+enum class BatchOutcome : uint8_t { kDone, kYielded, kCancelled, kOutOfMemory };
+
+// With the last two outcomes no request has advanced, and the starting ones are forgotten.
+struct BatchDone {
+  BatchOutcome outcome = BatchOutcome::kDone;
+  std::vector<Predicted> finished;
+  // The steps so far of the unfinished requests that want them.
+  std::vector<Predicted> partial;
+  // What the batch's own tensors took at their peak.
+  int64_t batch_bytes = 0;
+  // All that the worker held at the batch's peak, and after it.
+  int64_t peak_bytes = 0;
+  int64_t held_bytes = 0;
+};
+
+using Message = std::variant<Load, Ready, Refused, Batch, Progress, BatchDone, AwaitsTurn, Turn>;
+
+}  // namespace ainode::message

@@ -1,0 +1,1 @@
+ainode_library(USES os PRIVATE external::json)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ainode/common/model_info/safetensors.h"
+
+namespace ainode {
+
+// The names of the files that make up a model, of all those that a folder or repository has:
+// config.json, then the weights, whole or as an index and its shards. `read` gives a small file's
+// text. Throws an Error that says why there is no model, or none that can be read safely.
+std::vector<std::string> model_files(const std::string& source,
+                                     const std::vector<std::string>& names,
+                                     const std::function<std::string(const std::string&)>& read);
+std::vector<std::string> model_files_in(const std::string& folder);
+
+// The weights in a folder, checked against the tensors that a model needs.
+class Checkpoint {
+ public:
+  // Throws an Error that names the first tensor that is wrong.
+  Checkpoint(const std::string& folder, const std::vector<TensorShape>& needed);
+
+  // `name` is one of those needed.
+  const TensorShape& shape(const std::string& name) const { return tensors_.at(name).entry.shape; }
+  void read(const std::string& name, float* out) const;
+  // Reads every tensor, and throws an Error for one that holds NaN or an infinity.
+  void require_finite() const;
+
+ private:
+  struct Tensor {
+    const SafetensorsFile* file = nullptr;
+    SafetensorsFile::Entry entry;
+  };
+
+  std::map<std::string, SafetensorsFile> files_;
+  std::map<std::string, Tensor> tensors_;
+};
+
+}  // namespace ainode

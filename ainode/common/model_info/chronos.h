@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "ainode/common/model_info/config_json.h"
+#include "ainode/common/model_info/model_spec.h"
+
+namespace ainode {
+
+// What the two Chronos families share: patches in, T5 blocks, quantiles out, and a horizon longer
+// than one pass unrolled along several quantile paths.
+struct ChronosSpec : ModelSpec {
+  explicit ChronosSpec(const ConfigJson& config);
+
+  Work work(const RequestShape& shape) const final;
+  // The tokens of a row that follow its context patches, in a pass that predicts `steps`.
+  virtual int64_t tokens_after_context(int64_t steps) const = 0;
+
+  int64_t attention_width() const { return heads * head_width; }
+
+  int64_t width = 0;
+  int64_t feed_forward_width = 0;
+  int64_t heads = 0;
+  int64_t head_width = 0;
+  int64_t encoder_layers = 0;
+  double norm_epsilon = 0;
+  // The quantile levels along which a long horizon is unrolled.
+  std::vector<double> path_levels;
+};
+
+struct Chronos2Spec final : ChronosSpec {
+  static constexpr std::string_view kFamily = "chronos-2";
+
+  explicit Chronos2Spec(const ConfigJson& config);
+  int64_t tokens_after_context(int64_t steps) const override;
+  std::vector<TensorShape> tensors() const override;
+
+  double rotary_base = 0;
+  double time_encoding_scale = 0;
+  bool use_arcsinh = false;
+};
+
+struct ChronosBoltSpec final : ChronosSpec {
+  static constexpr std::string_view kFamily = "chronos-bolt";
+
+  explicit ChronosBoltSpec(const ConfigJson& config);
+  int64_t tokens_after_context(int64_t steps) const override;
+  std::vector<TensorShape> tensors() const override;
+
+  int64_t decoder_layers = 0;
+  int64_t position_buckets = 0;
+  int64_t position_max_distance = 0;
+};
+
+}  // namespace ainode

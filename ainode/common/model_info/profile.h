@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ainode/common/model_info/request.h"
+
+namespace ainode {
+
+// Larger batches are no faster, so the warm-up measures none and a pool by default plans none.
+inline constexpr int64_t kMostBatchTokens = 32'768;
+
+// The peak memory of a batch of short rows, which lies in what is done once for each row.
+struct RowCost {
+  // The lower of two lines, since the first few rows also bring a thread's scratch space each.
+  double bytes_per_early_row = 0;
+  double fixed_bytes = 0;
+  double bytes_per_row = 0;
+  double bytes_per_token = 0;
+
+  int64_t bytes(const PassSize& size) const;
+};
+
+// The peak memory of one batch, from its size: that of its layers, or else that of its rows.
+struct BatchCost {
+  int64_t fixed_bytes = 0;
+  double bytes_per_token = 0;
+  double bytes_per_token_pair = 0;
+  double bytes_per_cached_token = 0;
+  RowCost rows;
+
+  int64_t bytes(const PassSize& size) const;
+};
+
+// What a worker measures of itself while it warms up.
+struct Profile {
+  // Held but not a tensor: libraries, generated code and the shared segment, or a CUDA context.
+  int64_t overhead_bytes = 0;
+  // Left unused, for what grows after warm-up: the heap's gaps and code for new shapes.
+  int64_t margin_bytes = 0;
+  int64_t weight_bytes = 0;
+  BatchCost batch;
+  double tokens_per_second = 0;
+
+  int64_t idle_bytes() const { return overhead_bytes + margin_bytes + weight_bytes; }
+};
+
+// Of two ranks of a split model: one that holds for both.
+Profile worse_of(const Profile& one, const Profile& other);
+
+struct BatchSample {
+  PassSize size;
+  int64_t peak_bytes = 0;
+};
+
+struct WarmUpSamples {
+  // Batches of ever more series of one patch; at least one.
+  std::vector<BatchSample> tiny;
+  // Batches of one series each, ever longer from two patches on. They show a squared term.
+  std::vector<BatchSample> growing;
+  // Of any shape.
+  std::vector<BatchSample> others;
+  // Batches that differ only in their cached tokens, ascending.
+  std::vector<BatchSample> cached;
+};
+
+// A cost that is above every sample.
+BatchCost fit_batch_cost(WarmUpSamples samples);
+
+}  // namespace ainode

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "ainode/common/model_info/model_spec.h"
+
+namespace ainode {
+
+inline void add_with_bias(std::vector<TensorShape>& tensors, const std::string& module,
+                          const std::vector<int64_t>& dimensions,
+                          std::optional<Split> split = std::nullopt) {
+  tensors.push_back({module + ".weight", dimensions, split});
+  tensors.push_back({module + ".bias", {dimensions.front()}, split});
+}
+
+// Those of models/residual_block.h.
+inline void add_residual_block(std::vector<TensorShape>& tensors, const std::string& module,
+                               int64_t inputs, int64_t hidden, int64_t outputs,
+                               bool with_biases = true) {
+  const auto add = [&](const char* layer, int64_t rows, int64_t columns) {
+    add_with_bias(tensors, module + layer, {rows, columns});
+    if (!with_biases) tensors.pop_back();
+  };
+  add(".hidden_layer", hidden, inputs);
+  add(".output_layer", outputs, hidden);
+  add(".residual_layer", outputs, inputs);
+}
+
+}  // namespace ainode

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "ainode/common/model_info/config_json.h"
+#include "ainode/common/model_info/model_spec.h"
+
+namespace ainode {
+
+// What Timer and Sundial share: a causal decoder over patches, whose last token gives the next
+// `steps_per_pass` values. Those are fed back against a cache of keys and values.
+struct DecoderSpec : ModelSpec {
+  // The longest that either was trained on.
+  static constexpr int64_t kContextLimit = 2880;
+
+  explicit DecoderSpec(const ConfigJson& config);
+
+  int64_t width = 0;
+  int64_t feed_forward_width = 0;
+  int64_t heads = 0;
+  int64_t layers = 0;
+
+ protected:
+  std::vector<TensorShape> decoder_tensors() const;
+};
+
+struct TimerSpec final : DecoderSpec {
+  static constexpr std::string_view kFamily = "timer";
+
+  explicit TimerSpec(const ConfigJson& config);
+  Work work(const RequestShape& shape) const override;
+  std::vector<TensorShape> tensors() const override;
+};
+
+// Its head turns noise into a sample of the future, by flow matching.
+struct SundialSpec final : DecoderSpec {
+  static constexpr std::string_view kFamily = "sundial";
+  static constexpr int64_t kTimeFeatures = 256;
+  // The flow's steps whose modulations come from one product.
+  static constexpr int64_t kStepsPerStage = 10;
+
+  explicit SundialSpec(const ConfigJson& config);
+  Work work(const RequestShape& shape) const override;
+  std::vector<TensorShape> tensors() const override;
+
+  int64_t flow_blocks = 0;
+  int64_t flow_steps = 0;
+};
+
+}  // namespace ainode

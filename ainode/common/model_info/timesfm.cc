@@ -1,0 +1,79 @@
+#include "ainode/common/model_info/timesfm.h"
+
+#include <cmath>
+
+#include "ainode/common/base/text.h"
+#include "ainode/common/base/units.h"
+#include "ainode/common/model_info/config_fields.h"
+#include "ainode/common/model_info/decoding_work.h"
+#include "ainode/common/model_info/tensor_list.h"
+
+namespace ainode {
+
+TimesFmSpec::TimesFmSpec(const ConfigJson& config)
+    : width(vector_width(config, "hidden_size")),
+      feed_forward_width(config.integer("intermediate_size", 1, kWidest)),
+      heads(config.integer("num_attention_heads", 1, 256)),
+      layers(config.integer("num_hidden_layers", 1, kMostLayers)),
+      norm_epsilon(config.number("rms_norm_eps", 1e-30, 1)) {
+  family = kFamily;
+  if (vector_width(config, "head_dim") * heads != width) {
+    config.reject("head_dim", "hidden_size over num_attention_heads");
+  }
+  const auto multiple_of = [&](const std::string& key, int64_t unit) {
+    const int64_t value = config.integer(key, unit, kWidest);
+    if (value % unit != 0) config.reject(key, formatted("a multiple of {}", unit));
+    return value;
+  };
+  patch_length = config.integer("patch_length", 1, 1024);
+  steps_per_pass = multiple_of("horizon_length", patch_length);
+  quantile_passes = multiple_of("quantile_horizon_length", steps_per_pass) / steps_per_pass;
+  context_limit = config.integer("context_length", 2 * steps_per_pass, 1 << 20) - steps_per_pass;
+
+  levels = read_levels(config);
+  for (size_t i = 0; i < levels.size(); ++i) {
+    if (levels.size() % 2 == 0 || std::abs(levels[i] + levels[levels.size() - 1 - i] - 1) > 1e-6) {
+      config.reject("quantiles", "0.5 and pairs of levels that lie evenly about it");
+    }
+  }
+}
+
+int64_t TimesFmSpec::used_context(const RequestShape& shape) const {
+  const int64_t room = context_limit + steps_per_pass - round_up(shape.horizon, steps_per_pass);
+  return std::min(shape.context_length, std::max(room, divide_up(context_limit, 4)));
+}
+
+Work TimesFmSpec::work(const RequestShape& shape) const {
+  Work work = decoding_work(*this, {layers, width, kSigns}, shape,
+                            divide_up(used_context(shape), patch_length), {.rows = kSigns});
+  // The summary, and the heads' outputs.
+  work.state_bytes += kFloatBytes * kSigns * (2 * width + 2 * head_outputs());
+  return work;
+}
+
+std::vector<TensorShape> TimesFmSpec::tensors() const {
+  std::vector<TensorShape> tensors;
+  add_residual_block(tensors, "tokenizer", 2 * patch_length, width, width);
+  add_residual_block(tensors, "output_projection_point", width, width, head_outputs(),
+                     /*with_biases=*/false);
+  add_residual_block(tensors, "output_projection_quantiles", width, width,
+                     quantile_passes * head_outputs(), /*with_biases=*/false);
+  const Split columns = Split::of_channels(feed_forward_width, heads);
+  for (int64_t i = 0; i < layers; ++i) {
+    const std::string layer = formatted("stacked_xf.{}.", i);
+    for (const char* norm : {"pre_attn", "post_attn", "pre_ff", "post_ff"}) {
+      tensors.push_back({formatted("{}{}_ln.scale", layer, norm), {width}});
+    }
+    for (const char* scale : {"query_ln.scale", "key_ln.scale", "per_dim_scale.per_dim_scale"}) {
+      tensors.push_back({formatted("{}attn.{}", layer, scale), {width / heads}});
+    }
+    tensors.push_back(
+        {layer + "attn.qkv_proj.weight", {3 * width, width}, Split{.pieces = heads, .runs = 3}});
+    tensors.push_back({layer + "attn.out.weight", {width, width}, Split{heads}.by_inputs()});
+    tensors.push_back({layer + "ff0.weight", {feed_forward_width, width}, columns});
+    tensors.push_back({layer + "ff1.weight", {width, feed_forward_width}, columns.by_inputs()});
+  }
+  return tensors;
+}
+
+}  // namespace ainode

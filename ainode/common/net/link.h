@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "ainode/common/net/dialer.h"
+
+namespace ainode {
+
+// Frames to and from a server. It never waits past a deadline, and loses nothing at one. Thrift's
+// own sockets would keep a database from looking for Ctrl-C while a node is stalled.
+class Link {
+ public:
+  // Begins to connect. This and the calls that wait throw ConnectionLost.
+  Link(const Address& address, std::optional<TlsSession> tls, int64_t max_reply_bytes,
+       Dialer::CheckPeer check_peer = {})
+      : dialer_(address, std::move(tls), std::move(check_peer)),
+        max_reply_bytes_(max_reply_bytes) {}
+
+  void queue(std::string message) { outgoing_ += as_frame(std::move(message)); }
+  // Sends what is queued. Returns the next message, or nothing if it has not come by `deadline`.
+  std::optional<std::string> receive(Clock::time_point deadline);
+  // Returns when the server, which has replied before, closes the connection.
+  void wait_for_end() { dialer_.stream_by({})->has_hung_up(Clock::time_point::max()); }
+  pollfd awaited() const { return dialer_.awaited(); }
+
+ private:
+  // How many bytes the frame being read has, its header included, as far as is known.
+  size_t frame_bytes() const;
+
+  Dialer dialer_;
+  int64_t max_reply_bytes_;
+  std::string outgoing_;
+  std::string incoming_;
+};
+
+}  // namespace ainode

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "ainode/forecasting/calendar/frequency.h"
+
+namespace ainode {
+
+// How a row finds its slot.
+enum class Align : uint8_t { kNearest, kFloor };
+
+// Where a grid's slots lie, on the clock that its frequency follows.
+struct Anchor {
+  // Slot 0, in the frequency's unit since 1970.
+  int64_t origin = 0;
+  // Of the month, or its last day where it has no such day; so 31 stands for month ends.
+  int day = 1;
+  // For months and business days.
+  int64_t time_of_day_us = 0;
+};
+
+// Endless numbered slots, one step apart. The times given to it are usable.
+class Grid {
+ public:
+  Grid(Frequency frequency, Anchor anchor, Timeline timeline)
+      : frequency_(frequency), anchor_(anchor), timeline_(std::move(timeline)) {}
+
+  const Frequency& frequency() const { return frequency_; }
+  TimeType time_type() const { return timeline_.type; }
+
+  // Midway between two slots, the earlier is the nearest.
+  int64_t slot_of(int64_t time, Align align) const;
+  // Nothing for a slot beyond the usable times.
+  std::optional<int64_t> time_of(int64_t slot) const;
+  bool is_on_a_slot(int64_t time) const { return time_of(slot_of(time, Align::kFloor)) == time; }
+
+ private:
+  // These two are on the grid's own clock.
+  int64_t start_of(int64_t slot) const;
+  int64_t slot_holding(int64_t clock_time) const;
+
+  Frequency frequency_;
+  Anchor anchor_;
+  Timeline timeline_;
+};
+
+}  // namespace ainode

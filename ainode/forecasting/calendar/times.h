@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "ainode/forecasting/calendar/zone.h"
+
+namespace ainode {
+
+// Times are integers: plain ones, or microseconds since 1970-01-01 00:00.
+enum class TimeType : uint8_t { kInteger, kDate, kTimestamp, kTimestampTz };
+
+inline constexpr int64_t kSecondUs = 1'000'000;
+inline constexpr int64_t kMinuteUs = 60 * kSecondUs;
+inline constexpr int64_t kHourUs = 60 * kMinuteUs;
+inline constexpr int64_t kDayUs = 24 * kHourUs;
+inline constexpr int64_t kWeekUs = 7 * kDayUs;
+
+// What the times of a job mean. The zone is UTC unless they are zoned.
+struct Timeline {
+  TimeType type = TimeType::kTimestamp;
+  Zone zone;
+};
+
+// These round down, before 1970 too. `divisor` is positive.
+constexpr int64_t floor_div(int64_t value, int64_t divisor) {
+  return value / divisor - (value % divisor < 0 ? 1 : 0);
+}
+constexpr int64_t floor_mod(int64_t value, int64_t divisor) {
+  return value % divisor + (value % divisor < 0 ? divisor : 0);
+}
+
+// Of a day since 1970-01-01. Monday is 0.
+constexpr int64_t weekday_of(int64_t day) { return floor_mod(day + 3, 7); }
+
+// Throws an Error for a name that JobOptions.time_type does not list.
+TimeType parse_time_type(std::string_view name);
+
+// False for NULL and infinity, and for times so far out that their differences could overflow.
+bool is_usable_time(int64_t time, TimeType type);
+
+struct CivilTime {
+  // Since January 1970.
+  int64_t month = 0;
+  // From 1.
+  int day = 1;
+  int64_t time_of_day_us = 0;
+};
+CivilTime to_civil(int64_t time);
+int64_t from_civil(const CivilTime& civil);
+int days_in_month(int64_t month);
+
+}  // namespace ainode

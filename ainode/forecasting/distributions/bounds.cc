@@ -1,0 +1,71 @@
+#include "ainode/forecasting/distributions/bounds.h"
+
+#include "ainode/common/base/gaps.h"
+#include "ainode/forecasting/distributions/quantiles.h"
+
+namespace ainode {
+
+Support find_support(std::span<const double> history, bool are_sums) {
+  // Fewer rises, or a shorter run, are as likely chance or the first orders of a new product.
+  constexpr int64_t kFewestRises = 3;
+  constexpr int64_t kShortestRun = 7;
+  constexpr int64_t kValuesPerZero = 20;
+  int64_t count = 0;
+  int64_t zeros = 0;
+  int64_t rises = 0;
+  // The values from the first rise on.
+  int64_t run = 0;
+  bool has_fall = false;
+  bool has_negative = false;
+  bool has_fraction = false;
+  double last = NAN;
+  for (const double value : history) {
+    if (!is_present(value)) continue;
+    ++count;
+    zeros += value == 0 ? 1 : 0;
+    rises += value > last ? 1 : 0;
+    run += rises > 0 ? 1 : 0;
+    has_fall = has_fall || value < last;
+    has_negative = has_negative || value < 0;
+    has_fraction = has_fraction || value != std::floor(value);
+    last = value;
+  }
+  const bool is_often_zero = zeros * kValuesPerZero >= count;
+  return {.stops_at_zero = !has_negative && (!has_fraction || is_often_zero || are_sums),
+          .is_often_zero = is_often_zero,
+          .never_falls = !are_sums && !has_fall && rises >= kFewestRises && run >= kShortestRun,
+          .last_value = last};
+}
+
+Moments moments_within(std::span<const double> outcomes, double free_mean, const Bounds& bounds) {
+  const double lowest = bounds.clip(outcomes.front());
+  const double range = bounds.clip(outcomes.back()) - lowest;
+  const bool is_free = lowest == outcomes.front() && outcomes.back() <= bounds.highest;
+  if (range == 0 || !std::isfinite(range)) return {is_free ? bounds.clip(free_mean) : lowest, 0};
+  // As shares of the range, so that no square overflows and a large offset costs no precision.
+  double sum = 0;
+  double squares = 0;
+  for (const double outcome : outcomes) {
+    const double share = (bounds.clip(outcome) - lowest) / range;
+    sum += share;
+    squares += share * share;
+  }
+  const auto count = static_cast<double>(outcomes.size());
+  const double mean_share = sum / count;
+  return {is_free ? bounds.clip(free_mean) : lowest + range * mean_share,
+          range * std::sqrt(std::max(squares / count - mean_share * mean_share, 0.0))};
+}
+
+double normal_mean_within(double centre, double deviation, const Bounds& bounds) {
+  // The expected distance by which an outcome passes a bound, on the side away from the centre.
+  const auto overshoot = [&](double bound) {
+    // Under one outcome in a thousand lies further out.
+    constexpr double kFurthest = 3.1;
+    const double z = std::abs(bound - centre) / deviation;
+    if (std::isnan(z) || z > kFurthest) return 0.0;
+    return deviation * (normal_density(z) - z * normal_tail(z));
+  };
+  return bounds.clip(centre) + overshoot(bounds.lowest) - overshoot(bounds.highest);
+}
+
+}  // namespace ainode

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ainode/forecasting/calendar/grid.h"
+#include "ainode/forecasting/series/input_end.h"
+
+namespace ainode {
+
+// A series with fewer is too_short.
+inline constexpr int64_t kFewestValues = 3;
+// A series that spans more slots is too_large.
+inline constexpr int64_t kMostSlots = 100'000'000;
+
+// What becomes of several rows in one slot.
+enum class Duplicates : uint8_t { kError, kSum, kCount, kAvg, kMin, kMax, kFirst, kLast };
+// What becomes of a slot with no value.
+enum class Fill : uint8_t { kMissing, kZero, kLinear, kPrevious, kError };
+
+// The arguments that say how to read a series.
+struct SeriesRules {
+  Timeline timeline;
+  std::optional<Frequency> frequency;
+  Align align = Align::kNearest;
+  Duplicates duplicates = Duplicates::kError;
+  Fill fill = Fill::kMissing;
+  // `fill` is kZero because events are summed, and not because the user said so.
+  bool has_implied_zeros = false;
+  // The last moment to use. Given as a date, it is the last moment of that day.
+  std::optional<int64_t> as_of;
+  // As it was written, so that a date is its midnight.
+  int64_t as_of_stamp = 0;
+  // Where summed series end if there is no `as_of`, and whether the input's rows are totals
+  // already. Without it each series goes by its own rows.
+  std::optional<InputEnd> input_end;
+  // Asks for no corrections, neither in reading a series nor of its forecast.
+  bool is_raw = false;
+  // How far ahead: up to `until` if that is set.
+  int64_t horizon = 0;
+  std::optional<int64_t> until;
+  // The first `known_covariates` of them are known in advance.
+  std::vector<std::string> covariate_names;
+  size_t known_covariates = 0;
+
+  // Whether rows are events that add up, so that a bucket with no row means that none happened.
+  bool sums_events() const {
+    return !is_raw && (duplicates == Duplicates::kSum || duplicates == Duplicates::kCount);
+  }
+};
+
+}  // namespace ainode

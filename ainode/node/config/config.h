@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ainode/common/etcd/announcer.h"
+#include "ainode/common/net/tls.h"
+#include "ainode/common/os/address.h"
+#include "ainode/common/os/gpu.h"
+#include "ainode/node/iotdb/options.h"
+#include "ainode/node/jobs/model_admin.h"
+#include "ainode/node/pool/options.h"
+#include "ainode/node/service/auth.h"
+
+namespace ainode {
+
+struct TlsOptions {
+  std::string certificate;
+  std::string key;
+  // Made of those two, if they are set.
+  std::optional<TlsContext> context;
+};
+
+// The settings in force. conf/ainode.toml explains them.
+struct Config {
+  // The file that they came from; empty for none.
+  std::string source;
+  Address listen{.host = "127.0.0.1", .port = 10811};
+  std::optional<Address> metrics_listen;
+  // Empty for standard error.
+  std::string log_file;
+  int64_t max_log_bytes = 8 * kMiB;
+  double idle_exit_seconds = 600;
+  double drain_seconds = 30;
+  AuthOptions auth;
+  TlsOptions tls;
+  JobTableOptions jobs;
+  ModelAdminOptions models;
+  DispatcherOptions pools;
+  std::optional<iotdb::Options> iotdb;
+  std::optional<cluster::Membership> cluster;
+};
+
+// What shares and defaults are worked out from.
+struct Machine {
+  int64_t memory_bytes = 0;
+  std::vector<int> cores;
+  // Asked only for a config that names one, since a driver can take seconds to wake.
+  std::function<std::vector<Gpu>()> gpus;
+  Catalogue catalogue;
+  std::vector<Precision> precisions = processor_precisions();
+};
+
+// Throws an Error that gives `source`, the line, and what is wrong there.
+Config parse_config(std::string_view text, const std::string& source, const Machine& machine);
+
+// Reads `path`, which may be IoTDB's own NAME.properties; without one, $AINODE_HOME/ainode.toml if
+// it exists.
+Config load_config(const std::optional<std::string>& path);
+// Only its [cluster], since the rest need not suit a machine that is just a client.
+std::optional<cluster::Options> load_cluster_options(const std::optional<std::string>& path);
+
+// As TOML that parse_config reads back to the same settings, but for the secrets, which it hides.
+std::string format_config(const Config& config);
+
+}  // namespace ainode

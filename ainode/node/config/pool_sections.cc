@@ -1,0 +1,256 @@
+#include "ainode/node/config/pool_sections.h"
+
+#include <algorithm>
+
+#include "ainode/common/channel/messages.h"
+#include "ainode/common/channel/rank_link.h"
+#include "ainode/common/model_info/families.h"
+#include "ainode/common/os/machine.h"
+
+namespace ainode {
+namespace {
+
+constexpr int64_t kDefaultMemoryPercent = 60;
+
+// The number in "PREFIX:NUMBER".
+std::optional<int64_t> number_after(std::string_view name, std::string_view prefix) {
+  const std::optional<int64_t> number =
+      take_prefix(name, {prefix}) ? parse_integer(name) : std::nullopt;
+  return number >= 0 && formatted("{}", number.value_or(0)) == name ? number : std::nullopt;
+}
+
+bool names_gpu(const ConfigTable& table) {
+  return table.text("name").value_or("").starts_with("cuda");
+}
+
+int64_t default_share(int64_t bytes) { return bytes * kDefaultMemoryPercent / 100 / kMiB * kMiB; }
+
+DeviceOptions read_gpu(const ConfigTable& table, int64_t number, const Machine& machine) {
+  const std::vector<Gpu> gpus = machine.gpus();
+  if (number >= std::ssize(gpus)) {
+    table.reject(
+        "name",
+        formatted(
+            "there is no cuda:{}, since the node sees {}; see nvidia-smi and CUDA_VISIBLE_DEVICES",
+            number, counted(std::ssize(gpus), "GPU")));
+  }
+  const Gpu& gpu = gpus[number];
+  const int64_t bytes =
+      table.bytes("memory", gpu.memory_bytes).value_or(default_share(gpu.memory_bytes));
+  if (bytes > gpu.memory_bytes) {
+    table.reject("memory", formatted("memory is {}, but the GPU has {}", format_bytes(bytes),
+                                     format_bytes(gpu.memory_bytes)));
+  }
+  return {.memory_bytes = bytes, .gpu_uuid = gpu.uuid};
+}
+
+DeviceOptions read_device(const ConfigTable& table, const Machine& machine,
+                          int64_t default_cpu_bytes) {
+  const std::string name = table.text("name").value_or("cpu");
+  DeviceOptions device;
+  if (const std::optional<int64_t> number = number_after(name, "cuda:")) {
+    device = read_gpu(table, *number, machine);
+  } else if (name == "cpu" || number_after(name, "cpu:")) {
+    device.memory_bytes = table.bytes("memory", machine.memory_bytes).value_or(default_cpu_bytes);
+  } else {
+    table.reject(
+        "name",
+        formatted("name must be 'cpu', or numbered as in 'cpu:1' or 'cuda:0', but it is '{}'",
+                  name));
+  }
+  device.name = name;
+  device.cores = table.parsed("cores", parse_cores).value_or(machine.cores);
+  return device;
+}
+
+void check_cores(const ConfigTable& table, const DeviceOptions& device, const Machine& machine,
+                 const std::vector<DeviceOptions>& earlier) {
+  for (const int core : device.cores) {
+    if (std::ranges::count(machine.cores, core) == 0) {
+      table.reject("cores", formatted("cores includes {}, but the node may use only {}", core,
+                                      format_cores(machine.cores)));
+    }
+    for (const DeviceOptions& other : earlier) {
+      if (device.is_gpu() || other.is_gpu() || std::ranges::count(other.cores, core) == 0) continue;
+      table.reject("cores", formatted("core {} also belongs to device '{}'; give each device cores "
+                                      "of its own, as in cores = \"0-7\"",
+                                      core, other.name));
+    }
+  }
+}
+
+std::vector<DeviceOptions> read_devices(const ConfigTable& file, const Machine& machine) {
+  const std::vector<ConfigTable> tables = file.tables("device", {"name", "memory", "cores"});
+  const int64_t cpus = std::ssize(tables) - std::ranges::count_if(tables, names_gpu);
+  const int64_t default_bytes = default_share(machine.memory_bytes / std::max<int64_t>(cpus, 1));
+  if (tables.empty()) return {{"cpu", machine.cores, default_bytes}};
+
+  std::vector<DeviceOptions> devices;
+  int64_t total_bytes = 0;
+  for (const ConfigTable& table : tables) {
+    const DeviceOptions device = read_device(table, machine, default_bytes);
+    if (std::ranges::count(devices, device.name, &DeviceOptions::name) > 0) {
+      table.reject("name", formatted("there are two devices named '{}'", device.name));
+    }
+    check_cores(table, device, machine, devices);
+    if (!device.is_gpu()) total_bytes += device.memory_bytes;
+    if (total_bytes > machine.memory_bytes) {
+      table.reject("memory",
+                   formatted("the devices' memory comes to {}, but this machine has {}",
+                             format_bytes(total_bytes), format_bytes(machine.memory_bytes)));
+    }
+    devices.push_back(device);
+  }
+  return devices;
+}
+
+const DeviceOptions& find_device(const ConfigTable& table, std::string_view key,
+                                 const std::string& name,
+                                 const std::vector<DeviceOptions>& devices) {
+  std::vector<std::string_view> names;
+  for (const DeviceOptions& device : devices) {
+    if (device.name == name) return device;
+    names.emplace_back(device.name);
+  }
+  table.reject(
+      key, formatted("unknown device '{}'; the nearest is '{}'. Declare others under [[device]]",
+                     name, nearest_name(name, names)));
+}
+
+// In the order in which they are declared.
+std::vector<DeviceOptions> devices_of(const ConfigTable& table,
+                                      std::vector<DeviceOptions> devices) {
+  constexpr std::string_view kKey = "shard_across";
+  if (!table.has(kKey)) {
+    return {find_device(table, "device", table.text("device").value_or(devices[0].name), devices)};
+  }
+  if (table.has("device")) table.reject(kKey, "a pool has a device or shard_across; drop one");
+  const std::vector<std::string> names = table.texts(kKey);
+  if (names.size() < 2 || names.size() > RankLink::kMostRanks) {
+    table.reject(kKey, formatted("shard_across needs 2 to {} devices, as in [\"cuda:0\", "
+                                 "\"cuda:1\"]; for one, write device",
+                                 RankLink::kMostRanks));
+  }
+  const bool is_on_gpus = find_device(table, kKey, names[0], devices).is_gpu();
+  for (const std::string& name : names) {
+    if (find_device(table, kKey, name, devices).is_gpu() != is_on_gpus) {
+      table.reject(
+          kKey,
+          "ranks go at the pace of the slowest, so shard_across takes only GPUs or only CPUs");
+    }
+    if (std::ranges::count(names, name) > 1) {
+      table.reject(kKey, formatted("shard_across has '{}' twice; give each rank a device", name));
+    }
+  }
+  std::erase_if(devices, [&](const DeviceOptions& device) {
+    return std::ranges::count(names, device.name) == 0;
+  });
+  return devices;
+}
+
+Precision read_precision(const ConfigTable& table, const CatalogueEntry& model,
+                         const DeviceOptions& device, const Machine& machine) {
+  const std::string name = table.text("precision").value_or("float32");
+  const bool is_split = table.has("shard_across");
+  std::vector<std::string> usable;
+  const std::vector<Precision> of_model = precisions_of_family(model.traits.family);
+  for (const Precision each : of_model) {
+    const bool is_lowered = each != Precision::kFloat32;
+    if (is_lowered &&
+        (device.is_gpu() || is_split || std::ranges::count(machine.precisions, each) == 0))
+      continue;
+    if (name == name_of(each)) return each;
+    usable.push_back(sql_text(name_of(each)));
+  }
+  const auto* known =
+      std::ranges::find(kPrecisions, name, [](Precision each) { return name_of(each); });
+  std::string reason = "there is no such precision";
+  if (known != kPrecisions.end()) {
+    reason = formatted("this processor lacks {}", instructions_for(*known));
+    if (device.is_gpu()) reason = "a GPU's pools are not lowered";
+    if (is_split) reason = "a split pool is not lowered, since its rounding would differ";
+    if (std::ranges::count(of_model, *known) == 0) {
+      reason = formatted("{} has not been shown to keep its accuracy in it", model.id);
+    }
+  }
+  table.reject("precision",
+               formatted("precision is '{}', but {}; use {}", name, reason, join(usable, " or ")));
+}
+
+PoolOptions read_pool(const ConfigTable& table, const std::vector<DeviceOptions>& devices,
+                      const Machine& machine) {
+  const DeviceOptions& device =
+      *std::ranges::min_element(devices, {}, &DeviceOptions::memory_bytes);
+  const std::optional<CatalogueEntry> model = read_model(table, "model", machine);
+  if (!model) table.reject("model", R"(a pool needs a model, as in model = "chronos-2")");
+  if (model->kind == CatalogueEntry::Kind::kBaseline)
+    table.reject("model", "a baseline runs in the node, and needs no pool");
+  if (model->kind == CatalogueEntry::Kind::kClassical && device.is_gpu()) {
+    table.reject("device",
+                 formatted("{} runs on a CPU only; give its pool such a device", model->id));
+  }
+  if (model->kind == CatalogueEntry::Kind::kClassical && devices.size() > 1) {
+    table.reject("shard_across",
+                 formatted("{} has no weights to split; give it a pool on each device", model->id));
+  }
+  std::vector<std::string_view> names;
+  names.reserve(devices.size());
+  for (const DeviceOptions& each : devices) names.emplace_back(each.name);
+  PoolOptions pool{.model = model->id,
+                   .device = join(names, ","),
+                   .precision = read_precision(table, *model, device, machine)};
+  const int64_t weight_bytes = model->traits.weight_bytes / std::ssize(devices);
+  pool.replicas = table.integer("replicas", 1, 64).value_or(pool.replicas);
+  pool.max_running =
+      table.integer("max_running", 1, message::kMostRunning).value_or(pool.max_running);
+  pool.max_step_tokens = table.integer("max_step_tokens", 1, 1'000'000);
+  pool.memory_bytes = table.bytes("memory", device.memory_bytes)
+                          .value_or(std::min(default_pool_bytes(weight_bytes, device),
+                                             device.memory_bytes / pool.replicas));
+  // What lowered weights take, only the worker knows.
+  if (pool.memory_bytes <= weight_bytes && pool.precision == Precision::kFloat32) {
+    table.reject(
+        "memory",
+        formatted(
+            "the pool's memory is {}, but the weights of {} alone take {}{}; give it {} or more",
+            format_bytes(pool.memory_bytes), model->id, format_bytes(weight_bytes),
+            pool.is_split() ? " on each device" : "",
+            format_bytes(least_pool_bytes(weight_bytes, device))));
+  }
+  return pool;
+}
+
+void read_pools(const ConfigTable& file, const Machine& machine, DispatcherOptions& options) {
+  std::map<std::string, int64_t> reserved_bytes;
+  for (const ConfigTable& table :
+       file.tables("pool", {"model", "device", "shard_across", "memory", "replicas", "max_running",
+                            "max_step_tokens", "precision"})) {
+    const std::vector<DeviceOptions> devices = devices_of(table, options.devices);
+    const PoolOptions& pool = options.pools.emplace_back(read_pool(table, devices, machine));
+    const PoolOptions& first = *std::ranges::find(options.pools, pool.model, &PoolOptions::model);
+    if (first.precision != pool.precision) {
+      table.reject("precision", formatted("another pool of {} has the precision '{}'; give all its "
+                                          "pools the same, so that they agree",
+                                          pool.model, name_of(first.precision)));
+    }
+    for (const DeviceOptions& device : devices) {
+      const int64_t bytes = reserved_bytes[device.name] +=
+          std::min(pool.memory_bytes, INT64_MAX / 128) * pool.replicas;
+      if (bytes <= device.memory_bytes) continue;
+      table.reject("memory",
+                   formatted("the pools on device '{}' come to {}, but it has {}; lower their "
+                             "memory or replicas, or raise the device's memory",
+                             device.name, format_bytes(bytes), format_bytes(device.memory_bytes)));
+    }
+  }
+}
+
+}  // namespace
+
+void read_devices_and_pools(const ConfigTable& file, const Machine& machine,
+                            DispatcherOptions& options) {
+  options.devices = read_devices(file, machine);
+  read_pools(file, machine, options);
+}
+
+}  // namespace ainode

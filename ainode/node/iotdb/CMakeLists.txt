@@ -1,0 +1,1 @@
+ainode_library(USES jobs net PUBLIC iotdb_api external::thrift)

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <deque>
+#include <future>
+#include <list>
+#include <map>
+#include <string>
+
+#include "ainode/node/pool/shared_device.h"
+
+namespace ainode {
+
+// Owns the models' queues, the devices and the pools, and sees that every queue has a pool. It
+// lives on the event loop; see Pools for its calls.
+class Dispatcher {
+ public:
+  struct Load {
+    // Returns true: the outcome is known.
+    bool fail(const Error& error);
+
+    LocalModel model;
+    std::string device;
+    std::promise<void> ready;
+    // Once there was room for them.
+    std::vector<int> pools;
+  };
+
+  Dispatcher(EventLoop& loop, DispatcherOptions options);
+
+  void provide(const LocalModel& model);
+  void withhold(const std::string& model, const Error& error);
+  void load(Load load);
+  void cancel_loads(const std::string& model);
+  void unload(int pool_id);
+  void submit(Submission submission);
+  void set_paused(JobId job, bool paused);
+  void cancel(JobId job);
+  DispatcherStatus status() const;
+  void stop();
+
+ private:
+  void dispatch_soon();
+  void dispatch();
+
+  // False if the queue is still busy with another revision.
+  bool adopt(const LocalModel& model);
+  void add_pool(const PoolOptions& options);
+  void remove_pool(int id);
+  bool take_turn(Pool& pool, bool begins);
+  void relieve_stalled_pools();
+  void fail_hopeless_requests();
+  // True once the outcome is known.
+  bool conclude(Load& load) const;
+  void remove_spent_pools();
+
+  // In dispatcher_placement.cc.
+  void place_pools();
+  // These three return false if the model has to wait for room, and throw an Error if there can be
+  // none. `wanted` may leave its device and memory open.
+  bool place_load(Load& load);
+  bool place(const LocalModel& model, PoolOptions wanted);
+  bool place_split(const PoolOptions& wanted);
+  // On one of `devices`, whose sites those are. Starts to make room, and returns the device and the
+  // budget once there is.
+  std::optional<std::pair<SharedDevice*, int64_t>> find_room(
+      const std::string& model, const std::vector<SharedDevice*>& devices,
+      const std::vector<Site>& sites);
+  PoolOptions on_demand_options(const std::string& model) const;
+
+  std::vector<Pool*> all_pools() const;
+  std::vector<Pool*> pools_of(const std::string& model) const;
+
+  EventLoop& loop_;
+  const DispatcherOptions options_;
+  std::map<std::string, ModelQueue> queues_;
+  std::deque<SharedDevice> devices_;
+  std::map<int, std::unique_ptr<Pool>> pools_;
+  // The models with requests and no pool, in the order in which they came to be so.
+  std::deque<std::string> unplaced_;
+  std::list<Load> loads_;
+  int next_pool_id_ = 0;
+  EventLoop::Subscription pending_dispatch_;
+  EventLoop::Subscription placement_retry_;
+};
+
+}  // namespace ainode

@@ -1,0 +1,158 @@
+// How the dispatcher finds room for the pools that requests and loads need.
+
+#include <algorithm>
+#include "ainode/node/pool/dispatcher.h"
+
+namespace ainode {
+
+PoolOptions Dispatcher::on_demand_options(const std::string& model) const {
+  // A model that is configured as split may fit no device whole.
+  const auto split_pool = std::ranges::find_if(options_.pools, [&](const PoolOptions& pool) {
+    return pool.model == model && pool.is_split();
+  });
+  PoolOptions options =
+      split_pool == options_.pools.end() ? PoolOptions{.model = model} : *split_pool;
+  options.on_demand = true;
+  options.is_configured = false;
+  return options;
+}
+
+void Dispatcher::place_pools() {
+  std::erase_if(unplaced_, [&](const std::string& model) { return queues_.at(model).empty(); });
+  for (const auto& [model, queue] : queues_) {
+    if (queue.empty() || !pools_of(model).empty()) continue;
+    if (std::ranges::count(unplaced_, model) == 0) unplaced_.push_back(model);
+  }
+  // Strictly in order, or a model that gave way would take its room straight back.
+  for (auto load = loads_.begin(); load != loads_.end();) {
+    try {
+      if (load->pools.empty() && !place_load(*load)) return;
+      ++load;
+    } catch (const Error& error) {
+      load->fail(error);
+      load = loads_.erase(load);
+    }
+  }
+  for (; !unplaced_.empty(); unplaced_.pop_front()) {
+    ModelQueue& queue = queues_.at(unplaced_.front());
+    if (!queue.model || !pools_of(unplaced_.front()).empty()) continue;
+    try {
+      if (!place(*queue.model, on_demand_options(queue.model->id))) return;
+    } catch (const Error& error) {
+      queue.fail_all(error);
+    }
+  }
+}
+
+bool Dispatcher::place_load(Load& load) {
+  const auto is_meant = [&](const PoolOptions& pool) {
+    return pool.model == load.model.id &&
+           (load.device.empty() || is_on_device(pool.device, load.device));
+  };
+  std::vector<PoolOptions> wanted;
+  for (const PoolOptions& pool : options_.pools) {
+    if (is_meant(pool)) wanted.insert(wanted.end(), pool.replicas, pool);
+  }
+  if (wanted.empty())
+    wanted.push_back({.model = load.model.id, .device = load.device, .is_configured = false});
+  const auto staying = [&] {
+    std::vector<Pool*> pools = all_pools();
+    std::erase_if(
+        pools, [&](const Pool* pool) { return pool->is_leaving() || !is_meant(pool->options()); });
+    return pools;
+  };
+  for (Pool* pool : staying()) {
+    pool->keep();
+    const auto met = std::ranges::find_if(wanted, [&](const PoolOptions& each) {
+      return each.device.empty() || is_on_device(pool->options().device, each.device);
+    });
+    if (met != wanted.end()) wanted.erase(met);
+  }
+  if (!std::ranges::all_of(wanted,
+                           [&](const PoolOptions& pool) { return place(load.model, pool); }))
+    return false;
+  for (const Pool* pool : staying()) load.pools.push_back(pool->id());
+  // They may be ready already.
+  dispatch_soon();
+  return true;
+}
+
+bool Dispatcher::place(const LocalModel& model, PoolOptions wanted) {
+  // Only the config gives a budget, and only it can split a model.
+  if (wanted.memory_bytes > 0 && wanted.is_split()) return place_split(wanted);
+  // So that an answer does not depend on which pool gives it.
+  const auto configured = std::ranges::find(options_.pools, model.id, &PoolOptions::model);
+  if (configured != options_.pools.end()) wanted.precision = configured->precision;
+  const bool needs_cpu = model.spec->is_fitted || wanted.precision != Precision::kFloat32;
+  const auto named = std::ranges::find(options_.devices, wanted.device, &DeviceOptions::name);
+  if (wanted.precision != Precision::kFloat32 && named != options_.devices.end() &&
+      named->is_gpu()) {
+    fail_invalid(
+        "the pools of {} are in {}, which needs a CPU; load it on one, or make them float32{}",
+        model.id, name_of(wanted.precision), kInTheConfig);
+  }
+  std::vector<SharedDevice*> devices;
+  std::vector<Site> sites;
+  std::vector<std::string_view> names;
+  for (SharedDevice& device : devices_) {
+    if (needs_cpu && device.options().is_gpu()) continue;
+    names.emplace_back(device.options().name);
+    if (!wanted.device.empty() && wanted.device != device.options().name) continue;
+    devices.push_back(&device);
+    Site& site = sites.emplace_back(device.as_site(model.spec->weight_bytes()));
+    if (wanted.memory_bytes > 0) site.least_bytes = site.wanted_bytes = wanted.memory_bytes;
+  }
+  if (names.empty()) {
+    fail_invalid("the model '{}' needs a CPU; add a [[device]] with name = \"cpu\"{}", model.id,
+                 kInTheConfig);
+  }
+  if (sites.empty()) {
+    fail_invalid("the node has no device '{}' for {}; it has {}", wanted.device, model.id,
+                 join(names));
+  }
+  const auto room = find_room(model.id, devices, sites);
+  if (!room) return false;
+  wanted.device = room->first->options().name;
+  wanted.memory_bytes = room->second;
+  add_pool(wanted);
+  return true;
+}
+
+bool Dispatcher::place_split(const PoolOptions& wanted) {
+  bool has_room = true;
+  for (SharedDevice& device : devices_) {
+    if (!is_on_device(wanted.device, device.options().name)) continue;
+    Site site = device.as_site(0);
+    site.least_bytes = site.wanted_bytes = wanted.memory_bytes;
+    has_room = find_room(wanted.model, {&device}, {site}).has_value() && has_room;
+  }
+  if (has_room) add_pool(wanted);
+  return has_room;
+}
+
+std::optional<std::pair<SharedDevice*, int64_t>> Dispatcher::find_room(
+    const std::string& model, const std::vector<SharedDevice*>& devices,
+    const std::vector<Site>& sites) {
+  const std::optional<Placement> placement = place_pool(sites);
+  if (!placement) {
+    const auto roomiest = std::ranges::max_element(sites, {}, &Site::most_bytes);
+    fail(ErrorCode::kResourceExhausted,
+         "a pool for {} needs {}, and device {} has {} beside its configured or loaded pools{}; "
+         "unload a model, or else raise the device's memory or give the model a smaller [[pool]]{}",
+         model, format_bytes(roomiest->least_bytes),
+         devices[roomiest - sites.begin()]->options().name,
+         format_bytes(std::max<int64_t>(roomiest->most_bytes(), 0)),
+         roomiest->is_gpu ? " and other programs" : "", kInTheConfig);
+  }
+
+  for (const int id : placement->must_leave) {
+    if (pools_.at(id)->leave()) dispatch_soon();
+  }
+  if (const std::optional<double> seconds = placement->retry_seconds) {
+    placement_retry_ = loop_.after(*seconds, [this] { dispatch_soon(); });
+  }
+  if (!placement->budget_bytes) return std::nullopt;
+  return std::pair(devices[placement->site], *placement->budget_bytes);
+}
+
+}  // namespace ainode

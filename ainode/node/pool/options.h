@@ -1,0 +1,89 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ainode/common/base/precision.h"
+#include "ainode/common/base/text.h"
+#include "ainode/common/base/units.h"
+
+namespace ainode {
+
+struct DeviceOptions {
+  std::string name;
+  std::vector<int> cores;
+  int64_t memory_bytes = 0;
+  // Empty for a CPU.
+  std::string gpu_uuid;
+
+  bool is_gpu() const { return !gpu_uuid.empty(); }
+  // A GPU runs one batch while the host prepares the next.
+  int64_t max_batches_in_flight() const { return is_gpu() ? 2 : 1; }
+};
+
+// A split pool's device is its ranks' devices, with commas between.
+inline std::vector<std::string_view> devices_in(std::string_view device) {
+  return split(device, ',');
+}
+inline bool is_on_device(std::string_view pools_device, std::string_view name) {
+  return pools_device == name || std::ranges::count(devices_in(pools_device), name) > 0;
+}
+
+struct PoolOptions {
+  bool is_split() const { return devices_in(device).size() > 1; }
+
+  std::string model;
+  std::string device;
+  // Everything that one worker holds.
+  int64_t memory_bytes = 0;
+  int64_t replicas = 1;
+  int64_t max_running = 256;
+  // From the warm-up when absent.
+  std::optional<int64_t> max_step_tokens;
+  // The same for all pools of a model.
+  Precision precision = Precision::kFloat32;
+  // Nobody configured or loaded it, so it may have to give way.
+  bool on_demand = false;
+  // It stays when it fails, to be tried again.
+  bool is_configured = true;
+};
+
+struct WorkerOptions {
+  std::string program;
+  std::string cuda_program;
+  // A worker that gives no sign of progress for this long is replaced.
+  double timeout_seconds = 120;
+};
+
+// For metrics. They are called on the event loop.
+struct PoolEvents {
+  std::function<void(const PoolOptions&, int64_t tokens, int64_t requests)> on_batch;
+  // Also for each slice of a batch that yields, and for a batch that is given up.
+  std::function<void(const PoolOptions&, double seconds)> on_device_time;
+  std::function<void(const PoolOptions&)> on_restart;
+};
+
+// Each pool is on some of the devices, and a device's pools fit its memory together.
+struct DispatcherOptions {
+  std::vector<DeviceOptions> devices;
+  std::vector<PoolOptions> pools;
+  WorkerOptions worker;
+  PoolEvents events;
+};
+
+// The budget of a pool that nobody sized: at least room for its weights, libtorch and ordinary
+// batches, and by default for long series with covariates too.
+inline int64_t least_pool_bytes(int64_t weight_bytes, const DeviceOptions& device) {
+  return round_up(weight_bytes + weight_bytes / 8 + (device.is_gpu() ? 1536 : 384) * kMiB, kMiB);
+}
+inline int64_t default_pool_bytes(int64_t weight_bytes, const DeviceOptions& device) {
+  // A classical model has neither weights nor covariates.
+  if (weight_bytes == 0) return least_pool_bytes(0, device);
+  return least_pool_bytes(weight_bytes, device) + (device.is_gpu() ? 2048 : 640) * kMiB;
+}
+
+}  // namespace ainode

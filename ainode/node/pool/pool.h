@@ -1,0 +1,169 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "ainode/common/base/memory_budget.h"
+#include "ainode/node/pool/batch_record.h"
+#include "ainode/node/pool/status.h"
+#include "ainode/node/pool/weights_check.h"
+#include "ainode/node/pool/worker_group.h"
+#include "ainode/node/scheduler/placement.h"
+
+namespace ainode {
+
+// One model on one device: a budget, a scheduler, and a worker that it starts, feeds and replaces.
+// A split pool has a worker and that budget on each of several devices. It lives on the event loop,
+// and runs batches and warm-ups only during a turn. On a CPU, a worker loads without one.
+class Pool {
+ public:
+  struct Surroundings {
+    EventLoop& loop;
+    const DispatcherOptions& node;
+    std::vector<const DeviceOptions*> devices;
+    ModelQueue& queue;
+    // Throws an Error if a device cannot give a new worker that many bytes now.
+    std::function<void(int64_t)> require_room;
+    // Whether a worker is loading on one of the devices, which would distort a warm-up's timing.
+    std::function<bool()> is_disturbed;
+    // Called when a turn has ended or the pool may want one. It must not destroy the pool.
+    std::function<void()> on_change;
+  };
+
+  Pool(int id, PoolOptions options, std::vector<MemoryBudget::Hold> reservations,
+       Surroundings around);
+
+  // Starts a worker, if the pool lacks one and may have one.
+  void start_if_due();
+  bool is_loading() const {
+    return is_warming() && start_ == Start::kLoading && !worker_->is_stalled();
+  }
+
+  bool wants_turn() const;
+  // Admits what fits, and says whether there is a batch or a slice of warm-up to begin. See
+  // PoolScheduler::activate for `may_refuse`.
+  bool prepare_turn(bool may_refuse);
+  // The same, and begins it.
+  bool take_turn(bool may_refuse);
+  // Also counts those in which it began nothing.
+  int64_t turns_taken() const { return turns_taken_; }
+  // A stalled worker loses its turn, so that it holds up no other pool.
+  bool is_in_turn() const {
+    return (is_warming() ? start_ == Start::kInTurn : !batches_.empty()) && !worker_->is_stalled();
+  }
+
+  // Why no worker can be started, if so.
+  const std::optional<Error>& failure() const { return failure_; }
+  // Ends the worker, and sets `failure`. No request may be running.
+  void give_up(ErrorCode code, const std::string& reason);
+  // Its last worker does not end.
+  bool is_stuck() const { return is_stuck_; }
+  // In vain while it is stuck.
+  void retry() {
+    if (!is_stuck_) failure_.reset();
+  }
+
+  // Its worker has stalled in batches that should take a moment.
+  bool is_overdue() const;
+  bool is_idle() const { return scheduler_ && !is_leaving_ && scheduler_->running() == 0; }
+  // So that another pool gets its requests.
+  void replace_worker();
+  // Starts again with the queue's model, which has a new revision. No request may be running.
+  void reload();
+
+  // It admits nothing more, and has left once its running requests are finished.
+  // False if that was so already.
+  bool leave() { return !std::exchange(is_leaving_, true); }
+  bool is_leaving() const { return is_leaving_; }
+  // From now on it does not give way.
+  void keep() { options_.on_demand = false; }
+  bool has_left() const { return is_leaving_ && (!scheduler_ || scheduler_->running() == 0); }
+
+  // For one that has left or failed. Ends its worker, and says whether that is gone.
+  bool vacate();
+
+  void cancel_job(JobId job);
+
+  int id() const { return id_; }
+  const PoolOptions& options() const { return options_; }
+  bool has_worker() const { return worker_ != nullptr; }
+  // Of its budget, what the worker has yet to take from the device.
+  int64_t untaken_bytes() const;
+  Tenant as_tenant() const;
+  PoolStatus status() const;
+
+ private:
+  // How far a worker has got that is not yet ready.
+  enum class Start : uint8_t {
+    kLoading,
+    kAwaitsTurn,
+    kInTurn,
+    // It has lost its turn in a layer that takes too long, or its files are being checked.
+    kOffDevice
+  };
+
+  bool is_warming() const { return worker_ && !scheduler_; }
+  bool is_busy() const { return is_warming() || !batches_.empty(); }
+  bool can_start_worker() const;
+  std::string_view state_name() const;
+
+  void start_worker(const LocalModel& model);
+  void continue_start();
+  bool start_batch();
+
+  void on_answer(message::Message answer);
+  void check_weights(const message::Ready& ready);
+  void on_ready(const message::Ready& ready);
+  void on_batch_done(message::BatchDone done);
+  void on_worker_lost(const std::string& cause, Death death);
+  void on_failed_start(const Error& error, Death death);
+  void back_off();
+  void set_failure(ErrorCode code, const std::string& reason);
+  void end_worker();
+  void watch_ending_worker(Clock::time_point killed);
+
+  // Passes the finished queue on to the jobs, taking the predictions from `predicted`.
+  void answer_finished(std::vector<message::Predicted> predicted = {});
+
+  const int id_;
+  PoolOptions options_;
+  const Surroundings around_;
+  const std::string log_tag_;
+  // Declared before the worker, so that they are released after the worker is reaped.
+  std::vector<MemoryBudget::Hold> reservations_;
+
+  std::optional<Error> failure_;
+  bool is_leaving_ = false;
+  bool is_stuck_ = false;
+  std::unique_ptr<WorkerGroup> worker_;
+  Start start_ = Start::kLoading;
+  EventLoop::Subscription turn_limit_;
+  std::optional<WeightsCheck> weights_check_;
+  // Killed, but it may still hold its memory, so no other starts.
+  std::unique_ptr<WorkerGroup> ending_worker_;
+  EventLoop::Subscription ending_watch_;
+  // Handed to the next worker, until repeated crashes clear it.
+  Profile profile_;
+  // Set while a worker is warm.
+  std::unique_ptr<PoolScheduler> scheduler_;
+  std::deque<BatchRecord> batches_;
+
+  EventLoop::Subscription back_off_;
+  int losses_in_a_row_ = 0;
+  int start_blame_ = 0;
+  int64_t turns_taken_ = 0;
+  int64_t restarts_ = 0;
+  // What this worker holds, and the most that any has.
+  int64_t worker_bytes_ = 0;
+  int64_t peak_bytes_ = 0;
+
+  const Clock::time_point created_ = Clock::now();
+  std::optional<Clock::time_point> first_ready_;
+  Clock::time_point last_batch_end_ = created_;
+};
+
+}  // namespace ainode

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "ainode/node/pool/pool.h"
+#include "ainode/node/scheduler/device_turns.h"
+
+namespace ainode {
+
+// One device with its pools: their memory, and their turns. It lives on the event loop.
+//
+// A split pool needs a turn on all its devices at once. It gathers them in the order of the config,
+// and holds each until it has the last, so no two pools can wait for each other.
+class SharedDevice {
+ public:
+  struct Member {
+    Pool* pool = nullptr;
+    // The device that the pool must hold before it is due on this one.
+    const SharedDevice* before = nullptr;
+    bool is_last = true;
+  };
+  // Has the pool begin something, or only prepare to, and says whether it had anything.
+  using TakeTurn = std::function<bool(Pool&, bool begins)>;
+
+  // `options` outlive it. See Pool::Surroundings for `on_change`.
+  SharedDevice(const DeviceOptions& options, std::function<void()> on_change)
+      : options_(options), on_change_(std::move(on_change)), memory_(options.memory_bytes) {}
+
+  const DeviceOptions& options() const { return options_; }
+  DeviceStatus status() const { return {options_, memory_.held_bytes()}; }
+  // For a pool of a model with those weights.
+  Site as_site(int64_t weight_bytes) const;
+
+  MemoryBudget::Hold reserve(int64_t bytes) {
+    AINODE_ASSERT(bytes <= memory_.free_bytes());
+    return memory_.hold(bytes);
+  }
+  // Throws an Error if it cannot give a new worker that many bytes now.
+  void require_room(int64_t bytes) const;
+
+  bool has_loading_pool() const;
+
+  void add(const Member& member) { members_[member.pool->id()] = member; }
+  // Harmless for a pool that it does not have.
+  void remove(int id);
+
+  // Call it on every device, in their order.
+  void offer_turn(const TakeTurn& take_turn);
+
+ private:
+  // On a GPU: what is free, less what our pools may yet take. Throws if the driver is silent.
+  int64_t unclaimed_bytes(bool counts_unstarted) const;
+  bool is_held_for(const Pool& pool) const;
+  void settle_turn();
+  bool give_turn(const Member& member, const TakeTurn& take_turn);
+
+  const DeviceOptions& options_;
+  const std::function<void()> on_change_;
+  MemoryBudget memory_;
+  DeviceTurns turns_;
+  std::optional<int> pool_in_turn_;
+  // If that pool is gathering devices: how many turns it has taken before.
+  std::optional<int64_t> held_after_turns_;
+  Clock::time_point charged_until_;
+  std::map<int, Member> members_;
+};
+
+}  // namespace ainode

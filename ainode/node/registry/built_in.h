@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "ainode/node/registry/entry.h"
+
+namespace ainode {
+
+inline constexpr std::string_view kNaive = "naive";
+inline constexpr std::string_view kSeasonalNaive = "seasonal-naive";
+
+const std::vector<CatalogueEntry>& built_in_models();
+// Null if there is none.
+const CatalogueEntry* find_built_in(std::string_view id);
+// There is one.
+const CatalogueEntry& built_in_model(std::string_view id);
+
+}  // namespace ainode

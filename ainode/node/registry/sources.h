@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ainode/node/registry/catalogue.h"
+#include "ainode/node/registry/hub_cache.h"
+
+namespace ainode {
+
+// It mirrors its namesake in thrift/ainode.thrift.
+struct Progress {
+  std::string activity;
+  int64_t done_bytes = 0;
+  int64_t total_bytes = 0;
+};
+
+// Brings models' files from the hub or a folder, and checks them. Its calls wait for that, and
+// throw an Error with the cause and the remedy.
+struct Sources {
+  // Called at least once a second while files move, with nothing until their size is known. It
+  // throws to cancel.
+  using OnProgress = std::function<void(const std::optional<Progress>&)>;
+
+  static Sources from_environment() { return {Catalogue::own(), HubOptions::from_environment()}; }
+
+  // `entry` is no baseline. One that is not pinned is pinned in the catalogue.
+  LocalModel bring(const CatalogueEntry& entry, const OnProgress& on_progress) const;
+
+  // A folder whose files have the sizes of a kHub entry's, or a spare one if it has none yet.
+  std::optional<std::string> glance_at(const CatalogueEntry& entry) const;
+
+  // Text that changes whenever the entry's files on this machine do.
+  std::string stamp(const CatalogueEntry& entry) const;
+
+  // `source` is hf://owner/name[@revision], or a folder, whose files are copied. With
+  // `allowed_folders`, those files must lie within one. Adding the same again only mends it.
+  CatalogueEntry add(const std::string& id, const std::string& source,
+                     const std::optional<std::vector<std::string>>& allowed_folders,
+                     const OnProgress& on_progress) const;
+
+  Catalogue catalogue;
+  HubOptions hub;
+  // By id: where another program may have downloaded a built-in model already.
+  std::map<std::string, std::string> spare_folders;
+};
+
+}  // namespace ainode

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ainode/common/base/precision.h"
+
+// Declared only: libtorch's headers cost each file that includes them ten seconds.
+namespace at {
+class Tensor;
+}
+
+namespace ainode {
+
+// All tensors here are float32 and [tokens, channels], with the tokens of every request in a batch
+// packed one after another.
+
+enum class Activation : uint8_t { kNone, kRelu, kSilu };
+
+// After a ReLU, about nine in ten of a Chronos layer's inputs are zero.
+enum class Inputs : uint8_t { kDense, kMostlyZero };
+
+// y = x W^T + b. Inputs are contiguous.
+class Linear {
+ public:
+  virtual ~Linear() = default;
+  virtual at::Tensor apply(const at::Tensor& x, Activation activation) const = 0;
+  // sum += y, in place.
+  virtual void add_to(const at::Tensor& x, const at::Tensor& sum) const = 0;
+};
+
+// Who attends to whom. Each query token is in exactly one segment, and sees that segment's keys.
+struct AttentionLayout {
+  // Ranges of `queries` and `keys`, neither empty.
+  struct Segment {
+    int32_t first_query = 0;
+    int32_t query_count = 0;
+    int32_t first_key = 0;
+    int32_t key_count = 0;
+  };
+  std::vector<Segment> segments;
+  // Token numbers.
+  std::vector<int32_t> queries;
+  std::vector<int32_t> keys;
+  // By token number. Needed only for a rotation, a bias or causality.
+  std::vector<int32_t> query_positions;
+  std::vector<int32_t> key_positions;
+};
+
+struct AttentionOptions {
+  // A multiple of 16.
+  int64_t head_width = 0;
+  // When positive, channel j of a head is rotated with channel j + head_width / 2.
+  double rotary_base = 0;
+  // When set, [heads, 2 * reach + 1]: added to a score by key position less query position, clamped
+  // to the reach. It outlives the Attention.
+  const at::Tensor* position_bias = nullptr;
+  // A query sees no key of a later position.
+  bool is_causal = false;
+};
+
+// Attention over one layout, prepared once a batch and used by every layer. Scores are not scaled.
+class Attention {
+ public:
+  virtual ~Attention() = default;
+  // Each input is [tokens, heads * head_width], and may be a slice of columns.
+  virtual at::Tensor apply(const at::Tensor& queries, const at::Tensor& keys,
+                           const at::Tensor& values) const = 0;
+};
+
+// A tensor's values on their way to the host.
+class Download {
+ public:
+  virtual ~Download() = default;
+  virtual bool has_arrived() const = 0;
+  virtual std::span<const float> wait() const = 0;
+};
+
+// The operations whose fast form depends on the device. Not thread-safe.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  // Neither waits for the device, unless an upload has tens of megabytes.
+  virtual at::Tensor to_device(const at::Tensor& host_tensor) const = 0;
+  virtual std::unique_ptr<Download> to_host(const at::Tensor& contiguous) const = 0;
+  // Takes host tensors and keeps only what it needs. `weight` is [outputs, inputs]; `bias` may be
+  // undefined. `precision` is the least that will do.
+  virtual std::unique_ptr<Linear> linear(const at::Tensor& weight, const at::Tensor& bias,
+                                         Inputs inputs, Precision precision) const = 0;
+  virtual at::Tensor rms_norm(const at::Tensor& x, const at::Tensor& weight,
+                              double epsilon) const = 0;
+  // Rotates each head of `x`, which may be a slice of columns, by its token's row of a
+  // rotary_table, and then norms it.
+  virtual at::Tensor rotate_and_norm(const at::Tensor& x, const at::Tensor& rotary,
+                                     const at::Tensor& weight, double epsilon) const = 0;
+  virtual std::unique_ptr<Attention> attention(AttentionLayout layout,
+                                               const AttentionOptions& options) const = 0;
+};
+
+// x86-64 microarchitecture levels: SSE4.2, AVX2 and AVX-512.
+enum class CpuLevel : uint8_t { kV2, kV3, kV4 };
+CpuLevel best_cpu_level();
+
+// Vector kernels of our own, and oneDNN, on packed weights. `threads` applies
+// to the whole process.
+std::unique_ptr<Backend> make_cpu_backend(int threads, CpuLevel level = best_cpu_level());
+
+// libtorch's own operators, on any device that it names, such as "cpu".
+std::unique_ptr<Backend> make_portable_backend(const std::string& device);
+
+}  // namespace ainode

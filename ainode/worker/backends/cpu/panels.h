@@ -1,0 +1,39 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include "ainode/worker/backends/backend.h"
+#include "ainode/worker/backends/cpu/kernels.h"
+
+namespace ainode {
+
+// Whether they are whole vectors, and their places fit 16 bits.
+bool fits_panels(int64_t inputs);
+
+// What every layer on a CPU does around its product.
+class PanelLinear : public Linear {
+ public:
+  PanelLinear(const at::Tensor& weight, at::Tensor bias)
+      : inputs_(weight.size(1)), outputs_(weight.size(0)), bias_(std::move(bias)) {}
+
+  at::Tensor apply(const at::Tensor& x, Activation activation) const final;
+  void add_to(const at::Tensor& x, const at::Tensor& sum) const final;
+
+ private:
+  // `product` is the whole layer's, and lacks the weights.
+  virtual void multiply(PanelProduct product) const = 0;
+  void run(const at::Tensor& x, const at::Tensor& y, Epilogue epilogue) const;
+
+  int64_t inputs_;
+  int64_t outputs_;
+  at::Tensor bias_;
+};
+
+// The products of cpu_kernels.h over a whole layer, shared out among the threads. A last panel that
+// is not full has its weights and bias padded.
+void multiply_panels(MultiplyDense multiply, const PanelProduct& product);
+// Each call of `multiply` gives `width` outputs.
+void multiply_mostly_zero(const CpuKernels& kernels, MultiplySparse multiply, int64_t width,
+                          const PanelProduct& product);
+
+}  // namespace ainode

@@ -1,0 +1,112 @@
+#include <ATen/Context.h>
+#include <ATen/Parallel.h>
+#include <c10/cuda/CUDACachingAllocator.h>
+#include <c10/cuda/CUDAFunctions.h>
+
+#include <algorithm>
+
+#include "ainode/common/base/error.h"
+#include "ainode/common/base/units.h"
+#include "ainode/common/os/gpu.h"
+#include "ainode/worker/backends/device.h"
+
+namespace ainode {
+namespace {
+
+namespace allocator = c10::cuda::CUDACachingAllocator;
+
+constexpr c10::DeviceIndex kDevice = 0;
+constexpr auto kAllPools = static_cast<size_t>(c10::CachingAllocator::StatType::AGGREGATE);
+
+// The caching allocator's figures are this process's; only the driver's free bytes are the GPU's.
+class CudaMemory final : public DeviceMemory {
+ public:
+  explicit CudaMemory(Gpu gpu)
+      : gpu_(std::move(gpu)), free_before_bytes_(gpu_free_bytes(gpu_.uuid)) {
+    at::globalContext().lazyInitDevice(c10::DeviceType::CUDA);
+    // This makes the context. The driver's total has bytes that CUDA's, and so the cap's, lacks.
+    total_bytes_ = allocator::get()->getMemoryInfo(kDevice).second;
+  }
+
+  int64_t live_bytes() const override { return allocated().current; }
+
+  int64_t take_peak_bytes() override {
+    const int64_t peak_bytes = allocated().peak;
+    most_held_bytes_ = most_held_bytes();
+    allocator::resetPeakStats(kDevice);
+    return peak_bytes;
+  }
+
+  // The cap is on reserved bytes, which half of the margin lets exceed the tensors' own.
+  void set_limit_bytes(int64_t limit, int64_t /*host_bytes*/) override {
+    if (std::exchange(limit_bytes_, limit) == limit) return;
+    const double cap_bytes =
+        static_cast<double>(limit) + static_cast<double>(margin_bytes(limit)) / 2;
+    allocator::setMemoryFraction(
+        std::clamp(cap_bytes / static_cast<double>(total_bytes_), 0.0, 1.0), kDevice);
+  }
+
+  void begin_batches() override {}
+  void synchronize() override { c10::cuda::device_synchronize(); }
+
+  int64_t measure_overhead_bytes() override {
+    // Another program may come or go between the two readings. The most stays well below what
+    // least_pool_bytes allows, or that program would leave the pool no room for a batch.
+    constexpr int64_t kLeastContextBytes = 128 * kMiB;
+    constexpr int64_t kMostContextBytes = 1024 * kMiB;
+    synchronize();
+    allocator::emptyCache();
+    const int64_t taken_bytes = free_before_bytes_ - gpu_free_bytes(gpu_.uuid);
+    context_bytes_ =
+        std::clamp(taken_bytes - reserved().current, kLeastContextBytes, kMostContextBytes);
+    return context_bytes_ + reserved().current - live_bytes();
+  }
+
+  void stand_aside(const std::function<void()>& wait) override {
+    const int64_t free_bytes = gpu_free_bytes(gpu_.uuid);
+    wait();
+    free_before_bytes_ += gpu_free_bytes(gpu_.uuid) - free_bytes;
+  }
+
+  // Large blocks are mapped 20 MiB at a time, and kernels are loaded as new shapes need them.
+  int64_t margin_bytes(int64_t budget_bytes) const override {
+    return 128 * kMiB + budget_bytes / 20;
+  }
+
+  int64_t held_bytes() const override { return context_bytes_ + reserved().current; }
+  int64_t most_held_bytes() const override {
+    return std::max(most_held_bytes_, context_bytes_ + reserved().peak);
+  }
+
+ private:
+  static c10::CachingAllocator::Stat allocated() {
+    return allocator::getDeviceStats(kDevice).allocated_bytes[kAllPools];
+  }
+  static c10::CachingAllocator::Stat reserved() {
+    return allocator::getDeviceStats(kDevice).reserved_bytes[kAllPools];
+  }
+
+  const Gpu gpu_;
+  int64_t free_before_bytes_;
+  size_t total_bytes_ = 0;
+  int64_t context_bytes_ = 0;
+  int64_t limit_bytes_ = -1;
+  int64_t most_held_bytes_ = 0;
+};
+
+}  // namespace
+
+Device open_device(DeviceKind kind, int threads) {
+  at::set_num_threads(threads);
+  if (kind == DeviceKind::kCpu) return {counted_cpu_memory(), make_portable_backend("cpu")};
+  const std::vector<Gpu> gpus = visible_gpus();
+  if (gpus.empty() || c10::cuda::device_count() == 0) {
+    fail(ErrorCode::kUnavailable,
+         "CUDA finds no GPU; nvidia-smi must show one, and a driver for CUDA {} or later",
+         CUDART_VERSION / 1000);
+  }
+  static CudaMemory memory(gpus.front());
+  return {memory, make_portable_backend("cuda:0")};
+}
+
+}  // namespace ainode

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "ainode/worker/models/chronos/rollout.h"
+#include "ainode/worker/models/chronos/token_map.h"
+#include "ainode/worker/models/scaling.h"
+
+namespace ainode {
+
+struct PatchFormat {
+  int64_t input_length = 0;
+  int64_t output_length = 0;
+  int64_t levels = 0;
+  // When positive, a patch starts with its times, divided by this.
+  double time_scale = 0;
+  bool arcsinh = false;
+  // Whether the horizon has tokens of its own.
+  bool future_tokens = false;
+
+  int64_t feature_count() const { return (time_scale > 0 ? 3 : 2) * input_length; }
+};
+
+// The host's side of one pass: scales the rollouts' rows and cuts them into tokens, and later
+// scales the predictions back. A row is its context patches, a REG token, and any future patches.
+// A patch with no value is left out, since no token may attend to it.
+class Patches {
+ public:
+  Patches(const PatchFormat& format, std::span<RequestState* const> requests);
+
+  const TokenMap& tokens() const { return tokens_; }
+  // [token][feature]; zeros for a REG token.
+  const std::vector<float>& features() const { return features_; }
+  const std::vector<int64_t>& reg_tokens() const { return reg_tokens_; }
+  const std::vector<int64_t>& future_tokens() const { return future_tokens_; }
+  // The future tokens alone, packed.
+  const TokenMap& future_map() const { return future_map_; }
+  // The ranges of rows that inform each other. Rows that stand alone come first and are in none.
+  const std::vector<IndexRange>& groups() const { return groups_; }
+
+  // Advances the rollouts by `outputs`: [row][output patch][level][output_length].
+  void deliver(const float* outputs) const;
+
+ private:
+  void add_row(std::span<const double> context, std::span<const double> future, int64_t steps);
+  void add_patch(std::span<const double> values, int64_t first_index, int64_t first_time);
+
+  PatchFormat format_;
+  std::vector<Rollout*> rollouts_;
+  std::vector<Scaling> scalings_;  // By row.
+  TokenMap tokens_;
+  TokenMap future_map_;
+  std::vector<float> features_;
+  std::vector<int64_t> reg_tokens_;
+  std::vector<int64_t> future_tokens_;
+  std::vector<IndexRange> groups_;
+};
+
+}  // namespace ainode

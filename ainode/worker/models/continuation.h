@@ -1,0 +1,35 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+#include "ainode/worker/models/kv_cache.h"
+#include "ainode/worker/models/model.h"
+
+namespace ainode {
+
+// A request that reads its context, and in each later pass what the one before predicted.
+class Continuation : public RequestState {
+ public:
+  Continuation(const ModelSpec& spec, const RequestShape& shape);
+
+  // [token][features], for the next pass.
+  const std::vector<float>& features() const { return features_; }
+  BatchCache::Use cache_use();
+
+ protected:
+  int64_t steps_in_pass() const { return std::min(steps_per_pass_, horizon() - steps_done()); }
+  void feed(std::vector<float> features, int64_t tokens);
+
+ private:
+  int64_t steps_per_pass_;
+  std::vector<float> features_;
+  int64_t tokens_ = 0;
+  int64_t earlier_tokens_ = 0;
+  KvCache cache_;
+};
+
+std::vector<BatchCache::Use> cache_uses(std::span<RequestState* const> continuations);
+// All their features, as [tokens, width] on the device.
+at::Tensor features_of(std::span<RequestState* const> continuations, int64_t width,
+                       const Backend& backend);
+
+}  // namespace ainode

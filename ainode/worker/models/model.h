@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "ainode/common/model_info/model_spec.h"
+#include "ainode/worker/backends/backend.h"
+
+namespace ainode {
+
+// What a request carries from one pass to the next. Each family derives from this.
+class RequestState {
+ public:
+  RequestState(const ModelSpec& spec, const RequestShape& shape);
+  virtual ~RequestState() = default;
+
+  // True after exactly as many passes as ModelSpec::work says.
+  bool finished() const { return steps_done_ == horizon_; }
+  // Of the steps so far, which later passes do not change.
+  Prediction prediction() const;
+
+ protected:
+  int64_t horizon() const { return horizon_; }
+  int64_t steps_done() const { return steps_done_; }
+  // Lines are numbered through all targets.
+  std::span<double> steps_to_come(int64_t line);
+  void add_steps_done(int64_t steps) { steps_done_ += steps; }
+
+ private:
+  int64_t horizon_;
+  int64_t steps_done_ = 0;
+  Prediction prediction_;
+};
+
+// A pass's results on their way to the host. They outlive their batch, and hold no device memory.
+struct PendingOutput {
+  std::unique_ptr<Download> download;
+  // Advances the requests' states by the downloaded values.
+  std::function<void(std::span<const float>)> deliver;
+};
+
+// One pass over the packed tokens of several requests. Run each layer in order, then the head.
+// Neither waits for the device, nor advances a request, so a batch may be dropped at any point.
+class ForwardPass {
+ public:
+  virtual ~ForwardPass() = default;
+  virtual void run_layer(int64_t layer) = 0;
+  virtual PendingOutput run_head() = 0;
+};
+
+// A request's answer depends on that request alone, whatever shares its batch.
+class Model {
+ public:
+  virtual ~Model() = default;
+  virtual int64_t layer_count() const = 0;
+  virtual std::unique_ptr<RequestState> begin(Request request) const = 0;
+  // `requests` came from `begin`, are unfinished, and outlive the batch and its outputs.
+  virtual std::unique_ptr<ForwardPass> embed(std::span<RequestState* const> requests) const = 0;
+};
+
+}  // namespace ainode

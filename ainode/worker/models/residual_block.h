@@ -1,0 +1,39 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include "ainode/worker/models/weights.h"
+
+namespace ainode {
+
+// output(activation(hidden(x))) + residual(x)
+class ResidualBlock {
+ public:
+  // With biases.
+  ResidualBlock(const Weights& weights, const std::string& module, Activation activation)
+      : activation_(activation), hidden_(weights.linear_with_bias(module + ".hidden_layer")) {
+    outputs_.push_back(weights.linear_with_bias(
+        module + ".output_layer",
+        activation == Activation::kRelu ? Inputs::kMostlyZero : Inputs::kDense));
+    residuals_.push_back(weights.linear_with_bias(module + ".residual_layer"));
+  }
+  // With SiLU and no biases, and with its outputs in parts that can be had one by one.
+  ResidualBlock(const Weights& weights, const std::string& module, int64_t parts)
+      : hidden_(weights.linear(module + ".hidden_layer")),
+        outputs_(weights.in_parts(module + ".output_layer", parts)),
+        residuals_(weights.in_parts(module + ".residual_layer", parts)) {}
+
+  at::Tensor operator()(const at::Tensor& x, int64_t part = 0) const {
+    at::Tensor y = residuals_[part]->apply(x, Activation::kNone);
+    outputs_[part]->add_to(hidden_->apply(x, activation_), y);
+    return y;
+  }
+
+ private:
+  Activation activation_ = Activation::kSilu;
+  std::unique_ptr<Linear> hidden_;
+  std::vector<std::unique_ptr<Linear>> outputs_;
+  std::vector<std::unique_ptr<Linear>> residuals_;
+};
+
+}  // namespace ainode

@@ -1,0 +1,175 @@
+// Files as people save them give the table that the clean file does.
+
+#include "ainode/cli/files/input_table.h"
+
+#include "tests/support/database.h"
+#include "tests/support/files.h"
+
+namespace ainode::test {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+std::vector<std::string> load(std::string_view content, FileOptions options = {}) {
+  const TempFolder folder;
+  options.path = folder.write("sales [1].csv", content);
+  const Database db;
+  load_input(db, options);
+  db.execute("SET TimeZone = 'UTC'");
+  return db.rows("FROM input");
+}
+
+std::string refusal_of(std::string_view content, const FileOptions& options = {}) {
+  return error_of([&] { load(content, options); });
+}
+
+// Of Latin-1 text.
+std::string in_utf16(std::string_view text, bool is_little_endian) {
+  std::string wide = is_little_endian ? "\xff\xfe" : "\xfe\xff";
+  for (const char byte : text)
+    wide += is_little_endian ? formatted("{}\0", byte) : formatted("\0{}", byte);
+  return wide;
+}
+
+TEST(InputTable, AQuoteThatWouldSwallowRowsIsRefusedWithItsLine) {
+  std::string rows = "id,t,y\n";
+  for (int t = 0; t < 1000; ++t) rows += formatted("a,{},1\n", t);
+  EXPECT_THAT(refusal_of(rows + "\"b,1,1\nb,2,1\nb,3,1\n"), HasSubstr("line 1002 opens a cell"));
+  EXPECT_THAT(refusal_of(rows + "\"b,1,1\nb,2,1\nb\",3,1\n"), HasSubstr("line 1002 opens a cell"));
+  EXPECT_THAT(refusal_of(rows + "\"b, c,1,1\nb,2,1\nb\",3,1\n"), HasSubstr("line 1002 opens"));
+  EXPECT_THAT(refusal_of(rows + "b,1,1\nb,2,\"1"), HasSubstr("line 1003 opens a cell"));
+  EXPECT_EQ(load(rows + "12\" pizza,1,1\n\"two\nlines\",1,1\n\"a \"\"b\"\"\",1,1\n").size(), 1003);
+}
+
+TEST(InputTable, NoneIsACategoryExceptAmongManyNumbers) {
+  const FileOptions options{.value_col = "y", .future_covariate_cols = {"x"}};
+  EXPECT_THAT(load("t,y,x\n1,1,none\n2,1,tv\n3,1,NA\n4,1,\n", options),
+              ElementsAre("1 | 1.0 | none", "2 | 1.0 | tv", "3 | 1.0 | NA", "4 | 1.0 | NULL"));
+  EXPECT_THAT(load("t,y,x\n1,1,none\n2,1,10\n", options),
+              ElementsAre("1 | 1.0 | none", "2 | 1.0 | 10"));
+  std::string temperatures = "t,y,x\n0,1,None\n";
+  for (int t = 1; t < 30; ++t) temperatures += formatted("{},1,{}\n", t, t);
+  EXPECT_EQ(load(temperatures, options).front(), "0 | 1.0 | NULL");
+}
+
+TEST(InputTable, SavedFormsGiveTheCleanTable) {
+  const std::string latin =
+      "id\tday\tunits\nCaf\xe9\t2025-01-12\t1234.5\nCaf\xe9\t2025-01-13\t\nCaf\xe9\t2025-01-14\t-"
+      "7\n";
+  const std::vector<std::string> forms = {
+      "id,day,units\nCafé,2025-01-12,1234.5\nCafé,2025-01-13,\nCafé,2025-01-14,-7",
+      latin,
+      in_utf16(latin, true),
+      in_utf16(latin, false),
+      "\ufeffID;Day;UNITS\r\nCafé;12.01.2025;1.234,5\r\nCafé;13.01.2025;NA\r\nCafé;14.01.2025;-"
+      "7\r\n",
+      "sep=|\rid|day|units\rCafe\u0301|1/12/25|1 234.50\rCafé|1/13/25|#N/A\rCafé|1/14/25|7-\r",
+      "Sales report,,\nExported,2025-02-01,\n\nid,day,units\n,,(kg)\n\n Café ,\"Jan 12, "
+      "2025\",\"$1,234.50\"\n,,\n"
+      "Café,13-Jan-25,-\nid,day,units\nCafé,Tue 14th January 2025,(7)\nTotal,,1227.5\n\nSource: "
+      "the till\n",
+      ",id,day,units\n0,Café,20250112,1.2345e3\n1,Café,20250113,nan\n2,Café,20250114,\u22127\n",
+      "id;day;units;\nCafé;45669;1'234.5;\nCafé;45670;;\nCafé;45671;-7;\n",
+      "\"id\",\"day\",\"units\",\"note\"\n\"Café\",\"2025/01/12 00:00\",\"1234.5\",\"a "
+      "\"\"b\"\"\nc;d\"\n"
+      "Café,2025/01/13 12:00 AM,null,\nCafé,2025-01-14T00:00:00.000,-7,\n"};
+  for (const std::string& form : forms) {
+    SCOPED_TRACE(form);
+    EXPECT_THAT(load(form), ElementsAre("2025-01-12 | 1234.5 | Café", "2025-01-13 | NULL | Café",
+                                        "2025-01-14 | -7.0 | Café"));
+  }
+}
+
+TEST(InputTable, ReadsPeriodsAndTimesOfDay) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"2025-03", "2025-03-01"},
+      {"Mar-25", "2025-03-01"},
+      {"03/2025", "2025-03-01"},
+      {"2025Q3", "2025-07-01"},
+      {"Q4 1969", "1969-10-01"},
+      {"2026-W01", "2025-12-29"},
+      {"2025年3月4日", "2025-03-04"},
+      {"3/14/2025 1:05 PM", "2025-03-14 13:05:00"},
+      {"2025-03-14T10:00:00.25+05:30", "2025-03-14 04:30:00.25+00"},
+      {"17", "17"}};
+  for (const auto& [spelled, plain] : cases) {
+    EXPECT_THAT(load(formatted("time,y\n{},1\n", spelled)), ElementsAre(plain + " | 1.0"));
+  }
+  EXPECT_THAT(load("Date,Time,kW\n2025-01-01,23:30,1\n"), ElementsAre("2025-01-01 23:30:00 | 1.0"));
+  EXPECT_THAT(load("t,y\n14_3_2025 10h30,1\n", {.date_format = "%d_%m_%Y %Hh%M"}),
+              ElementsAre("2025-03-14 10:30:00 | 1.0"));
+}
+
+TEST(InputTable, WhatIsAmbiguousNamesItsFlag) {
+  const std::string dates = "day,y\n01/02/2025,1\n01/03/2025,2\n";
+  EXPECT_THAT(refusal_of(dates),
+              AllOf(HasSubstr("line 2 has '01/02/2025'"), HasSubstr("--date-format dmy")));
+  EXPECT_EQ(load(dates, {.date_format = "dmy"}).back(), "2025-03-01 | 2.0");
+  EXPECT_EQ(load(dates, {.date_format = "mdy"}).back(), "2025-01-03 | 2.0");
+
+  const std::string numbers = "t;y\n1;987\n2;1.234\n";
+  EXPECT_THAT(refusal_of(numbers), AllOf(HasSubstr("line 3 has '1.234'"), HasSubstr("--decimal")));
+  EXPECT_EQ(load(numbers, {.decimal_mark = ','}).back(), "2 | 1234.0");
+
+  EXPECT_THAT(refusal_of("day,units,price\n2025-01-01,1,2\n"),
+              HasSubstr("(units, price); choose with --value-col"));
+}
+
+TEST(InputTable, ABadCellIsNamedWithItsLine) {
+  const std::string start = "A title\n\nday,y\n2025-01-01,1\n2025-01-02,2\n";
+  EXPECT_THAT(refusal_of(start + "2025-01-03,3o\n"), HasSubstr("line 6 has '3o' in 'y'"));
+  EXPECT_THAT(refusal_of(start + "2025-02-30,3\n"), HasSubstr("line 6 has '2025-02-30' in 'day'"));
+  EXPECT_THAT(refusal_of(start + ",77\n2025-01-04,4\n"),
+              HasSubstr("line 6 has '77' in 'y' and no time"));
+  EXPECT_THAT(refusal_of(start + "2025-01-03,1,234\n"), HasSubstr("line 6"));
+  EXPECT_THAT(refusal_of("day,y\n2025-01-01,l\n2025-01-02,2\n2025-01-03,2\n"),
+              HasSubstr("line 2 has 'l'"));
+  EXPECT_THAT(refusal_of(start, {.value_col = "yy"}), HasSubstr("the nearest is 'y'"));
+  EXPECT_THAT(refusal_of(""), HasSubstr("empty"));
+  EXPECT_THAT(refusal_of("day,y\n"), HasSubstr("no row"));
+}
+
+TEST(InputTable, ReadsWhatExportsAddToATime) {
+  const std::vector<std::pair<std::string, std::string>> last_rows = {
+      {"Datum;Uhrzeit;kWh\n13.01.2025;23:30-23:45;1\n13.01.2025;23:45 - 24:00;2\n",
+       "2025-01-13 23:45:00 | 2.0"},
+      {"date,hour,load\n2025-01-01,5,1\n2025-01-01,6,2\n", "2025-01-01 06:00:00 | 2.0"},
+      {"year,month,sales\n2009,9,1\n2009,10,2\n", "2009-10-01 | 2.0"},
+      {"week,v\n202501,1\n202502,2\n", "2025-01-06 | 2.0"},
+      {"year,v\n2010-11,1\n2011-12,2\n", "2011 | 2.0"},
+      {"date,v\n2025/1/1 下午 01:00,\" $-  \"\n", "2025-01-01 13:00:00 | 0.0"},
+      {"year\tvalue\n1\t2001\t10\n2\t2002\t20\n", "2002 | 20.0"}};
+  for (const auto& [content, row] : last_rows) EXPECT_EQ(load(content).back(), row);
+  EXPECT_THAT(load("t,y\n1,75\n1,10\n", {.arguments = {{"duplicates", "last"}}}),
+              ElementsAre("1 | 10.0"));
+}
+
+TEST(InputTable, WhatWouldBeMisreadIsRefused) {
+  const std::vector<std::pair<std::string, std::string>> refusals = {
+      {"date,v\n10-Mar,1\n11-Mar,2\n", "line 2 has '10-Mar'"},
+      {"date,v\nMar 10,1\nMar 11,2\n", "four digits"},
+      {"date,v\n25-03-13,1\n25-03-14,2\n", "--date-format dmy, mdy or ymd"},
+      {"date,v\n2025-01-01,1,200\n2025-01-02,1,350\n2025-01-03,980\n", "cannot read line 2"},
+      {"store,date,v\nSummit,2025-02-28,3\nSummit,2025-02-29,4\nSummit,2025-03-01,4\n", "line 3"},
+      {"Monat;v\nDez 2024;9\nJan 2025;1\nFeb 2025;2\nMar 2025;2\n", "line 2 has 'Dez 2024'"},
+      {"date,v\n2025-01-01,1\n2025-01-02,1\ndate,cost\n2025-01-03,9\n", "a second table"},
+      {"store,2025-01,2025-02,2025-03\nA,1,2,3\n", "across the top"}};
+  for (const auto& [content, cause] : refusals) EXPECT_THAT(refusal_of(content), HasSubstr(cause));
+  EXPECT_THAT(refusal_of("date,v\n01/02/2025,1\n13/02/2025,3\n", {.date_format = "%m/%d/%Y"}),
+              HasSubstr("line 3"));
+}
+
+TEST(InputTable, KeysStayText) {
+  EXPECT_THAT(load("code,t,y\n007,1,1\n7,1,2\nNA,1,3\n,1,4\n", {.id_cols = {{"CODE"}}}),
+              ElementsAre("1 | 1.0 | 007", "1 | 2.0 | 7", "1 | 3.0 | NA", "1 | 4.0 | NULL"));
+}
+
+TEST(InputTable, AKeyIsWhatTellsRowsOfOneTimeApart) {
+  EXPECT_THAT(load("sky,town,t,y\nrain,a,1,1\nrain,b,1,2\nsun,a,2,3\nrain,b,2,4\n"),
+              ElementsAre("1 | 1.0 | a", "1 | 2.0 | b", "2 | 3.0 | a", "2 | 4.0 | b"));
+}
+
+}  // namespace
+}  // namespace ainode::test

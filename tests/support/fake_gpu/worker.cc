@@ -1,0 +1,55 @@
+// The real worker, computing on the CPU within the memory of a fake GPU.
+
+#include "ainode/worker/worker.h"
+
+#include <unistd.h>
+
+#include "ainode/common/base/units.h"
+#include "ainode/common/os/gpu.h"
+#include "tests/support/fake_gpu/fake_gpu.h"
+
+namespace ainode::test {
+namespace {
+
+constexpr int64_t kContextBytes = 400 * kMiB;
+
+// Unlike a caching allocator it keeps nothing between batches, so another program can take that
+// room.
+class FakeGpuMemory final : public DeviceMemory {
+ public:
+  int64_t live_bytes() const override { return tensors_.live_bytes(); }
+  int64_t take_peak_bytes() override {
+    if (std::filesystem::exists(fake_gpu_fault_file(uuid_))) {
+      throw std::runtime_error("an illegal memory access was encountered");
+    }
+    const int64_t peak_bytes = tensors_.take_peak_bytes();
+    most_held_bytes_ = std::max(most_held_bytes_, kContextBytes + peak_bytes);
+    return peak_bytes;
+  }
+  void set_limit_bytes(int64_t limit, int64_t /*host_bytes*/) override {
+    take_fake_gpu_bytes(uuid_, getpid(), kContextBytes + live_bytes());
+    tensors_.set_limit_bytes(std::min(limit, live_bytes() + fake_gpu_free_bytes(uuid_)), 0);
+  }
+  void begin_batches() override { tensors_.begin_batches(); }
+  int64_t measure_overhead_bytes() override { return kContextBytes; }
+  int64_t margin_bytes(int64_t /*budget_bytes*/) const override { return 16 * kMiB; }
+  void synchronize() override {}
+  void stand_aside(const std::function<void()>& wait) override { wait(); }
+  int64_t held_bytes() const override { return kContextBytes + live_bytes(); }
+  int64_t most_held_bytes() const override { return most_held_bytes_; }
+
+ private:
+  const std::string uuid_ = visible_gpus().at(0).uuid;
+  DeviceMemory& tensors_ = counted_cpu_memory();
+  int64_t most_held_bytes_ = 0;
+};
+
+Device open_fake_gpu(DeviceKind /*kind*/, int threads) {
+  static FakeGpuMemory memory;
+  return {memory, make_cpu_backend(threads)};
+}
+
+}  // namespace
+}  // namespace ainode::test
+
+int main(int /*argc*/, char** argv) { ainode::run_worker(argv[0], ainode::test::open_fake_gpu); }
