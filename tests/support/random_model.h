@@ -17,7 +17,7 @@ struct Saving {
   uint64_t seed = 0;
 };
 
-// Writes a checkpoint with seeded random weights, which tests/worker/models/make_sktime_cases.py
+// Writes a checkpoint with seeded random weights, which tests/worker/models/make_seeded_cases.py
 // mirrors.
 LocalModel write_random_model(const nlohmann::json& config, const TempFolder& folder,
                               const Saving& saving = {});
