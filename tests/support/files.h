@@ -40,3 +40,7 @@ bool eventually(const std::function<bool()>& condition, double seconds = 120);
 #define SKIP_WITHOUT_SHARED(name)                              \
   if (!::ainode::file_size(::ainode::test::shared_file(name))) \
   GTEST_SKIP() << "needs " << ::ainode::test::shared_file(name)
+
+// Only for a GPU or for instructions of the processor. Any other skip fails CI, where
+// bin/lib/check_skips.py tells the two apart by these words.
+#define SKIP_FOR_HARDWARE(what) GTEST_SKIP() << "This machine lacks " << (what)

@@ -83,5 +83,8 @@ def wait_until(condition, seconds=60):
 
 
 def main():
+    """Runs the file's tests. If any skips, ctest counts the file as skipped, which fails CI."""
     result = unittest.main(exit=False, verbosity=2).result
-    sys.exit(1 if not result.wasSuccessful() else 77 if result.skipped else 0)
+    if not result.wasSuccessful():
+        sys.exit(1)
+    sys.exit(77 if result.skipped or result.testsRun == 0 else 0)

@@ -85,7 +85,7 @@ TEST_P(LoweredAccuracy, StaysWithinItsBounds) {
   SKIP_WITHOUT_SHARED(formatted("data/{}.csv.gz", benchmark.data));
   SKIP_WITHOUT_MODEL(benchmark.model);
   const std::vector<Precision> precisions = processor_precisions();
-  if (precisions.size() == 1) GTEST_SKIP() << "this processor has float32 only";
+  if (precisions.size() == 1) SKIP_FOR_HARDWARE("the instructions for bfloat16 and int8");
   const std::vector<double> exact = scores_in(Precision::kFloat32, benchmark);
   for (const Precision precision : std::span(precisions).subspan(1)) {
     SCOPED_TRACE(name_of(precision));

@@ -139,7 +139,7 @@ INSTANTIATE_TEST_SUITE_P(Devices, DeviceTest,
 TEST(Cuda, AGpuOpensOrItsAbsenceIsNamed) {
   EXPECT_THAT(error_of([] { open_device(DeviceKind::kCuda, 1); }),
               testing::HasSubstr(kGpus.empty() ? "CUDA finds no GPU" : "(no error)"));
-  if (kGpus.empty()) GTEST_SKIP() << "there is no GPU, so the device tests ran on the CPU only";
+  if (kGpus.empty()) SKIP_FOR_HARDWARE("a GPU, so the device tests ran on the CPU only");
 }
 #endif
 

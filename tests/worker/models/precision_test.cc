@@ -18,7 +18,7 @@ class Lowered : public testing::TestWithParam<Precision> {
  protected:
   void SetUp() override {
     if (std::ranges::count(processor_precisions(), GetParam()) == 0) {
-      GTEST_SKIP() << "this processor lacks " << instructions_for(GetParam());
+      SKIP_FOR_HARDWARE(instructions_for(GetParam()));
     }
   }
 

@@ -130,7 +130,9 @@ TEST_P(Reference, EveryCaseIsWithinToleranceAloneBatchedAndRolling) {
   const std::string file = formatted("reference/{}.jsonl", id);
   SKIP_WITHOUT_SHARED(file);
   SKIP_WITHOUT_MODEL(id);
-  if (backend_name == "avx2" && best_cpu_level() <= CpuLevel::kV3) GTEST_SKIP() << "same as best";
+  if (backend_name == "avx2" && best_cpu_level() <= CpuLevel::kV3) {
+    SKIP_FOR_HARDWARE("AVX-512, so the variant named best covers its widest kernels");
+  }
   const LocalModel local = find_weights(id).value();
   const ModelTraits& listed = built_in_model(id).traits;
   EXPECT_EQ(std::tie(listed.family, listed.context_limit, listed.takes_covariates),
