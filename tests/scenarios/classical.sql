@@ -24,7 +24,7 @@ SELECT DISTINCT status, message FROM run('stl', '{"season": 40}')
 ----
 ok | the history that is read has less than two seasons of 40 steps, so the forecast has no season
 
-SELECT mase < 0.9 * baseline_mase, coverage > 0.5 FROM ainode.evaluate('t', time_col => 'ts', value_col => 'y', horizon => 7, windows => 4, model => 'ets')
+SELECT mase < 0.9 * baseline_mase, coverage BETWEEN 0.7 AND 0.9 FROM ainode.evaluate('t', time_col => 'ts', value_col => 'y', horizon => 7, windows => 4, model => 'ets')
 ----
 true | true
 

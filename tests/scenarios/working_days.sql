@@ -47,12 +47,13 @@ true
 -- Choosing a model: eight windows on a temporary table of 20 series.
 CREATE TEMP TABLE candidates AS SELECT store * 30 + item AS id, day, 10 + 5 * (i % 7) + 8 * luck AS y
 FROM planned WHERE store = 1 AND item < 20 AND i < 120;
-CREATE MACRO scored(name) AS TABLE SELECT count(*), min(windows), avg(mase) < 2, avg(coverage) BETWEEN 0.5 AND 1,
-  avg(mase) < avg(baseline_mase)
+CREATE MACRO scored(name, its_mase, its_coverage) AS TABLE SELECT count(*), min(windows), abs(avg(mase) / its_mase - 1) < 0.02,
+  abs(avg(coverage) - its_coverage) < 0.02, avg(mase) < avg(baseline_mase)
 FROM ainode.evaluate('candidates', time_col => 'day', value_col => 'y', id_cols => ARRAY['id'], horizon => 7, windows => 8, model => name)
 
 -- The tiny model flattens a sharp weekly pattern.
-SELECT * FROM scored('chronos-2') UNION ALL SELECT * FROM scored('chronos-bolt-tiny') UNION ALL SELECT * FROM scored('seasonal-naive')
+SELECT * FROM scored('chronos-2', 0.793, 0.710) UNION ALL SELECT * FROM scored('chronos-bolt-tiny', 1.709, 0.887)
+UNION ALL SELECT * FROM scored('seasonal-naive', 0.995, 0.772)
 ----
 20 | 8 | true | true | true
 20 | 8 | true | true | false

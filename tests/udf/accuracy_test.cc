@@ -103,33 +103,87 @@ INSTANTIATE_TEST_SUITE_P(Chronos, LoweredAccuracy,
                                          Benchmark{"tourism_monthly", "chronos-2", 24}),
                          [](const auto& benchmark) { return benchmark.param.data; });
 
-using ClassicalAccuracy = testing::TestWithParam<Benchmark>;
+struct DataSet {
+  std::string name;
+  int horizon;
+  int season;
+  // The numbers in the ids of the 30 series on which bench/classical compares ARIMA, since the peer
+  // takes hours over a whole set.
+  std::string arima_sample;
+};
 
-TEST_P(ClassicalAccuracy, IsWithinTwoPercentOfStatsforecastOrBetter) {
-  const auto& [data, model, horizon, season, mase, wql] = GetParam();
-  const std::string file = formatted("data/{}.csv.gz", data);
+const DataSet kTourism{
+    "tourism_monthly", 24, 12,
+    "21, 38, 49, 51, 52, 72, 76, 112, 129, 133, 145, 156, 159, 170, 184, 198, 208, 216, 242, 245, "
+    "249, 259, 262, 273, 287, 299, 309, 317, 351, 362"};
+const DataSet kHourly{
+    "m4_hourly", 48, 24,
+    "21, 38, 49, 51, 72, 76, 112, 129, 133, 145, 156, 159, 184, 198, 208, 216, 245, 249, 259, 262, "
+    "273, 299, 309, 317, 362, 374, 387, 389, 402, 410"};
+const DataSet kWeekly{
+    "m4_weekly", 13, 1,
+    "21, 38, 49, 51, 52, 72, 76, 112, 129, 133, 145, 156, 159, 170, 182, 184, 198, 208, 216, 242, "
+    "245, 249, 259, 262, 273, 287, 299, 309, 317, 351"};
+
+struct ClassicalBenchmark {
+  std::string model;
+  DataSet data;
+  // Of statsforecast's AutoETS, AutoTheta, MSTL or AutoARIMA, as bench/classical prints it.
+  double peer_mase;
+  // Of ainode; for ARIMA, the middle of their range. The coverage is that of the 80% interval.
+  double mase;
+  double wql;
+  double coverage;
+};
+
+using ClassicalAccuracy = testing::TestWithParam<ClassicalBenchmark>;
+
+// The peer's score alone would leave room to get much worse wherever ainode is well ahead. The
+// recorded scores bind in both directions, so a method that improves has its new scores recorded.
+TEST_P(ClassicalAccuracy, KeepsItsScoresAndIsCloseToStatsforecastOrBetter) {
+  const auto& [model, data, peer_mase, mase, wql, coverage] = GetParam();
+  const std::string file = formatted("data/{}.csv.gz", data.name);
   SKIP_WITHOUT_SHARED(file);
   const TestHome home;
-  EXPECT_LE(
-      Database().number(formatted(
-          "SELECT avg(coalesce(mase, 1e9)) FROM ainode.evaluate({}, time_col => 'ts', value_col => "
-          "'y', id_cols => ['id'], horizon => {}, model => '{}', options => '{{\"season\": {}}}')",
-          sql_text(shared_file(file)), horizon, model, season)),
-      1.02 * mase);
+  const Database db;
+  db.execute(
+      formatted("CREATE TABLE data AS FROM {} WHERE {}", sql_text(shared_file(file)),
+                model == "arima" ? formatted("id[2:]::INT IN ({})", data.arima_sample) : "true"));
+  db.execute(formatted(R"(
+    CREATE TABLE scores AS FROM ainode.evaluate('data', time_col => 'ts', value_col => 'y', id_cols => ['id'],
+      horizon => {}, model => '{}', options => '{{"season": {}}}'))",
+                       data.horizon, model, data.season));
+  EXPECT_EQ(db.number("SELECT count(mase) FROM scores"),
+            db.number("SELECT count(DISTINCT id) FROM data"));
+  // A change in the last bits of the input moves ARIMA's scores on its sample by up to 2%.
+  const double share = model == "arima" ? 0.03 : 0.02;
+  const double our_mase = db.number("SELECT avg(mase) FROM scores");
+  EXPECT_LE(our_mase, (1 + share) * peer_mase);
+  EXPECT_NEAR(our_mase, mase, share * mase);
+  EXPECT_NEAR(db.number("SELECT sum(sum_quantile_loss) / sum(sum_abs_actual) FROM scores"), wql,
+              share * wql);
+  EXPECT_NEAR(db.number("SELECT avg(coverage) FROM scores"), coverage, 0.02);
 }
 
-// The peer's ARIMA takes hours over whole sets; bench/classical compares a sample.
-INSTANTIATE_TEST_SUITE_P(Classical, ClassicalAccuracy,
-                         testing::Values(Benchmark{"tourism_monthly", "ets", 24, 12, 1.5310},
-                                         Benchmark{"m4_hourly", "ets", 48, 24, 1.6059},
-                                         Benchmark{"m4_weekly", "ets", 13, 1, 2.5479},
-                                         Benchmark{"tourism_monthly", "theta", 24, 12, 1.6558},
-                                         Benchmark{"m4_hourly", "theta", 48, 24, 2.4562},
-                                         Benchmark{"m4_weekly", "theta", 13, 1, 2.6036},
-                                         Benchmark{"tourism_monthly", "stl", 24, 12, 1.5566},
-                                         Benchmark{"m4_hourly", "stl", 48, 24, 1.2006}),
+const std::vector<ClassicalBenchmark> kClassicalBenchmarks = {
+    {"ets", kTourism, 1.5310, 1.4763, 0.08463, 0.844},
+    {"ets", kHourly, 1.6059, 0.9572, 0.04001, 0.829},
+    {"ets", kWeekly, 2.5479, 2.5028, 0.05086, 0.870},
+    {"theta", kTourism, 1.6558, 1.6751, 0.08857, 0.687},
+    {"theta", kHourly, 2.4562, 2.4533, 0.04131, 0.823},
+    {"theta", kWeekly, 2.6036, 2.5811, 0.05148, 0.815},
+    {"stl", kTourism, 1.5566, 1.5313, 0.08795, 0.800},
+    {"stl", kHourly, 1.2006, 1.1501, 0.03282, 0.804},
+    {"stl", kWeekly, 2.5479, 2.5028, 0.05086, 0.870},
+    {"arima", kTourism, 1.2821, 1.2710, 0.07230, 0.707},
+    {"arima", kHourly, 0.9240, 0.8170, 0.05570, 0.806},
+    {"arima", kWeekly, 2.6250, 2.6580, 0.04490, 0.902},
+};
+
+INSTANTIATE_TEST_SUITE_P(Classical, ClassicalAccuracy, testing::ValuesIn(kClassicalBenchmarks),
                          [](const auto& benchmark) {
-                           return formatted("{}_{}", benchmark.param.model, benchmark.param.data);
+                           return formatted("{}_{}", benchmark.param.model,
+                                            benchmark.param.data.name);
                          });
 
 }  // namespace

@@ -58,7 +58,7 @@ TEST(Decomposition, PartsASeasonFromALine) {
   std::vector<double> values(100);
   for (size_t i = 0; i < values.size(); ++i) values[i] = 0.3 * i + wave(i);
   const Decomposition parts(values, 12);
-  for (size_t i = 0; i < values.size(); ++i) EXPECT_NEAR(parts.seasonal[i], wave(i), 0.2) << i;
+  for (size_t i = 0; i < values.size(); ++i) EXPECT_NEAR(parts.seasonal[i], wave(i), 0.005) << i;
 }
 
 using Classical = testing::TestWithParam<std::string>;
@@ -73,9 +73,9 @@ TEST_P(Classical, ASeasonKeepsItsPlaceAcrossGapsAtAnyScaleAndOffset) {
     }
     const NormalForecast result = forecast(GetParam(), history, 12, 12);
     for (size_t step = 0; step < 12; ++step) {
-      EXPECT_NEAR((result.centres[step] - offset) / scale, wave(130 + step), 1)
+      EXPECT_NEAR((result.centres[step] - offset) / scale, wave(130 + step), 0.35)
           << scale << " " << offset;
-      EXPECT_NEAR(result.deviations[step] / scale, 0.5, 0.4);
+      EXPECT_NEAR(result.deviations[step] / scale, 0.23, 0.04);
     }
   }
 }
@@ -91,7 +91,7 @@ TEST_P(Classical, ALongSmoothSeasonIsNotTakenForAWanderingLevel) {
   for (size_t i = 0; i < history.size(); ++i) history[i] = day(i) + normal(random);
   const NormalForecast result = forecast(GetParam(), history, kSeason, kSeason);
   for (size_t step = 0; step < kSeason; step += 60)
-    EXPECT_NEAR(result.centres[step], day(step), 5) << step;
+    EXPECT_NEAR(result.centres[step], day(step), 2.5) << step;
 }
 
 TEST_P(Classical, IntervalsCoverAboutWhatTheySay) {
