@@ -63,6 +63,9 @@ ainode_tests(unit_tests USES test_node ainode_classical SOURCES
   forecasting/*.cc node/config/*.cc node/registry/*.cc node/scheduler/*.cc
   client/router_test.cc client/series_spool_test.cc)
 
+# A program of their own, which links little and so is quick to build again.
+ainode_tests(operation_tests USES ainode_operations SOURCES node/operations/*.cc)
+
 ainode_tests(server_tests USES test_node CURL::libcurl
   RUNS ainode ainode-worker ainode_duckdb fake-gpu-worker fake_nvml SOURCES
   common/net/*.cc node/iotdb/*.cc node/pool/*.cc node/service/*.cc

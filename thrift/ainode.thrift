@@ -125,6 +125,10 @@ struct JobOptions {
    */
   31: optional Int64Array zone_changes
   32: optional Int64Array zone_offsets
+  /** The names of each series' `targets`. */
+  33: optional list<string> value_cols
+  /** The names of the keys by which the client has made its groups; see Series.members. */
+  34: optional list<string> group_cols
 }
 
 /** One covariate of one series, with an entry for each row: either `numbers` or `codes`. */
@@ -135,7 +139,7 @@ struct Covariate {
   3: optional list<string> categories
 }
 
-/** One key's rows, in any order. */
+/** One key's rows, in any order, or a group of such series. Either counts as one in a job. */
 struct Series {
   /** Names the series in errors. */
   1: optional string key
@@ -144,6 +148,13 @@ struct Series {
   3: optional DoubleArray values
   /** Those of future_covariate_cols, then those of past_covariate_cols. */
   4: optional list<Covariate> covariates
+  /** With JobOptions.value_cols, in place of `values`: an array for each of those. */
+  5: optional list<DoubleArray> targets
+  /**
+   * In place of the rows: series that inform each other. About 100 are best. The node takes them in
+   * the order of their keys, so a result does not depend on their order here.
+   */
+  6: optional list<Series> members
 }
 
 /** The columns of SQL's evaluate. NaN is NULL. */
@@ -198,7 +209,7 @@ struct SeriesResult {
   9: optional DoubleArray upper
   /** For each step, the levels of JobOptions.quantiles in their order. */
   10: optional DoubleArray quantiles
-  /** Set where a fallback stood in for the job's model. */
+  /** Set where a fallback stood in for the job's model, or only some of its models were averaged. */
   11: optional string model
   /** Oldest first. Each is a forecast with a status of its own; for detect_anomalies, of one point. */
   12: optional list<SeriesResult> windows
@@ -209,6 +220,14 @@ struct SeriesResult {
   15: optional DoubleArray score
   16: optional Scores scores
   17: optional Summary summary
+  /**
+   * For a group, or with value_cols: a result for each series and target, in the order sent. The
+   * `index` of each is its series' place in the group. A status other than ok, with no members,
+   * holds for them all.
+   */
+  18: optional list<SeriesResult> members
+  /** Which of value_cols a member is about. */
+  19: optional string target
 }
 
 /** Work that a job waits for before it can run. */
@@ -222,7 +241,7 @@ struct JobStatus {
   1: optional string job_id
   /** received, queued or running; then completed, failed or cancelled. */
   2: optional string state
-  /** id@revision */
+  /** id@revision, or several with commas between. */
   3: optional string model
   /** Set when the state is failed or cancelled. */
   4: optional NodeError error
@@ -278,6 +297,7 @@ struct ExchangeReply {
   4: optional i64 credit
   /**
    * If JobOptions asks: the first steps of unfinished series whose horizon takes several passes.
+   * Only for a job with one model, and a series with one target that is in no group.
    * These steps are final. Each replaces the series' last; none is acknowledged or sent again.
    */
   5: optional list<SeriesResult> partial_results

@@ -1,4 +1,4 @@
-ainode_library(USES etcd EXCEPT thrift_runtime PUBLIC ainode_api)
+ainode_library(USES etcd interface EXCEPT thrift_runtime PUBLIC ainode_api)
 
 # What a plugin links. It depends on nothing but the C library, and so loads in any host.
 add_library(ainode_plugin OBJECT thrift_runtime.cc)

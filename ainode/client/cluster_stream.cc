@@ -25,8 +25,6 @@ bool ends_the_call(ErrorCode code) {
          code == ErrorCode::kCancelled;
 }
 
-bool runs_a_model(const api::JobOptions& options) { return options.operation != "inspect"; }
-
 }  // namespace
 
 ClusterStream::ClusterStream(const cluster::Options& where, Endpoint endpoint,

@@ -7,12 +7,14 @@
 
 namespace ainode {
 
+// NOLINTNEXTLINE(misc-no-recursion): a member has no members.
 int64_t size_bytes(const api::SeriesResult& result) {
   const auto bytes_of = [](const api::SeriesResult& part) {
     return kKiB + 5 * std::ssize(part.times) + std::ssize(part.quantiles);
   };
   int64_t bytes = bytes_of(result);
   for (const api::SeriesResult& window : result.windows) bytes += bytes_of(window);
+  for (const api::SeriesResult& member : result.members) bytes += size_bytes(member);
   return bytes;
 }
 

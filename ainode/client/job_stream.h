@@ -9,6 +9,7 @@
 #include "ainode/client/series_spool.h"
 #include "ainode/common/base/text.h"
 #include "ainode/common/base/units.h"
+#include "ainode/common/interface/interface.h"
 
 namespace ainode {
 
@@ -88,6 +89,11 @@ class JobStream {
   std::vector<api::SeriesResult> results_;
   int64_t results_bytes_ = 0;
 };
+
+inline bool runs_a_model(const api::JobOptions& options) {
+  return options.operation.empty() ||
+         interface::function_named(options.operation).has(interface::kModel);
+}
 
 // Whether a bad series ends the call, as the node reads on_error.
 inline bool fails_on_error(const api::JobOptions& options) {

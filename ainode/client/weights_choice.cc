@@ -1,6 +1,7 @@
 #include "ainode/client/weights_choice.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "ainode/common/base/error.h"
 #include "ainode/common/base/model_name.h"
@@ -76,29 +77,55 @@ ModelRecord commonest_weights(std::vector<Offer> offers) {
 
 }  // namespace
 
+WeightsChoice::WeightsChoice(std::string_view models) {
+  for (const std::string_view name : split(models, ','))
+    models_.push_back({std::string(trim(name))});
+}
+
+std::string WeightsChoice::model() const {
+  return join(models_ | std::views::transform(&OneModel::name), ",");
+}
+
+// Each model chooses among the nodes that the ones before it have left. The slowest sets the pace.
 Router::Speeds WeightsChoice::nodes_among(std::span<const NodeRecord> nodes) {
+  Router::Speeds speeds = models_.front().nodes_among(nodes);
+  for (OneModel& model : std::span(models_).subspan(1)) {
+    std::vector<NodeRecord> left(nodes.begin(), nodes.end());
+    std::erase_if(left, [&](const NodeRecord& node) { return !speeds.contains(node.address); });
+    Router::Speeds own = model.nodes_among(left);
+    for (auto& [address, speed] : own) {
+      // A speed of 0 is not known.
+      if (const double other = speeds.at(address); other > 0 && (speed == 0 || other < speed))
+        speed = other;
+    }
+    speeds = std::move(own);
+  }
+  return speeds;
+}
+
+Router::Speeds WeightsChoice::OneModel::nodes_among(std::span<const NodeRecord> nodes) {
   const std::vector<Offer> offers = online_offers(nodes);
   if (offers.empty()) return {};
-  if (model_.empty()) model_ = commonest_default(nodes);
+  if (name.empty()) name = commonest_default(nodes);
 
-  if (!chosen_) {
+  if (!chosen) {
     std::vector<Offer> named = offers;
     std::erase_if(named,
-                  [&](const Offer& offer) { return !names_model(model_, offer.model->label()); });
-    if (named.empty() && !was_known_) fail_unknown(model_, offers);
+                  [&](const Offer& offer) { return !names_model(name, offer.model->label()); });
+    if (named.empty() && !was_known) fail_unknown(name, offers);
     if (named.empty()) return {};
-    was_known_ = true;
+    was_known = true;
     const auto lacks_files = [](const Offer& offer) { return offer.model->state == "absent"; };
     const std::string first = std::ranges::max(named, {}, lacks_files).node->address;
     std::erase_if(named, [](const Offer& offer) { return !offer.model->can_run(); });
     if (named.empty()) return {{first, 0}};
-    chosen_ = commonest_weights(named);
-    model_ = chosen_->label();
+    chosen = commonest_weights(named);
+    name = chosen->label();
   }
 
   Router::Speeds speeds;
   for (const auto& [node, model] : offers) {
-    if (model->can_run() && model->agrees_with(*chosen_))
+    if (model->can_run() && model->agrees_with(*chosen))
       speeds[node->address] = model->tokens_per_second;
   }
   return speeds;

@@ -112,6 +112,29 @@ TEST_F(Cluster, AQueryOutlivesAKillADrainAndEtcdAndUsesANodeThatJoins) {
   EXPECT_EQ(list_jobs(lasting.endpoint()).back().state, "completed");
 }
 
+TEST_F(Cluster, GroupsAndAveragesGiveTheSameRowsOnOneNodeAndOnThree) {
+  SKIP_WITHOUT_MODEL("chronos-2");
+  for (int i = 0; i < 3; ++i) add_node();
+  ASSERT_TRUE(all_come_online());
+  api::JobOptions options = job_for("chronos-2,theta", 3);
+  options.__set_value_cols({"a", "b"});
+  std::vector<api::Series> groups(60);
+  for (size_t i = 0; i < 2 * groups.size(); ++i) {
+    api::Series member = wave(20, static_cast<int64_t>(i));
+    member.__set_targets({member.values, wave(20, static_cast<int64_t>(i + 1000)).values});
+    groups[i / 2].__isset.members = true;
+    groups[i / 2].members.push_back(member);
+  }
+  const Results on_three = run(fleet, options, groups);
+  EXPECT_GT(std::ranges::count_if(nodes, [](const FleetNode& node) { return node.answered() > 0; }),
+            1);
+  const Results on_one = run(nodes.front().endpoint(), options, groups);
+  for (size_t i = 0; i < groups.size(); ++i) {
+    ASSERT_EQ(on_one[i].members.size(), 4);
+    expect_same_numbers(on_three[i].members, on_one[i].members);
+  }
+}
+
 TEST_F(Cluster, AQueryLeavesAFrozenNodeAndRidesOutTheRestartOfTheLastOne) {
   const FleetNode& frozen = add_node();
   FleetNode& last = add_node();

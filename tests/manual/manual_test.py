@@ -129,6 +129,19 @@ class ManualTest(PostgresTest):
                 (self.folder / "shown.toml").write_text(text)
                 self.succeed(block, AINODE, "config", "check", "--config", "shown.toml")
 
+    def test_the_reference_has_every_argument_and_column(self):
+        page = (ROOT / "docs/sql.md").read_text()
+        declared = self.rows("""
+            SELECT proname, unnest(proargnames[2:]) FROM pg_proc
+            WHERE pronamespace = 'ainode'::regnamespace AND pronargs > 0 AND prorettype <> 'record'::regtype
+            UNION SELECT proname, attname FROM pg_proc JOIN pg_type t ON t.oid = prorettype
+            JOIN pg_attribute ON attrelid = typrelid
+            WHERE pronamespace = 'ainode'::regnamespace AND pronargs > 0 AND attname <> 'id'""")
+        self.assertGreater(len(declared), 100)
+        for function, name in declared:
+            self.assertIn(f"## {function}\n", page)
+            self.assertTrue(f"`{name}`" in page, f"docs/sql.md lacks {name} of {function}")
+
     def test_links(self):
         for page in [*PAGES, ROOT / "CONTRIBUTING.md"]:
             for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):

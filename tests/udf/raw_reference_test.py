@@ -1,6 +1,6 @@
 """With `raw => true`, SQL gives the numbers of the model's own Python package.
 
-The model is the second argument. Cases with several targets have no form in SQL.
+The model is the second argument.
 """
 
 import json
@@ -18,19 +18,22 @@ CASES = Path(os.environ.get("AINODE_SHARED", "../shared")) / f"reference/{MODEL}
 
 
 def forecast(db, case):
-    """The quantiles of each step, at the model's own levels."""
-    [target] = case["target"]
+    """For each target, the quantiles of each step, at the model's own levels."""
+    targets = {f"y{i}": target for i, target in enumerate(case["target"])}
+    length = len(targets["y0"])
     past, future = case.get("past_covariates", {}), case.get("future_covariates", {})
-    columns = {"y": target} | {name: past[name] + future.get(name, []) for name in past}
+    columns = targets | {name: past[name] + future.get(name, []) for name in past}
     selected = ", ".join(f'unnest(?) AS "{name}"' for name in columns)
-    times = f"unnest(range({len(target) + case['horizon']})) AS t"
+    times = f"unnest(range({length + case['horizon']})) AS t"
     db.execute(f"CREATE OR REPLACE TABLE rows AS SELECT {times}, {selected}", [*columns.values()])
-    query = """SELECT quantiles FROM ainode.forecast('rows', time_col => 't', value_col => 'y',
+    query = """SELECT target, quantiles FROM ainode.forecast('rows', time_col => 't',
+      value_cols => ?,
       freq => 1, raw => true, model => ?, as_of => ?, horizon => ?, quantiles => ?,
       future_covariate_cols => ?::TEXT[], past_covariate_cols => ?::TEXT[])"""
-    arguments = [MODEL, len(target) - 1, case["horizon"], case["quantile_levels"]]
+    arguments = [list(targets), MODEL, length - 1, case["horizon"], case["quantile_levels"]]
     covariates = [list(future), [name for name in past if name not in future]]
-    return [row for (row,) in db.execute(query, arguments + covariates).fetchall()]
+    rows = db.execute(query, arguments + covariates).fetchall()
+    return [[steps for target, steps in rows if target == name] for name in targets]
 
 
 class RawReference(unittest.TestCase):
@@ -44,11 +47,12 @@ class RawReference(unittest.TestCase):
         db = self.enterContext(node.duckdb())
         checked = 0
         for case in map(json.loads, CASES.read_text().splitlines()):
-            values = [value for value in case["target"][0] if value is not None]
+            values = [[value for value in each if value is not None] for each in case["target"]]
             # The node refuses fewer than three values, whatever the model.
-            if len(case["target"]) == 1 and len(values) >= 3:
+            if min(map(len, values)) >= 3:
                 with self.subTest(case["name"]):
-                    self.check(forecast(db, case), case["expected"][0], values)
+                    for target in zip(forecast(db, case), case["expected"], values, strict=True):
+                        self.check(*target)
                 checked += 1
         self.assertGreaterEqual(checked, 12)
 

@@ -1,9 +1,11 @@
 #include "udf/common/arguments.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "ainode/common/base/error.h"
 #include "ainode/common/base/packed.h"
+#include "ainode/common/interface/table.h"
 
 namespace ainode::udf {
 namespace {
@@ -87,62 +89,32 @@ class ColumnRoles {
 };
 
 void check_columns(const Arguments& arguments) {
+  const api::JobOptions& options = arguments.options;
+  const char* value_role = options.value_cols.empty() ? "value_col" : "value_cols";
   ColumnRoles keys;
   keys.add("time_col", {arguments.time_col});
-  keys.add("value_col", {arguments.value_col});
+  keys.add(value_role, arguments.targets());
   keys.add("id_cols", arguments.id_cols);
+  ColumnRoles().add("group_cols", options.group_cols);
+  for (const std::string& column : options.group_cols) {
+    if (std::ranges::count(arguments.id_cols, lower_case(column), lower_case) == 0)
+      fail_invalid("group_cols has '{}', which is not one of id_cols; add it there too", column);
+  }
   ColumnRoles inputs;
-  inputs.add("value_col", {arguments.value_col});
+  inputs.add(value_role, arguments.targets());
   inputs.add("future_covariate_cols", arguments.options.future_covariate_cols);
   inputs.add("past_covariate_cols", arguments.options.past_covariate_cols);
 }
 
 }  // namespace
 
-// The arguments that go to the node as they are.
-#define AINODE_FOR_EACH_OPTION(DO) \
-  DO(horizon)                      \
-  DO(model)                        \
-  DO(level)                        \
-  DO(quantiles)                    \
-  DO(freq)                         \
-  DO(context)                      \
-  DO(future_covariate_cols)        \
-  DO(past_covariate_cols)          \
-  DO(min_value)                    \
-  DO(max_value)                    \
-  DO(on_error)                     \
-  DO(timeout)                      \
-  DO(timezone)                     \
-  DO(align)                        \
-  DO(duplicates)                   \
-  DO(fill)                         \
-  DO(as_of)                        \
-  DO(windows)                      \
-  DO(stride)                       \
-  DO(last_n)                       \
-  DO(since)                        \
-  DO(options)                      \
-  DO(raw)
-
-const std::vector<std::string_view>& argument_names() {
-#define AINODE_NAME(field) #field,
-  static const std::vector<std::string_view> names = {"time_col", "value_col", "id_cols", "until",
-                                                      AINODE_FOR_EACH_OPTION(AINODE_NAME)};
-#undef AINODE_NAME
-  return names;
-}
-
 Arguments read_arguments(std::string_view function, const std::map<std::string, Given>& given) {
   const ArgumentReader reader{given};
   Arguments arguments{std::string(function)};
   api::JobOptions& options = arguments.options;
-#define AINODE_TAKE(field) options.__isset.field = reader.take(#field, options.field);
-  AINODE_FOR_EACH_OPTION(AINODE_TAKE)
+#define AINODE_TAKE(name, field, ...) options.__isset.field = reader.take(#name, options.field);
+  AINODE_NODE_ARGUMENTS(AINODE_TAKE)
 #undef AINODE_TAKE
-
-  options.__isset.until_time = reader.take("until", options.until_time);
-
   if (function == kValuesFunction) {
     options.__set_operation("forecast");
     options.__set_freq("1");
@@ -154,8 +126,14 @@ Arguments read_arguments(std::string_view function, const std::map<std::string, 
   reader.take("id_cols", arguments.id_cols);
   reader.require("source", arguments.source, "the first argument, a query or a table");
   reader.require("time_col", arguments.time_col, "the column of times, as in time_col => 'day'");
-  reader.require("value_col", arguments.value_col,
-                 "the column to forecast, as in value_col => 'units'");
+  if (!options.__isset.value_cols) {
+    reader.require("value_col", arguments.value_col,
+                   "the column to forecast, as in value_col => 'units'");
+  } else if (given.contains("value_col")) {
+    fail_invalid("give value_col or value_cols, not both");
+  } else if (options.value_cols.empty()) {
+    fail_invalid("value_cols is empty; list the columns to forecast");
+  }
   check_columns(arguments);
   return arguments;
 }

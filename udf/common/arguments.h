@@ -28,16 +28,19 @@ struct Given {
 
 // What a user passed to a function. The node judges the values of `options`.
 struct Arguments {
+  // The columns to forecast, in the order in which a series carries them.
+  std::vector<std::string> targets() const {
+    return options.value_cols.empty() ? std::vector{value_col} : options.value_cols;
+  }
+
   std::string function;
   std::string source;
   std::string time_col;
+  // Empty if `options` has value_cols.
   std::string value_col;
   std::vector<std::string> id_cols;
   api::JobOptions options;
 };
-
-// The named arguments, all of which default to NULL.
-const std::vector<std::string_view>& argument_names();
 
 // `given` has `source` and the named arguments that are not NULL. Throws an Error that names the
 // argument at fault.

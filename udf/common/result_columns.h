@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -24,18 +23,14 @@ struct ResultColumn {
   // A time is an integer in the time column's own units.
   enum class Kind : uint8_t { kTime, kStep, kCount, kNumber, kNumbers, kFlag, kText };
 
-  std::string name;
+  std::string_view name;
   Kind kind;
-  std::function<Cell(const ResultRow&)> read;
-  // A key of the same name is renamed, unless this is set. It is for columns that were added after
-  // keys could have their name, since those keys must keep it.
-  bool gives_way = false;
+  Cell (*read)(const ResultRow&);
+  std::string_view help;
 };
 
-// What follows the keys, for an operation of JobOptions.
-const std::vector<ResultColumn>& result_columns(std::string_view operation);
-// Of a function, which for forecast_values are fewer than its operation's.
-std::vector<ResultColumn> columns_of_function(std::string_view function);
+// What follows the keys in the result of a function.
+std::vector<ResultColumn> columns_of_function(std::string_view function, bool with_target);
 
 // The name under which `key`, one of `keys`, comes back.
 std::string output_name_of_key(const std::string& key, const std::vector<std::string>& keys);

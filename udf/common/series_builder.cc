@@ -3,11 +3,14 @@
 #include <algorithm>
 
 #include "ainode/common/base/packed.h"
+#include "ainode/common/base/units.h"
 
 namespace ainode::udf {
 
-SeriesBuilder::SeriesBuilder(const std::vector<bool>& covariate_is_text, int64_t most_bytes)
-    : most_bytes_(most_bytes) {
+SeriesBuilder::SeriesBuilder(size_t targets, const std::vector<bool>& covariate_is_text,
+                             int64_t most_bytes)
+    : most_bytes_(most_bytes), has_targets_(targets > 0), values_(std::max<size_t>(targets, 1)) {
+  row_bytes_ = kDoubleBytes * (1 + std::ssize(values_));
   for (const bool is_text : covariate_is_text) {
     covariates_.push_back({is_text});
     row_bytes_ += is_text ? int64_t{sizeof(int32_t)} : int64_t{sizeof(double)};
@@ -16,15 +19,13 @@ SeriesBuilder::SeriesBuilder(const std::vector<bool>& covariate_is_text, int64_t
 
 void SeriesBuilder::reserve(int64_t rows) {
   times_.reserve(std::min(rows, most_bytes_ / row_bytes_));
-  values_.reserve(times_.capacity());
+  for (std::vector<double>& target : values_) target.reserve(times_.capacity());
 }
 
-void SeriesBuilder::add_row(int64_t wire_time, double value) {
+void SeriesBuilder::add_row(int64_t wire_time) {
   ++rows_;
   bytes_ += row_bytes_;
-  if (is_oversized()) return;
-  times_.push_back(wire_time);
-  values_.push_back(value);
+  if (!is_oversized()) times_.push_back(wire_time);
 }
 
 void SeriesBuilder::add_number(size_t covariate, double number) {
@@ -48,7 +49,9 @@ api::Series SeriesBuilder::build(const std::string& key) const {
   api::Series series;
   series.__set_key(key);
   series.__set_times(pack(times_));
-  series.__set_values(pack(values_));
+  series.__isset.targets = has_targets_;
+  for (const std::vector<double>& target : values_)
+    has_targets_ ? series.targets.push_back(pack(target)) : series.__set_values(pack(target));
   series.__isset.covariates = !covariates_.empty();
   for (const Covariate& from : covariates_) {
     api::Covariate& covariate = series.covariates.emplace_back();

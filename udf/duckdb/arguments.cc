@@ -47,9 +47,11 @@ bool is_placeholder(const Column& column, idx_t row) {
 Arguments read_arguments(const Column& packed, idx_t row) {
   std::map<std::string, udf::Given> given;
   Arguments arguments;
+  bool names_targets = false;
   for (idx_t i = 0; i < packed.field_count(); ++i) {
     const Column field = packed.field(i);
     if (field.is_null(row)) continue;
+    names_targets = names_targets || packed.field_name(i) == "value_cols";
     if (is_placeholder(field, row)) {
       arguments.has_placeholders = true;
     } else {
@@ -59,6 +61,7 @@ Arguments read_arguments(const Column& packed, idx_t row) {
   for (const Scalar& name : given["function"].items) arguments.function = name.text;
   if (arguments.has_placeholders) {
     for (const Scalar& key : given["id_cols"].items) arguments.id_cols.push_back(key.text);
+    if (names_targets) arguments.options.value_cols = {""};
     return arguments;
   }
   arguments = {udf::read_arguments(arguments.function, given)};

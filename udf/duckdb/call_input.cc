@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstring>
+#include "udf/common/arguments.h"
 
 #include "ainode/common/net/serialize.h"
 #include "gen/ainode_constants.h"
@@ -13,19 +14,22 @@ double number_at(const Column& column, idx_t row) {
   return column.is_null(row) ? NAN : column.number(row);
 }
 
-udf::SeriesBuilder new_builder(std::span<const Column> fields, int64_t rows) {
+udf::SeriesBuilder new_builder(size_t value_cols, std::span<const Column> fields, int64_t rows) {
   std::vector<bool> is_text;
-  for (const Column& covariate : fields.subspan(2)) is_text.push_back(!covariate.is_numeric());
-  udf::SeriesBuilder builder(is_text, api::g_ainode_constants.MAX_FRAME_BYTES);
+  for (const Column& covariate : fields.subspan(1 + std::max<size_t>(value_cols, 1)))
+    is_text.push_back(!covariate.is_numeric());
+  udf::SeriesBuilder builder(value_cols, is_text, api::g_ainode_constants.MAX_FRAME_BYTES);
   builder.reserve(rows);
   return builder;
 }
 
 void add_rows(std::span<const Column> fields, const TimeColumnType& time_type,
               const CallInput::Run& run, udf::SeriesBuilder& builder) {
-  const std::span<const Column> covariates = fields.subspan(2);
+  const std::span<const Column> covariates = fields.subspan(1 + builder.targets());
   for (idx_t row = run.begin; row < run.end; ++row) {
-    builder.add_row(time_type.read(fields[0], row), number_at(fields[1], row));
+    builder.add_row(time_type.read(fields[0], row));
+    for (size_t i = 0; i < builder.targets(); ++i)
+      builder.add_value(i, number_at(fields[1 + i], row));
     for (size_t i = 0; i < covariates.size(); ++i) {
       const Column& column = covariates[i];
       if (column.is_numeric()) {
@@ -40,14 +44,23 @@ void add_rows(std::span<const Column> fields, const TimeColumnType& time_type,
 
 }  // namespace
 
+CallInput::CallInput(const api::JobOptions& options)
+    : options_(options), notes_latest_times_(udf::needs_latest_times(options)) {}
+
 std::optional<int64_t> CallInput::collect(std::span<const Column> fields,
                                           const TimeColumnType& time_type, const Run& run) {
+  const auto targets = fields.subspan(1, std::max<size_t>(options_.value_cols.size(), 1));
   std::unique_lock lock(mutex_);
   for (idx_t row = run.end; notes_latest_times_ && row-- > run.begin;) {
-    if (!std::isnan(number_at(fields[1], row))) latest_times_.add(time_type.read(fields[0], row));
+    const auto has_value = [&](const Column& target) {
+      return !std::isnan(number_at(target, row));
+    };
+    if (std::ranges::any_of(targets, has_value)) latest_times_.add(time_type.read(fields[0], row));
   }
   std::shared_ptr<Incomplete>& slot = incomplete_[run.series];
-  if (!slot) slot = std::make_shared<Incomplete>(new_builder(fields, run.series_rows));
+  if (!slot)
+    slot = std::make_shared<Incomplete>(
+        new_builder(options_.value_cols.size(), fields, run.series_rows));
   const std::shared_ptr<Incomplete> series = slot;
   lock.unlock();
 
@@ -63,19 +76,25 @@ std::optional<int64_t> CallInput::collect(std::span<const Column> fields,
   return builder.is_oversized() ? -builder.bytes() : series_.append(record);
 }
 
-int64_t CallInput::submit(std::optional<int64_t> handle, std::string_view key) {
+int64_t CallInput::submit(std::optional<int64_t> handle, std::string_view key, int64_t group,
+                          int64_t place) {
   const std::scoped_lock lock(mutex_);
   if (!incomplete_.empty()) fail(ErrorCode::kInternal, "DuckDB gave only part of a series' rows");
   const int64_t stored = handle ? *handle : series_.append(serialize(api::Series()));
-  submissions_.append(formatted(
-      "{}{}", std::string_view(reinterpret_cast<const char*>(&stored), sizeof(stored)), key));
+  const int64_t offset = submissions_.append(
+      std::string(reinterpret_cast<const char*>(&stored), sizeof(stored)).append(key));
+  if (!options_.group_cols.empty()) members_.push_back({group, place, submitted_, offset});
   return submitted_++;
 }
 
-void CallInput::feed(JobStream& job, int64_t most_bytes) {
+void CallInput::feed(udf::CallStream& stream, int64_t most_bytes) {
   const std::scoped_lock lock(mutex_);
-  while (job.added() < submitted_ && job.unanswered_bytes() < most_bytes) {
-    int64_t after = next_submission_;
+  if (fed_ == 0) std::ranges::sort(members_);
+  for (; fed_ < submitted_ && stream.job().unanswered_bytes() < most_bytes; ++fed_) {
+    const Member next =
+        members_.empty() ? Member{.index = fed_, .offset = next_submission_} : members_[fed_];
+    if (fed_ > 0 && !members_.empty() && next.group != members_[fed_ - 1].group) stream.end_group();
+    int64_t after = next.offset;
     const std::string submission = submissions_.read(after);
     int64_t handle = 0;
     std::memcpy(&handle, submission.data(), sizeof(handle));
@@ -83,15 +102,15 @@ void CallInput::feed(JobStream& job, int64_t most_bytes) {
     if (handle >= 0) {
       auto series = deserialize<api::Series>(series_.read(handle));
       series.__set_key(key);
-      job.add(series);
-    } else if (job.has_opened()) {
-      job.add_oversized(key, -handle);
+      stream.add(next.index, std::move(series));
+    } else if (stream.job().has_opened()) {
+      stream.add_oversized(next.index, key, -handle);
     } else {
       return;  // The refusal quotes the node's limit, which is not known yet.
     }
     next_submission_ = after;
   }
-  if (job.added() == submitted_) job.end_input();
+  if (fed_ == submitted_) stream.end_input();
 }
 
 int64_t CallInput::submitted() const {

@@ -8,8 +8,8 @@
 #include <span>
 #include <vector>
 
-#include "ainode/client/job_stream.h"
 #include "ainode/common/base/latest_times.h"
+#include "udf/common/call_stream.h"
 #include "udf/common/series_builder.h"
 #include "udf/duckdb/spill_log.h"
 #include "udf/duckdb/time_column.h"
@@ -32,28 +32,40 @@ class CallInput {
     idx_t end = 0;
   };
 
-  explicit CallInput(bool notes_latest_times) : notes_latest_times_(notes_latest_times) {}
+  // `options` outlive it.
+  explicit CallInput(const api::JobOptions& options);
 
-  // `fields` are the time, the value and the covariates. Returns the series' handle if these rows
+  // `fields` are the time, the targets and the covariates. Returns the series' handle if these rows
   // complete it.
   std::optional<int64_t> collect(std::span<const Column> fields, const TimeColumnType& time_type,
                                  const Run& run);
-  // With no handle, the series has no rows. Returns the index that its result will have.
-  int64_t submit(std::optional<int64_t> handle, std::string_view key);
+  // With no handle, the series has no rows. Returns the index that its result will have. Under
+  // group_cols, it has that place in the group of that number.
+  int64_t submit(std::optional<int64_t> handle, std::string_view key, int64_t group, int64_t place);
 
-  // Adds submitted series to `job`, in order, until it has `most_bytes` unanswered. Ends its input
-  // after the last.
-  void feed(JobStream& job, int64_t most_bytes);
+  // Adds submitted series to `stream`, group by group, until it has `most_bytes` unanswered. Ends
+  // its input after the last.
+  void feed(udf::CallStream& stream, int64_t most_bytes);
 
   int64_t submitted() const;
   std::vector<int64_t> latest_times() const;
 
  private:
+  struct Member {
+    int64_t group;
+    int64_t place;
+    int64_t index;
+    // In submissions_.
+    int64_t offset;
+
+    auto operator<=>(const Member&) const = default;
+  };
   struct Incomplete {
     udf::SeriesBuilder builder;
     std::mutex mutex;
   };
 
+  const api::JobOptions& options_;
   const bool notes_latest_times_;
 
   mutable std::mutex mutex_;
@@ -65,7 +77,10 @@ class CallInput {
   // Each record is a handle and then a key.
   SpillLog submissions_;
   int64_t submitted_ = 0;
+  int64_t fed_ = 0;
   int64_t next_submission_ = 0;
+  // Only under group_cols. Feeding sorts them.
+  std::vector<Member> members_;
 };
 
 }  // namespace ainode::duck

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "ainode/common/base/text.h"
-#include "udf/common/arguments.h"
+#include "ainode/common/interface/interface.h"
 
 namespace ainode::duck {
 namespace {
@@ -14,38 +14,30 @@ struct Signature {
   std::string fields;
 };
 
-Signature signature_of(const std::vector<std::string_view>& names) {
-  // These may be dates, intervals or integers, and the node reads them as text.
-  constexpr std::array<std::string_view, 4> kAsText = {"as_of", "until", "since", "freq"};
+Signature signature_of(const interface::Function& function) {
+  using enum interface::Argument::Type;
   Signature signature;
-  for (const std::string_view argument : names) {
-    const std::string name = sql_name(argument);
+  for (const interface::Argument& argument : function.signature()) {
+    const std::string name = sql_name(argument.name);
+    // These may be dates, intervals or integers, and the node reads them as text.
+    const bool is_cast = argument.type == kTime || argument.type == kInterval;
     signature.parameters += formatted(", {} := NULL", name);
-    signature.fields += formatted(", {} := {}{}", name, name,
-                                  std::ranges::count(kAsText, argument) > 0 ? "::VARCHAR" : "");
+    signature.fields += formatted(", {0} := {0}{1}", name, is_cast ? "::VARCHAR" : "");
   }
   return signature;
 }
 
-// Every one takes every argument, so that a misplaced one is refused by its name.
-std::string table_macro(std::string_view function) {
-  const auto [parameters, fields] = signature_of(udf::argument_names());
+std::string function_macro(const interface::Function& function) {
+  const auto [parameters, fields] = signature_of(function);
+  constexpr std::string_view kArrayAsTable =
+      "WITH __ainode_values AS (SELECT generate_subscripts(__ainode_list, 1) AS t, "
+      "unnest(__ainode_list) AS v FROM (SELECT \"values\"::DOUBLE[] AS __ainode_list)) ";
+  const bool has_source = function.reads_a_table();
   return formatted(
-      "CREATE MACRO ainode.main.{}(source{}) AS TABLE FROM query(__ainode_sql(struct_pack(function "
-      ":= '{}', source := source{})))",
-      function, parameters, function, fields);
-}
-
-std::string values_macro() {
-  const auto [parameters, fields] =
-      signature_of({"horizon", "model", "level", "quantiles", "fill", "context", "min_value",
-                    "max_value", "on_error", "timeout", "options", "raw"});
-  return formatted(
-      "CREATE MACRO ainode.main.{}(\"values\"{}) AS TABLE WITH __ainode_values AS (SELECT "
-      "generate_subscripts(__ainode_list, 1) AS t, unnest(__ainode_list) AS v FROM (SELECT "
-      "\"values\"::DOUBLE[] AS __ainode_list)) FROM query(__ainode_sql(struct_pack(function := "
-      "'{}'{})))",
-      udf::kValuesFunction, parameters, udf::kValuesFunction, fields);
+      "CREATE MACRO ainode.main.{0}({1}{2}) AS TABLE {3}FROM "
+      "query(__ainode_sql(struct_pack(function := '{0}'{4}{5})))",
+      function.name, has_source ? "source" : "\"values\"", parameters,
+      has_source ? "" : kArrayAsTable, has_source ? ", source := source" : "", fields);
 }
 
 std::string listing_macro(std::string_view name) {
@@ -56,9 +48,11 @@ std::string listing_macro(std::string_view name) {
 }  // namespace
 
 std::vector<std::string> macro_definitions() {
-  return {table_macro("forecast"),         table_macro("backtest"), table_macro("evaluate"),
-          table_macro("detect_anomalies"), table_macro("inspect"),  values_macro(),
-          listing_macro("jobs"),           listing_macro("pools"),  listing_macro("models")};
+  std::vector<std::string> macros = {listing_macro("jobs"), listing_macro("pools"),
+                                     listing_macro("models")};
+  for (const interface::Function& function : interface::functions())
+    macros.push_back(function_macro(function));
+  return macros;
 }
 
 }  // namespace ainode::duck

@@ -2,7 +2,7 @@
 
 #include "ainode/common/os/paths.h"
 #include "udf/common/arguments.h"
-#include "udf/common/results.h"
+#include "udf/common/call_stream.h"
 #include "udf/duckdb/zone_rules.h"
 
 namespace ainode::duck {
@@ -39,7 +39,7 @@ std::string_view guess_time_type(const api::JobOptions& options) {
 OpenCall::OpenCall(CallSettings settings, std::string connection_zone)
     : settings_(std::move(settings)),
       connection_zone_(std::move(connection_zone)),
-      input_(udf::needs_latest_times(settings_.options)) {}
+      input_(settings_.options) {}
 
 const TimeColumnType& OpenCall::check_time_type(const Column& times) const {
   const TimeColumnType* time_type = find_time_column_type(times.type());
@@ -54,15 +54,20 @@ const TimeColumnType& OpenCall::check_time_type(const Column& times) const {
 
 void OpenCall::check_types(const std::vector<Column>& fields) const {
   const std::vector<std::string> covariates = udf::covariate_cols(settings_.options);
-  if (fields.size() != 2 + covariates.size()) fail_invalid("the rows do not match the call");
+  const std::vector<std::string>& value_cols = settings_.options.value_cols;
+  const size_t targets = std::max<size_t>(value_cols.size(), 1);
+  if (fields.size() != 1 + targets + covariates.size())
+    fail_invalid("the rows do not match the call");
   check_time_type(fields[0]);
-  if (!fields[1].is_numeric()) {
-    fail_invalid(
-        "value_col '{}' must be numeric, but it is {}; pass a query that casts it to DOUBLE",
-        settings_.value_col, fields[1].describe_type());
+  for (size_t i = 0; i < targets; ++i) {
+    if (fields[1 + i].is_numeric()) continue;
+    fail_invalid("{} '{}' must be numeric, but it is {}; pass a query that casts it to DOUBLE",
+                 value_cols.empty() ? "value_col" : "the target",
+                 value_cols.empty() ? settings_.value_col : value_cols[i],
+                 fields[1 + i].describe_type());
   }
   for (size_t i = 0; i < covariates.size(); ++i) {
-    const Column& field = fields[2 + i];
+    const Column& field = fields[1 + targets + i];
     if (field.is_numeric() || field.is_label()) continue;
     fail_invalid(
         "the covariate '{}' must be numeric, boolean or text, but it is {}; pass a query that "
@@ -71,7 +76,7 @@ void OpenCall::check_types(const std::vector<Column>& fields) const {
   }
 }
 
-void OpenCall::open_stream() {
+udf::CallStream& OpenCall::open_stream() {
   api::JobOptions options = settings_.options;
   options.__set_lease_ms(kLeaseMs);
   options.__set_time_type(
@@ -84,8 +89,11 @@ void OpenCall::open_stream() {
   }
   Endpoint endpoint = Endpoint::from_environment();
   most_unanswered_bytes_ = endpoint.cluster ? kAheadOfClusterBytes : kAheadOfNodeBytes;
-  stream_ = JobStream::open(std::move(endpoint), std::move(options), start_);
-  if (udf::needs_latest_times(settings_.options)) stream_->set_latest_times(input_.latest_times());
+  udf::CallStream& stream = stream_.emplace(
+      std::move(endpoint), options, start_,
+      time_type_ != nullptr ? time_type_->times : udf::TimeType(), settings_.time_col);
+  if (udf::needs_latest_times(options)) stream.job().set_latest_times(input_.latest_times());
+  return stream;
 }
 
 void OpenCall::collect(const Column& series, const Column& sizes, const Column& rows, idx_t count,
@@ -105,32 +113,32 @@ void OpenCall::collect(const Column& series, const Column& sizes, const Column& 
   }
 }
 
-void OpenCall::submit(const Column& keys, const Column& handles, const Column& times, idx_t count,
-                      const Output& indexes) {
+void OpenCall::submit(const Submissions& series, idx_t count, const Output& indexes) {
   const std::scoped_lock lock(mutex_);
   if (stream_) fail_invalid("{}", kRunsTwice);
-  time_type_ = &check_time_type(times);
+  time_type_ = &check_time_type(series.times);
   for (idx_t row = 0; row < count; ++row) {
-    indexes.set(row, input_.submit(handles.is_null(row) ? std::nullopt : handles.integer(row),
-                                   keys.is_null(row) ? "" : keys.text(row)));
+    indexes.set(
+        row, input_.submit(series.handles.is_null(row) ? std::nullopt : series.handles.integer(row),
+                           series.keys.is_null(row) ? "" : series.keys.text(row),
+                           series.groups.integer(row).value_or(0),
+                           series.places.integer(row).value_or(0)));
   }
 }
 
 Polled OpenCall::poll() {
   const std::scoped_lock lock(mutex_);
-  if (!stream_) open_stream();
-  JobStream& job = *stream_;
-  input_.feed(job, most_unanswered_bytes_);
+  udf::CallStream& stream = stream_ ? *stream_ : open_stream();
+  const JobStream& job = stream.job();
+  input_.feed(stream, most_unanswered_bytes_);
   if (job.progress() || !environment("AINODE_PROGRESS")) {
     progress_bar_.show(job.progress());
   } else {
-    progress_bar_.show_series(job.answered(), input_.submitted());
+    progress_bar_.show_series(stream.answered(), input_.submitted());
   }
   std::vector<api::SeriesResult> results;
-  for (api::SeriesResult& result : job.poll(seconds_from_now(kPollSeconds))) {
-    udf::add_for_host(std::move(result), time_type_->times, settings_.time_col, settings_.options,
-                      results);
-  }
+  for (udf::CallStream::Parts& parts : stream.poll(seconds_from_now(kPollSeconds)))
+    std::ranges::move(parts, std::back_inserter(results));
   if (job.is_done()) progress_bar_.show(std::nullopt);
   return {job.is_done(), job.model(), std::move(results)};
 }

@@ -30,20 +30,27 @@ struct Polled {
 // One run of a query, from its first series to its last result. Thread-safe.
 class OpenCall {
  public:
+  struct Submissions {
+    Column keys;
+    Column handles;
+    Column times;
+    Column groups;
+    Column places;
+  };
+
   OpenCall(CallSettings settings, std::string connection_zone);
 
   // The bodies of __ainode_collect and __ainode_submit, whose arguments statement.h explains.
   void collect(const Column& series, const Column& sizes, const Column& rows, idx_t count,
                const Output& handles);
-  void submit(const Column& keys, const Column& handles, const Column& times, idx_t count,
-              const Output& indexes);
+  void submit(const Submissions& series, idx_t count, const Output& indexes);
   // Waits briefly for results. No series may follow.
   Polled poll();
 
  private:
   const TimeColumnType& check_time_type(const Column& times) const;
   void check_types(const std::vector<Column>& fields) const;
-  void open_stream();
+  udf::CallStream& open_stream();
 
   const CallSettings settings_;
   const std::string connection_zone_;
@@ -53,7 +60,7 @@ class OpenCall {
   std::mutex mutex_;
   // Guarded by mutex_.
   const TimeColumnType* time_type_ = nullptr;
-  std::unique_ptr<JobStream> stream_;
+  std::optional<udf::CallStream> stream_;
   // How far the stream is fed ahead of its results.
   int64_t most_unanswered_bytes_ = 0;
   ProgressBar progress_bar_;

@@ -43,7 +43,11 @@ class Scanners {
   bool caller_has_come_ = false;
 };
 
-struct Bound {
+std::vector<udf::ResultColumn> columns_of(const CallSettings& settings) {
+  return udf::columns_of_function(settings.options.operation, /*with_target=*/true);
+}
+
+struct Binding {
   std::shared_ptr<CallSite> site;
   std::thread::id caller = std::this_thread::get_id();
 };
@@ -51,10 +55,8 @@ struct Bound {
 // DuckDB destroys it when the query ends in any way, which closes the job.
 class Scan {
  public:
-  explicit Scan(const Bound& bound)
-      : site_(bound.site),
-        columns_(udf::result_columns(site_->settings().options.operation)),
-        scanners_(bound.caller) {}
+  explicit Scan(const Binding& bound)
+      : site_(bound.site), columns_(columns_of(site_->settings())), scanners_(bound.caller) {}
 
   // Returns how many rows it wrote; none ends the task.
   idx_t fill(duckdb_data_chunk chunk, bool& has_joined) {
@@ -106,7 +108,7 @@ class Scan {
   }
 
   const std::shared_ptr<CallSite> site_;
-  const std::vector<udf::ResultColumn>& columns_;
+  const std::vector<udf::ResultColumn> columns_;
   Scanners scanners_;
 
   std::mutex mutex_;
@@ -123,11 +125,12 @@ void bind(duckdb_bind_info info) try {
   const CallSettings settings{deserialize<api::JobOptions>(from_hex(parameter(info, 1))),
                               parameter(info, 2), parameter(info, 3)};
   const int64_t number = parse_integer(parameter(info, 0)).value_or(0);
-  duckdb_bind_set_bind_data(info, new Bound{CallSite::bind(number, settings)}, destroy<Bound>);
+  duckdb_bind_set_bind_data(info, new Binding{CallSite::bind(number, settings)}, destroy<Binding>);
   duckdb_bind_add_result_column(info, "__ainode_index", type_of(DUCKDB_TYPE_BIGINT).get());
   duckdb_bind_add_result_column(info, "__ainode_row", type_of(DUCKDB_TYPE_BIGINT).get());
-  for (const udf::ResultColumn& column : udf::result_columns(settings.options.operation)) {
-    duckdb_bind_add_result_column(info, column.name.c_str(), type_of_kind(column.kind).get());
+  for (const udf::ResultColumn& column : columns_of(settings)) {
+    duckdb_bind_add_result_column(info, std::string(column.name).c_str(),
+                                  type_of_kind(column.kind).get());
   }
   // So large that the join builds on the series, which submits them all before this scan begins.
   duckdb_bind_set_cardinality(info, idx_t{1} << 50, /*is_exact=*/false);
@@ -137,7 +140,7 @@ void bind(duckdb_bind_info info) try {
 
 void start_scan(duckdb_init_info info) {
   constexpr idx_t kEveryThread = 4096;
-  const auto& bound = *static_cast<const Bound*>(duckdb_init_get_bind_data(info));
+  const auto& bound = *static_cast<const Binding*>(duckdb_init_get_bind_data(info));
   duckdb_init_set_init_data(info, new (std::nothrow) Scan(bound), destroy<Scan>);
   duckdb_init_set_max_threads(info, kEveryThread);
 }

@@ -1,6 +1,7 @@
 #include "udf/duckdb/statement.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "ainode/common/base/text.h"
 #include "ainode/common/net/serialize.h"
@@ -27,7 +28,8 @@ std::string pattern_of(std::string_view column) {
 std::string source_query(const Arguments& arguments) {
   std::vector<std::string> columns = udf::covariate_cols(arguments.options);
   columns.insert(columns.end(), arguments.id_cols.begin(), arguments.id_cols.end());
-  columns.insert(columns.end(), {arguments.time_col, arguments.value_col});
+  columns.push_back(arguments.time_col);
+  for (const std::string& target : arguments.targets()) columns.push_back(target);
   std::vector<std::string> selected(columns.size());
   for (size_t i = 0; i < columns.size(); ++i)
     selected[i] = formatted("COLUMNS({})", sql_text(pattern_of(columns[i])));
@@ -36,6 +38,10 @@ std::string source_query(const Arguments& arguments) {
 }
 
 std::string of_source(std::string_view column) { return "__ainode_source." + sql_name(column); }
+
+std::string name_list(const std::vector<std::string>& columns) {
+  return join(columns | std::views::transform(sql_name));
+}
 
 // With no alias a key keeps its own spelling, whatever case the argument had.
 std::string output_key(const std::string& key, const std::vector<std::string>& keys) {
@@ -61,16 +67,16 @@ std::string partitioning_query(const Arguments& arguments, std::string_view part
 
 // A row for each series: the keys, a time, the handle, and the number of the call's site.
 std::string grouping_query(const Arguments& arguments) {
-  std::vector<std::string> fields = udf::covariate_cols(arguments.options);
-  fields.insert(fields.begin(), {arguments.time_col, arguments.value_col});
+  std::vector<std::string> fields = arguments.targets();
+  fields.insert(fields.begin(), arguments.time_col);
+  for (const std::string& covariate : udf::covariate_cols(arguments.options))
+    fields.push_back(covariate);
   std::vector<std::string> packed(fields.size());
   for (size_t i = 0; i < fields.size(); ++i) packed[i] = formatted("__ainode_{}", i);
-  std::vector<std::string> names;
-  names.reserve(arguments.id_cols.size());
-  for (const std::string& key : arguments.id_cols) names.push_back(sql_name(key));
-  const std::string keys = join(names);
+  const std::string keys = name_list(arguments.id_cols);
   const std::string grouped = formatted(
-      "SELECT {}{}any_value(__ainode_0) AS __ainode_sample, max(__ainode_collect((FROM "
+      "SELECT {}{}any_value(__ainode_first) AS __ainode_id, any_value(__ainode_0) AS "
+      "__ainode_sample, max(__ainode_collect((FROM "
       "__ainode_run), __ainode_first, __ainode_size, struct_pack({}))) AS __ainode_handle FROM "
       "({}){}{}",
       keys, keys.empty() ? "" : ", ", join(packed),
@@ -93,10 +99,28 @@ std::string submitting_query(const Arguments& arguments) {
     key_texts.push_back(
         formatted("{} || coalesce({}::VARCHAR, 'NULL')", sql_text(key + " = "), sql_name(key)));
   }
+  const auto submit = [&](std::string_view group, std::string_view place,
+                          const std::string& series) {
+    return formatted(
+        "SELECT {}__ainode_sample, __ainode_submit(__ainode_site, {}, __ainode_handle, "
+        "__ainode_sample, {}, {}) AS __ainode_index FROM ({})",
+        keys, key_texts.empty() ? "''" : join(key_texts, " || ', ' || "), group, place, series);
+  };
+  if (arguments.options.group_cols.empty()) return submit("0", "0", grouping_query(arguments));
+  const std::string group = "PARTITION BY " + name_list(arguments.options.group_cols);
+  const std::string placed = formatted(
+      "SELECT *, first_value(__ainode_id) OVER w AS __ainode_group, row_number() OVER w AS "
+      "__ainode_place FROM ({}) WINDOW w AS ({} ORDER BY {})",
+      grouping_query(arguments), group, name_list(arguments.id_cols));
+  // A filter on the result must not take series out of a group, since the others depend on them. It
+  // cannot pass this window, which changes nothing, unless it keeps or drops whole groups.
   return formatted(
-      "SELECT {}__ainode_sample, __ainode_submit(__ainode_site, {}, __ainode_handle, "
-      "__ainode_sample) AS __ainode_index FROM ({})",
-      keys, key_texts.empty() ? "''" : join(key_texts, " || ', ' || "), grouping_query(arguments));
+      "SELECT {}__ainode_sample, lag(__ainode_index, 0) OVER ({}) AS __ainode_index FROM ({})",
+      keys, group, submit("__ainode_group", "__ainode_place", placed));
+}
+
+std::vector<ResultColumn> columns_of(const Arguments& arguments) {
+  return udf::columns_of_function(arguments.function, !arguments.options.value_cols.empty());
 }
 
 // Only the names of its columns matter.
@@ -107,7 +131,7 @@ std::string stand_in(const Arguments& arguments) {
     names.push_back("NULL AS " + sql_name(key));
     columns.push_back(output_key(key, arguments.id_cols));
   }
-  for (const ResultColumn& column : udf::columns_of_function(arguments.function)) {
+  for (const ResultColumn& column : columns_of(arguments)) {
     columns.push_back("NULL AS " + sql_name(udf::output_name_of_column(column, arguments.id_cols)));
   }
   return formatted("SELECT {}{}", join(columns),
@@ -125,7 +149,7 @@ std::string make_statement(const Arguments& arguments, int64_t site) {
     order.push_back(formatted("{}", columns.size()));
   }
   order.emplace_back("__ainode_row");
-  for (const ResultColumn& column : udf::columns_of_function(arguments.function)) {
+  for (const ResultColumn& column : columns_of(arguments)) {
     const std::string stored = "__ainode_results." + sql_name(column.name);
     const bool is_time = column.kind == ResultColumn::Kind::kTime;
     columns.push_back(formatted(

@@ -4,8 +4,8 @@ enable_language(C)
 execute_process(COMMAND ${AINODE_PG_CONFIG} --includedir-server OUTPUT_VARIABLE postgres_headers
   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 
-add_library(ainode_postgres_bridge STATIC bridge/bridge.cc bridge/call.cc bridge/errors.cc
-  bridge/listing.cc bridge/result_queue.cc)
+add_library(ainode_postgres_bridge STATIC bridge/bridge.cc bridge/call.cc
+  bridge/declarations.cc bridge/errors.cc bridge/listing.cc bridge/result_queue.cc)
 target_link_libraries(ainode_postgres_bridge PRIVATE ainode_udf)
 
 add_library(ainode_postgres_server OBJECT arguments.c exchange.c extension.c input.c output.c

@@ -2,52 +2,62 @@
 
 SET LOCAL search_path = pg_catalog, pg_temp;
 
-ALTER TYPE ainode.evaluate_result
-  ADD ATTRIBUTE sum_abs_error float8 CASCADE, ADD ATTRIBUTE sum_quantile_loss float8 CASCADE,
-  ADD ATTRIBUTE mape float8 CASCADE, ADD ATTRIBUTE mean_bias float8 CASCADE,
-  ADD ATTRIBUTE rmsse float8 CASCADE;
 ALTER TYPE ainode.jobs_result ADD ATTRIBUTE node text CASCADE;
 ALTER TYPE ainode.pools_result ADD ATTRIBUTE node text CASCADE;
 
--- Every function that takes series gains the argument `raw`. PostgreSQL cannot add an argument, so
--- each is created anew, with the rights that the old one had.
+-- The functions that take series are declared in ainode/common/interface/table.h, which the library
+-- holds. This brings each of them, and its result's type, to what is declared there.
+CREATE FUNCTION ainode.declarations() RETURNS text AS 'MODULE_PATHNAME', 'ainode_sql_declarations' LANGUAGE c;
 DO $functions$
 DECLARE
   f record;
+  result text;
+  result_column text[];
+  name text;
+  rights aclitem[];
   right_to_call record;
-  retired text;
 BEGIN
-  FOR f IN
-    SELECT p.oid, proname, proacl, pg_get_functiondef(p.oid) AS definition,
-           pg_get_function_arguments(p.oid) AS arguments, obj_description(p.oid, 'pg_proc') AS purpose
-    FROM pg_proc p
-    JOIN pg_depend d ON d.classid = 'pg_proc'::regclass AND d.objid = p.oid AND d.deptype = 'e'
-    JOIN pg_extension e ON e.oid = d.refobjid AND extname = 'ainode'
-    WHERE pronargs > 0
-  LOOP
-    BEGIN
-      EXECUTE format('DROP FUNCTION ainode.%I', f.proname);
-    EXCEPTION WHEN dependent_objects_still_exist THEN
-      -- A view calls it, and follows it to its new name. It leaves the extension so that pg_dump
-      -- saves it with that view.
-      retired := f.proname || '_0_1_0';
-      EXECUTE format('ALTER FUNCTION ainode.%I RENAME TO %I', f.proname, retired);
-      EXECUTE format('ALTER EXTENSION ainode DROP FUNCTION ainode.%I', retired);
-      EXECUTE format('ALTER FUNCTION ainode.%I DEPENDS ON EXTENSION ainode', retired);
-    END;
-    EXECUTE replace(replace(f.definition, 'CREATE OR REPLACE', 'CREATE'),
-                    f.arguments, f.arguments || ', raw boolean = NULL');
-    EXECUTE format('COMMENT ON FUNCTION ainode.%I IS %L', f.proname, f.purpose);
-    CONTINUE WHEN f.proacl IS NULL;
-    EXECUTE format('REVOKE ALL ON FUNCTION ainode.%I FROM PUBLIC', f.proname);
-    FOR right_to_call IN SELECT * FROM aclexplode(f.proacl) LOOP
-      EXECUTE format('GRANT EXECUTE ON FUNCTION ainode.%I TO %s %s', f.proname,
-        CASE right_to_call.grantee WHEN 0 THEN 'PUBLIC' ELSE right_to_call.grantee::regrole::text END,
-        CASE WHEN right_to_call.is_grantable THEN 'WITH GRANT OPTION' END);
+  FOR f IN EXECUTE ainode.declarations() LOOP
+    result := format('ainode.%I', f.name || '_result');
+    IF to_regtype(result) IS NULL THEN
+      EXECUTE format('CREATE TYPE %s AS (); COMMENT ON TYPE %1$s IS %L', result, 'A row of ainode.' || f.name || '.');
+    END IF;
+    FOREACH result_column SLICE 1 IN ARRAY f.columns LOOP
+      IF NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = result::regclass AND attname = result_column[1]) THEN
+        EXECUTE format('ALTER TYPE %s ADD ATTRIBUTE %I %s CASCADE', result, result_column[1], result_column[2]);
+      END IF;
+      EXECUTE format('COMMENT ON COLUMN %s.%I IS %L', result, result_column[1], result_column[3]);
     END LOOP;
-    -- What a script grants is recorded as the extension's default, which pg_dump would leave out.
-    DELETE FROM pg_init_privs
-    WHERE classoid = 'pg_proc'::regclass AND objoid = format('ainode.%I', f.proname)::regproc;
+
+    -- PostgreSQL cannot add an argument, so a function is created anew, with the old one's rights.
+    FOREACH name IN ARRAY ARRAY[f.name, f.name || '_rows'] LOOP
+      SELECT proacl INTO rights FROM pg_proc WHERE oid = to_regproc(format('ainode.%I', name));
+      BEGIN
+        IF FOUND THEN EXECUTE format('DROP FUNCTION ainode.%I', name); END IF;
+      EXCEPTION WHEN dependent_objects_still_exist THEN
+        -- A view calls it, and follows it to its new name. It leaves the extension so that pg_dump
+        -- saves it with that view.
+        EXECUTE format('ALTER FUNCTION ainode.%I RENAME TO %I;
+          ALTER EXTENSION ainode DROP FUNCTION ainode.%2$I;
+          ALTER FUNCTION ainode.%2$I DEPENDS ON EXTENSION ainode', name, name || '_0_1_0');
+      END;
+      EXECUTE format('CREATE FUNCTION ainode.%I(%s) RETURNS SETOF %s
+        AS ''MODULE_PATHNAME'', %L LANGUAGE c VOLATILE COST 10000 %s; COMMENT ON FUNCTION ainode.%1$I IS %6$L',
+        name, f.arguments, CASE name WHEN f.name THEN result ELSE 'record' END, 'ainode_sql_' || f.name, f.traits,
+        CASE name WHEN f.name THEN f.purpose ELSE
+          'As ainode.' || f.name || ', with the keys and columns that are named after AS, in the types given there.' END);
+      CONTINUE WHEN rights IS NULL;
+      EXECUTE format('REVOKE ALL ON FUNCTION ainode.%I FROM PUBLIC', name);
+      FOR right_to_call IN SELECT * FROM aclexplode(rights) LOOP
+        EXECUTE format('GRANT EXECUTE ON FUNCTION ainode.%I TO %s %s', name,
+          CASE right_to_call.grantee WHEN 0 THEN 'PUBLIC' ELSE right_to_call.grantee::regrole::text END,
+          CASE WHEN right_to_call.is_grantable THEN 'WITH GRANT OPTION' END);
+      END LOOP;
+      -- What a script grants is recorded as the extension's default, which pg_dump would leave out.
+      DELETE FROM pg_init_privs
+      WHERE classoid = 'pg_proc'::regclass AND objoid = format('ainode.%I', name)::regproc;
+    END LOOP;
   END LOOP;
 END
 $functions$;
+DROP FUNCTION ainode.declarations;

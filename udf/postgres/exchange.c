@@ -50,7 +50,7 @@ void keep_up(Exchange* exchange) {
 }
 
 void finish_exchange(Exchange* exchange) {
-  ainode_end_input(exchange->call);
+  check(ainode_end_input(exchange->call));
   while (!exchange->progress.is_done) advance(exchange, true);
   end_output(exchange->output);
 }

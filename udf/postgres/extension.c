@@ -10,7 +10,9 @@
 #include <storage/fd.h>
 #include <storage/ipc.h>
 #include <utils/acl.h>
+#include <utils/builtins.h>
 
+#include "ainode/common/interface/table.h"
 #include "udf/postgres/arguments.h"
 #include "udf/postgres/input.h"
 #include "udf/postgres/report.h"
@@ -101,16 +103,22 @@ static Datum list(FunctionCallInfo fcinfo, const char* name) {
   return 0;
 }
 
+static Datum declarations(void) {
+  const char* query = NULL;
+  check(ainode_declarations(&query));
+  return CStringGetTextDatum(query);
+}
+
 #define SQL_FUNCTION(name, result)        \
   PG_FUNCTION_INFO_V1(ainode_sql_##name); \
   Datum ainode_sql_##name(PG_FUNCTION_ARGS) { return result; }
 
-SQL_FUNCTION(forecast, call_function(fcinfo, "forecast", run_on_source))
-SQL_FUNCTION(backtest, call_function(fcinfo, "backtest", run_on_source))
-SQL_FUNCTION(evaluate, call_function(fcinfo, "evaluate", run_on_source))
-SQL_FUNCTION(detect_anomalies, call_function(fcinfo, "detect_anomalies", run_on_source))
-SQL_FUNCTION(inspect, call_function(fcinfo, "inspect", run_on_source))
-SQL_FUNCTION(forecast_values, call_function(fcinfo, "forecast_values", run_on_array))
+#define ON_SOURCE(name, ...) SQL_FUNCTION(name, call_function(fcinfo, #name, run_on_source))
+#define ON_ARRAY(name, ...) SQL_FUNCTION(name, call_function(fcinfo, #name, run_on_array))
+
+AINODE_FUNCTIONS(ON_SOURCE)
+AINODE_ARRAY_FUNCTION(ON_ARRAY)
+SQL_FUNCTION(declarations, declarations())
 SQL_FUNCTION(models, list(fcinfo, "models"))
 SQL_FUNCTION(pools, list(fcinfo, "pools"))
 SQL_FUNCTION(jobs, list(fcinfo, "jobs"))

@@ -31,9 +31,10 @@ typedef struct {
 } Reader;
 
 // By the order that the rows were sorted in, under which 'a' may equal 'A', and 1.0 equal 1.00.
-static bool has_same_key(const Reader* reader) {
+static bool has_same_key(const Reader* reader, bool of_group) {
   TupleDesc keys = reader->source->keys;
   for (int i = keys->natts - 1; i >= 0; --i) {
+    if (of_group && !reader->source->is_group_key[i]) continue;
     if (reader->nulls[i] != reader->key_nulls[i]) return false;
     if (reader->nulls[i]) continue;
     const FormData_pg_attribute* key = TupleDescAttr(keys, i);
@@ -84,13 +85,14 @@ static void add_row(const Reader* reader) {
   const Source* source = reader->source;
   const Datum* values = reader->values + source->keys->natts;
   const bool* nulls = reader->nulls + source->keys->natts;
-  for (int i = 0; i < 2 + source->covariate_count; ++i) {
+  const int first_covariate = 1 + source->target_count;
+  for (int i = 0; i < first_covariate + source->covariate_count; ++i) {
     AinodeCell* cell = &reader->cells[i];
     cell->is_null = nulls[i];
     if (nulls[i]) continue;
     if (i == 0) {
       cell->integer = time_from_datum(source->time_type, values[i]);
-    } else if (i >= 2 && source->covariate_is_text[i - 2]) {
+    } else if (i >= first_covariate && source->covariate_is_text[i - first_covariate]) {
       const text* label = DatumGetTextPP(values[i]);
       cell->items = VARDATA_ANY(label);
       cell->size = VARSIZE_ANY_EXHDR(label);
@@ -105,8 +107,10 @@ static void read_batch(Reader* reader, const SPITupleTable* batch, MemoryContext
   MemoryContext outer = MemoryContextSwitchTo(scratch);
   for (uint64 i = 0; i < batch->numvals; ++i) {
     heap_deform_tuple(batch->vals[i], batch->tupdesc, reader->values, reader->nulls);
-    if (reader->key == NULL || !has_same_key(reader)) {
+    if (reader->key == NULL || !has_same_key(reader, false)) {
       if (reader->key != NULL) end_series(reader);
+      if (reader->key != NULL && !has_same_key(reader, true))
+        check(ainode_end_group(reader->exchange->call));
       begin_series(reader);
     }
     add_row(reader);
@@ -140,6 +144,15 @@ Portal open_source(const Source* source, bool is_read_twice) {
   return cursor;
 }
 
+static bool has_a_value(const Source* source, HeapTuple row, TupleDesc columns) {
+  for (int i = 1; i <= source->target_count; ++i) {
+    bool is_null = false;
+    const Datum value = SPI_getbinval(row, columns, source->keys->natts + 1 + i, &is_null);
+    if (!is_null && !isnan(DatumGetFloat8(value))) return true;
+  }
+  return false;
+}
+
 void show_times(const Source* source, Portal cursor, AinodeCall* call) {
   const int time_column = source->keys->natts + 1;
   for (bool is_full = true; is_full;) {
@@ -148,11 +161,8 @@ void show_times(const Source* source, Portal cursor, AinodeCall* call) {
     is_full = batch->numvals == kBatchRows;
     for (uint64 i = 0; i < batch->numvals; ++i) {
       bool has_no_time = false;
-      bool has_no_value = false;
       const Datum time = SPI_getbinval(batch->vals[i], batch->tupdesc, time_column, &has_no_time);
-      const Datum value =
-          SPI_getbinval(batch->vals[i], batch->tupdesc, time_column + 1, &has_no_value);
-      if (has_no_time || has_no_value || isnan(DatumGetFloat8(value))) continue;
+      if (has_no_time || !has_a_value(source, batch->vals[i], batch->tupdesc)) continue;
       check(ainode_see_time(call, time_from_datum(source->time_type, time)));
     }
     SPI_freetuptable(batch);

@@ -102,9 +102,9 @@ static const TimeType* select_time(Column time, StringInfo sql) {
   return type;
 }
 
-static void select_value(Column value, StringInfo sql) {
+static void select_value(Column value, const char* role, StringInfo sql) {
   const char* cast = cast_to_double(value.base_type);
-  if (cast == NULL) refuse_type("value_col", &value, "numeric");
+  if (cast == NULL) refuse_type(role, &value, "numeric");
   appendStringInfo(sql, ", c%d%s", value.number, cast);
 }
 
@@ -122,14 +122,18 @@ Source plan_source(const AinodeShape* shape) {
   const SourceRelation relation = resolve_source(shape->source);
   TupleDesc columns = relation.columns;
   StringInfo sql = makeStringInfo();
-  Source source = {.covariate_count = shape->covariate_count,
+  Source source = {.is_group_key = shape->is_group_key,
+                   .target_count = shape->target_count,
+                   .covariate_count = shape->covariate_count,
                    .covariate_is_text = palloc(shape->covariate_count * sizeof(bool))};
 
   appendStringInfoString(sql, "SELECT ");
   source.keys = select_keys(columns, shape, sql);
   const char* const* names = shape->inputs + shape->key_count;
   source.time_type = select_time(find_column(columns, *names++), sql);
-  select_value(find_column(columns, *names++), sql);
+  for (int i = 0; i < shape->target_count; ++i) {
+    select_value(find_column(columns, *names++), shape->target_role, sql);
+  }
   for (int i = 0; i < shape->covariate_count; ++i) {
     source.covariate_is_text[i] = select_covariate(find_column(columns, names[i]), sql);
   }
@@ -138,8 +142,13 @@ Source plan_source(const AinodeShape* shape) {
   for (int i = 2; i <= columns->natts; ++i) appendStringInfo(sql, ", c%d", i);
   appendStringInfoChar(sql, ')');
   // The node orders each series' rows itself.
-  for (int i = 1; i <= shape->key_count; ++i) {
-    appendStringInfo(sql, i == 1 ? " ORDER BY %d" : ", %d", i);
+  const char* before = " ORDER BY";
+  for (int is_group_key = 1; is_group_key >= 0; --is_group_key) {
+    for (int i = 0; i < shape->key_count; ++i) {
+      if (shape->is_group_key[i] != is_group_key) continue;
+      appendStringInfo(sql, "%s %d", before, i + 1);
+      before = ",";
+    }
   }
   source.sql = sql->data;
   return source;

@@ -75,8 +75,8 @@ class MemoryBudget {
   int64_t held_bytes() const;
   // For claims that do not wait in line. Negative once the limit is passed.
   int64_t free_bytes() const;
-  // Whether there is any besides the reserve.
-  bool has_room() const { return held_bytes() < limit_bytes_ - reserve_bytes(); }
+  // The same without the part that is kept for light claims.
+  int64_t spare_bytes() const { return limit_bytes_ - reserve_bytes() - held_bytes(); }
   // Whether what is held besides `own_bytes` could all be light claims.
   bool is_alone(int64_t own_bytes) const { return held_bytes() - own_bytes <= reserve_bytes(); }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ainode/forecasting/calendar/time_text.h"
+
 namespace ainode {
 namespace {
 
@@ -55,6 +57,20 @@ int64_t Grid::slot_of(int64_t time, Align align) const {
   return time - start_of(slot) <= start_of(slot + 1) - time ? slot : slot + 1;
 }
 
+std::vector<int64_t> Grid::slots_of(std::span<const int64_t> times, Align align) const {
+  const bool is_even = frequency_.unit == Unit::kTicks &&
+                       (!frequency_.follows_calendar() || timeline_.type != TimeType::kTimestampTz);
+  std::vector<int64_t> slots(times.size());
+  const int64_t step = frequency_.count;
+  int64_t slot = 0;
+  for (size_t i = 0; i < times.size(); ++i) {
+    slot =
+        is_even && i > 0 && times[i] - times[i - 1] == step ? slot + 1 : slot_of(times[i], align);
+    slots[i] = slot;
+  }
+  return slots;
+}
+
 std::optional<int64_t> Grid::time_of(int64_t slot) const {
   const int64_t limit = farthest_place(frequency_.unit);
   int64_t distance = 0;
@@ -65,6 +81,11 @@ std::optional<int64_t> Grid::time_of(int64_t slot) const {
   int64_t time = start_of(slot);
   if (frequency_.follows_calendar()) time = timeline_.zone.to_utc(time);
   return is_usable_time(time, timeline_.type) ? std::optional(time) : std::nullopt;
+}
+
+std::string format_slot(const Grid& grid, int64_t slot) {
+  const std::optional<int64_t> time = grid.time_of(slot);
+  return time ? format_time(*time, grid.time_type()) : "the end of the range of times";
 }
 
 }  // namespace ainode

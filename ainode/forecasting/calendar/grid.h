@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include "ainode/forecasting/calendar/frequency.h"
 
@@ -19,6 +21,8 @@ struct Anchor {
   int day = 1;
   // For months and business days.
   int64_t time_of_day_us = 0;
+
+  bool operator==(const Anchor&) const = default;
 };
 
 // Endless numbered slots, one step apart. The times given to it are usable.
@@ -32,9 +36,16 @@ class Grid {
 
   // Midway between two slots, the earlier is the nearest.
   int64_t slot_of(int64_t time, Align align) const;
+  // The same for each, and quicker where they are one step apart.
+  std::vector<int64_t> slots_of(std::span<const int64_t> times, Align align) const;
   // Nothing for a slot beyond the usable times.
   std::optional<int64_t> time_of(int64_t slot) const;
   bool is_on_a_slot(int64_t time) const { return time_of(slot_of(time, Align::kFloor)) == time; }
+
+  // For grids of one timeline.
+  bool operator==(const Grid& other) const {
+    return frequency_ == other.frequency_ && anchor_ == other.anchor_;
+  }
 
  private:
   // These two are on the grid's own clock.
@@ -45,5 +56,11 @@ class Grid {
   Anchor anchor_;
   Timeline timeline_;
 };
+
+// For messages.
+std::string format_slot(const Grid& grid, int64_t slot);
+inline std::string format_step(const Grid& grid) {
+  return format_frequency(grid.frequency(), grid.time_type());
+}
 
 }  // namespace ainode

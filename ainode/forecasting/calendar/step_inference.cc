@@ -117,6 +117,13 @@ std::optional<Frequency> despite_jitter(const Spacing& spacing) {
 }
 
 std::optional<Frequency> infer_on_one_clock(std::span<const int64_t> times, TimeType type) {
+  // Most series have one distance throughout, which needs no statistics unless it may be months.
+  const int64_t first = times[1] - times[0];
+  if (first < kAboutAMonthUs &&
+      std::ranges::adjacent_find(
+          times, [&](int64_t time, int64_t next) { return next - time != first; }) == times.end()) {
+    return Frequency{first};
+  }
   const Spacing spacing{times, type};
   if (spacing.median > kLongestStepTicks / 4) return std::nullopt;
   // The order matters: three new years are also 365 days apart, and every 30 days is nearly
@@ -135,6 +142,7 @@ std::optional<Frequency> infer_on_wall_clock(std::span<const int64_t> times, con
   for (int64_t& time : local) time = zone.to_local(time);
   std::ranges::sort(local);
   local.erase(std::ranges::unique(local).begin(), local.end());
+  if (local.size() < 2) return std::nullopt;
   const std::optional<Frequency> step = infer_on_one_clock(local, TimeType::kTimestamp);
   return step && step->follows_calendar() ? step : std::nullopt;
 }

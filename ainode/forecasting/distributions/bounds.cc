@@ -27,7 +27,7 @@ Support find_support(std::span<const double> history, bool are_sums) {
     run += rises > 0 ? 1 : 0;
     has_fall = has_fall || value < last;
     has_negative = has_negative || value < 0;
-    has_fraction = has_fraction || value != std::floor(value);
+    if (!has_fraction) has_fraction = value != std::floor(value);
     last = value;
   }
   const bool is_often_zero = zeros * kValuesPerZero >= count;
@@ -35,25 +35,6 @@ Support find_support(std::span<const double> history, bool are_sums) {
           .is_often_zero = is_often_zero,
           .never_falls = !are_sums && !has_fall && rises >= kFewestRises && run >= kShortestRun,
           .last_value = last};
-}
-
-Moments moments_within(std::span<const double> outcomes, double free_mean, const Bounds& bounds) {
-  const double lowest = bounds.clip(outcomes.front());
-  const double range = bounds.clip(outcomes.back()) - lowest;
-  const bool is_free = lowest == outcomes.front() && outcomes.back() <= bounds.highest;
-  if (range == 0 || !std::isfinite(range)) return {is_free ? bounds.clip(free_mean) : lowest, 0};
-  // As shares of the range, so that no square overflows and a large offset costs no precision.
-  double sum = 0;
-  double squares = 0;
-  for (const double outcome : outcomes) {
-    const double share = (bounds.clip(outcome) - lowest) / range;
-    sum += share;
-    squares += share * share;
-  }
-  const auto count = static_cast<double>(outcomes.size());
-  const double mean_share = sum / count;
-  return {is_free ? bounds.clip(free_mean) : lowest + range * mean_share,
-          range * std::sqrt(std::max(squares / count - mean_share * mean_share, 0.0))};
 }
 
 double normal_mean_within(double centre, double deviation, const Bounds& bounds) {

@@ -34,11 +34,8 @@ struct Moments {
   double deviation = 0;
 };
 
-// Of a distribution in which all that lies beyond a bound is moved onto that bound. `outcomes`
-// ascend and are equally likely. `free_mean` is the distribution's exact mean without bounds.
-Moments moments_within(std::span<const double> outcomes, double free_mean, const Bounds& bounds);
-
-// The same mean, for a normal distribution. A deviation that is NaN counts as 0.
+// The mean of a normal distribution in which all that lies beyond a bound is moved onto that bound.
+// A deviation that is NaN counts as 0.
 double normal_mean_within(double centre, double deviation, const Bounds& bounds);
 
 }  // namespace ainode

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
-
-#include "ainode/common/base/interpolate.h"
 
 namespace ainode {
 namespace {
@@ -36,25 +35,60 @@ double normal_density(double z) { return std::exp(-z * z / 2) / std::sqrt(2 * st
 
 double normal_tail(double z) { return std::erfc(z / std::numbers::sqrt2) / 2; }
 
+// Batcher's merge exchange compares the same pairs of lines whatever they hold, so each comparison
+// is one loop over all steps.
+void sort_lines(std::span<double> lines, size_t steps) {
+  if (std::ranges::equal(lines.first(lines.size() - steps), lines.subspan(steps),
+                         std::less_equal()))
+    return;
+  const size_t count = lines.size() / steps;
+  const auto order = [&](size_t first, size_t second) {
+    double* __restrict low = &lines[first * steps];
+    double* __restrict high = &lines[second * steps];
+    for (size_t step = 0; step < steps; ++step) {
+      const double one = low[step];
+      const double other = high[step];
+      low[step] = other < one ? other : one;
+      high[step] = one < other ? other : one;
+    }
+  };
+  for (size_t run = 1; run < count; run *= 2) {
+    for (size_t gap = run; gap >= 1; gap /= 2) {
+      for (size_t start = gap % run; start + gap < count; start += 2 * gap) {
+        for (size_t i = start; i < std::min(start + gap, count - gap); ++i) {
+          if ((i ^ (i + gap)) < 2 * run) order(i, i + gap);
+        }
+      }
+    }
+  }
+}
+
 QuantileReader::QuantileReader(std::vector<double> model_levels,
                                std::span<const double> wanted_levels)
     : model_levels_(std::move(model_levels)),
-      low_tail_beyond_(tail_mean_beyond(model_levels_.front())),
-      high_tail_beyond_(tail_mean_beyond(model_levels_.back())) {
+      median_(locate(0.5)),
+      mean_weights_(model_levels_.size()) {
+  for (const double level : wanted_levels) wanted_.push_back(locate(level));
+  for (size_t i = 1; i < model_levels_.size(); ++i) {
+    mean_weights_[i - 1] += (model_levels_[i] - model_levels_[i - 1]) / 2;
+    mean_weights_[i] += (model_levels_[i] - model_levels_[i - 1]) / 2;
+  }
+  mean_weights_.front() += model_levels_.front() * (1 + tail_mean_beyond(model_levels_.front()));
+  mean_weights_.back() += (1 - model_levels_.back()) * (1 + tail_mean_beyond(model_levels_.back()));
+}
+
+QuantileReader::Wanted QuantileReader::locate(double level) const {
   // A level that went through float32, or through (1 - 0.8) / 2, still means the model's own.
   constexpr double kSameLevel = 1e-7;
-  for (double level : wanted_levels) {
-    for (const double own : model_levels_) {
-      if (std::abs(level - own) < kSameLevel) level = own;
-    }
-    const double edge = std::clamp(level, model_levels_.front(), model_levels_.back());
-    const auto above = std::upper_bound(model_levels_.begin(), model_levels_.end() - 1, edge);
-    wanted_.push_back(
-        {.level = level,
-         .beyond = level == edge ? 0 : normal_distance(level) / normal_distance(edge) - 1,
-         .below = static_cast<size_t>(above - model_levels_.begin() - 1),
-         .share = (edge - *(above - 1)) / (*above - *(above - 1))});
+  for (const double own : model_levels_) {
+    if (std::abs(level - own) < kSameLevel) level = own;
   }
+  const double edge = std::clamp(level, model_levels_.front(), model_levels_.back());
+  const auto above = std::upper_bound(model_levels_.begin(), model_levels_.end() - 1, edge);
+  return {.level = level,
+          .beyond = level == edge ? 0 : normal_distance(level) / normal_distance(edge) - 1,
+          .below = static_cast<size_t>(above - model_levels_.begin() - 1),
+          .share = (edge - *(above - 1)) / (*above - *(above - 1))};
 }
 
 std::vector<double> QuantileReader::extrapolated_levels() const {
@@ -67,25 +101,76 @@ std::vector<double> QuantileReader::extrapolated_levels() const {
   return levels;
 }
 
-double QuantileReader::read(std::span<double> quantiles, std::span<double> results) const {
-  std::ranges::sort(quantiles);
-  const double median = interpolate(model_levels_, quantiles, 0.5);
-  for (size_t i = 0; i < wanted_.size(); ++i) {
-    const Wanted& wanted = wanted_[i];
-    const double inside =
-        std::lerp(quantiles[wanted.below], quantiles[wanted.below + 1], wanted.share);
-    results[i] = inside + wanted.beyond * (inside - median);
-  }
+std::vector<double> QuantileReader::read_line(std::span<const double> lines, const Wanted& wanted,
+                                              std::span<const double> medians) const {
+  const size_t steps = lines.size() / model_levels_.size();
+  const std::span<const double> low = lines.subspan(wanted.below * steps, steps);
+  std::vector<double> line(low.begin(), low.end());
+  for (size_t step = 0; wanted.share > 0 && step < steps; ++step)
+    line[step] = std::lerp(line[step], lines[(wanted.below + 1) * steps + step], wanted.share);
+  for (size_t step = 0; wanted.beyond > 0 && step < steps; ++step)
+    line[step] += wanted.beyond * (line[step] - medians[step]);
+  return line;
+}
 
+Forecast QuantileReader::read(std::span<const double> lines) const {
+  const std::vector<double> medians = read_line(lines, median_, {});
+  const size_t steps = medians.size();
   // Summed around the median, so that a large offset costs no precision.
-  double excess =
-      model_levels_.front() * (1 + low_tail_beyond_) * (quantiles.front() - median) +
-      (1 - model_levels_.back()) * (1 + high_tail_beyond_) * (quantiles.back() - median);
-  for (size_t i = 1; i < quantiles.size(); ++i) {
-    excess += (model_levels_[i] - model_levels_[i - 1]) *
-              ((quantiles[i - 1] - median) + (quantiles[i] - median)) / 2;
+  Forecast forecast{.mean = std::vector<double>(steps)};
+  for (size_t i = 0; i < mean_weights_.size(); ++i) {
+    const double weight = mean_weights_[i];
+    for (size_t step = 0; step < steps; ++step)
+      forecast.mean[step] += weight * (lines[i * steps + step] - medians[step]);
   }
-  return median + excess;
+  for (size_t step = 0; step < steps; ++step) forecast.mean[step] += medians[step];
+  forecast.quantiles.reserve(wanted_.size());
+  for (const Wanted& wanted : wanted_)
+    forecast.quantiles.push_back(read_line(lines, wanted, medians));
+  return forecast;
+}
+
+std::vector<Moments> QuantileReader::moments_within(std::span<const double> lines,
+                                                    std::span<const double> means,
+                                                    const Bounds& bounds) const {
+  const std::vector<double> medians = read_line(lines, median_, {});
+  const std::vector<double> first = read_line(lines, wanted_.front(), medians);
+  const std::vector<double> last = read_line(lines, wanted_.back(), medians);
+  const size_t steps = medians.size();
+  // Outcomes are summed as shares of their range, so that no square overflows and a large offset
+  // costs no precision.
+  std::vector<double> room(4 * steps);
+  double* __restrict lowest = room.data();
+  double* __restrict scale = lowest + steps;
+  double* __restrict sums = scale + steps;
+  double* __restrict squares = sums + steps;
+  for (size_t step = 0; step < steps; ++step) {
+    lowest[step] = bounds.clip(first[step]);
+    scale[step] = 1 / (bounds.clip(last[step]) - lowest[step]);
+  }
+  for (const Wanted wanted : wanted_) {
+    const double* low = &lines[wanted.below * steps];
+    const double* high = low + steps;
+    for (size_t step = 0; step < steps; ++step) {
+      double above = low[step] - lowest[step] + wanted.share * (high[step] - low[step]);
+      if (wanted.beyond > 0) above += wanted.beyond * (above + lowest[step] - medians[step]);
+      double share = above * scale[step];
+      share = share > 0 ? share : 0;
+      share = share < 1 ? share : 1;
+      sums[step] += share;
+      squares[step] += share * share;
+    }
+  }
+  std::vector<Moments> moments(steps);
+  const auto count = static_cast<double>(wanted_.size());
+  for (size_t step = 0; step < steps; ++step) {
+    const bool is_free = lowest[step] == first[step] && last[step] <= bounds.highest;
+    const double range = std::isnormal(scale[step]) ? bounds.clip(last[step]) - lowest[step] : 0;
+    const double share = sums[step] / count;
+    moments[step] = {is_free ? bounds.clip(means[step]) : lowest[step] + range * share,
+                     range * std::sqrt(std::max(squares[step] / count - share * share, 0.0))};
+  }
+  return moments;
 }
 
 }  // namespace ainode

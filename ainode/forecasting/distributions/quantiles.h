@@ -3,6 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "ainode/forecasting/distributions/forecast.h"
+
 namespace ainode {
 
 // Of the standard normal distribution.
@@ -11,7 +13,11 @@ double normal_density(double z);
 // The share that lies above `z`.
 double normal_tail(double z);
 
-// Reads any quantile, and the mean, off a distribution given by a model's own quantiles.
+// Sorts each step's numbers, so that no two lines cross. `lines` is [line][step].
+void sort_lines(std::span<double> lines, size_t steps);
+
+// Reads any quantile, and the mean, off distributions that are given by a model's own quantiles.
+// Those come as sorted lines: [model level][step].
 //
 // Between the model's levels the quantile function is linear. Beyond the outermost ones it has the
 // tails of a normal distribution through the median and that outermost quantile.
@@ -23,9 +29,13 @@ class QuantileReader {
   // The wanted levels that lie beyond the model's.
   std::vector<double> extrapolated_levels() const;
 
-  // Sorts `quantiles`, which has one for each model level, so that no two results cross. Writes one
-  // result for each wanted level, and returns the mean.
-  double read(std::span<double> quantiles, std::span<double> results) const;
+  // At the wanted levels.
+  Forecast read(std::span<const double> lines) const;
+
+  // Of each step, once all that lies beyond a bound is moved onto that bound. The wanted levels
+  // ascend, and stand for equally likely outcomes. `means` are the exact ones without bounds.
+  std::vector<Moments> moments_within(std::span<const double> lines, std::span<const double> means,
+                                      const Bounds& bounds) const;
 
  private:
   struct Wanted {
@@ -37,11 +47,16 @@ class QuantileReader {
     double share = 0;
   };
 
+  Wanted locate(double level) const;
+  // `medians` may be empty for a level that is not beyond the model's.
+  std::vector<double> read_line(std::span<const double> lines, const Wanted& wanted,
+                                std::span<const double> medians) const;
+
   std::vector<double> model_levels_;
   std::vector<Wanted> wanted_;
-  // The same multiple for the mean of each tail.
-  double low_tail_beyond_;
-  double high_tail_beyond_;
+  Wanted median_;
+  // What each of the model's quantiles adds to the mean, for each unit that it is from the median.
+  std::vector<double> mean_weights_;
 };
 
 }  // namespace ainode

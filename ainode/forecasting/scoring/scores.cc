@@ -107,19 +107,22 @@ Scores score_windows(std::span<const ScoredWindow> windows) {
   return scores;
 }
 
-ErrorScale error_scale(std::span<const double> history, int64_t season) {
-  Mean absolute;
-  Mean squared;
-  for (const int64_t lag : {season, int64_t{1}}) {
-    for (int64_t i = lag; i < std::ssize(history); ++i) {
-      if (!is_present(history[i]) || !is_present(history[i - lag])) continue;
-      const Wide change = static_cast<Wide>(history[i]) - history[i - lag];
-      absolute.add(std::abs(change));
-      squared.add(change * change);
-    }
-    if (absolute.count > 0) break;
+void Changes::add(std::span<const double> earlier, std::span<const double> later) {
+  for (size_t i = 0; i < later.size(); ++i) {
+    if (!is_present(earlier[i]) || !is_present(later[i])) continue;
+    const Wide change = static_cast<Wide>(later[i]) - earlier[i];
+    add({std::abs(change), change * change, 1});
   }
-  return {absolute.value(), squared.root()};
+}
+
+void Changes::add(const Changes& other) {
+  sum_absolute += other.sum_absolute;
+  sum_squared += other.sum_squared;
+  count += other.count;
+}
+
+ErrorScale Changes::scale() const {
+  return {narrow(sum_absolute / count), narrow(std::sqrt(sum_squared / count))};
 }
 
 double anomaly_score(double actual, double expected, double lower, double upper) {

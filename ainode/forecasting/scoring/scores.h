@@ -51,8 +51,18 @@ struct ScoredWindow {
 // Steps with no actual are left out, and so are windows that have only such steps.
 Scores score_windows(std::span<const ScoredWindow> windows);
 
-// Takes the changes over one step if no two values are a season apart.
-ErrorScale error_scale(std::span<const double> history, int64_t season);
+// Adds up the changes of a history over one lag, which give its ErrorScale.
+struct Changes {
+  // Pairs in which either value is missing are left out.
+  void add(std::span<const double> earlier, std::span<const double> later);
+  void add(const Changes& other);
+  // NaN without a pair.
+  ErrorScale scale() const;
+
+  long double sum_absolute = 0;
+  long double sum_squared = 0;
+  int64_t count = 0;
+};
 
 // The distance of `actual` from `expected`, signed, where the edge of the band on that side is 1.
 double anomaly_score(double actual, double expected, double lower, double upper);

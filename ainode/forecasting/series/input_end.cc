@@ -74,12 +74,19 @@ std::optional<InputEnd> find_input_end(std::span<const int64_t> times, const Tim
   return end_after(latest, timeline);
 }
 
-std::optional<InputEnd> find_input_end(std::span<const Series> input, const Timeline& timeline) {
+std::optional<InputEnd> find_input_end(std::span<const SeriesGroup> input,
+                                       const Timeline& timeline) {
   LatestTimes latest;
-  for (const Series& series : input) {
-    for (size_t row = std::min(series.times.size(), series.values.size()); row-- > 0;) {
-      const int64_t time = series.times[row];
-      if (is_present(series.values[row]) && is_usable_time(time, timeline.type)) latest.add(time);
+  const auto add = [&](std::span<const int64_t> times, std::span<const double> values) {
+    for (size_t row = std::min(times.size(), values.size()); row-- > 0;) {
+      if (is_present(values[row]) && is_usable_time(times[row], timeline.type))
+        latest.add(times[row]);
+    }
+  };
+  for (const SeriesGroup& group : input) {
+    for (const Series& series : group.members) {
+      add(series.times, series.values);
+      for (const std::vector<double>& target : series.targets) add(series.times, target);
     }
   }
   return end_after(latest, timeline);

@@ -27,6 +27,7 @@ struct InputEnd {
 // `times` are those of the input's latest rows that have a value, in any order. Gives nothing if
 // none of them is usable.
 std::optional<InputEnd> find_input_end(std::span<const int64_t> times, const Timeline& timeline);
-std::optional<InputEnd> find_input_end(std::span<const Series> input, const Timeline& timeline);
+std::optional<InputEnd> find_input_end(std::span<const SeriesGroup> input,
+                                       const Timeline& timeline);
 
 }  // namespace ainode

@@ -15,6 +15,7 @@ std::string_view name_of(SeriesStatus status) {
 
 int64_t Series::size_bytes() const {
   size_t bytes = key.size() + 8 * (times.size() + values.size());
+  for (const std::vector<double>& target : targets) bytes += 8 * target.size();
   for (const Covariate& covariate : covariates) {
     bytes += 8 * covariate.numbers.size() + 4 * covariate.codes.size();
     for (const std::string& category : covariate.categories)

@@ -28,8 +28,17 @@ struct Series {
   std::vector<int64_t> times;
   std::vector<double> values;
   std::vector<Covariate> covariates;
+  // In place of `values`, where the series has several columns to forecast.
+  std::vector<std::vector<double>> targets;
 
   int64_t size_bytes() const;
+};
+
+// Series that are forecast together, and so travel together. Most groups are one series.
+struct SeriesGroup {
+  std::vector<Series> members;
+  // Whether it was sent as a group, rather than as a lone series.
+  bool is_explicit = false;
 };
 
 enum class SeriesStatus : uint8_t {

@@ -52,38 +52,45 @@ bool comes_before(const Series& series, size_t left, size_t right) {
 }
 
 template <typename Entry>
-std::vector<Entry> in_order(const std::vector<Entry>& column, const std::vector<size_t>& order) {
+void put_in_order(std::vector<Entry>& column, const std::vector<size_t>& order) {
+  if (column.empty()) return;
   std::vector<Entry> sorted(order.size());
   for (size_t i = 0; i < order.size(); ++i) sorted[i] = column[order[i]];
-  return sorted;
+  column = std::move(sorted);
 }
 
 }  // namespace
 
-SortedSeries sort_rows(const Series& series, const SeriesRules& rules) {
+SortedSeries sort_rows(Series series, const SeriesRules& rules, std::vector<bool> has_any_target) {
   check_columns(series, rules);
-  SortedSeries sorted;
+  SortedSeries sorted{.rows = std::move(series), .has_any_target = std::move(has_any_target)};
+  Series& rows = sorted.rows;
+  const auto is_usable = [&](int64_t time) { return is_usable_time(time, rules.timeline.type); };
+  if (rows.times.empty() ||
+      (std::ranges::adjacent_find(rows.times, std::greater_equal()) == rows.times.end() &&
+       is_usable(rows.times.front()) && is_usable(rows.times.back()))) {
+    return sorted;
+  }
   std::vector<size_t> order;
-  order.reserve(series.times.size());
-  for (size_t row = 0; row < series.times.size(); ++row) {
-    if (is_usable_time(series.times[row], rules.timeline.type)) {
+  order.reserve(rows.times.size());
+  for (size_t row = 0; row < rows.times.size(); ++row) {
+    if (is_usable(rows.times[row])) {
       order.push_back(row);
-    } else if (!std::isnan(series.values[row]) && !sorted.fault) {
+    } else if (is_present(rows.values[row]) && !sorted.fault) {
       sorted.fault =
           SeriesError(SeriesStatus::kBadValue,
                       "a value has a NULL or out-of-range time; correct or filter out its row");
     }
   }
-  const auto less = [&](size_t left, size_t right) { return comes_before(series, left, right); };
+  const auto less = [&](size_t left, size_t right) { return comes_before(rows, left, right); };
   if (!std::ranges::is_sorted(order, less)) std::ranges::sort(order, less);
-
-  sorted.rows.times = in_order(series.times, order);
-  sorted.rows.values = in_order(series.values, order);
-  for (const Covariate& covariate : series.covariates) {
-    sorted.rows.covariates.push_back(covariate.is_categorical()
-                                         ? Covariate{.codes = in_order(covariate.codes, order),
-                                                     .categories = covariate.categories}
-                                         : Covariate{in_order(covariate.numbers, order)});
+  put_in_order(rows.times, order);
+  put_in_order(rows.values, order);
+  put_in_order(sorted.has_any_target, order);
+  for (Covariate& covariate : rows.covariates) {
+    if (covariate.is_categorical()) covariate.numbers.clear();
+    put_in_order(covariate.codes, order);
+    put_in_order(covariate.numbers, order);
   }
   return sorted;
 }

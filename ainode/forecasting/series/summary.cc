@@ -6,15 +6,13 @@ namespace ainode {
 
 Summary summarize(const RegularSeries& series) {
   const int64_t first = series.slots.front();
-  const int64_t last =
-      std::max(series.last_value_slot(),
-               series.bad_slots.empty() ? first : series.bad_slots.rbegin()->first);
-  const int64_t rows = std::ranges::upper_bound(series.slots, last) - series.slots.begin();
-  return {.first_time = series.grid.time_of(first),
-          .last_time = series.grid.time_of(last),
-          .points = std::ranges::count_if(series.values, is_present) + std::ssize(series.bad_slots),
-          .gaps = last - first + 1 - rows,
-          .duplicates = series.merged_rows};
+  const int64_t last = std::max(series.last_value_slot(),
+                                series.bad_slots.empty() ? first : series.bad_slots.back().slot);
+  return {.first_time = series.grid().time_of(first),
+          .last_time = series.grid().time_of(last),
+          .points = std::ssize(series.value_slots) + std::ssize(series.bad_slots),
+          .gaps = last - first + 1 - static_cast<int64_t>(series.row_of(last + 1)),
+          .duplicates = series.rows->merged_rows};
 }
 
 Summary summarize(const SortedSeries& series, std::optional<int64_t> as_of) {

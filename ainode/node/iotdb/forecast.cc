@@ -43,22 +43,22 @@ Series take_series(TsBlock& input, const CatalogueEntry& model) {
 JobOptions job_options(const ForecastCall& call, const Series& series, int64_t default_season) {
   const CallOptions& given = call.options;
   const bool repeats_season = call.model.id == kNaive && given.season > 1;
-  JobOptions options{.model = repeats_season ? std::string(kSeasonalNaive) : call.model.label(),
-                     .horizon = call.horizon,
-                     .time_type = "integer",
+  std::string model_options = formatted("{{\"season\":{}", given.season.value_or(default_season));
+  for (const auto& [key, json] : given.model_options)
+    model_options += formatted(",\"{}\":{}", key, json);
+  JobOptions options{.horizon = call.horizon,
+                     .model = repeats_season ? std::string(kSeasonalNaive) : call.model.label(),
                      .freq = "1",
                      .duplicates = "avg",
                      // Steps count from the last row, also if that is NULL.
-                     .as_of = formatted("{}", std::ranges::max(series.times)),
+                     .as_of = std::to_string(std::ranges::max(series.times)),
                      .context = given.context,
                      .min_value = given.min_value,
                      .max_value = given.max_value,
-                     .options = formatted("{{\"season\":{}", given.season.value_or(default_season)),
+                     .options = model_options + "}",
                      .raw = given.is_raw,
+                     .time_type = "integer",
                      .skips_foreign_options = true};
-  for (const auto& [key, json] : given.model_options)
-    options.options += formatted(",\"{}\":{}", key, json);
-  options.options += "}";
   if (given.quantile) options.quantiles = {*given.quantile};
   for (size_t i = 0; i < series.covariates.size(); ++i)
     options.past_covariate_cols.push_back(formatted("column {}", i + 2));
@@ -68,7 +68,7 @@ JobOptions job_options(const ForecastCall& call, const Series& series, int64_t d
   return options;
 }
 
-std::vector<double> chosen_line(const ForecastCall& call, const Forecast& result) {
+std::vector<double> chosen_line(const ForecastCall& call, const WindowResult& result) {
   if (!result.has_numbers()) fail(ErrorCode::kBadSeries, "{}", result.message);
   if (!call.options.quantile) {
     // A few samples' mean is steadier than their median, and is what IoTDB's own AINode gives.
@@ -95,10 +95,12 @@ std::vector<double> run_forecast(JobTable& jobs, ForecastCall call,
   std::optional<Placement> on_grid = place_on_grid(call.input.times, context);
   Placement placement = on_grid ? std::move(*on_grid) : place_in_order(call.input.times);
   series.times = std::move(placement.steps);
-  Forecast result;
+  const JobOptions options = job_options(call, series, placement.season);
+  SeriesGroup alone;
+  alone.members.push_back(std::move(series));
+  WindowResult result;
   jobs.run(
-      job_options(call, series, placement.season), std::span(&series, 1),
-      [&](const Forecast& answer) { result = answer; }, on_wait);
+      options, std::span(&alone, 1), [&](const WindowResult& answer) { result = answer; }, on_wait);
   return chosen_line(call, result);
 }
 

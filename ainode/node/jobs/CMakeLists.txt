@@ -1,1 +1,1 @@
-ainode_library(USES series baselines scoring registry pool)
+ainode_library(USES operations pool)

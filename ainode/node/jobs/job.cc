@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <thread>
 
 #include "ainode/common/base/log.h"
@@ -12,6 +13,7 @@ namespace {
 
 // Of preparing windows, between looks at the answers and the client's deadline.
 constexpr double kSliceSeconds = 0.05;
+constexpr int64_t kUsualLeaseMs = 60'000;
 constexpr Milliseconds kLongestWait(10'000);
 // Between looks at whether other jobs have freed memory.
 constexpr double kRoomGlanceSeconds = 0.01;
@@ -29,7 +31,7 @@ class Job::CallScope {
   explicit CallScope(Job& job) : job_(job) {
     const std::scoped_lock lock(job_.mutex_);
     ++job_.calls_under_way_;
-    if (std::exchange(job_.paused_, false)) job_.pools_.set_paused(job_.id_, false);
+    if (std::exchange(job_.paused_, false)) job_.around_.pools.set_paused(job_.id_, false);
   }
   CallScope(const CallScope&) = delete;
   CallScope& operator=(const CallScope&) = delete;
@@ -43,23 +45,20 @@ class Job::CallScope {
   Job& job_;
 };
 
-Job::Job(JobId id, JobSettings settings, CatalogueEntry model,
-         std::shared_ptr<const ModelFetch> fetch, PoolManager& pools, MemoryBudget& node_memory,
-         const OnSeries& on_series)
+Job::Job(JobId id, JobSettings settings, std::vector<Model> models, Surroundings around)
     : id_(id),
       settings_(std::move(settings)),
-      model_(std::move(model)),
-      fetch_(std::move(fetch)),
-      pools_(pools),
-      node_memory_(node_memory),
-      on_series_(on_series),
+      models_(std::move(models)),
+      around_(around),
       status_{.job_id = format_job_id(id),
-              .model = settings_.operation == Operation::kInspect ? "" : model_.label(),
-              .operation = std::string(name_of(settings_.operation)),
+              .model = join(models_ | std::views::transform(
+                                          [](const Model& each) { return each.entry.label(); }),
+                            ","),
+              .operation = std::string(settings_.function.name),
               .opened_at = std::chrono::system_clock::now().time_since_epoch() /
                            std::chrono::microseconds(1),
-              .owner = settings_.owner,
-              .user = settings_.user} {}
+              .owner = settings_.options.owner.value_or(""),
+              .user = settings_.options.user} {}
 
 ExchangeReply Job::exchange(const ExchangeRequest& request) {
   const CallScope call(*this);
@@ -83,8 +82,8 @@ void Job::acknowledge(const ExchangeRequest& request) {
     fail_invalid("acknowledged is {}, but the job has sent {} results", request.acknowledged,
                  sent_);
   }
-  const int64_t end = request.sequence + std::ssize(request.series);
-  for (; acknowledged_ < request.acknowledged; ++acknowledged_) work_->acknowledge_first();
+  const int64_t end = request.sequence + std::ssize(request.groups);
+  for (; acknowledged_ < request.acknowledged; ++acknowledged_) runner_->acknowledge_first();
   if (is_stopped_) return;
   if ((total_ && end > *total_) || (request.end_of_input && end < total_.value_or(accepted_))) {
     fail_invalid("series were sent beyond the job's end_of_input");
@@ -95,17 +94,17 @@ void Job::acknowledge(const ExchangeRequest& request) {
 void Job::stop() {
   if (std::exchange(is_stopped_, true)) return;
   total_ = accepted_;
-  pools_.cancel(id_);
-  if (!work_) return;
-  for (const Answer& answer : wait_for_answers({})) work_->finish(answer);
-  work_->stop();
+  around_.pools.cancel(id_);
+  if (!runner_) return;
+  for (Answer& answer : wait_for_answers({})) runner_->deliver(std::move(answer));
+  runner_->stop();
   publish_counts();
 }
 
 void Job::publish_counts() {
   const std::scoped_lock lock(mutex_);
   status_.series = accepted_;
-  status_.answered = work_->finished();
+  status_.answered = runner_->finished();
 }
 
 void Job::advance(const ExchangeRequest& request) {
@@ -113,64 +112,85 @@ void Job::advance(const ExchangeRequest& request) {
       Clock::now() + std::clamp(request.max_wait, Milliseconds(0), kLongestWait);
   if (SeriesRules& rules = settings_.rules;
       rules.sums_events() && !rules.input_end && accepted_ == 0 && request.end_of_input) {
-    rules.input_end = find_input_end(request.series, rules.timeline);
+    rules.input_end = find_input_end(request.groups, rules.timeline);
   }
-  if (!wait_for_model(deadline)) return;
-  const int64_t repeated = std::min(accepted_ - request.sequence, std::ssize(request.series));
-  std::span<const Series> offered = request.series.subspan(repeated);
+  if (!wait_for_models(deadline)) return;
+  const int64_t repeated = std::min(accepted_ - request.sequence, std::ssize(request.groups));
+  std::span<SeriesGroup> offered = request.groups.subspan(repeated);
   while (true) {
     work_a_slice(offered);
-    if (offered.empty()) work_->expect(total_ == accepted_ ? 0 : request.next_series_bytes);
-    const bool awaits_room = work_->awaits_room();
-    const bool is_idle = !work_->has_results() && !work_->can_start_window();
+    if (offered.empty()) runner_->expect(total_ == accepted_ ? 0 : request.next_series_bytes);
+    const bool awaits_room = runner_->awaits_room();
+    const bool is_idle = !runner_->has_results() && !runner_->can_work();
     Clock::time_point wait_until;
-    if (is_idle && work_->awaits_answers()) wait_until = deadline;
+    if (is_idle && runner_->awaits_answers()) wait_until = deadline;
     if (is_idle && awaits_room)
       wait_until = std::min(deadline, seconds_from_now(kRoomGlanceSeconds));
-    for (const Answer& answer : wait_for_answers(wait_until)) work_->finish(answer);
+    for (Answer& answer : wait_for_answers(wait_until)) runner_->deliver(std::move(answer));
     publish_counts();
-    const bool has_work = work_->can_start_window() || work_->awaits_answers() || awaits_room;
+    const bool has_work = runner_->can_work() || runner_->awaits_answers() || awaits_room;
     // A client that waits to send a series should hear at once that it may.
-    const bool may_send = awaits_room && offered.empty() && work_->credit() > 0;
-    if (!has_work || may_send || work_->has_results() || Clock::now() >= deadline || status().error)
+    const bool may_send = awaits_room && offered.empty() && runner_->credit() > 0;
+    if (!has_work || may_send || runner_->has_results() || Clock::now() >= deadline ||
+        status().error)
       return;
   }
 }
 
-bool Job::wait_for_model(Clock::time_point deadline) {
-  if (work_) return true;
+bool Job::wait_for_models(Clock::time_point deadline) {
+  if (runner_) return true;
   // In slices, since an abort does not wake the wait.
-  while (fetch_ && local_model_ == nullptr) {
-    local_model_ = fetch_->wait_until(std::min(deadline, seconds_from_now(0.1)));
-    if (local_model_ == nullptr && (Clock::now() >= deadline || status().error)) return false;
+  while (local_models_.size() < models_.size()) {
+    const auto& fetch = models_[local_models_.size()].fetch;
+    const LocalModel* local =
+        fetch ? fetch->wait_until(std::min(deadline, seconds_from_now(0.1))) : nullptr;
+    if (!fetch || local != nullptr) {
+      local_models_.push_back(local);
+    } else if (Clock::now() >= deadline || status().error) {
+      return false;
+    }
   }
-  if (!model_.is_pinned()) {
-    const std::scoped_lock lock(mutex_);
-    status_.model = formatted("{}@{}", model_.id, local_model_->revision);
+  std::vector<ChosenModel> chosen;
+  for (const LocalModel* local : local_models_) {
+    const CatalogueEntry& entry = models_[chosen.size()].entry;
+    // A first download may have settled the revision.
+    chosen.push_back({entry.id,
+                      entry.is_pinned() ? entry.label() : entry.id + "@" + local->revision,
+                      local != nullptr ? local->spec : nullptr});
   }
-  work_ = std::make_unique<JobWork>(settings_, model_, fetch_ ? local_model_->spec : nullptr,
-                                    node_memory_, [this](SeriesStatus status) {
-                                      if (settings_.operation != Operation::kInspect)
-                                        on_series_(model_.id, status);
-                                    });
+  std::string labels = join(chosen | std::views::transform(&ChosenModel::label), ",");
+  const auto count_series = [this](SeriesStatus status) {
+    for (const Model& model : models_) around_.on_series(model.entry.id, status);
+  };
+  runner_ = std::make_unique<GroupRunner>(
+      settings_, std::move(chosen), around_.memory, around_.threads,
+      GroupRunner::Callbacks{std::bind_front(&Job::submit, this), count_series});
+  const std::scoped_lock lock(mutex_);
+  status_.model = std::move(labels);
   return true;
 }
 
-// Windows that wait come before new series, which would take their room.
-void Job::work_a_slice(std::span<const Series>& offered) {
+// Groups that are under way come before new ones, which would take their room.
+void Job::work_a_slice(std::span<SeriesGroup>& offered) {
   const Clock::time_point end = seconds_from_now(kSliceSeconds);
-  std::vector<NumberedRequest> requests;
-  work_->start_windows(end, requests);
-  for (; !offered.empty() && work_->accept(offered.front(), accepted_);
-       offered = offered.subspan(1)) {
-    ++accepted_;
-    work_->start_windows(end, requests);
+  runner_->work(end);
+  for (int64_t before = -1; before != accepted_;) {
+    before = accepted_;
+    for (; !offered.empty() && runner_->accept(offered.front(), accepted_);
+         offered = offered.subspan(1))
+      ++accepted_;
+    if (before != accepted_) runner_->work(end);
   }
   const std::scoped_lock lock(mutex_);
-  if (!fetch_ && accepted_ > 0) reach(JobState::kRunning);
-  if (status_.has_ended() || requests.empty()) return;
-  pools_.submit(
-      {id_, weak_from_this(), *local_model_, std::move(requests), settings_.wants_partials});
+  if (accepted_ > 0 && std::ranges::count(models_, nullptr, &Model::fetch) == std::ssize(models_))
+    reach(JobState::kRunning);
+}
+
+void Job::submit(size_t model, std::vector<NumberedRequest> requests) {
+  const std::scoped_lock lock(mutex_);
+  if (status_.has_ended() || is_stopped_) return;
+  around_.pools.submit({id_, weak_from_this(), *local_models_[model], std::move(requests),
+                        settings_.options.partial_results.value_or(false)});
 }
 
 std::vector<Answer> Job::wait_for_answers(Clock::time_point deadline) {
@@ -181,25 +201,25 @@ std::vector<Answer> Job::wait_for_answers(Clock::time_point deadline) {
 
 ExchangeReply Job::make_reply(const ExchangeRequest& request) {
   ExchangeReply reply{.accepted = accepted_};
-  if (work_) {
-    reply.results = work_->first_results(request.reply_has_room);
-    reply.partial_results = work_->take_partials(request.reply_has_room);
+  if (runner_) {
+    reply.results = runner_->first_results(request.reply_has_room);
+    reply.partial_results = runner_->take_partials(request.reply_has_room);
     // With no room for a reply, the client would call again at once.
-    if (reply.results.empty() && reply.partial_results.empty() && work_->has_results())
+    if (reply.results.empty() && reply.partial_results.empty() && runner_->has_results())
       std::this_thread::sleep_for(Seconds(kRoomGlanceSeconds));
   }
   const int64_t delivered = acknowledged_ + std::ssize(reply.results);
   sent_ = std::max(sent_, delivered);
-  if ((work_ || is_stopped_) && delivered == total_) end(JobState::kCompleted, std::nullopt);
+  if ((runner_ || is_stopped_) && delivered == total_) end(JobState::kCompleted, std::nullopt);
 
   reply.status = status();
   if (reply.status.error) {
     reply.results.clear();
     reply.partial_results.clear();
-    work_.reset();
+    runner_.reset();
     acknowledged_ = sent_;
-  } else if (work_ && !is_stopped_) {
-    reply.credit = work_->credit();
+  } else if (runner_ && !is_stopped_) {
+    reply.credit = runner_->credit();
   }
   return reply;
 }
@@ -210,7 +230,9 @@ JobStatus Job::status() const {
   const Clock::time_point end = ended_.value_or(Clock::now());
   status.queue_seconds = Seconds(started_.value_or(end) - opened_).count();
   status.run_seconds = Seconds(end - started_.value_or(end)).count();
-  if (fetch_) status.progress = fetch_->progress();
+  for (const Model& model : models_) {
+    if (model.fetch && !status.progress) status.progress = model.fetch->progress();
+  }
   return status;
 }
 
@@ -232,7 +254,7 @@ void Job::end(JobState state, const std::optional<Error>& error) {
   reach(state);
   status_.error = error;
   answers_.clear();
-  pools_.cancel(id_);
+  around_.pools.cancel(id_);
   changed_.notify_all();
   // A bad series' message may quote its values, which logs must not hold.
   const bool may_quote = error && error->code() != ErrorCode::kBadSeries;
@@ -242,13 +264,14 @@ void Job::end(JobState state, const std::optional<Error>& error) {
 }
 
 std::optional<double> Job::keep_time() {
-  const double lease = Seconds(Milliseconds(settings_.lease_ms)).count();
+  const double lease =
+      Seconds(Milliseconds(settings_.options.lease_ms.value_or(kUsualLeaseMs))).count();
   const double pause_after = lease / 4;
   double silent = 0;
   {
     const std::scoped_lock lock(mutex_);
     if (calls_under_way_ == 0) silent = seconds_since(last_call_);
-    if (silent >= pause_after && !std::exchange(paused_, true)) pools_.set_paused(id_, true);
+    if (silent >= pause_after && !std::exchange(paused_, true)) around_.pools.set_paused(id_, true);
   }
   if (silent >= lease) {
     // With the code that a call gets a moment later, so that a late client opens the job again.
@@ -257,11 +280,11 @@ std::optional<double> Job::keep_time() {
   }
   // A call may come at any time, and the job be due for a pause that long after it.
   double wait = silent < pause_after ? pause_after - silent : std::min(pause_after, lease - silent);
-  if (settings_.timeout_seconds) {
-    const double left = *settings_.timeout_seconds - seconds_since(opened_);
+  if (settings_.options.timeout) {
+    const double left = *settings_.options.timeout - seconds_since(opened_);
     if (left > 0) return std::min(wait, left);
     abort({ErrorCode::kDeadlineExceeded, formatted("the call passed its timeout of {:.12g} seconds",
-                                                   *settings_.timeout_seconds)});
+                                                   *settings_.options.timeout)});
   }
   return wait;
 }
@@ -286,10 +309,10 @@ void Job::on_answer(Answer answer) {
   const std::scoped_lock lock(mutex_);
   if (status_.has_ended()) return;
   // A partial answer is superseded, so a slow client costs no memory.
-  if (settings_.wants_partials)
+  if (settings_.options.partial_results == true)
     std::erase_if(answers_, [&](const Answer& earlier) { return earlier.number == answer.number; });
   answers_.push_back(std::move(answer));
-  changed_.notify_all();
+  if (answers_.size() == 1) changed_.notify_all();
 }
 
 }  // namespace ainode

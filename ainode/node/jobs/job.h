@@ -6,8 +6,8 @@
 #include <optional>
 #include <span>
 
+#include "ainode/node/jobs/group_runner.h"
 #include "ainode/node/jobs/job_status.h"
-#include "ainode/node/jobs/job_work.h"
 #include "ainode/node/pool/pool_manager.h"
 #include "ainode/node/registry/registry.h"
 
@@ -17,7 +17,8 @@ namespace ainode {
 
 struct ExchangeRequest {
   int64_t sequence = 0;
-  std::span<const Series> series;
+  // The job takes the rows of those that it accepts.
+  std::span<SeriesGroup> groups;
   bool end_of_input = false;
   int64_t acknowledged = 0;
   Milliseconds max_wait{0};
@@ -25,26 +26,37 @@ struct ExchangeRequest {
   // 0 if it is not known.
   int64_t next_series_bytes = 0;
   // Not on the wire. Asked before each result of that size goes into the reply.
-  JobWork::HasRoom reply_has_room = [](int64_t /*bytes*/) { return true; };
+  GroupRunner::HasRoom reply_has_room = [](int64_t /*bytes*/) { return true; };
 };
 
 struct ExchangeReply {
   JobStatus status;
   int64_t accepted = 0;
-  std::vector<SeriesResult> results;
+  std::vector<GroupRunner::Result> results;
   int64_t credit = 0;
-  std::vector<SeriesResult> partial_results;
+  std::vector<GroupRunner::Result> partial_results;
 };
 
-// One call's series on their way to the pools and back. Thread-safe. Series are prepared and
-// results finished on the caller's thread, which keeps the event loop free for scheduling.
+// One SQL call or RPC: the protocol of `exchange`, the status, the lease and the deadline.
+// Thread-safe. Its groups are worked on during an exchange, by the caller's thread and the node's
+// spare ones, which keeps the event loop free for scheduling.
 class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
  public:
   using OnSeries = std::function<void(const std::string& model_id, SeriesStatus)>;
+  struct Model {
+    CatalogueEntry entry;
+    // Null for a baseline.
+    std::shared_ptr<const ModelFetch> fetch;
+  };
+  // The parts of the node, which outlive the job.
+  struct Surroundings {
+    PoolManager& pools;
+    MemoryBudget& memory;
+    ThreadPool& threads;
+    const OnSeries& on_series;
+  };
 
-  // The references outlive the job. `fetch` is null for a baseline.
-  Job(JobId id, JobSettings settings, CatalogueEntry model, std::shared_ptr<const ModelFetch> fetch,
-      PoolManager& pools, MemoryBudget& node_memory, const OnSeries& on_series);
+  Job(JobId id, JobSettings settings, std::vector<Model> models, Surroundings around);
 
   // Throws an Error for numbers that do not follow from the last reply.
   ExchangeReply exchange(const ExchangeRequest& request);
@@ -70,10 +82,11 @@ class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
   void acknowledge(const ExchangeRequest& request);
   void stop();
   void advance(const ExchangeRequest& request);
-  bool wait_for_model(Clock::time_point deadline);
-  // Removes the series that it accepts from `offered`.
-  void work_a_slice(std::span<const Series>& offered);
+  bool wait_for_models(Clock::time_point deadline);
+  // Removes the groups that it accepts from `offered`.
+  void work_a_slice(std::span<SeriesGroup>& offered);
   std::vector<Answer> wait_for_answers(Clock::time_point deadline);
+  void submit(size_t model, std::vector<NumberedRequest> requests);
   void publish_counts();
   ExchangeReply make_reply(const ExchangeRequest& request);
   void end(JobState state, const std::optional<Error>& error);
@@ -84,19 +97,17 @@ class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
   const JobId id_;
   // Constant, but for `rules.input_end`, which exchange_mutex_ guards.
   JobSettings settings_;
-  const CatalogueEntry model_;
-  const std::shared_ptr<const ModelFetch> fetch_;
+  const std::vector<Model> models_;
   const Clock::time_point opened_ = Clock::now();
-  PoolManager& pools_;
-  MemoryBudget& node_memory_;
-  const OnSeries& on_series_;
+  const Surroundings around_;
 
   // Held through a whole exchange, and taken before mutex_.
   std::mutex exchange_mutex_;
   // Guarded by exchange_mutex_.
-  const LocalModel* local_model_ = nullptr;
-  // From when the model is here until the job fails.
-  std::unique_ptr<JobWork> work_;
+  // One for each model that is here so far; null for a baseline.
+  std::vector<const LocalModel*> local_models_;
+  // From when the models are here until the job fails.
+  std::unique_ptr<GroupRunner> runner_;
   int64_t accepted_ = 0;
   int64_t sent_ = 0;
   int64_t acknowledged_ = 0;

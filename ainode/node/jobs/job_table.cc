@@ -1,11 +1,14 @@
 #include "ainode/node/jobs/job_table.h"
 
 #include <algorithm>
+#include "ainode/common/os/machine.h"
 
 namespace ainode {
 namespace {
 
 constexpr size_t kClosedJobsKept = 100;
+// For one job. They prepare several times the series that a GPU can forecast.
+constexpr int kMostThreads = 8;
 constexpr std::string_view kCancelledByOperator = "an operator cancelled the job";
 
 [[noreturn]] void fail_unknown(const std::string& id) {
@@ -22,7 +25,8 @@ JobTable::JobTable(JobTableOptions options, EventLoop& loop, Registry& registry,
       loop_(loop),
       registry_(registry),
       pools_(pools),
-      memory_(options_.limits.max_queued_bytes) {}
+      memory_(options_.limits.max_queued_bytes),
+      threads_(std::min(useful_threads(allowed_cores()), kMostThreads) - 1) {}
 
 JobTable::~JobTable() {
   abort_all({ErrorCode::kUnavailable, "the node stopped"});
@@ -49,9 +53,9 @@ void JobTable::require_usable(const std::string& model) const {
 std::shared_ptr<Job> JobTable::open(const JobOptions& options) {
   JobSettings settings(options, options_.limits);
   const std::scoped_lock lock(mutex_);
-  const CatalogueEntry model = settings.operation == Operation::kInspect
-                                   ? built_in_model(kNaive)
-                                   : find_model(options.model.value_or(options_.default_model));
+  std::vector<Job::Model> models;
+  for (const std::string& name : settings.model_names(options_.default_model))
+    models.push_back({find_model(name)});
   if (draining_) fail(ErrorCode::kUnavailable, "the node is stopping; try again once it is back");
   if (std::ssize(jobs_) >= options_.limits.max_jobs) {
     fail(ErrorCode::kResourceExhausted,
@@ -61,16 +65,19 @@ std::shared_ptr<Job> JobTable::open(const JobOptions& options) {
   // Random, so that an id from before a restart finds no job.
   const JobId number = std::uniform_int_distribution<JobId>()(random_);
   const std::string id = format_job_id(number);
-  auto job = std::make_shared<Job>(
-      number, std::move(settings), model,
-      model.kind == CatalogueEntry::Kind::kBaseline ? nullptr : registry_.fetch(model), pools_,
-      memory_, options_.on_series);
+  for (Job::Model& model : models) {
+    if (model.entry.kind != CatalogueEntry::Kind::kBaseline)
+      model.fetch = registry_.fetch(model.entry);
+  }
+  auto job =
+      std::make_shared<Job>(number, std::move(settings), std::move(models),
+                            Job::Surroundings{pools_, memory_, threads_, options_.on_series});
   jobs_.emplace(id, job);
   loop_.post([this, id] { keep_time(id); });
   return job;
 }
 
-JobStatus JobTable::run(const JobOptions& options, std::span<const Series> series,
+JobStatus JobTable::run(const JobOptions& options, std::span<SeriesGroup> groups,
                         const std::function<void(const SeriesResult&)>& on_result,
                         const std::function<void()>& on_wait) {
   const std::shared_ptr<Job> job = open(options);
@@ -78,10 +85,10 @@ JobStatus JobTable::run(const JobOptions& options, std::span<const Series> serie
                                       [&](void* /*none*/) { close(job->status().job_id); });
   ExchangeRequest next{.end_of_input = true, .max_wait = Milliseconds(100)};
   while (true) {
-    next.series = series.subspan(next.sequence);
+    next.groups = groups.subspan(next.sequence);
     const ExchangeReply reply = job->exchange(next);
     if (reply.status.error) throw Error(*reply.status.error);
-    std::ranges::for_each(reply.results, on_result);
+    for (const GroupRunner::Result& result : reply.results) on_result(*result);
     if (reply.status.state == JobState::kCompleted) return reply.status;
     on_wait();
     next.sequence = reply.accepted;

@@ -37,7 +37,7 @@ class JobTable {
   void close(const std::string& id);
   // A whole job on the caller's thread. Throws the Error that ends it. `on_wait` is called ten
   // times a second, and throws to give the job up.
-  JobStatus run(const JobOptions& options, std::span<const Series> series,
+  JobStatus run(const JobOptions& options, std::span<SeriesGroup> groups,
                 const std::function<void(const SeriesResult&)>& on_result,
                 const std::function<void()>& on_wait);
 
@@ -79,6 +79,7 @@ class JobTable {
   Registry& registry_;
   PoolManager& pools_;
   MemoryBudget memory_;
+  ThreadPool threads_;
   std::map<std::string, EventLoop::Subscription> timers_;  // Of the event loop.
 
   mutable std::mutex mutex_;

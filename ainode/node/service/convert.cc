@@ -2,125 +2,88 @@
 
 #include "ainode/common/base/packed.h"
 
-// One list serves both the conversion and the handshake, so that they cannot disagree.
-#define AINODE_FOR_EACH_JOB_OPTION(DO) \
-  DO(operation)                        \
-  DO(until_time)                       \
-  DO(timezone)                         \
-  DO(align)                            \
-  DO(duplicates)                       \
-  DO(fill)                             \
-  DO(as_of)                            \
-  DO(windows)                          \
-  DO(stride)                           \
-  DO(last_n)                           \
-  DO(since)                            \
-  DO(model)                            \
-  DO(horizon)                          \
-  DO(time_type)                        \
-  DO(level)                            \
-  DO(quantiles)                        \
-  DO(freq)                             \
-  DO(context)                          \
-  DO(future_covariate_cols)            \
-  DO(past_covariate_cols)              \
-  DO(min_value)                        \
-  DO(max_value)                        \
-  DO(on_error)                         \
-  DO(timeout)                          \
-  DO(options)                          \
-  DO(partial_results)                  \
-  DO(owner)                            \
-  DO(raw)                              \
-  DO(latest_times)                     \
-  DO(zone_changes)                     \
-  DO(zone_offsets)                     \
-  DO(lease_ms)
-
 namespace ainode {
 namespace {
 
-api::SeriesResult to_wire(const Forecast& forecast) {
+api::SeriesResult to_wire(const WindowResult& window) {
   api::SeriesResult wire;
-  wire.__set_status(std::string(name_of(forecast.status)));
-  if (!forecast.message.empty()) wire.__set_message(forecast.message);
-  if (!forecast.freq.empty()) wire.__set_freq(forecast.freq);
-  if (!forecast.model.empty()) wire.__set_model(forecast.model);
-  if (forecast.cutoff) wire.__set_cutoff(*forecast.cutoff);
-  if (!forecast.times.empty()) wire.__set_times(pack(forecast.times));
-  if (!forecast.actual.empty()) wire.__set_actual(pack(forecast.actual));
-  if (!forecast.has_numbers()) return wire;
-  wire.__set_forecast(pack(forecast.forecast));
-  wire.__set_mean(pack(forecast.mean));
-  wire.__set_lower(pack(forecast.lower));
-  wire.__set_upper(pack(forecast.upper));
-  if (!forecast.quantiles.empty()) wire.__set_quantiles(pack(forecast.quantiles));
-  if (!forecast.score.empty()) wire.__set_score(pack(forecast.score));
+  wire.__set_status(std::string(name_of(window.status)));
+  if (!window.message.empty()) wire.__set_message(window.message);
+  if (!window.freq.empty()) wire.__set_freq(window.freq);
+  if (!window.model.empty()) wire.__set_model(window.model);
+  if (window.cutoff) wire.__set_cutoff(*window.cutoff);
+  // Thrift's setters copy.
+#define AINODE_PACK(name, ...)   \
+  wire.name = pack(window.name); \
+  wire.__isset.name = !window.name.empty();
+  AINODE_PACK(times, "")
+  AINODE_PACK(quantiles, "")
+  AINODE_STEP_COLUMNS(AINODE_PACK)
+#undef AINODE_PACK
   return wire;
 }
 
 api::Scores to_wire(const Scores& scores) {
   api::Scores wire;
-  wire.__set_windows(scores.windows);
-  wire.__set_points(scores.points);
-  wire.__set_sum_abs_actual(scores.sum_abs_actual);
-  wire.__set_mae(scores.mae);
-  wire.__set_rmse(scores.rmse);
-  wire.__set_mase(scores.mase);
-  wire.__set_wape(scores.wape);
-  wire.__set_wql(scores.wql);
-  wire.__set_bias(scores.bias);
-  wire.__set_coverage(scores.coverage);
-  wire.__set_baseline_mase(scores.baseline_mase);
-  wire.__set_sum_abs_error(scores.sum_abs_error);
-  wire.__set_sum_quantile_loss(scores.sum_quantile_loss);
-  wire.__set_mape(scores.mape);
-  wire.__set_mean_bias(scores.mean_bias);
-  wire.__set_rmsse(scores.rmsse);
+#define AINODE_SET(name, ...) wire.__set_##name(scores.name);
+  AINODE_SCORE_COLUMNS(AINODE_SET)
+#undef AINODE_SET
   return wire;
 }
 
 api::Summary to_wire(const Summary& summary) {
   api::Summary wire;
-  if (summary.first_time) wire.__set_first_time(*summary.first_time);
-  if (summary.last_time) wire.__set_last_time(*summary.last_time);
-  wire.__set_points(summary.points);
-  if (summary.gaps) wire.__set_gaps(*summary.gaps);
-  wire.__set_duplicates(summary.duplicates);
+#define AINODE_SET(name, field, ...) \
+  if (const std::optional<int64_t> number = summary.field) wire.__set_##field(*number);
+  AINODE_SUMMARY_COLUMNS(AINODE_SET)
+#undef AINODE_SET
   return wire;
+}
+
+Series series_of(const api::Series& sent) {
+  if (sent.__isset.members) fail_invalid("a member of a group cannot have members of its own");
+  Series series{sent.key, unpack<int64_t>(sent.times, "times"),
+                unpack<double>(sent.values, "values")};
+  for (const api::Covariate& covariate : sent.covariates) {
+    series.covariates.push_back({unpack<double>(covariate.numbers, "numbers"),
+                                 unpack<int32_t>(covariate.codes, "codes"), covariate.categories});
+  }
+  for (const std::string& target : sent.targets)
+    series.targets.push_back(unpack<double>(target, "targets"));
+  return series;
 }
 
 }  // namespace
 
 std::vector<std::string> job_option_names() {
-#define AINODE_NAME(field) #field,
-  return {AINODE_FOR_EACH_JOB_OPTION(AINODE_NAME)};
-#undef AINODE_NAME
+#define AINODE_FIELD(field, ...) #field,
+#define AINODE_ARGUMENT(name, field, ...) #field,
+  return {AINODE_NODE_ARGUMENTS(AINODE_ARGUMENT) AINODE_CLIENT_FIELDS(AINODE_FIELD)};
+#undef AINODE_FIELD
+#undef AINODE_ARGUMENT
 }
 
 JobOptions from_wire(const api::JobOptions& wire) {
   JobOptions options;
-#define AINODE_COPY(field) \
+#define AINODE_FIELD(field, ...) \
   if (wire.__isset.field) options.field = wire.field;
-  AINODE_FOR_EACH_JOB_OPTION(AINODE_COPY)
-#undef AINODE_COPY
+#define AINODE_ARGUMENT(name, field, ...) AINODE_FIELD(field, name)
+  AINODE_NODE_ARGUMENTS(AINODE_ARGUMENT)
+  AINODE_CLIENT_FIELDS(AINODE_FIELD)
+#undef AINODE_FIELD
+#undef AINODE_ARGUMENT
   return options;
 }
 
-std::vector<Series> from_wire(const std::vector<api::Series>& wire) {
-  std::vector<Series> all;
-  all.reserve(wire.size());
+std::vector<SeriesGroup> from_wire(const std::vector<api::Series>& wire) {
+  std::vector<SeriesGroup> groups;
+  groups.reserve(wire.size());
   for (const api::Series& sent : wire) {
-    Series series{sent.key, unpack<int64_t>(sent.times, "times"),
-                  unpack<double>(sent.values, "values")};
-    for (const api::Covariate& covariate : sent.covariates) {
-      series.covariates.push_back({unpack<double>(covariate.numbers, "numbers"),
-                                   unpack<int32_t>(covariate.codes, "codes"),
-                                   covariate.categories});
-    }
-    all.push_back(std::move(series));
+    SeriesGroup& group = groups.emplace_back(SeriesGroup{.is_explicit = sent.__isset.members});
+    if (!group.is_explicit) group.members.push_back(series_of(sent));
+    for (const api::Series& member : sent.members) group.members.push_back(series_of(member));
   }
-  return all;
+  return groups;
 }
 
 api::NodeError to_wire(const Error& error) {
@@ -185,12 +148,16 @@ api::ModelInfo to_wire(const ModelInfo& model) {
   return wire;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): a member has no members.
 api::SeriesResult to_wire(const SeriesResult& result) {
-  api::SeriesResult wire = to_wire(static_cast<const Forecast&>(result));
+  api::SeriesResult wire = to_wire(static_cast<const WindowResult&>(result));
   wire.__set_index(result.index);
   wire.__isset.windows = !result.windows.empty();
   wire.windows.reserve(result.windows.size());
-  for (const Forecast& window : result.windows) wire.windows.push_back(to_wire(window));
+  for (const WindowResult& window : result.windows) wire.windows.push_back(to_wire(window));
+  wire.__isset.members = !result.members.empty();
+  for (const SeriesResult& member : result.members) wire.members.push_back(to_wire(member));
+  if (!result.target.empty()) wire.__set_target(result.target);
   if (result.scores) wire.__set_scores(to_wire(*result.scores));
   if (result.summary) wire.__set_summary(to_wire(*result.summary));
   return wire;

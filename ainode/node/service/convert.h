@@ -16,11 +16,12 @@ std::vector<std::string> job_option_names();
 
 JobOptions from_wire(const api::JobOptions& wire);
 // Throws an Error for an array whose length is not whole.
-std::vector<Series> from_wire(const std::vector<api::Series>& wire);
+std::vector<SeriesGroup> from_wire(const std::vector<api::Series>& wire);
 
 api::NodeError to_wire(const Error& error);
 api::JobStatus to_wire(const JobStatus& status);
 api::SeriesResult to_wire(const SeriesResult& result);
+inline api::SeriesResult to_wire(const GroupRunner::Result& result) { return to_wire(*result); }
 api::Progress to_wire(const Progress& progress);
 api::ModelInfo to_wire(const ModelInfo& model);
 api::DeviceStatus to_wire(const DeviceStatus& device);

@@ -48,7 +48,7 @@ class ForecasterHandler final : public api::ForecasterIf {
     answer(services_, [&] {
       const std::shared_ptr<Job> job = jobs_.find(request.job_id);
       require_own(job->status());
-      const std::vector<Series> series = from_wire(request.series);
+      std::vector<SeriesGroup> series = from_wire(request.series);
       const ExchangeReply exchanged = job->exchange(
           {request.sequence, series, request.end_of_input, request.acknowledged,
            Milliseconds(request.max_wait_ms), request.stop, request.next_series_bytes,
@@ -115,7 +115,7 @@ class ForecasterHandler final : public api::ForecasterIf {
     };
     const int64_t empty_bytes = SeriesResult().size_bytes();
     add_to_reply(std::ssize(request.series) * empty_bytes);
-    const std::vector<Series> series = from_wire(request.series);
+    std::vector<SeriesGroup> series = from_wire(request.series);
     reply.__set_results(std::vector<api::SeriesResult>(series.size()));
     const auto on_result = [&](const SeriesResult& result) {
       add_to_reply(result.size_bytes() - empty_bytes);

@@ -99,6 +99,7 @@ PoolEvents Metrics::pool_events() {
 }
 
 void Metrics::count_job(const JobStatus& ended) {
+  // A job with several models counts for its first.
   Labels labels = {{"model", std::string(model_id(ended.model))}};
   families_->queue_seconds.Add(labels, doubling(0.001, 18)).Observe(ended.queue_seconds);
   families_->run_seconds.Add(labels, doubling(0.004, 20)).Observe(ended.run_seconds);

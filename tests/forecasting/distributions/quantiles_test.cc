@@ -2,6 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include <random>
+#include <set>
+
 namespace ainode::test {
 namespace {
 
@@ -13,25 +16,50 @@ const std::vector<double> kLevels = {0.1, 0.5, 0.9};
 constexpr double kZ90 = 1.2815515655;
 constexpr double kZ975 = 1.9599639845;
 
-TEST(Quantiles, AreSortedThenInterpolatedInTheOrderAsked) {
-  std::vector<double> crossed = {10, 0, 30};
-  std::vector<double> results(3);
-  QuantileReader(kLevels, std::vector{0.7, 0.1, 0.3}).read(crossed, results);
-  EXPECT_THAT(results, ElementsAre(DoubleNear(20, 1e-12), 0, DoubleNear(5, 1e-12)));
+TEST(Quantiles, AreInterpolatedInTheOrderAsked) {
+  const Forecast forecast =
+      QuantileReader(kLevels, std::vector{0.7, 0.1, 0.3}).read(std::vector{0.0, 10.0, 30.0});
+  EXPECT_THAT(forecast.quantiles, ElementsAre(ElementsAre(DoubleNear(20, 1e-12)), ElementsAre(0),
+                                              ElementsAre(DoubleNear(5, 1e-12))));
+}
+
+TEST(Quantiles, EachStepIsSortedByItselfForAnyNumberOfLines) {
+  constexpr size_t kSteps = 3;
+  std::mt19937 random(1);
+  for (size_t count = 1; count <= 70; ++count) {
+    std::vector<double> lines(count * kSteps);
+    std::vector<std::multiset<double>> steps(kSteps);
+    for (size_t i = 0; i < lines.size(); ++i)
+      steps[i % kSteps].insert(lines[i] = static_cast<double>(random() % 50));
+    sort_lines(lines, kSteps);
+    for (size_t i = 0; i < lines.size(); ++i) {
+      std::multiset<double>& left = steps[i % kSteps];
+      ASSERT_EQ(lines[i], left.extract(left.begin()).value()) << count << " lines";
+    }
+  }
 }
 
 TEST(Quantiles, HaveNormalTails) {
   const QuantileReader reader(kLevels, std::vector{0.025, 0.975});
-  std::vector<double> normal = {5 - kZ90, 5, 5 + kZ90};
-  std::vector<double> results(2);
-  EXPECT_NEAR(reader.read(normal, results), 5, 1e-9);
-  EXPECT_THAT(results, ElementsAre(DoubleNear(5 - kZ975, 1e-8), DoubleNear(5 + kZ975, 1e-8)));
+  const Forecast forecast = reader.read(std::vector{5 - kZ90, 5.0, 5 + kZ90});
+  EXPECT_NEAR(forecast.mean[0], 5, 1e-9);
+  EXPECT_NEAR(forecast.quantiles[0][0], 5 - kZ975, 1e-8);
+  EXPECT_NEAR(forecast.quantiles[1][0], 5 + kZ975, 1e-8);
   EXPECT_THAT(reader.extrapolated_levels(), ElementsAre(0.025, 0.975));
 }
 
 TEST(Quantiles, TheMeanOfASlowSellerIsAboveItsMedian) {
-  std::vector<double> mostly_zero = {0, 0, 4};
-  EXPECT_GT(QuantileReader(kLevels, {}).read(mostly_zero, {}), 1);
+  EXPECT_GT(QuantileReader(kLevels, {}).read(std::vector{0.0, 0.0, 4.0}).mean[0], 1);
+}
+
+TEST(Quantiles, WhatLiesBeyondABoundCountsAsOnIt) {
+  // Two steps, whose outcomes are -3, 0, 3 and 1, 2, 6.
+  const std::vector<double> lines = {-3, 1, 0, 2, 3, 6};
+  const std::vector<Moments> moments =
+      QuantileReader(kLevels, kLevels).moments_within(lines, std::vector{0.0, 2.5}, {.lowest = 0});
+  EXPECT_NEAR(moments[0].mean, 1, 1e-12);
+  EXPECT_NEAR(moments[0].deviation, std::sqrt(2.0), 1e-12);
+  EXPECT_EQ(moments[1].mean, 2.5);
 }
 
 TEST(Quantiles, RoundingDoesNotMakeALevelExtrapolated) {

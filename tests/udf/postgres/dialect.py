@@ -131,6 +131,6 @@ class Dialect:
             f"{name}{'_result' if name in key_names else ''} "
             f"{time if kind == 'timestamp with time zone' else kind}"
             for name, kind in self.describe(f"SELECT (NULL::{function}_result).*").items()
-            if name != "id"
+            if name != "id" and (name != "target" or "value_cols" in given)
         ]
         return f"{function}_rows({listed}) AS {alias}({', '.join(keys + results)})"

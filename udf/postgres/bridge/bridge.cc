@@ -3,6 +3,7 @@
 #include <list>
 
 #include "udf/postgres/bridge/call.h"
+#include "udf/postgres/bridge/declarations.h"
 #include "udf/postgres/bridge/errors.h"
 #include "udf/postgres/bridge/listing.h"
 
@@ -26,6 +27,13 @@ AinodeError ainode_last_error() { return ainode::postgres::last_error(); }
 
 bool ainode_check_address(const char* address) {
   return guarded([&] { ainode::Endpoint::at(address); });
+}
+
+bool ainode_declarations(const char** query) {
+  return guarded([&] {
+    static const std::string text = ainode::postgres::declarations_query();
+    *query = text.c_str();
+  });
 }
 
 bool ainode_list(const char* name, const AinodeSettings* settings, bool sees_all,
@@ -71,7 +79,13 @@ bool ainode_end_series(AinodeCall* call, const char* label, const void* key, siz
   return guarded([&] { call->end_series(label, {static_cast<const std::byte*>(key), key_bytes}); });
 }
 
-void ainode_end_input(AinodeCall* call) { call->end_input(); }
+bool ainode_end_group(AinodeCall* call) {
+  return guarded([&] { call->end_group(); });
+}
+
+bool ainode_end_input(AinodeCall* call) {
+  return guarded([&] { call->end_input(); });
+}
 
 bool ainode_advance(AinodeCall* call, bool may_wait, AinodeProgress* progress) {
   return guarded([&] { *progress = call->advance(may_wait); });

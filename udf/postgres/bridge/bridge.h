@@ -82,6 +82,11 @@ typedef struct {
   size_t size;
 } AinodeCell;
 
+// A query that gives a row for each function of the interface's table: its name, its arguments, its
+// result's columns with their comments, and its own traits and comment. The text is valid until the
+// next call.
+bool ainode_declarations(const char** query);
+
 // ---- Listings
 
 typedef struct {
@@ -113,10 +118,15 @@ typedef struct {
 // What a call reads and gives. It lives as long as the call.
 typedef struct {
   const char* source;
-  // The keys, the time, the value and the covariates.
+  // The keys, the time, the targets and the covariates.
   const char* const* inputs;
   int key_count;
+  int target_count;
   int covariate_count;
+  // For each key, whether it is one of group_cols.
+  const char* is_group_key;
+  // What messages call a target.
+  const char* target_role;
   // What each key is called beside the results.
   const char* const* key_outputs;
   const AinodeColumn* results;
@@ -153,11 +163,14 @@ bool ainode_add_zone_offset(AinodeCall* call, int64_t time, int64_t offset);
 bool ainode_start(AinodeCall* call, const AinodeSettings* settings, const AinodeTimeType* time_type,
                   const bool* is_text);
 
-// The cells are the time, the value and the covariates.
+// The cells are the time, the targets and the covariates.
 bool ainode_add_row(AinodeCall* call, const AinodeCell* cells);
 // `label` names the series in errors. The bytes of `key` come back with its rows.
 bool ainode_end_series(AinodeCall* call, const char* label, const void* key, size_t key_bytes);
-void ainode_end_input(AinodeCall* call);
+// Under group_cols, after the last series of a group. A group's series come in the order of their
+// keys.
+bool ainode_end_group(AinodeCall* call);
+bool ainode_end_input(AinodeCall* call);
 
 typedef struct {
   // The node has accepted the arguments, and few enough series are unanswered to add another.

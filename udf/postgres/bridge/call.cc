@@ -1,7 +1,6 @@
 #include "udf/postgres/bridge/call.h"
 
 #include <cmath>
-#include "udf/common/results.h"
 #include "udf/postgres/bridge/endpoint.h"
 
 namespace ainode::postgres {
@@ -65,7 +64,7 @@ struct PlainCellOf {
 
 Call::Call(std::string_view function, std::span<const AinodeArgument> arguments)
     : arguments_(udf::read_arguments(function, to_given(arguments))),
-      columns_(udf::columns_of_function(function)),
+      columns_(udf::columns_of_function(function, /*with_target=*/true)),
       row_(columns_.size()),
       cells_(columns_.size()) {
   const std::vector<std::string>& keys = arguments_.id_cols;
@@ -73,15 +72,20 @@ Call::Call(std::string_view function, std::span<const AinodeArgument> arguments)
   covariate_count_ = static_cast<int>(covariates.size());
   for (const std::string& key : keys) names_.push_back(udf::output_name_of_key(key, keys));
   names_.insert(names_.end(), keys.begin(), keys.end());
-  names_.insert(names_.end(), {arguments_.time_col, arguments_.value_col});
+  names_.push_back(arguments_.time_col);
+  for (const std::string& target : arguments_.targets()) names_.push_back(target);
   names_.insert(names_.end(), covariates.begin(), covariates.end());
   for (const std::string& name : names_) name_pointers_.push_back(name.c_str());
+  for (const std::string& key : keys)
+    is_group_key_ += static_cast<char>(
+        std::ranges::count(arguments_.options.group_cols, lower_case(key), lower_case));
   for (const udf::ResultColumn& column : columns_) {
     column_names_.push_back(udf::output_name_of_column(column, keys));
   }
   for (size_t i = 0; i < columns_.size(); ++i) {
     plain_columns_.push_back(
-        {columns_[i].name.c_str(), plain_kind(columns_[i].kind), column_names_[i].c_str()});
+        // The table's names are string literals, and so end in a null.
+        {&columns_[i].name.front(), plain_kind(columns_[i].kind), column_names_[i].c_str()});
   }
 }
 
@@ -90,7 +94,10 @@ AinodeShape Call::shape() const {
   return {.source = arguments_.source.c_str(),
           .inputs = name_pointers_.data() + arguments_.id_cols.size(),
           .key_count = static_cast<int>(arguments_.id_cols.size()),
+          .target_count = static_cast<int>(arguments_.targets().size()),
           .covariate_count = covariate_count_,
+          .is_group_key = is_group_key_.data(),
+          .target_role = options.value_cols.empty() ? "value_col" : "the target",
           .key_outputs = name_pointers_.data(),
           .results = plain_columns_.data(),
           .result_count = static_cast<int>(plain_columns_.size()),
@@ -121,30 +128,33 @@ void Call::start(const AinodeSettings& settings, const AinodeTimeType& time_type
     options.__set_timezone(settings.timezone);
   }
   if (!zone_.offsets.empty()) udf::set_zone_changes(zone_, options);
-  if (!options.__isset.model && *settings.default_model != '\0' && options.operation != "inspect") {
+  if (!options.__isset.model && *settings.default_model != '\0' && runs_a_model(options)) {
     options.__set_model(settings.default_model);
   }
   if (!options.__isset.timeout && settings.timeout_seconds > 0) {
     options.__set_timeout(settings.timeout_seconds);
   }
-  stream_ = JobStream::open(endpoint_of(settings), std::move(options), start_);
+  stream_ = std::make_unique<udf::CallStream>(endpoint_of(settings), options, start_, time_type_,
+                                              arguments_.time_col);
   std::vector<int64_t> latest = latest_times_.ascending();
   for (int64_t& time : latest) time = time_type_.to_wire(time);
-  if (!latest.empty()) stream_->set_latest_times(latest);
+  if (!latest.empty()) stream_->job().set_latest_times(latest);
 }
 
 udf::SeriesBuilder& Call::series() {
-  return series_ ? *series_ : series_.emplace(covariate_is_text_, stream_->most_series_bytes());
+  return series_ ? *series_
+                 : series_.emplace(arguments_.options.value_cols.size(), covariate_is_text_,
+                                   stream_->job().most_series_bytes());
 }
 
 void Call::add_row(const AinodeCell* cells) {
   const AinodeCell& time = cells[0];
   const auto number_of = [](const AinodeCell& cell) { return cell.is_null ? NAN : cell.number; };
   udf::SeriesBuilder& rows = series();
-  rows.add_row(time_type_.to_wire(time.is_null ? std::nullopt : std::optional(time.integer)),
-               number_of(cells[1]));
+  rows.add_row(time_type_.to_wire(time.is_null ? std::nullopt : std::optional(time.integer)));
+  for (size_t i = 0; i < rows.targets(); ++i) rows.add_value(i, number_of(cells[1 + i]));
   for (size_t i = 0; i < covariate_is_text_.size(); ++i) {
-    const AinodeCell& cell = cells[2 + i];
+    const AinodeCell& cell = cells[1 + rows.targets() + i];
     if (!covariate_is_text_[i]) {
       rows.add_number(i, number_of(cell));
     } else if (cell.is_null) {
@@ -157,29 +167,30 @@ void Call::add_row(const AinodeCell* cells) {
 
 void Call::end_series(const std::string& label, std::span<const std::byte> key) {
   const udf::SeriesBuilder& rows = series();
-  results_.expect(rows.is_oversized() ? stream_->add_oversized(label, rows.bytes())
-                                      : stream_->add(rows.build(label)),
-                  key);
+  results_.expect(series_count_, key);
+  if (rows.is_oversized()) {
+    stream_->add_oversized(series_count_++, label, rows.bytes());
+  } else {
+    stream_->add(series_count_++, rows.build(label));
+  }
   series_.reset();
 }
 
 AinodeProgress Call::advance(bool may_wait) {
   if (may_wait || Clock::now() >= next_poll_) {
-    for (api::SeriesResult& result : stream_->poll(seconds_from_now(may_wait ? kWaitSeconds : 0))) {
-      const int64_t index = result.index;
-      std::vector<api::SeriesResult> parts;
-      udf::add_for_host(std::move(result), time_type_, arguments_.time_col, arguments_.options,
-                        parts);
-      results_.answer(index, std::move(parts));
+    for (udf::CallStream::Parts& parts :
+         stream_->poll(seconds_from_now(may_wait ? kWaitSeconds : 0))) {
+      const int64_t number = parts.front().index;
+      results_.answer(number, std::move(parts));
     }
     next_poll_ = seconds_from_now(kBusyPollSeconds);
   }
-  const bool has_room =
-      stream_->unanswered_bytes() + results_.waiting_bytes() < kMostUnansweredBytes &&
-      stream_->added() - stream_->answered() < kMostUnansweredSeries;
-  return {.wants_input = stream_->has_opened() && has_room,
-          .is_done = stream_->is_done(),
-          .download = stream_->progress() ? stream_->model().c_str() : nullptr};
+  const JobStream& job = stream_->job();
+  const bool has_room = job.unanswered_bytes() + results_.waiting_bytes() < kMostUnansweredBytes &&
+                        series_count_ - stream_->answered() < kMostUnansweredSeries;
+  return {.wants_input = job.has_opened() && (has_room || job.waits_for_input()),
+          .is_done = job.is_done(),
+          .download = job.progress() ? job.model().c_str() : nullptr};
 }
 
 AinodeRow Call::next_row() {
@@ -192,7 +203,7 @@ AinodeRow Call::next_row() {
   }
   const api::SeriesResult& part = giving_.parts[next_part_];
   for (size_t i = 0; i < columns_.size(); ++i) {
-    row_[i] = columns_[i].read({stream_->model(), part, next_row_});
+    row_[i] = columns_[i].read({stream_->job().model(), part, next_row_});
     cells_[i] = std::visit(PlainCellOf(), row_[i]);
   }
   if (++next_row_ == udf::row_count(part)) {

@@ -7,6 +7,7 @@
 #include "ainode/client/job_stream.h"
 #include "ainode/common/base/latest_times.h"
 #include "udf/common/arguments.h"
+#include "udf/common/call_stream.h"
 #include "udf/common/result_columns.h"
 #include "udf/common/series_builder.h"
 #include "udf/common/time_type.h"
@@ -29,6 +30,7 @@ class Call {
 
   void add_row(const AinodeCell* cells);
   void end_series(const std::string& label, std::span<const std::byte> key);
+  void end_group() { stream_->end_group(); }
   void end_input() { stream_->end_input(); }
 
   AinodeProgress advance(bool may_wait);
@@ -47,14 +49,16 @@ class Call {
   std::vector<std::string> column_names_;
   std::vector<AinodeColumn> plain_columns_;
   int covariate_count_ = 0;
+  std::string is_group_key_;
 
   // As the time column stores them.
   LatestTimes latest_times_;
   ZoneChanges zone_;
   udf::TimeType time_type_{};
   std::vector<bool> covariate_is_text_;
-  std::unique_ptr<JobStream> stream_;
+  std::unique_ptr<udf::CallStream> stream_;
   std::optional<udf::SeriesBuilder> series_;
+  int64_t series_count_ = 0;
   Clock::time_point next_poll_;
 
   ResultQueue results_;

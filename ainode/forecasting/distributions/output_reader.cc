@@ -1,0 +1,202 @@
+#include "ainode/forecasting/distributions/output_reader.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "ainode/common/base/interpolate.h"
+#include "ainode/common/base/text.h"
+
+namespace ainode {
+namespace {
+
+constexpr const char* kWanderNote =
+    "the horizon is long, so the band widens as the history's level has moved";
+
+// `count` levels that are `spacing` apart, around 0.5.
+std::vector<double> even_levels(int64_t count, double spacing) {
+  std::vector<double> levels(count);
+  for (int64_t i = 0; i < count; ++i)
+    levels[i] = 0.5 + spacing * static_cast<double>(2 * i + 1 - count) / 2;
+  return levels;
+}
+
+// Whether the level's wandering makes a distribution of this deviation notably wider.
+bool outgrows(const FarStep& far, double deviation) {
+  return far.least_deviation > 1.1 * deviation;
+}
+
+// For a distance from the median that is `deviations` in a normal distribution.
+double widen(const FarStep& far, double distance, double deviations) {
+  const double wandered = std::max(std::abs(distance), far.least_deviation * std::abs(deviations));
+  return std::copysign(std::hypot(wandered, far.trend_deviation * deviations), deviations);
+}
+
+double mean_of_normal(double centre, double deviation, const Corrections& corrections) {
+  if (!corrections.mean_guard) return centre;
+  const double mean = normal_mean_within(centre, deviation, corrections.bounds);
+  if (!corrections.is_floor_in_history) return mean;
+  // The centre was fitted as the mean of values that kept to the floor, so moving a normal tail
+  // onto the floor would count it twice. Only a centre at the floor itself is too low to be the
+  // mean.
+  constexpr double kLeastShare = 0.05;
+  const double level = corrections.mean_guard->level();
+  // Where the latest values are all 0, only the distribution gives a scale.
+  const double least = kLeastShare * (level > 0 ? level : mean);
+  return std::min(mean, std::max(centre, least));
+}
+
+// Returns whether the means have moved enough to tell the user.
+bool guard_means(Forecast& forecast, std::span<const Moments> model, const MeanGuard& guard,
+                 const Corrections& corrections) {
+  constexpr double kShareWorthANote = 0.1;
+  double size = 0;
+  double held_back = 0;
+  for (size_t step = 0; step < model.size(); ++step) {
+    const double median = corrections.bounds.clip(forecast.quantiles[0][step]);
+    double& mean = forecast.mean[step] = guard.safe_mean(median, model[step]);
+    // Half of the outcomes are above the median, and none is below a running total's floor.
+    if (corrections.never_falls)
+      mean = std::max(mean, std::midpoint(corrections.bounds.lowest, median));
+    size += std::abs(model[step].mean);
+    held_back += mean - model[step].mean;
+  }
+  return std::abs(held_back) > kShareWorthANote * size;
+}
+
+bool are_finite(std::span<const double> numbers) {
+  return std::accumulate(numbers.begin(), numbers.end(), 0U, [](unsigned count, double number) {
+           return count + (std::isfinite(number) ? 0U : 1U);
+         }) == 0;
+}
+
+// NaN passes in a band, as that of a forecast which has no distribution.
+std::optional<Forecast> within_bounds(Forecast forecast, const Corrections& corrections,
+                                      std::vector<std::string>& notes) {
+  if (clip(forecast, corrections.bounds, corrections.never_falls))
+    notes.emplace_back(corrections.floor_note);
+  const auto is_infinite = [](double number) { return std::isinf(number); };
+  if (!are_finite(forecast.mean) || !are_finite(forecast.quantiles[0]) ||
+      std::ranges::any_of(forecast.quantiles, [&](const std::vector<double>& line) {
+        return std::ranges::any_of(line, is_infinite);
+      })) {
+    return std::nullopt;
+  }
+  return forecast;
+}
+
+}  // namespace
+
+OutputReader::OutputReader(std::vector<double> levels) : levels_(std::move(levels)) {
+  std::ranges::transform(levels_, std::back_inserter(normal_at_levels_), normal_quantile);
+}
+
+OutputReader OutputReader::of_quantiles(std::vector<double> levels,
+                                        const std::vector<double>& own_levels) {
+  constexpr int64_t kOutcomes = 100;
+  OutputReader reader(std::move(levels));
+  reader.use_own_levels(own_levels, even_levels(kOutcomes, 1.0 / kOutcomes),
+                        "the model's quantiles");
+  return reader;
+}
+
+OutputReader OutputReader::of_samples(std::vector<double> levels, int64_t samples) {
+  OutputReader reader(std::move(levels));
+  if (samples == 1) return reader;
+  // A new value is as likely to fall in any of the gaps that the samples leave.
+  const std::vector<double> ranks = even_levels(samples, 1 / static_cast<double>(samples + 1));
+  reader.use_own_levels(ranks, ranks, formatted("the reach of {} samples", samples));
+  reader.has_samples_ = true;
+  return reader;
+}
+
+void OutputReader::use_own_levels(const std::vector<double>& own_levels,
+                                  std::span<const double> outcome_levels, std::string_view source) {
+  std::ranges::transform(own_levels, std::back_inserter(normal_at_own_levels_), normal_quantile);
+  outcome_reader_.emplace(own_levels, outcome_levels);
+  std::vector<std::string> beyond;
+  for (const double level : reader_.emplace(own_levels, levels_).extrapolated_levels())
+    beyond.push_back(formatted("{:.12g}", level));
+  if (beyond.empty()) return;
+  const auto rounded = [](double level) { return std::round(level * 1e4) / 1e4; };
+  extrapolation_note_ =
+      formatted("extrapolated beyond {} ({} to {}): {}", source, rounded(own_levels.front()),
+                rounded(own_levels.back()), join(beyond));
+}
+
+bool OutputReader::move_far_steps(std::span<double> lines, size_t steps,
+                                  std::span<const FarStep> far) const {
+  const std::vector<double>& normal = normal_at_own_levels_;
+  std::vector<double> own(normal.size());
+  bool has_wandered = false;
+  for (size_t step = 0; step < steps; ++step) {
+    for (size_t line = 0; line < own.size(); ++line) own[line] = lines[line * steps + step];
+    const double median = interpolate(normal, own, 0);
+    has_wandered = has_wandered || outgrows(far[step], (own.back() - own.front()) /
+                                                           (normal.back() - normal.front()));
+    for (size_t line = 0; line < own.size(); ++line) {
+      lines[line * steps + step] =
+          median + far[step].rise + widen(far[step], own[line] - median, normal[line]);
+    }
+  }
+  return has_wandered;
+}
+
+std::optional<Forecast> OutputReader::read(std::span<double> output, size_t steps,
+                                           const Corrections& corrections,
+                                           std::vector<std::string>& notes) const {
+  if (!are_finite(output)) return std::nullopt;
+  if (!reader_ || !outcome_reader_) {
+    const auto second_line = output.begin() + std::ssize(output.first(steps));
+    NormalForecast normal{{output.begin(), second_line}, {second_line, output.end()}};
+    // A point forecast has no deviations.
+    normal.deviations.resize(steps, NAN);
+    return read(normal, corrections, notes);
+  }
+  sort_lines(output, steps);
+  if (!corrections.far_steps.empty()) {
+    if (move_far_steps(output, steps, corrections.far_steps)) notes.emplace_back(kWanderNote);
+    sort_lines(output, steps);
+  }
+  Forecast forecast = reader_->read(output);
+  for (size_t step = 0; has_samples_ && step < steps; ++step) {
+    double& mean = forecast.mean[step] = 0;
+    double count = 0;
+    for (size_t i = step; i < output.size(); i += steps) mean += (output[i] - mean) / ++count;
+  }
+  const bool is_guarded =
+      corrections.mean_guard &&
+      guard_means(forecast,
+                  outcome_reader_->moments_within(output, forecast.mean, corrections.bounds),
+                  *corrections.mean_guard, corrections);
+  std::optional<Forecast> bounded = within_bounds(std::move(forecast), corrections, notes);
+  if (is_guarded)
+    notes.emplace_back("the history is short or spiky, so mean is drawn towards its level");
+  return bounded;
+}
+
+std::optional<Forecast> OutputReader::read(const NormalForecast& normal,
+                                           const Corrections& corrections,
+                                           std::vector<std::string>& notes) const {
+  Forecast forecast{normal.centres, {levels_.size(), normal.centres}};
+  bool has_wandered = false;
+  for (size_t step = 0; step < normal.centres.size(); ++step) {
+    double centre = normal.centres[step];
+    double deviation = normal.deviations[step];
+    if (!corrections.far_steps.empty()) {
+      const FarStep& far = corrections.far_steps[step];
+      centre += far.rise;
+      has_wandered = has_wandered || outgrows(far, deviation);
+      if (!std::isnan(deviation)) deviation = widen(far, deviation, 1);
+    }
+    for (size_t i = 0; i < levels_.size(); ++i) {
+      forecast.quantiles[i][step] =
+          centre + (normal_at_levels_[i] == 0 ? 0 : normal_at_levels_[i] * deviation);
+    }
+    forecast.mean[step] = mean_of_normal(centre, deviation, corrections);
+  }
+  if (has_wandered) notes.emplace_back(kWanderNote);
+  return within_bounds(std::move(forecast), corrections, notes);
+}
+
+}  // namespace ainode

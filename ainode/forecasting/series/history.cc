@@ -1,0 +1,231 @@
+#include "ainode/forecasting/series/history.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "ainode/forecasting/calendar/grid_fit.h"
+#include "ainode/forecasting/calendar/step_inference.h"
+#include "ainode/forecasting/calendar/time_text.h"
+#include "ainode/forecasting/series/buckets.h"
+
+namespace ainode {
+namespace {
+
+// What takes a pass over a window's rows is worked out from this many of the first `count`, which
+// is up to a sixteenth fewer. Windows that are near each other then share the answer.
+size_t rounded_down(size_t count) {
+  constexpr size_t kMostExact = 1024;
+  return count <= kMostExact ? count : count - count % (std::bit_floor(count) / 16);
+}
+
+void check_span(const Grid& grid, int64_t first_slot, int64_t last_slot, const SeriesRules& rules) {
+  if (first_slot > last_slot) {
+    throw SeriesError(SeriesStatus::kNoData, "the series has no whole step of {}{}",
+                      format_step(grid), rules.as_of ? " up to as_of" : " yet");
+  }
+  if (last_slot - first_slot < kMostSlots) return;
+  throw SeriesError(
+      SeriesStatus::kTooLarge,
+      "{} to {} is over {} steps of {}; filter out stray times, or give a longer freq",
+      format_slot(grid, first_slot), format_slot(grid, last_slot), kMostSlots, format_step(grid));
+}
+
+}  // namespace
+
+History::History(SortedSeries series, const SeriesRules& rules)
+    : rules_(rules), series_(std::move(series)) {
+  const std::vector<int64_t>& times = series_.rows.times;
+  const bool has_strays = rules.input_end && rules.input_end->stray_time;
+  const int64_t last_time =
+      rules.as_of.value_or(has_strays ? rules.input_end->last_time() : INT64_MAX);
+  usable_rows_ = std::ranges::upper_bound(times, last_time) - times.begin();
+  if (std::ranges::adjacent_find(times) != times.end())
+    std::ranges::unique_copy(times, std::back_inserter(distinct_times_));
+}
+
+const RegularSeries& History::whole() {
+  return whole_ ? *whole_ : whole_.emplace(cut_whole(rules_.duplicates));
+}
+
+RegularSeries History::window(std::optional<int64_t> cutoff, Duplicates duplicates) {
+  return cutoff ? cut_at(*cutoff, duplicates) : cut_whole(duplicates);
+}
+
+int64_t History::size_bytes() const {
+  return series_.rows.size_bytes() + 8 * std::ssize(distinct_times_) +
+         (whole_ ? whole_->rows->size_bytes() : 0) + (other_rows_ ? other_rows_->size_bytes() : 0);
+}
+
+RegularSeries History::cut_whole(Duplicates duplicates) {
+  const std::span<const int64_t> times = series_.rows.times;
+  const size_t rows = count_to_last_value(usable_rows_, SeriesStatus::kNoData);
+  const Step step = find_step(distinct_times(rows));
+  const Grid grid = find_grid(rows, step);
+  const int64_t last_value_slot = grid.slot_of(times[rows - 1], rules_.align);
+  int64_t last_slot = last_value_slot;
+  std::string_view why_unread;
+  if (rules_.as_of && rules_.align == Align::kNearest) {
+    last_slot = grid.slot_of(*rules_.as_of, Align::kFloor);
+  } else if (rules_.as_of) {
+    last_slot = last_bucket_as_of(grid, times.first(usable_rows_), *rules_.as_of, rules_);
+    why_unread = "is cut short by as_of";
+  } else if (const std::optional<InputEnd> end = find_end(rows)) {
+    last_slot = last_finished_bucket(grid, times.first(rows), *end, rules_);
+    why_unread = "may be unfinished";
+  }
+  RegularSeries series = cut({grid, duplicates, first_whole_row(grid, rows, last_slot)}, step,
+                             usable_rows_, last_slot, /*shares_rows=*/false);
+  if (last_slot < last_value_slot && !why_unread.empty()) {
+    series.notes.push_back(formatted("the bucket at {} {}, so its rows are not read",
+                                     format_slot(grid, last_slot + 1), why_unread));
+  }
+  return series;
+}
+
+RegularSeries History::cut_at(int64_t cutoff, Duplicates duplicates) {
+  const Grid& whole_grid = whole().grid();
+  const std::span<const int64_t> times = series_.rows.times;
+  const size_t end_row =
+      std::ranges::partition_point(
+          times.first(usable_rows_),
+          [&](int64_t time) { return whole_grid.slot_of(time, rules_.align) <= cutoff; }) -
+      times.begin();
+  const size_t rows = count_to_last_value(end_row, SeriesStatus::kTooShort);
+  const Step step = find_step_of_window(distinct_times(rows));
+  const bool is_same_step = step.frequency == whole_grid.frequency();
+  // The cut-off is the end of one of the whole's buckets, and would split any others.
+  const Grid grid =
+      is_same_step && rules_.align == Align::kFloor ? whole_grid : find_grid(rows, step);
+  // Fewer jittered readings may put the same slots a little earlier or later.
+  const int64_t last_slot =
+      std::max(grid.slot_of(whole_grid.time_of(cutoff).value_or(times.front()),
+                            is_same_step ? Align::kNearest : Align::kFloor),
+               grid.slot_of(times[rows - 1], rules_.align));
+  const bool shares_rows =
+      end_row == times.size() || grid.slot_of(times[end_row], rules_.align) > last_slot;
+  return cut({grid, duplicates, first_whole_row(grid, rounded_down(rows), last_slot)}, step,
+             end_row, last_slot, shares_rows);
+}
+
+RegularSeries History::cut(GriddedRows::Layout layout, const Step& step, size_t end_row,
+                           int64_t last_slot, bool shares_rows) {
+  const std::span<const int64_t> times = series_.rows.times;
+  const Grid& grid = layout.grid;
+  check_span(grid, grid.slot_of(times[layout.first_row], rules_.align), last_slot, rules_);
+  const int64_t horizon =
+      rules_.until ? grid.slot_of(*rules_.until, Align::kFloor) - last_slot : rules_.horizon;
+  std::shared_ptr<const GriddedRows> rows;
+  if (!shares_rows) {
+    const int64_t ahead = rules_.known_covariates > 0 ? std::max<int64_t>(horizon, 0) : 0;
+    rows = std::make_shared<GriddedRows>(series_, rules_, layout,
+                                         GriddedRows::Extent{end_row, last_slot, ahead});
+  } else if (layout == whole().rows->layout && last_slot <= whole().last_slot) {
+    rows = whole().rows;
+  } else {
+    if (!other_rows_ || other_rows_->layout != layout) {
+      other_rows_.reset();
+      const GriddedRows::Extent all{times.size(), grid.slot_of(times.back(), rules_.align)};
+      other_rows_ = std::make_shared<GriddedRows>(series_, rules_, layout, all);
+    }
+    rows = other_rows_;
+  }
+
+  RegularSeries series(std::move(rows), rules_, last_slot, horizon);
+  series.is_irregular = step.is_guess;
+  if (series_.fault) {
+    series.fault = series_.fault;
+  } else if (step.is_guess) {
+    series.fault =
+        SeriesError(SeriesStatus::kIrregular,
+                    "the times keep to no step, and are about {} apart; give freq, and for raw "
+                    "events also duplicates, as in freq => '1 day', duplicates => 'sum'",
+                    format_step(grid));
+  }
+  if (std::string note = stray_note(); !note.empty()) series.notes.push_back(std::move(note));
+  if (layout.first_row > 0) {
+    series.notes.push_back(
+        formatted("the bucket at {} starts before the series, so its rows are not read",
+                  format_slot(grid, grid.slot_of(times.front(), rules_.align))));
+  }
+  return series;
+}
+
+// The targets of one series end together, at the last row in which any of them has a value.
+size_t History::count_to_last_value(size_t rows, SeriesStatus if_empty) const {
+  while (rows > 0 && !series_.has_value(rows - 1)) --rows;
+  if (rows > 0 && (series_.has_any_target.empty() ||
+                   std::ranges::any_of(std::span(series_.rows.values).first(rows), is_present))) {
+    return rows;
+  }
+  if (series_.fault) throw SeriesError(*series_.fault);
+  if (const std::string note = stray_note(); !note.empty()) throw SeriesError(if_empty, "{}", note);
+  if (if_empty == SeriesStatus::kTooShort) throw too_few_values(0);
+  throw SeriesError(if_empty, "the series has no values{}", rules_.as_of ? " up to as_of" : "");
+}
+
+std::span<const int64_t> History::distinct_times(size_t rows) const {
+  const std::span<const int64_t> times = std::span(series_.rows.times).first(rows);
+  if (distinct_times_.empty()) return times;
+  return {distinct_times_.begin(), std::ranges::upper_bound(distinct_times_, times.back())};
+}
+
+std::optional<InputEnd> History::find_end(size_t rows) const {
+  if (!rules_.sums_events() || rules_.as_of) return std::nullopt;
+  const std::span<const int64_t> own = std::span(series_.rows.times).first(rows);
+  const bool covers_own = rules_.input_end && rules_.input_end->last_time() >= own.back();
+  return covers_own ? rules_.input_end : find_input_end(own, rules_.timeline);
+}
+
+Grid History::find_grid(size_t rows, const Step& step) const {
+  return rules_.align == Align::kFloor
+             ? lay_out_buckets(distinct_times(rows), step.frequency, rules_, find_end(rows))
+             : fit_to_readings(distinct_times(rows), step.frequency, rules_.timeline);
+}
+
+History::Step History::find_step(std::span<const int64_t> times) const {
+  if (rules_.frequency) return {*rules_.frequency};
+  if (times.size() < 2) throw too_few_values(1);
+  if (const std::optional<Frequency> step = infer_frequency(times, rules_.timeline)) return {*step};
+  return {rough_frequency(times, rules_.timeline.type), true};
+}
+
+// The step of nearly all the times holds for all of them, if the latest times keep to it too.
+History::Step History::find_step_of_window(std::span<const int64_t> times) {
+  constexpr size_t kLatestTimes = 256;
+  const size_t count = rounded_down(times.size());
+  if (rules_.frequency || times.size() <= kLatestTimes) return find_step(times);
+  if (count != step_times_) step_ = find_step(times.first(count));
+  step_times_ = count;
+  if (count == times.size()) return step_;
+  const Step latest = find_step(times.last(kLatestTimes));
+  const bool agrees = step_.is_guess ? latest.is_guess : latest.frequency == step_.frequency;
+  return agrees ? step_ : find_step(times);
+}
+
+// The total of half a first day would look like a weak day.
+size_t History::first_whole_row(const Grid& grid, size_t rows, int64_t last_slot) {
+  if (!rules_.sums_events() || rules_.align != Align::kFloor) return 0;
+  const std::span<const int64_t> times = series_.rows.times;
+  const int64_t first_slot = grid.slot_of(times.front(), Align::kFloor);
+  if (!start_ || start_->grid != grid || start_->rows != rows)
+    start_ = {grid, rows, starts_within_a_bucket(grid, times.first(rows))};
+  if (first_slot >= last_slot || !start_->is_within_a_bucket) return 0;
+  const auto is_in_first = [&](int64_t time) {
+    return grid.slot_of(time, Align::kFloor) <= first_slot;
+  };
+  return std::ranges::partition_point(times, is_in_first) - times.begin();
+}
+
+std::string History::stray_note() const {
+  if (rules_.as_of) return "";
+  const std::span<const double> values = series_.rows.values;
+  const size_t row =
+      std::ranges::find_if(values.subspan(usable_rows_), is_present) - values.begin();
+  if (row == values.size()) return "";
+  return formatted(
+      "the value at {} stands alone, months after the rest of the input, so it is not read; "
+      "correct its time, or give as_of",
+      format_time(series_.rows.times[row], rules_.timeline.type));
+}
+
+}  // namespace ainode

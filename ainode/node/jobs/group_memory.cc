@@ -1,0 +1,64 @@
+#include "ainode/node/jobs/group_memory.h"
+
+#include <algorithm>
+
+#include "ainode/common/base/memory_budget.h"
+
+namespace ainode {
+
+MemoryEstimator::MemoryEstimator(const JobSettings& settings, std::span<const ChosenModel> models)
+    : settings_(settings) {
+  for (const ChosenModel& model : models) {
+    if (!model.spec) continue;
+    const Work work =
+        model.spec->work({.rows = 1 + std::ssize(settings.rules.covariate_names),
+                          .context_length = std::min(settings.options.context.value_or(INT64_MAX),
+                                                     model.spec->context_limit),
+                          .horizon = settings.most_steps(1),
+                          .samples = settings.model_options.samples});
+    // A worker takes no more, so one that is larger is soon refused.
+    most_request_bytes_ += std::min(work.input_bytes + work.output_bytes, 8 * kMiB);
+  }
+}
+
+std::optional<GroupMemory> MemoryEstimator::memory_for(const SeriesGroup& group) const {
+  const int64_t targets = std::max<int64_t>(std::ssize(settings_.options.value_cols), 1);
+  int64_t rows_bytes = 0;
+  for (const Series& series : group.members) {
+    // Each target gets its own copy of the times and the covariates.
+    int64_t value_bytes = 0;
+    for (const std::vector<double>& target : series.targets) value_bytes += 8 * std::ssize(target);
+    rows_bytes += value_bytes + targets * (series.size_bytes() - value_bytes);
+  }
+  return memory_for(rows_bytes, std::max<int64_t>(targets * std::ssize(group.members), 1));
+}
+
+std::optional<GroupMemory> MemoryEstimator::memory_for(int64_t rows_bytes, int64_t members) const {
+  const int64_t most_bytes = MemoryBudget::most_bytes(settings_.limits.max_queued_bytes);
+  if (rows_bytes > most_bytes) return std::nullopt;
+  const int64_t steps = settings_.most_steps(members);
+  int64_t windows = members * settings_.options.windows.value_or(1);
+  if (settings_.function.has(interface::kPoints)) {
+    // With `since`, a point is judged for each row, or where gaps are zeros, for each of any number
+    // of steps.
+    const int64_t points = settings_.rules.fill == Fill::kZero
+                               ? most_bytes / 4 / settings_.window_bytes(1)
+                               : rows_bytes / 16;
+    windows = settings_.options.last_n ? members * *settings_.options.last_n
+                                       : std::min(points, members * settings_.limits.max_windows);
+  }
+  const int64_t result_bytes = windows * settings_.window_bytes(steps);
+  // Windows are cut from a second copy, which is on its grid.
+  const bool is_cut =
+      settings_.function.has(interface::kWindows) || settings_.function.has(interface::kPoints);
+  // Under `until`, the members of a group have a shorter horizon at most, and so smaller requests.
+  const int64_t request_bytes = most_request_bytes_ * members * steps / settings_.most_steps(1);
+  const GroupMemory needed{members * kKiB + (is_cut ? 2 : 1) * rows_bytes + result_bytes,
+                           rows_bytes / 2 * 3 + request_bytes};
+  // A result is copied on its way out.
+  if (std::max(needed.held_bytes + needed.scratch_bytes, 2 * result_bytes) > most_bytes)
+    return std::nullopt;
+  return needed;
+}
+
+}  // namespace ainode

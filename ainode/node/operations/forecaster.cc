@@ -1,0 +1,225 @@
+#include "ainode/node/operations/forecaster.h"
+
+#include <algorithm>
+
+#include "ainode/common/base/error.h"
+#include "ainode/node/operations/input_notes.h"
+
+namespace ainode {
+
+Forecaster::Forecaster(const JobSettings& settings, const std::vector<ChosenModel>& models,
+                       double level, std::span<const double> quantiles)
+    : settings_(settings) {
+  std::vector<double> levels = {0.5, (1 - level) / 2, (1 + level) / 2};
+  levels.insert(levels.end(), quantiles.begin(), quantiles.end());
+  for (const ChosenModel& model : models) models_.emplace_back(settings, model, levels);
+  check_settings();
+}
+
+// An argument has to matter to one of the models.
+void Forecaster::check_settings() const {
+  std::vector<std::string> ids;
+  std::vector<std::string> taken;
+  for (const ModelAdapter& adapter : models_) {
+    ids.push_back(adapter.model().id);
+    for (std::string& key : option_keys(adapter.model().spec.get())) {
+      if (std::ranges::count(taken, key) == 0) taken.push_back(std::move(key));
+    }
+  }
+  const std::string model = join(ids, ",");
+  if (std::ranges::none_of(models_, &ModelAdapter::reads_several_rows)) {
+    if (!settings_.rules.covariate_names.empty()) {
+      fail_invalid(
+          "the model '{}' takes no covariates; leave out future_covariate_cols and "
+          "past_covariate_cols, or use 'chronos-2'",
+          model);
+    }
+    if (!settings_.options.group_cols.empty()) {
+      fail_invalid(
+          "the model '{}' forecasts each series alone; leave out group_cols, or use 'chronos-2'",
+          model);
+    }
+  }
+  for (const std::string& key : settings_.model_options.keys) {
+    if (std::ranges::count(taken, key) > 0) continue;
+    fail_invalid("options has '{}', but the model '{}' takes only {}", key, model, join(taken));
+  }
+  if (models_.size() > 1) require_interval("an average of models");
+}
+
+void Forecaster::require_interval(std::string_view purpose) const {
+  for (const ModelAdapter& adapter : models_) {
+    if (adapter.gives_an_interval()) continue;
+    fail_invalid("{} needs an interval, and the model '{}' gives none{}; use 'chronos-2'", purpose,
+                 adapter.model().id,
+                 adapter.model().spec->output == Output::kSamples ? " from one sample" : "");
+  }
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a coroutine outlives its caller's arguments.
+Task Forecaster::forecast(Group& group, std::vector<Window*> windows, OnHistory on_history) const {
+  // [window][model]
+  std::vector<std::vector<Attempt>> attempts;
+  attempts.reserve(windows.size());
+  for (Window* window : windows) attempts.push_back(prepare(group, *window, on_history));
+
+  const auto round = std::make_shared<Round>();
+  // For each ask.
+  std::vector<std::vector<WindowAttempt>> sets;
+  for (size_t model = 0; model < models_.size(); ++model) {
+    std::vector<WindowAttempt> waiting;
+    for (size_t i = 0; i < windows.size(); ++i) {
+      if (!attempts[i].empty() && attempts[i][model].needs_a_worker())
+        waiting.push_back({windows[i], &attempts[i][model]});
+    }
+    for (std::vector<WindowAttempt>& set :
+         find_joint_sets(models_[model], group, std::move(waiting))) {
+      round->asks.push_back({model, take_joint_request(set)});
+      sets.push_back(std::move(set));
+    }
+  }
+  if (models_.size() == 1 && !group.is_explicit() && settings_.options.value_cols.empty()) {
+    round->on_partial = [&](Prediction so_far) {
+      show_partial(group, sets[0][0], std::move(so_far));
+    };
+  }
+
+  co_await group.rounds.ask(round);
+
+  for (size_t i = 0; i < sets.size(); ++i) finish(round->asks[i], sets[i]);
+  for (size_t i = 0; i < windows.size(); ++i) {
+    if (!attempts[i].empty()) combine(group, *windows[i], attempts[i], on_history);
+  }
+}
+
+std::vector<Attempt> Forecaster::prepare(const Group& group, Window& window,
+                                         const OnHistory& on_history) const {
+  std::vector<Attempt> attempts;
+  WindowResult& result = window.result;
+  try {
+    const RegularSeries series =
+        window.member->history->window(window.cutoff, settings_.rules.duplicates);
+    if (!series.is_irregular) result.freq = series.format_step();
+    series.require_sound();
+    add_times(group, series, result);
+    result.add_note(settings_.note);
+    note_rows(series, settings_.rules, result);
+    attempts.reserve(models_.size());
+    for (const ModelAdapter& adapter : models_) attempts.push_back(adapter.prepare(series, result));
+    if (on_history) on_history(window, series);
+  } catch (const SeriesError& error) {
+    recover(group, window, error, on_history);
+  }
+  return attempts;
+}
+
+void Forecaster::add_times(const Group& group, const RegularSeries& series,
+                           WindowResult& result) const {
+  if (series.horizon < 1) {
+    throw SeriesError(SeriesStatus::kNoData,
+                      "no step lies between the series' end, {}, and until; give a later until, or "
+                      "an earlier as_of",
+                      series.format_slot(series.last_slot));
+  }
+  if (const int64_t most = settings_.most_steps(std::ssize(group.members)); series.horizon > most) {
+    throw SeriesError(
+        SeriesStatus::kTooLarge,
+        "until is {} steps of {} ahead, and {} is {}; give an earlier until", series.horizon,
+        result.freq,
+        most == settings_.limits.max_horizon ? "max_horizon" : "the limit in a group of this size",
+        most);
+  }
+  result.times.resize(series.horizon);
+  for (int64_t step = 1; step <= series.horizon; ++step) {
+    const std::optional<int64_t> time = series.grid().time_of(series.last_slot + step);
+    if (!time) {
+      throw SeriesError(SeriesStatus::kTooLarge,
+                        "step {} lies beyond the range of times; use a shorter horizon", step);
+    }
+    result.times[step - 1] = *time;
+  }
+}
+
+void Forecaster::show_partial(Group& group, const WindowAttempt& lone, Prediction so_far) const {
+  Window window = *lone.window;
+  Attempt attempt = *lone.attempt;
+  const size_t steps = so_far.size() / models_[0].lines();
+  if (steps == 0 || steps > window.result.times.size()) return;
+  window.result.times.resize(steps);
+  models_[0].finish(so_far, attempt);
+  // Otherwise its final result will say why.
+  if (!attempt.forecast) return;
+  combine(group, window, {&attempt, 1}, nullptr);
+  group.partial_result = std::make_shared<SeriesResult>(window.take_result());
+}
+
+void Forecaster::finish(Ask& ask, std::span<const WindowAttempt> set) const {
+  const ModelAdapter& adapter = models_[ask.model];
+  const size_t each = adapter.lines() * set.front().window->result.times.size();
+  if (!ask.error && ask.prediction.size() != each * set.size())
+    ask.error = SeriesError(SeriesStatus::kFailed, "the worker's answer has the wrong size");
+  for (size_t i = 0; i < set.size(); ++i) {
+    set[i].attempt->error = ask.error;
+    if (!ask.error)
+      adapter.finish(std::span(ask.prediction).subspan(i * each, each), *set[i].attempt);
+  }
+}
+
+// A model that fails on one window is left out of that window's average.
+void Forecaster::combine(const Group& group, Window& window, std::span<Attempt> attempts,
+                         const OnHistory& on_history) const {
+  std::vector<Forecast> forecasts;
+  std::vector<std::string_view> labels;
+  const SeriesError* first_error = nullptr;
+  for (size_t model = 0; model < attempts.size(); ++model) {
+    Attempt& attempt = attempts[model];
+    if (attempt.forecast) {
+      forecasts.push_back(std::move(*attempt.forecast));
+      labels.emplace_back(models_[model].model().label);
+      for (const std::string& note : attempt.notes) window.result.add_note(note);
+    } else if (attempt.error) {
+      if (first_error == nullptr) first_error = &*attempt.error;
+      window.result.add_note(formatted("{} is left out as {}: {}", models_[model].model().id,
+                                       name_of(attempt.error->status()), attempt.error->what()));
+    }
+  }
+  if (first_error != nullptr && forecasts.empty()) {
+    recover(group, window, *first_error, on_history);
+    return;
+  }
+  if (first_error != nullptr) window.result.model = join(labels, ",");
+  window.forecast = average(std::move(forecasts));
+}
+
+void Forecaster::recover(const Group& group, Window& window, const SeriesError& error,
+                         const OnHistory& on_history) const {
+  const SeriesRules& rules = settings_.rules;
+  try {
+    if (settings_.on_error == OnError::kFallback) {
+      const RegularSeries series = window.member->history->window(
+          window.cutoff,
+          rules.duplicates == Duplicates::kError ? Duplicates::kAvg : rules.duplicates);
+      WindowResult result{.status = SeriesStatus::kFallback,
+                          .message = formatted("{}: {}", name_of(error.status()), error.what()),
+                          .freq = series.format_step(),
+                          .cutoff = window.result.cutoff};
+      add_times(group, series, result);
+      if (Attempt attempt = models_.front().fall_back(series, result.model); attempt.forecast) {
+        for (const std::string& note : attempt.notes) result.add_note(note);
+        window.result = std::move(result);
+        window.forecast = std::move(*attempt.forecast);
+        if (on_history) on_history(window, series);
+        return;
+      }
+    }
+  } catch (
+      const SeriesError&) {  // NOLINT(bugprone-empty-catch): the first error is the one to give.
+  }
+  group.refuse(*window.member, error, window.result);
+  if (settings_.on_error == OnError::kFallback && error.status() == SeriesStatus::kTooShort &&
+      !rules.frequency) {
+    window.result.add_note("a fallback needs two times, or one and freq");
+  }
+}
+
+}  // namespace ainode

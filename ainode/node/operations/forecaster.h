@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "ainode/node/operations/joint_asks.h"
+#include "ainode/node/operations/model_adapter.h"
+
+namespace ainode {
+
+// Forecasts windows with a call's model, or with the average of its models. It is the operation
+// that the others wrap, and all that it reads of a series is what the window's cut-off lets it see.
+class Forecaster {
+ public:
+  // Called with each window's history once that is found sound, and again before a fallback.
+  using OnHistory = std::function<void(Window&, const RegularSeries&)>;
+
+  // A forecast's levels are the median, the edges of the band of `level`, and then `quantiles`.
+  // Throws an Error for settings that the models do not take.
+  Forecaster(const JobSettings& settings, const std::vector<ChosenModel>& models, double level,
+             std::span<const double> quantiles);
+
+  // Gives each window its forecast, times and notes, or else its status. Windows that end together
+  // are forecast jointly if the model can. It takes one round, and has read the histories by the
+  // time that it first waits, except for a fallback.
+  Task forecast(Group& group, std::vector<Window*> windows, OnHistory on_history = nullptr) const;
+
+  // Throws an Error if a model gives only a point. `purpose` is what needs more.
+  void require_interval(std::string_view purpose) const;
+
+ private:
+  void check_settings() const;
+  // One for each model, or none if the window is settled already.
+  std::vector<Attempt> prepare(const Group& group, Window& window,
+                               const OnHistory& on_history) const;
+  void add_times(const Group& group, const RegularSeries& series, WindowResult& result) const;
+  void show_partial(Group& group, const WindowAttempt& lone, Prediction so_far) const;
+  void finish(Ask& ask, std::span<const WindowAttempt> set) const;
+  void combine(const Group& group, Window& window, std::span<Attempt> attempts,
+               const OnHistory& on_history) const;
+  void recover(const Group& group, Window& window, const SeriesError& error,
+               const OnHistory& on_history) const;
+
+  const JobSettings& settings_;
+  std::vector<ModelAdapter> models_;
+};
+
+// The band's level where a call gives none.
+inline constexpr double kUsualLevel = 0.8;
+
+}  // namespace ainode

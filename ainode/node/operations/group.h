@@ -1,0 +1,79 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ainode/forecasting/series/history.h"
+#include "ainode/node/operations/result.h"
+#include "ainode/node/operations/rounds.h"
+#include "ainode/node/operations/settings.h"
+
+namespace ainode {
+
+struct Member;
+
+// One forecast of a member, from its end or from an earlier cut-off.
+struct Window {
+  // The rows, with the forecast's numbers if it has any.
+  WindowResult take_result();
+
+  Member* member = nullptr;
+  // A slot of the member's whole history.
+  std::optional<int64_t> cutoff;
+  // Empty until it is made, or if `result` says why it could not be.
+  Forecast forecast;
+  WindowResult result;
+};
+
+// One series of a group. Under `value_cols`, each target of a series is a member of its own.
+struct Member {
+  // Names it in errors.
+  std::string key;
+  // Null if its rows are refused, or are no longer needed.
+  std::unique_ptr<History> history;
+  // Those that the operation is working on.
+  std::vector<Window> windows;
+  // Its `index` is the series' place in the group as that was sent.
+  SeriesResult result;
+};
+
+// A group of series while an operation works on it. The operation fills in each member's result.
+class Group {
+ public:
+  // `number` is the group's place in the job, and `settings` outlive it. A group that does not fit
+  // the node's memory has all its members refused. Throws as `refuse` does.
+  Group(SeriesGroup input, int64_t number, const JobSettings& settings, bool fits);
+  Group(const Group&) = delete;
+  Group& operator=(const Group&) = delete;
+
+  // Gives `result`, which is the member's or one of its windows', the error as its status. Under
+  // on_error 'fail' it throws the Error that ends the job instead.
+  void refuse(const Member& member, const SeriesError& error, WindowResult& result) const;
+
+  // Throws a SeriesError if a result with that many windows for each member would be too large.
+  void require_room_for(int64_t windows) const;
+
+  // Whether it was sent as a group, rather than as a lone series.
+  bool is_explicit() const { return is_explicit_; }
+  // What it holds now, and what its windows' results will.
+  int64_t size_bytes() const;
+  SeriesResult take_result();
+
+  // In the order of their keys, so that no result depends on the order in which they were sent.
+  std::vector<Member> members;
+  Rounds rounds;
+  // The first steps of a lone series' forecast, while the rest is under way.
+  std::shared_ptr<SeriesResult> partial_result;
+
+ private:
+  void add_members(Series series, int64_t place, bool fits);
+  void check_size(const Series& series, bool fits) const;
+
+  const JobSettings& settings_;
+  const int64_t number_;
+  const bool is_explicit_;
+};
+
+}  // namespace ainode

@@ -1,0 +1,92 @@
+#include "ainode/node/operations/joint_asks.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "ainode/node/operations/model_input.h"
+
+namespace ainode {
+namespace {
+
+// One pass over this many fits a pool of the default size.
+constexpr int64_t kMostJointTokens = 16'384;
+
+auto steps_ahead(const WindowAttempt& each) {
+  const WindowResult& result = each.window->result;
+  return std::tie(result.freq, result.times);
+}
+
+int64_t series_of(const WindowAttempt& each) { return each.window->member->result.index; }
+
+// Returns whether the shape still fits one pass with `next` in it.
+bool try_to_add(const ModelSpec& spec, const RequestShape& next, bool is_new_series,
+                RequestShape& joint) {
+  RequestShape grown = joint;
+  grown.targets += 1;
+  grown.rows += is_new_series ? next.rows : 1;
+  grown.context_length = std::max(grown.context_length, next.context_length);
+  const Work work = spec.work(grown);
+  if (work.largest_pass().tokens > kMostJointTokens ||
+      work.input_bytes + work.output_bytes > kMostJointBytes)
+    return false;
+  joint = grown;
+  return true;
+}
+
+void add_sets(const ModelSpec& spec, std::span<const WindowAttempt> aligned,
+              std::vector<std::vector<WindowAttempt>>& sets) {
+  const size_t first_set = sets.size();
+  RequestShape joint;
+  for (const WindowAttempt& each : aligned) {
+    const RequestShape& shape = each.attempt->request.shape;
+    if (sets.size() == first_set ||
+        !try_to_add(spec, shape, series_of(each) != series_of(sets.back().back()), joint)) {
+      sets.emplace_back();
+      joint = shape;
+    }
+    sets.back().push_back(each);
+  }
+  if (sets.size() - first_set == 1) return;
+  const std::string note = formatted(
+      "{} series are too many for one pass at this context and horizon, so they are forecast in {} "
+      "parts",
+      aligned.size(), sets.size() - first_set);
+  for (const WindowAttempt& each : aligned) each.attempt->notes.push_back(note);
+}
+
+}  // namespace
+
+std::vector<std::vector<WindowAttempt>> find_joint_sets(const ModelAdapter& adapter,
+                                                        const Group& group,
+                                                        std::vector<WindowAttempt> attempts) {
+  std::vector<std::vector<WindowAttempt>> sets;
+  if (!adapter.reads_several_rows() || group.members.size() == 1) {
+    for (const WindowAttempt& each : attempts) sets.push_back({each});
+    return sets;
+  }
+  std::ranges::stable_sort(attempts, {}, steps_ahead);
+  for (auto begin = attempts.begin(); begin != attempts.end();) {
+    const std::span<const WindowAttempt> aligned(
+        begin, std::ranges::upper_bound(attempts, steps_ahead(*begin), {}, steps_ahead));
+    add_sets(*adapter.model().spec, aligned, sets);
+    begin += std::ssize(aligned);
+    if (!group.is_explicit() || 2 * aligned.size() > group.members.size()) continue;
+    const std::string note = formatted(
+        "forecast without {} of its group's {} series, which end at another time, have another "
+        "step, or are constant or faulty",
+        group.members.size() - aligned.size(), group.members.size());
+    for (const WindowAttempt& each : aligned) each.attempt->notes.push_back(note);
+  }
+  return sets;
+}
+
+Request take_joint_request(std::span<const WindowAttempt> set) {
+  if (set.size() == 1) return std::move(set.front().attempt->request);
+  std::vector<JointPart> parts;
+  for (const WindowAttempt& each : set) parts.push_back({&each.attempt->request, series_of(each)});
+  Request joint = join_requests(parts);
+  for (const WindowAttempt& each : set) each.attempt->request = {};
+  return joint;
+}
+
+}  // namespace ainode

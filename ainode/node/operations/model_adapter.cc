@@ -1,0 +1,180 @@
+#include "ainode/node/operations/model_adapter.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "ainode/forecasting/baselines/mean_and_drift.h"
+#include "ainode/forecasting/baselines/seasonal_naive.h"
+#include "ainode/node/operations/find_corrections.h"
+#include "ainode/node/operations/model_input.h"
+#include "ainode/node/registry/built_in.h"
+
+namespace ainode {
+namespace {
+
+bool is_constant(std::span<const double> history) {
+  return std::ranges::all_of(
+      history, [&](double value) { return value == history.front() || !is_present(value); });
+}
+
+// A few equal values do not show that the next one will be equal too. The doubt is a share of the
+// value that falls quickly with their number: a fifth at 3, a fiftieth at 10, and none from 30 on.
+double doubt_in_constant(double value, int64_t count) {
+  constexpr int64_t kEnoughValues = 30;
+  if (count <= 1 || count >= kEnoughValues) return 0;
+  return (value == 0 ? 1 : std::abs(value)) / static_cast<double>(count * count) * 2;
+}
+
+NormalForecast baseline(std::span<const double> history, int64_t season, Strategy strategy,
+                        int64_t steps) {
+  if (strategy == Strategy::kMean) return seasonal_mean(history, season, steps);
+  return strategy == Strategy::kDrift ? drift(history, steps)
+                                      : seasonal_naive(history, season, steps);
+}
+
+OutputReader reader_for(const ModelSpec* spec, int64_t lines, const std::vector<double>& levels) {
+  if (spec != nullptr && spec->output == Output::kQuantiles)
+    return OutputReader::of_quantiles(levels, spec->levels);
+  if (spec != nullptr && spec->output == Output::kSamples)
+    return OutputReader::of_samples(levels, lines);
+  return OutputReader(levels);
+}
+
+void conclude(std::optional<Forecast> forecast, Attempt& attempt) {
+  attempt.forecast = std::move(forecast);
+  if (!attempt.forecast)
+    attempt.error =
+        SeriesError(SeriesStatus::kFailed, "the forecast is not finite; scale the values down");
+}
+
+}  // namespace
+
+int64_t season_of(const RegularSeries& series, const JobSettings& settings) {
+  return settings.model_options.season.value_or(
+      default_season(series.grid().frequency(), series.grid().time_type()));
+}
+
+// Only the width of their band depends on older values, and this many settle that.
+int64_t naive_context(const RegularSeries& series, int64_t season) {
+  constexpr int64_t kUsualSteps = 16'384;
+  const std::span<const int64_t> slots = series.value_slots;
+  const int64_t enough_values = std::ssize(slots) < kFewestValues
+                                    ? kBaselineContext
+                                    : series.last_slot + 1 - slots[slots.size() - kFewestValues];
+  return std::min(std::max({kUsualSteps, 8 * season, enough_values}), kBaselineContext);
+}
+
+ModelAdapter::ModelAdapter(const JobSettings& settings, ChosenModel model,
+                           const std::vector<double>& levels)
+    : settings_(settings),
+      model_(std::move(model)),
+      lines_(model_.spec ? model_.spec->lines({.samples = settings.model_options.samples}) : 0),
+      reader_(reader_for(model_.spec.get(), lines_, levels)) {}
+
+int64_t ModelAdapter::context_of(const RegularSeries& series) const {
+  const std::optional<int64_t>& given = settings_.options.context;
+  if (!given && !model_.spec && settings_.model_options.strategy == Strategy::kLast)
+    return naive_context(series, season_of(series, settings_));
+  return std::min(given.value_or(INT64_MAX),
+                  model_.spec ? model_.spec->context_limit : kBaselineContext);
+}
+
+std::vector<double> ModelAdapter::usable_history(const RegularSeries& series,
+                                                 int64_t context) const {
+  std::vector<double> history = series.history(context);
+  int64_t count = 0;
+  for (size_t i = 0; i < history.size() && count < kFewestValues; ++i)
+    count += is_present(history[i]) ? 1 : 0;
+  if (count < kFewestValues) {
+    throw SeriesError(SeriesStatus::kTooShort,
+                      "a forecast needs {} values, and the last {} steps of {} have {}",
+                      kFewestValues, context, series.format_step(), count);
+  }
+  if (model_.spec && std::ssize(history) < model_.spec->least_context) {
+    throw SeriesError(SeriesStatus::kTooShort,
+                      "the model '{}' needs {} steps of history, and has {}", model_.id,
+                      model_.spec->least_context, history.size());
+  }
+  return history;
+}
+
+int64_t ModelAdapter::usable_season(const RegularSeries& series, std::span<const double> history,
+                                    Attempt& attempt) const {
+  const int64_t season = season_of(series, settings_);
+  const int64_t span = std::ranges::find_if(std::views::reverse(history), is_present).base() -
+                       std::ranges::find_if(history, is_present);
+  if (span >= 2 * season) return season;
+  attempt.notes.push_back(formatted(
+      "the history that is read has less than {} of {} steps, so the forecast has no season",
+      span < season ? "a season" : "two seasons", season));
+  return 1;
+}
+
+Attempt ModelAdapter::prepare(const RegularSeries& series, WindowResult& result) const try {
+  const int64_t context = context_of(series);
+  const int64_t season = season_of(series, settings_);
+  std::vector<double> history = usable_history(series, context);
+  Attempt attempt{.corrections = find_corrections(series, history, context, settings_)};
+  if (!settings_.rules.covariate_names.empty() && !reads_several_rows())
+    attempt.notes.push_back(model_.id + " reads no covariates");
+  if (!model_.spec) {
+    add_baseline(history, model_.id == kSeasonalNaive ? season : 1,
+                 settings_.model_options.strategy, series.horizon, attempt);
+    return attempt;
+  }
+  const bool is_raw = settings_.rules.is_raw;
+  // A model has no scale to go by, and would invent a spread.
+  if (!is_raw && is_constant(history)) {
+    add_baseline(history, 1, Strategy::kLast, series.horizon, attempt);
+    return attempt;
+  }
+  result.add_note(reader_.extrapolation_note());
+  const int64_t fitted_season =
+      model_.spec->is_fitted ? usable_season(series, history, attempt) : 1;
+  Request& request = attempt.request =
+      make_request(series, std::move(history), reads_several_rows(), settings_, result);
+  request.shape.season = fitted_season;
+  if (!is_raw)
+    correct_request(series, *model_.spec, season, request, attempt.corrections, attempt.notes);
+  return attempt;
+} catch (const SeriesError& error) {
+  return {.error = error};
+}
+
+void ModelAdapter::finish(std::span<double> prediction, Attempt& attempt) const {
+  conclude(reader_.read(prediction, prediction.size() / lines_, attempt.corrections, attempt.notes),
+           attempt);
+}
+
+Attempt ModelAdapter::fall_back(const RegularSeries& series, std::string& label) const {
+  int64_t season = season_of(series, settings_);
+  const int64_t context =
+      std::min(settings_.options.context.value_or(naive_context(series, season)), kBaselineContext);
+  const std::vector<double> history = series.history(context);
+  if (history.empty()) return {};
+  if (std::ssize(history) < season) season = 1;
+  label = built_in_model(season > 1 ? kSeasonalNaive : kNaive).label();
+  Attempt attempt{.corrections = find_corrections(series, history, context, settings_)};
+  add_baseline(history, season, Strategy::kLast, series.horizon, attempt);
+  return attempt;
+}
+
+void ModelAdapter::add_baseline(std::span<const double> history, int64_t season, Strategy strategy,
+                                int64_t steps, Attempt& attempt) const {
+  if (strategy == Strategy::kLast && std::ssize(history) < season) {
+    attempt.notes.push_back(formatted(
+        "the history has less than a season of {} steps, so its last value is repeated", season));
+  }
+  NormalForecast normal = baseline(history, season, strategy, steps);
+  if (!settings_.rules.is_raw && is_constant(history)) {
+    const int64_t count = std::ranges::count_if(history, is_present);
+    if (const double doubt = doubt_in_constant(history.front(), count); doubt > 0) {
+      std::ranges::fill(normal.deviations, doubt);
+      attempt.notes.push_back(
+          formatted("the history is only {} equal values, so the band is a guess", count));
+    }
+  }
+  conclude(reader_.read(normal, attempt.corrections, attempt.notes), attempt);
+}
+
+}  // namespace ainode

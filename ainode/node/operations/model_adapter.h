@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ainode/forecasting/distributions/output_reader.h"
+#include "ainode/node/operations/operation.h"
+
+namespace ainode {
+
+// One model's forecast of one window, from its preparation to its end.
+struct Attempt {
+  bool needs_a_worker() const { return !forecast && !error; }
+
+  // Until a worker is asked.
+  Request request;
+  Corrections corrections;
+  std::vector<std::string> notes;
+  // One of these is set in the end.
+  std::optional<Forecast> forecast;
+  std::optional<SeriesError> error;
+};
+
+// How many steps make a season of `series`.
+int64_t season_of(const RegularSeries& series, const JobSettings& settings);
+// How many of its last steps the naive forecasts read, unless `context` is given.
+int64_t naive_context(const RegularSeries& series, int64_t season);
+
+// A call's settings applied to one model: turns a history into a request, and the prediction into a
+// Forecast. A baseline needs no request, and neither does a constant history.
+class ModelAdapter {
+ public:
+  // `settings` outlive it. `levels` begin with the median.
+  ModelAdapter(const JobSettings& settings, ChosenModel model, const std::vector<double>& levels);
+
+  const ChosenModel& model() const { return model_; }
+  bool gives_an_interval() const { return !model_.spec || lines_ > 1; }
+  // A model that reads covariates attends across the rows of a request, so it can forecast several
+  // series jointly too.
+  bool reads_several_rows() const { return model_.spec && model_.spec->takes_covariates; }
+  // Of the prediction, for each target and step.
+  int64_t lines() const { return lines_; }
+
+  // `series` is sound. Notes in `result` what is odd about its covariates.
+  Attempt prepare(const RegularSeries& series, WindowResult& result) const;
+  // `prediction` is of one target, and is used as working space.
+  void finish(std::span<double> prediction, Attempt& attempt) const;
+
+  // By seasonal naive, from whatever is usable of `series`, whatever this model is. `label` is set
+  // to that of the baseline.
+  Attempt fall_back(const RegularSeries& series, std::string& label) const;
+
+ private:
+  // Throws a SeriesError if too little is left.
+  std::vector<double> usable_history(const RegularSeries& series, int64_t context) const;
+  int64_t context_of(const RegularSeries& series) const;
+  int64_t usable_season(const RegularSeries& series, std::span<const double> history,
+                        Attempt& attempt) const;
+  void add_baseline(std::span<const double> history, int64_t season, Strategy strategy,
+                    int64_t steps, Attempt& attempt) const;
+
+  const JobSettings& settings_;
+  ChosenModel model_;
+  int64_t lines_ = 0;
+  OutputReader reader_;
+};
+
+}  // namespace ainode

@@ -1,0 +1,102 @@
+#include "ainode/node/operations/past_windows.h"
+
+#include <algorithm>
+#include <deque>
+
+namespace ainode {
+namespace {
+
+// What happened in `whole` at each step of the horizon of `window`, or NaN.
+std::vector<double> actuals_after(const RegularSeries& window, const RegularSeries& whole) {
+  std::vector<double> actuals(window.horizon, NAN);
+  for (int64_t step = 0; step < window.horizon; ++step) {
+    const int64_t own_slot = window.last_slot + 1 + step;
+    const std::optional<int64_t> time = window.grid().time_of(own_slot);
+    if (!time) break;
+    // The two grids may differ, and then only slots that are each other's nearest are the same.
+    const int64_t slot = whole.grid().slot_of(*time, Align::kNearest);
+    const std::optional<int64_t> back = whole.grid().time_of(slot);
+    if (back && window.grid().slot_of(*back, Align::kNearest) == own_slot)
+      actuals[step] = whole.actual_at(slot);
+  }
+  return actuals;
+}
+
+// Keeps what the window's forecast will be judged by.
+void look_ahead(Window& window, const RegularSeries& history) {
+  const RegularSeries& whole = window.member->history->whole();
+  WindowResult& result = window.result;
+  if (history.grid().frequency() != whole.grid().frequency()) {
+    result.add_note(formatted(
+        "the rows up to the cut-off have a step of {}, and all rows one of {}; freq settles it",
+        history.format_step(), whole.format_step()));
+  }
+  result.actual = actuals_after(history, whole);
+  const int64_t cutoff = window.cutoff.value_or(whole.last_slot);
+  if (const auto* bad = whole.next_bad_slot(cutoff + 1);
+      bad != nullptr && bad->slot - cutoff <= history.horizon) {
+    result.add_note(formatted("the actual at {} is left out as {}", whole.format_slot(bad->slot),
+                              name_of(bad->status)));
+  }
+}
+
+// Returns the windows of all members, by their cut-offs' times.
+std::vector<Window*> plan_windows(Group& group, const ChooseCutoffs& choose_cutoffs) {
+  std::vector<Window*> all;
+  for (Member& member : group.members) {
+    if (!member.history) continue;
+    try {
+      const RegularSeries& whole = member.history->whole();
+      const std::vector<int64_t> cutoffs = choose_cutoffs(whole);
+      group.require_room_for(std::ssize(cutoffs));
+      member.windows.reserve(cutoffs.size());
+      for (const int64_t cutoff : cutoffs) {
+        all.push_back(&member.windows.emplace_back(&member, cutoff));
+        all.back()->result.cutoff = whole.grid().time_of(cutoff);
+      }
+    } catch (const SeriesError& error) {
+      group.refuse(member, error, member.result);
+    }
+  }
+  std::ranges::stable_sort(all, {}, [](const Window* window) { return window->result.cutoff; });
+  return all;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(performance-unnecessary-value-param): a coroutine outlives its caller's arguments.
+Task forecast_the_past(const Forecaster& forecaster, Group& group, ChooseCutoffs choose_cutoffs,
+                       Forecaster::OnHistory on_history) {
+  // NOLINTEND(performance-unnecessary-value-param)
+  const Forecaster::OnHistory on_each = [&](Window& window, const RegularSeries& history) {
+    look_ahead(window, history);
+    if (on_history) on_history(window, history);
+  };
+  const std::vector<Window*> windows = plan_windows(group, choose_cutoffs);
+  std::deque<Task> under_way;
+  for (auto begin = windows.begin(); begin != windows.end();) {
+    if (begin != windows.begin()) co_await group.rounds.turn();
+    const auto end = std::find_if(begin, windows.end(), [&](const Window* window) {
+      return window->result.cutoff != (*begin)->result.cutoff;
+    });
+    under_way.push_back(forecaster.forecast(group, {begin, end}, on_each));
+    begin = end;
+    for (; !under_way.empty() && under_way.front().is_done(); under_way.pop_front())
+      under_way.front().rethrow_failure();
+  }
+  for (const Task& task : under_way) co_await task;
+}
+
+ChooseCutoffs backtest_cutoffs(const JobOptions& options) {
+  return [&options](const RegularSeries& whole) {
+    std::vector<int64_t> cutoffs(options.windows.value_or(1));
+    int64_t cutoff = whole.last_slot - whole.horizon;
+    for (auto each = cutoffs.rbegin(); each != cutoffs.rend(); ++each) {
+      *each = cutoff;
+      cutoff -= options.stride.value_or(whole.horizon);
+    }
+    return cutoffs;
+  };
+}
+
+}  // namespace ainode

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "ainode/node/operations/forecaster.h"
+
+namespace ainode {
+
+// The cut-offs of one member's windows, as ascending slots of its whole history. It may throw a
+// SeriesError, which becomes the member's status.
+using ChooseCutoffs = std::function<std::vector<int64_t>(const RegularSeries& whole)>;
+
+// Forecasts parts of each member's own history, and leaves them in its `windows`, each with what
+// really happened as its `actual`. The members' windows that have the same cut-off are forecast
+// together. They are started one cut-off at a time, so a long backtest is never in memory whole.
+Task forecast_the_past(const Forecaster& forecaster, Group& group, ChooseCutoffs choose_cutoffs,
+                       Forecaster::OnHistory on_history = nullptr);
+
+// Those that `windows` and `stride` ask for. The last one's horizon ends where the series does.
+ChooseCutoffs backtest_cutoffs(const JobOptions& options);
+
+}  // namespace ainode
