@@ -1,4 +1,5 @@
-ainode_library(USES charts PUBLIC external::libduckdb PRIVATE external::iconv external::zlib)
+ainode_library(USES charts PUBLIC external::libduckdb
+  PRIVATE external::boost external::iconv external::zlib)
 
 add_executable(ainode-files main.cc)
 target_link_libraries(ainode-files PRIVATE ainode_files CLI11::CLI11)

@@ -1,7 +1,5 @@
 #include "ainode/cli/files/call.h"
 
-#include <algorithm>
-
 namespace ainode {
 
 Call::Call(const InputTable& input, const FileOptions& options) {
@@ -16,10 +14,7 @@ Call::Call(const InputTable& input, const FileOptions& options) {
 }
 
 void Call::set_list(const std::string& argument, const std::vector<std::string>& texts) {
-  if (texts.empty()) return;
-  std::vector<std::string> items(texts.size());
-  std::ranges::transform(texts, items.begin(), sql_text);
-  arguments_[argument] = formatted("[{}]", join(items));
+  if (!texts.empty()) arguments_[argument] = sql_list(texts);
 }
 
 void Call::unset(std::initializer_list<const char*> arguments) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <cctype>
 #include <map>
 #include <set>
@@ -31,8 +32,10 @@ struct Profile {
   bool is_time() const { return mostly(times) && (!mostly(numbers) || times >= numbers); }
 
   void add(std::string_view cell) {
-    has_none = has_none || lower_case(cell) == "none";
-    if (is_missing_mark(cell)) return;
+    if (is_missing_mark(cell)) {
+      has_none = has_none || lower_case(cell) == "none";
+      return;
+    }
     ++filled;
     times += ainode::is_time(cell) ? 1 : 0;
     times_of_day += is_time_of_day(cell) ? 1 : 0;
@@ -50,6 +53,9 @@ std::string bare(std::string_view name) {
   return letters;
 }
 
+// A message need not list a thousand columns.
+std::string abridge(std::string_view names) { return shorten(names, 500); }
+
 bool is_key_name(std::string_view name) {
   constexpr auto kNames =
       std::to_array<std::string_view>({"id", "key", "series", "uniqueid", "store", "sku", "item",
@@ -63,15 +69,16 @@ bool is_value_name(std::string_view name) {
   return bare(name) == "y" || bare(name) == "value" || bare(name) == "target";
 }
 
+// Gives each column its role. It reads the file a few times, however many columns there are.
 class Chooser {
  public:
   Chooser(const Database& database, const RawTable& table)
       : database_(database), table_(table), profiles_(table.names().size()) {
-    database.for_each_row(formatted("FROM {} LIMIT 5000", table.source()),
-                          [&](std::span<const Cell> cells) {
-                            for (size_t i = 0; i < cells.size(); ++i)
-                              profiles_[i].add(trim_cell(cells[i].value_or("")));
-                          });
+    const auto add_row = [&](std::span<const Cell> cells) {
+      for (size_t i = 0; i < cells.size(); ++i) profiles_[i].add(trim_cell(cells[i].value_or("")));
+    };
+    database.for_each_row(as_text(formatted("FROM {} LIMIT 5000", table.source())), add_row);
+    for (size_t i = 0; i < profiles_.size(); ++i) by_name_.emplace(lower_case(name_of(i)), i);
   }
 
   ColumnChoice choose(const FileOptions& options) {
@@ -85,6 +92,7 @@ class Chooser {
 
     if (!options.time_col) choice_.time = guess_time();
     join_time_parts();
+    find_categories_with_none();
     if (!options.value_col) choice_.value = guess_value();
     if (!options.id_cols) guess_keys(options.arguments.contains("duplicates"));
     if (!guesses_.empty()) note("guessed " + join(guesses_, " "));
@@ -93,6 +101,12 @@ class Chooser {
 
  private:
   using Columns = std::vector<size_t>;
+
+  // How many different cells a column has: alone, and combined with those of other columns.
+  struct Variety {
+    double alone = 0;
+    double combined = 0;
+  };
 
   const std::string& name_of(size_t column) const { return table_.names()[column]; }
   std::string names_of(const Columns& columns, std::string_view separator = ", ") const {
@@ -111,25 +125,27 @@ class Chooser {
     return columns;
   }
 
-  size_t take(std::string_view flag, const std::string& given) {
+  // For a name that differs in its punctuation, its Unicode form or the case of a letter such as Ä.
+  size_t find_similar(std::string_view flag, const std::string& given) const {
     const std::vector<std::string>& names = table_.names();
-    auto found = std::ranges::find(names, lower_case(trim(given)), lower_case);
-    if (found == names.end()) found = std::ranges::find(names, bare(given), bare);
-    for (auto name = names.begin(); found == names.end() && name != names.end(); ++name) {
-      const auto folded = [](std::string_view text) {
-        return formatted("lower(nfc_normalize({}))", sql_text(text));
-      };
-      if (database_.table(formatted("SELECT {} = {}", folded(given), folded(*name)))[0][0] ==
-          "true")
-        found = name;
+    const auto found = std::ranges::find(names, bare(given), bare);
+    if (found != names.end()) return found - names.begin();
+    std::vector<std::string> folded = names;
+    folded.push_back(given);
+    folded = database_.apply("lower(nfc_normalize(text))", folded);
+    const size_t column = std::ranges::find(folded, folded.back()) - folded.begin();
+    if (column < names.size()) return column;
+    fail_invalid(
+        "{} names '{}', and the file has no such column; the nearest is '{}'. Its columns are {}",
+        flag, given, nearest_name(given, {names.begin(), names.end()}), abridge(join(names)));
+  }
+
+  size_t take(std::string_view flag, const std::string& given) {
+    const auto found = by_name_.find(lower_case(trim(given)));
+    const size_t column = found == by_name_.end() ? find_similar(flag, given) : found->second;
+    if (!taken_.insert(column).second) {
+      fail_invalid("the column '{}' is given two roles", name_of(column));
     }
-    if (found == names.end()) {
-      fail_invalid(
-          "{} names '{}', and the file has no such column; the nearest is '{}'. Its columns are {}",
-          flag, given, nearest_name(given, {names.begin(), names.end()}), join(names));
-    }
-    const size_t column = found - names.begin();
-    if (!taken_.insert(column).second) fail_invalid("the column '{}' is given two roles", *found);
     return column;
   }
 
@@ -137,18 +153,23 @@ class Chooser {
     for (const std::string& name : names) {
       const size_t column = take(flag, name);
       const Profile& profile = profiles_[column];
-      // Beside a few discounts, "none" is one more. Among temperatures it is a missing one.
-      constexpr double kMostCategories = 12;
-      const bool has_categories = profile.has_leading_zero ||
-                                  (profile.has_none && count_categories(column) <= kMostCategories);
-      choice_.covariates.push_back({column, profile.mostly(profile.numbers) && !has_categories});
+      choice_.covariates.push_back(
+          {column, profile.mostly(profile.numbers) && !profile.has_leading_zero});
     }
   }
 
-  double count_categories(size_t column) const {
-    const std::string query =
-        formatted("SELECT count(DISTINCT {}) FROM {}", RawTable::column(column), table_.source());
-    return parse_number(database_.table(query)[0][0]).value_or(0);
+  // Beside a few discounts, "none" is one more category. Among temperatures it is a missing value.
+  void find_categories_with_none() {
+    constexpr double kMostCategories = 12;
+    Columns columns;
+    for (const auto& [column, is_numeric] : choice_.covariates) {
+      if (is_numeric && profiles_[column].has_none) columns.push_back(column);
+    }
+    const std::map<size_t, Variety> varieties = measure_varieties(columns, time_columns_);
+    for (auto& [column, is_numeric] : choice_.covariates) {
+      const auto found = varieties.find(column);
+      if (found != varieties.end()) is_numeric = found->second.alone > kMostCategories;
+    }
   }
 
   void show_guess(std::string_view flag, const std::string& names) {
@@ -165,11 +186,11 @@ class Chooser {
       std::erase_if(columns, std::not_fn(is_usual));
     if (columns.empty()) {
       fail_invalid("no column looks like {}; name one with {}. The columns are {}", what, flag,
-                   join(table_.names()));
+                   abridge(join(table_.names())));
     }
     if (columns.size() > 1) {
-      fail_invalid("several columns could be {} ({}); choose with {}", what, names_of(columns),
-                   flag);
+      fail_invalid("several columns could be {} ({}); choose with {}", what,
+                   abridge(names_of(columns)), flag);
     }
     taken_.insert(columns.front());
     show_guess(flag, name_of(columns.front()));
@@ -237,81 +258,115 @@ class Chooser {
     return take_only("--value-col", "the value", columns, is_value_name);
   }
 
-  // Over the rows that have a time.
-  double measure(std::string_view aggregate) const {
-    const std::string query = formatted("SELECT {} FROM {} WHERE {} IS NOT NULL", aggregate,
-                                        table_.source(), RawTable::column(choice_.time));
-    return parse_number(database_.table(query)[0][0]).value_or(0);
+  // A query of the rows that have a time.
+  std::string select(std::string_view expressions) const {
+    return formatted("SELECT {} FROM {} WHERE trim({}) <> ''", expressions, table_.source(),
+                     RawTable::column(choice_.time));
   }
 
-  // How many different rows these columns make. Each count reads the whole file, so it is kept.
-  double count_distinct(const Columns& columns) {
-    const auto [kept, is_new] = distinct_counts_.try_emplace(columns);
-    if (!is_new) return kept->second;
+  double measure(std::string_view aggregate) const {
+    return parse_number(database_.table(select(aggregate))[0][0]).value_or(0);
+  }
+
+  double count_rows() {
+    if (!rows_) rows_ = measure("count(*)");
+    return *rows_;
+  }
+
+  static std::string cells_of(std::span<const size_t> columns) {
     std::vector<std::string> cells(columns.size());
-    for (size_t i = 0; i < cells.size(); ++i)
-      cells[i] = formatted("trim({})", RawTable::column(columns[i]));
-    return kept->second = measure(formatted("count(DISTINCT hash({}))", join(cells)));
+    std::ranges::transform(columns, cells.begin(), RawTable::column);
+    return join(cells);
+  }
+
+  // The variety of each of `columns`, alone and combined with `others`. DuckDB takes seconds to
+  // plan and run such counts for thousands of columns.
+  std::map<size_t, Variety> measure_varieties(std::span<const size_t> columns,
+                                              const Columns& others) {
+    // A pass keeps up to two hashes for each cell, so a huge file takes several.
+    constexpr double kMostCellsInAPass = 50e6;
+    std::map<size_t, Variety> varieties;
+    while (!columns.empty()) {
+      const size_t count =
+          std::min(columns.size(), 1 + static_cast<size_t>(kMostCellsInAPass / (count_rows() + 1)));
+      std::vector<boost::unordered_flat_set<size_t>> alone(count);
+      std::vector<boost::unordered_flat_set<size_t>> combined(count);
+      const auto add_row = [&](std::span<const Cell> cells) {
+        const auto hash = [](Cell cell) {
+          return std::hash<std::string_view>()(trim(cell.value_or("")));
+        };
+        size_t of_others = 0;
+        for (const Cell cell : cells.subspan(count)) boost::hash_combine(of_others, hash(cell));
+        for (size_t i = 0; i < count; ++i) {
+          size_t own = hash(cells[i]);
+          if (cells[i]) alone[i].insert(own);
+          boost::hash_combine(own, of_others);
+          combined[i].insert(own);
+        }
+      };
+      database_.for_each_row(select(cells_of(columns.first(count)) + ", " + cells_of(others)),
+                             add_row);
+      for (size_t i = 0; i < count; ++i) {
+        varieties[columns[i]] = {static_cast<double>(alone[i].size()),
+                                 static_cast<double>(combined[i].size())};
+      }
+      columns = columns.subspan(count);
+    }
+    return varieties;
   }
 
   // Keys are the columns named like one, and then those that tell rows of one time apart.
   void guess_keys(bool expects_duplicates) {
-    Columns others = free_columns([](const Profile& profile, auto&) {
+    const auto may_be_key = [](const Profile& profile, auto&) {
       return profile.filled > 0 &&
              (!profile.mostly(profile.numbers) || profile.mostly(profile.integers));
-    });
+    };
+    Columns named_keys = free_columns(may_be_key);
+    if (named_keys.empty()) return;
+    std::erase_if(named_keys, [&](size_t i) { return !is_key_name(name_of(i)); });
+    const double rows = count_rows();
     Columns identity = time_columns_;
-    if (others.empty()) return;
-    const double rows = measure("count(*)");
-    // An order's number is no key.
-    std::erase_if(others, [&](size_t i) { return count_distinct({i}) > rows / 2 + 1; });
+    const auto candidates = [&](const Columns& columns) {
+      std::map<size_t, Variety> varieties = measure_varieties(columns, identity);
+      // An order's number is no key.
+      std::erase_if(varieties, [&](const auto& each) { return each.second.alone > rows / 2 + 1; });
+      return varieties;
+    };
     const auto add_key = [&](size_t column) {
       choice_.keys.push_back(column);
       identity.push_back(column);
-      std::erase(others, column);
+      taken_.insert(column);
     };
-    for (const size_t column : Columns(others)) {
-      if (is_key_name(name_of(column))) add_key(column);
-    }
-    for (double distinct = count_distinct(identity); distinct < 0.95 * rows && !others.empty();) {
-      const auto [column, count] = most_telling(others, identity);
-      if (count < 1.05 * distinct) break;
+    for (const auto& [column, variety] : candidates(named_keys)) add_key(column);
+    double distinct = measure_varieties({&choice_.time, 1}, identity)[choice_.time].combined;
+    while (distinct < 0.95 * rows) {
+      // The best column tells the most further rows apart for each of its own values.
+      const std::map<size_t, Variety> varieties = candidates(free_columns(may_be_key));
+      const auto best = std::ranges::max_element(varieties, {}, [&](const auto& each) {
+        return (each.second.combined / distinct - 1) / std::max(each.second.alone - 1, 1.0);
+      });
+      if (best == varieties.end() || best->second.combined < 1.05 * distinct) break;
       if (expects_duplicates) {
         fail_invalid(
             "rows of one time differ in '{}'; say with --id-cols which columns make a series, or "
             "give --id-cols '' for none",
-            name_of(column));
+            name_of(best->first));
       }
-      add_key(column);
-      distinct = count;
+      add_key(best->first);
+      distinct = best->second.combined;
     }
     std::ranges::sort(choice_.keys);
     if (!choice_.keys.empty()) show_guess("--id-cols", names_of(choice_.keys, ","));
   }
 
-  // The column that adds the most rows to `identity` for each of its own values, and their number.
-  std::pair<size_t, double> most_telling(const Columns& columns, Columns identity) {
-    const double before = count_distinct(identity);
-    std::pair<size_t, double> best = {columns.front(), 0};
-    double best_gain = 0;
-    for (const size_t column : columns) {
-      identity.push_back(column);
-      const double count = count_distinct(identity);
-      identity.pop_back();
-      const double gain = (count / before - 1) / std::max(count_distinct({column}) - 1, 1.0);
-      if (gain <= best_gain) continue;
-      best = {column, count};
-      best_gain = gain;
-    }
-    return best;
-  }
-
   const Database& database_;
   const RawTable& table_;
   std::vector<Profile> profiles_;
+  // Keyed in lower case.
+  std::map<std::string, size_t> by_name_;
   std::set<size_t> taken_;
   Columns time_columns_;
-  std::map<Columns, double> distinct_counts_;
+  std::optional<double> rows_;
   std::vector<std::string> guesses_;
   ColumnChoice choice_;
 };

@@ -136,6 +136,15 @@ std::vector<std::string> Database::columns_of(std::string_view source) const {
   return names;
 }
 
+std::vector<std::string> Database::apply(std::string_view expression,
+                                         std::vector<std::string> texts) const {
+  const std::string query =
+      formatted("SELECT {} FROM (SELECT unnest({}) AS text)", expression, sql_list(texts));
+  auto text = texts.begin();
+  for_each_row(query, [&](std::span<const Cell> cells) { *text++ = cells[0].value_or(""); });
+  return texts;
+}
+
 void Database::define(const std::string& name, IntegerFunction body) const {
   const auto function = own(duckdb_create_scalar_function(), duckdb_destroy_scalar_function);
   const auto type =
@@ -150,6 +159,11 @@ void Database::define(const std::string& name, IntegerFunction body) const {
   if (duckdb_register_scalar_function(connection_.get(), function.get()) == DuckDBError) {
     fail_with(nullptr);
   }
+}
+
+std::string sql_list(std::vector<std::string> texts) {
+  for (std::string& text : texts) text = sql_text(text);
+  return formatted("[{}]", join(texts));
 }
 
 Appender::Appender(const Database& database, const std::string& table)

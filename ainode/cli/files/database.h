@@ -31,6 +31,8 @@ class Database {
   std::vector<std::vector<std::string>> table(const std::string& query) const;
   // The names of the columns of a table or a query.
   std::vector<std::string> columns_of(std::string_view source) const;
+  // The SQL `expression` of each of `texts`, in one query: apply("upper(text)", {"a", "b"}).
+  std::vector<std::string> apply(std::string_view expression, std::vector<std::string> texts) const;
   // Adds a SQL function from BIGINT to BIGINT. It is called from any thread, and must not throw.
   void define(const std::string& name, std::function<int64_t(int64_t)> body) const;
   // From any thread.
@@ -45,7 +47,10 @@ class Database {
   Connection connection_;
 };
 
-// The same rows, for Database::for_each_row.
+// "['a', 'b']"
+std::string sql_list(std::vector<std::string> texts);
+
+// The query with every column cast to VARCHAR, as Database::for_each_row needs.
 inline std::string as_text(std::string_view query) {
   return formatted("SELECT COLUMNS(*)::VARCHAR FROM ({}\n)", query);
 }

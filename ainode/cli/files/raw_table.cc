@@ -22,24 +22,21 @@ RawTable::RawTable(const Database& database, const FileOptions& options)
   magic == "PAR1" ? open_parquet(database) : open_text(options);
 
   std::set<std::string> taken;
+  names_ = database.apply("nfc_normalize(text)", names_);
   for (size_t i = 0; i < names_.size(); ++i) {
     std::string& name = names_[i];
     std::ranges::replace(name, '\n', ' ');
-    name = name.empty()
-               ? formatted("column{}", i + 1)
-               : database.table(formatted("SELECT nfc_normalize({})", sql_text(name)))[0][0];
+    if (name.empty()) name = formatted("column{}", i + 1);
     while (!taken.insert(lower_case(name)).second) name += formatted("_{}", i + 1);
   }
 }
 
 void RawTable::open_parquet(const Database& database) {
   const std::string reader = formatted("read_parquet({})", sql_text(path_of(file_)));
-  std::vector<std::string> columns;
-  for (const std::vector<std::string>& described : database.table("DESCRIBE FROM " + reader)) {
-    columns.push_back(formatted("#{}::VARCHAR AS {}", names_.size() + 1, column(names_.size())));
-    names_.push_back(described.front());
-  }
-  source_ = formatted("(SELECT {} FROM {})", join(columns), reader);
+  names_ = database.columns_of("FROM " + reader);
+  std::vector<std::string> aliases(names_.size());
+  for (size_t i = 0; i < aliases.size(); ++i) aliases[i] = formatted("c{}", i);
+  source_ = formatted("{} AS file({})", reader, join(aliases));
 }
 
 void RawTable::open_text(const FileOptions& options) {
@@ -63,17 +60,11 @@ void RawTable::open_text(const FileOptions& options) {
   std::ifstream text(path_of(file_));
   check_quotes(text, layout.delimiter, names_.size());
 
-  std::vector<std::string> columns(names_.size());
   std::vector<std::string> declared(names_.size());
-  for (size_t i = 0; i < columns.size(); ++i) {
-    columns[i] = column(i);
-    declared[i] = column(i) + ": 'VARCHAR'";
-  }
-  source_ = formatted(
-      "(FROM read_csv({}, auto_detect = false, header = false, delim = {}, columns = {{{}}}, quote "
-      "= '\"', escape = '\"', null_padding = true, parallel = false) WHERE c1 IS NOT NULL OR "
-      "trim(concat({})) <> '')",
-      sql_text(path_of(file_)), sql_text({&layout.delimiter, 1}), join(declared), join(columns));
+  for (size_t i = 0; i < declared.size(); ++i) declared[i] = formatted("c{}: 'VARCHAR'", i);
+  source_ = formatted(R"(read_csv({}, auto_detect = false, header = false, delim = {},
+      columns = {{{}}}, quote = '"', escape = '"', null_padding = true, parallel = false))",
+                      sql_text(path_of(file_)), sql_text({&layout.delimiter, 1}), join(declared));
 }
 
 std::string RawTable::describe(size_t index, std::string_view cell) const {

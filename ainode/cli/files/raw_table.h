@@ -18,9 +18,10 @@ class RawTable {
 
   // Distinct in any letter case, and not empty.
   const std::vector<std::string>& names() const { return names_; }
-  // What to put after FROM, and how to select a column there.
+  // What to put after FROM, and how to select a column there as text. Blank lines are rows too.
+  // Every query of it reads the file again, so never run one for each column.
   const std::string& source() const { return source_; }
-  static std::string column(size_t index) { return formatted("c{}", index); }
+  static std::string column(size_t index) { return formatted("c{}::VARCHAR", index); }
 
   // Nothing for Parquet.
   std::optional<char> delimiter() const { return delimiter_; }

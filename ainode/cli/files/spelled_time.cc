@@ -186,11 +186,14 @@ std::optional<SpelledTime> read_time(std::string_view cell, DateOrder order) {
 }
 
 bool is_time(std::string_view cell) {
+  // Most cells of a wide file are words or decimals, and this is far cheaper than reading a date.
+  const auto digits = std::ranges::count_if(cell, [](char c) { return c >= '0' && c <= '9'; });
+  if (digits < 2 || ((digits < 6 || digits < std::ssize(cell)) && parse_number(cell))) return false;
   return read_time(cell, DateOrder::kDayFirst) || read_time(cell, DateOrder::kMonthFirst);
 }
 
 bool is_time_of_day(std::string_view cell) {
-  return read_time_of_day(lower_case(cell)).has_value();
+  return cell.find(':') != std::string_view::npos && read_time_of_day(lower_case(cell));
 }
 
 std::optional<SpelledTime> read_serial_day(std::string_view cell) {

@@ -50,6 +50,34 @@ TEST_F(FileCommand, ReadsParquetGzipAndStandardInput) {
   }
 }
 
+TEST_F(FileCommand, AThousandUnusedColumnsChangeNoResult) {
+  std::string narrow = "day,town,y\n";
+  std::string wide;
+  for (int column = 0; column < 1000; ++column) wide += formatted("x{},", column);
+  wide += narrow;
+  for (int row = 0; row < 60; ++row) {
+    for (int column = 0; column < 1000; ++column) {
+      const int number = (row / 3 + column) % 7;
+      wide += formatted("{}{},", column % 3 == 0 ? "word" : "", number);
+    }
+    const std::string cells = formatted("2025-01-{:02},{},{}\n", 1 + row / 3, "abc"[row % 3], row);
+    narrow += cells;
+    wide += cells;
+  }
+  const std::string csv = home.folder().write("wide.csv", wide);
+  const std::string parquet = home.folder() / "wide.parquet";
+  Database().execute(formatted("COPY (FROM {}) TO {}", sql_text(csv), sql_text(parquet)));
+  const Outcome expected = forecast(home.folder().write("narrow.csv", narrow));
+  EXPECT_THAT(expected.out, HasSubstr("\nc,2025-01-22,2,"));
+  for (const std::string& path : {csv, parquet}) {
+    const Outcome outcome = forecast(path);
+    EXPECT_EQ(outcome.out, expected.out);
+    EXPECT_THAT(outcome.err, HasSubstr("guessed --time-col day --value-col y --id-cols town\n"));
+  }
+  EXPECT_THAT(forecast(csv, {"--value-col", "x1000"}).err,
+              AllOf(HasSubstr("the nearest is 'x100'"), Not(HasSubstr("x999"))));
+}
+
 TEST_F(FileCommand, UsersTextStaysText) {
   const std::string key = "=cmd('/c')<script>&\033[2J";
   const std::string path = home.folder().write(

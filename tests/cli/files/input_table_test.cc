@@ -124,6 +124,7 @@ TEST(InputTable, ABadCellIsNamedWithItsLine) {
   EXPECT_THAT(refusal_of(start + ",77\n2025-01-04,4\n"),
               HasSubstr("line 6 has '77' in 'y' and no time"));
   EXPECT_THAT(refusal_of(start + "2025-01-03,1,234\n"), HasSubstr("line 6"));
+  EXPECT_THAT(refusal_of("t,y,unused\n1,1,a\n2,2,b\n3,1,234,c\n"), HasSubstr("line 4"));
   EXPECT_THAT(refusal_of("day,y\n2025-01-01,l\n2025-01-02,2\n2025-01-03,2\n"),
               HasSubstr("line 2 has 'l'"));
   EXPECT_THAT(refusal_of(start, {.value_col = "yy"}), HasSubstr("the nearest is 'y'"));
@@ -159,6 +160,12 @@ TEST(InputTable, WhatWouldBeMisreadIsRefused) {
   for (const auto& [content, cause] : refusals) EXPECT_THAT(refusal_of(content), HasSubstr(cause));
   EXPECT_THAT(refusal_of("date,v\n01/02/2025,1\n13/02/2025,3\n", {.date_format = "%m/%d/%Y"}),
               HasSubstr("line 3"));
+}
+
+TEST(InputTable, AColumnIsFoundInAnyCaseAndUnicodeForm) {
+  for (const char* name : {"größe", "GRÖßE", "Gro\u0308ße", " Größe"}) {
+    EXPECT_THAT(load("t,Größe,price\n1,2,3\n", {.value_col = name}), ElementsAre("1 | 2.0"));
+  }
 }
 
 TEST(InputTable, KeysStayText) {
