@@ -160,7 +160,8 @@ class Flags {
     };
     app_.add_option_function<std::string>("--delimiter", store_delimiter, "One character, or tab")
         ->type_name("CHAR");
-    app_.add_option("--encoding", options_.encoding, "If not UTF-8, UTF-16 or Windows-1252")
+    app_.add_option("--encoding", options_.encoding,
+                    "Such as windows-1252 (default UTF-8, or UTF-16 with a byte-order mark)")
         ->type_name("NAME");
   }
 

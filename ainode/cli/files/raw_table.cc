@@ -43,8 +43,10 @@ void RawTable::open_text(const FileOptions& options) {
   file_ = decode_text(file_, options.encoding);
   std::string head = head_of(file_, kMiB);
   if (head.find('\0') != std::string::npos) {
-    fail_invalid("{} is not text; give a CSV, TSV or Parquet file, which may be gzipped",
-                 options.path);
+    fail_invalid(
+        "{} is not text, since it holds a NUL byte; give a CSV, TSV or Parquet file, or name its "
+        "encoding, such as --encoding utf-16le",
+        options.path);
   }
   if (std::ssize(head) < file_.size()) head.resize(head.rfind('\n') + 1);
   const CsvLayout layout = find_layout(head, options.delimiter);

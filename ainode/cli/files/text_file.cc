@@ -49,36 +49,6 @@ void unify_line_ends(std::string& text, bool& after_cr) {
   text.erase(kept, text.end());
 }
 
-// Nothing if the text is not in that encoding.
-std::optional<File> convert(const File& file, const std::string& encoding) {
-  iconv_t opened = iconv_open("UTF-8", encoding.c_str());
-  if (reinterpret_cast<intptr_t>(opened) == -1) {
-    fail_invalid("unknown --encoding '{}'; give one such as windows-1251 or shift_jis", encoding);
-  }
-  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
-  Unzipper source(file);
-  File decoded = File::temporary();
-  std::string pending;
-  bool after_cr = false;
-  for (std::string block = source.next_block(); !block.empty(); block = source.next_block()) {
-    pending += block;
-    std::string text(4 * pending.size(), '\0');
-    char* in = pending.data();
-    char* out = text.data();
-    size_t in_left = pending.size();
-    size_t out_left = text.size();
-    // EINVAL is a character that the next block ends.
-    if (iconv(opened, &in, &in_left, &out, &out_left) == SIZE_MAX && errno != EINVAL)
-      return std::nullopt;
-    pending.erase(0, pending.size() - in_left);
-    text.resize(text.size() - out_left);
-    if (decoded.size() == 0 && text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-    unify_line_ends(text, after_cr);
-    decoded.write_at(decoded.size(), text);
-  }
-  return pending.empty() ? std::optional(std::move(decoded)) : std::nullopt;
-}
-
 }  // namespace
 
 File open_seekable(const std::string& path) {
@@ -101,18 +71,44 @@ std::string head_of(const File& file, int64_t most_bytes) {
   return head;
 }
 
-File decode_text(const File& file, const std::optional<std::string>& encoding) {
-  std::vector<std::string> candidates = {"UTF-8", "WINDOWS-1252"};
-  const std::string head = Unzipper(file).next_block();
-  if (head.starts_with("\xff\xfe") || head.find('\0') == 1) candidates = {"UTF-16LE"};
-  if (head.starts_with("\xfe\xff") || head.starts_with('\0')) candidates = {"UTF-16BE"};
-  if (encoding) candidates = {*encoding};
-  for (const std::string& candidate : candidates) {
-    if (std::optional<File> decoded = convert(file, candidate)) return std::move(*decoded);
+File decode_text(const File& file, const std::optional<std::string>& given_encoding) {
+  Unzipper source(file);
+  std::string block = source.next_block();
+  // iconv reads the byte order from the mark.
+  const bool has_utf16_mark = block.starts_with("\xff\xfe") || block.starts_with("\xfe\xff");
+  const std::string encoding = given_encoding.value_or(has_utf16_mark ? "UTF-16" : "UTF-8");
+  iconv_t opened = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<intptr_t>(opened) == -1) {
+    fail_invalid("unknown --encoding '{}'; give one such as windows-1252 or shift_jis", encoding);
   }
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
+  File decoded = File::temporary();
+  std::string pending;
+  bool after_cr = false;
+  int64_t line = 1;
+  for (; !block.empty(); block = source.next_block()) {
+    pending += block;
+    std::string text(4 * pending.size(), '\0');
+    char* in = pending.data();
+    char* out = text.data();
+    size_t in_left = pending.size();
+    size_t out_left = text.size();
+    // EINVAL is a character that the next block ends.
+    const bool is_valid =
+        iconv(opened, &in, &in_left, &out, &out_left) != SIZE_MAX || errno == EINVAL;
+    pending.erase(0, pending.size() - in_left);
+    text.resize(text.size() - out_left);
+    if (decoded.size() == 0 && text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+    unify_line_ends(text, after_cr);
+    line += std::ranges::count(text, '\n');
+    if (!is_valid) break;
+    decoded.write_at(decoded.size(), text);
+  }
+  if (pending.empty()) return decoded;
   fail_invalid(
-      "the file is not text in {}; give a CSV, TSV or Parquet file, or name its --encoding",
-      join(candidates, " or "));
+      "line {} is not {} text; save the file as UTF-8, or name its encoding, such as --encoding "
+      "windows-1252 for Excel's CSV in Western Europe and the Americas",
+      line, encoding);
 }
 
 std::string path_of(const File& file) { return formatted("/proc/self/fd/{}", file.fd()); }

@@ -13,11 +13,12 @@ File open_seekable(const std::string& path);
 // The first bytes, or all of a shorter file.
 std::string head_of(const File& file, int64_t most_bytes);
 
-// A temporary copy in UTF-8, unzipped, with no byte-order mark and with LF for every line end. With
-// no `encoding` the text is UTF-16 if it starts so, else UTF-8 if it is valid, else Windows-1252.
-File decode_text(const File& file, const std::optional<std::string>& encoding);
+// A temporary copy in UTF-8, unzipped, with no byte-order mark and with LF for every line end. The
+// default encoding is UTF-8, or UTF-16 after its byte-order mark. Throws an Error that gives the
+// first line which is not valid in the encoding.
+File decode_text(const File& file, const std::optional<std::string>& given_encoding);
 
-// By which other code can open it, though it has no name, and which holds no glob character.
+// A path by which other code can open the file, even if it has no name. It has no glob character.
 std::string path_of(const File& file);
 
 }  // namespace ainode

@@ -60,7 +60,6 @@ TEST(InputTable, SavedFormsGiveTheCleanTable) {
       "7\n";
   const std::vector<std::string> forms = {
       "id,day,units\nCafé,2025-01-12,1234.5\nCafé,2025-01-13,\nCafé,2025-01-14,-7",
-      latin,
       in_utf16(latin, true),
       in_utf16(latin, false),
       "\ufeffID;Day;UNITS\r\nCafé;12.01.2025;1.234,5\r\nCafé;13.01.2025;NA\r\nCafé;14.01.2025;-"
@@ -80,6 +79,28 @@ TEST(InputTable, SavedFormsGiveTheCleanTable) {
     EXPECT_THAT(load(form), ElementsAre("2025-01-12 | 1234.5 | Café", "2025-01-13 | NULL | Café",
                                         "2025-01-14 | -7.0 | Café"));
   }
+}
+
+TEST(InputTable, AnEncodingIsNeverGuessed) {
+  const std::string latin = "id,t,y\r\nBar,1,1\r\nCaf\xe9,1,2\r\n";
+  const auto is_clean = ElementsAre("1 | 1.0 | Bar", "1 | 2.0 | Café");
+  EXPECT_THAT(refusal_of(latin),
+              AllOf(HasSubstr("line 3 is not UTF-8"), HasSubstr("--encoding windows-1252")));
+  EXPECT_THAT(load(latin, {.encoding = "windows-1252"}), is_clean);
+  EXPECT_THAT(refusal_of(latin, {.encoding = "western"}), HasSubstr("unknown --encoding"));
+
+  const std::string unmarked = in_utf16(latin, true).substr(2);
+  EXPECT_THAT(refusal_of(unmarked), HasSubstr("--encoding"));
+  EXPECT_THAT(refusal_of(in_utf16("t,y\n1,1\n", true).substr(2)), HasSubstr("--encoding utf-16le"));
+  EXPECT_THAT(load(unmarked, {.encoding = "utf-16le"}), is_clean);
+  EXPECT_THAT(refusal_of(in_utf16(latin, false) + "x"), HasSubstr("line 4 is not UTF-16"));
+}
+
+TEST(InputTable, ALongFileIsDecodedToItsEnd) {
+  std::string rows = "id,t,y\n";
+  for (int t = 0; t < 30'000; ++t) rows += formatted("€€€€€€€€€€,{},1\n", t);
+  EXPECT_EQ(load(rows).back(), "29999 | 1.0 | €€€€€€€€€€");
+  EXPECT_THAT(refusal_of(rows + "\x80,1,1\n"), HasSubstr("line 30002 is not UTF-8"));
 }
 
 TEST(InputTable, ReadsPeriodsAndTimesOfDay) {
