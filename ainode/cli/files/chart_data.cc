@@ -1,5 +1,7 @@
 #include "ainode/cli/files/chart_data.h"
+
 #include <algorithm>
+
 #include "ainode/common/base/latest_times.h"
 #include "ainode/forecasting/calendar/spacing.h"
 
@@ -56,9 +58,10 @@ std::vector<Chart> load_charts(const Database& database, const InputTable& input
   // The title, the rank, the first row and the count of rows borrow the names of result columns,
   // which no key can have.
   database.execute(formatted(
-      "CREATE OR REPLACE TABLE shown AS SELECT *, {}) AS message, row_number() OVER (ORDER BY "
-      "points) - 1 AS score FROM (SELECT {}min(rowid) AS points, count(*) AS step FROM result "
-      "WHERE forecast IS NOT NULL GROUP BY ALL HAVING count(*) > 0 ORDER BY points LIMIT {})",
+      R"(CREATE OR REPLACE TABLE shown AS
+         SELECT *, {}) AS message, row_number() OVER (ORDER BY points) - 1 AS score
+         FROM (SELECT {}min(rowid) AS points, count(*) AS step FROM result
+               WHERE forecast IS NOT NULL GROUP BY ALL HAVING count(*) > 0 ORDER BY points LIMIT {}))",
       title, key_list, most));
   std::vector<Chart> charts;
   int64_t horizon = 0;
@@ -85,13 +88,14 @@ std::vector<Chart> load_charts(const Database& database, const InputTable& input
               "past_covariate_cols"});
   call.set("model", "naive");
   call.set("context", "3");
-  call.set("last_n", formatted("{}", std::clamp<int64_t>(3 * horizon, 60, 600)));
+  call.set("last_n", std::to_string(std::clamp<int64_t>(3 * horizon, 60, 600)));
   // With the latest rows of the other series, since those say where summed series end.
   const std::string join_shown = " JOIN shown" + on_keys(input.id_cols, keys);
   const std::string time_col = "a." + sql_name(input.time_col);
   const std::string source = formatted(
-      "SELECT a.* FROM input AS a SEMI{} UNION ALL (SELECT DISTINCT ON ({}) a.* FROM input AS a "
-      "ANTI{} WHERE a.{} IS NOT NULL ORDER BY {} DESC LIMIT {})",
+      R"(SELECT a.* FROM input AS a SEMI{} UNION ALL (
+           SELECT DISTINCT ON ({}) a.* FROM input AS a ANTI{}
+           WHERE a.{} IS NOT NULL ORDER BY {} DESC LIMIT {}))",
       join_shown, time_col, join_shown, sql_name(input.value_col), time_col, LatestTimes::kMost);
   const auto histories =
       points_of("actual, NULL AS lower, NULL AS upper", call.sql("detect_anomalies", source));

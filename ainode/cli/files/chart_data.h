@@ -5,7 +5,8 @@
 
 namespace ainode {
 
-// Of the first `most` series that have a forecast in the table `result`, which `call` made.
+// A chart for each of the first `most` series that have a forecast in the table `result`. `call` is
+// the call that made that table.
 std::vector<Chart> load_charts(const Database& database, const InputTable& input, Call call,
                                int most);
 

@@ -100,7 +100,7 @@ class Chooser {
   }
 
  private:
-  using Columns = std::vector<size_t>;
+  using Indexes = std::vector<size_t>;
 
   // How many different cells a column has: alone, and combined with those of other columns.
   struct Variety {
@@ -109,7 +109,7 @@ class Chooser {
   };
 
   const std::string& name_of(size_t column) const { return table_.names()[column]; }
-  std::string names_of(const Columns& columns, std::string_view separator = ", ") const {
+  std::string names_of(const Indexes& columns, std::string_view separator = ", ") const {
     std::vector<std::string_view> names(columns.size());
     std::ranges::transform(columns, names.begin(),
                            [&](size_t i) -> std::string_view { return name_of(i); });
@@ -117,8 +117,8 @@ class Chooser {
   }
 
   template <typename Holds>
-  Columns free_columns(Holds holds) const {
-    Columns columns;
+  Indexes free_columns(Holds holds) const {
+    Indexes columns;
     for (size_t i = 0; i < profiles_.size(); ++i) {
       if (!taken_.contains(i) && holds(profiles_[i], name_of(i))) columns.push_back(i);
     }
@@ -161,7 +161,7 @@ class Chooser {
   // Beside a few discounts, "none" is one more category. Among temperatures it is a missing value.
   void find_categories_with_none() {
     constexpr double kMostCategories = 12;
-    Columns columns;
+    Indexes columns;
     for (const auto& [column, is_numeric] : choice_.covariates) {
       if (is_numeric && profiles_[column].has_none) columns.push_back(column);
     }
@@ -179,7 +179,7 @@ class Chooser {
     guesses_.push_back(formatted("{} {}", flag, is_plain ? names : quote(names, '\'')));
   }
 
-  size_t take_only(std::string_view flag, std::string_view what, Columns columns,
+  size_t take_only(std::string_view flag, std::string_view what, Indexes columns,
                    bool (*has_usual_name)(std::string_view)) {
     const auto is_usual = [&](size_t i) { return has_usual_name(name_of(i)); };
     if (std::ranges::count_if(columns, is_usual) == 1)
@@ -198,24 +198,24 @@ class Chooser {
   }
 
   size_t guess_time() {
-    Columns columns = free_columns([](const Profile& profile, auto&) { return profile.is_time(); });
+    Indexes columns = free_columns([](const Profile& profile, auto&) { return profile.is_time(); });
     if (columns.empty()) {
       columns = free_columns([](const Profile& profile, const std::string& name) {
         return profile.filled > 0 && is_time_name(name);
       });
-      if (const Columns years = named("year"); !years.empty() && !named("month").empty())
+      if (const Indexes years = named("year"); !years.empty() && !named("month").empty())
         columns = years;
     }
     return take_only("--time-col", "the time", columns, is_time_name);
   }
 
-  Columns named(std::string_view wanted) const {
+  Indexes named(std::string_view wanted) const {
     return free_columns(
         [&](const Profile&, const std::string& name) { return bare(name) == wanted; });
   }
 
   // False if there is no such column.
-  bool add_time_part(const Columns& columns, std::string_view before, std::string_view after = "") {
+  bool add_time_part(const Indexes& columns, std::string_view before, std::string_view after = "") {
     if (columns.empty()) return false;
     choice_.time_sql = formatted("concat_ws('{}', {}, {} || '{}')", before, choice_.time_sql,
                                  RawTable::column(columns.front()), after);
@@ -231,7 +231,7 @@ class Chooser {
     const bool is_day = bare(name_of(choice_.time)) == "year"
                             ? add_time_part(named("month"), "-") && add_time_part(named("day"), "-")
                             : profiles_[choice_.time].is_time();
-    Columns clocks = free_columns([](const Profile& profile, const std::string& name) {
+    Indexes clocks = free_columns([](const Profile& profile, const std::string& name) {
       constexpr auto kWords =
           std::to_array<std::string_view>({"time", "zeit", "hour", "hora", "heure", "interval"});
       return profile.mostly(profile.times_of_day) && std::ranges::any_of(kWords, [&](auto word) {
@@ -249,7 +249,7 @@ class Chooser {
   }
 
   size_t guess_value() {
-    Columns columns = free_columns([](const Profile& profile, const std::string& name) {
+    Indexes columns = free_columns([](const Profile& profile, const std::string& name) {
       return (profile.mostly(profile.numbers) && !profile.has_leading_zero && !is_key_name(name)) ||
              is_value_name(name);
     });
@@ -282,7 +282,7 @@ class Chooser {
   // The variety of each of `columns`, alone and combined with `others`. DuckDB takes seconds to
   // plan and run such counts for thousands of columns.
   std::map<size_t, Variety> measure_varieties(std::span<const size_t> columns,
-                                              const Columns& others) {
+                                              const Indexes& others) {
     // A pass keeps up to two hashes for each cell, so a huge file takes several.
     constexpr double kMostCellsInAPass = 50e6;
     std::map<size_t, Variety> varieties;
@@ -321,12 +321,12 @@ class Chooser {
       return profile.filled > 0 &&
              (!profile.mostly(profile.numbers) || profile.mostly(profile.integers));
     };
-    Columns named_keys = free_columns(may_be_key);
+    Indexes named_keys = free_columns(may_be_key);
     if (named_keys.empty()) return;
     std::erase_if(named_keys, [&](size_t i) { return !is_key_name(name_of(i)); });
     const double rows = count_rows();
-    Columns identity = time_columns_;
-    const auto candidates = [&](const Columns& columns) {
+    Indexes identity = time_columns_;
+    const auto candidates = [&](const Indexes& columns) {
       std::map<size_t, Variety> varieties = measure_varieties(columns, identity);
       // An order's number is no key.
       std::erase_if(varieties, [&](const auto& each) { return each.second.alone > rows / 2 + 1; });
@@ -365,7 +365,7 @@ class Chooser {
   // Keyed in lower case.
   std::map<std::string, size_t> by_name_;
   std::set<size_t> taken_;
-  Columns time_columns_;
+  Indexes time_columns_;
   std::optional<double> rows_;
   std::vector<std::string> guesses_;
   ColumnChoice choice_;

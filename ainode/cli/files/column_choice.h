@@ -7,7 +7,7 @@
 
 namespace ainode {
 
-// The role of each column that has one, as indexes into a RawTable.
+// Which columns of a RawTable hold the time, the value, the keys and the covariates, by index.
 struct ColumnChoice {
   struct Covariate {
     size_t column = 0;
@@ -19,7 +19,7 @@ struct ColumnChoice {
   std::string time_sql;
   size_t value = 0;
   std::vector<size_t> keys;
-  // Those known in advance come first.
+  // Future covariates come before past ones.
   std::vector<Covariate> covariates;
 };
 

@@ -2,7 +2,8 @@
 
 #include "ainode/cli/files/options.h"
 
-// Each prints its result, and throws an Error if it fails or no series succeeds.
+// `ainode forecast` and `ainode evaluate`. Each prints its result, and throws an Error if it fails
+// or no series succeeds.
 namespace ainode {
 
 void forecast_file(const FileOptions& options);

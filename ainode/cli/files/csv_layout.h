@@ -13,16 +13,16 @@ struct CsvLayout {
   char delimiter = ',';
   // One for each column; empty where the file has none.
   std::vector<std::string> names;
-  // Of the title, the header and whatever else comes before the rows.
+  // The size of all that comes before the rows: titles, the header, units.
   size_t preamble_bytes = 0;
-  // Of those, the ones that are neither empty nor the header.
+  // How many lines before the rows are neither empty nor the header.
   int skipped_lines = 0;
 };
 
 // `head` is the start of the text, in whole lines. Throws an Error if it holds no table.
 CsvLayout find_layout(std::string_view head, std::optional<char> delimiter);
 
-// Whether people call a time column so.
+// Whether it is a usual name for a time column, such as "date" or "ds".
 bool is_time_name(std::string_view name);
 
 }  // namespace ainode

@@ -35,7 +35,7 @@ class Database {
   std::vector<std::string> apply(std::string_view expression, std::vector<std::string> texts) const;
   // Adds a SQL function from BIGINT to BIGINT. It is called from any thread, and must not throw.
   void define(const std::string& name, std::function<int64_t(int64_t)> body) const;
-  // From any thread.
+  // Cancels the running query. Call it from any thread.
   void interrupt() const { duckdb_interrupt(connection_.get()); }
 
  private:

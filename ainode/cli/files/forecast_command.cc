@@ -73,8 +73,8 @@ void print_table(const Database& database, const InputTable& input, const FileOp
 void write_plot(const OutputFile& file, const Database& database, const InputTable& input,
                 const FileOptions& options, std::span<const Chart> charts) {
   const auto about = database.table(
-      "SELECT count(*), split_part(arg_min(model, status = 'fallback'), '@', 1) FROM result WHERE "
-      "step = 1")[0];
+      "SELECT count(*), split_part(arg_min(model, status = 'fallback'), '@', 1) "
+      "FROM result WHERE step = 1")[0];
   const double level = parse_number(options.argument("level").value_or("0.8")).value_or(0);
   file.write_text(
       draw_svg(charts, formatted("{}, forecast by {}", input.value_col, about[1]), level));

@@ -9,7 +9,7 @@
 
 namespace ainode {
 
-// The columns of the view `input`, by the names that the file gives them.
+// Describes the view `input`, which holds the file's rows: the names of its columns, by role.
 struct InputTable {
   TimeType time_type = TimeType::kTimestamp;
   std::string time_col;
@@ -17,7 +17,8 @@ struct InputTable {
   std::vector<std::string> id_cols;
   std::vector<std::string> future_covariate_cols;
   std::vector<std::string> past_covariate_cols;
-  // For zoned times, the argument to call with. The macros of local_times.h are then defined.
+  // If the times have offsets, the `timezone` argument for the SQL function. The macros of
+  // local_times.h are then defined.
   std::string timezone;
 };
 

@@ -2,10 +2,9 @@
 
 #include <string_view>
 
-// What the commands tell the user on standard error.
 namespace ainode {
 
-// Of something guessed, left out or wrong.
+// Tells the user, on standard error, about something that was guessed, left out or wrong.
 void note(std::string_view message);
 
 }  // namespace ainode

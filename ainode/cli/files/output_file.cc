@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 
 std::string csv_cell(std::string_view text, char delimiter, bool guards_formulas) {
   const bool is_formula = text.find_first_of("=+-@\t\r") == 0 && !parse_number(text);
-  const std::string cell = formatted("{}{}", guards_formulas && is_formula ? "'" : "", text);
+  const std::string cell = (guards_formulas && is_formula ? "'" : "") + std::string(text);
   // Spreadsheets split at semicolons in some countries.
   const bool is_plain =
       cell.find_first_of(formatted("\"\n\r;\t{}", delimiter)) == std::string::npos;

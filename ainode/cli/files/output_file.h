@@ -8,19 +8,19 @@
 
 namespace ainode {
 
-// A file that takes its name only when it is whole, so a failure leaves an earlier one as it was.
-// "-" is standard output.
+// The destination of --output or --plot; "-" is standard output. A file is written under a
+// temporary name and then renamed, so a failure leaves an earlier file as it was.
 class OutputFile {
  public:
   // Throws an Error at once if the file cannot be made, or is `input_path`.
   OutputFile(std::string path, const std::string& input_path);
 
-  // Otherwise it is a pipe or a device, where there is nothing to lose.
+  // False for a pipe or a device, where there is nothing to lose.
   bool is_file() const;
   bool is_parquet() const { return ending() == ".parquet"; }
 
-  // The table, as Parquet, JSON, TSV or else CSV, by the name's ending. With `guards_formulas`,
-  // text that a spreadsheet would run gets an apostrophe in front.
+  // Writes the table as Parquet, JSON, TSV or else CSV, by the name's ending. With
+  // `guards_formulas`, text that a spreadsheet would run gets an apostrophe in front.
   void write_table(const Database& database, const std::string& table, bool guards_formulas) const;
   void write_text(std::string_view text) const;
 

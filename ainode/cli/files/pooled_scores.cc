@@ -27,9 +27,10 @@ class Ratio {
   Wide denominator_ = 0;
 };
 
-class Pool {
+// One model's scores over many series.
+class PooledScores {
  public:
-  // Those of a row that `add` takes.
+  // The columns of the row that `add` takes.
   static constexpr std::array<std::string_view, 13> kColumns = {
       "points", "sum_abs_actual", "sum_quantile_loss", "mase", "wql",       "wape", "mae",
       "rmse",   "bias",           "coverage",          "mape", "mean_bias", "rmsse"};
@@ -110,9 +111,9 @@ void pool_scores(const Database& database) {
   for (const std::vector<std::string>& run : database.table(
            "SELECT run, split_part(arg_min(model, status = 'fallback'), '@', 1), count(*), "
            "sum(points) FROM compared GROUP BY run ORDER BY run")) {
-    Pool pool;
+    PooledScores pool;
     database.for_each_row(as_text(formatted("SELECT {} FROM compared WHERE run = {} ORDER BY place",
-                                            join(Pool::kColumns), run[0])),
+                                            join(PooledScores::kColumns), run[0])),
                           [&](std::span<const Cell> row) { pool.add(row); });
     lines.add(Cell(run[1]));
     lines.add(parse_integer(run[2]).value_or(0));

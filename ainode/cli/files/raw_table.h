@@ -16,7 +16,7 @@ class RawTable {
   // Throws an Error for a file that is not a table.
   RawTable(const Database& database, const FileOptions& options);
 
-  // Distinct in any letter case, and not empty.
+  // The columns' names: never empty, and distinct even if letter case is ignored.
   const std::vector<std::string>& names() const { return names_; }
   // What to put after FROM, and how to select a column there as text. Blank lines are rows too.
   // Every query of it reads the file again, so never run one for each column.

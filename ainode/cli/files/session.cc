@@ -1,6 +1,9 @@
 #include "ainode/cli/files/session.h"
+
 #include <unistd.h>
+
 #include <cstdlib>
+
 #include "ainode/cli/files/notes.h"
 #include "ainode/common/os/paths.h"
 
@@ -20,18 +23,21 @@ void report_statuses(const Database& database, std::string_view results, const I
     key += formatted(", coalesce({}, 'NULL')", sql_name(names[i]));
   // Notes are of one kind if they differ only in their numbers, times and quoted names.
   const std::string query = formatted(
-      R"(SELECT status, count(DISTINCT key), first(key), first(note) FROM (SELECT status, {}) AS key, unnest(if(status = 'ok', string_split(message, '; '), [message])) AS note FROM {} WHERE message IS NOT NULL) GROUP BY status,
-        if(status = 'ok', regexp_replace(note, '\x27.*\x27|[-+0-9:., ]', '', 'g'), '')
-      ORDER BY 2 DESC, 1, 4)",
+      R"(SELECT status, count(DISTINCT key), first(key), first(note)
+         FROM (SELECT status, {}) AS key,
+                 unnest(if(status = 'ok', string_split(message, '; '), [message])) AS note
+               FROM {} WHERE message IS NOT NULL)
+         GROUP BY status, if(status = 'ok', regexp_replace(note, '\x27.*\x27|[-+0-9:., ]', '', 'g'), '')
+         ORDER BY 2 DESC, 1, 4)",
       key, results);
   for (const auto& row : database.table(query)) {
-    const bool is_one = row[1] == "1";
-    const std::string which =
+    const std::string example =
         input.id_cols.empty() ? "the series" : formatted("series '{}'", shorten(row[2], 60));
-    const std::string what = row[0] == "ok" ? formatted("{} a note", is_one ? " has" : " have")
-                                            : formatted("{}{}", is_one ? " is " : " are ", row[0]);
-    note(formatted("{}{}{}: {}", is_one ? which : row[1] + " series", what,
-                   is_one ? "" : ", such as " + which, row[3]));
+    const bool is_ok = row[0] == "ok";
+    note(row[1] == "1"
+             ? formatted("{} {}: {}", example, is_ok ? "has a note" : "is " + row[0], row[3])
+             : formatted("{} series {}, such as {}: {}", row[1],
+                         is_ok ? "have a note" : "are " + row[0], example, row[3]));
   }
 }
 

@@ -2,14 +2,14 @@
 
 #include "ainode/cli/files/input_table.h"
 
-// What both commands do around their call.
+// The steps that `ainode forecast` and `ainode evaluate` share.
 namespace ainode {
 
 // Sets the database up for a command: its spill folder and, on a terminal, a progress bar.
 void prepare_session(const Database& database);
 
-// Notes each status and each kind of note in `results`, which has a row for each series, with an
-// example.
+// Tells the user how many series have each failed status and each kind of message, with an example.
+// `results` has a row for each series.
 void report_statuses(const Database& database, std::string_view results, const InputTable& input);
 
 // Whether the result is shown for people. Otherwise standard output takes data, or nothing.

@@ -6,7 +6,7 @@
 // Numbers as people and spreadsheets write them.
 namespace ainode {
 
-// Without the spaces of any kind around it.
+// Removes the spaces around a cell, no-break and zero-width ones too.
 std::string_view trim_cell(std::string_view cell);
 
 // Empty, NA, #N/A, null, a dash and the like.
@@ -16,7 +16,7 @@ bool is_missing_mark(std::string_view cell);
 // `decimal_mark` is a point or a comma, and the other may only separate thousands.
 std::optional<double> read_number(std::string_view cell, char decimal_mark);
 
-// With either mark.
+// Whether it is a number with either decimal mark.
 inline bool is_number(std::string_view cell) {
   return read_number(cell, '.') || read_number(cell, ',');
 }

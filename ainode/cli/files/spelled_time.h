@@ -7,11 +7,12 @@
 // Dates and times as people and spreadsheets write them.
 namespace ainode {
 
-// Of three numbers that do not start with a four-digit year.
+// How to read a date such as 01/02/03. One that starts with a four-digit year is never ambiguous.
 enum class DateOrder : uint8_t { kDayFirst, kMonthFirst, kYearFirst };
 
+// A time as a cell gives it: on the local clock, perhaps with an offset from UTC.
 struct SpelledTime {
-  // Since 1970-01-01 00:00, on the clock that it was written by.
+  // Since 1970-01-01 00:00.
   int64_t local_us = 0;
   std::optional<int64_t> offset_us;
 
@@ -23,7 +24,7 @@ struct SpelledTime {
 // may follow, with AM or PM and an offset.
 std::optional<SpelledTime> read_time(std::string_view cell, DateOrder order);
 
-// In any order.
+// Whether it is a time with the day first or with the month first.
 bool is_time(std::string_view cell);
 // "14:30", with no date.
 bool is_time_of_day(std::string_view cell);

@@ -13,6 +13,7 @@
 // names the flag which decides.
 namespace ainode {
 
+// Finds whether the decimal mark is a point or a comma.
 class NumberSpelling {
  public:
   NumberSpelling(const RawTable& table, const FileOptions& options)
@@ -37,17 +38,19 @@ class NumberSpelling {
   bool has_whole_numbers_ = false;
 };
 
+// Finds whether the time column holds dates, integers or day numbers, and the order of a date's
+// parts.
 class TimeSpelling {
  public:
   TimeSpelling(const RawTable& table, size_t column, bool is_one_column,
                const FileOptions& options);
 
-  // Returns whether it may be a time.
+  // Returns whether the cell may be a time.
   bool see(std::string_view given);
   void settle();
-  // As Series.times has it. Nothing for text that is not such a time.
+  // Microseconds since 1970, or the integer itself. Nothing for a cell that is not a time.
   std::optional<int64_t> read(std::string_view given);
-  // Of the times read so far.
+  // The type that fits the times read so far.
   TimeType type() const;
 
  private:
@@ -74,13 +77,13 @@ class TimeSpelling {
   std::array<int64_t, 3> by_order_{};
   int64_t offsets_ = 0;
   int64_t interval_ends_ = 0;
-  // From one cell to the next: any, of the offset, and of a two-digit year alone.
+  // How often, from one cell to the next, the day changes, the offset, or a two-digit year alone.
   std::optional<SpelledTime> previous_;
   int64_t changes_ = 0;
   int64_t offset_changes_ = 0;
   int64_t year_changes_ = 0;
   std::string year_change_;
-  // The first that two orders read differently.
+  // The first cell that two orders read differently.
   std::string ambiguous_;
   bool has_offsets_ = false;
   bool has_times_of_day_ = false;

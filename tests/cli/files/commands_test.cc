@@ -144,7 +144,7 @@ TEST_F(FileCommand, AFailureLeavesFilesAsTheyWere) {
 TEST_F(FileCommand, OneSeriesThatFallsBackDoesNotRenameAModelsLine) {
   std::string rows = "id,t,y\n";
   for (int t = 0; t < 12; ++t)
-    rows += formatted("a,{},{}\nb,{},{}\n", t, t == 2 ? "inf" : formatted("{}", t), t, t);
+    rows += formatted("a,{},{}\nb,{},{}\n", t, t == 2 ? "inf" : std::to_string(t), t, t);
   const Outcome outcome =
       run_ainode({"evaluate", home.folder().write("a.csv", rows), "--horizon", "2", "--model",
                   "naive", "--on-error", "fallback", "--options", R"({"season": 3})"});
