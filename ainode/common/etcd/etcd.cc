@@ -1,21 +1,32 @@
 #include "ainode/common/etcd/etcd.h"
 
-#include <array>
+#include <boost/beast/core/detail/base64.hpp>
 #include <nlohmann/json.hpp>
 
 #include "ainode/common/base/units.h"
-#include "ainode/common/etcd/base64.h"
 #include "ainode/common/etcd/shallow_json.h"
 #include "ainode/common/os/paths.h"
 
 namespace ainode::cluster {
 namespace {
 
+namespace base64 = boost::beast::detail::base64;
 using nlohmann::json;
 
 constexpr double kMemberSeconds = 3;
 constexpr int64_t kMostResponseBytes = 64 * kMiB;
-constexpr std::string_view kEndOfHead = "\r\n\r\n";
+
+std::string to_base64(std::string_view bytes) {
+  std::string text(base64::encoded_size(bytes.size()), '\0');
+  base64::encode(text.data(), bytes.data(), bytes.size());
+  return text;
+}
+
+std::string from_base64(std::string_view text) {
+  std::string bytes(text.size(), '\0');
+  bytes.resize(base64::decode(bytes.data(), text.data(), text.size()).first);
+  return bytes;
+}
 
 // etcd leaves out whatever is zero or empty.
 Etcd::Reply read_reply(const json& body) {
@@ -61,7 +72,7 @@ void Etcd::revoke_lease(const std::string& lease) { begin("lease/revoke", {{"ID"
 std::optional<Etcd::Reply> Etcd::reply_by(Clock::time_point deadline) {
   while (true) {
     try {
-      const std::optional<Response> response = response_by(deadline);
+      const std::optional<http::Response> response = response_by(deadline);
       if (!response) return std::nullopt;
       dialer_.reset();
       if (std::optional<Reply> reply = understand(*response)) return reply;
@@ -90,50 +101,33 @@ void Etcd::connect() {
     if (!access.certificate.empty()) tls.present(access.certificate, access.key);
     tls_ = std::move(tls);
   }
-  const std::string body = must_log_in()
-                               ? json{{"name", access.user}, {"password", access.password}}.dump(
-                                     -1, ' ', false, json::error_handler_t::replace)
-                               : body_;
-  // In HTTP/1.0 no body is cut into chunks.
-  outgoing_ = formatted("POST /v3/{} HTTP/1.0\r\nHost: {}{}{}\r\nContent-Length: {}{}{}",
-                        must_log_in() ? "auth/authenticate" : path_,
-                        Address{member.host, member.port}.to_string(),
-                        standing_.token.empty() ? "" : "\r\nAuthorization: ", standing_.token,
-                        body.size(), kEndOfHead, body);
-  incoming_.clear();
+  http::Request request{
+      "POST", "/v3/" + path_, {{"host", Address{member.host, member.port}.to_string()}}, body_};
+  if (must_log_in()) {
+    request.target = "/v3/auth/authenticate";
+    request.body = json{{"name", access.user}, {"password", access.password}}.dump(
+        -1, ' ', false, json::error_handler_t::replace);
+  }
+  if (!standing_.token.empty()) request.headers["authorization"] = standing_.token;
+  outgoing_ = http::format(request);
+  reader_.emplace(kMostResponseBytes);
   give_up_ = seconds_from_now(kMemberSeconds);
   dialer_.emplace(member, tls_ ? std::optional(tls_->connect(member.host)) : std::nullopt);
 }
 
-std::optional<Etcd::Response> Etcd::response_by(Clock::time_point deadline) {
+std::optional<http::Response> Etcd::response_by(Clock::time_point deadline) {
   if (!dialer_) connect();
-  AINODE_ASSERT(dialer_.has_value());
+  AINODE_ASSERT(dialer_.has_value() && reader_.has_value());
   deadline = std::min(deadline, give_up_);
-  try {
-    if (Stream* const stream = dialer_->stream_by(deadline)) {
-      stream->queue(std::exchange(outgoing_, {}));
-      std::array<char, 32'768> chunk{};
-      while (const size_t bytes = stream->read_some(chunk, deadline)) {
-        incoming_.append(chunk.data(), bytes);
-        if (std::ssize(incoming_) > kMostResponseBytes)
-          throw ConnectionLost("its reply is too long");
-      }
-    }
-  } catch (const Error&) {
-    // A response ends with its connection.
-    const size_t head_bytes = incoming_.find(kEndOfHead);
-    if (!incoming_.starts_with("HTTP/1.") || head_bytes == std::string::npos ||
-        std::ssize(incoming_) > kMostResponseBytes) {
-      throw;
-    }
-    return Response{parse_integer(incoming_.substr(incoming_.find(' ') + 1, 3)).value_or(0),
-                    incoming_.substr(head_bytes + kEndOfHead.size())};
+  if (Stream* const stream = dialer_->stream_by(deadline)) {
+    stream->queue(std::exchange(outgoing_, {}));
+    if (std::optional<http::Response> response = reader_->read(*stream, deadline)) return response;
   }
   if (Clock::now() < give_up_) return std::nullopt;
-  throw ConnectionLost(formatted("silent for {:.12g} seconds", kMemberSeconds));
+  throw ConnectionLost(formatted("silent for {} seconds", kMemberSeconds));
 }
 
-std::optional<Etcd::Reply> Etcd::understand(const Response& response) {
+std::optional<Etcd::Reply> Etcd::understand(const http::Response& response) {
   const json body = parse_shallow_json(response.body, /*allows_exceptions=*/false);
   if (!body.is_object()) {
     throw ConnectionLost(

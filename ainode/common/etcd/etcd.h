@@ -6,6 +6,7 @@
 
 #include "ainode/common/etcd/options.h"
 #include "ainode/common/net/dialer.h"
+#include "ainode/common/net/http.h"
 
 namespace ainode::cluster {
 
@@ -45,17 +46,12 @@ class Etcd {
   Standing& standing() { return standing_; }
 
  private:
-  struct Response {
-    int64_t status = 0;
-    std::string body;
-  };
-
   void begin(std::string_view path, const nlohmann::json& body);
   bool must_log_in() const { return !options_.access.user.empty() && standing_.token.empty(); }
   void connect();
-  std::optional<Response> response_by(Clock::time_point deadline);
+  std::optional<http::Response> response_by(Clock::time_point deadline);
   // Nothing if another request must follow.
-  std::optional<Reply> understand(const Response& response);
+  std::optional<Reply> understand(const http::Response& response);
   void on_refusal(int64_t status, const std::string& reason);
   // False once all have been tried.
   bool turn_to_next_member();
@@ -75,7 +71,7 @@ class Etcd {
   std::optional<Dialer> dialer_;
   Clock::time_point give_up_;
   std::string outgoing_;
-  std::string incoming_;
+  std::optional<http::ResponseReader> reader_;
 };
 
 }  // namespace ainode::cluster
