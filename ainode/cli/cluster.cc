@@ -49,7 +49,7 @@ std::string nodes_as_text(const cluster::View& view, const cluster::Options& opt
       if (model.state != "loaded" && model.state != "failed") continue;
       add_row(
           {model.id, model.precision, model.digest.substr(0, 12),
-           model.can_run() ? formatted("{}", std::llround(model.tokens_per_second)) : model.state});
+           model.can_run() ? std::to_string(std::llround(model.tokens_per_second)) : model.state});
     }
     if (!start.front().empty()) add_row({"none", "", "", ""});
   }

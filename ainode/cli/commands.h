@@ -26,7 +26,8 @@ void model_load(const std::string& name, const std::string& device);
 void model_unload(const std::string& name);
 // Replaces this process with the DuckDB shell.
 void sql(const std::vector<std::string>& arguments);
-// Replaces it with the program behind `forecast` and `evaluate`; the first argument says which.
+// Replaces this process with the program behind `forecast` and `evaluate`; the first argument says
+// which.
 void run_file_command(std::vector<std::string> arguments);
 void extension_path();
 void config_check(const std::optional<std::string>& config_path);

@@ -9,7 +9,7 @@ namespace ainode {
 
 using Json = nlohmann::ordered_json;
 
-// An array of objects. A time is ISO 8601.
+// A listing as --json prints it: an object for each row, with times in ISO 8601.
 Json as_json(const std::vector<Row>& rows);
 
 // Indented, and ending in a newline.

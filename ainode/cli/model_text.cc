@@ -34,11 +34,11 @@ std::string describe_pools(const api::ModelInfo& model, const std::vector<Listed
   std::vector<std::vector<std::string>> rows = {
       {"POOL", "DEVICE", "STATE", "BUDGET", "WEIGHTS", "BYTES/TOKEN", "TOKENS/S", "TOKENS/STEP"}};
   for (const api::PoolStatus& pool : pools) {
-    rows.push_back({formatted("{}", pool.id), pool.device, pool.state,
+    rows.push_back({std::to_string(pool.id), pool.device, pool.state,
                     format_bytes(pool.budget_bytes), format_bytes(pool.weight_bytes),
-                    formatted("{}", pool.bytes_per_token),
-                    formatted("{}", std::llround(pool.tokens_per_second)),
-                    formatted("{}", pool.max_step_tokens)});
+                    std::to_string(pool.bytes_per_token),
+                    std::to_string(std::llround(pool.tokens_per_second)),
+                    std::to_string(pool.max_step_tokens)});
   }
   return "\n" + format_table(rows, /*first_number_column=*/3);
 }
@@ -52,7 +52,7 @@ std::string models_as_text(const std::vector<api::ModelInfo>& models) {
   for (const api::ModelInfo& model : models) {
     rows.push_back({model.id, model.family, model.revision.substr(0, 7), model.state, model.output,
                     model.covariates ? "yes" : "", size_of(model),
-                    model.__isset.max_context ? formatted("{}", model.max_context) : ""});
+                    model.__isset.max_context ? std::to_string(model.max_context) : ""});
     if (model.__isset.note) notes += formatted("{}: {}\n", model.id, printable(model.note));
   }
   return format_table(rows, /*first_number_column=*/6) + (notes.empty() ? "" : "\n" + notes);

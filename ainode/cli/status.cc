@@ -43,10 +43,10 @@ std::string describe_pools(const std::vector<api::PoolStatus>& pools) {
   for (const api::PoolStatus& pool : pools) {
     const std::string model =
         pool.precision == "float32" ? pool.model : formatted("{} ({})", pool.model, pool.precision);
-    rows.push_back({formatted("{}", pool.id), model, pool.device, pool.state, join(pool.pids, ","),
+    rows.push_back({std::to_string(pool.id), model, pool.device, pool.state, join(pool.pids, ","),
                     format_bytes(pool.budget_bytes), format_bytes(pool.reserved_bytes),
-                    format_bytes(pool.peak_bytes), formatted("{}", pool.waiting),
-                    formatted("{}", pool.running), formatted("{}", pool.restarts)});
+                    format_bytes(pool.peak_bytes), std::to_string(pool.waiting),
+                    std::to_string(pool.running), std::to_string(pool.restarts)});
     if (pool.__isset.message)
       failures += formatted("\nPool {}: {}\n", pool.id, printable(pool.message));
   }

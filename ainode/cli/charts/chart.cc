@@ -16,7 +16,7 @@ double Chart::place_of(int64_t time) const {
 }
 
 std::string Chart::label_of(int64_t time) const {
-  if (time_type == TimeType::kInteger) return formatted("{}", time);
+  if (time_type == TimeType::kInteger) return std::to_string(time);
   const int64_t span = last_time() - first_time();
   if (time_type == TimeType::kDate || span > 4 * kDayUs) return format_time(time, TimeType::kDate);
   const std::string text = format_time(time, TimeType::kTimestamp);

@@ -12,7 +12,7 @@ namespace ainode {
 // One series' recent history and its forecast.
 struct Chart {
   struct Point {
-    // On the wall clock.
+    // Microseconds since 1970 on the local clock, or the integer time itself.
     int64_t time = 0;
     double value = 0;
     // Equal to the value where there is no band.
@@ -22,7 +22,7 @@ struct Chart {
 
   std::string title;
   TimeType time_type = TimeType::kTimestamp;
-  // In runs without a gap.
+  // Split at its gaps, so that no line is drawn across one.
   std::vector<std::vector<Point>> history;
   // Not empty.
   std::vector<Point> forecast;
@@ -31,7 +31,7 @@ struct Chart {
   int64_t last_time() const { return forecast.back().time; }
   // From 0 at the first time to 1 at the last.
   double place_of(int64_t time) const;
-  // As short as the chart's times allow.
+  // A tick's label, as short as the chart's times allow.
   std::string label_of(int64_t time) const;
   // Round times within the chart, no more than about eight.
   std::vector<int64_t> time_ticks() const;
@@ -43,9 +43,9 @@ struct Chart {
 // From 0 at the first of `ticks` to 1 at the last.
 double height_of(double value, std::span<const double> ticks);
 
-// Lines of Braille dots, `columns` wide.
+// The chart in Braille dots, `columns` wide.
 std::string draw_for_terminal(const Chart& chart, int columns, bool has_colour);
-// A panel for each chart.
+// An SVG document with a panel for each chart. `level` is the coverage of the bands.
 std::string draw_svg(std::span<const Chart> charts, std::string_view heading, double level);
 
 }  // namespace ainode

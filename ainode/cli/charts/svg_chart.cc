@@ -29,7 +29,7 @@ std::string escaped(std::string_view text) {
   std::string out;
   for (const char character : printable(text)) {
     const bool is_markup = std::string_view("<>&\"'").find(character) != std::string_view::npos;
-    out += is_markup ? formatted("&#{};", static_cast<int>(character)) : formatted("{}", character);
+    out += is_markup ? formatted("&#{};", static_cast<int>(character)) : std::string(1, character);
   }
   // XML has no way to write U+FFFE or U+FFFF, so they become the replacement character.
   for (const std::string_view forbidden : {"\xef\xbf\xbe", "\xef\xbf\xbf"}) {
@@ -42,13 +42,13 @@ std::string escaped(std::string_view text) {
 double tenths(double pixels) { return std::round(pixels * 10) / 10; }
 
 std::string text_at(double x, double y, std::string_view text, std::string_view attributes = "") {
-  return formatted("<text x='{:.12g}' y='{:.12g}' {}>{}</text>\n", tenths(x), tenths(y), attributes,
+  return formatted("<text x='{}' y='{}' {}>{}</text>\n", tenths(x), tenths(y), attributes,
                    escaped(text));
 }
 
 std::string stroke(std::string_view path, std::string_view ink, double width,
                    std::string_view attributes = "") {
-  return formatted("<path d='M{}' fill='none' stroke='{}' stroke-width='{:.12g}' {}/>\n", path, ink,
+  return formatted("<path d='M{}' fill='none' stroke='{}' stroke-width='{}' {}/>\n", path, ink,
                    width, attributes);
 }
 
@@ -89,7 +89,7 @@ class Panel {
   std::string line(const auto& points, double Point::* field) const {
     std::string path;
     for (const Point& point : points)
-      path += formatted("{:.12g},{:.12g} ", x_of(point.time), y_of(point.*field));
+      path += formatted("{},{} ", x_of(point.time), y_of(point.*field));
     return path;
   }
 
@@ -103,7 +103,7 @@ class Panel {
   std::string axes() const {
     std::string svg;
     for (const double tick : ticks_) {
-      svg += stroke(formatted("{},{:.12g}H{}", left_, y_of(tick), kPlotRight), kGridInk, 1);
+      svg += stroke(formatted("{},{}H{}", left_, y_of(tick), kPlotRight), kGridInk, 1);
       svg += text_at(left_ - 8, y_of(tick) + 4, label(tick), "text-anchor='end'");
     }
     double free_from = 0;
@@ -113,7 +113,7 @@ class Panel {
       const double x = std::clamp(x_of(time), half + 4, kWidth - half - 4);
       if (x - half < free_from) continue;
       free_from = x + half + 8;
-      svg += stroke(formatted("{:.12g},{}V{}", x_of(time), kPlotTop, kPlotBottom + 4), kGridInk, 1);
+      svg += stroke(formatted("{},{}V{}", x_of(time), kPlotTop, kPlotBottom + 4), kGridInk, 1);
       svg += text_at(x, kPlotBottom + 18, text, "text-anchor='middle'");
     }
     return svg;
@@ -130,8 +130,7 @@ std::string legend(double level) {
   };
   return entry(kWidth - 330, kHistoryInk, 1.4, "history") +
          entry(kWidth - 235, kForecastInk, 2, "forecast") +
-         entry(kWidth - 135, kBandInk, 12,
-               formatted("{:.12g}% band", std::round(level * 1e4) / 100));
+         entry(kWidth - 135, kBandInk, 12, formatted("{}% band", std::round(level * 1e4) / 100));
 }
 
 }  // namespace
@@ -140,8 +139,9 @@ std::string draw_svg(std::span<const Chart> charts, std::string_view heading, do
   const int64_t height = kHeadingHeight + kPanelHeight * std::ssize(charts);
   std::string svg = formatted(
       "<svg xmlns='http://www.w3.org/2000/svg' width='{}' height='{}' viewBox='0 0 {} {}' "
-      "font-family='sans-serif' font-size='12' fill='{}'>\n<title>{}</title>\n<rect width='100%' "
-      "height='100%' fill='white'/>\n{}{}",
+      "font-family='sans-serif' font-size='12' fill='{}'>\n"
+      "<title>{}</title>\n"
+      "<rect width='100%' height='100%' fill='white'/>\n{}{}",
       kWidth, height, kWidth, height, kHistoryInk, escaped(heading),
       text_at(16, 31, shorten(heading, 56), "font-size='16' font-weight='bold'"), legend(level));
   for (size_t i = 0; i < charts.size(); ++i) {

@@ -30,7 +30,8 @@ std::vector<std::string> flags_of(const App& command) {
   return flags;
 }
 
-// For a command line that did not parse. CLI11's `cause` names no command or flag to use instead.
+// The message for a command line that did not parse. Unlike CLI11's own `cause`, it suggests the
+// nearest command or flag.
 template <typename App>
 std::string usage_error(const App& app, std::string cause) {
   const App* command = &app;

@@ -9,8 +9,9 @@
 
 namespace ainode::cluster {
 
+// A node's [cluster] settings: which cluster it joins, and under which address.
 struct Membership {
-  // Of the node's record in etcd.
+  // The key of the node's record in etcd.
   std::string key() const { return cluster.key_prefix() + advertise.to_string(); }
 
   Options cluster;
@@ -29,7 +30,8 @@ class Announcer {
         describe_(std::move(describe)),
         etcd_(membership_.cluster) {}
 
-  // Once the node listens, or it would take the record of one that has its address.
+  // Call it only once the node listens. Otherwise it could overwrite the record of a running node
+  // with the same address.
   void start() {
     thread_ = std::jthread([this](const std::stop_token& token) { run(token); });
   }
@@ -49,11 +51,12 @@ class Announcer {
   const Membership membership_;
   const std::function<NodeRecord()> describe_;
 
-  // Of the thread.
+  // Used only on thread_.
   Etcd etcd_;
   std::string lease_;
   std::string written_;
-  // Another lease holds its key. Writing it back would only make the two nodes take turns.
+  // Another node has written the same key. Writing it back would only make the two nodes take
+  // turns.
   bool is_displaced_ = false;
   Clock::time_point next_renewal_;
 

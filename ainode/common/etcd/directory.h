@@ -5,8 +5,9 @@
 
 namespace ainode::cluster {
 
+// A cluster's nodes, as one read of etcd listed them.
 struct View {
-  // By address.
+  // Sorted by address.
   std::vector<NodeRecord> nodes;
   // For each record that was skipped, its key and what is wrong with it.
   std::vector<std::string> malformed;
@@ -16,7 +17,7 @@ struct View {
 // Being listed in etcd proves nothing, so the node must have signed with the token. A node that has
 // no [auth] serves its own machine only.
 bool is_trusted(const NodeRecord& node, const Options& options, std::string_view token);
-// Without the nodes that are not trusted. Throws an Error if that leaves none, of one or more.
+// Drops the nodes that are not trusted. Throws an Error if there were nodes and none is left.
 View trusted_part(View view, const Options& options, std::string_view token);
 
 // A cluster's nodes, read from etcd every second. While etcd is down it keeps the last view that
@@ -25,7 +26,7 @@ class Directory {
  public:
   explicit Directory(Options options) : etcd_(std::move(options)) {}
 
-  // Returns a view when there is a new one. Throws an Error only in place of the first.
+  // Returns a view when there is a new one. Throws an Error only if there has never been one.
   std::optional<View> poll(Clock::time_point deadline);
   pollfd awaited() const { return is_reading_ ? etcd_.awaited() : pollfd{.fd = -1}; }
 

@@ -102,13 +102,13 @@ void Etcd::connect() {
     tls_ = std::move(tls);
   }
   http::Request request{
-      "POST", "/v3/" + path_, {{"host", Address{member.host, member.port}.to_string()}}, body_};
+      "POST", "/v3/" + path_, {{"Host", Address{member.host, member.port}.to_string()}}, body_};
   if (must_log_in()) {
     request.target = "/v3/auth/authenticate";
     request.body = json{{"name", access.user}, {"password", access.password}}.dump(
         -1, ' ', false, json::error_handler_t::replace);
   }
-  if (!standing_.token.empty()) request.headers["authorization"] = standing_.token;
+  if (!standing_.token.empty()) request.headers["Authorization"] = standing_.token;
   outgoing_ = http::format(request);
   reader_.emplace(kMostResponseBytes);
   give_up_ = seconds_from_now(kMemberSeconds);

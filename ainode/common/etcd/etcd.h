@@ -14,15 +14,17 @@ namespace ainode::cluster {
 // tries each member. Only looking up a host name can take it past a deadline.
 class Etcd {
  public:
+  // The parts of etcd's answer that callers use.
   struct Reply {
-    // Of a range, by key.
+    // From read_range: each key's value and lease.
     std::map<std::string, std::string> values;
     std::map<std::string, std::string> leases;
-    // Of a grant or a renewal. Empty if it has run out.
+    // From grant_lease or renew_lease: the lease's id, or empty if it has expired.
     std::string lease;
   };
 
-  // What another object may go on with, since a login or a dead member takes a while.
+  // The login token, and the member that last answered. Copy it to a new Etcd to save logging in
+  // and waiting for dead members again.
   struct Standing {
     std::string token;
     size_t member = 0;
@@ -30,15 +32,15 @@ class Etcd {
 
   explicit Etcd(Options options) : options_(std::move(options)) {}
 
-  // Each of these begins a call, and gives up the one before.
+  // Each of these begins a call, and abandons any unfinished one.
   void read_range(std::string_view prefix);
   void put(std::string_view key, std::string_view value, const std::string& lease);
   void grant_lease(int64_t seconds);
   void renew_lease(const std::string& lease);
   void revoke_lease(const std::string& lease);
 
-  // Nothing if it has not come by `deadline`. Throws an Error, of kUnavailable if no member
-  // answers.
+  // The reply to the current call, or nothing if it has not come by `deadline`. Throws an Error, of
+  // kUnavailable if no member answers.
   std::optional<Reply> reply_by(Clock::time_point deadline);
   pollfd awaited() const { return dialer_ ? dialer_->awaited() : pollfd{.fd = -1}; }
 
@@ -53,7 +55,7 @@ class Etcd {
   // Nothing if another request must follow.
   std::optional<Reply> understand(const http::Response& response);
   void on_refusal(int64_t status, const std::string& reason);
-  // False once all have been tried.
+  // False once all members have been tried.
   bool turn_to_next_member();
   void try_next_member(std::string_view cause);
 
@@ -61,13 +63,13 @@ class Etcd {
   std::optional<TlsContext> tls_;
   Standing standing_;
 
-  // Of the call under way.
+  // The current call.
   std::string path_;
   std::string body_;
   size_t members_tried_ = 0;
   bool has_logged_in_ = false;
 
-  // Of its request under way, which has a connection of its own.
+  // The call's current HTTP request, which has a connection of its own.
   std::optional<Dialer> dialer_;
   Clock::time_point give_up_;
   std::string outgoing_;

@@ -8,7 +8,7 @@
 
 namespace ainode::cluster {
 
-// What etcd may ask of its clients. Any of them may be empty.
+// The credentials for etcd. Any field may be empty.
 struct EtcdAccess {
   std::string user;
   std::string password;
@@ -18,7 +18,8 @@ struct EtcdAccess {
   std::string key;
 };
 
-// A cluster is the nodes that announce themselves under one name in one etcd.
+// How to find a cluster: the members of an etcd, and the name under which the nodes announce
+// themselves there.
 struct Options {
   // Reads "etcd://MEMBERS/name" or "etcd+tls://MEMBERS/name". Nothing for an address of another
   // kind.
@@ -29,9 +30,9 @@ struct Options {
 
   std::string to_string() const;
   std::string members_text() const;
-  // Of the nodes' records.
+  // What the keys of the nodes' records begin with.
   std::string key_prefix() const;
-  // What the user calls one of EtcdAccess's fields.
+  // The config key or environment variable behind a field of EtcdAccess, for messages.
   std::string setting(std::string_view field) const;
 
   std::vector<Address> members;

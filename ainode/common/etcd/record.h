@@ -12,6 +12,7 @@ inline constexpr std::string_view kJoining = "joining";
 inline constexpr std::string_view kOnline = "online";
 inline constexpr std::string_view kOffline = "offline";
 
+// One model of a node, with what clients need to choose among nodes.
 struct ModelRecord {
   std::string label() const { return id + "@" + revision; }
   bool can_run() const { return state == "ready" || state == "loaded"; }
@@ -23,15 +24,16 @@ struct ModelRecord {
 
   std::string id;
   std::string revision;
-  // Of its files, if it has any.
+  // The SHA-256 of its files' digests, or empty if it has no files.
   std::string digest;
   std::string precision;
   // As in ModelInfo, or "failed" if all its pools are.
   std::string state;
-  // Of its pools, from their warm-ups.
+  // The speed of its pools together, as their warm-ups measured it.
   double tokens_per_second = 0;
 };
 
+// One node, as clients see it.
 struct NodeRecord {
   bool is_online() const { return state == kOnline; }
 

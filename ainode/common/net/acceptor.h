@@ -11,9 +11,10 @@
 
 namespace ainode {
 
+// Where an Acceptor listens, and how many connections it serves at once.
 struct ListenOptions {
   Address address;
-  // For a Unix socket. Otherwise only its owner can open it.
+  // Whether other users may open the Unix socket.
   bool is_open_to_all = false;
   std::optional<TlsContext> tls;
   int64_t max_connections = 0;
@@ -24,7 +25,8 @@ struct ListenOptions {
 // Listens on one address, and serves each connection on a thread of its own.
 class Acceptor {
  public:
-  // With a refusal, it must pass that on and return soon. What it throws ends the connection.
+  // Serves one connection. Given a `refusal`, such as for too many connections, it must send that
+  // to the peer and return soon. An exception ends the connection.
   using Serve = std::function<void(Stream& stream, const std::optional<Error>& refusal)>;
 
   // Throws an Error if it cannot listen.
@@ -60,7 +62,7 @@ class Acceptor {
   Fd socket_;
   const Fd wake_;
   std::atomic<bool> is_stopping_ = false;
-  // Of thread_.
+  // Used only on thread_.
   std::list<Connection> connections_;
   int64_t served_ = 0;
   // Since when there has been neither room nor a connection to close.

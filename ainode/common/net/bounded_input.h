@@ -8,8 +8,9 @@
 
 namespace ainode {
 
-// Reads a frame of `frame_bytes`, and counts its containers against `room`. Thrift sizes a list
-// from its header, and an item of one byte takes a hundred in memory.
+// A Thrift protocol that stops a small frame from allocating much memory. Thrift sizes a list from
+// its header, and an item of one byte takes a hundred in memory. So lists and maps are limited by
+// `frame_bytes`, and charged to `room`.
 class BoundedInput final : public apache::thrift::protocol::TProtocolDecorator {
  public:
   using Type = apache::thrift::protocol::TType;

@@ -5,7 +5,7 @@
 
 namespace ainode {
 
-// What one connection's call under way holds of the memory that all calls share.
+// The memory that one connection's current call has reserved, out of the budget for all calls.
 class CallMemory {
  public:
   // A frame is in memory three times: as bytes, as Thrift's structures, and as the node's own.
@@ -13,10 +13,10 @@ class CallMemory {
 
   explicit CallMemory(MemoryBudget& shared) : shared_(shared), place_(shared) {}
 
-  // Waits in line for the room of a frame, which makes its sender wait too. Throws an Error if
-  // there is none in time. The connection then keeps its place, should it soon try again.
+  // Reserves memory for a frame, which makes its sender wait until there is enough. Throws an Error
+  // after `patience_seconds`; the connection then keeps its place in the queue for a retry.
   void begin_call(int64_t frame_bytes, double patience_seconds, const Stream& stream);
-  // For what the call turns out to need as well. Throws an Error at once if there is no room.
+  // Reserves more for the current call. Throws an Error at once if the budget is used up.
   void take(int64_t bytes);
   // The same for a reply, which may pass the limit, since sending it is what frees memory. False if
   // the limit is passed already.

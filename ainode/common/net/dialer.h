@@ -11,7 +11,8 @@
 
 namespace ainode {
 
-// A connection to a server, from the first attempt on. It tries each of a host's addresses.
+// Connects to a server without blocking, trying each of the host's addresses, and then owns the
+// Stream.
 class Dialer {
  public:
   // Called once connected, before anything is sent. It throws to refuse the server.

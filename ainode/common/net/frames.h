@@ -9,16 +9,18 @@
 
 namespace ainode {
 
-// What the frames of one connection mean.
+// Answers the calls of one connection for serve_frames. A frame is one Thrift message.
 class FrameHandler {
  public:
   virtual ~FrameHandler() = default;
 
-  // The reply. If it throws, the frame is refused.
+  // Returns the reply to a frame. If it throws, the frame is refused.
   virtual std::string answer(std::string_view frame) = 0;
-  // The reply that gives `error`. `head` is as much of the frame as was read, perhaps nothing.
+  // Returns a reply that reports `error`. `head` is as much of the frame as was read, perhaps
+  // nothing.
   virtual std::string refusal(std::string_view head, const Error& error) = 0;
-  // While there is one, the peer has a few seconds, and small frames only.
+  // The error for a peer that has yet to log in. Until it does, it has a few seconds, and may send
+  // only small frames.
   virtual std::optional<Error> missing_login() const { return std::nullopt; }
   // How long the call that begins with `head` may wait for memory before it is refused.
   virtual double seconds_for_room(std::string_view /*head*/) const { return 8; }

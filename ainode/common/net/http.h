@@ -11,7 +11,7 @@
 // formatting; it is slow to compile, so only http.cc includes it.
 namespace ainode::http {
 
-// Names are in lower case.
+// By name. The names of headers that were read are in lower case.
 using Headers = std::map<std::string, std::string>;
 
 struct Request {

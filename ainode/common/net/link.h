@@ -7,8 +7,9 @@
 
 namespace ainode {
 
-// Frames to and from a server. It never waits past a deadline, and loses nothing at one. Thrift's
-// own sockets would keep a database from looking for Ctrl-C while a node is stalled.
+// A client's connection, which sends and receives Thrift frames. A read that reaches its deadline
+// can be resumed with no bytes lost. Thrift's own sockets would keep a database from looking for
+// Ctrl-C while a node is stalled.
 class Link {
  public:
   // Begins to connect. This and the calls that wait throw ConnectionLost.

@@ -138,7 +138,7 @@ bool Peer::is_one_of(std::string_view users) const {
   const std::string name = user_name();
   return std::ranges::any_of(split(users, ','), [&](std::string_view each) {
     return trim(each) == "*" ||
-           (user && (trim(each) == name || trim(each) == formatted("{}", *user)));
+           (user && (trim(each) == name || trim(each) == std::to_string(*user)));
   });
 }
 
@@ -148,7 +148,7 @@ std::string Peer::user_name() const {
   passwd* found = nullptr;
   std::array<char, 4096> texts{};
   getpwuid_r(*user, &entry, texts.data(), texts.size(), &found);
-  return found != nullptr ? found->pw_name : formatted("{}", *user);
+  return found != nullptr ? found->pw_name : std::to_string(*user);
 }
 
 }  // namespace ainode

@@ -11,7 +11,7 @@ namespace ainode {
 // The process at the other end of a connection, as the kernel knows it. Nothing that the peer sends
 // has a part in this, so it is proof of who is calling.
 struct Peer {
-  // `socket` is connected.
+  // The peer of a connected socket.
   static Peer of(int socket);
 
   // Whether it runs as this process's user, or as root, who could become that user anyway.

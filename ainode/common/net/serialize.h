@@ -48,6 +48,7 @@ class MemoryProtocol {
   std::shared_ptr<Protocol> protocol_ = std::make_shared<Protocol>(transport_);
 };
 
+// The start of a Thrift call: its method, and the number that the reply must repeat.
 struct CallHead {
   // Empty if the message does not begin as a call does.
   std::string method;

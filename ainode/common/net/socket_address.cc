@@ -13,7 +13,7 @@ std::vector<std::string> socket_addresses(const Address& address, const ShortSoc
   const addrinfo hints{.ai_socktype = SOCK_STREAM};
   addrinfo* first = nullptr;
   const int error =
-      getaddrinfo(address.host.c_str(), formatted("{}", address.port).c_str(), &hints, &first);
+      getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &first);
   if (error != 0) throw ConnectionLost(gai_strerror(error));
   const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(first, freeaddrinfo);
   std::vector<std::string> found;

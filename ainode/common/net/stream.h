@@ -25,15 +25,15 @@ class ConnectionLost : public Error {
 // Whether `socket` has one of poll(2)'s `events`, or an error, by `deadline`.
 bool wait_for_socket(int socket, int16_t events, Clock::time_point deadline);
 
-// Bytes to and from a connected, non-blocking socket. It never waits past a deadline, and loses
-// nothing at one. Reading and writing throw ConnectionLost.
+// Bytes to and from a connected, non-blocking socket. A read that reaches its deadline can be
+// resumed with no bytes lost. Reading and writing throw ConnectionLost.
 class Stream {
  public:
   explicit Stream(Fd socket);
 
-  // Before the first byte in either direction.
+  // Call it before the first byte is sent or read.
   void use_tls(TlsSession session) { tls_ = std::move(session); }
-  // Without taking it.
+  // Peeks at the first byte that the peer sent, and leaves it to be read.
   std::optional<char> first_byte(Clock::time_point deadline) const;
 
   void queue(std::string bytes);
@@ -47,7 +47,7 @@ class Stream {
   bool has_hung_up(Clock::time_point deadline = {}) const;
   // Unlike `has_hung_up`, it is false for a peer that has only finished sending.
   bool breaks_by(Clock::time_point deadline) const;
-  // From any thread: what waits on the stream fails at once.
+  // From any thread: a read or flush that is waiting fails at once.
   void interrupt() const;
 
   Peer peer() const { return Peer::of(socket_.get()); }

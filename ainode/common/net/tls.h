@@ -13,7 +13,8 @@ struct ssl_st;
 // TLS 1.2 or later. Failures throw an Error.
 namespace ainode {
 
-// Its message is for a client of a node. One of another server words its own from the cause.
+// A failed handshake or record. The message advises a client of a node; a client of another server,
+// such as etcd, writes its own from `cause`.
 class TlsFailure : public Error {
  public:
   TlsFailure(const std::string& message, const std::string& cause)
@@ -41,6 +42,7 @@ class TlsSession {
   std::shared_ptr<ssl_st> ssl_;
 };
 
+// A server's or a client's certificates, from which it makes a TlsSession for each connection.
 class TlsContext {
  public:
   // Both are PEM files.

@@ -16,7 +16,7 @@ struct Address {
 
   // Reads "host:port", "[v6 address]:port", either after "tls://", or "unix:PATH".
   static Address parse(std::string_view text);
-  // The socket of the user's own node.
+  // The socket in $AINODE_HOME, where the user's own node listens.
   static Address own_node();
 
   bool is_own_node() const;

@@ -5,7 +5,8 @@
 
 namespace ainode {
 
-// The tightest limits of this process's control groups and of those above them, in version 1 or 2.
+// The memory and CPU that a container or systemd allows this process: the tightest limits of its
+// cgroups (v1 or v2) and their parents.
 struct ControlGroupLimits {
   // `root` is the folder that holds proc/ and sys/.
   static ControlGroupLimits read(const std::string& root = "");

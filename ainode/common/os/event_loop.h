@@ -18,7 +18,8 @@ namespace ainode {
 class EventLoop {
  public:
   using Callback = std::function<void()>;
-  // Its callback can run while it lives. Make and drop it on the loop's thread.
+  // Keeps a callback registered; dropping it cancels the callback. Make and drop it on the loop's
+  // thread.
   using Subscription = std::shared_ptr<Callback>;
 
   EventLoop();
@@ -46,7 +47,7 @@ class EventLoop {
   std::mutex mutex_;
   std::vector<Callback> tasks_;  // Guarded by mutex_.
 
-  // Of the loop's thread.
+  // Used only on the loop's thread.
   bool stopping_ = false;
   std::vector<std::pair<int, std::weak_ptr<Callback>>> readers_;
   std::multimap<Clock::time_point, std::weak_ptr<Callback>> timers_;

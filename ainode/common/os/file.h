@@ -57,13 +57,13 @@ class File {
 // Also reads files that have no size, as under /proc. Throws for one over `max_bytes`.
 std::string read_file(const std::string& path, size_t max_bytes = size_t{1} << 20);
 
-// Without white space at its ends. Empty if the file is absent or may not be read.
+// The file's text, trimmed. Empty if the file is absent or may not be read.
 std::string read_if_present(const std::string& path);
 
 // The size of the regular file at `path`, following links, if there is one.
 std::optional<int64_t> file_size(const std::string& path);
 
-// Afterwards the file has all of `content`, or after a crash all that it had before.
+// Replaces the file atomically: after a crash it has either all of `content` or all that it had.
 void replace_file(const std::string& path, std::string_view content);
 
 // Creates the folder and its parents.

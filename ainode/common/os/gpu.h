@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-// NVIDIA's GPUs as their driver reports them, which takes neither libtorch nor a CUDA context.
+// NVIDIA GPUs as the driver's NVML reports them, which needs neither libtorch nor a CUDA context.
 namespace ainode {
 
 struct Gpu {
@@ -16,7 +16,7 @@ struct Gpu {
 // In the order of nvidia-smi, or of CUDA_VISIBLE_DEVICES if that is set. None without a driver.
 std::vector<Gpu> visible_gpus();
 
-// What no program holds. Throws an Error if the driver does not answer.
+// The GPU's memory that no program holds. Throws an Error if the driver does not answer.
 int64_t gpu_free_bytes(const std::string& uuid);
 
 }  // namespace ainode

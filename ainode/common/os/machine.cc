@@ -52,7 +52,7 @@ std::string format_cores(const std::vector<int>& cores) {
   for (size_t i = 0; i < cores.size(); ++i) {
     const int first = cores[i];
     while (i + 1 < cores.size() && cores[i + 1] == cores[i] + 1) ++i;
-    ranges.push_back(first == cores[i] ? formatted("{}", first)
+    ranges.push_back(first == cores[i] ? std::to_string(first)
                                        : formatted("{}-{}", first, cores[i]));
   }
   return join(ranges, ",");
@@ -63,7 +63,7 @@ int useful_threads(const std::vector<int>& cores) {
   for (const int core : cores) {
     const std::string siblings = read_if_present(
         formatted("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", core));
-    physical.insert(siblings.empty() ? formatted("{}", core) : siblings);
+    physical.insert(siblings.empty() ? std::to_string(core) : siblings);
   }
   return static_cast<int>(
       std::clamp<int64_t>(std::ssize(physical), 1, ControlGroupLimits::read().cores));

@@ -23,6 +23,7 @@ int useful_threads(const std::vector<int>& cores);
 // Confines this thread, and those it starts later, to `cores`.
 void pin_to_cores(const std::vector<int>& cores);
 
+// This process's resident set size, now and at its highest.
 struct ResidentMemory {
   int64_t current_bytes = 0;
   int64_t peak_bytes = 0;
@@ -33,7 +34,8 @@ ResidentMemory resident_memory();
 // each of many threads' arenas keeps the largest buffers that it has had, outside any budget.
 void return_freed_memory();
 
-// Lets go of the code and constants that have been read so far. What is used again comes back.
+// Drops the pages of code and constants from this process's resident memory. The kernel reads back
+// those that are used again.
 void release_code_pages();
 
 }  // namespace ainode

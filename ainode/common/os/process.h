@@ -7,6 +7,7 @@
 
 namespace ainode {
 
+// A program to start as a child process.
 struct Command {
   // The first is the program; without a slash it is looked up in PATH.
   std::vector<std::string> arguments;
@@ -18,6 +19,7 @@ struct Command {
   bool own_process_group = false;
 };
 
+// How a child process ended.
 struct ExitStatus {
   int code = 0;    // When it exited by itself.
   int signal = 0;  // When a signal ended it.
@@ -34,8 +36,8 @@ class ChildProcess {
 
   int pid() const { return pid_; }
   ExitStatus wait();
-  // A child that has already ended keeps its own status. Nothing if it has not ended after that
-  // long, as when it is stuck in a driver.
+  // Kills the child and returns its status, which is its own if it had already ended. Nothing if it
+  // is still there after `patience_seconds`, as when it is stuck in a driver.
   std::optional<ExitStatus> kill(double patience_seconds);
 
  private:

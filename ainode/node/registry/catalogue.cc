@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kEntryFile = "/entry.json";
+constexpr const char* kEntryFile = "/entry.json";
 
 std::vector<std::string> names_in(const std::string& folder) {
   std::vector<std::string> names;
@@ -123,7 +123,7 @@ CatalogueEntry Catalogue::find(std::string_view name) const {
   const CatalogueEntry* built_in = find_built_in(id);
   CatalogueEntry entry;
   if (has_added(id)) {
-    const std::string path = formatted("{}{}", folder_of(id), kEntryFile);
+    const std::string path = folder_of(id) + kEntryFile;
     try {
       if (!file_size(path)) fail_invalid("{} is missing", path);
       entry = parse_entry(std::string(id), read_file(path), path);
@@ -150,7 +150,7 @@ CatalogueEntry Catalogue::find(std::string_view name) const {
 }
 
 bool Catalogue::add(const CatalogueEntry& entry, const Draft& draft) const {
-  const File file(formatted("{}{}", draft.folder(), kEntryFile), O_WRONLY | O_CREAT | O_TRUNC);
+  const File file(draft.folder() + kEntryFile, O_WRONLY | O_CREAT | O_TRUNC);
   file.write_at(0, format_entry(entry));
   file.sync();
   sync_folder(draft.folder());

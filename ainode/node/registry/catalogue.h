@@ -10,12 +10,13 @@
 
 namespace ainode {
 
-// The built-in models, and those added to a folder. Each of those is a folder of its own, which is
-// filled out of sight and comes or goes by one rename. So any number of processes may use a
-// catalogue at once and be killed at any moment. Nothing is cached.
+// The models that a node knows: the built-in ones, and those that users added. An added model is a
+// folder, which is filled as a Draft and then appears, or goes, by one rename. So any number of
+// processes may use a catalogue at once and be killed at any moment. Nothing is cached.
 class Catalogue {
  public:
-  // A folder out of sight, removed with its scope, or after a crash by the next change.
+  // A hidden folder for a model's files until they are whole. It is removed with this object, or
+  // after a crash by the catalogue's next change.
   class Draft {
    public:
     explicit Draft(const Catalogue& catalogue);
@@ -33,7 +34,7 @@ class Catalogue {
   // With the built-in models only.
   Catalogue() = default;
   explicit Catalogue(std::string folder) : folder_(std::move(folder)) {}
-  // That of $AINODE_HOME, if there is one. It closes the folder to other users, if it is open.
+  // The catalogue in $AINODE_HOME, if there is one. It also makes that folder private to this user.
   static Catalogue own();
 
   // The built-in ones first.
@@ -48,7 +49,7 @@ class Catalogue {
   // `draft` has the entry's files, if it is kStored, and they are on the disk. Returns false if the
   // id is taken.
   bool add(const CatalogueEntry& entry, const Draft& draft) const;
-  // Throws an Error for one that was not added.
+  // Throws an Error for a model that is built in or unknown.
   void require_added(std::string_view id) const;
   void remove(std::string_view id) const;
 

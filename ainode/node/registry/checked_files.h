@@ -13,7 +13,7 @@ namespace ainode {
 // Text that changes whenever one of the files is written to, replaced or removed.
 std::string stamp_of(const std::string& folder, const std::vector<ModelFile>& files);
 
-// A model's files, from the moment at which their SHA-256 was found to be right. Thread-safe.
+// Detects changes to a model's files. Make it right after their SHA-256 was verified. Thread-safe.
 class CheckedFiles final : public FileGuard {
  public:
   CheckedFiles(std::string folder, std::vector<ModelFile> files)

@@ -8,7 +8,7 @@
 
 namespace ainode {
 
-// Told how many bytes are here, at least once a second. It throws to cancel.
+// Called at least once a second with the number of bytes downloaded. It throws to cancel.
 using OnBytes = std::function<void(int64_t)>;
 
 // Fills `file` up to `size_bytes`, starting from what it already has. A broken transfer is resumed

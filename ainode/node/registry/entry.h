@@ -9,13 +9,14 @@
 
 namespace ainode {
 
+// One file of a model's checkpoint, and what it must hold.
 struct ModelFile {
   std::string name;
   int64_t size_bytes = 0;
   std::string sha256;
 };
 
-// What can be said of a model before its files are here.
+// The facts about a model that are known without downloading it.
 struct ModelTraits {
   static ModelTraits of(const ModelSpec& spec);
 
@@ -27,9 +28,10 @@ struct ModelTraits {
   int64_t weight_bytes = 0;
 };
 
+// One model of the catalogue: its id, where it comes from, and which files it has.
 struct CatalogueEntry {
   enum class Kind : uint8_t {
-    kBaseline,  // Worked out in the node.
+    kBaseline,  // Computed in the node, with no worker.
     kClassical,
     kHub,     // Its files are in the Hugging Face cache, or can be downloaded.
     kStored,  // Its files are in the catalogue.
@@ -37,7 +39,7 @@ struct CatalogueEntry {
 
   // id@revision
   std::string label() const { return id + "@" + revision; }
-  // Of its files.
+  // The total size of its files.
   int64_t size_bytes() const;
   // False for a built-in model whose revision is settled by its first download.
   bool is_pinned() const { return kind != Kind::kHub || !files.empty(); }

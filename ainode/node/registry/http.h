@@ -11,6 +11,7 @@
 
 namespace ainode {
 
+// A URL, and the credentials to fetch it with.
 struct HttpTarget {
   std::string url;
   // Sent as a bearer token to the URL's own host, and to no host that it redirects to.
@@ -19,15 +20,15 @@ struct HttpTarget {
   std::string ca_file;
 };
 
-// One request. It gives up on a server that is silent, and is repeated a few times for one that
-// answers that it is busy.
+// A blocking request to a model hub, through libcurl. It gives up on a silent server, and retries a
+// few times if the server answers that it is busy.
 class HttpRequest {
  public:
   enum class Outcome : uint8_t { kDone, kFailed, kCannotResume };
   using OnData = std::function<void(std::string_view)>;
 
-  // `on_tick` is called at least once a second. What it or `on_data` throws ends the request, and
-  // is thrown on.
+  // `on_tick` is called at least once a second. An exception from it or from `on_data` ends the
+  // request, and is rethrown.
   HttpRequest(const HttpTarget& target, std::function<void()> on_tick);
   HttpRequest(const HttpRequest&) = delete;
   HttpRequest& operator=(const HttpRequest&) = delete;
@@ -35,7 +36,7 @@ class HttpRequest {
   Outcome get(int64_t first_byte, OnData on_data);
   Outcome head(bool follows_redirects);
 
-  // These are of the last response.
+  // The status and the headers of the last response.
   int64_t status() const;
   std::optional<std::string> header(const char* name) const;
   // Why it failed.

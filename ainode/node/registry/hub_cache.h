@@ -10,6 +10,7 @@
 
 namespace ainode {
 
+// How to reach the Hugging Face hub, and where its cache is on this machine.
 struct HubOptions {
   std::string endpoint;
   std::string token;
@@ -25,7 +26,7 @@ struct HubOptions {
 
   HttpTarget target(std::string url) const;
   std::string file_url(const CatalogueEntry& model, const std::string& name) const;
-  // In the cache.
+  // The model's folder in the cache.
   std::string repository_folder(const CatalogueEntry& model) const;
   // Throws an Error that says how else to get the model.
   [[noreturn]] void fail_download(const CatalogueEntry& model, std::string_view cause) const;
@@ -37,7 +38,7 @@ struct HubOptions {
 std::string fetch_from_hub(const CatalogueEntry& model, const HubOptions& options,
                            const OnBytes& on_bytes);
 
-// A folder of the cache whose files have the entry's sizes.
+// A quick look-up that hashes nothing: a folder of the cache whose files have the entry's sizes.
 std::optional<std::string> glance_at_cache(const CatalogueEntry& model, const HubOptions& options);
 
 }  // namespace ainode

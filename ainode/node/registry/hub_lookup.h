@@ -14,7 +14,7 @@ namespace ainode {
 CatalogueEntry pin_on_hub(CatalogueEntry entry, const HubOptions& options,
                           const std::function<void()>& on_tick);
 
-// As the model card in that folder gives it; empty if it does not.
+// The licence that the model card in `folder` names, or else empty.
 std::string read_licence(const std::string& folder);
 
 }  // namespace ainode

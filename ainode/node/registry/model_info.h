@@ -9,13 +9,14 @@
 
 namespace ainode {
 
-// ModelInfo in thrift/ainode.thrift explains it.
+// One row of `ainode model list`: a catalogue entry and its state on this machine. ModelInfo in
+// thrift/ainode.thrift explains the fields.
 struct ModelInfo {
   CatalogueEntry entry;
   std::string state;
   bool is_built_in = false;
   std::string note;
-  // If its files are here.
+  // Null unless its files are on this machine.
   std::shared_ptr<const ModelSpec> spec;
   std::optional<Progress> progress;
 };

@@ -14,7 +14,8 @@
 
 namespace ainode {
 
-// A model on its way to this machine. Thread-safe; all who want the model share one.
+// Downloads and verifies one model's files on a background thread. Thread-safe; all callers that
+// want the model share one.
 class ModelFetch {
  public:
   struct Callbacks {
@@ -26,10 +27,10 @@ class ModelFetch {
 
   // The model, or null if it is not ready by `deadline`. Throws the Error that ended the fetch.
   const LocalModel* wait_until(Clock::time_point deadline) const;
-  // While a download is under way.
+  // Nothing unless a download is under way.
   std::optional<Progress> progress() const;
 
-  // Of the files on this machine as it began; see Sources::stamp.
+  // Sources::stamp of the model when this fetch began.
   const std::string& stamp() const { return stamp_; }
 
   bool is_under_way() const;

@@ -11,7 +11,7 @@
 
 namespace ainode {
 
-// It mirrors its namesake in thrift/ainode.thrift.
+// How far a download or a copy has come. It mirrors Progress in thrift/ainode.thrift.
 struct Progress {
   std::string activity;
   int64_t done_bytes = 0;
@@ -27,17 +27,21 @@ struct Sources {
 
   static Sources from_environment() { return {Catalogue::own(), HubOptions::from_environment()}; }
 
-  // `entry` is no baseline. One that is not pinned is pinned in the catalogue.
+  // Returns the model with its files verified, downloading them if need be. An entry with no
+  // revision yet is pinned to one in the catalogue. Baselines have no files, and must not be
+  // passed.
   LocalModel bring(const CatalogueEntry& entry, const OnProgress& on_progress) const;
 
-  // A folder whose files have the sizes of a kHub entry's, or a spare one if it has none yet.
+  // A quick look-up that hashes nothing: a folder whose files have the sizes that a kHub entry
+  // lists, or its spare folder if it lists none yet.
   std::optional<std::string> glance_at(const CatalogueEntry& entry) const;
 
   // Text that changes whenever the entry's files on this machine do.
   std::string stamp(const CatalogueEntry& entry) const;
 
   // `source` is hf://owner/name[@revision], or a folder, whose files are copied. With
-  // `allowed_folders`, those files must lie within one. Adding the same again only mends it.
+  // `allowed_folders`, those files must lie within one. Adding the same model again only repairs
+  // its files.
   CatalogueEntry add(const std::string& id, const std::string& source,
                      const std::optional<std::vector<std::string>>& allowed_folders,
                      const OnProgress& on_progress) const;

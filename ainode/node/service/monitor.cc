@@ -52,7 +52,7 @@ http::Response readiness(const NodeAccess& services) {
 
 http::Response respond(const http::Request& request, const NodeAccess& services) {
   if (request.method != "GET" && request.method != "HEAD") {
-    return {405, "use GET\n", {{"allow", "GET, HEAD"}}};
+    return {405, "use GET\n", {{"Allow", "GET, HEAD"}}};
   }
   const std::string_view path = split(request.target, '?').front();
   if (path != "/metrics" && path != "/healthz" && path != "/readyz") {
@@ -66,7 +66,7 @@ http::Response respond(const http::Request& request, const NodeAccess& services)
   if (services.auth.rights_of(bearer_token(request)) == Rights::kNone) {
     return {401,
             "send a token of [auth] as Authorization: Bearer TOKEN\n",
-            {{"www-authenticate", "Bearer"}}};
+            {{"WWW-Authenticate", "Bearer"}}};
   }
   return {kOk, services.metrics.render(services.pools.status(), services.jobs)};
 }
@@ -85,7 +85,7 @@ void serve_monitor(Stream& stream, const std::optional<Error>& refusal,
   } else if (refusal->code() == ErrorCode::kUnauthenticated) {
     response = {400, "this port takes TLS only; use https://\n"};
   }
-  response.headers["content-type"] = "text/plain; version=0.0.4; charset=utf-8";
+  response.headers["Content-Type"] = "text/plain; version=0.0.4; charset=utf-8";
   stream.queue(http::format(response, /*omits_body=*/request && request->method == "HEAD"));
   stream.flush(kPatienceSeconds);
 }
