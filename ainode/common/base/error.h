@@ -26,7 +26,7 @@ enum class ErrorCode : uint8_t {
 };
 
 std::string_view name_of(ErrorCode code);
-// A name from a later release is kInternal.
+// The inverse of name_of. An unknown name, as from a later release, gives kInternal.
 ErrorCode error_code_named(std::string_view name);
 
 // A failure that input or the surroundings can cause. Its message gives the cause and the remedy.

@@ -6,8 +6,8 @@
 
 namespace ainode {
 
-// The value, or else its failure as an Error of the caller's own. An exception that two threads
-// share is counted inside libstdc++, where ThreadSanitizer cannot see it.
+// Like future.get(), but it throws a copy of the failure. An exception that two threads share is
+// counted inside libstdc++, where ThreadSanitizer cannot see it.
 template <typename Value>
 decltype(auto) result_of(const std::shared_future<Value>& future) try {
   return future.get();

@@ -16,8 +16,8 @@ inline std::vector<double> present_values(std::span<const double> values) {
   return present;
 }
 
-// For models that know no missing values. Leading ones go, inner ones lie on a line, and trailing
-// ones repeat the last value. Never empty.
+// Fills missing values, for models that cannot take them. Leading ones are dropped, inner ones are
+// interpolated linearly, and trailing ones repeat the last value. The result is never empty.
 inline std::vector<double> without_gaps(std::span<const double> values) {
   if (!values.empty() && std::ranges::all_of(values, is_present))
     return {values.begin(), values.end()};

@@ -6,10 +6,11 @@
 
 namespace ainode {
 
-// Collects the latest distinct times of a call's input, for JobOptions.latest_times.
+// Collects the latest distinct times among all series of a call, for JobOptions.latest_times. They
+// tell the node where the whole input ends, which it needs when summing events.
 class LatestTimes {
  public:
-  // Enough to show the step that the rows keep to.
+  // Enough to infer the rows' frequency.
   static constexpr size_t kMost = 64;
 
   void add(int64_t time) {

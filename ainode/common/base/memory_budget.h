@@ -12,7 +12,7 @@
 
 namespace ainode {
 
-// Shares a number of bytes among many callers. Thread-safe.
+// A limit on memory, from which callers reserve bytes before they allocate them. Thread-safe.
 //
 // Large claims are served in the order in which they were first made, so that a stream of smaller
 // ones cannot starve them. They leave an eighth of the limit to light claims, which skip that line:
@@ -28,16 +28,17 @@ class MemoryBudget {
     int64_t bytes;
     void operator()(MemoryBudget* budget) const { budget->add(-bytes); }
   };
-  // Gives its bytes back when it goes. The budget outlives it.
+  // A reservation, which returns its bytes when it is destroyed. The budget must outlive it.
   using Hold = std::unique_ptr<MemoryBudget, Release>;
 
+  // A request for memory. A light claim is a small one, which need not wait in line.
   struct Claim {
     int64_t bytes = 0;
     bool is_light = false;
   };
 
-  // One caller's place in the line. A place that has not asked for two seconds holds nobody up,
-  // since its client may be gone. Not thread-safe. The budget outlives it.
+  // One caller's place in the line of waiting claims. A place that has not asked for two seconds is
+  // skipped, since its client may be gone. Not thread-safe. The budget outlives it.
   class Place {
    public:
     explicit Place(MemoryBudget& budget) : budget_(budget) {}
@@ -69,11 +70,11 @@ class MemoryBudget {
   // The largest claim that should be called light.
   int64_t light_bytes() const { return std::min(limit_bytes_ / 16, 4 * kMiB); }
 
-  // For memory that is in use already. It may pass the limit.
+  // Reserves memory that is in use already, even if that passes the limit.
   Hold hold(int64_t bytes);
 
   int64_t held_bytes() const;
-  // For claims that do not wait in line. Negative once the limit is passed.
+  // What is left for claims that do not wait in line. Negative once the limit is passed.
   int64_t free_bytes() const;
   // The same without the part that is kept for light claims.
   int64_t spare_bytes() const { return limit_bytes_ - reserve_bytes() - held_bytes(); }

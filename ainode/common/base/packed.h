@@ -12,13 +12,14 @@ namespace ainode {
 
 static_assert(std::endian::native == std::endian::little, "the wire's arrays are little-endian");
 
+// An array as the Thrift API carries it: its raw bytes, in a binary field.
 template <typename Number>
 std::string pack(const std::vector<Number>& numbers) {
   if (numbers.empty()) return {};
   return {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(Number)};
 }
 
-// `field` names the array in the error for a length that is not whole.
+// The inverse of pack. Throws an Error that names `field` if the bytes are not whole numbers.
 template <typename Number>
 std::vector<Number> unpack(std::string_view bytes, std::string_view field) {
   if (bytes.size() % sizeof(Number) != 0) {

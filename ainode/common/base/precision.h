@@ -7,16 +7,16 @@
 
 namespace ainode {
 
-// Of a model's large linear layers. All else is float32 or double.
+// The number format of a model's large linear layers. All else is float32 or double.
 enum class Precision : uint8_t { kFloat32, kBfloat16, kInt8 };
 
 inline constexpr std::array kPrecisions = {Precision::kFloat32, Precision::kBfloat16,
                                            Precision::kInt8};
 std::string_view name_of(Precision precision);
 
-// Those that this processor has the instructions for.
+// The precisions that this processor has the instructions for.
 std::vector<Precision> processor_precisions();
-// As the processor's makers call them.
+// The names of the instruction sets that bfloat16 or int8 needs, for messages.
 std::string_view instructions_for(Precision lowered);
 
 }  // namespace ainode

@@ -1,9 +1,9 @@
 #include "ainode/common/base/table.h"
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <cmath>
+
+#include "ainode/common/base/text.h"
 
 namespace ainode {
 namespace {
@@ -55,13 +55,8 @@ std::string format_table(const std::vector<std::vector<std::string>>& rows,
 std::string format_to_step(double number, double step) {
   const int decimals =
       step > 0 && step < 1 ? static_cast<int>(std::ceil(-std::log10(step) - 1e-6)) : 0;
-  std::array<char, 48> text{};
-  const auto written =
-      decimals > 9 || std::abs(number) >= 1e15
-          ? std::to_chars(text.begin(), text.end(), number, std::chars_format::general, 6)
-          : std::to_chars(text.begin(), text.end(), number + 0.0, std::chars_format::fixed,
-                          decimals);
-  return {text.data(), written.ptr};
+  if (decimals > 9 || std::abs(number) >= 1e15) return formatted("{:.6g}", number);
+  return formatted("{:.{}f}", number + 0.0, decimals);
 }
 
 }  // namespace ainode

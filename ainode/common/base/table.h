@@ -7,10 +7,10 @@
 
 namespace ainode {
 
-// With a space for each control character, so that a file's text cannot steer a terminal.
+// The text with a space for each control character, so that a file's text cannot steer a terminal.
 std::string printable(std::string_view text);
 
-// With as many decimals as tell apart numbers that are `step` from each other.
+// The number with just enough decimals to tell it from one that is `step` away.
 std::string format_to_step(double number, double step);
 
 // Lines of aligned columns; those from `first_number_column` on are flush right. All rows are as

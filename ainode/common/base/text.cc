@@ -81,13 +81,8 @@ std::string quote(std::string_view text, char mark) {
 }
 
 std::string to_hex(std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
   std::string hex;
-  for (const char character : bytes) {
-    const auto byte = static_cast<unsigned char>(character);
-    hex += kDigits[byte / 16];
-    hex += kDigits[byte % 16];
-  }
+  for (const unsigned char byte : bytes) hex += formatted("{:02x}", byte);
   return hex;
 }
 

@@ -35,8 +35,8 @@ inline std::string counted(int64_t count, std::string_view noun) {
   return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-// ASCII letters, digits, ".", "_" and "-", and neither empty nor begun by the last three: safe in a
-// path or a URL.
+// Whether it is safe in a path or a URL: an ASCII letter or digit, then any of those, ".", "_" or
+// "-".
 bool is_plain_name(std::string_view text);
 
 std::string_view trim(std::string_view text);
@@ -52,16 +52,16 @@ std::string_view take_digits(std::string_view& text);
 // Removes the first of `words` that `text` starts with, and returns whether there was one.
 bool take_prefix(std::string_view& text, std::initializer_list<std::string_view> words);
 
-// Between two of `mark`, and with each one inside doubled, as SQL quotes text and names.
+// Puts `mark` around the text and doubles each `mark` inside it, as SQL and CSV quote.
 std::string quote(std::string_view text, char mark);
 inline std::string sql_name(std::string_view text) { return quote(text, '"'); }
 inline std::string sql_text(std::string_view text) { return quote(text, '\''); }
 
-// Two lower-case digits for each byte.
+// Hexadecimal, with two lower-case digits for each byte.
 std::string to_hex(std::string_view bytes);
 std::string from_hex(std::string_view digits);
 
-// These accept the whole text or nothing.
+// These return nothing unless the whole text is a number.
 std::optional<int64_t> parse_integer(std::string_view text);
 std::optional<double> parse_number(std::string_view text);
 

@@ -5,7 +5,8 @@
 
 namespace ainode {
 
-// A time zone's rules as a database knows them, for JobOptions.zone_changes and zone_offsets.
+// A time zone's offsets from UTC and when they change, according to the calling database, for
+// JobOptions.zone_changes and zone_offsets.
 struct ZoneChanges {
   // The stretch that is listed: 1800 until 2100, in seconds since 1970.
   static constexpr int64_t kFirstSecond = -5'364'662'400;
