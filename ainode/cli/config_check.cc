@@ -11,9 +11,7 @@ namespace ainode {
 namespace {
 
 std::string in_quotes(const std::string& text) {
-  std::ostringstream quoted;
-  quoted << std::quoted(text);
-  return quoted.str();
+  return (std::ostringstream() << std::quoted(text)).str();
 }
 
 std::string line(std::string_view key, const std::string& text) {
@@ -39,36 +37,44 @@ std::string exact_size(int64_t bytes) {
   return bytes % kMiB == 0 ? formatted("{}MiB", bytes / kMiB) : formatted("{}B", bytes);
 }
 
+// A TOML table, after a blank line. `name` is in brackets if it is one of several.
+std::string section(std::string_view name, std::initializer_list<std::string> lines) {
+  return formatted("\n[{}]\n{}", name, join(lines, ""));
+}
+
 std::string format_node(const Config& config) {
-  return formatted(
-      "[node]\n{}{}{}{}{}{}{}{}", line("listen", config.listen.to_string()),
-      config.metrics_listen ? line("metrics_listen", config.metrics_listen->to_string()) : "",
-      line("default_model", config.jobs.default_model),
-      line("idle_exit_seconds", config.idle_exit_seconds),
-      line("drain_seconds", config.drain_seconds),
-      line("worker_timeout_seconds", config.pools.worker.timeout_seconds),
-      config.log_file.empty() ? "" : line("log_file", config.log_file),
-      line("max_log_size", exact_size(config.max_log_bytes)));
+  return section(
+      "node",
+      {line("listen", config.listen.to_string()),
+       config.metrics_listen ? line("metrics_listen", config.metrics_listen->to_string()) : "",
+       line("default_model", config.jobs.default_model),
+       line("idle_exit_seconds", config.idle_exit_seconds),
+       line("drain_seconds", config.drain_seconds),
+       line("worker_timeout_seconds", config.pools.worker.timeout_seconds),
+       config.log_file.empty() ? "" : line("log_file", config.log_file),
+       line("max_log_size", exact_size(config.max_log_bytes))});
 }
 
 std::string format_limits(const Limits& limits) {
-  return formatted(
-      "\n[limits]\n{}{}{}{}{}{}{}{}", line("max_frame_size", exact_size(limits.max_frame_bytes)),
-      line("max_points", limits.max_points), line("max_covariates", limits.max_covariates),
-      line("max_horizon", limits.max_horizon), line("max_windows", limits.max_windows),
-      line("max_jobs", limits.max_jobs), line("max_connections", limits.max_connections),
-      line("max_queued_memory", exact_size(limits.max_queued_bytes)));
+  return section(
+      "limits",
+      {line("max_frame_size", exact_size(limits.max_frame_bytes)),
+       line("max_points", limits.max_points), line("max_covariates", limits.max_covariates),
+       line("max_horizon", limits.max_horizon), line("max_windows", limits.max_windows),
+       line("max_jobs", limits.max_jobs), line("max_connections", limits.max_connections),
+       line("max_queued_memory", exact_size(limits.max_queued_bytes))});
 }
 
 std::string format_iotdb(const iotdb::Options& options) {
-  return formatted(
-      "\n[iotdb]\n{}{}{}compact = {}\n{}{}{}{}", line("listen", options.listen.to_string()),
-      options.seed_config_node ? line("seed_config_node", options.seed_config_node->to_string())
-                               : "",
-      line("cluster_name", options.cluster_name), options.compact ? "true" : "false",
-      line("timeout_seconds", options.timeout_seconds), line("system_dir", options.system_dir),
-      options.models_dir.empty() ? "" : line("models_dir", options.models_dir),
-      options.user.empty() ? "" : line("user", options.user));
+  return section(
+      "iotdb",
+      {line("listen", options.listen.to_string()),
+       options.seed_config_node ? line("seed_config_node", options.seed_config_node->to_string())
+                                : "",
+       line("cluster_name", options.cluster_name), formatted("compact = {}\n", options.compact),
+       line("timeout_seconds", options.timeout_seconds), line("system_dir", options.system_dir),
+       options.models_dir.empty() ? "" : line("models_dir", options.models_dir),
+       options.user.empty() ? "" : line("user", options.user)});
 }
 
 std::string format_cluster(const cluster::Membership& membership) {
@@ -76,42 +82,43 @@ std::string format_cluster(const cluster::Membership& membership) {
   const auto if_set = [](std::string_view key, const std::string& text) {
     return text.empty() ? "" : line(key, text);
   };
-  return formatted(
-      "\n[cluster]\n{}{}{}{}{}{}{}{}{}", line("etcd", options.members_text()),
-      line("name", options.name),
-      line("advertise", Address{membership.advertise.host, membership.advertise.port}.to_string()),
-      line("lease_seconds", membership.lease_seconds), if_set("user", options.access.user),
-      options.access.password.empty() ? "" : "# password is set\n",
-      if_set("ca_file", options.access.ca_file), if_set("certificate", options.access.certificate),
-      if_set("key", options.access.key));
+  return section(
+      "cluster",
+      {line("etcd", options.members_text()), line("name", options.name),
+       line("advertise", Address{membership.advertise.host, membership.advertise.port}.to_string()),
+       line("lease_seconds", membership.lease_seconds), if_set("user", options.access.user),
+       options.access.password.empty() ? "" : "# password is set\n",
+       if_set("ca_file", options.access.ca_file), if_set("certificate", options.access.certificate),
+       if_set("key", options.access.key)});
 }
 
 }  // namespace
 
 std::string format_config(const Config& config) {
-  std::string text =
-      formatted("{}\n[models]\n{}{}", format_node(config), line("add_from", config.models.add_from),
-                format_limits(config.jobs.limits));
-  if (config.auth.is_on()) text += "\n[auth]\n# token and admin_token are set\n";
+  std::string text = format_node(config).substr(1) +
+                     section("models", {line("add_from", config.models.add_from)}) +
+                     format_limits(config.jobs.limits);
+  if (config.auth.is_on()) text += section("auth", {"# token and admin_token are set\n"});
   if (config.tls.context)
-    text += formatted("\n[tls]\n{}{}", line("certificate", config.tls.certificate),
-                      line("key", config.tls.key));
+    text +=
+        section("tls", {line("certificate", config.tls.certificate), line("key", config.tls.key)});
   if (config.iotdb) text += format_iotdb(*config.iotdb);
   if (config.cluster) text += format_cluster(*config.cluster);
   for (const DeviceOptions& device : config.pools.devices) {
-    text += formatted("\n[[device]]\n{}{}{}", line("name", device.name),
-                      line("memory", exact_size(device.memory_bytes)),
-                      line("cores", format_cores(device.cores)));
+    text += section("[device]",
+                    {line("name", device.name), line("memory", exact_size(device.memory_bytes)),
+                     line("cores", format_cores(device.cores))});
   }
   for (const PoolOptions& pool : config.pools.pools) {
-    text += formatted("\n[[pool]]\n{}{}{}{}{}{}{}", line("model", pool.model),
-                      pool.is_split() ? line("shard_across", devices_in(pool.device))
-                                      : line("device", pool.device),
-                      line("memory", exact_size(pool.memory_bytes)),
-                      line("replicas", pool.replicas), line("max_running", pool.max_running),
-                      pool.max_step_tokens ? line("max_step_tokens", *pool.max_step_tokens)
-                                           : "# max_step_tokens comes from the warm-up\n",
-                      line("precision", std::string(name_of(pool.precision))));
+    text +=
+        section("[pool]", {line("model", pool.model),
+                           pool.is_split() ? line("shard_across", devices_in(pool.device))
+                                           : line("device", pool.device),
+                           line("memory", exact_size(pool.memory_bytes)),
+                           line("replicas", pool.replicas), line("max_running", pool.max_running),
+                           pool.max_step_tokens ? line("max_step_tokens", *pool.max_step_tokens)
+                                                : "# max_step_tokens comes from the warm-up\n",
+                           line("precision", std::string(name_of(pool.precision)))});
   }
   return text;
 }

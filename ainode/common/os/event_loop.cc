@@ -19,13 +19,13 @@ EventLoop::~EventLoop() {
   thread_.join();
 }
 
-void EventLoop::post(Callback task) {
+void EventLoop::post(Task task) {
   const std::scoped_lock lock(mutex_);
   tasks_.push_back(std::move(task));
   eventfd_write(wake_.get(), 1);
 }
 
-void EventLoop::run(const Callback& task) {
+void EventLoop::run(const Task& task) {
   const auto packaged = std::make_shared<std::packaged_task<void()>>(task);
   std::future<void> done = packaged->get_future();
   post([packaged] { (*packaged)(); });
@@ -39,14 +39,14 @@ bool EventLoop::responds_within(double seconds) {
   return responded.wait_for(Seconds(seconds)) == std::future_status::ready;
 }
 
-EventLoop::Subscription EventLoop::on_readable(int fd, Callback callback) {
-  auto subscription = std::make_shared<Callback>(std::move(callback));
+EventLoop::Subscription EventLoop::on_readable(int fd, Task callback) {
+  auto subscription = std::make_shared<Task>(std::move(callback));
   readers_.emplace_back(fd, subscription);
   return subscription;
 }
 
-EventLoop::Subscription EventLoop::after(double seconds, Callback callback) {
-  auto subscription = std::make_shared<Callback>(std::move(callback));
+EventLoop::Subscription EventLoop::after(double seconds, Task callback) {
+  auto subscription = std::make_shared<Task>(std::move(callback));
   timers_.emplace(seconds_from_now(seconds), subscription);
   return subscription;
 }
@@ -55,14 +55,14 @@ void EventLoop::serve() {
   while (!stopping_) {
     wait_for_descriptors();
     run_due_timers();
-    std::vector<Callback> tasks;
+    std::vector<Task> tasks;
     {
       const std::scoped_lock lock(mutex_);
       eventfd_t ignored = 0;
       eventfd_read(wake_.get(), &ignored);
       tasks.swap(tasks_);
     }
-    for (const Callback& task : tasks) task();
+    for (const Task& task : tasks) task();
   }
 }
 

@@ -17,25 +17,25 @@ namespace ainode {
 // until a task, a descriptor or a timer needs it. Callbacks do not throw.
 class EventLoop {
  public:
-  using Callback = std::function<void()>;
+  using Task = std::function<void()>;
   // Keeps a callback registered; dropping it cancels the callback. Make and drop it on the loop's
   // thread.
-  using Subscription = std::shared_ptr<Callback>;
+  using Subscription = std::shared_ptr<Task>;
 
   EventLoop();
   // Runs the tasks already posted, then joins the thread.
   ~EventLoop();
 
   // From any thread.
-  void post(Callback task);
+  void post(Task task);
   // From any other thread: runs `task` on the loop and waits for it.
-  void run(const Callback& task);
+  void run(const Task& task);
   bool responds_within(double seconds);
 
   // Calls back whenever `fd` is readable or at its end.
-  [[nodiscard]] Subscription on_readable(int fd, Callback callback);
+  [[nodiscard]] Subscription on_readable(int fd, Task callback);
   // Calls back once.
-  [[nodiscard]] Subscription after(double seconds, Callback callback);
+  [[nodiscard]] Subscription after(double seconds, Task callback);
 
  private:
   void serve();
@@ -45,12 +45,12 @@ class EventLoop {
   Fd wake_;
 
   std::mutex mutex_;
-  std::vector<Callback> tasks_;  // Guarded by mutex_.
+  std::vector<Task> tasks_;  // Guarded by mutex_.
 
   // Used only on the loop's thread.
   bool stopping_ = false;
-  std::vector<std::pair<int, std::weak_ptr<Callback>>> readers_;
-  std::multimap<Clock::time_point, std::weak_ptr<Callback>> timers_;
+  std::vector<std::pair<int, std::weak_ptr<Task>>> readers_;
+  std::multimap<Clock::time_point, std::weak_ptr<Task>> timers_;
 
   std::thread thread_;
 };
