@@ -29,7 +29,7 @@ std::string refusal_of(std::string_view content, const FileOptions& options = {}
 std::string in_utf16(std::string_view text, bool is_little_endian) {
   std::string wide = is_little_endian ? "\xff\xfe" : "\xfe\xff";
   for (const char byte : text)
-    wide += is_little_endian ? formatted("{}\0", byte) : formatted("\0{}", byte);
+    wide += is_little_endian ? std::string{byte, '\0'} : std::string{'\0', byte};
   return wide;
 }
 
