@@ -21,7 +21,7 @@ class Scores:
         return f"MASE {self.mase:.4f}  WQL {self.wql:.5f}  coverage {self.coverage:.1%}"
 
     def is_close_to(self, exact: "Scores", precision: str) -> bool:
-        """A family that is not must be refused that precision in ainode/common/model_info/families.cc."""
+        """A family that is not must be refused that precision in its spec."""
         change = max(abs(self.mase / exact.mase - 1), abs(self.wql / exact.wql - 1))
         bound = 0.01 if precision == "int8" else 0.003
         return change < bound and abs(self.coverage - exact.coverage) < 0.01

@@ -45,8 +45,9 @@ def measure_series(node: Node, database: str) -> None:
         ("readings", "100 + 10 * sin(id + i / 4) + hash(id, i) % 100 / 50"),
         ("counts", "(hash(id, i) % 5)::DOUBLE"),
     ]:
-        rows = f"""CREATE OR REPLACE TABLE t AS SELECT id, TIMESTAMP '2025-01-01' + to_hours(i) AS ts,
-          {value} AS y FROM range({count}) a(id), range(512) b(i) ORDER BY id, i"""
+        rows = f"""CREATE OR REPLACE TABLE t AS SELECT id, {value} AS y,
+          TIMESTAMP '2025-01-01' + to_hours(i) AS ts
+          FROM range({count}) a(id), range(512) b(i) ORDER BY id, i"""
         node.command("sql", database, "-c", rows)
         for model in ["tiny", "seasonal-naive"]:
             query = f"""SELECT if(count(forecast) = 64 * {count}, 1, error('forecasts are missing'))

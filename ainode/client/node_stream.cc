@@ -13,6 +13,8 @@ namespace {
 
 // Sent before the node has said how many it has room for.
 constexpr int64_t kFirstCredit = 256;
+// Small enough for the node to work on a call's series while they are in its processor's cache.
+constexpr int64_t kCallBytes = 512 * kKiB;
 constexpr int64_t kWaitMs = 100;
 // Enough for a waiting exchange to end, and short enough for a cancelled query to wait out.
 constexpr double kCloseSeconds = 0.12;
@@ -118,7 +120,7 @@ api::ExchangeRequest NodeStream::next_exchange(RemoteJob& job) const {
   request.__isset.series = true;
   const int64_t end = job.accepted + std::min(job.credit, job.offered - job.accepted);
   int64_t next = job.accepted;
-  for (int64_t bytes = 0; next < end && bytes < kBatchBytes; ++next) {
+  for (int64_t bytes = 0; next < end && bytes < kCallBytes; ++next) {
     const int64_t series_bytes = spool_.bytes_of(job.indexes.at(next));
     // A large series waits here, and not in the node's memory, until the node has room for it.
     if (series_bytes > kBatchBytes && (next > job.accepted || job.announced != next)) break;

@@ -133,7 +133,7 @@ class ManualTest(PostgresTest):
         page = (ROOT / "docs/sql.md").read_text()
         declared = self.rows("""
             SELECT proname, unnest(proargnames[2:]) FROM pg_proc
-            WHERE pronamespace = 'ainode'::regnamespace AND pronargs > 0 AND prorettype <> 'record'::regtype
+            WHERE pronamespace = 'ainode'::regnamespace AND pronargs > 0
             UNION SELECT proname, attname FROM pg_proc JOIN pg_type t ON t.oid = prorettype
             JOIN pg_attribute ON attrelid = typrelid
             WHERE pronamespace = 'ainode'::regnamespace AND pronargs > 0 AND attname <> 'id'""")

@@ -91,7 +91,7 @@ ResidentMemory resident_memory() {
 }
 
 void return_freed_memory() {
-  mallopt(M_MMAP_THRESHOLD, 256 * kKiB);
+  mallopt(M_MMAP_THRESHOLD, 1 * kMiB);
   mallopt(M_TRIM_THRESHOLD, 8 * kMiB);
   mallopt(M_ARENA_MAX, 4);
 }

@@ -1,34 +1,38 @@
 #include "ainode/forecasting/distributions/bounds.h"
 
 #include "ainode/common/base/gaps.h"
+#include "ainode/common/base/vectorised.h"
 #include "ainode/forecasting/distributions/quantiles.h"
 
 namespace ainode {
 
-Support find_support(std::span<const double> history, bool are_sums) {
+AINODE_VECTORISED Support find_support(std::span<const double> history, bool are_sums) {
   // Fewer rises, or a shorter run, are as likely chance or the first orders of a new product.
   constexpr int64_t kFewestRises = 3;
   constexpr int64_t kShortestRun = 7;
   constexpr int64_t kValuesPerZero = 20;
   int64_t count = 0;
   int64_t zeros = 0;
+  int64_t negatives = 0;
+  for (const double value : history) {
+    count += is_present(value) ? 1 : 0;
+    zeros += value == 0 ? 1 : 0;
+    negatives += value < 0 ? 1 : 0;
+  }
+  const bool has_negative = negatives > 0;
+  const bool has_fraction =
+      std::ranges::any_of(history, [](double value) { return value > std::floor(value); });
   int64_t rises = 0;
   // The values from the first rise on.
   int64_t run = 0;
   bool has_fall = false;
-  bool has_negative = false;
-  bool has_fraction = false;
   double last = NAN;
-  for (const double value : history) {
-    if (!is_present(value)) continue;
-    ++count;
-    zeros += value == 0 ? 1 : 0;
-    rises += value > last ? 1 : 0;
+  for (size_t i = 0; i < history.size() && !has_fall; ++i) {
+    if (!is_present(history[i])) continue;
+    rises += history[i] > last ? 1 : 0;
     run += rises > 0 ? 1 : 0;
-    has_fall = has_fall || value < last;
-    has_negative = has_negative || value < 0;
-    if (!has_fraction) has_fraction = value != std::floor(value);
-    last = value;
+    has_fall = history[i] < last;
+    last = history[i];
   }
   const bool is_often_zero = zeros * kValuesPerZero >= count;
   return {.stops_at_zero = !has_negative && (!has_fraction || is_often_zero || are_sums),

@@ -23,6 +23,7 @@ struct Support {
   bool is_often_zero = false;
   // It rises again and again and never falls, as a running total does.
   bool never_falls = false;
+  // Only if it never falls.
   double last_value = NAN;
 };
 

@@ -1,7 +1,9 @@
 #include "ainode/forecasting/distributions/mean_guard.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -17,21 +19,46 @@ constexpr double kEvenValues = 60;
 // A history is fully spiky if its deviation is this share of its level.
 constexpr double kSpikyVariation = 0.7;
 
-// The deviation is that of a sample. `values` have no gaps.
-Moments sample_moments(std::span<const double> values) {
-  const auto [lowest, highest] = std::ranges::minmax(values);
-  const double range = highest - lowest;
-  if (range == 0 || !std::isfinite(range)) return {values.back(), range};
-  const auto count = static_cast<double>(values.size());
-  double sum = 0;
-  double squares = 0;
-  for (const double value : values) {
-    const double share = (value - lowest) / range;
-    sum += share;
-    squares += share * share;
+// Sums and extremes are taken in this many interleaved parts, which the processor works on at once.
+constexpr size_t kLanes = 4;
+using Lanes = std::array<double, kLanes>;
+
+void for_each_lane(std::span<const double> values, const auto& take) {
+  size_t i = 0;
+  for (; i + kLanes <= values.size(); i += kLanes) {
+    for (size_t lane = 0; lane < kLanes; ++lane) take(lane, values[i + lane]);
   }
-  return {lowest + range * sum / count,
-          range * std::sqrt(std::max(squares - sum * sum / count, 0.0) / (count - 1))};
+  for (; i < values.size(); ++i) take(0, values[i]);
+}
+
+Bounds range_of(std::span<const double> values) {
+  Lanes lowest{HUGE_VAL, HUGE_VAL, HUGE_VAL, HUGE_VAL};
+  Lanes highest{-HUGE_VAL, -HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
+  for_each_lane(values, [&](size_t lane, double value) {
+    lowest[lane] = value < lowest[lane] ? value : lowest[lane];
+    highest[lane] = value > highest[lane] ? value : highest[lane];
+  });
+  return {std::ranges::min(lowest), std::ranges::max(highest)};
+}
+
+// The deviation is that of a sample. `values` have no gaps.
+Moments sample_moments(std::span<const double> values, const Bounds& within) {
+  const double range = within.highest - within.lowest;
+  if (range == 0 || !std::isfinite(range)) return {values.back(), range};
+  Lanes sums{};
+  Lanes squares{};
+  for_each_lane(values, [&](size_t lane, double value) {
+    const double share = (value - within.lowest) / range;
+    sums[lane] += share;
+    squares[lane] += share * share;
+  });
+  const auto count = static_cast<double>(values.size());
+  const double sum = std::reduce(sums.begin(), sums.end());
+  return {
+      within.lowest + range * sum / count,
+      range *
+          std::sqrt(std::max(std::reduce(squares.begin(), squares.end()) - sum * sum / count, 0.0) /
+                    (count - 1))};
 }
 
 // From 1 for noise around a level, to 0 for values that move smoothly, by a trend, a shift or a
@@ -50,29 +77,32 @@ double noisiness(std::span<const double> values, double deviation) {
 
 // One value that dwarfs all others is more likely an accident than a part of demand, so it counts
 // only as a high one. Where most values are 0, it is an order like any other.
-void cap_lone_spike(std::span<double> values) {
+// `range` is that of the values, before and after.
+void cap_lone_spike(std::span<double> values, Bounds& range) {
   constexpr size_t kFewestToJudge = 7;
   constexpr double kMostRangesAbove = 3;
-  const size_t zeros = std::ranges::count(values, 0);
-  if (values.size() < kFewestToJudge || 2 * zeros >= values.size()) return;
-  double& spike = *std::ranges::max_element(values);
-  const double lowest = std::ranges::min(values);
-  const double height = std::exchange(spike, lowest);
-  const double second = std::ranges::max(values);
-  spike = std::min(height, second + kMostRangesAbove * std::max(second - lowest, std::abs(second)));
+  if (values.size() < kFewestToJudge) return;
+  double& spike = *std::ranges::find(values, range.highest);
+  spike = range.lowest;
+  const double second = range_of(values).highest;
+  const double cap = second + kMostRangesAbove * std::max(second - range.lowest, std::abs(second));
+  spike = range.highest;
+  if (cap < spike && 2 * std::ranges::count(values, 0) < std::ssize(values))
+    spike = range.highest = cap;
 }
 
 }  // namespace
 
 MeanGuard::MeanGuard(std::span<const double> history) {
   std::vector<double> values = present_values(history);
-  cap_lone_spike(values);
+  Bounds range = range_of(values);
+  cap_lone_spike(values, range);
   const auto latest = std::span(values).last(std::min(values.size(), kLevelValues));
-  const Moments recent = sample_moments(latest);
+  const Moments recent = sample_moments(latest, range_of(latest));
   const double variation = recent.deviation / std::abs(recent.mean) / kSpikyVariation;
   const double spikiness = variation < 1 ? variation * variation : 1;
   // A smooth series may grow out of its past range, so there the model gets more room.
-  widest_ = (2 - spikiness) * std::max(sample_moments(values).deviation, recent.deviation);
+  widest_ = (2 - spikiness) * std::max(sample_moments(values, range).deviation, recent.deviation);
   level_ = recent.mean;
   level_error_ = recent.deviation / std::sqrt(static_cast<double>(latest.size()));
   const double length = static_cast<double>(values.size()) / kEvenValues;

@@ -6,6 +6,7 @@
 
 #include "ainode/common/base/interpolate.h"
 #include "ainode/common/base/text.h"
+#include "ainode/common/base/vectorised.h"
 
 namespace ainode {
 namespace {
@@ -64,10 +65,10 @@ bool guard_means(Forecast& forecast, std::span<const Moments> model, const MeanG
   return std::abs(held_back) > kShareWorthANote * size;
 }
 
-bool are_finite(std::span<const double> numbers) {
-  return std::accumulate(numbers.begin(), numbers.end(), 0U, [](unsigned count, double number) {
-           return count + (std::isfinite(number) ? 0U : 1U);
-         }) == 0;
+AINODE_VECTORISED bool are_finite(std::span<const double> numbers) {
+  int64_t others = 0;
+  for (const double number : numbers) others += std::abs(number) < HUGE_VAL ? 0 : 1;
+  return others == 0;
 }
 
 // NaN passes in a band, as that of a forecast which has no distribution.

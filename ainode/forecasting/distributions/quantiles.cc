@@ -5,6 +5,8 @@
 #include <functional>
 #include <numbers>
 
+#include "ainode/common/base/vectorised.h"
+
 namespace ainode {
 namespace {
 
@@ -25,6 +27,61 @@ double tail_mean_beyond(double edge_level) {
   return normal_density(distance) / std::min(edge_level, 1 - edge_level) / distance - 1;
 }
 
+// Puts the lower of each pair first.
+AINODE_VECTORISED void order_lines(double* __restrict low, double* __restrict high, size_t steps) {
+  for (size_t step = 0; step < steps; ++step) {
+    const double one = low[step];
+    const double other = high[step];
+    low[step] = other < one ? other : one;
+    high[step] = one < other ? other : one;
+  }
+}
+
+// Each step's value at one level, as a share of the step's range above `lowest`.
+AINODE_VECTORISED void find_shares(const double* low, const double* high, double share,
+                                   double beyond, const double* medians, const double* lowest,
+                                   const double* scale, double* __restrict shares, size_t steps) {
+  for (size_t step = 0; step < steps; ++step) {
+    const double rise = share * (high[step] - low[step]);
+    shares[step] = (low[step] - lowest[step] + rise + beyond * (low[step] - medians[step] + rise)) *
+                   scale[step];
+  }
+}
+
+// Adds up outcomes and their squares for each step, one straight piece from `from` to `to` at a
+// time.
+struct PieceSums {
+  // Moves a piece that lies beyond 0 or 1 onto that. One that crosses either is no longer straight,
+  // so its outcomes are added one by one.
+  void take_clipped(std::span<const double> places) const {
+    for (size_t step = 0; step < steps; ++step) {
+      if (from[step] >= 0 && to[step] <= 1) continue;
+      const bool is_above = from[step] >= 1;
+      for (size_t i = 0; !is_above && to[step] > 0 && i < places.size(); ++i) {
+        const double share = std::clamp(from[step] + places[i] * (to[step] - from[step]), 0.0, 1.0);
+        sums[step] += share;
+        squares[step] += share * share;
+      }
+      from[step] = to[step] = is_above ? 1 : 0;
+    }
+  }
+
+  AINODE_VECTORISED void add(double count, double place_sum, double place_squares) const {
+    for (size_t step = 0; step < steps; ++step) {
+      const double start = from[step];
+      const double rise = to[step] - start;
+      sums[step] += count * start + place_sum * rise;
+      squares[step] += (count * start + 2 * place_sum * rise) * start + place_squares * rise * rise;
+    }
+  }
+
+  double* from;
+  double* to;
+  double* sums;
+  double* squares;
+  size_t steps;
+};
+
 }  // namespace
 
 double normal_quantile(double level) {
@@ -42,21 +99,12 @@ void sort_lines(std::span<double> lines, size_t steps) {
                          std::less_equal()))
     return;
   const size_t count = lines.size() / steps;
-  const auto order = [&](size_t first, size_t second) {
-    double* __restrict low = &lines[first * steps];
-    double* __restrict high = &lines[second * steps];
-    for (size_t step = 0; step < steps; ++step) {
-      const double one = low[step];
-      const double other = high[step];
-      low[step] = other < one ? other : one;
-      high[step] = one < other ? other : one;
-    }
-  };
   for (size_t run = 1; run < count; run *= 2) {
     for (size_t gap = run; gap >= 1; gap /= 2) {
       for (size_t start = gap % run; start + gap < count; start += 2 * gap) {
         for (size_t i = start; i < std::min(start + gap, count - gap); ++i) {
-          if ((i ^ (i + gap)) < 2 * run) order(i, i + gap);
+          if ((i ^ (i + gap)) < 2 * run)
+            order_lines(&lines[i * steps], &lines[(i + gap) * steps], steps);
         }
       }
     }
@@ -75,6 +123,27 @@ QuantileReader::QuantileReader(std::vector<double> model_levels,
   }
   mean_weights_.front() += model_levels_.front() * (1 + tail_mean_beyond(model_levels_.front()));
   mean_weights_.back() += (1 - model_levels_.back()) * (1 + tail_mean_beyond(model_levels_.back()));
+  find_pieces();
+}
+
+void QuantileReader::find_pieces() {
+  for (auto first = wanted_.begin(); first != wanted_.end();) {
+    const auto end = std::find_if(first, wanted_.end(), [&](const Wanted& next) {
+      return next.below != first->below || (next.beyond > 0) != (first->beyond > 0) ||
+             (next.beyond > 0 && next.share != first->share);
+    });
+    Piece& piece = pieces_.emplace_back(*first, *(end - 1));
+    // Along a piece, only one of `share` and `beyond` changes.
+    const auto distance = [&](const Wanted& to) {
+      return to.share - piece.first.share + (to.beyond - piece.first.beyond);
+    };
+    for (; first != end; ++first) {
+      const double place = piece.places.emplace_back(
+          distance(*first) == 0 ? 0 : distance(*first) / distance(piece.last));
+      piece.sum += place;
+      piece.squares += place * place;
+    }
+  }
 }
 
 QuantileReader::Wanted QuantileReader::locate(double level) const {
@@ -139,36 +208,36 @@ std::vector<Moments> QuantileReader::moments_within(std::span<const double> line
   const size_t steps = medians.size();
   // Outcomes are summed as shares of their range, so that no square overflows and a large offset
   // costs no precision.
-  std::vector<double> room(4 * steps);
-  double* __restrict lowest = room.data();
-  double* __restrict scale = lowest + steps;
-  double* __restrict sums = scale + steps;
-  double* __restrict squares = sums + steps;
+  std::vector<double> room(6 * steps);
+  double* lowest = room.data();
+  double* scale = lowest + steps;
+  const PieceSums sums{scale + steps, scale + 2 * steps, scale + 3 * steps, scale + 4 * steps,
+                       steps};
+  bool are_all_free = true;
   for (size_t step = 0; step < steps; ++step) {
     lowest[step] = bounds.clip(first[step]);
     scale[step] = 1 / (bounds.clip(last[step]) - lowest[step]);
+    if (!std::isnormal(scale[step])) scale[step] = 0;
+    are_all_free = are_all_free && lowest[step] == first[step] && last[step] <= bounds.highest;
   }
-  for (const Wanted wanted : wanted_) {
-    const double* low = &lines[wanted.below * steps];
-    const double* high = low + steps;
-    for (size_t step = 0; step < steps; ++step) {
-      double above = low[step] - lowest[step] + wanted.share * (high[step] - low[step]);
-      if (wanted.beyond > 0) above += wanted.beyond * (above + lowest[step] - medians[step]);
-      double share = above * scale[step];
-      share = share > 0 ? share : 0;
-      share = share < 1 ? share : 1;
-      sums[step] += share;
-      squares[step] += share * share;
+  for (const Piece& piece : pieces_) {
+    for (const auto& [end, shares] :
+         {std::pair(piece.first, sums.from), std::pair(piece.last, sums.to)}) {
+      const double* low = &lines[end.below * steps];
+      find_shares(low, low + steps, end.share, end.beyond, medians.data(), lowest, scale, shares,
+                  steps);
     }
+    if (!are_all_free) sums.take_clipped(piece.places);
+    sums.add(static_cast<double>(piece.places.size()), piece.sum, piece.squares);
   }
   std::vector<Moments> moments(steps);
   const auto count = static_cast<double>(wanted_.size());
   for (size_t step = 0; step < steps; ++step) {
     const bool is_free = lowest[step] == first[step] && last[step] <= bounds.highest;
-    const double range = std::isnormal(scale[step]) ? bounds.clip(last[step]) - lowest[step] : 0;
-    const double share = sums[step] / count;
+    const double range = scale[step] > 0 ? bounds.clip(last[step]) - lowest[step] : 0;
+    const double share = sums.sums[step] / count;
     moments[step] = {is_free ? bounds.clip(means[step]) : lowest[step] + range * share,
-                     range * std::sqrt(std::max(squares[step] / count - share * share, 0.0))};
+                     range * std::sqrt(std::max(sums.squares[step] / count - share * share, 0.0))};
   }
   return moments;
 }

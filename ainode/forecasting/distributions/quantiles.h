@@ -47,6 +47,18 @@ class QuantileReader {
     double share = 0;
   };
 
+  // Wanted levels that follow each other on one straight piece of the quantile function. Their
+  // values' sum and squares follow from the first and the last of them.
+  struct Piece {
+    Wanted first;
+    Wanted last;
+    // How far along each lies, from 0 to 1; and the sum of those, and of their squares.
+    std::vector<double> places;
+    double sum = 0;
+    double squares = 0;
+  };
+
+  void find_pieces();
   Wanted locate(double level) const;
   // `medians` may be empty for a level that is not beyond the model's.
   std::vector<double> read_line(std::span<const double> lines, const Wanted& wanted,
@@ -54,6 +66,7 @@ class QuantileReader {
 
   std::vector<double> model_levels_;
   std::vector<Wanted> wanted_;
+  std::vector<Piece> pieces_;
   Wanted median_;
   // What each of the model's quantiles adds to the mean, for each unit that it is from the median.
   std::vector<double> mean_weights_;

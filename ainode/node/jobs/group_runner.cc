@@ -10,7 +10,9 @@ namespace {
 
 // Enough queued to keep several pools busy, and little enough that many jobs share the node's room.
 constexpr int64_t kJobBytes = 16 * kMiB;
-constexpr int64_t kReplyBytes = 4 * kMiB;
+// Small enough for the processor's cache, and for malloc to reuse the memory of one reply for the
+// next.
+constexpr int64_t kReplyBytes = 384 * kKiB;
 
 static_assert(kMostJointBytes < message::kBatchPayloadBytes);
 

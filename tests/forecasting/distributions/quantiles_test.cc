@@ -24,16 +24,16 @@ TEST(Quantiles, AreInterpolatedInTheOrderAsked) {
 }
 
 TEST(Quantiles, EachStepIsSortedByItselfForAnyNumberOfLines) {
-  constexpr size_t kSteps = 3;
+  constexpr size_t kHorizon = 3;
   std::mt19937 random(1);
   for (size_t count = 1; count <= 70; ++count) {
-    std::vector<double> lines(count * kSteps);
-    std::vector<std::multiset<double>> steps(kSteps);
+    std::vector<double> lines(count * kHorizon);
+    std::vector<std::multiset<double>> steps(kHorizon);
     for (size_t i = 0; i < lines.size(); ++i)
-      steps[i % kSteps].insert(lines[i] = static_cast<double>(random() % 50));
-    sort_lines(lines, kSteps);
+      steps[i % kHorizon].insert(lines[i] = static_cast<double>(random() % 50));
+    sort_lines(lines, kHorizon);
     for (size_t i = 0; i < lines.size(); ++i) {
-      std::multiset<double>& left = steps[i % kSteps];
+      std::multiset<double>& left = steps[i % kHorizon];
       ASSERT_EQ(lines[i], left.extract(left.begin()).value()) << count << " lines";
     }
   }
