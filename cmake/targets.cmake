@@ -5,14 +5,18 @@ target_compile_options(ainode_settings INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor -Wno-missing-field-initializers)
 
 # Makes the current folder the library ainode_<folder's name>, of all its sources but main.cc.
+#   NAME     In place of the folder's name.
 #   USES     The folders whose headers it may include, besides `base` and what those use. Any other
 #            include stops the configuration.
 #   FOLDERS  Subfolders that belong to this library.
 #   EXCEPT   A regular expression for sources that do not.
 #   APART    Sources that a unity build compiles alone, so that a program can link without them.
 function(ainode_library)
-  cmake_parse_arguments(PARSE_ARGV 0 ARG "" "EXCEPT" "USES;FOLDERS;APART;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 0 ARG "" "NAME;EXCEPT" "USES;FOLDERS;APART;PUBLIC;PRIVATE")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
+  if(ARG_NAME)
+    set(name ${ARG_NAME})
+  endif()
   set(patterns . ${ARG_FOLDERS})
   list(TRANSFORM patterns APPEND /*.[hc]*)
   file(GLOB files CONFIGURE_DEPENDS ${patterns})

@@ -29,9 +29,9 @@ add_library(test_files STATIC support/files.cc support/random_model.cc)
 target_link_libraries(test_files PUBLIC ainode_model_info external::gtest external::json)
 target_compile_definitions(test_files PUBLIC AINODE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-if(TARGET ainode_worker)
+if(TARGET ainode_models)
   ainode_tests(device_tests SOURCES worker/backends/*.cc support/passes.cc
-    USES ainode_worker ainode_pool RUNS ainode-worker)
+    USES ainode_models ainode_pool RUNS ainode-worker)
 endif()
 if(AINODE_CUDA_TORCH)
   target_compile_definitions(device_tests PRIVATE AINODE_HAS_CUDA)
@@ -45,11 +45,11 @@ target_link_libraries(test_node PUBLIC test_files ainode_cli)
 add_library(test_database STATIC support/database.cc)
 target_link_libraries(test_database PUBLIC test_node ainode_files)
 
-if(TARGET ainode_worker)
+if(TARGET ainode_models)
   ainode_tests(model_tests SOURCES worker/models/*.cc worker/engine_test.cc support/passes.cc
-    USES test_node ainode_worker RUNS ainode-worker)
+    USES test_node ainode_models RUNS ainode-worker)
   add_executable(fake-gpu-worker support/fake_gpu/worker.cc)
-  target_link_libraries(fake-gpu-worker PRIVATE ainode_worker)
+  target_link_libraries(fake-gpu-worker PRIVATE ainode_models)
   set_target_properties(fake-gpu-worker PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
   add_library(fake_nvml MODULE support/fake_gpu/nvml.cc)
@@ -67,14 +67,15 @@ ainode_tests(unit_tests USES test_node ainode_classical SOURCES
 ainode_tests(operation_tests USES ainode_operations SOURCES node/operations/*.cc)
 
 ainode_tests(server_tests USES test_node CURL::libcurl
-  RUNS ainode ainode-worker ainode_duckdb fake-gpu-worker fake_nvml SOURCES
+  RUNS ainode ainode-worker ainode-worker-classical ainode_duckdb fake-gpu-worker fake_nvml SOURCES
   common/net/*.cc node/iotdb/*.cc node/pool/*.cc node/service/*.cc
   client/cluster_test.cc cli/model_test.cc)
 
 find_program(OPENSSL_PROGRAM openssl REQUIRED)
 target_compile_definitions(server_tests PRIVATE AINODE_OPENSSL="${OPENSSL_PROGRAM}")
 
-ainode_tests(sql_tests USES test_database RUNS ainode ainode-files ainode-worker ainode_duckdb SOURCES
+ainode_tests(sql_tests USES test_database
+  RUNS ainode ainode-files ainode-worker ainode-worker-classical ainode_duckdb SOURCES
   cli/commands_test.cc cli/files/*.cc udf/*.cc)
 
 function(ainode_python_test name script)

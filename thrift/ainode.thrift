@@ -384,6 +384,7 @@ struct DeviceStatus {
 
 struct PoolStatus {
   1: optional i32 id
+  /** Of the pool that the classical models share, all of them with commas between. */
   2: optional string model
   /** Of a split pool, all of them with commas between. Its bytes are then those of one rank. */
   3: optional string device

@@ -35,7 +35,10 @@ api::ModelInfo find_model(const Endpoint& node, const std::string& name) {
 std::vector<ListedPool> pools_of(const Endpoint& node, const std::string& id) {
   std::vector<ListedPool> pools;
   if (is_there(node)) pools = list_pools(node);
-  std::erase_if(pools, [&](const api::PoolStatus& pool) { return pool.model != id; });
+  std::erase_if(pools, [&](const api::PoolStatus& pool) {
+    // The classical pool lists all its methods.
+    return std::ranges::count(split(pool.model, ','), id) == 0;
+  });
   return pools;
 }
 
@@ -137,10 +140,15 @@ void model_load(const std::string& name, const std::string& device) {
 void model_unload(const std::string& name) {
   const Endpoint node = Endpoint::from_environment();
   const std::string id = find_model(node, name).id;
-  const int64_t count = std::ssize(pools_of(node, id));
+  const std::vector<ListedPool> before = pools_of(node, id);
   if (is_there(node)) unload_model(node, id, watch_jobs(node, id));
-  std::cout << (count > 0 ? formatted("Unloaded {}: {}.\n", id, counted(count, "pool"))
-                          : id + " is not loaded.\n");
+  std::cout << (before.empty()
+                    ? id + " is not loaded.\n"
+                    : formatted("Unloaded {}: {}.\n", id, counted(std::ssize(before), "pool")));
+  for (const api::PoolStatus& pool : pools_of(node, id)) {
+    if (pool.model != id && !pool.on_demand)
+      std::cout << "Pool " << pool.id << " stays, for another classical method that is loaded.\n";
+  }
 }
 
 }  // namespace ainode

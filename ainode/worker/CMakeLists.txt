@@ -1,5 +1,2 @@
-ainode_library(USES models)
-
-add_executable(ainode-worker main.cc)
-target_link_libraries(ainode-worker PRIVATE ainode_worker)
-set_target_properties(ainode-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
+# The main loop, which both worker programs share. It needs no libtorch.
+ainode_library(USES channel)

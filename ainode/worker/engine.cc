@@ -65,7 +65,7 @@ BatchOutcome Engine::run_pass(InFlight& batch, double slice_seconds) {
     return BatchOutcome::kOutOfMemory;
   } catch (const std::exception& failure) {
     // Any other fault may have left the device unusable, so it ends the worker.
-    if (!is_out_of_memory(failure)) throw;
+    if (!memory_.is_out_of_memory(failure)) throw;
     link_.give_up();
     return BatchOutcome::kOutOfMemory;
   }

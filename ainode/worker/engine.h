@@ -7,8 +7,8 @@
 
 #include "ainode/common/channel/messages.h"
 #include "ainode/common/channel/rank_link.h"
-#include "ainode/worker/backends/device_memory.h"
-#include "ainode/worker/models/model.h"
+#include "ainode/worker/device_memory.h"
+#include "ainode/worker/model.h"
 
 namespace ainode {
 
@@ -29,6 +29,7 @@ class Engine {
         keep_going_(std::move(keep_going)),
         link_(link) {}
 
+  const Model& model() const { return model_; }
   RankLink& link() const { return link_; }
 
   // Hands a batch to the device, which may still be busy with earlier ones. `limit_bytes` covers

@@ -1,21 +1,26 @@
 #include "ainode/worker/warm_up.h"
 
+#include <random>
+
 #include "ainode/common/base/clock.h"
-#include "ainode/worker/models/noise.h"
 
 namespace ainode {
 namespace {
 
 // Shapes stop growing once a batch takes this long, which keeps the whole to a second or two.
 constexpr double kLongBatchSeconds = 0.1;
+// A classical fit runs at full speed in a far shorter batch.
+constexpr double kLongFitSeconds = 0.01;
 
 Request made_up_request(const RequestShape& shape) {
   Request request{.shape = shape};
+  std::minstd_rand random(shape.context_length);
+  std::normal_distribution<double> noise;
   double walk = 0;
   for (int64_t i = 0; i < shape.rows * shape.context_length; ++i) {
     // A noisy walk, since a classical model finds a clean pattern too quickly.
-    walk += normal_noise(0, 2 * i);
-    request.context.push_back(1000 + walk + normal_noise(0, 2 * i + 1));
+    walk += noise(random);
+    request.context.push_back(1000 + walk + noise(random));
   }
   if (shape.rows > shape.targets) request.future.assign(shape.rows * shape.horizon, 0);
   return request;
@@ -60,7 +65,8 @@ class Prober {
     const double seconds = seconds_since(start) - (paused_seconds_() - paused_before);
     tokens_per_second_ = std::max(tokens_per_second_, static_cast<double>(size.effort()) / seconds);
     samples.push_back({size, done.batch_bytes});
-    return !engine_.link().any(seconds >= kLongBatchSeconds) &&
+    return !engine_.link().any(seconds >=
+                               (spec_.is_fitted ? kLongFitSeconds : kLongBatchSeconds)) &&
            2 * size.effort() <= kMostBatchTokens;
   }
 
@@ -84,6 +90,16 @@ std::optional<WarmUp> warm_up(const ModelSpec& spec, Engine& engine,
   };
 
   WarmUpSamples samples;
+  // Ever more series, for the rate of a full batch.
+  const auto measure_rate = [&](int64_t count) {
+    while (prober.measure(std::vector(count, patches(32)), samples.others)) count *= 2;
+  };
+  // A fit's memory is all in its Work, so only the speed is left to measure.
+  if (spec.is_fitted) {
+    measure_rate(2 * engine.model().parallel_requests());
+    return WarmUp{{}, prober.tokens_per_second()};
+  }
+
   for (const int64_t count : {1, 2, 16, 24})
     prober.measure(std::vector(count, patches(1)), samples.tiny);
   if (samples.tiny.empty()) return std::nullopt;
@@ -111,9 +127,7 @@ std::optional<WarmUp> warm_up(const ModelSpec& spec, Engine& engine,
   for (int64_t count = 12; count <= most_cached; count *= 2) {
     prober.measure_later(patches(count).context_length, samples);
   }
-  // Ever more series, for the rate of a full batch.
-  int64_t count = 4;
-  while (prober.measure(std::vector(count, patches(32)), samples.others)) count *= 2;
+  measure_rate(4);
 
   return WarmUp{fit_batch_cost(samples), prober.tokens_per_second()};
 }

@@ -1,7 +1,6 @@
 #include "ainode/worker/worker.h"
 
 #include <sys/prctl.h>
-#include <unistd.h>
 
 #include <csignal>
 #include <thread>
@@ -11,18 +10,15 @@
 #include "ainode/common/base/log.h"
 #include "ainode/common/base/units.h"
 #include "ainode/common/channel/channel.h"
-#include "ainode/common/model_info/classical.h"
-#include "ainode/common/model_info/families.h"
 #include "ainode/common/os/machine.h"
 #include "ainode/common/os/process.h"
-#include "ainode/worker/models/load.h"
 #include "ainode/worker/warm_up.h"
 
 namespace ainode {
 namespace {
 
 constexpr double kProgressSeconds = 0.25;
-// Of a starting worker. It is what a call on another pool of the device waits at most.
+// How long a starting worker keeps the device, and so delays a call on another pool.
 constexpr double kTurnSeconds = 0.02;
 constexpr int64_t kLeastWorkBytes = kMiB;
 
@@ -31,16 +27,13 @@ void await_turn(Channel& channel) {
   if (!channel.receive()) std::_Exit(0);
 }
 
-Device open_pinned(Channel& channel, const message::Load& load, const OpenDevice& open) {
+WorkerSetup set_up_pinned(Channel& channel, const message::Load& load, const SetUpWorker& set_up) {
   pin_to_cores(load.cores);
   // A GPU's overhead is read off its free memory, which no other pool may change meanwhile. On a
   // CPU, only the warm-up needs turns.
   if (load.is_gpu) await_turn(channel);
   // A GPU needs only the thread that feeds it.
-  Device device =
-      load.is_gpu ? open(DeviceKind::kCuda, 1) : open(DeviceKind::kCpu, useful_threads(load.cores));
-  remove_openmp_file(getpid());
-  return device;
+  return set_up(load, load.is_gpu ? 1 : useful_threads(load.cores));
 }
 
 RankLink open_link(const message::Load& load) {
@@ -50,18 +43,16 @@ RankLink open_link(const message::Load& load) {
 
 class Worker {
  public:
-  Worker(Channel& channel, const message::Load& load, const OpenDevice& open)
+  Worker(Channel& channel, const message::Load& load, const SetUpWorker& set_up)
       : channel_(channel),
         budget_bytes_(load.budget_bytes),
         link_(open_link(load)),
-        device_(open_pinned(channel, load, open)),
-        spec_(load.folder.empty() ? std::make_shared<ClassicalSpec>(load.family)
-                                  : read_checked_model_spec(load.folder)),
-        profile_{.margin_bytes = device_.memory.margin_bytes(budget_bytes_),
-                 .weight_bytes = spec_->weight_bytes(load.rank, load.ranks)} {
+        setup_(set_up_pinned(channel, load, set_up)),
+        profile_{.margin_bytes = memory_.margin_bytes(budget_bytes_),
+                 .weight_bytes = spec_.weight_bytes(load.rank, load.ranks)} {
     if (load.is_gpu) turn_start_ = Clock::now();
     try {
-      load_weights(load);
+      load_weights();
       // A successor starts sooner, since its model and device are the same.
       if (load.saved_profile.tokens_per_second > 0) {
         profile_ = load.saved_profile;
@@ -69,13 +60,13 @@ class Worker {
         measure();
       }
     } catch (const std::exception& failure) {
-      if (!is_out_of_memory(failure)) throw;
+      if (!memory_.is_out_of_memory(failure)) throw;
       refuse_budget();
     }
     turn_start_.reset();
   }
 
-  message::Ready ready() const { return {profile_, device_.memory.most_held_bytes()}; }
+  message::Ready ready() const { return {profile_, memory_.most_held_bytes()}; }
 
   void serve() {
     // A socket and a GPU's event cannot be waited for together.
@@ -99,33 +90,32 @@ class Worker {
   }
 
   int64_t measure_limit_bytes() {
-    profile_.overhead_bytes = device_.memory.measure_overhead_bytes();
+    profile_.overhead_bytes = memory_.measure_overhead_bytes();
     return limit_bytes();
   }
 
-  void load_weights(const message::Load& load) {
-    device_.memory.set_limit_bytes(measure_limit_bytes(), 0);
-    model_ = load_model(
-        *spec_, load.folder, *device_.backend, load.precision, [this] { report_progress(); },
-        link_);
-    profile_.weight_bytes = device_.memory.live_bytes();
-    device_.memory.begin_batches();
+  void load_weights() {
+    memory_.set_limit_bytes(measure_limit_bytes(), 0);
+    model_ = setup_.load_model([this] { report_progress(); }, link_);
+    profile_.weight_bytes = memory_.live_bytes();
+    memory_.begin_batches();
     engine_ = std::make_unique<Engine>(
-        *spec_, *model_, device_.memory, [this] { return report_progress(); }, link_);
+        spec_, *model_, memory_, [this] { return report_progress(); }, link_);
   }
 
   void measure() {
     pass_turn();
     const std::optional<WarmUp> measured = warm_up(
-        *spec_, *engine_, [this] { return measure_limit_bytes(); },
+        spec_, *engine_, [this] { return measure_limit_bytes(); },
         [this] { return paused_seconds_; });
     measure_limit_bytes();
     // With the workspaces that libraries keep.
-    profile_.weight_bytes = device_.memory.live_bytes();
+    profile_.weight_bytes = memory_.live_bytes();
     if (!measured || profile_.idle_bytes() + kLeastWorkBytes > budget_bytes_) {
-      fail(ErrorCode::kResourceExhausted, "no step fits");
+      fail(ErrorCode::kResourceExhausted, "no batch fits");
     }
     profile_.batch = measured->batch;
+    profile_.parallel_requests = model_->parallel_requests();
     profile_.tokens_per_second = measured->tokens_per_second;
   }
 
@@ -139,8 +129,8 @@ class Worker {
            format_bytes(budget_bytes_));
     }
     fail(ErrorCode::kResourceExhausted,
-         "a budget of {} is too small for {} of weights, libtorch and a step; give a [[pool]] for "
-         "the model a memory of at least {}{}",
+         "a budget of {} is too small for {} of weights, the libraries and a batch; give a "
+         "[[pool]] for the model a memory of at least {}{}",
          format_bytes(budget_bytes_), format_bytes(profile_.weight_bytes),
          format_bytes(enough_bytes), kInTheConfig);
   }
@@ -149,16 +139,16 @@ class Worker {
     message::BatchDone done = engine_->finish();
     // The count misses what is not a tensor, and the system's figure pages not yet touched.
     done.peak_bytes =
-        std::max(done.peak_bytes + profile_.overhead_bytes, device_.memory.most_held_bytes());
-    done.held_bytes = device_.memory.held_bytes();
+        std::max(done.peak_bytes + profile_.overhead_bytes, memory_.most_held_bytes());
+    done.held_bytes = memory_.held_bytes();
     channel_.send(std::move(done));
   }
 
   // Leaves the device to the other pools until the node gives it back.
   void pass_turn() {
-    device_.memory.synchronize();
+    memory_.synchronize();
     const Clock::time_point paused = Clock::now();
-    device_.memory.stand_aside([this] { await_turn(channel_); });
+    memory_.stand_aside([this] { await_turn(channel_); });
     paused_seconds_ += seconds_since(paused);
     turn_start_ = Clock::now();
   }
@@ -176,8 +166,9 @@ class Worker {
   Channel& channel_;
   const int64_t budget_bytes_;
   RankLink link_;
-  const Device device_;
-  const std::shared_ptr<const ModelSpec> spec_;
+  const WorkerSetup setup_;
+  DeviceMemory& memory_ = setup_.memory;
+  const ModelSpec& spec_ = *setup_.spec;
   Profile profile_;
   std::unique_ptr<Model> model_;
   std::unique_ptr<Engine> engine_;
@@ -193,10 +184,10 @@ class Worker {
   std::_Exit(1);
 }
 
-[[noreturn]] void serve(Channel& channel, const message::Load& load, const OpenDevice& open) {
+[[noreturn]] void serve(Channel& channel, const message::Load& load, const SetUpWorker& set_up) {
   std::optional<Worker> worker;
   try {
-    worker.emplace(channel, load, open);
+    worker.emplace(channel, load, set_up);
   } catch (const Error& error) {
     channel.send(message::Refused{error.code(), error.what()});
     std::_Exit(0);
@@ -214,7 +205,7 @@ class Worker {
 
 }  // namespace
 
-void run_worker(const char* program, const OpenDevice& open) {
+void run_worker(const char* program, const SetUpWorker& set_up) {
   // End-of-file is seen only between batches, and a batch can be long.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   // The node drains before it ends its workers, also when a service manager signals them all.
@@ -229,7 +220,7 @@ void run_worker(const char* program, const OpenDevice& open) {
     const auto& load = std::get<message::Load>(*first);
     // The node's libraries may have opened some without close-on-exec.
     close_descriptors_above(load.ranks > 1 ? Channel::kRankLinkFd : Channel::kWorkerSegmentFd);
-    serve(*channel, load, open);
+    serve(*channel, load, set_up);
   } catch (const std::exception& error) {
     end_with(error, "");
   }

@@ -1,15 +1,30 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
-#include "ainode/worker/backends/device.h"
+#include "ainode/common/channel/messages.h"
+#include "ainode/common/channel/rank_link.h"
+#include "ainode/worker/device_memory.h"
+#include "ainode/worker/model.h"
 
 namespace ainode {
 
-using OpenDevice = std::function<Device(DeviceKind kind, int threads)>;
+// What a worker program gives the main loop: the device's memory, and the model to run in it.
+struct WorkerSetup {
+  DeviceMemory& memory;
+  std::shared_ptr<const ModelSpec> spec;
+  // Called once, when the memory limit is in force. It calls `on_progress` as it reads weights.
+  std::function<std::unique_ptr<Model>(const std::function<void()>& on_progress, RankLink& link)>
+      load_model;
+};
 
-// All that a pool's worker does: it pins itself, loads a model, warms up, and runs the node's
-// batches until the node is gone. It ends the process.
-[[noreturn]] void run_worker(const char* program, const OpenDevice& open);
+// Opens the device that `load` names, to compute on that many threads. Throws an Error if the
+// device or the model cannot be used.
+using SetUpWorker = std::function<WorkerSetup(const message::Load& load, int threads)>;
+
+// The main loop of every worker program. It pins the process to its cores, loads the model, warms
+// up, and runs the node's batches until the node is gone. Then it ends the process.
+[[noreturn]] void run_worker(const char* program, const SetUpWorker& set_up);
 
 }  // namespace ainode

@@ -2,7 +2,7 @@
 # Gathers the product into a folder that runs wherever it is put. Sourced after postgres.sh.
 
 copy_programs() { # FOLDER
-  local file programs=(bin/ainode libexec/ainode-worker libexec/ainode-files)
+  local file programs=(bin/ainode libexec/ainode-{worker,worker-classical,files})
   (cd "$build" && cp --dereference --parents --target-directory "$1" \
     "${programs[@]}" libexec/duckdb lib/ainode.duckdb_extension)
   "$toolchain/bin/python" "$root/bin/lib/bundle_libraries.py" "$toolchain" "$1" \

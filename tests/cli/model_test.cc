@@ -119,6 +119,7 @@ TEST_F(ModelCommands, RemovingOrUnloadingWaitsForTheJobs) {
 TEST_F(ModelCommands, ALoadedModelStaysAndAConfiguredOneComesBackAsConfigured) {
   add("a", "bolt");
   add("b", "timer");
+  add("c", "bolt");
   home.folder().write(
       "ainode.toml",
       "[[device]]\nmemory = '1100MiB'\n[[pool]]\nmodel = 'a'\nmemory = '400MiB'\nreplicas = 2\n");
@@ -128,10 +129,10 @@ TEST_F(ModelCommands, ALoadedModelStaysAndAConfiguredOneComesBackAsConfigured) {
   EXPECT_THAT(model({"load", "b", "--device", "cuda:0"}), HasSubstr("it has cpu"));
   EXPECT_THAT(model({"load", "b", "--device", "cpu"}), HasSubstr("is ready"));
   EXPECT_GT(json::parse(model({"show", "b", "--json"}))["pools"][0]["tokens_per_second"], 0);
-  EXPECT_THAT(error_of([&] { forecast(job_for("ets", 1)); }), HasSubstr("loaded pools"));
+  EXPECT_THAT(error_of([&] { forecast(job_for("c", 1)); }), HasSubstr("loaded pools"));
   model({"unload", "b"});
   // This one gives way.
-  forecast(job_for("ets", 1));
+  forecast(job_for("c", 1));
   model({"load", "a"});
   const api::NodeStatus status = home.status();
   ASSERT_EQ(status.pools.size(), 2);

@@ -20,7 +20,7 @@ namespace {
 namespace ipc = boost::interprocess;
 
 // Raise it when a message changes: a node can outlive a rebuild of its worker.
-constexpr uint32_t kProtocolVersion = 5;
+constexpr uint32_t kProtocolVersion = 6;
 
 // A message and its answer.
 struct Slots {

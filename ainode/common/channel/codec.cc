@@ -10,13 +10,13 @@ namespace {
 
 // The fields of each type that is not plain bytes, listed once for both directions.
 void fields(message::Load& m, auto& visit) {
-  visit(m.family, m.folder, m.log_tag, m.cores, m.is_gpu, m.budget_bytes, m.saved_profile,
-        m.precision, m.ranks, m.rank);
+  visit(m.folder, m.log_tag, m.cores, m.is_gpu, m.budget_bytes, m.saved_profile, m.precision,
+        m.ranks, m.rank);
 }
 void fields(message::Refused& m, auto& visit) { visit(m.code, m.reason); }
 void fields(message::NewRequest& m, auto& visit) {
   visit(m.id, m.request.shape, m.request.context, m.request.future, m.request.seed, m.request.revin,
-        m.wants_partials);
+        m.request.method, m.wants_partials);
 }
 void fields(message::Batch& m, auto& visit) {
   visit(m.kept, m.continuing, m.starting, m.slice_seconds);

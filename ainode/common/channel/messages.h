@@ -26,8 +26,7 @@ inline constexpr int64_t kBytesPerRequest = 96;
 inline constexpr int64_t kMostRunning = 4096;
 
 struct Load {
-  std::string family;
-  // Empty for a classical model.
+  // Empty for the classical pool, which has no files.
   std::string folder;
   std::string log_tag;
   std::vector<int32_t> cores;

@@ -41,6 +41,8 @@ struct Profile {
   int64_t weight_bytes = 0;
   BatchCost batch;
   double tokens_per_second = 0;
+  // See Model::parallel_requests.
+  int64_t parallel_requests = 0;
 
   int64_t idle_bytes() const { return overhead_bytes + margin_bytes + weight_bytes; }
 };

@@ -29,6 +29,8 @@ struct Request {
   uint64_t seed = 0;
   // Whether the model sees the values centred and scaled, where it has the choice.
   bool revin = true;
+  // In the classical pool: an index into ClassicalSpec::kMethods. The pool's queue sets it.
+  uint8_t method = 0;
 };
 
 // [target][line][step], in the input's units. ModelSpec::output says what the lines are.

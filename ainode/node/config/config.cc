@@ -171,6 +171,7 @@ Config parse_config(std::string_view text, const std::string& source, const Mach
   const ConfigTable file = parse_file(text, source);
   Config config{.source = source};
   config.pools.worker.program = installed_file("libexec/ainode-worker");
+  config.pools.worker.classical_program = installed_file("libexec/ainode-worker-classical");
   config.pools.worker.cuda_program = installed_file(kCudaWorker);
   config.auth = read_auth(file);
   read_node(file, machine, config);

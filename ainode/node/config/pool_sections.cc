@@ -185,11 +185,12 @@ PoolOptions read_pool(const ConfigTable& table, const std::vector<DeviceOptions>
   if (!model) table.reject("model", R"(a pool needs a model, as in model = "chronos-2")");
   if (model->kind == CatalogueEntry::Kind::kBaseline)
     table.reject("model", "a baseline runs in the node, and needs no pool");
-  if (model->kind == CatalogueEntry::Kind::kClassical && device.is_gpu()) {
+  const bool is_classical = model->kind == CatalogueEntry::Kind::kClassical;
+  if (is_classical && device.is_gpu()) {
     table.reject("device",
                  formatted("{} runs on a CPU only; give its pool such a device", model->id));
   }
-  if (model->kind == CatalogueEntry::Kind::kClassical && devices.size() > 1) {
+  if (is_classical && devices.size() > 1) {
     table.reject("shard_across",
                  formatted("{} has no weights to split; give it a pool on each device", model->id));
   }
@@ -198,7 +199,8 @@ PoolOptions read_pool(const ConfigTable& table, const std::vector<DeviceOptions>
   for (const DeviceOptions& each : devices) names.emplace_back(each.name);
   PoolOptions pool{.model = model->id,
                    .device = join(names, ","),
-                   .precision = read_precision(table, *model, device, machine)};
+                   .precision = read_precision(table, *model, device, machine),
+                   .is_classical = is_classical};
   const int64_t weight_bytes = model->traits.weight_bytes / std::ssize(devices);
   pool.replicas = table.integer("replicas", 1, 64).value_or(pool.replicas);
   pool.max_running =

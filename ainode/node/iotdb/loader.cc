@@ -77,9 +77,9 @@ std::map<std::string, std::map<std::string, int32_t>> Loader::instances(
   for (const auto& [device, model] : baselines_) add(device, model, 1);
   lock.unlock();
   for (const PoolStatus& pool : pools_.status().pools) {
-    if (pool.on_demand) continue;
     for (const std::string_view device : devices_in(pool.device)) {
-      add(std::string(device), pool.model, pool.state == "ready" ? 1 : 0);
+      for (const std::string& model : pool.kept_for)
+        add(std::string(device), model, pool.state == "ready" ? 1 : 0);
     }
   }
   return counts;

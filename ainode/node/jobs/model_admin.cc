@@ -31,7 +31,7 @@ void ModelAdminOptions::require_removable(const std::string& id) const {
 
 std::vector<PoolStatus> ModelAdmin::pools_of(const std::string& id) const {
   std::vector<PoolStatus> pools = pools_.status().pools;
-  std::erase_if(pools, [&](const PoolStatus& pool) { return pool.model != id; });
+  std::erase_if(pools, [&](const PoolStatus& pool) { return !pool.serves(id); });
   return pools;
 }
 
@@ -40,7 +40,7 @@ std::vector<ModelInfo> ModelAdmin::list() const {
   const std::vector<PoolStatus> pools = pools_.status().pools;
   for (ModelInfo& model : models) {
     const auto serves = [&](const PoolStatus& pool) {
-      return pool.model == model.entry.id && pool.state == "ready";
+      return pool.serves(model.entry.id) && pool.state == "ready";
     };
     // Its jobs fail, even where a worker still has the weights from before.
     if (const std::optional<Error> failure = registry_.failure_of(model.entry)) {
@@ -124,11 +124,12 @@ void ModelAdmin::drain(const std::string& id, const std::string& device, const O
   if (!device.empty())
     std::erase_if(leaving,
                   [&](const PoolStatus& pool) { return !is_on_device(pool.device, device); });
-  for (const PoolStatus& pool : leaving) pools_.unload(pool.id);
-  for (const PoolStatus& pool : leaving) {
-    wait_for([&] { return std::ranges::count(pools_of(id), pool.id, &PoolStatus::id) == 0; },
-             on_wait);
-  }
+  for (const PoolStatus& pool : leaving) pools_.unload(pool.id, id);
+  // A classical pool does not leave while it is loaded for another method.
+  const auto is_still_leaving = [&](const PoolStatus& pool) {
+    return pool.is_leaving && std::ranges::count(leaving, pool.id, &PoolStatus::id) > 0;
+  };
+  wait_for([&] { return std::ranges::none_of(pools_of(id), is_still_leaving); }, on_wait);
 }
 
 void ModelAdmin::unload(const std::string& name, const std::string& device, const OnWait& on_wait) {

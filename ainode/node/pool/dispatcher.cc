@@ -40,7 +40,7 @@ void Dispatcher::add_pool(const PoolOptions& options) {
   const int id = next_pool_id_++;
   pools_[id] = std::make_unique<Pool>(
       id, options, std::move(reservations),
-      Pool::Surroundings{loop_, options_, devices, queues_[options.model], require_room,
+      Pool::Surroundings{loop_, options_, devices, queues_[options.served_models()], require_room,
                          is_disturbed, [this] { dispatch_soon(); }});
   const SharedDevice* before = nullptr;
   for (SharedDevice* host : hosts) {
@@ -56,10 +56,11 @@ void Dispatcher::remove_pool(int id) {
 }
 
 bool Dispatcher::adopt(const LocalModel& model) {
-  ModelQueue& queue = queues_[model.id];
-  if (queue.model && queue.model->revision != model.revision) {
+  ModelQueue& queue = queue_of(model);
+  // The classical methods' revisions may differ, but all are in one worker program.
+  if (queue.model && !model.spec->is_fitted && queue.model->revision != model.revision) {
     if (!queue.empty()) return false;
-    for (Pool* pool : pools_of(model.id)) {
+    for (Pool* pool : pools_of(queue)) {
       // A pool on demand is sized for its weights, and comes back with the next request.
       if (pool->options().on_demand) {
         pool->leave();
@@ -89,35 +90,32 @@ void Dispatcher::cancel_loads(const std::string& model) {
 
 bool Dispatcher::conclude(Load& load) const {
   if (load.pools.empty()) return false;
-  const std::vector<Pool*> pools = pools_of(load.model.id);
   bool are_ready = true;
   for (const int id : load.pools) {
-    const auto pool = std::ranges::find(pools, id, &Pool::id);
-    if (pool == pools.end()) return load.fail(unloaded());
-    if (const std::optional<Error>& failure = (*pool)->failure()) return load.fail(*failure);
-    are_ready = are_ready && (*pool)->status().state == "ready";
+    const auto pool = pools_.find(id);
+    if (pool == pools_.end()) return load.fail(unloaded());
+    if (const std::optional<Error>& failure = pool->second->failure()) return load.fail(*failure);
+    are_ready = are_ready && pool->second->status().state == "ready";
   }
   if (are_ready) load.ready.set_value();
   return are_ready;
 }
 
-void Dispatcher::unload(int pool_id) {
-  for (Pool* pool : all_pools()) {
-    if (pool->id() == pool_id) pool->leave();
-  }
+void Dispatcher::unload(int pool_id, const std::string& model) {
+  if (const auto pool = pools_.find(pool_id); pool != pools_.end()) pool->second->release(model);
   dispatch_soon();
 }
 
 void Dispatcher::provide(const LocalModel& model) {
   if (!adopt(model)) return;
-  for (Pool* pool : pools_of(model.id)) pool->retry();
+  for (Pool* pool : pools_of(queue_of(model))) pool->retry();
   dispatch_soon();
 }
 
 void Dispatcher::withhold(const std::string& model, const Error& error) {
   // A pool that had the files once may have a worker, which can go on.
   if (queues_[model].model) return;
-  for (Pool* pool : pools_of(model)) pool->give_up(error.code(), error.what());
+  for (Pool* pool : pools_of(queues_[model])) pool->give_up(error.code(), error.what());
 }
 
 void Dispatcher::submit(Submission submission) {
@@ -128,9 +126,9 @@ void Dispatcher::submit(Submission submission) {
     }
     return;
   }
-  ModelQueue& queue = queues_[submission.model.id];
+  ModelQueue& queue = queue_of(submission.model);
   // Whatever stopped the pools may have been put right since the last burst of work.
-  const std::vector<Pool*> pools = pools_of(submission.model.id);
+  const std::vector<Pool*> pools = pools_of(queue);
   if (std::ranges::all_of(pools, [](const Pool* pool) { return pool->failure().has_value(); })) {
     for (Pool* pool : pools) pool->retry();
   }
@@ -185,10 +183,10 @@ void Dispatcher::dispatch() {
 
 bool Dispatcher::take_turn(Pool& pool, bool begins) {
   const bool has_larger_sibling =
-      std::ranges::any_of(pools_of(pool.options().model), [&](const Pool* other) {
+      std::ranges::any_of(pools_of(pool.queue()), [&](const Pool* other) {
         return !other->failure() && other->options().memory_bytes > pool.options().memory_bytes;
       });
-  const WaitingQueue& waiting = queues_.at(pool.options().model).waiting;
+  const WaitingQueue& waiting = pool.queue().waiting;
   const int64_t waiting_before = waiting.size();
   const bool has_work =
       begins ? pool.take_turn(!has_larger_sibling) : pool.prepare_turn(!has_larger_sibling);
@@ -200,15 +198,14 @@ bool Dispatcher::take_turn(Pool& pool, bool begins) {
 void Dispatcher::relieve_stalled_pools() {
   for (Pool* pool : all_pools()) {
     if (!pool->is_overdue()) continue;
-    if (std::ranges::any_of(pools_of(pool->options().model), &Pool::is_idle))
-      pool->replace_worker();
+    if (std::ranges::any_of(pools_of(pool->queue()), &Pool::is_idle)) pool->replace_worker();
   }
 }
 
 void Dispatcher::fail_hopeless_requests() {
   for (auto& [model, queue] : queues_) {
     std::optional<Error> failure;
-    for (const Pool* pool : pools_of(model)) {
+    for (const Pool* pool : pools_of(queue)) {
       failure = pool->failure();
       if (!failure) break;
     }
@@ -223,6 +220,10 @@ void Dispatcher::remove_spent_pools() {
   }
 }
 
+ModelQueue& Dispatcher::queue_of(const LocalModel& model) {
+  return queues_[model.spec->is_fitted ? ClassicalSpec::all_names() : model.id];
+}
+
 std::vector<Pool*> Dispatcher::all_pools() const {
   std::vector<Pool*> all;
   all.reserve(pools_.size());
@@ -230,9 +231,9 @@ std::vector<Pool*> Dispatcher::all_pools() const {
   return all;
 }
 
-std::vector<Pool*> Dispatcher::pools_of(const std::string& model) const {
+std::vector<Pool*> Dispatcher::pools_of(const ModelQueue& queue) const {
   std::vector<Pool*> found = all_pools();
-  std::erase_if(found, [&](const Pool* pool) { return pool->options().model != model; });
+  std::erase_if(found, [&](const Pool* pool) { return &pool->queue() != &queue; });
   return found;
 }
 

@@ -31,7 +31,7 @@ class Dispatcher {
   void withhold(const std::string& model, const Error& error);
   void load(Load load);
   void cancel_loads(const std::string& model);
-  void unload(int pool_id);
+  void unload(int pool_id, const std::string& model);
   void submit(Submission submission);
   void set_paused(JobId job, bool paused);
   void cancel(JobId job);
@@ -65,18 +65,20 @@ class Dispatcher {
   std::optional<std::pair<SharedDevice*, int64_t>> find_room(
       const std::string& model, const std::vector<SharedDevice*>& devices,
       const std::vector<Site>& sites);
-  PoolOptions on_demand_options(const std::string& model) const;
+  PoolOptions on_demand_options(const LocalModel& model) const;
 
+  ModelQueue& queue_of(const LocalModel& model);
   std::vector<Pool*> all_pools() const;
-  std::vector<Pool*> pools_of(const std::string& model) const;
+  std::vector<Pool*> pools_of(const ModelQueue& queue) const;
 
   EventLoop& loop_;
   const DispatcherOptions options_;
+  // By PoolOptions::served_models.
   std::map<std::string, ModelQueue> queues_;
   std::deque<SharedDevice> devices_;
   std::map<int, std::unique_ptr<Pool>> pools_;
-  // The models with requests and no pool, in the order in which they came to be so.
-  std::deque<std::string> unplaced_;
+  // The queues that have requests and no pool, the longest waiting first.
+  std::deque<ModelQueue*> unplaced_;
   std::list<Load> loads_;
   int next_pool_id_ = 0;
   EventLoop::Subscription pending_dispatch_;

@@ -5,23 +5,23 @@
 
 namespace ainode {
 
-PoolOptions Dispatcher::on_demand_options(const std::string& model) const {
+PoolOptions Dispatcher::on_demand_options(const LocalModel& model) const {
   // A model that is configured as split may fit no device whole.
   const auto split_pool = std::ranges::find_if(options_.pools, [&](const PoolOptions& pool) {
-    return pool.model == model && pool.is_split();
+    return pool.model == model.id && pool.is_split();
   });
   PoolOptions options =
-      split_pool == options_.pools.end() ? PoolOptions{.model = model} : *split_pool;
+      split_pool == options_.pools.end() ? PoolOptions{.model = model.id} : *split_pool;
   options.on_demand = true;
   options.is_configured = false;
   return options;
 }
 
 void Dispatcher::place_pools() {
-  std::erase_if(unplaced_, [&](const std::string& model) { return queues_.at(model).empty(); });
-  for (const auto& [model, queue] : queues_) {
-    if (queue.empty() || !pools_of(model).empty()) continue;
-    if (std::ranges::count(unplaced_, model) == 0) unplaced_.push_back(model);
+  std::erase_if(unplaced_, [](const ModelQueue* queue) { return queue->empty(); });
+  for (auto& [models, queue] : queues_) {
+    if (queue.empty() || !pools_of(queue).empty()) continue;
+    if (std::ranges::count(unplaced_, &queue) == 0) unplaced_.push_back(&queue);
   }
   // Strictly in order, or a model that gave way would take its room straight back.
   for (auto load = loads_.begin(); load != loads_.end();) {
@@ -34,10 +34,10 @@ void Dispatcher::place_pools() {
     }
   }
   for (; !unplaced_.empty(); unplaced_.pop_front()) {
-    ModelQueue& queue = queues_.at(unplaced_.front());
-    if (!queue.model || !pools_of(unplaced_.front()).empty()) continue;
+    ModelQueue& queue = *unplaced_.front();
+    if (!queue.model || !pools_of(queue).empty()) continue;
     try {
-      if (!place(*queue.model, on_demand_options(queue.model->id))) return;
+      if (!place(*queue.model, on_demand_options(*queue.model))) return;
     } catch (const Error& error) {
       queue.fail_all(error);
     }
@@ -45,24 +45,29 @@ void Dispatcher::place_pools() {
 }
 
 bool Dispatcher::place_load(Load& load) {
-  const auto is_meant = [&](const PoolOptions& pool) {
-    return pool.model == load.model.id &&
-           (load.device.empty() || is_on_device(pool.device, load.device));
+  const auto is_in_place = [&](const PoolOptions& pool) {
+    return load.device.empty() || is_on_device(pool.device, load.device);
   };
   std::vector<PoolOptions> wanted;
   for (const PoolOptions& pool : options_.pools) {
-    if (is_meant(pool)) wanted.insert(wanted.end(), pool.replicas, pool);
+    if (pool.model == load.model.id && is_in_place(pool))
+      wanted.insert(wanted.end(), pool.replicas, pool);
   }
-  if (wanted.empty())
+  const bool is_configured = !wanted.empty();
+  if (!is_configured)
     wanted.push_back({.model = load.model.id, .device = load.device, .is_configured = false});
   const auto staying = [&] {
-    std::vector<Pool*> pools = all_pools();
-    std::erase_if(
-        pools, [&](const Pool* pool) { return pool->is_leaving() || !is_meant(pool->options()); });
+    std::vector<Pool*> pools = pools_of(queue_of(load.model));
+    std::erase_if(pools, [&](const Pool* pool) {
+      const PoolOptions& options = pool->options();
+      // Each classical method that the config names gets back the pools of its own sections.
+      return pool->is_leaving() || !is_in_place(options) ||
+             (is_configured && options.is_configured && options.model != load.model.id);
+    });
     return pools;
   };
   for (Pool* pool : staying()) {
-    pool->keep();
+    pool->keep_for(load.model.id);
     const auto met = std::ranges::find_if(wanted, [&](const PoolOptions& each) {
       return each.device.empty() || is_on_device(pool->options().device, each.device);
     });
@@ -83,7 +88,8 @@ bool Dispatcher::place(const LocalModel& model, PoolOptions wanted) {
   // So that an answer does not depend on which pool gives it.
   const auto configured = std::ranges::find(options_.pools, model.id, &PoolOptions::model);
   if (configured != options_.pools.end()) wanted.precision = configured->precision;
-  const bool needs_cpu = model.spec->is_fitted || wanted.precision != Precision::kFloat32;
+  wanted.is_classical = model.spec->is_fitted;
+  const bool needs_cpu = wanted.is_classical || wanted.precision != Precision::kFloat32;
   const auto named = std::ranges::find(options_.devices, wanted.device, &DeviceOptions::name);
   if (wanted.precision != Precision::kFloat32 && named != options_.devices.end() &&
       named->is_gpu()) {

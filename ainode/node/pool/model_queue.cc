@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "ainode/common/model_info/classical.h"
+
 namespace ainode {
 
 void ModelQueue::add(Submission submission) {
@@ -10,7 +12,9 @@ void ModelQueue::add(Submission submission) {
     line_.push_back({submission.job, submission.sink});
     if (const auto sink = submission.sink.lock()) sink->on_queued(std::ssize(line_));
   }
+  const auto* classical = dynamic_cast<const ClassicalSpec*>(submission.model.spec.get());
   for (NumberedRequest& numbered : submission.requests) {
+    if (classical != nullptr) numbered.request.method = classical->method;
     const RequestId id = next_id_++;
     const Work work = submission.model.spec->work(numbered.request.shape);
     waiting.push({id, submission.job, work});

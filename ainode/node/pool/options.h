@@ -10,6 +10,7 @@
 #include "ainode/common/base/precision.h"
 #include "ainode/common/base/text.h"
 #include "ainode/common/base/units.h"
+#include "ainode/common/model_info/classical.h"
 
 namespace ainode {
 
@@ -35,7 +36,9 @@ inline bool is_on_device(std::string_view pools_device, std::string_view name) {
 
 struct PoolOptions {
   bool is_split() const { return devices_in(device).size() > 1; }
+  std::string served_models() const { return is_classical ? ClassicalSpec::all_names() : model; }
 
+  // The model that it was configured or started for.
   std::string model;
   std::string device;
   // Everything that one worker holds.
@@ -50,11 +53,14 @@ struct PoolOptions {
   bool on_demand = false;
   // It stays when it fails, to be tried again.
   bool is_configured = true;
+  // Its model is a classical method, so it serves all the others too.
+  bool is_classical = false;
 };
 
 struct WorkerOptions {
   std::string program;
   std::string cuda_program;
+  std::string classical_program;
   // A worker that gives no sign of progress for this long is replaced.
   double timeout_seconds = 120;
 };
@@ -78,10 +84,11 @@ struct DispatcherOptions {
 // The budget of a pool that nobody sized: at least room for its weights, libtorch and ordinary
 // batches, and by default for long series with covariates too.
 inline int64_t least_pool_bytes(int64_t weight_bytes, const DeviceOptions& device) {
+  // The classical pool has no weights and no libtorch.
+  if (weight_bytes == 0) return (64 + 2 * std::ssize(device.cores)) * kMiB;
   return round_up(weight_bytes + weight_bytes / 8 + (device.is_gpu() ? 1536 : 384) * kMiB, kMiB);
 }
 inline int64_t default_pool_bytes(int64_t weight_bytes, const DeviceOptions& device) {
-  // A classical model has neither weights nor covariates.
   if (weight_bytes == 0) return least_pool_bytes(0, device);
   return least_pool_bytes(weight_bytes, device) + (device.is_gpu() ? 2048 : 640) * kMiB;
 }

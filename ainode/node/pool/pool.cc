@@ -27,7 +27,19 @@ Pool::Pool(int id, PoolOptions options, std::vector<MemoryBudget::Hold> reservat
       options_(std::move(options)),
       around_(std::move(around)),
       log_tag_(pool_tag(options_.device, id)),
-      reservations_(std::move(reservations)) {}
+      reservations_(std::move(reservations)) {
+  if (!options_.on_demand) kept_for_.insert(options_.model);
+}
+
+void Pool::keep_for(const std::string& model) {
+  options_.on_demand = false;
+  kept_for_.insert(model);
+}
+
+void Pool::release(const std::string& model) {
+  kept_for_.erase(model);
+  if (kept_for_.empty()) leave();
+}
 
 bool Pool::can_start_worker() const {
   return !worker_ && !ending_worker_ && !failure_ && !back_off_ && !is_leaving_;
@@ -82,8 +94,7 @@ void Pool::start_worker(const LocalModel& model) {
     around_.require_room(options_.memory_bytes);
     worker_ = std::make_unique<WorkerGroup>(
         around_.loop, around_.node.worker, around_.devices,
-        message::Load{.family = model.spec->family,
-                      .folder = model.folder,
+        message::Load{.folder = model.folder,
                       .log_tag = log_tag_,
                       .budget_bytes = options_.memory_bytes,
                       .saved_profile = profile_,
@@ -97,7 +108,7 @@ void Pool::start_worker(const LocalModel& model) {
     return;
   }
   AINODE_LOG(INFO) << log_tag_ << " worker " << join(worker_->pids(), ",") << " is loading "
-                   << model.id << " within " << format_bytes(options_.memory_bytes);
+                   << options_.served_models() << " within " << format_bytes(options_.memory_bytes);
   worker_bytes_ = 0;
 }
 
@@ -106,7 +117,7 @@ bool Pool::start_batch() {
   if (plan.empty()) return false;
   for (const auto& [job, share] : batches_.emplace_back(plan, around_.queue).shares) {
     if (!around_.queue.start_job(job)) continue;
-    AINODE_LOG(INFO) << log_tag_ << job_tag(format_job_id(job)) << " running, first in a step of "
+    AINODE_LOG(INFO) << log_tag_ << job_tag(format_job_id(job)) << " running, first in a batch of "
                      << plan.size.effort() << " tokens";
   }
 
@@ -175,7 +186,8 @@ void Pool::on_ready(const message::Ready& ready) {
                               default_batch_tokens(profile_.tokens_per_second)),
                           .message_bytes = message::kBatchPayloadBytes,
                           .message_bytes_per_request = message::kBytesPerRequest,
-                          .max_batches_in_flight = most_batches};
+                          .max_batches_in_flight = most_batches,
+                          .parallel_requests = profile_.parallel_requests};
   scheduler_ = std::make_unique<PoolScheduler>(limits, profile_.batch);
   start_blame_ = 0;
   if (!first_ready_) first_ready_ = Clock::now();
@@ -184,7 +196,7 @@ void Pool::on_ready(const message::Ready& ready) {
                    << format_bytes(profile_.margin_bytes) << ", " << format_bytes(limits.work_bytes)
                    << " for work at " << std::llround(profile_.batch.bytes_per_token)
                    << " bytes a token; " << std::llround(profile_.tokens_per_second)
-                   << " tokens a second, " << limits.max_batch_tokens << " a step";
+                   << " tokens a second, " << limits.max_batch_tokens << " a batch";
 }
 
 void Pool::on_batch_done(message::BatchDone done) {
@@ -207,7 +219,8 @@ void Pool::on_batch_done(message::BatchDone done) {
     scheduler_->batch_cancelled();
   } else {
     scheduler_->batch_out_of_memory(around_.queue.waiting);
-    AINODE_LOG(WARNING) << log_tag_ << " a step of " << batch.tokens << " tokens ran out of memory";
+    AINODE_LOG(WARNING) << log_tag_ << " a batch of " << batch.tokens
+                        << " tokens ran out of memory";
   }
   for (message::Predicted& partial : done.partial) {
     around_.queue.answer_partly(partial.id, std::move(partial.prediction));
@@ -309,8 +322,8 @@ void Pool::give_up(ErrorCode code, const std::string& reason) {
 void Pool::set_failure(ErrorCode code, const std::string& reason) {
   start_blame_ = 0;
   losses_in_a_row_ = 0;
-  failure_.emplace(code, formatted("the pool for {} on {} cannot start: {}", options_.model,
-                                   options_.device, reason));
+  failure_.emplace(code, formatted("the pool for {} on {} cannot start: {}",
+                                   options_.served_models(), options_.device, reason));
   AINODE_LOG(ERROR) << log_tag_ << " " << failure_->what();
   around_.on_change();
 }
@@ -361,7 +374,7 @@ std::string_view Pool::state_name() const {
 
 PoolStatus Pool::status() const {
   PoolStatus status{.id = id_,
-                    .model = options_.model,
+                    .model = options_.served_models(),
                     .device = options_.device,
                     .state = std::string(state_name()),
                     .budget_bytes = options_.memory_bytes,
@@ -371,7 +384,9 @@ PoolStatus Pool::status() const {
                     .message = failure_ ? failure_->what() : "",
                     .on_demand = options_.on_demand,
                     .precision = options_.precision,
-                    .is_configured = options_.is_configured};
+                    .is_configured = options_.is_configured,
+                    .is_leaving = is_leaving_,
+                    .kept_for = kept_for_};
   if (worker_) status.pids = worker_->pids();
   if (scheduler_) {
     status.reserved_bytes = profile_.idle_bytes() + scheduler_->reserved_bytes();

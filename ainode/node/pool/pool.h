@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -79,8 +80,10 @@ class Pool {
   // False if that was so already.
   bool leave() { return !std::exchange(is_leaving_, true); }
   bool is_leaving() const { return is_leaving_; }
-  // From now on it does not give way.
-  void keep() { options_.on_demand = false; }
+  // The pool is not evicted from now on, until `model` is released.
+  void keep_for(const std::string& model);
+  // The pool leaves, unless it is also kept for another classical method.
+  void release(const std::string& model);
   bool has_left() const { return is_leaving_ && (!scheduler_ || scheduler_->running() == 0); }
 
   // For one that has left or failed. Ends its worker, and says whether that is gone.
@@ -90,6 +93,7 @@ class Pool {
 
   int id() const { return id_; }
   const PoolOptions& options() const { return options_; }
+  ModelQueue& queue() const { return around_.queue; }
   bool has_worker() const { return worker_ != nullptr; }
   // Of its budget, what the worker has yet to take from the device.
   int64_t untaken_bytes() const;
@@ -136,6 +140,7 @@ class Pool {
   // Declared before the worker, so that they are released after the worker is reaped.
   std::vector<MemoryBudget::Hold> reservations_;
 
+  std::set<std::string> kept_for_;
   std::optional<Error> failure_;
   bool is_leaving_ = false;
   bool is_stuck_ = false;

@@ -35,8 +35,8 @@ void PoolManager::cancel_loads(std::string model) {
   loop_.post([this, model = std::move(model)] { dispatcher_->cancel_loads(model); });
 }
 
-void PoolManager::unload(int pool) {
-  loop_.post([=, this] { dispatcher_->unload(pool); });
+void PoolManager::unload(int pool, std::string model) {
+  loop_.post([this, pool, model = std::move(model)] { dispatcher_->unload(pool, model); });
 }
 
 void PoolManager::submit(Submission submission) {

@@ -29,8 +29,9 @@ class PoolManager {
   // The future says when they are ready, or why they cannot be.
   std::future<void> load(LocalModel model, std::string device);
   void cancel_loads(std::string model);
-  // The pool admits nothing more, and goes when its running requests are finished.
-  void unload(int pool);
+  // The pool admits nothing more, and goes when its running requests are finished. A classical pool
+  // stays as it is while it is configured or loaded for another method than `model`.
+  void unload(int pool, std::string model);
 
   void submit(Submission submission);
   // A paused job's requests stay waiting.

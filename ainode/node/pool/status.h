@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,10 @@ struct DeviceStatus {
 };
 
 struct PoolStatus {
+  bool serves(std::string_view model_id) const {
+    return std::ranges::count(split(model, ','), model_id) > 0;
+  }
+
   int id = 0;
   std::string model;
   std::string device;
@@ -34,8 +39,11 @@ struct PoolStatus {
   std::string message;
   bool on_demand = false;
   Precision precision = Precision::kFloat32;
-  // Not on the wire.
+  // The rest are not on the wire.
   bool is_configured = false;
+  bool is_leaving = false;
+  // The models that it was configured or loaded for.
+  std::set<std::string> kept_for;
 };
 
 struct DispatcherStatus {

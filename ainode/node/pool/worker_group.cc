@@ -7,7 +7,7 @@
 namespace ainode {
 namespace {
 
-// Makes `all` hold for `other` too. False if the two ranks are out of batch.
+// Makes `all` hold for `other` too. False if the two ranks disagree.
 bool merge(message::Message& all, const message::Message& other) {
   if (all.index() != other.index()) return false;
   if (auto* ready = std::get_if<message::Ready>(&all)) {
@@ -41,8 +41,8 @@ WorkerGroup::WorkerGroup(EventLoop& loop, const WorkerOptions& options,
         on_lost(formatted("{} on {}", cause, device->name), death);
       };
     }
-    ranks_.emplace_back().process =
-        std::make_unique<WorkerProcess>(loop, options, *device, link, std::move(own));
+    ranks_.emplace_back().process = std::make_unique<WorkerProcess>(
+        loop, options, *device, /*is_classical=*/load.folder.empty(), link, std::move(own));
     load.rank = static_cast<int64_t>(rank);
     load.cores = device->cores;
     load.is_gpu = device->is_gpu();
@@ -97,7 +97,7 @@ void WorkerGroup::on_answer(size_t rank, message::Message answer) {
   if (agree) {
     std::function(callbacks_.on_answer)(std::move(all));
   } else {
-    std::function(callbacks_.on_lost)("ranks out of step", Death::kCrashed);
+    std::function(callbacks_.on_lost)("ranks that disagree", Death::kCrashed);
   }
 }
 

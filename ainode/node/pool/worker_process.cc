@@ -10,9 +10,10 @@ namespace {
 
 constexpr double kStallSeconds = 5;
 
-Command worker_command(const WorkerOptions& options, const DeviceOptions& device,
+Command worker_command(const WorkerOptions& options, const DeviceOptions& device, bool is_classical,
                        const Channel::WorkerEnd& worker_end, const Fd& rank_link) {
-  Command command{.arguments = {device.is_gpu() ? options.cuda_program : options.program},
+  const std::string& cpu_program = is_classical ? options.classical_program : options.program;
+  Command command{.arguments = {device.is_gpu() ? options.cuda_program : cpu_program},
                   .descriptors = {{worker_end.socket.get(), Channel::kWorkerSocketFd},
                                   {worker_end.segment.get(), Channel::kWorkerSegmentFd}},
                   .own_process_group = true};
@@ -34,17 +35,18 @@ Command worker_command(const WorkerOptions& options, const DeviceOptions& device
 }  // namespace
 
 WorkerProcess::WorkerProcess(EventLoop& loop, const WorkerOptions& options,
-                             const DeviceOptions& device, const Fd& rank_link, Callbacks callbacks)
-    : WorkerProcess(loop, options, device, rank_link, std::move(callbacks), {}) {}
+                             const DeviceOptions& device, bool is_classical, const Fd& rank_link,
+                             Callbacks callbacks)
+    : WorkerProcess(loop, options, device, is_classical, rank_link, std::move(callbacks), {}) {}
 
 WorkerProcess::WorkerProcess(EventLoop& loop, const WorkerOptions& options,
-                             const DeviceOptions& device, const Fd& rank_link, Callbacks callbacks,
-                             Channel::WorkerEnd worker_end)
+                             const DeviceOptions& device, bool is_classical, const Fd& rank_link,
+                             Callbacks callbacks, Channel::WorkerEnd worker_end)
     : loop_(loop),
       timeout_seconds_(options.timeout_seconds),
       callbacks_(std::move(callbacks)),
       channel_(Channel::create(worker_end, device.max_batches_in_flight())),
-      process_(worker_command(options, device, worker_end, rank_link)),
+      process_(worker_command(options, device, is_classical, worker_end, rank_link)),
       reader_(loop.on_readable(channel_.fd(), [this] { on_readable(); })) {}
 
 WorkerProcess::~WorkerProcess() {

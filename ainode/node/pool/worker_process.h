@@ -26,7 +26,7 @@ class WorkerProcess {
 
   // `rank_link` is open for a rank of a split model.
   WorkerProcess(EventLoop& loop, const WorkerOptions& options, const DeviceOptions& device,
-                const Fd& rank_link, Callbacks callbacks);
+                bool is_classical, const Fd& rank_link, Callbacks callbacks);
   ~WorkerProcess();
 
   int pid() const { return process_.pid(); }
@@ -39,7 +39,8 @@ class WorkerProcess {
 
  private:
   WorkerProcess(EventLoop& loop, const WorkerOptions& options, const DeviceOptions& device,
-                const Fd& rank_link, Callbacks callbacks, Channel::WorkerEnd worker_end);
+                bool is_classical, const Fd& rank_link, Callbacks callbacks,
+                Channel::WorkerEnd worker_end);
 
   void on_readable();
   void restart_watchdog();

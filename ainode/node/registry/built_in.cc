@@ -72,9 +72,9 @@ std::vector<CatalogueEntry> make_models() {
       unpinned(SundialSpec::kFamily, "thuml/sundial-base-128m", Output::kSamples, 513'318'720),
   };
   // Raise a revision when its forecasts change.
-  for (const std::string_view name : ClassicalSpec::kFamilies) {
-    models.push_back({std::string(name), Kind::kClassical, "", "1", kLicence,
-                      ModelTraits::of(ClassicalSpec(name))});
+  for (const ClassicalSpec::Method& method : ClassicalSpec::kMethods) {
+    models.push_back({std::string(method.name), Kind::kClassical, "", "1", kLicence,
+                      ModelTraits::of(ClassicalSpec(method.name))});
   }
   for (const std::string_view name : {kNaive, kSeasonalNaive}) {
     models.push_back({std::string(name),

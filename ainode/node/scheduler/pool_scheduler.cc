@@ -30,12 +30,17 @@ int64_t PoolScheduler::message_bytes(int64_t value_bytes) const {
   return value_bytes + limits_.message_bytes_per_request;
 }
 
+bool PoolScheduler::is_within_token_limit(const PassSize& size) const {
+  return size.effort() <= limits_.max_batch_tokens ||
+         (limits_.parallel_requests > 0 && size.rows <= limits_.parallel_requests);
+}
+
 bool PoolScheduler::is_oversized(const Running& request) const {
-  return request.next_pass().effort() > limits_.max_batch_tokens;
+  return !is_within_token_limit(request.next_pass());
 }
 
 bool PoolScheduler::fits_one_batch(const PassSize& size, int64_t room_bytes) const {
-  return size.effort() <= limits_.max_batch_tokens &&
+  return is_within_token_limit(size) &&
          cost_.bytes(size) <= std::min(room_bytes, batch_ceiling_bytes_);
 }
 

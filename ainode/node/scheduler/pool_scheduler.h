@@ -20,6 +20,9 @@ struct PoolLimits {
   int64_t message_bytes_per_request = 0;
   // The device runs them in order, so each reuses the memory of the one before.
   int64_t max_batches_in_flight = 1;
+  // A batch may pass `max_batch_tokens` to hold this many requests, one for each of the worker's
+  // threads. Such a worker's passes have one row each, and do not yield.
+  int64_t parallel_requests = 0;
 };
 
 struct BatchPlan {
@@ -114,6 +117,7 @@ class PoolScheduler {
   int64_t held_bytes() const;
   int64_t in_flight_bytes() const;
   int64_t message_bytes(int64_t value_bytes) const;
+  bool is_within_token_limit(const PassSize& size) const;
   bool is_oversized(const Running& request) const;
   bool fits_one_batch(const PassSize& size, int64_t room_bytes) const;
 

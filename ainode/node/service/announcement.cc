@@ -37,7 +37,7 @@ cluster::ModelRecord Announcement::describe(const ModelInfo& model,
   std::map<std::string, double> by_device;
   bool all_have_failed = true;
   for (const PoolStatus& pool : pools) {
-    if (pool.model != entry.id) continue;
+    if (!pool.serves(entry.id)) continue;
     by_device[pool.device] = std::max(by_device[pool.device], pool.tokens_per_second);
     all_have_failed = all_have_failed && pool.state == "failed";
   }

@@ -21,7 +21,12 @@ Histogram::BucketBoundaries doubling(double first, int count) {
   return bounds;
 }
 
-Labels pool_labels(const auto& pool) { return {{"model", pool.model}, {"device", pool.device}}; }
+Labels pool_labels(const PoolStatus& pool) {
+  return {{"model", pool.model}, {"device", pool.device}};
+}
+Labels pool_labels(const PoolOptions& pool) {
+  return {{"model", pool.served_models()}, {"device", pool.device}};
+}
 
 Family<Counter>& counter(prometheus::Registry& registry, const char* name, const char* help) {
   return prometheus::BuildCounter().Name(name).Help(help).Register(registry);

@@ -30,7 +30,7 @@ std::string obstacles_to(const std::string& id, const std::vector<ModelInfo>& mo
   if (model->state == "damaged") return formatted("the model {} is damaged\n", id);
   std::string reasons;
   for (const PoolStatus& pool : pools) {
-    if (pool.model == id && pool.state != "ready")
+    if (pool.serves(id) && pool.state != "ready")
       reasons += formatted("the pool for {} on {} is {}\n", id, pool.device, pool.state);
   }
   return reasons.empty() ? formatted("the model {} is {}\n", id,

@@ -1,11 +1,11 @@
 if(AINODE_CUDA_TORCH)
   # The host's tensors are counted by the CPU's allocator here too.
-  ainode_library(FOLDERS cuda portable USES channel PUBLIC external::torch)
+  ainode_library(FOLDERS cuda portable USES worker PUBLIC external::torch)
   target_sources(ainode_backends PRIVATE cpu/memory.cc)
   return()
 endif()
 
-ainode_library(FOLDERS cpu portable EXCEPT "/kernels[a-z_]*\\.cc" USES channel
+ainode_library(FOLDERS cpu portable EXCEPT "/kernels[a-z_]*\\.cc" USES worker
   # oneDNN comes first, because libtorch exports parts of the older copy inside it.
   PUBLIC external::onednn external::torch
   PRIVATE OpenMP::OpenMP_CXX)

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ainode/common/base/precision.h"
+#include "ainode/worker/model.h"
 
 // Declared only: libtorch's headers cost each file that includes them ten seconds.
 namespace at {
@@ -69,14 +70,6 @@ class Attention {
   // Each input is [tokens, heads * head_width], and may be a slice of columns.
   virtual at::Tensor apply(const at::Tensor& queries, const at::Tensor& keys,
                            const at::Tensor& values) const = 0;
-};
-
-// A tensor's values on their way to the host.
-class Download {
- public:
-  virtual ~Download() = default;
-  virtual bool has_arrived() const = 0;
-  virtual std::span<const float> wait() const = 0;
 };
 
 // The operations whose fast form depends on the device. Not thread-safe.

@@ -1,5 +1,5 @@
-ainode_library(FOLDERS * USES backends classical)
-if(TARGET OpenMP::OpenMP_CXX)
-  # at::parallel_for is in a header, and serial without it.
-  target_link_libraries(ainode_models PRIVATE OpenMP::OpenMP_CXX)
-endif()
+ainode_library(FOLDERS * USES backends)
+
+add_executable(ainode-worker main.cc)
+target_link_libraries(ainode-worker PRIVATE ainode_models)
+set_target_properties(ainode-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <ATen/core/Tensor.h>
+#include "ainode/worker/model.h"
 #include "ainode/worker/models/kv_cache.h"
-#include "ainode/worker/models/model.h"
 
 namespace ainode {
 

@@ -3,7 +3,7 @@
 #include <ATen/ops/_foreach_copy.h>
 #include <ATen/ops/cat.h>
 
-#include "ainode/worker/backends/device_memory.h"
+#include "ainode/worker/backends/device.h"
 
 namespace ainode {
 

@@ -91,7 +91,11 @@ TEST_F(IotdbModels, AModelIsCreatedLoadedUsedAndDropped) {
   data.expect_loaded(
       "cpu exponential_smoothing 1, cpu holtwinters 1, cpu mine 1, cpu naive_forecaster 1");
   EXPECT_EQ(data.unload("naive_forecaster", {"cpu"}), "200");
+  // The classical methods share a pool, but load and unload one by one.
+  EXPECT_EQ(data.load("arima", {"cpu"}), "200");
   EXPECT_EQ(data.unload("exponential_smoothing", {"cpu"}), "200");
+  data.expect_loaded("cpu arima 1, cpu mine 1");
+  EXPECT_EQ(data.unload("arima", {"cpu"}), "200");
   EXPECT_EQ(drop("mine"), "200");
   data.expect_loaded("");
   EXPECT_EQ(show("mine"), "");

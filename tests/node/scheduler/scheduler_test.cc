@@ -147,6 +147,18 @@ TEST_F(PoolSchedulerTest, AnOversizedRequestYieldsAndKeepsItsMemory) {
   EXPECT_EQ(pool.reserved_bytes(), 95);
 }
 
+TEST_F(PoolSchedulerTest, AWorkerThatGivesARequestToEachThreadGetsOneForEach) {
+  PoolLimits limits = pool.limits();
+  limits.max_batch_tokens = 10;
+  limits.parallel_requests = 3;
+  pool = {limits, pool.cost()};
+  for (RequestId id = 1; id <= 4; ++id)
+    waiting.push({id, 1, {.first_pass = {.tokens = 20, .rows = 1}}});
+  const BatchPlan plan = next_batch();
+  EXPECT_THAT(plan.starting, ElementsAre(1, 2, 3));
+  EXPECT_FALSE(plan.may_yield);
+}
+
 TEST_F(PoolSchedulerTest, TwoBatchesInFlightShareTheirMemoryAndEndInOrder) {
   PoolLimits limits = pool.limits();
   limits.max_batches_in_flight = 2;

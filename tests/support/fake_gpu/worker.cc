@@ -1,11 +1,10 @@
 // The real worker, computing on the CPU within the memory of a fake GPU.
 
-#include "ainode/worker/worker.h"
-
 #include <unistd.h>
 
 #include "ainode/common/base/units.h"
 #include "ainode/common/os/gpu.h"
+#include "ainode/worker/models/load.h"
 #include "tests/support/fake_gpu/fake_gpu.h"
 
 namespace ainode::test {
@@ -52,4 +51,6 @@ Device open_fake_gpu(DeviceKind /*kind*/, int threads) {
 }  // namespace
 }  // namespace ainode::test
 
-int main(int /*argc*/, char** argv) { ainode::run_worker(argv[0], ainode::test::open_fake_gpu); }
+int main(int /*argc*/, char** argv) {
+  ainode::run_neural_worker(argv[0], ainode::test::open_fake_gpu);
+}

@@ -12,7 +12,7 @@
 #include "ainode/common/base/error.h"
 #include "ainode/common/base/units.h"
 #include "ainode/common/os/machine.h"
-#include "ainode/worker/backends/device_memory.h"
+#include "ainode/worker/backends/device.h"
 
 namespace ainode {
 namespace {
@@ -178,12 +178,6 @@ class CountingAllocator final : public c10::Allocator, public DeviceMemory {
 
 LastingScope::LastingScope() { ++lasting_scopes; }
 LastingScope::~LastingScope() { --lasting_scopes; }
-
-bool is_out_of_memory(const std::exception& failure) {
-  return as_error(failure).code() == ErrorCode::kResourceExhausted ||
-         dynamic_cast<const c10::OutOfMemoryError*>(&failure) != nullptr ||
-         dynamic_cast<const std::bad_alloc*>(&failure) != nullptr;
-}
 
 DeviceMemory& counted_cpu_memory() { return CountingAllocator::instance(); }
 

@@ -2,6 +2,7 @@
 #include <ATen/Parallel.h>
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAFunctions.h>
+#include <c10/util/Exception.h>
 
 #include <algorithm>
 
@@ -66,6 +67,11 @@ class CudaMemory final : public DeviceMemory {
     const int64_t free_bytes = gpu_free_bytes(gpu_.uuid);
     wait();
     free_before_bytes_ += gpu_free_bytes(gpu_.uuid) - free_bytes;
+  }
+
+  bool is_out_of_memory(const std::exception& failure) const override {
+    return DeviceMemory::is_out_of_memory(failure) ||
+           dynamic_cast<const c10::OutOfMemoryError*>(&failure) != nullptr;
   }
 
   // Large blocks are mapped 20 MiB at a time, and kernels are loaded as new shapes need them.

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "ainode/worker/models/model.h"
+#include "ainode/worker/model.h"
 #include "ainode/worker/models/weights.h"
 
 namespace ainode {

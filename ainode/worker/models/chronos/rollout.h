@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ainode/common/model_info/chronos.h"
-#include "ainode/worker/models/model.h"
+#include "ainode/worker/model.h"
 
 namespace ainode {
 

@@ -3,6 +3,9 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <new>
+
+#include "ainode/common/base/error.h"
 
 namespace ainode {
 
@@ -34,21 +37,12 @@ class DeviceMemory {
   // What the process holds, and the most that it has, by the count of the system or the driver.
   virtual int64_t held_bytes() const = 0;
   virtual int64_t most_held_bytes() const = 0;
+
+  // Whether `failure` is a refused allocation, which leaves the device usable.
+  virtual bool is_out_of_memory(const std::exception& failure) const {
+    return as_error(failure).code() == ErrorCode::kResourceExhausted ||
+           dynamic_cast<const std::bad_alloc*>(&failure) != nullptr;
+  }
 };
-
-// Tensors that this thread makes while one lives outlast their batch.
-class LastingScope {
- public:
-  LastingScope();
-  LastingScope(const LastingScope&) = delete;
-  LastingScope& operator=(const LastingScope&) = delete;
-  ~LastingScope();
-};
-
-// Whether an allocation was refused, which leaves the device usable.
-bool is_out_of_memory(const std::exception& failure);
-
-// The first call makes libtorch allocate through a counter, for the rest of the process.
-DeviceMemory& counted_cpu_memory();
 
 }  // namespace ainode

@@ -6,7 +6,6 @@
 #include <span>
 
 #include "ainode/common/model_info/model_spec.h"
-#include "ainode/worker/backends/backend.h"
 
 namespace ainode {
 
@@ -34,6 +33,14 @@ class RequestState {
   Prediction prediction_;
 };
 
+// A tensor's values on their way to the host.
+class Download {
+ public:
+  virtual ~Download() = default;
+  virtual bool has_arrived() const = 0;
+  virtual std::span<const float> wait() const = 0;
+};
+
 // A pass's results on their way to the host. They outlive their batch, and hold no device memory.
 struct PendingOutput {
   std::unique_ptr<Download> download;
@@ -55,6 +62,9 @@ class Model {
  public:
   virtual ~Model() = default;
   virtual int64_t layer_count() const = 0;
+  // For a model that gives each request to a single thread: how many requests keep all its threads
+  // busy. It is 0 if one request can do that.
+  virtual int64_t parallel_requests() const { return 0; }
   virtual std::unique_ptr<RequestState> begin(Request request) const = 0;
   // `requests` came from `begin`, are unfinished, and outlive the batch and its outputs.
   virtual std::unique_ptr<ForwardPass> embed(std::span<RequestState* const> requests) const = 0;

@@ -1,4 +1,4 @@
-#include "ainode/worker/models/model.h"
+#include "ainode/worker/model.h"
 
 namespace ainode {
 
