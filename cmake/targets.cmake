@@ -9,10 +9,11 @@ target_compile_options(ainode_settings INTERFACE
 #   USES     The folders whose headers it may include, besides `base` and what those use. Any other
 #            include stops the configuration.
 #   FOLDERS  Subfolders that belong to this library.
-#   EXCEPT   A regular expression for sources that do not.
+#   ONLY     A regular expression that its sources must match.
+#   EXCEPT   One that they must not.
 #   APART    Sources that a unity build compiles alone, so that a program can link without them.
 function(ainode_library)
-  cmake_parse_arguments(PARSE_ARGV 0 ARG "" "NAME;EXCEPT" "USES;FOLDERS;APART;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 0 ARG "" "NAME;ONLY;EXCEPT" "USES;FOLDERS;APART;PUBLIC;PRIVATE")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
   if(ARG_NAME)
     set(name ${ARG_NAME})
@@ -22,6 +23,9 @@ function(ainode_library)
   file(GLOB files CONFIGURE_DEPENDS ${patterns})
   list(TRANSFORM files REPLACE "/\\./" "/")
   list(FILTER files EXCLUDE REGEX "/main\\.cc$")
+  if(ARG_ONLY)
+    list(FILTER files INCLUDE REGEX "${ARG_ONLY}")
+  endif()
   if(ARG_EXCEPT)
     list(FILTER files EXCLUDE REGEX "${ARG_EXCEPT}")
   endif()

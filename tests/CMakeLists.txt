@@ -26,7 +26,7 @@ set_source_files_properties(node/scheduler/simulation_test.cc
   common/model_info/checkpoint_test.cc support/random_model.cc PROPERTIES COMPILE_OPTIONS -O1)
 
 add_library(test_files STATIC support/files.cc support/random_model.cc)
-target_link_libraries(test_files PUBLIC ainode_model_info external::gtest external::json)
+target_link_libraries(test_files PUBLIC ainode_families external::gtest external::json)
 target_compile_definitions(test_files PUBLIC AINODE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 if(TARGET ainode_models)

@@ -3,8 +3,9 @@
 #include <bit>
 #include <cmath>
 
+#include "ainode/common/base/error.h"
 #include "ainode/common/base/packed.h"
-#include "ainode/common/model_info/families.h"
+#include "ainode/worker/models/families.h"
 #include "ainode/worker/models/noise.h"
 
 namespace ainode::test {
@@ -36,30 +37,23 @@ std::string encode(const std::vector<float>& values, const std::string& type) {
 
 }  // namespace
 
-json small_config(const std::string& family) {
-  json config = json::parse(R"({
-    "d_model": 128, "d_ff": 512, "d_kv": 32, "num_heads": 4, "num_layers": 3, "num_decoder_layers": 2,
-    "layer_norm_epsilon": 1e-6, "feed_forward_proj": "relu", "rope_theta": 10000,
-    "relative_attention_num_buckets": 32, "relative_attention_max_distance": 128,
-    "chronos_config": {
-      "quantiles": [0.1, 0.3, 0.5, 0.7, 0.9], "context_length": 2048, "use_reg_token": true,
-      "input_patch_size": 16, "input_patch_stride": 16, "output_patch_size": 16,
-      "max_output_patches": 4, "prediction_length": 64, "use_arcsinh": true
-    },
-    "hidden_size": 160, "intermediate_size": 160, "head_dim": 80, "num_attention_heads": 2,
-    "num_hidden_layers": 3, "rms_norm_eps": 1e-6, "patch_length": 16, "horizon_length": 64,
-    "quantile_horizon_length": 128, "context_length": 4096, "quantiles": [0.1, 0.5, 0.9],
-    "hidden_act": "silu", "input_token_len": 16, "output_token_lens": [64], "flow_loss_depth": 2,
-    "num_sampling_steps": 12
-  })");
-  const std::map<std::string, std::string> architectures = {
-      {"chronos2", "Chronos2Model"},
-      {"bolt", "ChronosBoltModelForForecasting"},
-      {"timesfm", "TimesFmModelForPrediction"},
-      {"timer", "TimerForPrediction"},
-      {"sundial", "SundialForPrediction"}};
-  config["architectures"] = {architectures.at(family)};
+json small_config(const std::string& name) {
+  const ModelFamily* family = find_family(name);
+  for (const ModelFamily& each : model_families()) {
+    std::string letters(each.name);
+    std::erase(letters, '-');
+    if (family == nullptr && letters.find(name) != std::string::npos) family = &each;
+  }
+  AINODE_ASSERT(family != nullptr);
+  json config = json::parse(family->small_config);
+  config["architectures"] = {family->architecture};
   return config;
+}
+
+std::vector<std::string> family_names() {
+  std::vector<std::string> names;
+  for (const ModelFamily& family : model_families()) names.emplace_back(family.name);
+  return names;
 }
 
 LocalModel write_random_model(const json& config, const TempFolder& folder, const Saving& saving) {

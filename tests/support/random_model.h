@@ -7,8 +7,11 @@
 
 namespace ainode::test {
 
-// Of a small model. `family` is chronos2, bolt, timesfm, timer or sundial.
-nlohmann::json small_config(const std::string& family);
+// The config.json of a small model. `name` is a family's, or a part of it with no dashes, as
+// "bolt".
+nlohmann::json small_config(const std::string& name);
+// For the tests that every family must pass.
+std::vector<std::string> family_names();
 
 struct Saving {
   // F32, F16 or BF16.

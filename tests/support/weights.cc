@@ -2,9 +2,9 @@
 
 #include <iostream>
 
-#include "ainode/common/model_info/families.h"
 #include "ainode/node/registry/built_in.h"
 #include "ainode/node/registry/hub_cache.h"
+#include "ainode/worker/models/families.h"
 
 namespace ainode::test {
 

@@ -4,8 +4,8 @@
 
 #include "ainode/common/channel/messages.h"
 #include "ainode/common/channel/rank_link.h"
-#include "ainode/common/model_info/families.h"
 #include "ainode/common/os/machine.h"
+#include "ainode/worker/models/families.h"
 
 namespace ainode {
 namespace {
@@ -153,7 +153,9 @@ Precision read_precision(const ConfigTable& table, const CatalogueEntry& model,
   const std::string name = table.text("precision").value_or("float32");
   const bool is_split = table.has("shard_across");
   std::vector<std::string> usable;
-  const std::vector<Precision> of_model = precisions_of_family(model.traits.family);
+  const ModelFamily* family = find_family(model.traits.family);
+  const std::vector<Precision> of_model =
+      family != nullptr ? family->precisions : std::vector{Precision::kFloat32};
   for (const Precision each : of_model) {
     const bool is_lowered = each != Precision::kFloat32;
     if (is_lowered &&

@@ -8,10 +8,10 @@
 
 #include "ainode/common/base/log.h"
 #include "ainode/common/model_info/config_json.h"
-#include "ainode/common/model_info/families.h"
 #include "ainode/common/os/paths.h"
 #include "ainode/node/iotdb/model_ids.h"
 #include "ainode/node/iotdb/status.h"
+#include "ainode/worker/models/families.h"
 
 namespace ainode::iotdb {
 namespace {

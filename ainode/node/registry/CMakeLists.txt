@@ -1,1 +1,1 @@
-ainode_library(USES model_info PRIVATE CURL::libcurl OpenSSL::Crypto external::json)
+ainode_library(USES families PRIVATE CURL::libcurl OpenSSL::Crypto external::json)

@@ -3,8 +3,8 @@
 #include "ainode/common/base/error.h"
 #include "ainode/common/base/table.h"
 #include "ainode/common/model_info/checkpoint.h"
-#include "ainode/common/model_info/families.h"
 #include "ainode/node/registry/sha256.h"
+#include "ainode/worker/models/families.h"
 
 namespace ainode {
 namespace {

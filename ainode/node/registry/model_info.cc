@@ -4,9 +4,8 @@
 
 #include "ainode/common/base/error.h"
 #include "ainode/common/model_info/classical.h"
-#include "ainode/common/model_info/families.h"
-#include "ainode/common/model_info/timer.h"
 #include "ainode/node/registry/sha256.h"
+#include "ainode/worker/models/families.h"
 
 namespace ainode {
 namespace {
@@ -15,9 +14,7 @@ using Kind = CatalogueEntry::Kind;
 
 void describe(const Sources& sources, ModelInfo& info) {
   const CatalogueEntry& entry = info.entry;
-  if (entry.traits.family == TimerSpec::kFamily || entry.traits.family == SundialSpec::kFamily) {
-    info.note = "checked on random weights only, not against the published ones";
-  }
+  if (const ModelFamily* family = find_family(entry.traits.family)) info.note = family->note;
   if (entry.kind == Kind::kClassical) {
     info.spec = std::make_shared<ClassicalSpec>(entry.id);
   } else if (entry.kind == Kind::kStored) {

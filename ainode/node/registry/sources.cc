@@ -10,11 +10,11 @@
 #include "ainode/common/base/units.h"
 #include "ainode/common/model_info/checkpoint.h"
 #include "ainode/common/model_info/classical.h"
-#include "ainode/common/model_info/families.h"
 #include "ainode/common/os/paths.h"
 #include "ainode/node/registry/checked_files.h"
 #include "ainode/node/registry/hub_lookup.h"
 #include "ainode/node/registry/sha256.h"
+#include "ainode/worker/models/families.h"
 
 namespace ainode {
 namespace {

@@ -2,36 +2,21 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 
 #include "ainode/common/base/error.h"
-#include "ainode/common/model_info/chronos.h"
-#include "ainode/common/model_info/families.h"
-#include "ainode/common/model_info/timer.h"
-#include "ainode/common/model_info/timesfm.h"
 #include "ainode/common/os/process.h"
-#include "ainode/worker/models/chronos/chronos.h"
-#include "ainode/worker/models/timer/timer.h"
-#include "ainode/worker/models/timesfm/timesfm.h"
+#include "ainode/worker/models/family_table.h"
 #include "ainode/worker/models/weights.h"
 #include "ainode/worker/worker.h"
 
 namespace ainode {
 namespace {
 
-struct Loader {
-  std::string_view family;
-  std::unique_ptr<Model> (*load)(const ModelSpec&, const Weights&);
-};
-
-constexpr std::array kLoaders = {
-    Loader{Chronos2Spec::kFamily, load_chronos2},
-    Loader{ChronosBoltSpec::kFamily, load_chronos_bolt},
-    Loader{TimesFmSpec::kFamily, load_timesfm},
-    Loader{TimerSpec::kFamily, load_timer},
-    Loader{SundialSpec::kFamily, load_sundial},
-};
+// In the order of model_families().
+#define AINODE_LOADER(NAME) load_##NAME,
+constexpr std::array kLoaders = {AINODE_FOR_EACH_FAMILY(AINODE_LOADER)};
+#undef AINODE_LOADER
 
 }  // namespace
 
@@ -44,9 +29,10 @@ std::unique_ptr<Model> load_model(const ModelSpec& spec, const std::string& fold
         "shard_across{}",
         counted(spec.most_ranks(), "device"), kInTheConfig);
   }
-  const auto* loader = std::ranges::find(kLoaders, spec.family, &Loader::family);
-  AINODE_ASSERT(loader != kLoaders.end());
-  return loader->load(spec, Weights(spec, folder, backend, precision, link, on_progress));
+  const ModelFamily* family = find_family(spec.family);
+  AINODE_ASSERT(family != nullptr);
+  return kLoaders.at(family - model_families().data())(
+      spec, Weights(spec, folder, backend, precision, link, on_progress));
 }
 
 void run_neural_worker(const char* program,

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "ainode/common/base/packed.h"
-#include "ainode/common/model_info/families.h"
+#include "ainode/worker/models/families.h"
 #include "tests/support/random_model.h"
 
 namespace ainode::test {
@@ -15,8 +15,6 @@ namespace {
 using nlohmann::json;
 using testing::AllOf;
 using testing::HasSubstr;
-
-const std::vector<std::string> kFamilies = {"chronos2", "bolt", "timesfm", "timer", "sundial"};
 
 struct CheckpointTest : testing::Test {
   std::string error() const {
@@ -124,9 +122,10 @@ class Mutator {
 // Whatever is not an Error gets past error_of, and fails the test.
 TEST(Fuzzing, AChangedConfigIsRefusedOrUsable) {
   Mutator mutate;
+  const std::vector<std::string> families = family_names();
   int usable = 0;
   for (int trial = 0; trial < 10'000; ++trial) {
-    const std::string text = mutate(small_config(kFamilies[trial % kFamilies.size()]).dump());
+    const std::string text = mutate(small_config(families[trial % families.size()]).dump());
     error_of([&] {
       const auto spec = parse_model_spec(text, "config");
       EXPECT_GT(spec->weight_bytes(), 0) << text;

@@ -126,13 +126,14 @@ TEST_P(DeviceTest, APassThatYieldsGivesTheSameAnswer) {
 
 INSTANTIATE_TEST_SUITE_P(Devices, DeviceTest,
                          testing::Combine(testing::Range(-1, static_cast<int>(kGpus.size())),
-                                          testing::Values("chronos2", "bolt", "timesfm", "timer",
-                                                          "sundial")),
+                                          testing::ValuesIn(family_names())),
                          [](const testing::TestParamInfo<Variant>& variant) {
                            const int number = std::get<0>(variant.param);
-                           return formatted("{}_{}",
-                                            number < 0 ? "cpu" : formatted("cuda{}", number),
-                                            std::get<1>(variant.param));
+                           std::string family = std::get<1>(variant.param);
+                           std::erase_if(
+                               family, [](char letter) { return letter == '-' || letter == '.'; });
+                           return formatted(
+                               "{}_{}", number < 0 ? "cpu" : formatted("cuda{}", number), family);
                          });
 
 #ifdef AINODE_HAS_CUDA

@@ -3,8 +3,8 @@
 
 #include "ainode/common/base/text.h"
 #include "ainode/worker/backends/upload.h"
-#include "ainode/worker/models/chronos/chronos.h"
 #include "ainode/worker/models/chronos/layers.h"
+#include "ainode/worker/models/family_table.h"
 
 namespace ainode {
 namespace {

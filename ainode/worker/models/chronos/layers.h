@@ -5,8 +5,8 @@
 #include <memory>
 #include <string>
 
-#include "ainode/common/model_info/chronos.h"
 #include "ainode/worker/models/chronos/patches.h"
+#include "ainode/worker/models/chronos/spec.h"
 #include "ainode/worker/models/residual_block.h"
 #include "ainode/worker/models/weights.h"
 

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "ainode/common/model_info/chronos.h"
 #include "ainode/worker/model.h"
+#include "ainode/worker/models/chronos/spec.h"
 
 namespace ainode {
 

@@ -2,9 +2,9 @@
 
 #include <ATen/core/Tensor.h>
 
-#include "ainode/common/model_info/timer.h"
 #include "ainode/worker/models/continuation.h"
 #include "ainode/worker/models/timer/layer_norm.h"
+#include "ainode/worker/models/timer/spec.h"
 #include "ainode/worker/models/weights.h"
 
 // The backbone of Timer and Sundial.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ainode/common/model_info/timer.h"
 #include "ainode/worker/models/timer/layer_norm.h"
+#include "ainode/worker/models/timer/spec.h"
 
 namespace ainode {
 

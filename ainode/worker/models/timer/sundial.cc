@@ -5,13 +5,12 @@
 #include "ainode/common/base/gaps.h"
 #include "ainode/common/base/units.h"
 #include "ainode/worker/backends/upload.h"
+#include "ainode/worker/models/family_table.h"
 #include "ainode/worker/models/noise.h"
 #include "ainode/worker/models/residual_block.h"
 #include "ainode/worker/models/scaling.h"
 #include "ainode/worker/models/timer/decoder.h"
 #include "ainode/worker/models/timer/flow_head.h"
-#include "ainode/worker/models/timer/timer.h"
-
 namespace ainode {
 namespace {
 

@@ -1,8 +1,7 @@
 // Timer: a point forecast, each pass scaled by the values that it reads.
 
-#include "ainode/worker/models/timer/timer.h"
-
 #include "ainode/common/base/gaps.h"
+#include "ainode/worker/models/family_table.h"
 #include "ainode/worker/models/scaling.h"
 #include "ainode/worker/models/timer/decoder.h"
 

@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "ainode/common/model_info/timesfm.h"
 #include "ainode/worker/models/continuation.h"
 #include "ainode/worker/models/scaling.h"
+#include "ainode/worker/models/timesfm/spec.h"
 
 namespace ainode {
 

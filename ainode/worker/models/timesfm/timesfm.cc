@@ -1,8 +1,6 @@
 // TimesFM 2.5: causal layers with a norm on both sides of each branch, and two heads that read a
 // series' last token.
 
-#include "ainode/worker/models/timesfm/timesfm.h"
-
 #include <ATen/ops/cat.h>
 #include <ATen/ops/softplus.h>
 #include <ATen/ops/zeros_like.h>
@@ -13,6 +11,7 @@
 #include "ainode/common/base/text.h"
 #include "ainode/worker/backends/rotary.h"
 #include "ainode/worker/backends/upload.h"
+#include "ainode/worker/models/family_table.h"
 #include "ainode/worker/models/residual_block.h"
 #include "ainode/worker/models/timesfm/decoding.h"
 

@@ -1,4 +1,4 @@
-#include "ainode/common/model_info/timesfm.h"
+#include "ainode/worker/models/timesfm/spec.h"
 
 #include <cmath>
 
@@ -7,6 +7,7 @@
 #include "ainode/common/model_info/config_fields.h"
 #include "ainode/common/model_info/decoding_work.h"
 #include "ainode/common/model_info/tensor_list.h"
+#include "ainode/worker/models/family_table.h"
 
 namespace ainode {
 
@@ -16,7 +17,6 @@ TimesFmSpec::TimesFmSpec(const ConfigJson& config)
       heads(config.integer("num_attention_heads", 1, 256)),
       layers(config.integer("num_hidden_layers", 1, kMostLayers)),
       norm_epsilon(config.number("rms_norm_eps", 1e-30, 1)) {
-  family = kFamily;
   if (vector_width(config, "head_dim") * heads != width) {
     config.reject("head_dim", "hidden_size over num_attention_heads");
   }
@@ -74,6 +74,27 @@ std::vector<TensorShape> TimesFmSpec::tensors() const {
     tensors.push_back({layer + "ff1.weight", {width, feed_forward_width}, columns.by_inputs()});
   }
   return tensors;
+}
+
+ModelFamily describe_timesfm() {
+  constexpr std::string_view kSmallConfig = R"({
+    "hidden_size": 160, "intermediate_size": 160, "head_dim": 80, "num_attention_heads": 2,
+    "num_hidden_layers": 3, "rms_norm_eps": 1e-6, "patch_length": 16, "horizon_length": 64,
+    "quantile_horizon_length": 128, "context_length": 4096, "quantiles": [0.1, 0.5, 0.9]
+  })";
+  return {.name = "timesfm-2.5",
+          .architecture = "TimesFmModelForPrediction",
+          .parse = parse_as<TimesFmSpec>,
+          .precisions = {Precision::kFloat32, Precision::kBfloat16, Precision::kInt8},
+          .small_config = kSmallConfig,
+          .published = {
+              {"timesfm-2.5",
+               "google/timesfm-2.5-200m-pytorch",
+               "1d952420fba87f3c6dee4f240de0f1a0fbc790e3",
+               "apache-2.0",
+               16'256,
+               {475, "cd3315b760d5cc7e278d7afdf41b897031ced888fc6c115bd9b3ac0ea2c47408"},
+               {925181104, "2f776efe6245e42b24bc4153ffdf61810140210e4bd3b01fb21f7aa779ab6ce8"}}}};
 }
 
 }  // namespace ainode

@@ -1,4 +1,4 @@
-#include "ainode/common/model_info/chronos.h"
+#include "ainode/worker/models/chronos/spec.h"
 
 #include <algorithm>
 
@@ -6,9 +6,22 @@
 #include "ainode/common/base/units.h"
 #include "ainode/common/model_info/config_fields.h"
 #include "ainode/common/model_info/tensor_list.h"
+#include "ainode/worker/models/family_table.h"
 
 namespace ainode {
 namespace {
+
+// It serves both families, each of which ignores the other's keys.
+constexpr std::string_view kSmallChronosConfig = R"({
+  "d_model": 128, "d_ff": 512, "d_kv": 32, "num_heads": 4, "num_layers": 3, "num_decoder_layers": 2,
+  "layer_norm_epsilon": 1e-6, "feed_forward_proj": "relu", "rope_theta": 10000,
+  "relative_attention_num_buckets": 32, "relative_attention_max_distance": 128,
+  "chronos_config": {
+    "quantiles": [0.1, 0.3, 0.5, 0.7, 0.9], "context_length": 2048, "use_reg_token": true,
+    "input_patch_size": 16, "input_patch_stride": 16, "output_patch_size": 16,
+    "max_output_patches": 4, "prediction_length": 64, "use_arcsinh": true
+  }
+})";
 
 // Lists a checkpoint's tensors by the modules that hold them.
 class TensorList {
@@ -103,8 +116,6 @@ Work ChronosSpec::work(const RequestShape& shape) const {
 Chronos2Spec::Chronos2Spec(const ConfigJson& config)
     : ChronosSpec(config), rotary_base(config.number("rope_theta", 1, 1e12)) {
   const ConfigJson chronos = config.object("chronos_config");
-  family = kFamily;
-  takes_covariates = true;
   steps_per_pass = chronos.integer("output_patch_size", patch_length, patch_length) *
                    chronos.integer("max_output_patches", 1, 1024);
   path_levels = {0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9};
@@ -137,7 +148,6 @@ ChronosBoltSpec::ChronosBoltSpec(const ConfigJson& config)
       position_buckets(config.integer("relative_attention_num_buckets", 4, 1024)),
       position_max_distance(
           config.integer("relative_attention_max_distance", position_buckets, kWidest)) {
-  family = kFamily;
   steps_per_pass = config.object("chronos_config").integer("prediction_length", 1, kWidest);
   path_levels = levels;
 }
@@ -162,6 +172,61 @@ std::vector<TensorShape> ChronosBoltSpec::tensors() const {
   list.weight("encoder.final_layer_norm", {width});
   list.weight("decoder.final_layer_norm", {width});
   return list.take();
+}
+
+ModelFamily describe_chronos2() {
+  return {.name = "chronos-2",
+          .architecture = "Chronos2Model",
+          .python_class_prefix = "Chronos2",
+          .parse = parse_as<Chronos2Spec>,
+          .takes_covariates = true,
+          .precisions = {Precision::kFloat32, Precision::kBfloat16, Precision::kInt8},
+          .small_config = kSmallChronosConfig,
+          .published = {
+              {"chronos-2",
+               "amazon/chronos-2",
+               "915ec4364a8c2ad819c5cbfaf17fb092943969b0",
+               "apache-2.0",
+               8192,
+               {1067, "ef1143bfdc9c0376d9a056eefca46cb4b1ec3d0ffacd541ff56feb40fb708031"},
+               {477930472, "ddcda3c7508bf2528087723e98a20707cc04b7f370ae275a9fd88078ddba4f42"}}}};
+}
+
+ModelFamily describe_chronos_bolt() {
+  return {.name = "chronos-bolt",
+          .architecture = "ChronosBoltModelForForecasting",
+          .parse = parse_as<ChronosBoltSpec>,
+          .precisions = {Precision::kFloat32, Precision::kBfloat16, Precision::kInt8},
+          .small_config = kSmallChronosConfig,
+          .published = {
+              {"chronos-bolt-tiny",
+               "amazon/chronos-bolt-tiny",
+               "b2a474ce261ca45f27a2113e01fc731cf34f9095",
+               "apache-2.0",
+               2048,
+               {1120, "278f0086733031635fb1c861cb01c1bad6477420c7fcb19381a2993e335785e0"},
+               {34622352, "75068728d376d2bec670379eeef4bfb4d24c0cfe24d957451f8d19b447030a32"}},
+              {"chronos-bolt-mini",
+               "amazon/chronos-bolt-mini",
+               "45d786f01ea3f5a3aa89da750b4ffc276122e111",
+               "apache-2.0",
+               2048,
+               {1120, "4299e93f30bb8d99d8f7dbaa39a1dfc6bf827ae67d4ef4c0b6ba4ca3df514980"},
+               {84956096, "1a1a4297f132b808c5c7da24e3cce549d519c01ff5c2661fcad404baba018f24"}},
+              {"chronos-bolt-small",
+               "amazon/chronos-bolt-small",
+               "a910a04544e1ca518777f0ebc30f0ca2a0ea08bb",
+               "apache-2.0",
+               2048,
+               {1121, "9ca0ebbe049ccebacb0546361e8aa728f0cf104cd18d1838d78d296aa317bd21"},
+               {190888824, "06a6a19bbe74bc10a9cd193bd4bf2bf638ae07f7e0d51653ae7ab8ea968a21dd"}},
+              {"chronos-bolt-base",
+               "amazon/chronos-bolt-base",
+               "64e60f42d25e2774fb7b95e1f6ea8d9999d6dcd3",
+               "apache-2.0",
+               2048,
+               {1123, "46f7e7e695569f67b06178faa4f236c281392945aa2d1bdf844442e57155530b"},
+               {821203576, "31f875483a3215bc6880a0837ea608a13ce55f88ad90538c3cdd0b29aeb60b36"}}}};
 }
 
 }  // namespace ainode

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 #include <vector>
 
 #include "ainode/common/model_info/config_json.h"
@@ -12,7 +11,6 @@ namespace ainode {
 // TimesFM 2.5: a decoder over patches, which feeds its medians back against a cache of keys and
 // values. Each series runs twice, once negated, and the two forecasts are averaged.
 struct TimesFmSpec final : ModelSpec {
-  static constexpr std::string_view kFamily = "timesfm-2.5";
   static constexpr int64_t kSigns = 2;
 
   explicit TimesFmSpec(const ConfigJson& config);

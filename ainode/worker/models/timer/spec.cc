@@ -1,12 +1,26 @@
-#include "ainode/common/model_info/timer.h"
+#include "ainode/worker/models/timer/spec.h"
 
 #include "ainode/common/base/text.h"
 #include "ainode/common/base/units.h"
 #include "ainode/common/model_info/config_fields.h"
 #include "ainode/common/model_info/decoding_work.h"
 #include "ainode/common/model_info/tensor_list.h"
+#include "ainode/worker/models/family_table.h"
 
 namespace ainode {
+namespace {
+
+constexpr std::string_view kUncheckedNote =
+    "checked on random weights only, not against the published ones";
+
+// It serves both families. Timer ignores the last two keys.
+constexpr std::string_view kSmallDecoderConfig = R"({
+  "hidden_size": 160, "intermediate_size": 160, "num_attention_heads": 2, "num_hidden_layers": 3,
+  "hidden_act": "silu", "input_token_len": 16, "output_token_lens": [64],
+  "flow_loss_depth": 2, "num_sampling_steps": 12
+})";
+
+}  // namespace
 
 DecoderSpec::DecoderSpec(const ConfigJson& config)
     : width(vector_width(config, "hidden_size")),
@@ -49,8 +63,6 @@ std::vector<TensorShape> DecoderSpec::decoder_tensors() const {
 }
 
 TimerSpec::TimerSpec(const ConfigJson& config) : DecoderSpec(config) {
-  family = kFamily;
-  output = Output::kPoint;
   least_context = patch_length;
 }
 
@@ -70,8 +82,6 @@ SundialSpec::SundialSpec(const ConfigJson& config)
     : DecoderSpec(config),
       flow_blocks(config.integer("flow_loss_depth", 1, 32)),
       flow_steps(config.integer("num_sampling_steps", 1, 1000)) {
-  family = kFamily;
-  output = Output::kSamples;
   options.insert(options.end(), {"num_samples", "seed"});
 }
 
@@ -109,6 +119,38 @@ std::vector<TensorShape> SundialSpec::tensors() const {
   add(net + "final_layer.adaLN_modulation.1", {2 * width, width});
   add(net + "final_layer.linear", {steps_per_pass, width});
   return tensors;
+}
+
+ModelFamily describe_timer() {
+  return {.name = "timer",
+          .architecture = "TimerForPrediction",
+          .python_class_prefix = "Timer",
+          .parse = parse_as<TimerSpec>,
+          .output = Output::kPoint,
+          .note = kUncheckedNote,
+          .small_config = kSmallDecoderConfig,
+          .published = {{.id = "timer",
+                         .repository = "thuml/timer-base-84m",
+                         .revision = "main",
+                         .licence = "apache-2.0",
+                         .context_limit = DecoderSpec::kContextLimit,
+                         .weights = {.size_bytes = 336'568'320}}}};
+}
+
+ModelFamily describe_sundial() {
+  return {.name = "sundial",
+          .architecture = "SundialForPrediction",
+          .python_class_prefix = "Sundial",
+          .parse = parse_as<SundialSpec>,
+          .output = Output::kSamples,
+          .note = kUncheckedNote,
+          .small_config = kSmallDecoderConfig,
+          .published = {{.id = "sundial",
+                         .repository = "thuml/sundial-base-128m",
+                         .revision = "main",
+                         .licence = "apache-2.0",
+                         .context_limit = DecoderSpec::kContextLimit,
+                         .weights = {.size_bytes = 513'318'720}}}};
 }
 
 }  // namespace ainode

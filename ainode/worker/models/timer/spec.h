@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 #include <vector>
 
 #include "ainode/common/model_info/config_json.h"
@@ -27,8 +26,6 @@ struct DecoderSpec : ModelSpec {
 };
 
 struct TimerSpec final : DecoderSpec {
-  static constexpr std::string_view kFamily = "timer";
-
   explicit TimerSpec(const ConfigJson& config);
   Work work(const RequestShape& shape) const override;
   std::vector<TensorShape> tensors() const override;
@@ -36,7 +33,6 @@ struct TimerSpec final : DecoderSpec {
 
 // Its head turns noise into a sample of the future, by flow matching.
 struct SundialSpec final : DecoderSpec {
-  static constexpr std::string_view kFamily = "sundial";
   static constexpr int64_t kTimeFeatures = 256;
   // The flow's steps whose modulations come from one product.
   static constexpr int64_t kStepsPerStage = 10;

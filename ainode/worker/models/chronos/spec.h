@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 #include <vector>
 
 #include "ainode/common/model_info/config_json.h"
@@ -31,8 +30,6 @@ struct ChronosSpec : ModelSpec {
 };
 
 struct Chronos2Spec final : ChronosSpec {
-  static constexpr std::string_view kFamily = "chronos-2";
-
   explicit Chronos2Spec(const ConfigJson& config);
   int64_t tokens_after_context(int64_t steps) const override;
   std::vector<TensorShape> tensors() const override;
@@ -43,8 +40,6 @@ struct Chronos2Spec final : ChronosSpec {
 };
 
 struct ChronosBoltSpec final : ChronosSpec {
-  static constexpr std::string_view kFamily = "chronos-bolt";
-
   explicit ChronosBoltSpec(const ConfigJson& config);
   int64_t tokens_after_context(int64_t steps) const override;
   std::vector<TensorShape> tensors() const override;
