@@ -9,14 +9,14 @@
 
 namespace ainode {
 
-// The memory of this process on one device.
+// Counts and limits this process's memory on one device, which is how a worker keeps to its budget.
 class DeviceMemory {
  public:
   virtual ~DeviceMemory() = default;
 
-  // What the tensors keep from other use.
+  // The memory that tensors occupy now.
   virtual int64_t live_bytes() const = 0;
-  // The most that was live since the last call.
+  // The highest live_bytes since the last call.
   virtual int64_t take_peak_bytes() = 0;
   // An allocation that would pass the limit throws; see is_out_of_memory. `host_bytes` are held
   // outside tensors, and count where the device is the host.

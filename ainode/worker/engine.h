@@ -12,9 +12,8 @@
 
 namespace ainode {
 
-// Runs batches of one model within a memory limit, and keeps requests' states between them. The
-// ranks of a split model agree on every outcome: what makes one cancel, yield or run out of memory
-// makes all.
+// Runs batches of one model within a memory limit, and keeps requests' states between them. In a
+// split model, if one rank cancels a batch, yields or runs out of memory, then all ranks do.
 class Engine {
  public:
   // Called before each layer; false gives the batch up.
@@ -36,7 +35,7 @@ class Engine {
   // tensors, weights among them, and requests' states.
   void launch(message::Batch batch, int64_t limit_bytes);
   bool has_batches_in_flight() const { return !in_flight_.empty(); }
-  // These two are about the oldest batch in flight. The reply's peak covers what the limit does.
+  // These two are about the oldest batch in flight. Its peak_bytes count the same as `limit_bytes`.
   bool can_finish_at_once() const;
   message::BatchDone finish();
 
@@ -52,10 +51,10 @@ class Engine {
   };
   struct Held {
     std::unique_ptr<RequestState> state;
-    // What of its state is not a tensor.
+    // The part of its state that is not tensors.
     int64_t host_bytes = 0;
     bool wants_partials = false;
-    // Between the batches of a pass that has yielded.
+    // The request's unfinished pass, if it paused between layers for other batches to run.
     Pass yielded;
   };
   struct InFlight {

@@ -9,7 +9,8 @@
 
 namespace ainode {
 
-// What a request carries from one pass to the next. Each family derives from this.
+// A request's progress through its horizon, kept in the worker from one pass to the next. Each
+// family derives from this.
 class RequestState {
  public:
   RequestState(const ModelSpec& spec, const RequestShape& shape);
@@ -17,13 +18,14 @@ class RequestState {
 
   // True after exactly as many passes as ModelSpec::work says.
   bool finished() const { return steps_done_ == horizon_; }
-  // Of the steps so far, which later passes do not change.
+  // The forecast of the steps done so far, which later passes do not change.
   Prediction prediction() const;
 
  protected:
   int64_t horizon() const { return horizon_; }
   int64_t steps_done() const { return steps_done_; }
-  // Lines are numbered through all targets.
+  // Where to write the next steps of one line of the Prediction. Lines are numbered through all
+  // targets.
   std::span<double> steps_to_come(int64_t line);
   void add_steps_done(int64_t steps) { steps_done_ += steps; }
 
@@ -57,7 +59,8 @@ class ForwardPass {
   virtual PendingOutput run_head() = 0;
 };
 
-// A request's answer depends on that request alone, whatever shares its batch.
+// A loaded model, as the Engine runs it. A request's answer must depend on that request alone,
+// whatever shares its batch.
 class Model {
  public:
   virtual ~Model() = default;
@@ -66,7 +69,8 @@ class Model {
   // busy. It is 0 if one request can do that.
   virtual int64_t parallel_requests() const { return 0; }
   virtual std::unique_ptr<RequestState> begin(Request request) const = 0;
-  // `requests` came from `begin`, are unfinished, and outlive the batch and its outputs.
+  // Starts a pass. `requests` came from `begin`, are unfinished, and outlive the batch and its
+  // outputs.
   virtual std::unique_ptr<ForwardPass> embed(std::span<RequestState* const> requests) const = 0;
 };
 

@@ -9,6 +9,7 @@
 
 namespace ainode {
 
+// What a warm-up finds: the memory that a batch takes, and the speed of a full batch.
 struct WarmUp {
   BatchCost batch;
   double tokens_per_second = 0;

@@ -11,7 +11,7 @@ namespace {
 
 using message::BatchOutcome;
 
-// With fewer batches of Sundial's flow, which changes no memory.
+// With fewer iterations of Sundial's flow, which changes no memory.
 nlohmann::json published_config(const std::string& family) {
   const bool is_timer = family == "timer";
   nlohmann::json config = small_config(family);
@@ -84,7 +84,7 @@ TEST_P(EngineTest, ABatchThatIsRefusedOrYieldsChangesNoAnswer) {
   expect_yielding_to_be_harmless(*engine, device.memory, large);
 }
 
-TEST_P(EngineTest, ACancelledPassRunsAgainAndPartialBatchesAreFinal) {
+TEST_P(EngineTest, ACancelledPassRunsAgainAndPartialForecastsAreFinal) {
   const int64_t first_steps = local.spec->steps_per_pass;
   const int64_t idle_bytes = device.memory.live_bytes();
   const message::Batch first{

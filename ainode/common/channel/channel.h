@@ -44,7 +44,7 @@ class Channel {
 
   // The node asks the worker to give up an unanswered batch, 0 being the oldest.
   void request_cancel(int64_t place);
-  // Of the last message that the worker received.
+  // In the worker: whether the node has asked to give up the batch that was received last.
   bool cancel_requested() const;
 
  private:
@@ -54,7 +54,7 @@ class Channel {
   Fd socket_;
   std::unique_ptr<Segment> segment_;
   bool is_node_;
-  // Both leave out Progress, which needs no slot.
+  // Both counts leave out Progress, which needs no slot.
   int64_t sent_ = 0;
   int64_t received_ = 0;
 };

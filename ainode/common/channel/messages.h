@@ -18,13 +18,14 @@ namespace ainode::message {
 
 // The most bytes of one message.
 inline constexpr int64_t kSlotBytes = int64_t{4} << 20;
-// What a batch's requests may fill of that, each counted with kBytesPerRequest on top of its
-// values.
+// How much of a message a batch's requests may fill, each counted with kBytesPerRequest on top of
+// its values.
 inline constexpr int64_t kBatchPayloadBytes = kSlotBytes - (int64_t{1} << 17);
 inline constexpr int64_t kBytesPerRequest = 96;
-// The rest holds this many ids, twice.
+// The rest of the message holds two lists of this many ids, which bounds a pool's max_running.
 inline constexpr int64_t kMostRunning = 4096;
 
+// Tells a new worker which model to load, on which cores and within which budget.
 struct Load {
   // Empty for the classical pool, which has no files.
   std::string folder;
@@ -35,15 +36,17 @@ struct Load {
   // What an earlier worker of the pool measured, or zeros.
   Profile saved_profile;
   Precision precision = Precision::kFloat32;
-  // With several, the worker also inherits their RankLink's segment.
+  // With several ranks, the worker also inherits their RankLink's segment.
   int64_t ranks = 1;
   int64_t rank = 0;
 };
 
 // A starting worker needs the device to itself for a moment, as to time its warm-up.
 struct AwaitsTurn {};
+// The node has given it the device.
 struct Turn {};
 
+// The worker has loaded the model and warmed up.
 struct Ready {
   Profile profile;
   int64_t peak_bytes = 0;
@@ -55,16 +58,18 @@ struct Refused {
   std::string reason;
 };
 
+// A request that this worker has not seen before.
 struct NewRequest {
   RequestId id = 0;
   Request request;
   bool wants_partials = false;
 };
 
+// Asks for one pass of the model over some requests.
 struct Batch {
   // Requests begun earlier whose state is still wanted. The worker drops all others first.
   std::vector<RequestId> kept;
-  // Those of `kept` that are in this pass.
+  // The requests of `kept` that are in this pass.
   std::vector<RequestId> continuing;
   std::vector<NewRequest> starting;
   // A batch of one request yields between layers after this long, and a later batch continues it.
@@ -74,6 +79,7 @@ struct Batch {
 // The worker is not hung.
 struct Progress {};
 
+// A request's forecast.
 struct Predicted {
   RequestId id = 0;
   Prediction prediction;
@@ -81,11 +87,12 @@ struct Predicted {
 
 enum class BatchOutcome : uint8_t { kDone, kYielded, kCancelled, kOutOfMemory };
 
-// With the last two outcomes no request has advanced, and the starting ones are forgotten.
+// The reply to a Batch. After kCancelled or kOutOfMemory no request has advanced, and the starting
+// ones are forgotten.
 struct BatchDone {
   BatchOutcome outcome = BatchOutcome::kDone;
   std::vector<Predicted> finished;
-  // The steps so far of the unfinished requests that want them.
+  // The forecasts so far of the unfinished requests that have `wants_partials`.
   std::vector<Predicted> partial;
   // What the batch's own tensors took at their peak.
   int64_t batch_bytes = 0;

@@ -8,23 +8,23 @@
 
 namespace ainode {
 
-// How the workers of a split model meet, through memory that they share. All ranks make the same
-// calls in the same order. A meeting waits for ever: the node sees a rank die or hang, and ends
-// them all.
+// Lets the workers (ranks) of a split model synchronise and exchange sums, through shared memory.
+// A meeting is a barrier with a vote, and all ranks make the same calls in the same order. It has
+// no timeout, since the node notices a rank that dies or hangs, and then ends them all.
 class RankLink {
  public:
   static constexpr int64_t kMostRanks = 16;
   static constexpr int64_t kSlotFloats = int64_t{1} << 18;
 
-  // A meeting throws it when another rank has come with `give_up`.
+  // Thrown by a meeting for which another rank has called `give_up`.
   struct PeerGaveUp : Error {
     PeerGaveUp() : Error(ErrorCode::kResourceExhausted, "another rank ran out of memory") {}
   };
 
-  // For one life of the ranks. It has no name, so it does not outlive them.
+  // The shared memory of one set of workers. It has no name, so it does not outlive them.
   static Fd create_segment(int64_t ranks);
   RankLink(const Fd& segment, int64_t rank, int64_t ranks);
-  // Of a model that is not split.
+  // The link of a model that is not split, whose meetings return at once.
   static RankLink& alone();
 
   int64_t rank() const { return rank_; }
@@ -33,10 +33,11 @@ class RankLink {
   // Meets the others, and returns whether any rank's `holds` was true.
   bool any(bool holds);
   void meet() { any(false); }
-  // Stands in for whichever meeting the others come to next.
+  // Called in place of the next meeting, which then throws PeerGaveUp in the other ranks.
   void give_up() { vote(Vote::kGivingUp); }
 
-  // What this rank writes here before a meeting, all read from `incoming` until their next one.
+  // A rank writes kSlotFloats values to `outgoing` before a meeting. Every rank can then read them
+  // from `incoming`, until its next meeting.
   float* outgoing() const;
   float* incoming(int64_t rank) const;
 
@@ -45,7 +46,7 @@ class RankLink {
   struct Mailbox;
 
   RankLink() = default;
-  // Returns the highest.
+  // Holds a meeting, and returns the highest vote of any rank.
   Vote vote(Vote own);
   Mailbox& mailbox_of(int64_t rank) const;
 

@@ -23,7 +23,7 @@ class Checkpoint {
   // Throws an Error that names the first tensor that is wrong.
   Checkpoint(const std::string& folder, const std::vector<TensorShape>& needed);
 
-  // `name` is one of those needed.
+  // `name` is that of a tensor in `needed`.
   const TensorShape& shape(const std::string& name) const { return tensors_.at(name).entry.shape; }
   void read(const std::string& name, float* out) const;
   // Reads every tensor, and throws an Error for one that holds NaN or an infinity.

@@ -11,7 +11,7 @@ namespace ainode {
 inline constexpr int64_t kWidest = 65536;
 inline constexpr int64_t kMostLayers = 256;
 
-// The CPU kernels work on whole vectors.
+// Reads a width, which must be a multiple of 16 since the CPU kernels work on whole vectors.
 inline int64_t vector_width(const ConfigJson& config, const std::string& key) {
   const int64_t width = config.integer(key, 16, kWidest);
   if (width % 16 != 0) config.reject(key, "a multiple of 16");

@@ -9,8 +9,8 @@
 
 namespace ainode {
 
-// A JSON object from outside. A value that is absent, of the wrong type or out of range throws an
-// Error that names the source and the key.
+// A JSON object from an untrusted file, such as a config.json. A value that is absent, of the wrong
+// type or out of range throws an Error that names the source and the key.
 class ConfigJson {
  public:
   static ConfigJson parse(std::string_view text, std::string source);

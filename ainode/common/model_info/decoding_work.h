@@ -4,16 +4,16 @@
 
 namespace ainode {
 
-// A model whose later passes read what the one before predicted, against a cache of keys and
-// values.
+// The sizes that determine the key-value cache of an autoregressive decoder.
 struct DecoderShape {
   int64_t layers = 0;
   int64_t width = 0;
-  // Of each request.
+  // How many sequences each request runs as.
   int64_t sequences = 1;
 };
 
-// For a first pass of `patches` tokens a sequence. `head` is what each pass adds to its tokens.
+// The Work of a request in such a decoder, whose first pass has `patches` tokens in each sequence.
+// `head` is added to the size of every pass.
 Work decoding_work(const ModelSpec& spec, const DecoderShape& decoder, const RequestShape& shape,
                    int64_t patches, const PassSize& head);
 

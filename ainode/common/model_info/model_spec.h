@@ -15,13 +15,13 @@ namespace ainode {
 
 inline constexpr std::string_view kConfigFile = "config.json";
 inline constexpr std::string_view kWeightsFile = "model.safetensors";
-// Of config.json, an index of shards, or a shard's header.
+// The largest config.json, index of shards, or header of a shard.
 inline constexpr int64_t kMostConfigBytes = int64_t{4} << 20;
 
 // The most history that a baseline, or the scale of MASE, reads.
 inline constexpr int64_t kBaselineContext = int64_t{1} << 18;
 
-// What the lines of a Prediction are.
+// What a model predicts for each step, and so what the lines of its Prediction are.
 enum class Output : uint8_t {
   kQuantiles,  // One for each of the spec's levels. They may cross.
   kPoint,
@@ -30,10 +30,11 @@ enum class Output : uint8_t {
 };
 std::string_view name_of(Output output);
 
+// A tensor that a model needs from its checkpoint.
 struct TensorShape {
   std::string name;
   std::vector<int64_t> dimensions;
-  // Without one, every rank holds all of it.
+  // How a split model divides it. If absent, every rank holds the whole tensor.
   std::optional<Split> split;
 
   // As float32.
@@ -44,15 +45,16 @@ struct TensorShape {
 struct ModelSpec {
   virtual ~ModelSpec() = default;
 
-  // `shape.context_length` is at most `context_limit`.
+  // What a request of this shape costs. `shape.context_length` is at most `context_limit`.
   virtual Work work(const RequestShape& shape) const = 0;
   // The tensors that the weights file must hold.
   virtual std::vector<TensorShape> tensors() const = 0;
 
+  // As float32, of the whole model or of one rank.
   int64_t weight_bytes(int64_t rank = 0, int64_t ranks = 1) const;
   // How many devices it can be split across.
   int64_t most_ranks() const;
-  // Of each target.
+  // The lines of a Prediction for each target.
   int64_t lines(const RequestShape& shape) const;
 
   std::string family;
@@ -65,7 +67,7 @@ struct ModelSpec {
   // A longer horizon takes several passes.
   int64_t steps_per_pass = 0;
   bool takes_covariates = false;
-  // It is fitted to each series, with a season, on a CPU.
+  // True for a classical method, which is fitted to each series and takes a season.
   bool is_fitted = false;
   // The keys of a call's options that it takes, besides the season.
   std::vector<std::string_view> options;
@@ -74,11 +76,11 @@ struct ModelSpec {
 // A model whose files are on this machine and have been checked.
 struct LocalModel {
   std::string id;
-  // Empty for one that has no files.
+  // Empty for a classical method.
   std::string folder;
   std::shared_ptr<const ModelSpec> spec;
   std::string revision;
-  // Null for one that has no files.
+  // Null for a classical method.
   std::shared_ptr<const FileGuard> files;
 };
 

@@ -10,7 +10,8 @@ namespace ainode {
 // Larger batches are no faster, so the warm-up measures none and a pool by default plans none.
 inline constexpr int64_t kMostBatchTokens = 32'768;
 
-// The peak memory of a batch of short rows, which lies in what is done once for each row.
+// Estimates the peak memory of a batch of very short series. There the work that is done once for
+// each row, such as the output head, takes more than the layers.
 struct RowCost {
   // The lower of two lines, since the first few rows also bring a thread's scratch space each.
   double bytes_per_early_row = 0;
@@ -21,7 +22,7 @@ struct RowCost {
   int64_t bytes(const PassSize& size) const;
 };
 
-// The peak memory of one batch, from its size: that of its layers, or else that of its rows.
+// Estimates a batch's peak memory from its size: the larger of what its layers and its rows take.
 struct BatchCost {
   int64_t fixed_bytes = 0;
   double bytes_per_token = 0;
@@ -47,14 +48,16 @@ struct Profile {
   int64_t idle_bytes() const { return overhead_bytes + margin_bytes + weight_bytes; }
 };
 
-// Of two ranks of a split model: one that holds for both.
+// Merges the profiles of two ranks of a split model into one that is safe for both.
 Profile worse_of(const Profile& one, const Profile& other);
 
+// One batch of a warm-up, with its measured peak.
 struct BatchSample {
   PassSize size;
   int64_t peak_bytes = 0;
 };
 
+// The batches of a warm-up, grouped by the term of BatchCost that they show.
 struct WarmUpSamples {
   // Batches of ever more series of one patch; at least one.
   std::vector<BatchSample> tiny;
@@ -66,7 +69,7 @@ struct WarmUpSamples {
   std::vector<BatchSample> cached;
 };
 
-// A cost that is above every sample.
+// Fits an estimate that is at or above the peak of every sample.
 BatchCost fit_batch_cost(WarmUpSamples samples);
 
 }  // namespace ainode

@@ -8,6 +8,7 @@ namespace ainode {
 
 using RequestId = uint64_t;
 
+// The dimensions of a Request, which are all that its cost depends on.
 struct RequestShape {
   // Targets come first; the other rows are covariates.
   int64_t rows = 1;
@@ -36,16 +37,18 @@ struct Request {
 // [target][line][step], in the input's units. ModelSpec::output says what the lines are.
 using Prediction = std::vector<double>;
 
-// What one pass of the model reads.
+// The size of one pass of the model, for one request or summed over a batch. A token is one patch
+// of one row.
 struct PassSize {
   int64_t tokens = 0;
   // Query and key pairs in attention, for kernels whose memory grows with the square of a length.
   int64_t token_pairs = 0;
-  // Those of earlier passes, whose keys and values it reads.
+  // Tokens of earlier passes, whose keys and values it reads.
   int64_t cached_tokens = 0;
   // The sequences that the tokens form.
   int64_t rows = 0;
-  // Time that it takes beyond its tokens', in tokens.
+  // Work that takes time but no memory, such as sampling, as the number of tokens that take as
+  // long.
   int64_t further_effort = 0;
 
   int64_t effort() const { return tokens + further_effort; }
@@ -56,14 +59,14 @@ struct PassSize {
   }
 };
 
-// Upper bounds on what a request takes, known from its shape.
+// Upper bounds on the passes and memory that a request takes, known from its shape.
 struct Work {
   int64_t passes = 1;
   PassSize first_pass;
   PassSize later_pass;
   // Held in the worker from the first pass to the last.
   int64_t state_bytes = 0;
-  // The part of that which is tensors.
+  // The part of `state_bytes` that is tensors.
   int64_t cache_bytes = 0;
   int64_t input_bytes = 0;
   int64_t output_bytes = 0;

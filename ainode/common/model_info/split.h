@@ -4,16 +4,16 @@
 
 namespace ainode {
 
-// How the ranks of a split model share out one dimension of a tensor. A layer that is split by its
-// outputs feeds one that is split alike by its inputs, whose products the ranks then add up.
+// How one dimension of a tensor is divided among the workers (ranks) of a split model. A layer that
+// is split by its outputs feeds one that is split alike by its inputs, whose products the ranks
+// then add up.
 struct Split {
   struct Range {
     int64_t first = 0;
     int64_t count = 0;
   };
 
-  // Of `channels`, in at least `least` pieces, which are as wide as the kernels like if they can
-  // be.
+  // Divides `channels` into at least `least` pieces, of 64 or 16 channels each if possible.
   static Split of_channels(int64_t channels, int64_t least) {
     for (const int64_t width : {64, 16}) {
       if (channels % width == 0 && channels / width >= least) return {channels / width};
@@ -29,10 +29,10 @@ struct Split {
     return {start_of(rank), start_of(rank + 1) - start_of(rank)};
   }
 
-  // What is not divided further, such as heads.
+  // The number of units that are not divided further, such as heads.
   int64_t pieces = 1;
   int64_t dimension = 0;
-  // Of pieces, one after another, as in a tensor of queries, keys and values.
+  // How often the pieces repeat along the dimension: 3 in a tensor of queries, keys and values.
   int64_t runs = 1;
 };
 

@@ -2,6 +2,7 @@
 
 #include "ainode/common/model_info/model_spec.h"
 
+// Helpers for writing ModelSpec::tensors.
 namespace ainode {
 
 inline void add_with_bias(std::vector<TensorShape>& tensors, const std::string& module,
@@ -11,7 +12,7 @@ inline void add_with_bias(std::vector<TensorShape>& tensors, const std::string& 
   tensors.push_back({module + ".bias", {dimensions.front()}, split});
 }
 
-// Those of models/residual_block.h.
+// Adds the tensors that a ResidualBlock reads.
 inline void add_residual_block(std::vector<TensorShape>& tensors, const std::string& module,
                                int64_t inputs, int64_t hidden, int64_t outputs,
                                bool with_biases = true) {

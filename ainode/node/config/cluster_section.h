@@ -5,10 +5,10 @@
 
 namespace ainode {
 
-// The part of [cluster] that a client needs too.
+// Reads the keys of [cluster] that a client needs too. Nothing if there is no such section.
 std::optional<cluster::Options> read_cluster_options(const ConfigTable& file);
 
-// Reads all of it, once [node] and [tls] are in `config`.
+// Reads the whole of [cluster], once [node] and [tls] are in `config`.
 void read_cluster(const ConfigTable& file, Config& config);
 
 }  // namespace ainode

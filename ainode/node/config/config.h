@@ -16,10 +16,11 @@
 
 namespace ainode {
 
+// The [tls] section: paths of PEM files.
 struct TlsOptions {
   std::string certificate;
   std::string key;
-  // Made of those two, if they are set.
+  // Set if the two files are given.
   std::optional<TlsContext> context;
 };
 
@@ -43,11 +44,11 @@ struct Config {
   std::optional<cluster::Membership> cluster;
 };
 
-// What shares and defaults are worked out from.
+// The facts about this machine that defaults and shares such as "60%" are worked out from.
 struct Machine {
   int64_t memory_bytes = 0;
   std::vector<int> cores;
-  // Asked only for a config that names one, since a driver can take seconds to wake.
+  // Called only for a config that names a GPU, since a driver can take seconds to wake.
   std::function<std::vector<Gpu>()> gpus;
   Catalogue catalogue;
   std::vector<Precision> precisions = processor_precisions();
@@ -59,7 +60,8 @@ Config parse_config(std::string_view text, const std::string& source, const Mach
 // Reads `path`, which may be IoTDB's own NAME.properties; without one, $AINODE_HOME/ainode.toml if
 // it exists.
 Config load_config(const std::optional<std::string>& path);
-// Only its [cluster], since the rest need not suit a machine that is just a client.
+// Reads only the [cluster] section of that file, since the rest need not suit a machine that is
+// just a client.
 std::optional<cluster::Options> load_cluster_options(const std::optional<std::string>& path);
 
 // As TOML that parse_config reads back to the same settings, but for the secrets, which it hides.

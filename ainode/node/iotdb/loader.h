@@ -14,7 +14,7 @@
 namespace ainode::iotdb {
 
 // The pools as IoTDB sees them: LOAD MODEL, UNLOAD MODEL, SHOW LOADED MODELS and SHOW AI_DEVICES.
-// There all CPU devices together are "cpu", and cuda:N is "N". Thread-safe.
+// In IoTDB all CPU devices together are "cpu", and cuda:N is "N". Thread-safe.
 class Loader {
  public:
   using DeviceIds = std::vector<std::string>;
@@ -26,8 +26,8 @@ class Loader {
 
   // "cpu" or "cuda", by id.
   std::map<std::string, std::string> device_types() const;
-  // By device and IoTDB's id of the model: how many of its pools are ready. Those that came on
-  // demand are left out, since nobody loaded them. No `ids` means all.
+  // By device and IoTDB's id of the model: how many of its pools are ready. Pools on demand
+  // are left out, since nobody loaded them. No `ids` means all.
   std::map<std::string, std::map<std::string, int32_t>> instances(const DeviceIds& ids) const;
 
   // These go on in the background, each model's in their order, since a download may outlast

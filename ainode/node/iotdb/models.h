@@ -12,9 +12,9 @@ namespace ainode::iotdb {
 
 // The catalogue as IoTDB sees it: SHOW MODELS, CREATE MODEL and DROP MODEL. Thread-safe.
 //
-// A model that was created on IoTDB's own AINode is listed from that one's folder, and is copied
-// into the catalogue when it is first used, and again if it has changed by the next start. The
-// originals are never changed: DROP MODEL only leaves a mark that hides them.
+// A model that was created on IoTDB's own AINode is listed from that program's folder, and is
+// copied into the catalogue when it is first used, and again if it has changed by the next start.
+// The originals are never changed: DROP MODEL only leaves a mark that hides them.
 class ModelCalls {
  public:
   using OnWait = ModelAdmin::OnWait;
@@ -30,7 +30,7 @@ class ModelCalls {
              const JobTable& jobs);
 
   std::vector<Row> list() const;
-  // These throw an Error. One for an unknown id has kUnknownModel.
+  // These three throw an Error, whose code is kUnknownModel for an unknown id.
   CatalogueEntry find(const std::string& id, const OnWait& on_wait);
   void create(const std::string& id, const std::string& uri, const OnWait& on_wait);
   void drop(const std::string& id, const OnWait& on_wait);

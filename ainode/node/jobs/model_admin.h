@@ -12,13 +12,14 @@
 
 namespace ainode {
 
+// The limits that the config puts on adding and removing models.
 struct ModelAdminOptions {
   // The folders that a client may add models from.
   std::vector<std::string> add_from;
   // The models that the config names, which it could not do without.
   std::set<std::string> in_config;
 
-  // Throws an Error for one of those.
+  // Throws an Error for a model of `in_config`.
   void require_removable(const std::string& id) const;
 };
 
@@ -37,7 +38,7 @@ class ModelAdmin {
   void add(const std::string& id, const std::string& source, const OnWait& on_wait);
   void pull(const std::string& name, const OnWait& on_wait);
   void remove(const std::string& id, const OnWait& on_wait);
-  // `device` is empty for any, and for all.
+  // With an empty `device`, `load` chooses one and `unload` means all.
   void load(const std::string& name, const std::string& device, const OnWait& on_wait);
   void unload(const std::string& name, const std::string& device, const OnWait& on_wait);
 
@@ -54,7 +55,8 @@ class ModelAdmin {
   // It also orders a load against a removal's cancel_loads.
   mutable std::mutex mutex_;
   std::map<std::string, std::optional<Progress>> adding_;  // Guarded by mutex_.
-  // Of each id, so that a load learns of one during its download. Guarded by mutex_.
+  // How often each model has been unloaded, so that a load notices an unload during its download.
+  // Guarded by mutex_.
   std::map<std::string, int64_t> drains_;
 };
 

@@ -30,7 +30,8 @@ class Announcement {
   const DispatcherOptions& configured_;
   std::string default_model_;
   std::vector<std::string> signatures_;
-  // It stays so while a worker is replaced, which takes less time than moving its work.
+  // Stays true while a worker is replaced, which takes less time than moving its work to other
+  // nodes.
   bool has_joined_ = false;
 };
 

@@ -24,7 +24,7 @@ enum class Activation : uint8_t { kNone, kRelu, kSilu };
 // After a ReLU, about nine in ten of a Chronos layer's inputs are zero.
 enum class Inputs : uint8_t { kDense, kMostlyZero };
 
-// y = x W^T + b. Inputs are contiguous.
+// A linear layer on a device: y = x W^T + b. Inputs are contiguous.
 class Linear {
  public:
   virtual ~Linear() = default;
@@ -33,7 +33,8 @@ class Linear {
   virtual void add_to(const at::Tensor& x, const at::Tensor& sum) const = 0;
 };
 
-// Who attends to whom. Each query token is in exactly one segment, and sees that segment's keys.
+// Which tokens of a batch attend to which. Each query token is in exactly one segment, and sees
+// that segment's keys.
 struct AttentionLayout {
   // Ranges of `queries` and `keys`, neither empty.
   struct Segment {
@@ -51,6 +52,7 @@ struct AttentionLayout {
   std::vector<int32_t> key_positions;
 };
 
+// What differs between the families' attention.
 struct AttentionOptions {
   // A multiple of 16.
   int64_t head_width = 0;
@@ -72,16 +74,17 @@ class Attention {
                            const at::Tensor& values) const = 0;
 };
 
-// The operations whose fast form depends on the device. Not thread-safe.
+// The operations whose fast form depends on the device. Models compute through a Backend, and so
+// run on any device. Not thread-safe.
 class Backend {
  public:
   virtual ~Backend() = default;
 
-  // Neither waits for the device, unless an upload has tens of megabytes.
+  // These two do not wait for the device, unless an upload has tens of megabytes.
   virtual at::Tensor to_device(const at::Tensor& host_tensor) const = 0;
   virtual std::unique_ptr<Download> to_host(const at::Tensor& contiguous) const = 0;
   // Takes host tensors and keeps only what it needs. `weight` is [outputs, inputs]; `bias` may be
-  // undefined. `precision` is the least that will do.
+  // undefined. The layer may use a higher precision than `precision`.
   virtual std::unique_ptr<Linear> linear(const at::Tensor& weight, const at::Tensor& bias,
                                          Inputs inputs, Precision precision) const = 0;
   virtual at::Tensor rms_norm(const at::Tensor& x, const at::Tensor& weight,

@@ -8,6 +8,7 @@
 
 namespace ainode {
 
+// A CPU or GPU that this process has opened: its memory, and the operations that run on it.
 struct Device {
   DeviceMemory& memory;
   std::unique_ptr<Backend> backend;
@@ -16,10 +17,11 @@ struct Device {
 enum class DeviceKind : uint8_t { kCpu, kCuda };
 
 // kCuda is the first GPU that the process may see. Throws an Error if it cannot be used.
-// cpu_device.cc or cuda_device.cc defines this, as the libtorch of the build has it.
+// cpu/device.cc or cuda/device.cc defines this, according to the libtorch of the build.
 Device open_device(DeviceKind kind, int threads);
 
-// Tensors that this thread makes while one lives outlast their batch.
+// While a LastingScope lives, the tensors that this thread makes may outlive their batch, as a
+// key-value cache does. All other tensors are placed in memory that the next batch reuses.
 class LastingScope {
  public:
   LastingScope();

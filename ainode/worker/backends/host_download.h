@@ -8,7 +8,8 @@
 
 namespace ainode {
 
-// From a device that is the host. It is a copy, so that no tensor outlives its batch.
+// The Download of a tensor that is in host memory already. It holds a copy, so that no tensor
+// outlives its batch.
 class HostDownload final : public Download {
  public:
   explicit HostDownload(const at::Tensor& tensor)

@@ -10,8 +10,8 @@
 
 namespace ainode {
 
-// [position][head_width] for each of `positions`: the cosines, then the sines. Angles are rounded
-// to float32, as they were in training.
+// The table of a rotary position embedding, as [position][head_width]: for each of `positions`, the
+// cosines and then the sines. Angles are rounded to float32, as they were in training.
 inline std::vector<float> rotary_table(const auto& positions, double base, int64_t head_width) {
   const int64_t half = head_width / 2;
   std::vector<float> table(positions.size() * head_width);

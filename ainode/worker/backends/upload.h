@@ -9,7 +9,7 @@
 
 namespace ainode {
 
-// A tensor of one dimension on the backend's device.
+// Copies `numbers` into a tensor of one dimension on the backend's device.
 template <typename Number>
 at::Tensor upload(const Backend& backend, const std::vector<Number>& numbers) {
   return backend.to_device(at::tensor(at::ArrayRef<Number>(numbers)));

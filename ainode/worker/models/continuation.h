@@ -6,7 +6,8 @@
 
 namespace ainode {
 
-// A request that reads its context, and in each later pass what the one before predicted.
+// The state of a request in an autoregressive decoder. The first pass reads the context, and each
+// later pass reads the previous prediction, against a key-value cache.
 class Continuation : public RequestState {
  public:
   Continuation(const ModelSpec& spec, const RequestShape& shape);
@@ -28,7 +29,7 @@ class Continuation : public RequestState {
 };
 
 std::vector<BatchCache::Use> cache_uses(std::span<RequestState* const> continuations);
-// All their features, as [tokens, width] on the device.
+// The features of all these requests, as [tokens, width] on the device.
 at::Tensor features_of(std::span<RequestState* const> continuations, int64_t width,
                        const Backend& backend);
 

@@ -8,14 +8,15 @@
 
 namespace ainode {
 
+// The attention keys and values of one request's earlier passes.
 struct KvCache {
   int64_t capacity_tokens = 0;
   // [layer][token][keys, then values]. Only a request of several passes has one.
   at::Tensor tensor;
 };
 
-// One pass's use of its requests' caches. It writes only beyond their earlier tokens, so a pass
-// that is dropped can run again.
+// Reads and extends the KvCache of each request in a batch. It only appends, so a pass that is
+// dropped can run again.
 class BatchCache {
  public:
   struct Use {
@@ -25,8 +26,8 @@ class BatchCache {
     bool is_last_pass = false;
   };
 
-  // A request's tokens are [position][sequence], with `sequences` of those. Makes the missing
-  // caches, for keys of `width` channels, on the device of `like`.
+  // A request's tokens are [position][sequence], with `sequences` at each position. Makes the
+  // missing caches, for keys of `width` channels, on the device of `like`.
   BatchCache(std::vector<Use> uses, int64_t sequences, int64_t layers, int64_t width,
              const at::Tensor& like);
 
@@ -34,10 +35,10 @@ class BatchCache {
   const AttentionLayout& layout() const { return layout_; }
   // The last new token of each sequence.
   std::vector<int64_t> last_tokens() const;
-  // With only those as queries, numbered afresh.
+  // The layout with only the last tokens as queries, numbered afresh.
   AttentionLayout last_layout() const;
 
-  // `parts` side by side are the new tokens' keys and values. Keeps those, and returns
+  // `parts` side by side are the new tokens' keys and values. Caches them, and returns
   // [earlier tokens, then new][keys, values].
   at::Tensor extend(int64_t layer, at::TensorList parts) const;
 

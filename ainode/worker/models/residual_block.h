@@ -6,6 +6,7 @@
 
 namespace ainode {
 
+// The two-layer network with a skip connection that several families embed and project with:
 // output(activation(hidden(x))) + residual(x)
 class ResidualBlock {
  public:
@@ -17,7 +18,7 @@ class ResidualBlock {
         activation == Activation::kRelu ? Inputs::kMostlyZero : Inputs::kDense));
     residuals_.push_back(weights.linear_with_bias(module + ".residual_layer"));
   }
-  // With SiLU and no biases, and with its outputs in parts that can be had one by one.
+  // With SiLU and no biases, and with its outputs in parts that can be computed separately.
   ResidualBlock(const Weights& weights, const std::string& module, int64_t parts)
       : hidden_(weights.linear(module + ".hidden_layer")),
         outputs_(weights.in_parts(module + ".output_layer", parts)),

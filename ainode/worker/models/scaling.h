@@ -4,7 +4,8 @@
 
 namespace ainode {
 
-// Models see (value - mean) / deviation, worked out in double.
+// Standardises a series for a model, and restores its forecast. Models see
+// (value - mean) / deviation, worked out in double.
 struct Scaling {
   double mean = 0;
   double deviation = 1;
@@ -15,7 +16,7 @@ struct Scaling {
   double restore(float scaled) const { return scaled * deviation + mean; }
 };
 
-// Of the values that are not NaN. The deviation is the population's.
+// The mean and deviation of the values that are not NaN. The deviation is the population's.
 Scaling scaling_of(std::span<const double> values, double constant_deviation = 1e-5);
 
 }  // namespace ainode

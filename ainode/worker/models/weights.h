@@ -19,14 +19,14 @@ class Weights {
   Weights(const ModelSpec& spec, const std::string& folder, const Backend& backend,
           Precision precision, RankLink& link, std::function<void()> on_read);
 
-  // The same, for the layers that are never lowered: those that read the series or give the output.
+  // A copy that makes float32 layers, for those that read the series or give the output.
   Weights in_float32() const;
 
   const Backend& backend() const { return backend_; }
-  // How many of them this rank holds.
+  // How many of a layer's `heads` this rank holds.
   int64_t own_heads(int64_t heads) const;
 
-  // By its whole name, on the host.
+  // `read` takes a tensor's whole name, and gives it on the host. The next two read MODULE.weight.
   at::Tensor read(const std::string& name) const;
   at::Tensor on_host(const std::string& module) const;
   at::Tensor on_device(const std::string& module) const;

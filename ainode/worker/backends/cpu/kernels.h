@@ -2,9 +2,11 @@
 
 #include <cstdint>
 
+// The CPU's vector kernels, on raw pointers. They are compiled once for each instruction set.
 namespace ainode {
 
-// One head of one segment. Tensor pointers are already offset to the head's first channel.
+// The arguments of attention for one head of one segment. Tensor pointers are already offset to the
+// head's first channel.
 struct HeadAttention {
   struct Tokens {
     const float* data;
@@ -33,11 +35,12 @@ struct HeadAttention {
 // A panel is this many outputs of a linear layer, with its weights as [inputs][kPanelWidth].
 inline constexpr int64_t kPanelWidth = 64;
 
+// What a product does with its result: store it, store an activation of it, or add it to `y`.
 enum class Epilogue : uint8_t { kStore, kRelu, kSilu, kAdd };
 
-// A token's input is `batch` times its byte less `zero`.
+// How one token's inputs are quantised to int8: a byte stands for `unit` * (byte - `zero`).
 struct TokenScale {
-  float batch;
+  float unit;
   int32_t zero;
 };
 
@@ -54,7 +57,8 @@ struct PanelProduct {
   // Of the whole layer.
   int64_t outputs;
   Epilogue epilogue;
-  // For int8. Of each output: the size of a weight's batch, and the sum of its weights in batches.
+  // For int8 only: a scale for each token; and for each output, the unit of its quantised weights
+  // and their sum.
   const TokenScale* token_scales;
   const float* output_scales;
   const int32_t* output_sums;
@@ -75,7 +79,7 @@ using MultiplyDense = void (*)(const PanelProduct& product, const float* next_pa
 using MultiplySparse = void (*)(const PanelProduct& product, int64_t begin, int64_t end,
                                 const Nonzeros& nonzeros);
 
-// Widths are multiples of 16.
+// The float32 kernels, as compiled for one instruction set. Widths are multiples of 16.
 struct CpuKernels {
   int64_t (*attention_scratch_floats)(int64_t key_count, int64_t width);
   void (*attend)(const HeadAttention& task);
@@ -92,9 +96,10 @@ extern const CpuKernels kCpuKernelsV2;
 extern const CpuKernels kCpuKernelsV3;
 extern const CpuKernels kCpuKernelsV4;
 
+// The bfloat16 and int8 kernels, which need AVX-512.
 struct LoweredKernels {
   // Rotates each 64 inputs by a Hadamard matrix, which shares a large one out among the others.
-  // Done to inputs and weights alike it changes no product, and lets int8's batches be finer.
+  // Done to inputs and weights alike it changes no product, and lets int8's units be finer.
   void (*spread)(const float* x, int64_t count, float* out);
   // Both round one token's inputs, which are a multiple of 64, into words.
   void (*to_bfloat16)(const float* x, int64_t count, float* out);

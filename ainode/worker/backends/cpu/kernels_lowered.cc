@@ -24,7 +24,7 @@ struct Int8 {
     const TokenScale& scale = product.token_scales[token];
     Integers sums;
     __builtin_memcpy(&sums, product.output_sums + vector * kLanes, sizeof(sums));
-    return __builtin_convertvector(sum - scale.zero * sums, Floats) * scale.batch *
+    return __builtin_convertvector(sum - scale.zero * sums, Floats) * scale.unit *
            load(product.output_scales + vector * kLanes);
   }
 };
@@ -60,7 +60,7 @@ void spread(const float* x, int64_t count, float* out) {
   }
 }
 
-// The batches span the token's own range, so after a ReLU all 256 are used.
+// The 256 levels span the token's own range, so after a ReLU all are used.
 TokenScale to_int8(const float* x, int64_t count, float* out) {
   Floats highest = {};
   Floats lowest = {};
@@ -70,23 +70,23 @@ TokenScale to_int8(const float* x, int64_t count, float* out) {
     lowest = lanes < lowest ? lanes : lowest;
   }
   const float below = max_of(-lowest);
-  const float batch = (max_of(highest) + below) / 255 + 1e-30F;
-  const float factor = 1 / batch;
+  const float unit = (max_of(highest) + below) / 255 + 1e-30F;
+  const float factor = 1 / unit;
   // The mask matters only for an infinity.
   const int32_t zero = _mm_cvtss_si32(_mm_set_ss(below * factor)) & UINT8_MAX;
   Floats poison = {};
   for (int64_t k = 0; k < count; k += kLanes) {
     const Floats scaled = load(x + k) * factor;
     poison += scaled * 0.0F;
-    Integers batches =
+    Integers levels =
         __builtin_bit_cast(Integers, _mm512_maskz_cvtps_epi32(UINT16_MAX, scaled)) + zero;
-    batches = batches < 0 ? Integers{} : batches;
+    levels = levels < 0 ? Integers{} : levels;
     const __m128i bytes =
-        _mm512_maskz_cvtusepi32_epi8(UINT16_MAX, __builtin_bit_cast(__m512i, batches));
+        _mm512_maskz_cvtusepi32_epi8(UINT16_MAX, __builtin_bit_cast(__m512i, levels));
     __builtin_memcpy(out + k / 4, &bytes, sizeof(bytes));
   }
   // An input that is not finite must show in the result, and not pass for a number.
-  return {batch + sum_of(poison), zero};
+  return {unit + sum_of(poison), zero};
 }
 
 // A word has an output of the first panel in its low half, and of the second in its high half.

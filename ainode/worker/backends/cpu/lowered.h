@@ -6,7 +6,7 @@
 
 namespace ainode {
 
-// Whether a layer of this shape can be lowered.
+// Whether a layer of this shape can be lowered, that is, run in bfloat16 or int8.
 bool can_lower(int64_t inputs, int64_t outputs);
 
 // A layer that multiplies in bfloat16 or int8, which the processor must have. It takes and gives

@@ -9,7 +9,7 @@ namespace ainode {
 // A layer whose product is oneDNN's, for any shape and processor.
 std::unique_ptr<Linear> make_onednn_linear(const at::Tensor& weight, const at::Tensor& bias);
 
-// The bytes of `weight` in the layout of cpu_kernels.h, with the last panel padded with zeros.
+// The bytes of `weight` in the layout of kernels.h, with the last panel padded with zeros.
 at::Tensor pack_in_panels(const at::Tensor& weight);
 
 }  // namespace ainode

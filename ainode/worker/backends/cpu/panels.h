@@ -7,10 +7,11 @@
 
 namespace ainode {
 
-// Whether they are whole vectors, and their places fit 16 bits.
+// Whether the kernels take a layer with that many inputs: whole vectors, indexed in 16 bits.
 bool fits_panels(int64_t inputs);
 
-// What every layer on a CPU does around its product.
+// The base of the CPU's linear layers. It allocates the output and chooses the epilogue, and a
+// subclass supplies the weights and the product.
 class PanelLinear : public Linear {
  public:
   PanelLinear(const at::Tensor& weight, at::Tensor bias)
@@ -29,7 +30,7 @@ class PanelLinear : public Linear {
   at::Tensor bias_;
 };
 
-// The products of cpu_kernels.h over a whole layer, shared out among the threads. A last panel that
+// The products of kernels.h over a whole layer, shared out among the threads. A last panel that
 // is not full has its weights and bias padded.
 void multiply_panels(MultiplyDense multiply, const PanelProduct& product);
 // Each call of `multiply` gives `width` outputs.

@@ -15,6 +15,7 @@ namespace ainode {
 // The parts that both Chronos families are made of. `hidden` is [tokens, width]; a sub-layer's
 // `run` normalises it, and adds its result to it in place.
 
+// T5's RMS norm.
 class Norm {
  public:
   Norm(const ChronosSpec& spec, const Weights& weights, const std::string& module);
@@ -26,6 +27,7 @@ class Norm {
   double epsilon_;
 };
 
+// Turns patches into tokens.
 class PatchEmbedding {
  public:
   explicit PatchEmbedding(const Weights& weights);
@@ -37,6 +39,7 @@ class PatchEmbedding {
   at::Tensor reg_token_;
 };
 
+// Turns the last layer's tokens into quantiles, and delivers them to the requests.
 class QuantileHead {
  public:
   QuantileHead(const ChronosSpec& spec, const Weights& weights, const std::string& final_norm);
@@ -49,6 +52,7 @@ class QuantileHead {
   ResidualBlock block_;
 };
 
+// The sub-layer of multi-head self-attention.
 class SelfAttention {
  public:
   SelfAttention(const ChronosSpec& spec, const Weights& weights, const std::string& layer,
@@ -74,6 +78,7 @@ class LoneAttention {
   std::unique_ptr<Linear> values_output_;
 };
 
+// The sub-layer of two linear layers with a ReLU between.
 class FeedForward {
  public:
   FeedForward(const ChronosSpec& spec, const Weights& weights, const std::string& layer,

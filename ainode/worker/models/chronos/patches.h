@@ -10,6 +10,7 @@
 
 namespace ainode {
 
+// How a Chronos family cuts a series into input patches, and how long its output patches are.
 struct PatchFormat {
   int64_t input_length = 0;
   int64_t output_length = 0;
@@ -24,8 +25,8 @@ struct PatchFormat {
 };
 
 // The host's side of one pass: scales the rollouts' rows and cuts them into tokens, and later
-// scales the predictions back. A row is its context patches, a REG token, and any future patches.
-// A patch with no value is left out, since no token may attend to it.
+// scales the predictions back. A row is its context patches, a REG token (a learnt separator), and
+// any future patches. A patch with no value is left out, since no token may attend to it.
 class Patches {
  public:
   Patches(const PatchFormat& format, std::span<RequestState* const> requests);

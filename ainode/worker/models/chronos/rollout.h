@@ -21,7 +21,7 @@ class Rollout final : public RequestState {
 
   Rollout(const ChronosSpec& spec, Request request, Pooling pooling);
 
-  // The next pass.
+  // These describe the input of the next pass.
   int64_t paths() const { return std::ssize(contexts_) / rows(); }
   int64_t rows() const { return shape_.rows; }
   int64_t steps() const;

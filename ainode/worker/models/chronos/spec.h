@@ -29,6 +29,7 @@ struct ChronosSpec : ModelSpec {
   std::vector<double> path_levels;
 };
 
+// Chronos-2: an encoder that also attends across the rows of a request, and so takes covariates.
 struct Chronos2Spec final : ChronosSpec {
   explicit Chronos2Spec(const ConfigJson& config);
   int64_t tokens_after_context(int64_t steps) const override;
@@ -39,6 +40,7 @@ struct Chronos2Spec final : ChronosSpec {
   bool use_arcsinh = false;
 };
 
+// Chronos-Bolt: an encoder, and a decoder of one token that predicts all the steps of a pass.
 struct ChronosBoltSpec final : ChronosSpec {
   explicit ChronosBoltSpec(const ConfigJson& config);
   int64_t tokens_after_context(int64_t steps) const override;

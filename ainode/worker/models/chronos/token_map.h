@@ -8,6 +8,7 @@
 
 namespace ainode {
 
+// Consecutive tokens, or consecutive rows.
 struct IndexRange {
   int32_t first = 0;
   int32_t count = 0;

@@ -26,11 +26,11 @@ Decoder::Layer::Layer(const Weights& weights, const std::string& name, int64_t h
                               weights.read(name + "self_attn.q_proj.bias").mul_(scale));
 }
 
-Decoder::Decoder(const DecoderSpec& spec, const Weights& weights, Norms norms)
+Decoder::Decoder(const DecoderSpec& spec, const Weights& weights, NormPlacement norm_placement)
     : spec_(spec),
       backend_(weights.backend()),
       attention_width_(weights.own_heads(spec.heads) * spec.width / spec.heads),
-      norms_(norms),
+      norm_placement_(norm_placement),
       final_norm_(weights, "model.norm") {
   for (int64_t i = 0; i < spec.layers; ++i) {
     layers_.emplace_back(weights, formatted("model.layers.{}.", i), spec.width / spec.heads);
@@ -56,7 +56,7 @@ void Decoder::Pass::prepare_attention(AttentionLayout layout) {
 
 void Decoder::Pass::run_layer(int64_t number) {
   const Layer& layer = decoder_.layers_[number];
-  const bool norms_sums = decoder_.norms_ == Norms::kAfter;
+  const bool norms_sums = decoder_.norm_placement_ == NormPlacement::kAfter;
   // In place, so that the stream stays at the bottom of the step's memory.
   add_attention(number);
   if (norms_sums) hidden_.copy_(layer.attention_norm(hidden_));
@@ -66,7 +66,8 @@ void Decoder::Pass::run_layer(int64_t number) {
 
 void Decoder::Pass::add_attention(int64_t number) {
   const Layer& layer = decoder_.layers_[number];
-  at::Tensor input = decoder_.norms_ == Norms::kBefore ? layer.attention_norm(hidden_) : hidden_;
+  at::Tensor input =
+      decoder_.norm_placement_ == NormPlacement::kBefore ? layer.attention_norm(hidden_) : hidden_;
   const std::vector<at::Tensor> halves =
       caches_.extend(number, layer.keys_values->apply(input, Activation::kNone)).chunk(2, 1);
   // In the last layer, the other tokens supply only keys and values.
@@ -81,8 +82,9 @@ void Decoder::Pass::add_attention(int64_t number) {
 }
 
 void Decoder::Pass::add_feed_forward(const Layer& layer) {
-  const at::Tensor input =
-      decoder_.norms_ == Norms::kBefore ? layer.feed_forward_norm(hidden_) : hidden_;
+  const at::Tensor input = decoder_.norm_placement_ == NormPlacement::kBefore
+                               ? layer.feed_forward_norm(hidden_)
+                               : hidden_;
   const at::Tensor gated = layer.gate->apply(input, Activation::kSilu);
   gated.mul_(layer.up->apply(input, Activation::kNone));
   layer.down->add_to(gated, hidden_);

@@ -7,16 +7,16 @@
 #include "ainode/worker/models/timer/spec.h"
 #include "ainode/worker/models/weights.h"
 
-// The backbone of Timer and Sundial.
 namespace ainode {
 
+// The stack of causal transformer layers in Timer and Sundial.
 class Decoder {
  public:
   // Whether a layer norms each branch's input, or the sum after it.
-  enum class Norms : uint8_t { kBefore, kAfter };
+  enum class NormPlacement : uint8_t { kBefore, kAfter };
   class Pass;
 
-  Decoder(const DecoderSpec& spec, const Weights& weights, Norms norms);
+  Decoder(const DecoderSpec& spec, const Weights& weights, NormPlacement norm_placement);
 
  private:
   struct Layer {
@@ -35,17 +35,18 @@ class Decoder {
   const DecoderSpec& spec_;
   const Backend& backend_;
   int64_t attention_width_;
-  Norms norms_;
+  NormPlacement norm_placement_;
   std::vector<Layer> layers_;
   LayerNorm final_norm_;
 };
 
+// One batch on its way through a Decoder.
 class Decoder::Pass {
  public:
   Pass(const Decoder& decoder, std::span<RequestState* const> continuations, at::Tensor embedded);
 
   void run_layer(int64_t number);
-  // After the last layer: [request, width], the state of each one's last token.
+  // After the last layer: [request, width], the state of each request's last token.
   at::Tensor summaries() const { return decoder_.final_norm_(hidden_); }
 
  private:

@@ -5,11 +5,12 @@
 
 namespace ainode {
 
-// Sundial's head, which moves noise towards a sample of the future in small steps. A step's
-// modulations depend on its time and the series alone, so a series' samples share them, and a stage
-// of several steps gets them from one product.
+// Sundial's head, which moves noise towards a sample of the future in many iterations. An
+// iteration's modulations depend only on its time and the series. So a series' samples share them,
+// and a stage of several iterations gets them from one matrix product.
 class FlowHead {
  public:
+  // The samples of one batch, while they are drawn.
   struct Flow {
     // [request, width]
     at::Tensor conditions;
@@ -24,7 +25,7 @@ class FlowHead {
 
   int64_t stages() const;
   Flow begin(const at::Tensor& summaries, at::Tensor owners, at::Tensor noise) const;
-  // After the last, `flow.samples` are done.
+  // After the last stage, `flow.samples` are done.
   void run_stage(int64_t stage, const Flow& flow) const;
 
  private:
@@ -40,7 +41,7 @@ class FlowHead {
   const SundialSpec& spec_;
   // Shift, scale and gate for each block, then shift and scale for the output.
   std::unique_ptr<Linear> modulation_;
-  // [step, width]
+  // [iteration, width]
   at::Tensor times_;
   std::unique_ptr<Linear> condition_;
   std::unique_ptr<Linear> input_;

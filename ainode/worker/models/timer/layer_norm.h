@@ -6,6 +6,7 @@
 
 namespace ainode {
 
+// Layer normalisation with a learnt scale and bias.
 class LayerNorm {
  public:
   LayerNorm(const Weights& weights, const std::string& module, double epsilon = 1e-5)

@@ -11,7 +11,7 @@ namespace ainode {
 // What Timer and Sundial share: a causal decoder over patches, whose last token gives the next
 // `steps_per_pass` values. Those are fed back against a cache of keys and values.
 struct DecoderSpec : ModelSpec {
-  // The longest that either was trained on.
+  // The longest context that either model was trained on.
   static constexpr int64_t kContextLimit = 2880;
 
   explicit DecoderSpec(const ConfigJson& config);
@@ -25,16 +25,17 @@ struct DecoderSpec : ModelSpec {
   std::vector<TensorShape> decoder_tensors() const;
 };
 
+// Timer: a linear head gives a point forecast.
 struct TimerSpec final : DecoderSpec {
   explicit TimerSpec(const ConfigJson& config);
   Work work(const RequestShape& shape) const override;
   std::vector<TensorShape> tensors() const override;
 };
 
-// Its head turns noise into a sample of the future, by flow matching.
+// Sundial: its head turns noise into a sample of the future, by flow matching.
 struct SundialSpec final : DecoderSpec {
   static constexpr int64_t kTimeFeatures = 256;
-  // The flow's steps whose modulations come from one product.
+  // How many iterations of the flow get their modulations from one matrix product.
   static constexpr int64_t kStepsPerStage = 10;
 
   explicit SundialSpec(const ConfigJson& config);

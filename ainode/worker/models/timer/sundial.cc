@@ -90,7 +90,7 @@ struct Sundial final : Model {
         backend(weights.backend()),
         head(spec, weights),
         embedding(weights, "model.embed_layer", Activation::kSilu),
-        decoder(spec, weights, Decoder::Norms::kBefore) {}
+        decoder(spec, weights, Decoder::NormPlacement::kBefore) {}
 
   // The head's stages count, so that it too can yield or be cancelled.
   int64_t layer_count() const override { return spec.layers + head.stages(); }

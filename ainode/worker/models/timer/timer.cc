@@ -51,7 +51,7 @@ struct Timer final : Model {
       : spec(model_spec),
         backend(weights.backend()),
         embedding(weights.linear("model.embed_layer.emb")),
-        decoder(spec, weights, Decoder::Norms::kAfter),
+        decoder(spec, weights, Decoder::NormPlacement::kAfter),
         head(weights.linear("lm_heads.0")) {}
 
   int64_t layer_count() const override { return spec.layers; }

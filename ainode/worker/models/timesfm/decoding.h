@@ -20,7 +20,7 @@ class Decoding final : public Continuation {
  public:
   Decoding(const TimesFmSpec& spec, const Request& request);
 
-  // The next pass.
+  // The number of the next pass, from 0.
   int64_t pass() const { return steps_done() / spec_.steps_per_pass; }
   // [sign][width]: the state of the context's last token, which is all that the quantile head
   // reads. Zeros before the first pass.
@@ -30,7 +30,7 @@ class Decoding final : public Continuation {
   void advance(std::span<const float> outputs);
 
  private:
-  // Of all that one sign has read so far.
+  // The running mean and deviation of the values that one sign has read.
   struct Moments {
     void add(double value);
     double deviation() const;
