@@ -20,19 +20,19 @@ class RealPool {
   void submit(std::span<const Request> requests) {
     std::vector<NumberedRequest> numbered;
     for (const Request& request : requests) numbered.push_back({submitted_++, request});
-    pools_.submit({++last_job_, answers_, model_, std::move(numbered)});
+    pools_.submit({++last_job_, inbox_, model_, std::move(numbered)});
   }
   // False if they do not come, or a job fails.
   bool await_answers(size_t count) const {
-    return eventually([&] { return answers_->are_at_least(count); }, 200) &&
-           !answers_->by_number.contains(Answers::kFailure);
+    return eventually([&] { return inbox_->are_at_least(count); }, 200) &&
+           !inbox_->by_number.contains(Inbox::kFailure);
   }
   // In the order of submission, once all have come.
-  const Prediction& answer(int64_t number) const { return answers_->by_number.at(number); }
+  const Prediction& answer(int64_t number) const { return inbox_->by_number.at(number); }
   PoolStatus status() { return pools_.status().pools.at(0); }
 
  private:
-  struct Answers final : AnswerSink {
+  struct Inbox final : AnswerSink {
     static constexpr int64_t kFailure = -1;
 
     void on_queued(int64_t) override {}
@@ -71,7 +71,7 @@ class RealPool {
   }
 
   LocalModel model_;
-  std::shared_ptr<Answers> answers_ = std::make_shared<Answers>();
+  std::shared_ptr<Inbox> inbox_ = std::make_shared<Inbox>();
   int64_t submitted_ = 0;
   JobId last_job_ = 0;
   EventLoop loop_;

@@ -2,8 +2,9 @@
 
 namespace ainode {
 
-BatchRecord::BatchRecord(const BatchPlan& plan, const ModelQueue& queue)
-    : tokens(plan.size.effort()),
+BatchRecord::BatchRecord(const BatchPlan& plan, const ModelQueue& queue, Clock::time_point now)
+    : start(now),
+      tokens(plan.size.effort()),
       requests(std::ssize(plan.starting) + std::ssize(plan.continuing)) {
   const auto add = [&](RequestId id, PassSize Work::* pass) {
     const ModelQueue::Entry& entry = queue.at(id);

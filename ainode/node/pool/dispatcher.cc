@@ -11,10 +11,10 @@ Error unloaded() { return {ErrorCode::kCancelled, "the model was unloaded as it 
 
 }  // namespace
 
-Dispatcher::Dispatcher(EventLoop& loop, DispatcherOptions options)
-    : loop_(loop), options_(std::move(options)) {
+Dispatcher::Dispatcher(PoolEnvironment& environment, DispatcherOptions options)
+    : environment_(environment), options_(std::move(options)) {
   for (const DeviceOptions& device : options_.devices) {
-    devices_.emplace_back(device, [this] { dispatch_soon(); });
+    devices_.emplace_back(environment_, device, [this] { dispatch_soon(); });
   }
   for (const PoolOptions& pool : options_.pools) {
     for (int64_t replica = 0; replica < pool.replicas; ++replica) add_pool(pool);
@@ -40,8 +40,8 @@ void Dispatcher::add_pool(const PoolOptions& options) {
   const int id = next_pool_id_++;
   pools_[id] = std::make_unique<Pool>(
       id, options, std::move(reservations),
-      Pool::Surroundings{loop_, options_, devices, queues_[options.served_models()], require_room,
-                         is_disturbed, [this] { dispatch_soon(); }});
+      Pool::Surroundings{environment_, options_.events, devices, queues_[options.served_models()],
+                         require_room, is_disturbed, [this] { dispatch_soon(); }});
   const SharedDevice* before = nullptr;
   for (SharedDevice* host : hosts) {
     host->add({pools_[id].get(), std::exchange(before, host), host == hosts.back()});
@@ -163,7 +163,7 @@ void Dispatcher::stop() {
 // Later in this round of the loop, so that a pool is never destroyed from inside its own call.
 void Dispatcher::dispatch_soon() {
   if (pending_dispatch_) return;
-  pending_dispatch_ = loop_.after(0, [this] {
+  pending_dispatch_ = environment_.after(0, [this] {
     pending_dispatch_.reset();
     dispatch();
   });

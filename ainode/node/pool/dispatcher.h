@@ -10,22 +10,24 @@
 
 namespace ainode {
 
-// Owns the models' queues, the devices and the pools, and sees that every queue has a pool. It
-// lives on the event loop; see Pools for its calls.
+// Owns the models' queues, the devices and the pools. After every event it starts, evicts and
+// removes pools so that each queue with requests has one, and offers each device's turn. It lives
+// on the event loop; PoolManager explains its calls.
 class Dispatcher {
  public:
+  // A call of PoolManager::load that has not been answered yet.
   struct Load {
-    // Returns true: the outcome is known.
+    // Answers it with `error`. Always returns true, for use in remove_if.
     bool fail(const Error& error);
 
     LocalModel model;
     std::string device;
     std::promise<void> ready;
-    // Once there was room for them.
+    // The pools that it waits for. Empty until there is room for them.
     std::vector<int> pools;
   };
 
-  Dispatcher(EventLoop& loop, DispatcherOptions options);
+  Dispatcher(PoolEnvironment& environment, DispatcherOptions options);
 
   void provide(const LocalModel& model);
   void withhold(const std::string& model, const Error& error);
@@ -42,14 +44,14 @@ class Dispatcher {
   void dispatch_soon();
   void dispatch();
 
-  // False if the queue is still busy with another revision.
+  // Makes `model` its queue's model. False if the queue is still busy with another revision.
   bool adopt(const LocalModel& model);
   void add_pool(const PoolOptions& options);
   void remove_pool(int id);
   bool take_turn(Pool& pool, bool begins);
   void relieve_stalled_pools();
   void fail_hopeless_requests();
-  // True once the outcome is known.
+  // Answers the load if its pools are ready or have failed, and returns whether it did.
   bool conclude(Load& load) const;
   void remove_spent_pools();
 
@@ -60,18 +62,18 @@ class Dispatcher {
   bool place_load(Load& load);
   bool place(const LocalModel& model, PoolOptions wanted);
   bool place_split(const PoolOptions& wanted);
-  // On one of `devices`, whose sites those are. Starts to make room, and returns the device and the
-  // budget once there is.
+  // Starts to make room on one of `devices`, each of which `offers` describes. Once there is room,
+  // it returns the device and the budget.
   std::optional<std::pair<SharedDevice*, int64_t>> find_room(
       const std::string& model, const std::vector<SharedDevice*>& devices,
-      const std::vector<Site>& sites);
+      const std::vector<DeviceOffer>& offers);
   PoolOptions on_demand_options(const LocalModel& model) const;
 
   ModelQueue& queue_of(const LocalModel& model);
   std::vector<Pool*> all_pools() const;
   std::vector<Pool*> pools_of(const ModelQueue& queue) const;
 
-  EventLoop& loop_;
+  PoolEnvironment& environment_;
   const DispatcherOptions options_;
   // By PoolOptions::served_models.
   std::map<std::string, ModelQueue> queues_;

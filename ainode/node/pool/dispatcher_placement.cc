@@ -98,25 +98,25 @@ bool Dispatcher::place(const LocalModel& model, PoolOptions wanted) {
         model.id, name_of(wanted.precision), kInTheConfig);
   }
   std::vector<SharedDevice*> devices;
-  std::vector<Site> sites;
+  std::vector<DeviceOffer> offers;
   std::vector<std::string_view> names;
   for (SharedDevice& device : devices_) {
     if (needs_cpu && device.options().is_gpu()) continue;
     names.emplace_back(device.options().name);
     if (!wanted.device.empty() && wanted.device != device.options().name) continue;
     devices.push_back(&device);
-    Site& site = sites.emplace_back(device.as_site(model.spec->weight_bytes()));
-    if (wanted.memory_bytes > 0) site.least_bytes = site.wanted_bytes = wanted.memory_bytes;
+    DeviceOffer& offer = offers.emplace_back(device.memory_offer(model.spec->weight_bytes()));
+    if (wanted.memory_bytes > 0) offer.least_bytes = offer.wanted_bytes = wanted.memory_bytes;
   }
   if (names.empty()) {
     fail_invalid("the model '{}' needs a CPU; add a [[device]] with name = \"cpu\"{}", model.id,
                  kInTheConfig);
   }
-  if (sites.empty()) {
+  if (offers.empty()) {
     fail_invalid("the node has no device '{}' for {}; it has {}", wanted.device, model.id,
                  join(names));
   }
-  const auto room = find_room(model.id, devices, sites);
+  const auto room = find_room(model.id, devices, offers);
   if (!room) return false;
   wanted.device = room->first->options().name;
   wanted.memory_bytes = room->second;
@@ -128,9 +128,9 @@ bool Dispatcher::place_split(const PoolOptions& wanted) {
   bool has_room = true;
   for (SharedDevice& device : devices_) {
     if (!is_on_device(wanted.device, device.options().name)) continue;
-    Site site = device.as_site(0);
-    site.least_bytes = site.wanted_bytes = wanted.memory_bytes;
-    has_room = find_room(wanted.model, {&device}, {site}).has_value() && has_room;
+    DeviceOffer offer = device.memory_offer(0);
+    offer.least_bytes = offer.wanted_bytes = wanted.memory_bytes;
+    has_room = find_room(wanted.model, {&device}, {offer}).has_value() && has_room;
   }
   if (has_room) add_pool(wanted);
   return has_room;
@@ -138,15 +138,15 @@ bool Dispatcher::place_split(const PoolOptions& wanted) {
 
 std::optional<std::pair<SharedDevice*, int64_t>> Dispatcher::find_room(
     const std::string& model, const std::vector<SharedDevice*>& devices,
-    const std::vector<Site>& sites) {
-  const std::optional<Placement> placement = place_pool(sites);
+    const std::vector<DeviceOffer>& offers) {
+  const std::optional<Placement> placement = place_pool(offers);
   if (!placement) {
-    const auto roomiest = std::ranges::max_element(sites, {}, &Site::most_bytes);
+    const auto roomiest = std::ranges::max_element(offers, {}, &DeviceOffer::most_bytes);
     fail(ErrorCode::kResourceExhausted,
          "a pool for {} needs {}, and device {} has {} beside its configured or loaded pools{}; "
          "unload a model, or else raise the device's memory or give the model a smaller [[pool]]{}",
          model, format_bytes(roomiest->least_bytes),
-         devices[roomiest - sites.begin()]->options().name,
+         devices[roomiest - offers.begin()]->options().name,
          format_bytes(std::max<int64_t>(roomiest->most_bytes(), 0)),
          roomiest->is_gpu ? " and other programs" : "", kInTheConfig);
   }
@@ -155,10 +155,10 @@ std::optional<std::pair<SharedDevice*, int64_t>> Dispatcher::find_room(
     if (pools_.at(id)->leave()) dispatch_soon();
   }
   if (const std::optional<double> seconds = placement->retry_seconds) {
-    placement_retry_ = loop_.after(*seconds, [this] { dispatch_soon(); });
+    placement_retry_ = environment_.after(*seconds, [this] { dispatch_soon(); });
   }
   if (!placement->budget_bytes) return std::nullopt;
-  return std::pair(devices[placement->site], *placement->budget_bytes);
+  return std::pair(devices[placement->offer], *placement->budget_bytes);
 }
 
 }  // namespace ainode

@@ -14,6 +14,7 @@
 
 namespace ainode {
 
+// A [[device]] of the config: a set of cores, or a GPU, with a memory budget.
 struct DeviceOptions {
   std::string name;
   std::vector<int> cores;
@@ -34,6 +35,7 @@ inline bool is_on_device(std::string_view pools_device, std::string_view name) {
   return pools_device == name || std::ranges::count(devices_in(pools_device), name) > 0;
 }
 
+// A [[pool]] of the config, or the settings of a pool that a query or a load starts.
 struct PoolOptions {
   bool is_split() const { return devices_in(device).size() > 1; }
   std::string served_models() const { return is_classical ? ClassicalSpec::all_names() : model; }
@@ -49,14 +51,15 @@ struct PoolOptions {
   std::optional<int64_t> max_step_tokens;
   // The same for all pools of a model.
   Precision precision = Precision::kFloat32;
-  // Nobody configured or loaded it, so it may have to give way.
+  // Nobody configured or loaded it, so it may be evicted to make room for another pool.
   bool on_demand = false;
-  // It stays when it fails, to be tried again.
+  // It is in the config, so it stays when it fails, to be tried again.
   bool is_configured = true;
   // Its model is a classical method, so it serves all the others too.
   bool is_classical = false;
 };
 
+// The paths of the worker programs, and the watchdog's limit.
 struct WorkerOptions {
   std::string program;
   std::string cuda_program;
@@ -65,7 +68,7 @@ struct WorkerOptions {
   double timeout_seconds = 120;
 };
 
-// For metrics. They are called on the event loop.
+// What pools report to the metrics. The calls come on the event loop.
 struct PoolEvents {
   std::function<void(const PoolOptions&, int64_t tokens, int64_t requests)> on_batch;
   // Also for each slice of a batch that yields, and for a batch that is given up.
@@ -73,7 +76,8 @@ struct PoolEvents {
   std::function<void(const PoolOptions&)> on_restart;
 };
 
-// Each pool is on some of the devices, and a device's pools fit its memory together.
+// The config's devices and pools, once checked: each pool is on some of the devices, and a device's
+// pools fit its memory together.
 struct DispatcherOptions {
   std::vector<DeviceOptions> devices;
   std::vector<PoolOptions> pools;

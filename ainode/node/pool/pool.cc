@@ -11,7 +11,7 @@ namespace {
 
 // Long enough to run at full speed. A newcomer waits for one batch, and is answered by the next.
 constexpr double kBatchSeconds = 0.05;
-// For a killed worker to end.
+// How long a killed worker may take to end before its pool fails.
 constexpr double kMostEndingSeconds = 10;
 
 int64_t default_batch_tokens(double tokens_per_second) {
@@ -81,7 +81,7 @@ void Pool::continue_start() {
   // A GPU's memory can only be measured while the other pools stand still.
   if (around_.devices[0]->is_gpu()) return;
   // The worker pauses only between layers, and one fit of a classical model can take a second.
-  turn_limit_ = around_.loop.after(kBatchSeconds, [this] {
+  turn_limit_ = around_.environment.after(kBatchSeconds, [this] {
     start_ = Start::kOffDevice;
     around_.on_change();
   });
@@ -92,14 +92,14 @@ void Pool::start_worker(const LocalModel& model) {
   if (model.files) weights_check_.emplace(model.files);
   try {
     around_.require_room(options_.memory_bytes);
-    worker_ = std::make_unique<WorkerGroup>(
-        around_.loop, around_.node.worker, around_.devices,
+    worker_ = around_.environment.start_worker(
+        around_.devices,
         message::Load{.folder = model.folder,
                       .log_tag = log_tag_,
                       .budget_bytes = options_.memory_bytes,
                       .saved_profile = profile_,
                       .precision = options_.precision},
-        WorkerProcess::Callbacks{
+        WorkerCallbacks{
             [this](message::Message answer) { on_answer(std::move(answer)); }, around_.on_change,
             [this](const std::string& cause, Death death) { on_worker_lost(cause, death); }});
   } catch (const Error& error) {
@@ -115,7 +115,8 @@ void Pool::start_worker(const LocalModel& model) {
 bool Pool::start_batch() {
   BatchPlan plan = scheduler_->plan_batch();
   if (plan.empty()) return false;
-  for (const auto& [job, share] : batches_.emplace_back(plan, around_.queue).shares) {
+  for (const auto& [job, share] :
+       batches_.emplace_back(plan, around_.queue, around_.environment.now()).shares) {
     if (!around_.queue.start_job(job)) continue;
     AINODE_LOG(INFO) << log_tag_ << job_tag(format_job_id(job)) << " running, first in a batch of "
                      << plan.size.effort() << " tokens";
@@ -123,6 +124,7 @@ bool Pool::start_batch() {
 
   message::Batch batch{.kept = std::move(plan.kept), .continuing = std::move(plan.continuing)};
   if (plan.may_yield) batch.slice_seconds = kBatchSeconds;
+  batch.starting.reserve(plan.starting.size());
   for (const RequestId id : plan.starting) {
     const ModelQueue::Entry& entry = around_.queue.at(id);
     batch.starting.push_back({id, entry.numbered.request, entry.wants_partials});
@@ -158,7 +160,7 @@ void Pool::check_weights(const message::Ready& ready) {
     return;
   }
   start_ = Start::kOffDevice;
-  weights_check_->run(around_.loop, [this, ready](const WeightsCheck::Verdict& verdict) {
+  weights_check_->run(around_.environment, [this, ready](const WeightsCheck::Verdict& verdict) {
     if (verdict.damaged) {
       give_up(ErrorCode::kUnavailable, formatted("{} is damaged; `ainode model pull {}` downloads "
                                                  "it again, or says how else to restore it",
@@ -190,7 +192,7 @@ void Pool::on_ready(const message::Ready& ready) {
                           .parallel_requests = profile_.parallel_requests};
   scheduler_ = std::make_unique<PoolScheduler>(limits, profile_.batch);
   start_blame_ = 0;
-  if (!first_ready_) first_ready_ = Clock::now();
+  if (!first_ready_) first_ready_ = around_.environment.now();
   AINODE_LOG(INFO) << log_tag_ << " ready: weights " << format_bytes(profile_.weight_bytes)
                    << ", overhead " << format_bytes(profile_.overhead_bytes) << ", margin "
                    << format_bytes(profile_.margin_bytes) << ", " << format_bytes(limits.work_bytes)
@@ -202,16 +204,16 @@ void Pool::on_ready(const message::Ready& ready) {
 void Pool::on_batch_done(message::BatchDone done) {
   const BatchRecord batch = std::move(batches_.front());
   batches_.pop_front();
-  const double seconds = seconds_since(std::max(batch.start, last_batch_end_));
-  last_batch_end_ = Clock::now();
+  const double seconds = around_.environment.seconds_since(std::max(batch.start, last_batch_end_));
+  last_batch_end_ = around_.environment.now();
   losses_in_a_row_ = 0;
   worker_bytes_ = done.held_bytes;
   peak_bytes_ = std::max(peak_bytes_, done.peak_bytes);
   batch.charge_jobs(done.batch_bytes);
-  around_.node.events.on_device_time(options_, seconds);
+  around_.events.on_device_time(options_, seconds);
 
   if (done.outcome == message::BatchOutcome::kDone) {
-    around_.node.events.on_batch(options_, batch.tokens, batch.requests);
+    around_.events.on_batch(options_, batch.tokens, batch.requests);
     scheduler_->batch_done();
   } else if (done.outcome == message::BatchOutcome::kYielded) {
     scheduler_->batch_yielded();
@@ -233,7 +235,7 @@ void Pool::on_worker_lost(const std::string& cause, Death death) {
   end_worker();
   batches_.clear();
   ++restarts_;
-  around_.node.events.on_restart(options_);
+  around_.events.on_restart(options_);
   if (!scheduler_) {
     on_failed_start(
         {ErrorCode::kUnavailable,
@@ -273,7 +275,7 @@ void Pool::end_worker() {
   weights_check_.reset();
   if (!worker_) return;
   ending_worker_ = std::move(worker_);
-  watch_ending_worker(Clock::now());
+  watch_ending_worker(around_.environment.now());
 }
 
 void Pool::watch_ending_worker(Clock::time_point killed) {
@@ -283,15 +285,15 @@ void Pool::watch_ending_worker(Clock::time_point killed) {
     around_.on_change();
     return;
   }
-  const double seconds = seconds_since(killed);
+  const double seconds = around_.environment.seconds_since(killed);
   if (seconds > kMostEndingSeconds && !std::exchange(is_stuck_, true)) {
     set_failure(ErrorCode::kUnavailable,
                 formatted("its last worker, process {}, was killed but does not end; see whether a "
                           "disk or a driver hangs",
                           join(ending_worker_->pids(), " or ")));
   }
-  ending_watch_ = around_.loop.after(std::clamp(seconds / 4, 0.005, 1.0),
-                                     [=, this] { watch_ending_worker(killed); });
+  ending_watch_ = around_.environment.after(std::clamp(seconds / 4, 0.005, 1.0),
+                                            [=, this] { watch_ending_worker(killed); });
 }
 
 bool Pool::vacate() {
@@ -307,7 +309,7 @@ void Pool::on_failed_start(const Error& error, Death death) {
 
 void Pool::back_off() {
   const double seconds = std::min(5.0, std::ldexp(0.05, std::min(losses_in_a_row_++, 10)));
-  back_off_ = around_.loop.after(seconds, [this] {
+  back_off_ = around_.environment.after(seconds, [this] {
     back_off_.reset();
     around_.on_change();
   });
@@ -329,9 +331,11 @@ void Pool::set_failure(ErrorCode code, const std::string& reason) {
 }
 
 void Pool::answer_finished(std::vector<message::Predicted> predicted) {
+  std::ranges::sort(predicted, {}, &message::Predicted::id);
   for (const FinishedRequest& request : scheduler_->take_finished()) {
-    const auto found = std::ranges::find(predicted, request.id, &message::Predicted::id);
-    if (request.ending == Ending::kAnswered && found != predicted.end()) {
+    const auto found = std::ranges::lower_bound(predicted, request.id, {}, &message::Predicted::id);
+    if (request.ending == Ending::kAnswered && found != predicted.end() &&
+        found->id == request.id) {
       around_.queue.answer(request.id, {.prediction = std::move(found->prediction)});
       continue;
     }
@@ -355,13 +359,14 @@ int64_t Pool::untaken_bytes() const {
   return std::max<int64_t>(options_.memory_bytes - (worker_ ? worker_bytes_ : 0), 0);
 }
 
-Tenant Pool::as_tenant() const {
-  Tenant tenant{.pool = id_, .budget_bytes = options_.memory_bytes, .is_leaving = is_leaving_};
-  if (!first_ready_) return tenant;
-  tenant.start_seconds = Seconds(*first_ready_ - created_).count();
-  tenant.ready_seconds = seconds_since(*first_ready_);
-  if (around_.queue.empty() && !is_busy()) tenant.idle_seconds = seconds_since(last_batch_end_);
-  return tenant;
+EvictablePool Pool::as_evictable() const {
+  EvictablePool self{.pool = id_, .budget_bytes = options_.memory_bytes, .is_leaving = is_leaving_};
+  if (!first_ready_) return self;
+  self.start_seconds = Seconds(*first_ready_ - created_).count();
+  self.ready_seconds = around_.environment.seconds_since(*first_ready_);
+  if (around_.queue.empty() && !is_busy())
+    self.idle_seconds = around_.environment.seconds_since(last_batch_end_);
+  return self;
 }
 
 std::string_view Pool::state_name() const {

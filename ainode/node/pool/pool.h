@@ -10,21 +10,23 @@
 
 #include "ainode/common/base/memory_budget.h"
 #include "ainode/node/pool/batch_record.h"
+#include "ainode/node/pool/environment.h"
 #include "ainode/node/pool/status.h"
 #include "ainode/node/pool/weights_check.h"
-#include "ainode/node/pool/worker_group.h"
 #include "ainode/node/scheduler/placement.h"
 
 namespace ainode {
 
 // One model on one device: a budget, a scheduler, and a worker that it starts, feeds and replaces.
 // A split pool has a worker and that budget on each of several devices. It lives on the event loop,
-// and runs batches and warm-ups only during a turn. On a CPU, a worker loads without one.
+// and runs batches and warm-ups only while its SharedDevice gives it the turn. On a CPU, a worker
+// loads its weights without the turn.
 class Pool {
  public:
+  // What a pool needs from its Dispatcher. The references outlive the pool.
   struct Surroundings {
-    EventLoop& loop;
-    const DispatcherOptions& node;
+    PoolEnvironment& environment;
+    const PoolEvents& events;
     std::vector<const DeviceOptions*> devices;
     ModelQueue& queue;
     // Throws an Error if a device cannot give a new worker that many bytes now.
@@ -48,36 +50,36 @@ class Pool {
   // Admits what fits, and says whether there is a batch or a slice of warm-up to begin. See
   // PoolScheduler::activate for `may_refuse`.
   bool prepare_turn(bool may_refuse);
-  // The same, and begins it.
+  // Does prepare_turn, and then begins that work.
   bool take_turn(bool may_refuse);
-  // Also counts those in which it began nothing.
+  // Calls of take_turn, including those that began nothing.
   int64_t turns_taken() const { return turns_taken_; }
   // A stalled worker loses its turn, so that it holds up no other pool.
   bool is_in_turn() const {
     return (is_warming() ? start_ == Start::kInTurn : !batches_.empty()) && !worker_->is_stalled();
   }
 
-  // Why no worker can be started, if so.
+  // Set while no worker can be started, to the reason.
   const std::optional<Error>& failure() const { return failure_; }
   // Ends the worker, and sets `failure`. No request may be running.
   void give_up(ErrorCode code, const std::string& reason);
-  // Its last worker does not end.
+  // Whether its last worker was killed but has not ended.
   bool is_stuck() const { return is_stuck_; }
-  // In vain while it is stuck.
+  // Lets a failed pool start a worker again, unless it is stuck.
   void retry() {
     if (!is_stuck_) failure_.reset();
   }
 
-  // Its worker has stalled in batches that should take a moment.
+  // Whether its worker has stalled in batches that should take under a second.
   bool is_overdue() const;
   bool is_idle() const { return scheduler_ && !is_leaving_ && scheduler_->running() == 0; }
-  // So that another pool gets its requests.
+  // Kills the worker, so that its requests go back to the queue for another pool.
   void replace_worker();
   // Starts again with the queue's model, which has a new revision. No request may be running.
   void reload();
 
-  // It admits nothing more, and has left once its running requests are finished.
-  // False if that was so already.
+  // The pool admits nothing more, and has left once its running requests are finished. Returns
+  // false if it was leaving already.
   bool leave() { return !std::exchange(is_leaving_, true); }
   bool is_leaving() const { return is_leaving_; }
   // The pool is not evicted from now on, until `model` is released.
@@ -86,7 +88,7 @@ class Pool {
   void release(const std::string& model);
   bool has_left() const { return is_leaving_ && (!scheduler_ || scheduler_->running() == 0); }
 
-  // For one that has left or failed. Ends its worker, and says whether that is gone.
+  // Ends the worker of a pool that has left or failed, and says whether the process is gone.
   bool vacate();
 
   void cancel_job(JobId job);
@@ -95,13 +97,13 @@ class Pool {
   const PoolOptions& options() const { return options_; }
   ModelQueue& queue() const { return around_.queue; }
   bool has_worker() const { return worker_ != nullptr; }
-  // Of its budget, what the worker has yet to take from the device.
+  // The part of its budget that the worker has yet to take from the device.
   int64_t untaken_bytes() const;
-  Tenant as_tenant() const;
+  EvictablePool as_evictable() const;
   PoolStatus status() const;
 
  private:
-  // How far a worker has got that is not yet ready.
+  // The stage of a worker that is not yet ready.
   enum class Start : uint8_t {
     kLoading,
     kAwaitsTurn,
@@ -144,12 +146,12 @@ class Pool {
   std::optional<Error> failure_;
   bool is_leaving_ = false;
   bool is_stuck_ = false;
-  std::unique_ptr<WorkerGroup> worker_;
+  std::unique_ptr<WorkerHandle> worker_;
   Start start_ = Start::kLoading;
   EventLoop::Subscription turn_limit_;
   std::optional<WeightsCheck> weights_check_;
-  // Killed, but it may still hold its memory, so no other starts.
-  std::unique_ptr<WorkerGroup> ending_worker_;
+  // A killed worker that may still hold its memory. No new worker starts until it is gone.
+  std::unique_ptr<WorkerHandle> ending_worker_;
   EventLoop::Subscription ending_watch_;
   // Handed to the next worker, until repeated crashes clear it.
   Profile profile_;
@@ -159,14 +161,15 @@ class Pool {
 
   EventLoop::Subscription back_off_;
   int losses_in_a_row_ = 0;
+  // The sum of the Death values of the workers that were lost before they were ready.
   int start_blame_ = 0;
   int64_t turns_taken_ = 0;
   int64_t restarts_ = 0;
-  // What this worker holds, and the most that any has.
+  // What the present worker holds, and the most that any of the pool's workers has held.
   int64_t worker_bytes_ = 0;
   int64_t peak_bytes_ = 0;
 
-  const Clock::time_point created_ = Clock::now();
+  const Clock::time_point created_ = around_.environment.now();
   std::optional<Clock::time_point> first_ready_;
   Clock::time_point last_batch_end_ = created_;
 };

@@ -1,11 +1,42 @@
 #include "ainode/node/pool/pool_manager.h"
 
+#include "ainode/common/os/gpu.h"
 #include "ainode/node/pool/dispatcher.h"
+#include "ainode/node/pool/worker_group.h"
 
 namespace ainode {
+namespace {
 
-PoolManager::PoolManager(EventLoop& loop, DispatcherOptions options) : loop_(loop) {
-  loop_.run([&] { dispatcher_ = std::make_unique<Dispatcher>(loop, std::move(options)); });
+class RealEnvironment final : public PoolEnvironment {
+ public:
+  RealEnvironment(EventLoop& loop, WorkerOptions worker)
+      : loop_(loop), worker_(std::move(worker)) {}
+
+  Clock::time_point now() const override { return Clock::now(); }
+  EventLoop::Subscription after(double seconds, EventLoop::Task task) override {
+    return loop_.after(seconds, std::move(task));
+  }
+  void post(EventLoop::Task task) override { loop_.post(std::move(task)); }
+  std::unique_ptr<WorkerHandle> start_worker(const std::vector<const DeviceOptions*>& devices,
+                                             message::Load load,
+                                             WorkerCallbacks callbacks) override {
+    return std::make_unique<WorkerGroup>(loop_, worker_, devices, std::move(load),
+                                         std::move(callbacks));
+  }
+  int64_t free_gpu_bytes(const DeviceOptions& gpu) const override {
+    return gpu_free_bytes(gpu.gpu_uuid);
+  }
+
+ private:
+  EventLoop& loop_;
+  const WorkerOptions worker_;
+};
+
+}  // namespace
+
+PoolManager::PoolManager(EventLoop& loop, DispatcherOptions options)
+    : loop_(loop), environment_(std::make_unique<RealEnvironment>(loop, options.worker)) {
+  loop_.run([&] { dispatcher_ = std::make_unique<Dispatcher>(*environment_, std::move(options)); });
 }
 
 PoolManager::~PoolManager() {

@@ -10,9 +10,10 @@
 namespace ainode {
 
 class Dispatcher;
+class PoolEnvironment;
 
-// The way to the pools from any thread. Calls take effect in their order, on the event loop, and
-// only the last three wait for it.
+// The thread-safe front of the Dispatcher, through which jobs and commands reach the pools. Calls
+// take effect in their order, on the event loop, and only the last three wait for that.
 class PoolManager {
  public:
   // `loop` outlives it.
@@ -22,7 +23,7 @@ class PoolManager {
 
   // The model's files are here, so its configured pools can start.
   void provide(LocalModel model);
-  // They cannot be had, so those pools show as failed until they are provided.
+  // The model's files cannot be had, so its pools show as failed until `provide` is called.
   void withhold(std::string model, Error error);
 
   // Gives the model pools that stay: its configured ones, or else one. `device` is empty for any.
@@ -46,6 +47,7 @@ class PoolManager {
 
  private:
   EventLoop& loop_;
+  const std::unique_ptr<PoolEnvironment> environment_;
   std::unique_ptr<Dispatcher> dispatcher_;
 };
 

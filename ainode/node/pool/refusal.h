@@ -5,7 +5,7 @@
 
 namespace ainode {
 
-// What a job is told of a request that ended with no prediction, in a pool of that budget.
+// The Answer for a request that ended with no prediction. It gives the cause and the remedy.
 Answer explain_refusal(const FinishedRequest& request, int64_t budget_bytes, int64_t work_bytes);
 
 }  // namespace ainode

@@ -3,12 +3,11 @@
 #include <algorithm>
 
 #include "ainode/common/base/log.h"
-#include "ainode/common/os/gpu.h"
 
 namespace ainode {
 
 int64_t SharedDevice::unclaimed_bytes(bool counts_unstarted) const {
-  int64_t bytes = gpu_free_bytes(options_.gpu_uuid);
+  int64_t bytes = environment_.free_gpu_bytes(options_);
   for (const auto& [id, member] : members_) {
     if (counts_unstarted || member.pool->has_worker()) bytes -= member.pool->untaken_bytes();
   }
@@ -25,23 +24,23 @@ void SharedDevice::require_room(int64_t bytes) const {
   }
 }
 
-Site SharedDevice::as_site(int64_t weight_bytes) const {
-  Site site{.is_gpu = options_.is_gpu(),
-            .free_bytes = memory_.free_bytes(),
-            .least_bytes = least_pool_bytes(weight_bytes, options_),
-            .wanted_bytes = default_pool_bytes(weight_bytes, options_)};
+DeviceOffer SharedDevice::memory_offer(int64_t weight_bytes) const {
+  DeviceOffer offer{.is_gpu = options_.is_gpu(),
+                    .free_bytes = memory_.free_bytes(),
+                    .least_bytes = least_pool_bytes(weight_bytes, options_),
+                    .wanted_bytes = default_pool_bytes(weight_bytes, options_)};
   try {
-    if (site.is_gpu) site.free_bytes = std::min(site.free_bytes, unclaimed_bytes(true));
+    if (offer.is_gpu) offer.free_bytes = std::min(offer.free_bytes, unclaimed_bytes(true));
   } catch (const Error& error) {
     AINODE_LOG(WARNING) << error.what();
-    return {.least_bytes = site.least_bytes};
+    return {.least_bytes = offer.least_bytes};
   }
   for (const auto& [id, member] : members_) {
     const Pool* pool = member.pool;
     if ((pool->options().on_demand || pool->is_leaving()) && !pool->is_stuck())
-      site.tenants.push_back(pool->as_tenant());
+      offer.evictable.push_back(pool->as_evictable());
   }
-  return site;
+  return offer;
 }
 
 bool SharedDevice::has_loading_pool() const {
@@ -66,18 +65,18 @@ bool SharedDevice::is_held_for(const Pool& pool) const {
 
 void SharedDevice::settle_turn() {
   if (pool_in_turn_) {
-    turns_.charge(*pool_in_turn_, seconds_since(charged_until_));
+    turns_.charge(*pool_in_turn_, environment_.seconds_since(charged_until_));
     const Pool& pool = *members_.at(*pool_in_turn_).pool;
     if (!pool.is_in_turn() && !is_held_for(pool)) pool_in_turn_.reset();
   }
-  charged_until_ = Clock::now();
+  charged_until_ = environment_.now();
 }
 
 bool SharedDevice::give_turn(const Member& member, const TakeTurn& take_turn) {
   Pool& pool = *member.pool;
   // A device in the middle is simply held, since the first has seen that there is work.
   if ((member.is_last || member.before == nullptr) && !take_turn(pool, member.is_last)) {
-    // Those that it held are free again.
+    // The split pool has released its other devices, so wake them.
     if (member.before != nullptr) on_change_();
     return false;
   }

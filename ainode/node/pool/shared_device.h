@@ -9,29 +9,36 @@
 
 namespace ainode {
 
-// One device with its pools: their memory, and their turns. It lives on the event loop.
+// Shares one device among its pools. It keeps the ledger of their memory, and gives the turn to
+// compute to one pool at a time. It lives on the event loop.
 //
 // A split pool needs a turn on all its devices at once. It gathers them in the order of the config,
 // and holds each until it has the last, so no two pools can wait for each other.
 class SharedDevice {
  public:
+  // A pool that is on this device.
   struct Member {
     Pool* pool = nullptr;
-    // The device that the pool must hold before it is due on this one.
+    // For a split pool: the device that it must hold before it is due on this one, and whether this
+    // is the last that it gathers.
     const SharedDevice* before = nullptr;
     bool is_last = true;
   };
   // Has the pool begin something, or only prepare to, and says whether it had anything.
   using TakeTurn = std::function<bool(Pool&, bool begins)>;
 
-  // `options` outlive it. See Pool::Surroundings for `on_change`.
-  SharedDevice(const DeviceOptions& options, std::function<void()> on_change)
-      : options_(options), on_change_(std::move(on_change)), memory_(options.memory_bytes) {}
+  // The references outlive it. See Pool::Surroundings for `on_change`.
+  SharedDevice(const PoolEnvironment& environment, const DeviceOptions& options,
+               std::function<void()> on_change)
+      : environment_(environment),
+        options_(options),
+        on_change_(std::move(on_change)),
+        memory_(options.memory_bytes) {}
 
   const DeviceOptions& options() const { return options_; }
   DeviceStatus status() const { return {options_, memory_.held_bytes()}; }
-  // For a pool of a model with those weights.
-  Site as_site(int64_t weight_bytes) const;
+  // What this device can offer a new pool, for a model of that size.
+  DeviceOffer memory_offer(int64_t weight_bytes) const;
 
   MemoryBudget::Hold reserve(int64_t bytes) {
     AINODE_ASSERT(bytes <= memory_.free_bytes());
@@ -43,10 +50,11 @@ class SharedDevice {
   bool has_loading_pool() const;
 
   void add(const Member& member) { members_[member.pool->id()] = member; }
-  // Harmless for a pool that it does not have.
+  // Does nothing for a pool that is not on this device.
   void remove(int id);
 
-  // Call it on every device, in their order.
+  // Gives the turn to the pool that is due, if the device is free. Call it on every device, in the
+  // order of the config.
   void offer_turn(const TakeTurn& take_turn);
 
  private:
@@ -56,6 +64,7 @@ class SharedDevice {
   void settle_turn();
   bool give_turn(const Member& member, const TakeTurn& take_turn);
 
+  const PoolEnvironment& environment_;
   const DeviceOptions& options_;
   const std::function<void()> on_change_;
   MemoryBudget memory_;

@@ -46,6 +46,7 @@ struct PoolStatus {
   std::set<std::string> kept_for;
 };
 
+// A snapshot of all devices and pools.
 struct DispatcherStatus {
   std::vector<DeviceStatus> devices;
   std::vector<PoolStatus> pools;

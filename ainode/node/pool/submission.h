@@ -11,6 +11,7 @@
 
 namespace ainode {
 
+// The outcome of one request: a prediction, or the reason why there is none.
 struct Answer {
   enum class Kind : uint8_t { kPredicted, kPartial, kTooLarge, kFailed };
   // The number that the job gave the request.
@@ -24,22 +25,24 @@ struct Answer {
 class AnswerSink {
  public:
   virtual ~AnswerSink() = default;
-  // Its place, from 1, among the model's jobs that have not yet run.
+  // The job's place, from 1, among the model's jobs that have not yet run.
   virtual void on_queued(int64_t position) = 0;
   virtual void on_running() = 0;
-  // What its requests took of a worker's memory in a batch.
+  // What the job's requests took of a worker's memory in a batch.
   virtual void on_batch(int64_t bytes) = 0;
-  // Once for each request, unless the job is cancelled or fails. Partial ones may come before.
+  // Once for each request, unless the job is cancelled or fails. kPartial answers may come before.
   virtual void on_answer(Answer answer) = 0;
   // No pool can run the model. The job's requests are gone.
   virtual void on_failure(const Error& error) = 0;
 };
 
+// A request, with the number by which its job will know the Answer.
 struct NumberedRequest {
   int64_t number = 0;
   Request request;
 };
 
+// Some of a job's requests, all for one model. A job may submit many times, and to several models.
 struct Submission {
   JobId job = 0;
   std::weak_ptr<AnswerSink> sink;
@@ -48,7 +51,7 @@ struct Submission {
   bool wants_partials = false;
 };
 
-// As clients and logs see it.
+// A job's id as clients and logs show it.
 inline std::string format_job_id(JobId job) {
   return to_hex({reinterpret_cast<const char*>(&job), sizeof(job)});
 }

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "ainode/common/model_info/file_guard.h"
-#include "ainode/common/os/event_loop.h"
+#include "ainode/node/pool/environment.h"
 
 namespace ainode {
 
@@ -26,7 +26,7 @@ class WeightsCheck {
       : files_(std::move(files)), stamp_(files_->stamp()) {}
 
   // Call it once the worker has read the files. `on_verdict` may destroy this object.
-  void run(EventLoop& loop, std::function<void(const Verdict&)> on_verdict);
+  void run(PoolEnvironment& environment, std::function<void(const Verdict&)> on_verdict);
 
  private:
   const std::shared_ptr<const FileGuard> files_;

@@ -7,7 +7,7 @@
 namespace ainode {
 namespace {
 
-// Makes `all` hold for `other` too. False if the two ranks disagree.
+// Merges one more rank's answer into `all`. False if the two ranks disagree.
 bool merge(message::Message& all, const message::Message& other) {
   if (all.index() != other.index()) return false;
   if (auto* ready = std::get_if<message::Ready>(&all)) {
@@ -28,13 +28,13 @@ bool merge(message::Message& all, const message::Message& other) {
 
 WorkerGroup::WorkerGroup(EventLoop& loop, const WorkerOptions& options,
                          const std::vector<const DeviceOptions*>& devices, message::Load load,
-                         WorkerProcess::Callbacks callbacks)
+                         WorkerCallbacks callbacks)
     : callbacks_(std::move(callbacks)) {
   load.ranks = std::ssize(devices);
   const Fd link = load.ranks > 1 ? RankLink::create_segment(load.ranks) : Fd();
   for (const DeviceOptions* device : devices) {
     const size_t rank = ranks_.size();
-    WorkerProcess::Callbacks own = callbacks_;
+    WorkerCallbacks own = callbacks_;
     own.on_answer = [this, rank](message::Message answer) { on_answer(rank, std::move(answer)); };
     if (load.ranks > 1) {
       own.on_lost = [on_lost = own.on_lost, device](const std::string& cause, Death death) {
@@ -61,18 +61,18 @@ bool WorkerGroup::is_stalled() const {
   return std::ranges::any_of(ranks_, [](const Rank& rank) { return rank.process->is_stalled(); });
 }
 
-void WorkerGroup::send(const message::Message& message) const {
+void WorkerGroup::send(const message::Message& message) {
   for (const Rank& rank : ranks_) rank.process->send(message);
 }
 
-void WorkerGroup::request_cancel(int64_t place) const {
-  // One that has answered has no such batch.
+void WorkerGroup::request_cancel(int64_t place) {
+  // A rank that has answered already has no such batch.
   for (const Rank& rank : ranks_) {
     if (rank.answers.empty()) rank.process->request_cancel(place);
   }
 }
 
-bool WorkerGroup::end() const {
+bool WorkerGroup::end() {
   bool are_gone = true;
   for (const Rank& rank : ranks_) are_gone = rank.process->end().has_value() && are_gone;
   return are_gone;

@@ -8,32 +8,31 @@
 
 namespace ainode {
 
-// One life of a pool's workers: one, or for a split model a rank on each device. They get the same
-// messages, and answer as one. Any callback may end or destroy it.
-class WorkerGroup {
+// The real processes behind a WorkerHandle: one, or for a split model a rank on each device. All
+// ranks get the same messages, and their answers are merged into one.
+class WorkerGroup final : public WorkerHandle {
  public:
   // Each rank is sent `load`, with its own device filled in.
   WorkerGroup(EventLoop& loop, const WorkerOptions& options,
               const std::vector<const DeviceOptions*>& devices, message::Load load,
-              WorkerProcess::Callbacks callbacks);
+              WorkerCallbacks callbacks);
 
-  std::vector<int32_t> pids() const;
-  bool is_stalled() const;
-  void send(const message::Message& message) const;
-  void request_cancel(int64_t place) const;
-  // Kills them, after which nothing is called back. Returns whether all are gone.
-  bool end() const;
+  std::vector<int32_t> pids() const override;
+  bool is_stalled() const override;
+  void send(const message::Message& message) override;
+  void request_cancel(int64_t place) override;
+  bool end() override;
 
  private:
   struct Rank {
     std::unique_ptr<WorkerProcess> process;
-    // Those that another rank has yet to give.
+    // Its answers to messages that some other rank has not answered yet.
     std::deque<message::Message> answers;
   };
 
   void on_answer(size_t rank, message::Message answer);
 
-  WorkerProcess::Callbacks callbacks_;
+  WorkerCallbacks callbacks_;
   std::vector<Rank> ranks_;
 };
 

@@ -36,12 +36,12 @@ Command worker_command(const WorkerOptions& options, const DeviceOptions& device
 
 WorkerProcess::WorkerProcess(EventLoop& loop, const WorkerOptions& options,
                              const DeviceOptions& device, bool is_classical, const Fd& rank_link,
-                             Callbacks callbacks)
+                             WorkerCallbacks callbacks)
     : WorkerProcess(loop, options, device, is_classical, rank_link, std::move(callbacks), {}) {}
 
 WorkerProcess::WorkerProcess(EventLoop& loop, const WorkerOptions& options,
                              const DeviceOptions& device, bool is_classical, const Fd& rank_link,
-                             Callbacks callbacks, Channel::WorkerEnd worker_end)
+                             WorkerCallbacks callbacks, Channel::WorkerEnd worker_end)
     : loop_(loop),
       timeout_seconds_(options.timeout_seconds),
       callbacks_(std::move(callbacks)),

@@ -5,28 +5,18 @@
 #include <string>
 
 #include "ainode/common/channel/channel.h"
-#include "ainode/common/os/event_loop.h"
 #include "ainode/common/os/process.h"
-#include "ainode/node/pool/options.h"
-#include "ainode/node/scheduler/pool_scheduler.h"
+#include "ainode/node/pool/environment.h"
 
 namespace ainode {
 
-// One life of a worker, watched from the event loop. Any callback may end or destroy it.
+// One worker process with its channel, and the watchdog that notices when it dies or hangs. It
+// lives on the event loop. Any callback may end or destroy it.
 class WorkerProcess {
  public:
-  struct Callbacks {
-    // The answer to the oldest message that had none.
-    std::function<void(message::Message)> on_answer;
-    // It has been silent for a few seconds, and may be hung.
-    std::function<void()> on_stalled;
-    // It died, hung or sent nonsense, and has been killed.
-    std::function<void(const std::string& cause, Death death)> on_lost;
-  };
-
   // `rank_link` is open for a rank of a split model.
   WorkerProcess(EventLoop& loop, const WorkerOptions& options, const DeviceOptions& device,
-                bool is_classical, const Fd& rank_link, Callbacks callbacks);
+                bool is_classical, const Fd& rank_link, WorkerCallbacks callbacks);
   ~WorkerProcess();
 
   int pid() const { return process_.pid(); }
@@ -39,17 +29,17 @@ class WorkerProcess {
 
  private:
   WorkerProcess(EventLoop& loop, const WorkerOptions& options, const DeviceOptions& device,
-                bool is_classical, const Fd& rank_link, Callbacks callbacks,
+                bool is_classical, const Fd& rank_link, WorkerCallbacks callbacks,
                 Channel::WorkerEnd worker_end);
 
   void on_readable();
   void restart_watchdog();
-  // Without a cause, it is the way that the process ended.
+  // Kills it and calls `on_lost`. If no cause is given, its exit status is reported.
   void lose(const std::optional<std::string>& cause);
 
   EventLoop& loop_;
   double timeout_seconds_;
-  Callbacks callbacks_;
+  WorkerCallbacks callbacks_;
   Channel channel_;
   ChildProcess process_;
   int64_t unanswered_ = 0;

@@ -5,13 +5,13 @@
 
 namespace ainode {
 
-// Pools on one device take turns, and get equal shares of its time.
+// Decides which pool of a device runs next, so that all get equal shares of its time.
 class DeviceTurns {
  public:
   // Sorts pools by their claim to the next turn, the strongest first.
   void rank(std::vector<int>& pools) const;
   void begin(int pool);
-  // Any number of times during and after a turn.
+  // Adds to the time that the pool has used. Call it any number of times during and after a turn.
   void charge(int pool, double seconds) { used_seconds_[pool] += seconds; }
   void forget(int pool) { used_seconds_.erase(pool); }
 
@@ -19,7 +19,8 @@ class DeviceTurns {
   double used_by(int pool) const;
 
   std::map<int, double> used_seconds_;
-  // What the last pool to run had used before. An idle pool saves up no time from below it.
+  // The time that the last pool to run had used when its turn began. Every pool counts as having
+  // used at least this, so that an idle pool cannot save up time.
   double floor_seconds_ = 0;
 };
 

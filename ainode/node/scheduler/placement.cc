@@ -6,59 +6,59 @@
 namespace ainode {
 namespace {
 
-// A tenant idle for this long gives way even where the newcomer could make do with less.
+// A pool idle for this long gives way even where the newcomer could make do with less.
 constexpr double kStaleSeconds = 30;
 
-double seconds_until_it_may_leave(const Tenant& tenant) {
-  const double stay_seconds = tenant.idle_seconds ? std::max(1.0, 2 * tenant.start_seconds)
-                                                  : std::max(3.0, 8 * tenant.start_seconds);
-  return stay_seconds - tenant.ready_seconds;
+double seconds_until_it_may_leave(const EvictablePool& other) {
+  const double stay_seconds = other.idle_seconds ? std::max(1.0, 2 * other.start_seconds)
+                                                 : std::max(3.0, 8 * other.start_seconds);
+  return stay_seconds - other.ready_seconds;
 }
 
-Placement place_on(const Site& site) {
-  std::vector<Tenant> tenants = site.tenants;
-  std::ranges::stable_sort(tenants, std::greater(), [](const Tenant& tenant) {
-    return std::tuple(tenant.is_leaving, tenant.idle_seconds, tenant.ready_seconds);
+Placement place_on(const DeviceOffer& offer) {
+  std::vector<EvictablePool> evictable = offer.evictable;
+  std::ranges::stable_sort(evictable, std::greater(), [](const EvictablePool& other) {
+    return std::tuple(other.is_leaving, other.idle_seconds, other.ready_seconds);
   });
   Placement placement;
-  int64_t bytes = site.free_bytes;
-  for (const Tenant& tenant : tenants) {
-    const bool is_spare = tenant.is_leaving || tenant.idle_seconds >= kStaleSeconds;
-    if (bytes >= (is_spare ? site.wanted_bytes : site.least_bytes)) break;
-    const double wait_seconds = seconds_until_it_may_leave(tenant);
-    if (tenant.is_leaving || wait_seconds <= 0) {
-      placement.must_leave.push_back(tenant.pool);
-      bytes += tenant.budget_bytes;
+  int64_t bytes = offer.free_bytes;
+  for (const EvictablePool& other : evictable) {
+    const bool is_spare = other.is_leaving || other.idle_seconds >= kStaleSeconds;
+    if (bytes >= (is_spare ? offer.wanted_bytes : offer.least_bytes)) break;
+    const double wait_seconds = seconds_until_it_may_leave(other);
+    if (other.is_leaving || wait_seconds <= 0) {
+      placement.must_leave.push_back(other.pool);
+      bytes += other.budget_bytes;
     } else {
       placement.retry_seconds =
           std::min(wait_seconds, placement.retry_seconds.value_or(wait_seconds));
     }
   }
-  // None leaves in vain.
-  if (bytes < site.least_bytes) return {.retry_seconds = placement.retry_seconds};
-  if (placement.must_leave.empty()) return {.budget_bytes = std::min(bytes, site.wanted_bytes)};
+  // No pool is evicted unless that makes enough room.
+  if (bytes < offer.least_bytes) return {.retry_seconds = placement.retry_seconds};
+  if (placement.must_leave.empty()) return {.budget_bytes = std::min(bytes, offer.wanted_bytes)};
   return {.must_leave = placement.must_leave};
 }
 
 }  // namespace
 
-int64_t Site::most_bytes() const {
+int64_t DeviceOffer::most_bytes() const {
   int64_t bytes = free_bytes;
-  for (const Tenant& tenant : tenants) bytes += tenant.budget_bytes;
+  for (const EvictablePool& other : evictable) bytes += other.budget_bytes;
   return bytes;
 }
 
-std::optional<Placement> place_pool(std::span<const Site> sites) {
+std::optional<Placement> place_pool(std::span<const DeviceOffer> offers) {
   const auto merit = [&](const Placement& placement) {
-    const Site& site = sites[placement.site];
-    return std::tuple(!placement.retry_seconds, site.is_gpu, placement.budget_bytes,
-                      site.free_bytes);
+    const DeviceOffer& offer = offers[placement.offer];
+    return std::tuple(!placement.retry_seconds, offer.is_gpu, placement.budget_bytes,
+                      offer.free_bytes);
   };
   std::optional<Placement> best;
-  for (size_t i = 0; i < sites.size(); ++i) {
-    if (sites[i].most_bytes() < sites[i].least_bytes) continue;
-    Placement placement = place_on(sites[i]);
-    placement.site = i;
+  for (size_t i = 0; i < offers.size(); ++i) {
+    if (offers[i].most_bytes() < offers[i].least_bytes) continue;
+    Placement placement = place_on(offers[i]);
+    placement.offer = i;
     if (!best || merit(placement) > merit(*best)) best = std::move(placement);
   }
   return best;

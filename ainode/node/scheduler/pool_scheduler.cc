@@ -8,17 +8,14 @@
 
 namespace ainode {
 
-int64_t PoolScheduler::state_bytes() const {
-  int64_t bytes = 0;
-  for (const Running& request : running_) bytes += request.ticket.work.state_bytes;
-  return bytes;
+int64_t PoolScheduler::held_bytes(const Running& request) const {
+  return request.ticket.work.state_bytes +
+         (request.holds_pass ? cost_.bytes(request.next_pass()) : 0);
 }
 
 int64_t PoolScheduler::held_bytes() const {
-  int64_t bytes = state_bytes();
-  for (const Running& request : running_) {
-    if (request.holds_pass) bytes += cost_.bytes(request.next_pass());
-  }
+  int64_t bytes = 0;
+  for (const Running& request : running_) bytes += held_bytes(request);
   return bytes;
 }
 
@@ -44,37 +41,43 @@ bool PoolScheduler::fits_one_batch(const PassSize& size, int64_t room_bytes) con
          cost_.bytes(size) <= std::min(room_bytes, batch_ceiling_bytes_);
 }
 
-bool PoolScheduler::has_running_request(JobId job) const {
-  return std::ranges::any_of(running_,
-                             [&](const Running& request) { return request.ticket.job == job; });
+void PoolScheduler::add_to_totals(const Running& request, Totals& totals) const {
+  const Ticket& ticket = request.ticket;
+  ++totals.requests;
+  totals.state_bytes += ticket.work.state_bytes;
+  totals.held_bytes += held_bytes(request);
+  totals.largest_pass_bytes =
+      std::max(totals.largest_pass_bytes, cost_.bytes(ticket.work.largest_pass()));
+  totals.needs_whole_pool = totals.needs_whole_pool || ticket.needs_whole_pool;
+  totals.jobs.insert(ticket.job);
+  if (request.batch != kNoBatch) return;
+  totals.next_batch = totals.next_batch + request.next_pass();
+  totals.next_batch_jobs.insert(ticket.job);
 }
 
-bool PoolScheduler::has_room_for(const Ticket& ticket) const {
-  int64_t largest_pass = cost_.bytes(ticket.work.largest_pass());
-  for (const Running& request : running_) {
-    if (ticket.needs_whole_pool || request.ticket.needs_whole_pool) return false;
-    largest_pass = std::max(largest_pass, cost_.bytes(request.ticket.work.largest_pass()));
-  }
-  return running() < limits_.max_running &&
-         ticket.work.state_bytes + std::max(state_bytes() + largest_pass, reserved_bytes()) <=
-             limits_.work_bytes;
+bool PoolScheduler::has_room_for(const Ticket& ticket, const Totals& totals) const {
+  if (totals.requests > 0 && (ticket.needs_whole_pool || totals.needs_whole_pool)) return false;
+  const int64_t largest_pass_bytes =
+      std::max(totals.largest_pass_bytes, cost_.bytes(ticket.work.largest_pass()));
+  const int64_t taken_bytes =
+      std::max(totals.state_bytes + largest_pass_bytes, totals.held_bytes + in_flight_bytes());
+  return totals.requests < limits_.max_running &&
+         ticket.work.state_bytes + taken_bytes <= limits_.work_bytes;
 }
 
 // One batch's worth is admitted, which leaves the rest to other pools and to jobs that come later.
-// Beyond that every job gets one seat, so that long rollouts do not hold up a short request.
-bool PoolScheduler::has_slot_for(const Ticket& ticket) const {
-  PassSize size = ticket.work.first_pass;
-  bool job_is_running = false;
-  for (const Running& request : running_) {
-    if (request.batch != kNoBatch) continue;
-    size = size + request.next_pass();
-    job_is_running = job_is_running || request.ticket.job == ticket.job;
-  }
-  return !job_is_running ||
-         fits_one_batch(size, limits_.work_bytes - state_bytes() - ticket.work.state_bytes);
+// Beyond that every job gets one request in, so that long rollouts do not hold up a short request.
+bool PoolScheduler::has_slot_for(const Ticket& ticket, const Totals& totals) const {
+  return !totals.next_batch_jobs.contains(ticket.job) ||
+         fits_one_batch(totals.next_batch + ticket.work.first_pass,
+                        limits_.work_bytes - totals.state_bytes - ticket.work.state_bytes);
 }
 
 void PoolScheduler::activate(WaitingQueue& waiting, bool may_refuse) {
+  if (waiting.head() == nullptr) return;
+  Totals totals;
+  for (const Running& request : running_) add_to_totals(request, totals);
+  const int64_t running_before = running();
   std::set<JobId> passed_over;
   while (const Ticket* head = waiting.head(passed_over)) {
     const Work& work = head->work;
@@ -84,18 +87,21 @@ void PoolScheduler::activate(WaitingQueue& waiting, bool may_refuse) {
       finished_.push_back({waiting.pop(passed_over).id, Ending::kOverMessage, bytes_sent});
     } else if (bytes_alone > limits_.work_bytes && may_refuse) {
       finished_.push_back({waiting.pop(passed_over).id, Ending::kOverBudget, bytes_alone});
-    } else if (!has_room_for(*head)) {
-      if (!has_running_request(head->job)) return;
+    } else if (!has_room_for(*head, totals)) {
+      if (!totals.jobs.contains(head->job)) break;
       passed_over.insert(head->job);
-    } else if (has_slot_for(*head)) {
-      // It came while those ran, so its turn is before theirs.
-      const auto place = std::ranges::find(running_, true, &Running::ran_last);
-      const JobId job = running_.insert(place, {waiting.pop(passed_over)})->ticket.job;
-      if (!passed_over.empty()) passed_over.insert(job);
+    } else if (has_slot_for(*head, totals)) {
+      running_.push_back({waiting.pop(passed_over)});
+      add_to_totals(running_.back(), totals);
+      if (!passed_over.empty()) passed_over.insert(running_.back().ticket.job);
     } else {
-      for (const Running& request : running_) passed_over.insert(request.ticket.job);
+      passed_over.insert(totals.jobs.begin(), totals.jobs.end());
     }
   }
+  // The newcomers waited while the last batch ran, so their turn is before that of its requests.
+  const auto newcomers = running_.begin() + running_before;
+  std::rotate(std::ranges::find(running_.begin(), newcomers, true, &Running::ran_last), newcomers,
+              running_.end());
 }
 
 // The first in the rotation. If that one must wait for memory, only passes that hold some go on.

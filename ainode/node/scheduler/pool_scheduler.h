@@ -9,6 +9,7 @@
 
 namespace ainode {
 
+// What bounds one pool's running requests and batches.
 struct PoolLimits {
   // For requests' states and one batch: the budget less what an idle worker holds.
   int64_t work_bytes = 0;
@@ -25,6 +26,7 @@ struct PoolLimits {
   int64_t parallel_requests = 0;
 };
 
+// The requests of the next batch, as message::Batch lists them.
 struct BatchPlan {
   std::vector<RequestId> starting;
   std::vector<RequestId> continuing;
@@ -37,8 +39,10 @@ struct BatchPlan {
   bool empty() const { return starting.empty() && continuing.empty(); }
 };
 
+// How a request ended: with a prediction, or for which reason without one.
 enum class Ending : uint8_t { kAnswered, kOverBudget, kOverMessage, kOutOfMemory, kKillsWorkers };
 
+// A request that the scheduler is done with, whose job has yet to be told.
 struct FinishedRequest {
   RequestId id = 0;
   Ending ending = Ending::kAnswered;
@@ -46,12 +50,13 @@ struct FinishedRequest {
   int64_t needed_bytes = 0;
 };
 
-// How far a worker's end counts against what it was doing. A kill more likely came from outside.
+// How a worker ended. The value is the blame that falls on the requests in its batch; a kill counts
+// less, since it more likely came from outside. A request with kMostBlame is given up.
 enum class Death : uint8_t { kKilled = 1, kCrashed = 2 };
 inline constexpr int kMostBlame = 6;
 
-// One pool's running and finished queues. Its owner goes round: activate, plan_batch, run the
-// batch, report how that ended, take_finished.
+// Decides which requests one pool admits, and which go in its next batch. Its owner goes round:
+// activate, plan_batch, run the batch, report how that ended, take_finished.
 //
 // At all times the states of the running requests fit `work_bytes` together with the passes under
 // way, and also with the largest pass of any one of them. So every running request can finish, and
@@ -112,8 +117,22 @@ class PoolScheduler {
     }
   };
 
-  int64_t state_bytes() const;
-  // With the passes that may yield.
+  // Sums over the running requests, which `activate` keeps up to date as it admits more.
+  struct Totals {
+    int64_t requests = 0;
+    int64_t state_bytes = 0;
+    // See held_bytes.
+    int64_t held_bytes = 0;
+    int64_t largest_pass_bytes = 0;
+    bool needs_whole_pool = false;
+    std::set<JobId> jobs;
+    // These two are of the requests that are in no batch in flight.
+    PassSize next_batch;
+    std::set<JobId> next_batch_jobs;
+  };
+
+  int64_t held_bytes(const Running& request) const;
+  // The running requests' states, and the passes that keep their memory while they have yielded.
   int64_t held_bytes() const;
   int64_t in_flight_bytes() const;
   int64_t message_bytes(int64_t value_bytes) const;
@@ -121,9 +140,9 @@ class PoolScheduler {
   bool is_oversized(const Running& request) const;
   bool fits_one_batch(const PassSize& size, int64_t room_bytes) const;
 
-  bool has_running_request(JobId job) const;
-  bool has_room_for(const Ticket& ticket) const;
-  bool has_slot_for(const Ticket& ticket) const;
+  void add_to_totals(const Running& request, Totals& totals) const;
+  bool has_room_for(const Ticket& ticket, const Totals& totals) const;
+  bool has_slot_for(const Ticket& ticket, const Totals& totals) const;
   Running* choose_leader();
   void add_company(Running& leader, BatchPlan& plan);
   void add_to_batch(Running& request, BatchPlan& plan) const;
@@ -135,7 +154,7 @@ class PoolScheduler {
   int64_t batch_ceiling_bytes_ = limits_.work_bytes;
   std::vector<Running> running_;  // The next to run come first.
   std::vector<FinishedRequest> finished_;
-  // Of each batch in flight; 0 for one that counts under held_bytes.
+  // The memory of each batch in flight; 0 for a batch that counts under held_bytes.
   std::deque<int64_t> batch_bytes_;
 };
 

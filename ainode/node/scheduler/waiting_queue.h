@@ -16,9 +16,9 @@ struct Ticket {
   RequestId id = 0;
   JobId job = 0;
   Work work;
-  // For the workers that died while running it; see Death.
+  // The sum of the Death values of the workers that died while running it.
   int blame = 0;
-  // It ran out of memory in a batch of its own.
+  // It ran out of memory in a batch of its own, so next time nothing may run beside it.
   bool needs_whole_pool = false;
 };
 
@@ -35,7 +35,7 @@ class WaitingQueue {
   const Ticket* head(const std::set<JobId>& passed_over = {}) const;
   Ticket pop(const std::set<JobId>& passed_over = {});
 
-  // Lasts until it is resumed or the job has nothing waiting.
+  // A pause lasts until the job is resumed or has nothing waiting.
   void set_paused(JobId job, bool paused);
   void remove_job(JobId job);
 
