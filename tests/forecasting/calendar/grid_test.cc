@@ -14,7 +14,7 @@ namespace {
 
 using testing::HasSubstr;
 
-const std::vector<std::string> kSteps = {
+const std::vector<std::string> kFrequencies = {
     "250 milliseconds", "1 second", "15 minutes", "1 hour",  "36 hours",  "1 day",
     "1 business day",   "1 week",   "2 weeks",    "1 month", "1 quarter", "1 year"};
 
@@ -22,7 +22,7 @@ TEST(Frequency, IsPrintedInAFormThatIsReadBack) {
   const auto printed = [](std::string_view text) {
     return format_frequency(parse_frequency(text, TimeType::kTimestamp), TimeType::kTimestamp);
   };
-  for (const std::string& step : kSteps) EXPECT_EQ(printed(step), step);
+  for (const std::string& step : kFrequencies) EXPECT_EQ(printed(step), step);
   for (const char* text : {"PT1H30M", "90min", "01:30:00", "1 hour 30 minutes"})
     EXPECT_EQ(printed(text), "90 minutes");
   for (const char* text :
@@ -39,7 +39,7 @@ TEST(Grid, IsFoundAgainFromItsOwnTimes) {
   const auto below = [&](size_t limit) { return static_cast<int64_t>(random() % limit); };
   for (int round = 0; round < 2000; ++round) {
     const Timeline timeline{TimeType::kTimestampTz, zones[below(zones.size())]};
-    const Frequency step = parse_frequency(kSteps[below(kSteps.size())], timeline.type);
+    const Frequency step = parse_frequency(kFrequencies[below(kFrequencies.size())], timeline.type);
     // From 1930 to 2030, at an hour that no clock change skips.
     const int64_t start =
         timeline.zone.to_utc((below(36'500) - 14'600) * kDayUs + (6 + below(17)) * kHourUs);
