@@ -1,4 +1,4 @@
-ainode_library(USES charts PUBLIC external::libduckdb
+ainode_library(USES charts interface PUBLIC external::libduckdb
   PRIVATE external::boost external::iconv external::zlib)
 
 add_executable(ainode-files main.cc)

@@ -4,13 +4,16 @@ namespace ainode {
 
 Call::Call(const InputTable& input, const FileOptions& options) {
   for (const auto& [argument, text] : options.arguments) set(argument, text);
+  for (const auto& [argument, texts] : options.lists) set_list(argument, texts);
+  // The file's own spelling of each column's name takes the place of the user's.
   if (!input.timezone.empty()) set("timezone", input.timezone);
   set("time_col", input.time_col);
-  set("value_col", input.value_col);
+  input.has_targets ? set_list("value_cols", input.value_cols)
+                    : set("value_col", input.value_cols[0]);
+  set_list("group_cols", input.group_cols);
   set_list("id_cols", input.id_cols);
   set_list("future_covariate_cols", input.future_covariate_cols);
   set_list("past_covariate_cols", input.past_covariate_cols);
-  set_list("quantiles", options.quantiles);
 }
 
 void Call::set_list(const std::string& argument, const std::vector<std::string>& texts) {

@@ -8,6 +8,11 @@
 
 namespace ainode {
 
+// An aggregate over results: the ids of the call's models, whatever stood in for them on some
+// series.
+inline constexpr std::string_view kModelOfCall =
+    "regexp_replace(arg_min(model, (status = 'fallback', -length(model))), '@[^,]*', '', 'g')";
+
 // A call of one of the SQL functions on the loaded file, with the flags as its arguments.
 class Call {
  public:

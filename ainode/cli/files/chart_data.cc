@@ -1,6 +1,7 @@
 #include "ainode/cli/files/chart_data.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "ainode/common/base/latest_times.h"
 #include "ainode/forecasting/calendar/spacing.h"
@@ -35,7 +36,7 @@ std::vector<std::vector<Point>> split_at_gaps(const std::vector<Point>& points) 
 // "ON a.x IS NOT DISTINCT FROM shown.y AND ..."
 std::string on_keys(std::span<const std::string> names, std::span<const std::string> shown_names) {
   std::string condition = " ON true";
-  for (size_t i = 0; i < shown_names.size(); ++i) {
+  for (size_t i = 0; i < names.size(); ++i) {
     condition += formatted(" AND a.{} IS NOT DISTINCT FROM shown.{}", sql_name(names[i]),
                            sql_name(shown_names[i]));
   }
@@ -46,13 +47,13 @@ std::string on_keys(std::span<const std::string> names, std::span<const std::str
 
 std::vector<Chart> load_charts(const Database& database, const InputTable& input, Call call,
                                int most) {
-  std::vector<std::string> keys = database.columns_of("result");
-  keys.resize(input.id_cols.size());
+  const std::vector<std::string> keys = input.series_columns(database, "result");
   std::string key_list;
   std::string title = "concat_ws(', ', NULL";
   for (size_t i = 0; i < keys.size(); ++i) {
     key_list += sql_name(keys[i]) + ", ";
-    title += formatted(", {} || coalesce({}, 'NULL')", sql_text(input.id_cols[i] + " = "),
+    title += formatted(", {} || coalesce({}, 'NULL')",
+                       sql_text((i < input.id_cols.size() ? input.id_cols : keys)[i] + " = "),
                        sql_name(keys[i]));
   }
   // The title, the rank, the first row and the count of rows borrow the names of result columns,
@@ -66,7 +67,7 @@ std::vector<Chart> load_charts(const Database& database, const InputTable& input
   std::vector<Chart> charts;
   int64_t horizon = 0;
   for (const auto& row : database.table("SELECT message, step FROM shown ORDER BY score")) {
-    charts.push_back({keys.empty() ? input.value_col : row[0], input.time_type});
+    charts.push_back({keys.empty() ? input.value_cols[0] : row[0], input.time_type});
     horizon = std::max(horizon, parse_integer(row[1]).value_or(0));
   }
   if (charts.empty()) return charts;
@@ -85,7 +86,7 @@ std::vector<Chart> load_charts(const Database& database, const InputTable& input
   };
   // The history as the node reads it: in slots, summed and filled.
   call.unset({"horizon", "until", "quantiles", "on_error", "options", "future_covariate_cols",
-              "past_covariate_cols"});
+              "past_covariate_cols", "group_cols"});
   call.set("model", "naive");
   call.set("context", "3");
   call.set("last_n", std::to_string(std::clamp<int64_t>(3 * horizon, 60, 600)));
@@ -95,8 +96,9 @@ std::vector<Chart> load_charts(const Database& database, const InputTable& input
   const std::string source = formatted(
       R"(SELECT a.* FROM input AS a SEMI{} UNION ALL (
            SELECT DISTINCT ON ({}) a.* FROM input AS a ANTI{}
-           WHERE a.{} IS NOT NULL ORDER BY {} DESC LIMIT {}))",
-      join_shown, time_col, join_shown, sql_name(input.value_col), time_col, LatestTimes::kMost);
+           WHERE coalesce({}) IS NOT NULL ORDER BY {} DESC LIMIT {}))",
+      join_shown, time_col, join_shown, join(input.value_cols | std::views::transform(sql_name)),
+      time_col, LatestTimes::kMost);
   const auto histories =
       points_of("actual, NULL AS lower, NULL AS upper", call.sql("detect_anomalies", source));
   const auto forecasts = points_of("forecast, lower, upper", "result");

@@ -82,19 +82,26 @@ class Chooser {
   }
 
   ColumnChoice choose(const FileOptions& options) {
-    if (options.time_col) choice_.time = take("--time-col", *options.time_col);
-    if (options.value_col) choice_.value = take("--value-col", *options.value_col);
-    for (const std::string& name : options.id_cols.value_or(std::vector<std::string>())) {
-      choice_.keys.push_back(take("--id-cols", name));
+    const std::optional<std::string> time_col = options.argument("time_col");
+    if (time_col) choice_.time = take("--time-col", *time_col);
+    if (const auto name = options.argument("value_col")) {
+      if (options.lists.contains("value_cols"))
+        fail_invalid("give --value-col or --value-cols, not both");
+      choice_.values = {take("--value-col", *name)};
     }
-    add_covariates("--future-covariate-cols", options.future_covariate_cols);
-    add_covariates("--past-covariate-cols", options.past_covariate_cols);
+    for (const std::string& name : options.list("value_cols"))
+      choice_.values.push_back(take("--value-cols", name));
+    for (const std::string& name : options.list("id_cols"))
+      choice_.keys.push_back(take("--id-cols", name));
+    add_covariates("--future-covariate-cols", options.list("future_covariate_cols"));
+    add_covariates("--past-covariate-cols", options.list("past_covariate_cols"));
+    for (const std::string& name : options.list("group_cols")) add_group(name);
 
-    if (!options.time_col) choice_.time = guess_time();
+    if (!time_col) choice_.time = guess_time();
     join_time_parts();
     find_categories_with_none();
-    if (!options.value_col) choice_.value = guess_value();
-    if (!options.id_cols) guess_keys(options.arguments.contains("duplicates"));
+    if (choice_.values.empty()) choice_.values = {guess_value()};
+    if (!options.lists.contains("id_cols")) guess_keys(options.arguments.contains("duplicates"));
     if (!guesses_.empty()) note("guessed " + join(guesses_, " "));
     return choice_;
   }
@@ -140,9 +147,20 @@ class Chooser {
         flag, given, nearest_name(given, {names.begin(), names.end()}), abridge(join(names)));
   }
 
-  size_t take(std::string_view flag, const std::string& given) {
+  size_t find(std::string_view flag, const std::string& given) const {
     const auto found = by_name_.find(lower_case(trim(given)));
-    const size_t column = found == by_name_.end() ? find_similar(flag, given) : found->second;
+    return found == by_name_.end() ? find_similar(flag, given) : found->second;
+  }
+
+  // A category tells no series apart, so it would never be guessed to be a key.
+  void add_group(const std::string& name) {
+    choice_.groups.push_back(find("--group-cols", name));
+    if (std::ranges::count(choice_.keys, choice_.groups.back()) == 0)
+      choice_.keys.push_back(take("--group-cols", name));
+  }
+
+  size_t take(std::string_view flag, const std::string& given) {
+    const size_t column = find(flag, given);
     if (!taken_.insert(column).second) {
       fail_invalid("the column '{}' is given two roles", name_of(column));
     }
@@ -326,6 +344,7 @@ class Chooser {
     std::erase_if(named_keys, [&](size_t i) { return !is_key_name(name_of(i)); });
     const double rows = count_rows();
     Indexes identity = time_columns_;
+    identity.insert(identity.end(), choice_.keys.begin(), choice_.keys.end());
     const auto candidates = [&](const Indexes& columns) {
       std::map<size_t, Variety> varieties = measure_varieties(columns, identity);
       // An order's number is no key.

@@ -7,7 +7,7 @@
 
 namespace ainode {
 
-// Which columns of a RawTable hold the time, the value, the keys and the covariates, by index.
+// Which columns of a RawTable hold the time, the values, the keys and the covariates, by index.
 struct ColumnChoice {
   struct Covariate {
     size_t column = 0;
@@ -17,8 +17,11 @@ struct ColumnChoice {
   size_t time = 0;
   // The time as SQL over the table's source, since it may be spread over several columns.
   std::string time_sql;
-  size_t value = 0;
+  // One, unless value_cols names several.
+  std::vector<size_t> values;
   std::vector<size_t> keys;
+  // Those of the keys that make groups.
+  std::vector<size_t> groups;
   // Future covariates come before past ones.
   std::vector<Covariate> covariates;
 };

@@ -17,7 +17,8 @@ namespace {
 constexpr std::string_view kBaseline = "seasonal-naive";
 
 bool is_baseline(std::string_view model) {
-  return model_id(model) == kBaseline || model_id(model) == "naive";
+  const auto is_naive = [](std::string_view id) { return id == kBaseline || id == "naive"; };
+  return std::ranges::all_of(split(model, ','), is_naive, model_id);
 }
 
 void print_table(const Database& database) {
@@ -59,15 +60,20 @@ void evaluate_file(const FileOptions& options) {
   const InputTable input = load_input(database, options);
 
   // An empty name is the node's default.
-  std::vector<std::string> models = options.models;
-  if (models.empty()) models.emplace_back();
-  const bool adds_baseline = std::ranges::count(models, kBaseline, model_id) == 0;
+  const std::string listed = options.argument("model").value_or("");
+  std::vector<std::string> models;
+  for (const std::string_view name : split(listed, ','))
+    std::ranges::replace(models.emplace_back(trim(name)), '+', ',');
+  const bool adds_baseline = std::ranges::none_of(models, [](const std::string& model) {
+    return model_id(model) == kBaseline && model.find(',') == std::string::npos;
+  });
   const bool is_only_baselines = std::ranges::all_of(models, is_baseline);
   if (adds_baseline) models.emplace_back(kBaseline);
   const auto call_of = [&](const std::string& model, std::string_view source) {
     Call call(input, options);
-    if (!model.empty()) call.set("model", model);
-    if (is_baseline(model)) call.unset({"future_covariate_cols", "past_covariate_cols"});
+    model.empty() ? call.unset({"model"}) : call.set("model", model);
+    if (is_baseline(model))
+      call.unset({"future_covariate_cols", "past_covariate_cols", "group_cols"});
     // The season stays, since it is the scale of MASE too.
     const bool was_added = adds_baseline && model == kBaseline;
     if (was_added || (is_baseline(model) && !is_only_baselines)) call.keep_only_season();
@@ -78,7 +84,7 @@ void evaluate_file(const FileOptions& options) {
     if (models.size() > 2) database.execute("FROM " + call_of(model, "FROM input LIMIT 0"));
   }
   Call keyless(input, options);
-  keyless.unset({"id_cols"});
+  keyless.unset({"id_cols", "group_cols"});
   const std::vector<std::string> score_names =
       database.columns_of("FROM " + keyless.sql("evaluate"));
   for (size_t run = 0; run < models.size(); ++run) {

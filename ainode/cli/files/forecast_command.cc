@@ -30,14 +30,15 @@ int terminal_columns() {
 
 // The first steps of the first series.
 void print_table(const Database& database, const InputTable& input, const FileOptions& options) {
-  std::vector<std::string> names = database.columns_of("result");
-  names.resize(input.id_cols.size());
+  std::vector<std::string> names = input.series_columns(database, "result");
+  const size_t keys = names.size();
   names.insert(names.end(), {"ts", "forecast", "lower", "upper"});
   std::vector<std::string> selected(names.size());
   std::ranges::transform(names, selected.begin(), sql_name);
-  if (!input.timezone.empty()) selected[input.id_cols.size()] = "with_offset(ts)";
-  for (size_t i = 0; i < options.quantiles.size(); ++i) {
-    names.push_back("q" + options.quantiles[i]);
+  if (!input.timezone.empty()) selected[keys] = "with_offset(ts)";
+  const std::vector<std::string> quantiles = options.list("quantiles");
+  for (size_t i = 0; i < quantiles.size(); ++i) {
+    names.push_back("q" + quantiles[i]);
     selected.push_back(formatted("quantiles[{}]", i + 1));
   }
   const auto counts =
@@ -48,7 +49,7 @@ void print_table(const Database& database, const InputTable& input, const FileOp
   auto rows = database.table(
       formatted("SELECT {} FROM result WHERE step <= {} ORDER BY rowid LIMIT {}", join(selected),
                 total <= kMostTableRows ? total : kMostTableRows / series, kMostTableRows));
-  const size_t first_number = input.id_cols.size() + 1;
+  const size_t first_number = keys + 1;
   const auto number_at = [](const auto& row, size_t i) { return parse_number(row[i]).value_or(0); };
   // Fine enough for the narrowest band, and the same down the column.
   double step = HUGE_VAL;
@@ -58,7 +59,7 @@ void print_table(const Database& database, const InputTable& input, const FileOp
     if (size > 0) step = std::min(step, size);
   }
   for (auto& row : rows) {
-    for (size_t i = 0; i < input.id_cols.size(); ++i) row[i] = shorten(row[i], 40);
+    for (size_t i = 0; i < keys; ++i) row[i] = shorten(row[i], 40);
     for (size_t i = first_number; i < row.size(); ++i) {
       if (!row[i].empty()) row[i] = format_to_step(number_at(row, i), step);
     }
@@ -72,12 +73,11 @@ void print_table(const Database& database, const InputTable& input, const FileOp
 
 void write_plot(const OutputFile& file, const Database& database, const InputTable& input,
                 const FileOptions& options, std::span<const Chart> charts) {
-  const auto about = database.table(
-      "SELECT count(*), split_part(arg_min(model, status = 'fallback'), '@', 1) "
-      "FROM result WHERE step = 1")[0];
+  const auto about =
+      database.table(formatted("SELECT count(*), {} FROM result WHERE step = 1", kModelOfCall))[0];
   const double level = parse_number(options.argument("level").value_or("0.8")).value_or(0);
   file.write_text(
-      draw_svg(charts, formatted("{}, forecast by {}", input.value_col, about[1]), level));
+      draw_svg(charts, formatted("{}, forecast by {}", join(input.value_cols), about[1]), level));
   if (parse_integer(about[0]) > std::ssize(charts)) {
     note(formatted("the plot shows the first {} of {} series", charts.size(), about[0]));
   }
@@ -92,8 +92,7 @@ void forecast_file(const FileOptions& options) {
   const Database database;
   prepare_session(database);
   const InputTable input = load_input(database, options);
-  Call call(input, options);
-  if (!options.models.empty()) call.set("model", options.models.front());
+  const Call call(input, options);
   database.execute("CREATE TABLE result AS FROM " + call.sql("forecast"));
 
   const bool has_forecast = database.table("SELECT count(forecast) FROM result")[0][0] != "0";

@@ -43,7 +43,7 @@ class Memo {
   std::unordered_map<std::string, Answer> answers_;
 };
 
-// Copies the chosen columns into the table `rows`, in two passes: time, value, covariates, keys.
+// Copies the chosen columns into the table `rows`, in two passes: time, values, covariates, keys.
 class Loader {
  public:
   Loader(const Database& database, const FileOptions& options)
@@ -53,7 +53,8 @@ class Loader {
         choice_(choose_columns(database, table_, options)),
         numbers_(table_, options),
         times_(table_, choice_.time, choice_.time_sql == RawTable::column(choice_.time), options) {
-    columns_ = {{choice_.time}, {choice_.value, true}};
+    columns_ = {{choice_.time}};
+    for (const size_t value : choice_.values) columns_.push_back({value, true});
     columns_.insert(columns_.end(), choice_.covariates.begin(), choice_.covariates.end());
     for (const size_t key : choice_.keys) columns_.push_back({key});
   }
@@ -62,14 +63,17 @@ class Loader {
     learn_spelling();
     copy_rows();
     create_view();
-    InputTable input{times_.type(), name_of(choice_.time), name_of(choice_.value)};
+    InputTable input{times_.type(), name_of(choice_.time)};
+    for (const size_t value : choice_.values) input.value_cols.push_back(name_of(value));
+    input.has_targets = !options_.list("value_cols").empty();
+    for (const size_t key : choice_.groups) input.group_cols.push_back(name_of(key));
     if (input.time_type == TimeType::kTimestampTz) {
       input.timezone = define_local_times(database_, options_.argument("timezone"));
     }
     for (const size_t key : choice_.keys) input.id_cols.push_back(name_of(key));
     for (const ColumnChoice::Covariate& covariate : choice_.covariates) {
       const bool is_known =
-          input.future_covariate_cols.size() < options_.future_covariate_cols.size();
+          input.future_covariate_cols.size() < options_.list("future_covariate_cols").size();
       (is_known ? input.future_covariate_cols : input.past_covariate_cols)
           .push_back(name_of(covariate.column));
     }
@@ -166,7 +170,7 @@ class Loader {
   // A row with no time may be a total, a comment or the header again. Another that has a value may
   // only follow the table, and then not look like a misspelt date.
   void skip(Row row) {
-    const bool is_header = lower_case(row[1]) == lower_case(name_of(choice_.value));
+    const bool is_header = lower_case(row[1]) == lower_case(name_of(choice_.values[0]));
     const bool has_digit = row[0].find_first_of("0123456789") != std::string_view::npos;
     if (has_digit && is_number(row[1]) && !is_total(row[0])) reject_time(row[0], row[1]);
     if (!footnote_ && !is_header && !is_missing_mark(row[1]) && !row.back().starts_with('#') &&
@@ -183,11 +187,11 @@ class Loader {
       fail_invalid(
           "{} and no time, and more rows follow; if a second table starts there, give it a file of "
           "its own",
-          table_.describe(choice_.value, value));
+          table_.describe(choice_.values[0], value));
     }
     if (time.empty()) {
       fail_invalid("{} and no time; fill it in, or remove the row",
-                   table_.describe(choice_.value, value));
+                   table_.describe(choice_.values[0], value));
     }
     fail_invalid(
         "{}, which is not a time as the column spells them; correct it, or give --date-format, "
@@ -195,31 +199,32 @@ class Loader {
         table_.describe(choice_.time, time));
   }
 
-  // A file, unlike a table, has an order, which says what came first and last at one time.
-  std::string tie_break() const {
-    const std::string how = lower_case(options_.argument("duplicates").value_or(""));
-    if (how != "first" && how != "last") return "";
-    std::string same = "rows.c0";
-    for (size_t i = 2 + choice_.covariates.size(); i < columns_.size(); ++i)
-      same += formatted(", rows.c{}", i);
-    return formatted(
-        " QUALIFY row_number() OVER (PARTITION BY {} ORDER BY rows.c1 IS NULL, rows.rowid{}) = 1",
-        same, how == "last" ? " DESC" : "");
-  }
-
   void create_view() const {
     constexpr std::array<std::string_view, 4> kByTimeType = {
         "c0", "make_timestamp(c0)::DATE", "make_timestamp(c0)", "make_timestamptz(c0)"};
-    std::vector<std::string> selected(columns_.size());
+    // A file, unlike a table, has an order, which says what came first and last at one time.
+    const std::string how = lower_case(options_.argument("duplicates").value_or(""));
+    const bool breaks_ties = how == "first" || how == "last";
+    std::string same = "PARTITION BY rows.c0";
+    for (size_t i = columns_.size() - choice_.keys.size(); i < columns_.size(); ++i)
+      same += formatted(", rows.c{}", i);
+    const std::string order = how == "last" ? "rows.rowid DESC" : "rows.rowid";
+
+    std::vector<std::string> selected;
     for (size_t i = 0; i < columns_.size(); ++i) {
-      selected[i] =
-          formatted("{} AS {}",
-                    i == 0 ? std::string(kByTimeType.at(static_cast<size_t>(times_.type())))
-                           : formatted("c{}", i),
-                    sql_name(name_of(columns_[i].column)));
+      std::string cell = i == 0 ? std::string(kByTimeType.at(static_cast<size_t>(times_.type())))
+                                : formatted("rows.c{}", i);
+      // The row that is kept has the first target's value, and may lack the others'.
+      if (breaks_ties && i > 1 && i <= choice_.values.size())
+        cell =
+            formatted("first_value({0}) OVER ({1} ORDER BY {0} IS NULL, {2})", cell, same, order);
+      selected.push_back(formatted("{} AS {}", cell, sql_name(name_of(columns_[i].column))));
     }
-    database_.execute(
-        formatted("CREATE VIEW input AS SELECT {} FROM rows{}", join(selected), tie_break()));
+    database_.execute(formatted(
+        "CREATE VIEW input AS SELECT {} FROM rows{}", join(selected),
+        breaks_ties ? formatted(" QUALIFY row_number() OVER ({} ORDER BY rows.c1 IS NULL, {}) = 1",
+                                same, order)
+                    : ""));
   }
 
   const Database& database_;
@@ -239,6 +244,14 @@ class Loader {
 };
 
 }  // namespace
+
+std::vector<std::string> InputTable::series_columns(const Database& database,
+                                                    std::string_view results) const {
+  std::vector<std::string> names = database.columns_of(formatted("FROM {}", results));
+  names.resize(id_cols.size());
+  if (has_targets) names.emplace_back("target");
+  return names;
+}
 
 InputTable load_input(const Database& database, const FileOptions& options) try {
   return Loader(database, options).load();

@@ -8,6 +8,7 @@
 #include "ainode/cli/files/notes.h"
 #include "ainode/cli/usage/completion.h"
 #include "ainode/cli/usage/usage.h"
+#include "ainode/common/interface/interface.h"
 
 namespace ainode {
 namespace {
@@ -16,32 +17,8 @@ class Flags {
  public:
   Flags(CLI::App& app, FileOptions& options) : app_(app), options_(options) {}
 
-  void add_for_forecast() {
-    argument("--horizon", "N", "Steps ahead")->check(positive());
-    argument("--until", "TIME", "Or the last time wanted");
-    app_.add_option("--model", options_.models, "A model's id (default chronos-2)")
-        ->type_name("ID")
-        ->expected(1)
-        ->allow_extra_args(false);
-    list("--quantiles", "P,Q", options_.quantiles, "Further levels, such as 0.05,0.95")
-        ->check(CLI::Number.description(""));
-    app_.add_option("--plot", options_.plot, "Draw history, forecast and band")
-        ->type_name("FILE.svg")
-        ->check([](const std::string& path) {
-          return lower_case(path).ends_with(".svg") ? ""
-                                                    : "a plot is SVG, so its name must end in .svg";
-        });
-  }
-
-  void add_for_evaluate() {
-    argument("--horizon", "N", "Steps in a window")->required()->check(positive());
-    argument("--windows", "N", "How many windows, the last ending with the series (default 1)")
-        ->check(positive());
-    argument("--stride", "N", "Steps between windows (default the horizon)")->check(positive());
-    list("--model", "A,B", options_.models, "The models to compare (default chronos-2)");
-  }
-
-  void add_shared() {
+  // A flag for each argument of the SQL function, and then the command's own.
+  void add_all(const interface::Function& function) {
     app_.add_option("FILE", options_.path,
                     "CSV, TSV or Parquet; text may be gzipped, and - is standard input")
         ->required()
@@ -51,87 +28,75 @@ class Flags {
     app_.add_flag_callback(
         "--no-formula-guard", [&options = options_] { options.guards_formulas = false; },
         "In CSV, put no apostrophe before text that a spreadsheet would run");
-    argument("--level", "P", "Coverage of the band (default 0.8)")
-        ->check(CLI::Number.description(""));
-    argument("--context", "N", "Most steps of history to use")->check(positive());
-    argument("--min-value", "X", "The lowest possible value (default 0 for counts)")
-        ->check(CLI::Number.description(""));
-    argument("--max-value", "X", "The highest possible value")->check(CLI::Number.description(""));
-    choice("--on-error", {"status", "fail", "fallback"}, "For a bad series");
-    argument("--timeout", "SECONDS", "For each model's run")->check(CLI::Number.description(""));
-    argument("--options", "JSON", R"(The model's options, such as '{"season": 7}')");
-    app_.add_flag_callback(
-        "--raw", [&options = options_] { options.arguments["raw"] = "true"; },
-        "The model's own numbers, with none of the node's corrections");
-    add_columns();
-    add_series();
+    for (const Argument& argument : interface::arguments()) {
+      if (function.takes(argument)) add_argument(argument);
+    }
+    if (function.name == "evaluate") {
+      app_.get_option("--horizon")->required();
+      app_.get_option("--model")
+          ->type_name("A,B")
+          ->description("The models to compare; A+B is their average (default chronos-2)")
+          ->multi_option_policy(CLI::MultiOptionPolicy::Join)
+          ->delimiter(',');
+    } else {
+      app_.add_option("--plot", options_.plot, "Draw history, forecast and band")
+          ->type_name("FILE.svg")
+          ->check([](const std::string& path) {
+            return lower_case(path).ends_with(".svg")
+                       ? ""
+                       : "a plot is SVG, so its name must end in .svg";
+          });
+    }
     add_spelling();
   }
 
  private:
-  static CLI::Validator positive() {
-    return {[](const std::string& text) {
-              return parse_integer(text) > 0
-                         ? ""
-                         : formatted("must be a whole number above 0, but it is {}", text);
-            },
-            ""};
-  }
+  using Argument = interface::Argument;
 
-  // A flag that is the SQL argument of the same name.
-  CLI::Option* argument(const std::string& flag, const std::string& type, const std::string& help) {
-    std::string name = flag.substr(2);
-    std::ranges::replace(name, '-', '_');
-    const auto store = [&options = options_, name](const std::string& text) {
-      options.arguments[name] = text;
-    };
-    return app_.add_option_function<std::string>(flag, store, help)->type_name(type);
-  }
+  void add_argument(const Argument& argument) {
+    using enum Argument::Type;
+    const std::string name(argument.name);
+    std::string flag = "--" + name;
+    std::ranges::replace(flag, '_', '-');
+    const std::vector<std::string_view> words = split(argument.placeholder, '|');
+    std::string help(argument.help);
+    if (argument.type == kWord) help += ": " + join(words);
+    if (!argument.default_text.empty()) help += formatted(" (default {})", argument.default_text);
 
-  void choice(const std::string& flag, const std::vector<std::string>& words,
-              const std::string& help) {
-    argument(flag, "WORD", formatted("{}: {}", help, join(words)))
-        ->check(CLI::IsMember(words, CLI::ignore_case).description(""));
-  }
+    FileOptions& options = options_;
+    CLI::Option* option = nullptr;
+    if (argument.type == kFlag) {
+      option = app_.add_flag_callback(
+          flag, [&options, name] { options.arguments[name] = "true"; }, help);
+    } else if (argument.type == kNames || argument.type == kNumbers) {
+      const auto store = [&options, name](const std::vector<std::string>& items) {
+        std::erase(options.lists[name] = items, "");
+      };
+      option = app_.add_option_function<std::vector<std::string>>(flag, store, help)
+                   ->delimiter(',')
+                   ->allow_extra_args(false);
+    } else {
+      option = app_.add_option_function<std::string>(
+          flag, [&options, name](const std::string& text) { options.arguments[name] = text; },
+          help);
+    }
+    option->type_name(argument.type == kWord ? "WORD" : std::string(argument.placeholder));
+    if ((argument.topics & interface::kColumns) != 0)
+      option->group("Columns (the first three are guessed if there is one sensible choice)");
+    if ((argument.topics & interface::kTimes) != 0) option->group("Steps");
 
-  CLI::Option* list(const std::string& flag, const std::string& type,
-                    std::vector<std::string>& items, const std::string& help) {
-    return app_.add_option(flag, items, help)
-        ->type_name(type)
-        ->delimiter(',')
-        ->allow_extra_args(false);
-  }
-
-  void add_columns() {
-    app_.option_defaults()->group(
-        "Columns (the first three are guessed if there is one sensible choice)");
-    app_.add_option("--time-col", options_.time_col, "Dates, times or integers")->type_name("NAME");
-    app_.add_option("--value-col", options_.value_col, "What to forecast")->type_name("NAME");
-    const auto store_keys = [&options = options_](const std::string& names) {
-      std::vector<std::string>& keys = options.id_cols.emplace();
-      for (const std::string_view name : split(names, ',')) {
-        if (!name.empty()) keys.emplace_back(name);
-      }
-    };
-    app_.add_option_function<std::string>("--id-cols", store_keys,
-                                          "What tells series apart; '' for one series")
-        ->type_name("A,B");
-    list("--future-covariate-cols", "A,B", options_.future_covariate_cols,
-         "Known in advance, from later rows with no value");
-    list("--past-covariate-cols", "A,B", options_.past_covariate_cols,
-         "Known only up to the last value");
-  }
-
-  void add_series() {
-    app_.option_defaults()->group("Steps");
-    argument("--freq", "STEP",
-             "Such as '15 minutes', '1 month' or 'business day' (default inferred)");
-    argument("--timezone", "ZONE", "For times with an offset, such as Europe/Berlin");
-    choice("--align", {"nearest", "floor"}, "How a row finds its step");
-    choice("--duplicates", {"error", "sum", "count", "avg", "min", "max", "first", "last"},
-           "For rows in one step");
-    choice("--fill", {"missing", "zero", "linear", "previous", "error"}, "For steps with no value");
-    argument("--as-of", "TIME", "The last time to use, such as 2025-03-31");
+    if (argument.type == kNumber || argument.type == kNumbers)
+      option->check(CLI::Number.description(""));
+    if (argument.type == kWord)
+      option->check(
+          CLI::IsMember(std::vector<std::string>(words.begin(), words.end()), CLI::ignore_case)
+              .description(""));
+    if (argument.type != kCount) return;
+    option->check([](const std::string& text) {
+      return parse_integer(text) > 0
+                 ? ""
+                 : formatted("must be a whole number above 0, but it is {}", text);
+    });
   }
 
   void add_spelling() {
@@ -181,9 +146,7 @@ int run(int argc, char** argv) {
     return usage_error(*command, error.what());
   });
   FileOptions options;
-  Flags flags(app, options);
-  evaluates ? flags.add_for_evaluate() : flags.add_for_forecast();
-  flags.add_shared();
+  Flags(app, options).add_all(interface::function_named(evaluates ? "evaluate" : "forecast"));
   if (argc == 3 && argv[2] == kCompleteFlag) {
     print_completions(app, {}, std::cout);
     return 0;

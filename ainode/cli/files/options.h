@@ -17,16 +17,10 @@ struct FileOptions {
   std::optional<char> decimal_mark;
   std::optional<std::string> date_format;
 
-  std::optional<std::string> time_col;
-  std::optional<std::string> value_col;
-  std::optional<std::vector<std::string>> id_cols;
-  std::vector<std::string> future_covariate_cols;
-  std::vector<std::string> past_covariate_cols;
-
-  std::vector<std::string> models;
-  std::vector<std::string> quantiles;
-  // The other arguments of the SQL function, by their names there.
+  // The arguments of the SQL function, by their names there. A column's name is as the user gave
+  // it.
   std::map<std::string, std::string> arguments;
+  std::map<std::string, std::vector<std::string>> lists;
 
   std::optional<std::string> output;
   std::optional<std::string> plot;
@@ -35,6 +29,9 @@ struct FileOptions {
   std::optional<std::string> argument(const std::string& name) const {
     const auto found = arguments.find(name);
     return found == arguments.end() ? std::nullopt : std::optional(found->second);
+  }
+  std::vector<std::string> list(const std::string& name) const {
+    return lists.contains(name) ? lists.at(name) : std::vector<std::string>();
   }
 };
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "ainode/cli/files/call.h"
 #include "ainode/cli/files/notes.h"
 
 namespace ainode {
@@ -108,9 +109,9 @@ void pool_scores(const Database& database) {
       wape DOUBLE, mae DOUBLE, rmse DOUBLE, bias DOUBLE, coverage DOUBLE, mape DOUBLE,
       mean_bias DOUBLE, rmsse DOUBLE))");
   Appender lines(database, "result");
-  for (const std::vector<std::string>& run : database.table(
-           "SELECT run, split_part(arg_min(model, status = 'fallback'), '@', 1), count(*), "
-           "sum(points) FROM compared GROUP BY run ORDER BY run")) {
+  for (const std::vector<std::string>& run : database.table(formatted(
+           "SELECT run, {}, count(*), sum(points) FROM compared GROUP BY run ORDER BY run",
+           kModelOfCall))) {
     PooledScores pool;
     database.for_each_row(as_text(formatted("SELECT {} FROM compared WHERE run = {} ORDER BY place",
                                             join(PooledScores::kColumns), run[0])),

@@ -17,10 +17,9 @@ void prepare_session(const Database& database) {
 }
 
 void report_statuses(const Database& database, std::string_view results, const InputTable& input) {
-  const std::vector<std::string> names = database.columns_of(formatted("FROM {}", results));
+  const std::vector<std::string> names = input.series_columns(database, results);
   std::string key = "concat_ws(', ', NULL";
-  for (size_t i = 0; i < input.id_cols.size(); ++i)
-    key += formatted(", coalesce({}, 'NULL')", sql_name(names[i]));
+  for (const std::string& name : names) key += formatted(", coalesce({}, 'NULL')", sql_name(name));
   // Notes are of one kind if they differ only in their numbers, times and quoted names.
   const std::string query = formatted(
       R"(SELECT status, count(DISTINCT key), first(key), first(note)
@@ -32,7 +31,7 @@ void report_statuses(const Database& database, std::string_view results, const I
       key, results);
   for (const auto& row : database.table(query)) {
     const std::string example =
-        input.id_cols.empty() ? "the series" : formatted("series '{}'", shorten(row[2], 60));
+        names.empty() ? "the series" : formatted("series '{}'", shorten(row[2], 60));
     const bool is_ok = row[0] == "ok";
     note(row[1] == "1"
              ? formatted("{} {}: {}", example, is_ok ? "has a note" : "is " + row[0], row[3])

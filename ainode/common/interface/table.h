@@ -15,7 +15,7 @@
 #define AINODE_HOST_ARGUMENTS(X) \
   X(time_col, time_col, Text, kColumns, "NAME", "", "The column of dates, times or integers") \
   X(value_col, value_col, Text, kColumns, "NAME", "", "The column to forecast") \
-  X(id_cols, id_cols, Names, kColumns, "A,B", "", "The columns that tell series apart")
+  X(id_cols, id_cols, Names, kColumns, "A,B", "", "The columns that tell series apart; '' for one series")
 
 #define AINODE_NODE_ARGUMENTS(X) \
   X(horizon, horizon, Count, kHorizon, "N", "", "How many steps to forecast") \

@@ -38,6 +38,31 @@ TEST_F(FileCommand, APipeGetsWhatSqlGives) {
               "id_cols => ['store'], horizon => 2, quantiles => [0.3, 0.6], level => 0.5)"));
 }
 
+TEST_F(FileCommand, ForecastsSeveralColumnsWithAnAverageOfModels) {
+  const std::string path =
+      home.folder().write("wide.csv", "t,A,b\n1,1,10\n2,3,30\n3,2,20\n4,5,\n4,,40\n");
+  const Outcome outcome =
+      forecast(path, {"--value-cols", "a,B", "--duplicates", "last", "--model",
+                      "naive,seasonal-naive", "--plot", home.folder() / "a.svg"});
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+  EXPECT_THAT(
+      Database().rows(formatted("SELECT target, forecast, model FROM read_csv({}) WHERE step = 1",
+                                sql_text(home.folder().write("out.csv", outcome.out)))),
+      ElementsAre("A | 5.0 | naive@1,seasonal-naive@1", "b | 40.0 | naive@1,seasonal-naive@1"));
+  EXPECT_THAT(read_file(home.folder() / "a.svg"),
+              AllOf(HasSubstr("target = A"), HasSubstr("target = b")));
+}
+
+TEST_F(FileCommand, EvaluateComparesAModelWithAnAverage) {
+  const Outcome outcome =
+      run_ainode({"evaluate", kSales, "--value-cols", "units,promo", "--horizon", "7", "--model",
+                  "naive,naive+seasonal-naive", "--as-of", "2025-07-06"});
+  EXPECT_THAT(outcome.out,
+              AllOf(HasSubstr("\nnaive,6,"), HasSubstr("\n\"naive,seasonal-naive\",6,"),
+                    HasSubstr("\nseasonal-naive,6,")))
+      << outcome.err;
+}
+
 TEST_F(FileCommand, ReadsParquetGzipAndStandardInput) {
   const std::string expected = forecast(kSales, {"--value-col", "units"}).out;
   for (const std::string& path : {home.folder() / "a.parquet", home.folder() / "a.csv.gz"}) {

@@ -44,7 +44,8 @@ TEST(InputTable, AQuoteThatWouldSwallowRowsIsRefusedWithItsLine) {
 }
 
 TEST(InputTable, NoneIsACategoryExceptAmongManyNumbers) {
-  const FileOptions options{.value_col = "y", .future_covariate_cols = {"x"}};
+  const FileOptions options{.arguments = {{"value_col", "y"}},
+                            .lists = {{"future_covariate_cols", {"x"}}}};
   EXPECT_THAT(load("t,y,x\n1,1,none\n2,1,tv\n3,1,NA\n4,1,\n", options),
               ElementsAre("1 | 1.0 | none", "2 | 1.0 | tv", "3 | 1.0 | NA", "4 | 1.0 | NULL"));
   EXPECT_THAT(load("t,y,x\n1,1,none\n2,1,10\n", options),
@@ -148,7 +149,8 @@ TEST(InputTable, ABadCellIsNamedWithItsLine) {
   EXPECT_THAT(refusal_of("t,y,unused\n1,1,a\n2,2,b\n3,1,234,c\n"), HasSubstr("line 4"));
   EXPECT_THAT(refusal_of("day,y\n2025-01-01,l\n2025-01-02,2\n2025-01-03,2\n"),
               HasSubstr("line 2 has 'l'"));
-  EXPECT_THAT(refusal_of(start, {.value_col = "yy"}), HasSubstr("the nearest is 'y'"));
+  EXPECT_THAT(refusal_of(start, {.arguments = {{"value_col", "yy"}}}),
+              HasSubstr("the nearest is 'y'"));
   EXPECT_THAT(refusal_of(""), HasSubstr("empty"));
   EXPECT_THAT(refusal_of("day,y\n"), HasSubstr("no row"));
 }
@@ -185,12 +187,13 @@ TEST(InputTable, WhatWouldBeMisreadIsRefused) {
 
 TEST(InputTable, AColumnIsFoundInAnyCaseAndUnicodeForm) {
   for (const char* name : {"größe", "GRÖßE", "Gro\u0308ße", " Größe"}) {
-    EXPECT_THAT(load("t,Größe,price\n1,2,3\n", {.value_col = name}), ElementsAre("1 | 2.0"));
+    EXPECT_THAT(load("t,Größe,price\n1,2,3\n", {.arguments = {{"value_col", name}}}),
+                ElementsAre("1 | 2.0"));
   }
 }
 
 TEST(InputTable, KeysStayText) {
-  EXPECT_THAT(load("code,t,y\n007,1,1\n7,1,2\nNA,1,3\n,1,4\n", {.id_cols = {{"CODE"}}}),
+  EXPECT_THAT(load("code,t,y\n007,1,1\n7,1,2\nNA,1,3\n,1,4\n", {.lists = {{"id_cols", {"CODE"}}}}),
               ElementsAre("1 | 1.0 | 007", "1 | 2.0 | 7", "1 | 3.0 | NA", "1 | 4.0 | NULL"));
 }
 

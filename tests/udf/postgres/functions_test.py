@@ -53,9 +53,9 @@ class Functions(PostgresTest):
             query = f"SELECT * FROM ainode.{function}('sales', {COLUMNS}{arguments})"
             ours, theirs = self.db.execute(query), duck.execute(query)
             names = [each[0] for each in theirs.description]
-            self.assertEqual([each.name for each in ours.description], ["id", *names[1:]])
-            for (key, *row), (store, *other) in zip(ours, theirs.fetchall(), strict=True):
-                self.assertEqual(key, {"store": store})
+            self.assertEqual([each.name for each in ours.description], ["id", *names[1:], "target"])
+            for (key, *row, target), (store, *other) in zip(ours, theirs.fetchall(), strict=True):
+                self.assertEqual((key, target), ({"store": store}, None))
                 self.assert_same(row, other)
         for listing in ["models", "pools", "jobs"]:
             query = f"SELECT * FROM ainode.{listing}()"
