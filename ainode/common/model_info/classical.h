@@ -24,7 +24,7 @@ struct ClassicalSpec final : ModelSpec {
   static constexpr std::array kMethods = {
       Method{"ets", 16'384, 1, 3},
       Method{"theta", 16'384, 0.04, 0.06},
-      Method{"arima", 4096, 1.5, 12},
+      Method{"arima", 4096, 1.5, 8},
       Method{"stl", 16'384, 1, 1.2},
   };
   // "ets,theta,…", which is what a classical pool shows as its model.

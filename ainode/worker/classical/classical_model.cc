@@ -13,8 +13,9 @@ namespace {
 
 // A batch is fitted in parts, which stand in for layers: it can be cancelled between them.
 constexpr int64_t kParts = 32;
-// Threads wait for each other at the end of a part, so a part goes on for at least this long.
-constexpr double kLeastPartSeconds = 0.02;
+// Threads wait for each other at the end of a part, so a part goes on for at least this long, and
+// an ordinary batch is a single part.
+constexpr double kLeastPartSeconds = 0.1;
 
 class Fit final : public RequestState {
  public:
