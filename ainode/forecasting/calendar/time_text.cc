@@ -13,7 +13,7 @@ std::string digits(int64_t number, size_t count) {
 }
 
 // Takes fields off the front of a text, and remembers whether all were in range.
-struct Fields {
+struct FieldReader {
   std::string_view rest;
   bool are_valid = true;
 
@@ -24,7 +24,7 @@ struct Fields {
   }
 };
 
-int64_t read_time_of_day(Fields& fields) {
+int64_t read_time_of_day(FieldReader& fields) {
   int64_t seconds = fields.number(0, 23) * 3600;
   if (take_prefix(fields.rest, {":"})) seconds += fields.number(0, 59) * 60;
   if (take_prefix(fields.rest, {":"})) seconds += fields.number(0, 59);
@@ -34,7 +34,7 @@ int64_t read_time_of_day(Fields& fields) {
 }
 
 std::optional<int64_t> parse_iso(std::string_view text, const Timeline& timeline) {
-  Fields fields{text};
+  FieldReader fields{text};
   CivilTime civil{.month = (fields.number(100, 9999) - 1970) * 12};
   if (!take_prefix(fields.rest, {"-"})) return std::nullopt;
   civil.month += fields.number(1, 12) - 1;

@@ -43,7 +43,7 @@ class MeanSquare {
   double sum_ = 0;
 };
 
-struct Errors {
+struct FitError {
   MeanSquare next_step;
   MeanSquare far;
   // Of the forecasts that relative errors were divided by.
@@ -66,7 +66,7 @@ size_t far_steps(const Model& model) {
 
 // Moves the model's states to the end of `values`. A gap is a step with no error.
 template <bool kRelative, bool kMultiplies>
-Errors filter_as(Model& model, Values values) {
+FitError filter_as(Model& model, Values values) {
   const size_t season = model.seasons.size();
   const size_t lead = far_steps(model);
   double slopes = 0;
@@ -77,7 +77,7 @@ Errors filter_as(Model& model, Values values) {
   const auto combine = [](double level, double seasonal) {
     return kMultiplies ? level * seasonal : level + seasonal;
   };
-  Errors errors;
+  FitError errors;
   double level = model.level;
   double slope = model.slope;
   LogProduct scales;
@@ -114,7 +114,7 @@ Errors filter_as(Model& model, Values values) {
   return errors;
 }
 
-Errors filter(Model& model, Values values) {
+FitError filter(Model& model, Values values) {
   if (model.form.seasonality == Seasonality::kMultiplicative)
     return filter_as<true, true>(model, values);
   return model.form.is_relative ? filter_as<true, false>(model, values)
@@ -194,7 +194,7 @@ Fit fit(const Form& form, const Start& start, Values history) {
       },
       parameters);
   Fit result{model_at(form, start, best.point)};
-  const Errors errors = filter(result.model, history);
+  const FitError errors = filter(result.model, history);
   const double unbiased =
       static_cast<double>(count) / static_cast<double>(std::max<int64_t>(count - fitted, 1));
   result.variance = unbiased * errors.next_step.value();

@@ -11,7 +11,7 @@ namespace ainode {
 namespace {
 
 // A history as the levels of equal blocks, the last of which ends with it.
-struct Blocks {
+struct BlockLevels {
   std::vector<double> levels;
   double steps = 0;
   // The average change between two values a season apart that the overall slope does not explain.
@@ -32,7 +32,7 @@ int64_t longest_gap(std::span<const double> history) {
 
 // Gives no levels for a history that is too short for that many blocks, or has a gap as long as
 // one.
-Blocks cut_into_blocks(std::span<const double> history, int64_t season, int64_t count) {
+BlockLevels cut_into_blocks(std::span<const double> history, int64_t season, int64_t count) {
   const int64_t present = std::ranges::count_if(history, is_present);
   if (2 * present < 3 * count || longest_gap(history) * count > std::ssize(history)) return {};
   const std::vector<double> values = without_gaps(history);
@@ -43,7 +43,7 @@ Blocks cut_into_blocks(std::span<const double> history, int64_t season, int64_t 
   sums.reserve(values.size() + 1);
   for (const double value : values) sums.push_back(sums.back() + (value - values.back()));
   const int64_t length = (size - window + 1) / count;
-  Blocks blocks{.steps = static_cast<double>(length), .window = window};
+  BlockLevels blocks{.steps = static_cast<double>(length), .window = window};
   for (int64_t end = size - (count - 1) * length; end <= size; end += length) {
     long double sum = 0;
     for (int64_t i = end; i > end - length; --i) sum += sums[i] - sums[i - window];
@@ -167,7 +167,7 @@ std::optional<Trend> find_steady_trend(std::span<const double> history, int64_t 
 
 double wander_per_step(std::span<const double> history, int64_t season) {
   constexpr size_t kBlocks = 16;
-  const Blocks blocks = cut_into_blocks(history, season, kBlocks);
+  const BlockLevels blocks = cut_into_blocks(history, season, kBlocks);
   if (blocks.levels.empty()) return 0;
   // A random walk moves further the longer it has. Noise and cycles do not, so the lag at which the
   // level has moved least for its time is the one that they disturb least.

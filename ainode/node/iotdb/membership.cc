@@ -32,7 +32,7 @@ Address address_of(const wire::EndPoint& end_point) {
 }
 
 // The ConfigNodes that are known, to be asked in turn.
-class Candidates {
+class ConfigNodeRotation {
  public:
   // Returns its place.
   size_t add(const Address& address) {
@@ -87,7 +87,7 @@ void Membership::keep_trying() {
   std::unique_lock lock(mutex_);
   const Identity stored = identity_;
   lock.unlock();
-  Candidates candidates;
+  ConfigNodeRotation candidates;
   candidates.add(options_.seed_config_node.value_or(Address()));
   for (const Address& address : stored.config_nodes) candidates.add(address);
 
