@@ -12,10 +12,10 @@ namespace ainode {
 namespace {
 
 // What takes a pass over a window's rows is worked out from this many of the first `count`, which
-// is up to a sixteenth fewer. Windows that are near each other then share the answer.
-size_t rounded_down(size_t count) {
-  constexpr size_t kMostExact = 1024;
-  return count <= kMostExact ? count : count - count % (std::bit_floor(count) / 16);
+// is fewer by up to one of that many `parts`. Windows that are near each other then share the
+// answer.
+size_t rounded_down(size_t count, size_t parts = 16) {
+  return count <= 64 * parts ? count : count - count % (std::bit_floor(count) / parts);
 }
 
 void check_span(const Grid& grid, int64_t first_slot, int64_t last_slot, const SeriesRules& rules) {
@@ -189,17 +189,20 @@ History::Step History::find_step(std::span<const int64_t> times) const {
   return {rough_frequency(times, rules_.timeline.type), true};
 }
 
-// The step of nearly all the times holds for all of them, if the latest times keep to it too.
+// The step of nearly all the times holds for all of them, if the latest times keep to it too. They
+// may never do so where a clock drifts, so the second look is shared as well, among fewer windows.
 History::Step History::find_step_of_window(std::span<const int64_t> times) {
   constexpr size_t kLatestTimes = 256;
-  const size_t count = rounded_down(times.size());
   if (rules_.frequency || times.size() <= kLatestTimes) return find_step(times);
-  if (count != step_times_) step_ = find_step(times.first(count));
-  step_times_ = count;
-  if (count == times.size()) return step_;
+  const auto step_of_first = [&](size_t count, KnownStep& known) {
+    if (count != known.times) known = {find_step(times.first(count)), count};
+    return known.step;
+  };
+  const Step usual = step_of_first(rounded_down(times.size()), rough_step_);
+  if (rough_step_.times == times.size()) return usual;
   const Step latest = find_step(times.last(kLatestTimes));
-  const bool agrees = step_.is_guess ? latest.is_guess : latest.frequency == step_.frequency;
-  return agrees ? step_ : find_step(times);
+  const bool agrees = usual.is_guess ? latest.is_guess : latest.frequency == usual.frequency;
+  return agrees ? usual : step_of_first(rounded_down(times.size(), 128), fine_step_);
 }
 
 // The total of half a first day would look like a weak day.

@@ -67,9 +67,13 @@ class History {
   std::optional<RegularSeries> whole_;
   // Where the latest window's layout was not the whole's.
   std::shared_ptr<const GriddedRows> other_rows_;
-  // The step of the first `step_times_` times.
-  Step step_;
-  size_t step_times_ = 0;
+  // The step of that many of the first times.
+  struct KnownStep {
+    Step step;
+    size_t times = 0;
+  };
+  KnownStep rough_step_;
+  KnownStep fine_step_;
   struct Start {
     Grid grid;
     size_t rows;
