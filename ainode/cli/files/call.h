@@ -21,6 +21,8 @@ class Call {
   void set(const std::string& argument, std::string_view text) {
     arguments_[argument] = sql_text(text);
   }
+  // An empty list changes nothing.
+  void set_list(const std::string& argument, const std::vector<std::string>& texts);
   void unset(std::initializer_list<const char*> arguments);
   // Drops the other keys of `options`, which are for one model.
   void keep_only_season();
@@ -28,8 +30,6 @@ class Call {
   std::string sql(std::string_view function, std::string_view source = "input") const;
 
  private:
-  void set_list(const std::string& argument, const std::vector<std::string>& texts);
-
   // As SQL.
   std::map<std::string, std::string> arguments_;
 };

@@ -87,6 +87,12 @@ std::vector<Chart> load_charts(const Database& database, const InputTable& input
   // The history as the node reads it: in slots, summed and filled.
   call.unset({"horizon", "until", "quantiles", "on_error", "options", "future_covariate_cols",
               "past_covariate_cols", "group_cols"});
+  if (input.has_targets) {
+    std::vector<std::string> targets;
+    for (const auto& row : database.table("SELECT DISTINCT target FROM shown"))
+      targets.push_back(row[0]);
+    call.set_list("value_cols", targets);
+  }
   call.set("model", "naive");
   call.set("context", "3");
   call.set("last_n", std::to_string(std::clamp<int64_t>(3 * horizon, 60, 600)));

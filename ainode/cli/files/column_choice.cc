@@ -89,13 +89,14 @@ class Chooser {
         fail_invalid("give --value-col or --value-cols, not both");
       choice_.values = {take("--value-col", *name)};
     }
-    for (const std::string& name : options.list("value_cols"))
+    for (const std::string& name : names_in(options.list("value_cols")))
       choice_.values.push_back(take("--value-cols", name));
-    for (const std::string& name : options.list("id_cols"))
+    for (const std::string& name : names_in(options.list("id_cols")))
       choice_.keys.push_back(take("--id-cols", name));
-    add_covariates("--future-covariate-cols", options.list("future_covariate_cols"));
-    add_covariates("--past-covariate-cols", options.list("past_covariate_cols"));
-    for (const std::string& name : options.list("group_cols")) add_group(name);
+    add_covariates("--future-covariate-cols", names_in(options.list("future_covariate_cols")));
+    choice_.known_covariates = choice_.covariates.size();
+    add_covariates("--past-covariate-cols", names_in(options.list("past_covariate_cols")));
+    for (const std::string& name : names_in(options.list("group_cols"))) add_group(name);
 
     if (!time_col) choice_.time = guess_time();
     join_time_parts();
@@ -157,6 +158,17 @@ class Chooser {
     choice_.groups.push_back(find("--group-cols", name));
     if (std::ranges::count(choice_.keys, choice_.groups.back()) == 0)
       choice_.keys.push_back(take("--group-cols", name));
+  }
+
+  // A flag's list is split at commas, so this joins the parts of a name such as "Sales, net" again.
+  std::vector<std::string> names_in(std::vector<std::string> items) const {
+    for (const std::string& name : table_.names()) {
+      const std::vector<std::string_view> parts = split(name, ',');
+      if (parts.size() == 1) continue;
+      const auto found = std::ranges::search(items, parts, {}, trim, trim);
+      if (!found.empty()) *items.erase(found.begin(), found.end() - 1) = name;
+    }
+    return items;
   }
 
   size_t take(std::string_view flag, const std::string& given) {

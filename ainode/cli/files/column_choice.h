@@ -22,8 +22,9 @@ struct ColumnChoice {
   std::vector<size_t> keys;
   // Those of the keys that make groups.
   std::vector<size_t> groups;
-  // Future covariates come before past ones.
+  // The first `known_covariates` are known in advance.
   std::vector<Covariate> covariates;
+  size_t known_covariates = 0;
 };
 
 // Finds the columns that the flags name, guesses the others and shows the guess. Throws an Error

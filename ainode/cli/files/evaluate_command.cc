@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iostream>
+#include <set>
 
 #include "ainode/cli/files/call.h"
 #include "ainode/cli/files/commands.h"
@@ -19,6 +20,24 @@ constexpr std::string_view kBaseline = "seasonal-naive";
 bool is_baseline(std::string_view model) {
   const auto is_naive = [](std::string_view id) { return id == kBaseline || id == "naive"; };
   return std::ranges::all_of(split(model, ','), is_naive, model_id);
+}
+
+// Those of `models` that have no use for the call's covariates and groups, if another one has.
+std::set<std::string> find_unaided(const Database& database, const InputTable& input,
+                                   const std::vector<std::string>& models) {
+  if (models.size() == 1 || (input.group_cols.empty() && input.future_covariate_cols.empty() &&
+                             input.past_covariate_cols.empty())) {
+    return {};
+  }
+  std::set<std::string, std::less<>> plain;
+  for (const auto& row : database.table("SELECT id FROM ainode.models() WHERE NOT covariates"))
+    plain.insert(row[0]);
+  const auto is_plain = [&](std::string_view name) { return plain.contains(model_id(name)); };
+  std::set<std::string> unaided;
+  for (const std::string& model : models) {
+    if (std::ranges::all_of(split(model, ','), is_plain)) unaided.insert(model);
+  }
+  return unaided.size() < models.size() ? unaided : std::set<std::string>();
 }
 
 void print_table(const Database& database) {
@@ -68,11 +87,12 @@ void evaluate_file(const FileOptions& options) {
     return model_id(model) == kBaseline && model.find(',') == std::string::npos;
   });
   const bool is_only_baselines = std::ranges::all_of(models, is_baseline);
+  const std::set<std::string> unaided = find_unaided(database, input, models);
   if (adds_baseline) models.emplace_back(kBaseline);
   const auto call_of = [&](const std::string& model, std::string_view source) {
     Call call(input, options);
     model.empty() ? call.unset({"model"}) : call.set("model", model);
-    if (is_baseline(model))
+    if (is_baseline(model) || unaided.contains(model))
       call.unset({"future_covariate_cols", "past_covariate_cols", "group_cols"});
     // The season stays, since it is the scale of MASE too.
     const bool was_added = adds_baseline && model == kBaseline;

@@ -72,8 +72,7 @@ class Loader {
     }
     for (const size_t key : choice_.keys) input.id_cols.push_back(name_of(key));
     for (const ColumnChoice::Covariate& covariate : choice_.covariates) {
-      const bool is_known =
-          input.future_covariate_cols.size() < options_.list("future_covariate_cols").size();
+      const bool is_known = input.future_covariate_cols.size() < choice_.known_covariates;
       (is_known ? input.future_covariate_cols : input.past_covariate_cols)
           .push_back(name_of(covariate.column));
     }
@@ -82,10 +81,23 @@ class Loader {
 
  private:
   using Row = std::span<const std::string_view>;
+  // A row whose time cannot be read, with its value and that one's column.
+  struct Untimed {
+    std::string time;
+    std::string value;
+    size_t column = 0;
+  };
 
   const std::string& name_of(size_t column) const { return table_.names()[column]; }
 
   std::string_view time_in(Row row) const { return has_pattern_ ? row[columns_.size()] : row[0]; }
+
+  // Of the first target that has something in this row, or else of the first.
+  size_t value_place(Row row) const {
+    const Row values = row.subspan(1, choice_.values.size());
+    const auto found = std::ranges::find_if_not(values, is_missing_mark);
+    return found == values.end() ? 1 : 1 + (found - values.begin());
+  }
 
   // Cells are trimmed. After `columns_` come the time as a pattern reads it, if there is one, and
   // the file's first cell, where a total has its label.
@@ -103,14 +115,13 @@ class Loader {
     }
     selected.push_back(RawTable::column(0));
     std::vector<std::string_view> row(selected.size());
-    database_.for_each_row(formatted("SELECT {} FROM {}", join(selected), table_.source()),
-                           [&](std::span<const Cell> cells) {
-                             std::ranges::transform(cells, row.begin(), [](Cell cell) {
-                               return trim_cell(cell.value_or(""));
-                             });
-                             if (!row[0].empty() || !row[1].empty() || !row.back().empty())
-                               on_row(row);
-                           });
+    database_.for_each_row(
+        formatted("SELECT {} FROM {}", join(selected), table_.source()),
+        [&](std::span<const Cell> cells) {
+          std::ranges::transform(cells, row.begin(),
+                                 [](Cell cell) { return trim_cell(cell.value_or("")); });
+          if (!row[0].empty() || !row[value_place(row)].empty() || !row.back().empty()) on_row(row);
+        });
   }
 
   void learn_spelling() {
@@ -140,11 +151,11 @@ class Loader {
         skip(row);
         return;
       }
-      if (footnote_) reject_time(footnote_->first, footnote_->second);
+      if (footnote_) reject(*footnote_);
       append(*time, row, appender);
       ++copied_;
     });
-    if (copied_ == 0 && footnote_) reject_time(footnote_->first, footnote_->second);
+    if (copied_ == 0 && footnote_) reject(*footnote_);
     if (copied_ == 0)
       fail_invalid("the file has no row with a time in '{}'", name_of(choice_.time));
     if (skipped_ > 0) {
@@ -170,28 +181,30 @@ class Loader {
   // A row with no time may be a total, a comment or the header again. Another that has a value may
   // only follow the table, and then not look like a misspelt date.
   void skip(Row row) {
-    const bool is_header = lower_case(row[1]) == lower_case(name_of(choice_.values[0]));
+    const size_t place = value_place(row);
+    const Untimed untimed{std::string(row[0]), std::string(row[place]), columns_[place].column};
+    const bool is_header = lower_case(untimed.value) == lower_case(name_of(untimed.column));
     const bool has_digit = row[0].find_first_of("0123456789") != std::string_view::npos;
-    if (has_digit && is_number(row[1]) && !is_total(row[0])) reject_time(row[0], row[1]);
-    if (!footnote_ && !is_header && !is_missing_mark(row[1]) && !row.back().starts_with('#') &&
-        std::ranges::none_of(row, is_total)) {
-      footnote_.emplace(row[0], row[1]);
+    if (has_digit && is_number(untimed.value) && !is_total(row[0])) reject(untimed);
+    if (!footnote_ && !is_header && !is_missing_mark(untimed.value) &&
+        !row.back().starts_with('#') && std::ranges::none_of(row, is_total)) {
+      footnote_ = untimed;
     }
     if (skipped_++ == 0)
       skipped_example_ =
-          row.back().empty() ? formatted("{}{}", row[0], row[1]) : std::string(row.back());
+          row.back().empty() ? untimed.time + untimed.value : std::string(row.back());
   }
 
-  [[noreturn]] void reject_time(std::string_view time, std::string_view value) const {
+  [[noreturn]] void reject(const Untimed& row) const {
+    const auto& [time, value, column] = row;
     if (!is_number(value)) {
       fail_invalid(
           "{} and no time, and more rows follow; if a second table starts there, give it a file of "
           "its own",
-          table_.describe(choice_.values[0], value));
+          table_.describe(column, value));
     }
     if (time.empty()) {
-      fail_invalid("{} and no time; fill it in, or remove the row",
-                   table_.describe(choice_.values[0], value));
+      fail_invalid("{} and no time; fill it in, or remove the row", table_.describe(column, value));
     }
     fail_invalid(
         "{}, which is not a time as the column spells them; correct it, or give --date-format, "
@@ -240,7 +253,7 @@ class Loader {
   int64_t skipped_ = 0;
   std::string skipped_example_;
   // The time and value cells of a skipped row that is an error unless the table has ended.
-  std::optional<std::pair<std::string, std::string>> footnote_;
+  std::optional<Untimed> footnote_;
 };
 
 }  // namespace

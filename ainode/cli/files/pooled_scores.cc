@@ -109,9 +109,10 @@ void pool_scores(const Database& database) {
       wape DOUBLE, mae DOUBLE, rmse DOUBLE, bias DOUBLE, coverage DOUBLE, mape DOUBLE,
       mean_bias DOUBLE, rmsse DOUBLE))");
   Appender lines(database, "result");
-  for (const std::vector<std::string>& run : database.table(formatted(
-           "SELECT run, {}, count(*), sum(points) FROM compared GROUP BY run ORDER BY run",
-           kModelOfCall))) {
+  for (const std::vector<std::string>& run :
+       database.table(formatted("SELECT run, replace({}, ',', '+'), count(*), sum(points) FROM "
+                                "compared GROUP BY run ORDER BY run",
+                                kModelOfCall))) {
     PooledScores pool;
     database.for_each_row(as_text(formatted("SELECT {} FROM compared WHERE run = {} ORDER BY place",
                                             join(PooledScores::kColumns), run[0])),

@@ -57,10 +57,61 @@ TEST_F(FileCommand, EvaluateComparesAModelWithAnAverage) {
   const Outcome outcome =
       run_ainode({"evaluate", kSales, "--value-cols", "units,promo", "--horizon", "7", "--model",
                   "naive,naive+seasonal-naive", "--as-of", "2025-07-06"});
-  EXPECT_THAT(outcome.out,
-              AllOf(HasSubstr("\nnaive,6,"), HasSubstr("\n\"naive,seasonal-naive\",6,"),
-                    HasSubstr("\nseasonal-naive,6,")))
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("\nnaive,6,"), HasSubstr("\nnaive+seasonal-naive,6,"),
+                                 HasSubstr("\nseasonal-naive,6,")))
       << outcome.err;
+}
+
+TEST_F(FileCommand, EvaluateGivesGroupsAndCovariatesToTheModelsThatTakeThem) {
+  const TempFolder folder;
+  const LocalModel model = write_random_model(small_config("chronos2"), folder);
+  ASSERT_EQ(run_ainode({"model", "add", "joint", model.folder}).exit_code, 0);
+  const Outcome outcome = run_ainode({"evaluate", kSales, "--value-col", "units", "--horizon", "7",
+                                      "--model", "joint,theta", "--id-cols", "store",
+                                      "--group-cols", "store", "--future-covariate-cols", "promo"});
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("\njoint,3,"), HasSubstr("\ntheta,3,"))) << outcome.err;
+}
+
+TEST_F(FileCommand, ARowWithABadTimeIsRefusedWhicheverTargetHasItsValue) {
+  const std::string path = home.folder().write(
+      "a.csv", "day,a,b\n2020-01-01,1,2\n2020-01-02,3,4\n,,800\n2020-01-03,2,3\n2020-01-04,2,5\n");
+  for (const char* targets : {"a,b", "b,a"}) {
+    const Outcome outcome = forecast(path, {"--value-cols", targets});
+    EXPECT_NE(outcome.exit_code, 0);
+    EXPECT_THAT(outcome.err, AllOf(HasSubstr("800"), HasSubstr("no time")));
+  }
+}
+
+TEST_F(FileCommand, AListCanNameAColumnThatHasAComma) {
+  const std::string path =
+      home.folder().write("a.csv", "t,\"Sales, net\",b\n1,1,2\n2,3,4\n3,2,3\n");
+  const Outcome outcome = forecast(path, {"--value-cols", "b,Sales, net"});
+  EXPECT_THAT(outcome.out, HasSubstr("\"Sales, net\"")) << outcome.err;
+}
+
+TEST_F(FileCommand, AThousandTargetsAreAveragedScoredAndDrawn) {
+  std::vector<std::string> names;
+  for (int column = 0; column < 1000; ++column) names.push_back(formatted("x{}", column));
+  std::string text = formatted("t,{}\n", join(names, ","));
+  for (int row = 0; row < 60; ++row) {
+    text += std::to_string(row);
+    for (int column = 0; column < 1000; ++column)
+      text += formatted(",{}", (row * row + column) % 17);
+    text += "\n";
+  }
+  const std::string path = home.folder().write("wide.csv", text);
+  const auto run_with = [&](std::vector<std::string> words) {
+    words.insert(words.end(),
+                 {path, "--time-col", "t", "--value-cols", join(names, ","), "--horizon", "30"});
+    return run_ainode(words);
+  };
+  const Outcome drawn =
+      run_with({"forecast", "--model", "theta,stl", "--plot", home.folder() / "a.svg"});
+  EXPECT_EQ(std::ranges::count(drawn.out, '\n'), 1 + 30 * 1000) << drawn.err;
+  EXPECT_THAT(read_file(home.folder() / "a.svg"), HasSubstr("stroke-dasharray='2 3'"))
+      << "a dashed line should lead from the history to the forecast";
+  const Outcome scored = run_with({"evaluate", "--windows", "14", "--stride", "1"});
+  EXPECT_THAT(scored.out, HasSubstr("\nseasonal-naive,1000,420000,")) << scored.err;
 }
 
 TEST_F(FileCommand, ReadsParquetGzipAndStandardInput) {
