@@ -66,10 +66,12 @@ void JobStream::deliver(int64_t index, api::SeriesResult result) {
 }
 
 void JobStream::refuse(int64_t index, const std::string& key, int64_t bytes) {
+  const bool is_group = !options_.group_cols.empty();
   const std::string reason = formatted(
-      "the series takes {}, and the node takes {} (max_frame_size and max_queued_memory under "
-      "[limits]); filter out its oldest rows",
-      format_bytes(bytes), format_bytes(most_series_bytes_));
+      "the {} takes {}, and the node takes {} (max_frame_size and max_queued_memory under "
+      "[limits]); filter out its oldest rows{}",
+      is_group ? "group" : "series", format_bytes(bytes), format_bytes(most_series_bytes_),
+      is_group ? ", or use smaller groups" : "");
   if (fails_on_error(options_)) {
     fail(ErrorCode::kBadSeries, "series {} is too_large: {}", key, reason);
   }

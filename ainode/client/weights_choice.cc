@@ -80,6 +80,8 @@ ModelRecord commonest_weights(std::vector<Offer> offers) {
 WeightsChoice::WeightsChoice(std::string_view models) {
   for (const std::string_view name : split(models, ','))
     models_.push_back({std::string(trim(name))});
+  if (models_.size() > 1 && std::ranges::count(models_, "", &OneModel::name) > 0)
+    fail_invalid("model has an empty id; write several as in 'chronos-2,ets'");
 }
 
 std::string WeightsChoice::model() const {

@@ -28,9 +28,9 @@ SELECT mase < 0.9 * baseline_mase, coverage BETWEEN 0.7 AND 0.9 FROM ainode.eval
 ----
 true | true
 
-SELECT model, state, weight_bytes, peak_bytes <= budget_bytes FROM ainode.pools() WHERE model = 'arima'
+SELECT model, state, weight_bytes, peak_bytes <= budget_bytes FROM ainode.pools()
 ----
-arima | ready | 0 | true
+ets,theta,arima,stl | ready | 0 | true
 
 SELECT * FROM run('ets', '{"num_samples": 5}')
 ---- error

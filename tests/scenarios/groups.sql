@@ -51,6 +51,30 @@ SELECT count(*) FROM (
 ----
 12
 
+-- That holds too where another series of the group ends a step earlier.
+SELECT count(*) FROM (
+  SELECT item, ts, forecast FROM ainode.backtest('SELECT * FROM sales WHERE item <> 2 OR t < 59', time_col => 't', value_col => 'units',
+    model => 'chronos-2', horizon => 2, windows => 2, id_cols => ARRAY['item', 'category'], group_cols => ARRAY['category'])
+  INTERSECT
+  SELECT item, ts, forecast FROM ainode.forecast('sales', time_col => 't', value_col => 'units', model => 'chronos-2',
+    horizon => 2, as_of => 55, id_cols => ARRAY['item', 'category'], group_cols => ARRAY['category'])) s
+----
+10
+
+-- A series whose range overflows fails alone.
+SELECT status, count(DISTINCT item) FROM grouped('SELECT item, category, t,
+  CASE WHEN item = 2 THEN (1 - 2 * (t % 2)) * 1.7e308::FLOAT8 ELSE units END AS units FROM sales') GROUP BY 1 ORDER BY 1
+----
+failed | 1
+ok | 5
+
+-- The memory that a group needs goes by the points to judge, and not by all of its rows.
+-- only duckdb
+SELECT status, count(*) FROM ainode.detect_anomalies('SELECT t, sin(t) AS a, cos(t) AS b, a + b AS c, a - b AS d, a * b AS e FROM range(100000) r(t)',
+  time_col => 't', value_cols => ARRAY['a', 'b', 'c', 'd', 'e'], since => 99990, model => 'naive') GROUP BY 1
+----
+ok | 50
+
 -- A large group goes in parts of 100 by key, and a small remainder stays with the last part.
 CREATE TABLE many AS SELECT item, 0 AS category, t, sin(item + t * t) AS units FROM range(210) a(item), range(5) b(t);
 CREATE TABLE parts AS SELECT * FROM grouped('many')

@@ -4,6 +4,8 @@
 
 #include "ainode/common/base/memory_budget.h"
 
+#include "ainode/node/operations/forecaster.h"
+
 namespace ainode {
 
 MemoryEstimator::MemoryEstimator(const JobSettings& settings, std::span<const ChosenModel> models)
@@ -22,18 +24,26 @@ MemoryEstimator::MemoryEstimator(const JobSettings& settings, std::span<const Ch
 }
 
 std::optional<GroupMemory> MemoryEstimator::memory_for(const SeriesGroup& group) const {
-  const int64_t targets = std::max<int64_t>(std::ssize(settings_.options.value_cols), 1);
+  const int64_t targets = settings_.target_count();
   int64_t rows_bytes = 0;
+  int64_t recent_rows = 0;
   for (const Series& series : group.members) {
     // Each target gets its own copy of the times and the covariates.
     int64_t value_bytes = 0;
     for (const std::vector<double>& target : series.targets) value_bytes += 8 * std::ssize(target);
     rows_bytes += value_bytes + targets * (series.size_bytes() - value_bytes);
+    if (const std::optional<int64_t> since = settings_.since) {
+      // One earlier row may be nearest to a step that is judged.
+      recent_rows +=
+          1 + std::ranges::count_if(series.times, [&](int64_t time) { return time >= *since; });
+    }
   }
-  return memory_for(rows_bytes, std::max<int64_t>(targets * std::ssize(group.members), 1));
+  return memory_for(rows_bytes, std::max<int64_t>(targets * std::ssize(group.members), 1),
+                    targets * recent_rows);
 }
 
-std::optional<GroupMemory> MemoryEstimator::memory_for(int64_t rows_bytes, int64_t members) const {
+std::optional<GroupMemory> MemoryEstimator::memory_for(int64_t rows_bytes, int64_t members,
+                                                       int64_t recent_rows) const {
   const int64_t most_bytes = MemoryBudget::most_bytes(settings_.limits.max_queued_bytes);
   if (rows_bytes > most_bytes) return std::nullopt;
   const int64_t steps = settings_.most_steps(members);
@@ -43,7 +53,7 @@ std::optional<GroupMemory> MemoryEstimator::memory_for(int64_t rows_bytes, int64
     // of steps.
     const int64_t points = settings_.rules.fill == Fill::kZero
                                ? most_bytes / 4 / settings_.window_bytes(1)
-                               : rows_bytes / 16;
+                               : recent_rows;
     windows = settings_.options.last_n ? members * *settings_.options.last_n
                                        : std::min(points, members * settings_.limits.max_windows);
   }
@@ -51,8 +61,8 @@ std::optional<GroupMemory> MemoryEstimator::memory_for(int64_t rows_bytes, int64
   // Windows are cut from a second copy, which is on its grid.
   const bool is_cut =
       settings_.function.has(interface::kWindows) || settings_.function.has(interface::kPoints);
-  // Under `until`, the members of a group have a shorter horizon at most, and so smaller requests.
-  const int64_t request_bytes = most_request_bytes_ * members * steps / settings_.most_steps(1);
+  const int64_t request_bytes =
+      std::min(most_request_bytes_ * members, kMostRoundBytes + most_request_bytes_);
   const GroupMemory needed{members * kKiB + (is_cut ? 2 : 1) * rows_bytes + result_bytes,
                            rows_bytes / 2 * 3 + request_bytes};
   // A result is copied on its way out.

@@ -23,10 +23,16 @@ class MemoryEstimator {
   MemoryEstimator(const JobSettings& settings, std::span<const ChosenModel> models);
 
   std::optional<GroupMemory> memory_for(const SeriesGroup& group) const;
-  // For that many series and targets, whose rows take that many bytes in all.
-  std::optional<GroupMemory> memory_for(int64_t rows_bytes, int64_t members) const;
+  // For a lone series of which only the size is known.
+  std::optional<GroupMemory> memory_for(int64_t bytes) const {
+    return memory_for(bytes, 1, bytes / 16);
+  }
 
  private:
+  // For that many series and targets. Of all their rows, `recent_rows` are not before `since`.
+  std::optional<GroupMemory> memory_for(int64_t rows_bytes, int64_t members,
+                                        int64_t recent_rows) const;
+
   const JobSettings& settings_;
   // Of one member's requests and predictions, with the longest context and horizon that it may
   // have.

@@ -83,7 +83,7 @@ bool GroupRunner::accept(SeriesGroup& group, int64_t index) {
 }
 
 void GroupRunner::expect(int64_t group_bytes) {
-  if (group_bytes > 0) next_ = estimator_.memory_for(group_bytes, 1).value_or(GroupMemory());
+  if (group_bytes > 0) next_ = estimator_.memory_for(group_bytes).value_or(GroupMemory());
 }
 
 bool GroupRunner::awaits_room() { return next_ && has_own_room() && credit() == 0; }

@@ -12,12 +12,10 @@ Operation make_forecast(const JobSettings& settings, const std::vector<ChosenMod
     for (Member& member : group.members) {
       if (member.history) windows.push_back(&member.windows.emplace_back(&member));
     }
-    const Task forecasting = forecaster.forecast(group, windows);
     // While the workers are busy, the rows would only take the room of further groups.
-    if (settings.on_error != OnError::kFallback) {
-      for (Member& member : group.members) member.history.reset();
-    }
-    co_await forecasting;
+    co_await forecaster.forecast(group, windows, [&](Window& window, const RegularSeries&) {
+      if (settings.on_error != OnError::kFallback) window.member->history.reset();
+    });
     for (Window* window : windows)
       static_cast<WindowResult&>(window->member->result) = window->take_result();
   };

@@ -27,7 +27,7 @@ void Forecaster::check_settings() const {
     }
   }
   const std::string model = join(ids, ",");
-  if (std::ranges::none_of(models_, &ModelAdapter::reads_several_rows)) {
+  if (!is_joint()) {
     if (!settings_.rules.covariate_names.empty()) {
       fail_invalid(
           "the model '{}' takes no covariates; leave out future_covariate_cols and "
@@ -58,38 +58,54 @@ void Forecaster::require_interval(std::string_view purpose) const {
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): a coroutine outlives its caller's arguments.
 Task Forecaster::forecast(Group& group, std::vector<Window*> windows, OnHistory on_history) const {
-  // [window][model]
-  std::vector<std::vector<Attempt>> attempts;
-  attempts.reserve(windows.size());
-  for (Window* window : windows) attempts.push_back(prepare(group, *window, on_history));
-
-  const auto round = std::make_shared<Round>();
-  // For each ask.
-  std::vector<std::vector<WindowAttempt>> sets;
-  for (size_t model = 0; model < models_.size(); ++model) {
-    std::vector<WindowAttempt> waiting;
-    for (size_t i = 0; i < windows.size(); ++i) {
-      if (!attempts[i].empty() && attempts[i][model].needs_a_worker())
-        waiting.push_back({windows[i], &attempts[i][model]});
+  for (std::span<Window* const> left = windows; !left.empty();) {
+    if (left.size() < windows.size()) co_await group.rounds.turn();
+    // [window][model]
+    std::vector<std::vector<Attempt>> attempts;
+    for (int64_t bytes = 0; attempts.size() < left.size() && bytes < kMostRoundBytes;) {
+      attempts.push_back(prepare(group, *left[attempts.size()], on_history));
+      if (windows.size() > 1) bytes += request_bytes(attempts.back());
     }
-    for (std::vector<WindowAttempt>& set :
-         find_joint_sets(models_[model], group, std::move(waiting))) {
-      round->asks.push_back({model, take_joint_request(set)});
-      sets.push_back(std::move(set));
+
+    const auto round = std::make_shared<Round>();
+    // For each ask.
+    std::vector<std::vector<WindowAttempt>> sets;
+    for (size_t model = 0; model < models_.size(); ++model) {
+      std::vector<WindowAttempt> waiting;
+      for (size_t i = 0; i < attempts.size(); ++i) {
+        if (!attempts[i].empty() && attempts[i][model].needs_a_worker())
+          waiting.push_back({left[i], &attempts[i][model]});
+      }
+      for (std::vector<WindowAttempt>& set : find_joint_sets(
+               models_[model], group, std::move(waiting), attempts.size() < windows.size())) {
+        round->asks.push_back({model, take_joint_request(set)});
+        sets.push_back(std::move(set));
+      }
     }
-  }
-  if (models_.size() == 1 && !group.is_explicit() && settings_.options.value_cols.empty()) {
-    round->on_partial = [&](Prediction so_far) {
-      show_partial(group, sets[0][0], std::move(so_far));
-    };
-  }
+    if (models_.size() == 1 && !group.is_explicit() && settings_.options.value_cols.empty()) {
+      round->on_partial = [&](Prediction so_far) {
+        show_partial(group, sets[0][0], std::move(so_far));
+      };
+    }
+    co_await group.rounds.ask(round);
 
-  co_await group.rounds.ask(round);
-
-  for (size_t i = 0; i < sets.size(); ++i) finish(round->asks[i], sets[i]);
-  for (size_t i = 0; i < windows.size(); ++i) {
-    if (!attempts[i].empty()) combine(group, *windows[i], attempts[i], on_history);
+    for (size_t i = 0; i < sets.size(); ++i) finish(round->asks[i], sets[i]);
+    for (size_t i = 0; i < attempts.size(); ++i) {
+      if (!attempts[i].empty() && !left[i]->only_informs)
+        combine(group, *left[i], attempts[i], on_history);
+    }
+    left = left.subspan(attempts.size());
   }
+}
+
+int64_t Forecaster::request_bytes(std::span<const Attempt> attempts) const {
+  int64_t bytes = 0;
+  for (size_t model = 0; model < attempts.size(); ++model) {
+    if (!attempts[model].needs_a_worker()) continue;
+    const Work work = models_[model].model().spec->work(attempts[model].request.shape);
+    bytes += work.input_bytes + work.output_bytes;
+  }
+  return bytes;
 }
 
 std::vector<Attempt> Forecaster::prepare(const Group& group, Window& window,
@@ -106,9 +122,9 @@ std::vector<Attempt> Forecaster::prepare(const Group& group, Window& window,
     note_rows(series, settings_.rules, result);
     attempts.reserve(models_.size());
     for (const ModelAdapter& adapter : models_) attempts.push_back(adapter.prepare(series, result));
-    if (on_history) on_history(window, series);
+    if (on_history && !window.only_informs) on_history(window, series);
   } catch (const SeriesError& error) {
-    recover(group, window, error, on_history);
+    if (!window.only_informs) recover(group, window, error, on_history);
   }
   return attempts;
 }
@@ -158,11 +174,27 @@ void Forecaster::finish(Ask& ask, std::span<const WindowAttempt> set) const {
   const size_t each = adapter.lines() * set.front().window->result.times.size();
   if (!ask.error && ask.prediction.size() != each * set.size())
     ask.error = SeriesError(SeriesStatus::kFailed, "the worker's answer has the wrong size");
+  if (ask.error && ask.error->status() == SeriesStatus::kTooLarge && set.size() > 1) {
+    ask.error = SeriesError(SeriesStatus::kTooLarge,
+                            "{} series or targets are read as one, so use smaller groups or fewer "
+                            "value_cols; together, {}",
+                            set.size(), ask.error->what());
+  }
   for (size_t i = 0; i < set.size(); ++i) {
     set[i].attempt->error = ask.error;
-    if (!ask.error)
+    if (!ask.error && !set[i].window->only_informs)
       adapter.finish(std::span(ask.prediction).subspan(i * each, each), *set[i].attempt);
   }
+}
+
+std::string Forecaster::attribute(const std::string& note,
+                                  std::span<const Attempt> attempts) const {
+  std::vector<std::string_view> ids;
+  for (size_t model = 0; model < attempts.size(); ++model) {
+    if (std::ranges::count(attempts[model].notes, note) > 0)
+      ids.emplace_back(models_[model].model().id);
+  }
+  return ids.size() == attempts.size() ? note : formatted("{}: {}", join(ids, ","), note);
 }
 
 // A model that fails on one window is left out of that window's average.
@@ -176,7 +208,8 @@ void Forecaster::combine(const Group& group, Window& window, std::span<Attempt> 
     if (attempt.forecast) {
       forecasts.push_back(std::move(*attempt.forecast));
       labels.emplace_back(models_[model].model().label);
-      for (const std::string& note : attempt.notes) window.result.add_note(note);
+      for (const std::string& note : attempt.notes)
+        window.result.add_note(attribute(note, attempts));
     } else if (attempt.error) {
       if (first_error == nullptr) first_error = &*attempt.error;
       window.result.add_note(formatted("{} is left out as {}: {}", models_[model].model().id,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <span>
 #include <vector>
@@ -22,10 +23,12 @@ class Forecaster {
              std::span<const double> quantiles);
 
   // Gives each window its forecast, times and notes, or else its status. Windows that end together
-  // are forecast jointly if the model can. It takes one round, and has read the histories by the
-  // time that it first waits, except for a fallback.
+  // are forecast jointly if the model can. It takes one round, unless the requests come to more
+  // than kMostRoundBytes. It needs a history no further after `on_history`, but for a fallback.
   Task forecast(Group& group, std::vector<Window*> windows, OnHistory on_history = nullptr) const;
 
+  // Whether a window's forecast can depend on the other members of its group.
+  bool is_joint() const { return std::ranges::any_of(models_, &ModelAdapter::reads_several_rows); }
   // Throws an Error if a model gives only a point. `purpose` is what needs more.
   void require_interval(std::string_view purpose) const;
 
@@ -34,9 +37,12 @@ class Forecaster {
   // One for each model, or none if the window is settled already.
   std::vector<Attempt> prepare(const Group& group, Window& window,
                                const OnHistory& on_history) const;
+  int64_t request_bytes(std::span<const Attempt> attempts) const;
   void add_times(const Group& group, const RegularSeries& series, WindowResult& result) const;
   void show_partial(Group& group, const WindowAttempt& lone, Prediction so_far) const;
   void finish(Ask& ask, std::span<const WindowAttempt> set) const;
+  // Names the models that have made `note`, unless all have.
+  std::string attribute(const std::string& note, std::span<const Attempt> attempts) const;
   void combine(const Group& group, Window& window, std::span<Attempt> attempts,
                const OnHistory& on_history) const;
   void recover(const Group& group, Window& window, const SeriesError& error,
@@ -46,6 +52,8 @@ class Forecaster {
   std::vector<ModelAdapter> models_;
 };
 
+// A round ends with the window whose requests pass this, so a large group is never asked for whole.
+inline constexpr int64_t kMostRoundBytes = 16 * kMiB;
 // The band's level where a call gives none.
 inline constexpr double kUsualLevel = 0.8;
 

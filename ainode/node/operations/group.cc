@@ -27,13 +27,16 @@ WindowResult Window::take_result() {
 }
 
 Group::Group(SeriesGroup input, int64_t number, const JobSettings& settings, bool fits)
-    : settings_(settings), number_(number), is_explicit_(input.is_explicit) {
+    : settings_(settings),
+      number_(number),
+      is_explicit_(input.is_explicit),
+      series_count_(input.members.size()) {
   std::vector<int64_t> order(input.members.size());
   std::iota(order.begin(), order.end(), 0);
   if (order.size() > 1)
     std::ranges::stable_sort(order, {},
                              [&](int64_t i) -> const std::string& { return input.members[i].key; });
-  members.reserve(order.size() * std::max<size_t>(settings.options.value_cols.size(), 1));
+  members.reserve(order.size() * settings.target_count());
   for (const int64_t place : order) add_members(std::move(input.members[place]), place, fits);
 }
 
@@ -50,7 +53,7 @@ void Group::add_members(Series series, int64_t place, bool fits) {
   const std::vector<bool> has_any_target = rows_with_a_value(series);
   std::vector<std::vector<double>> targets = std::exchange(series.targets, {});
   if (names.empty()) targets.insert(targets.begin(), std::exchange(series.values, {}));
-  targets.resize(std::max<size_t>(names.size(), 1));
+  targets.resize(settings_.target_count());
 
   for (size_t i = 0; i < targets.size(); ++i) {
     Member& member = members.emplace_back(Member{.key = key, .result = {{}, place}});
@@ -73,6 +76,14 @@ void Group::check_size(const Series& series, bool fits) const {
                       "the series has {} rows, above the node's limit of {}; filter out the "
                       "oldest, or raise max_points under [limits]{}",
                       series.times.size(), most, kInTheConfig);
+  }
+  if (const int64_t bytes = static_cast<int64_t>(series_count_) * settings_.target_count() *
+                            settings_.window_bytes(settings_.rules.horizon);
+      bytes > kMostResultBytes) {
+    throw SeriesError(SeriesStatus::kTooLarge,
+                      "the results of the series that are forecast together would take {}, and the "
+                      "limit is {}; use smaller groups, or fewer value_cols, steps or quantiles",
+                      format_bytes(bytes), format_bytes(kMostResultBytes));
   }
   if (!fits && (is_explicit_ || series.targets.size() > 1)) {
     throw SeriesError(SeriesStatus::kTooLarge,
@@ -110,7 +121,7 @@ void Group::refuse(const Member& member, const SeriesError& error, WindowResult&
 void Group::require_room_for(int64_t windows) const {
   const int64_t most =
       kMostResultBytes / settings_.window_bytes(settings_.rules.horizon) / std::ssize(members);
-  if (members.size() == 1 || windows <= most) return;
+  if (members.size() == 1 || windows <= most || settings_.returns_scores()) return;
   throw SeriesError(SeriesStatus::kTooLarge,
                     "the series has {} windows or points, and each of {} series that are forecast "
                     "together may have {}; ask for fewer, or use smaller groups",

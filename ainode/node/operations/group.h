@@ -22,6 +22,8 @@ struct Window {
   Member* member = nullptr;
   // A slot of the member's whole history.
   std::optional<int64_t> cutoff;
+  // It is there for the other members' windows to learn from, and gets no result.
+  bool only_informs = false;
   // Empty until it is made, or if `result` says why it could not be.
   Forecast forecast;
   WindowResult result;
@@ -57,6 +59,8 @@ class Group {
 
   // Whether it was sent as a group, rather than as a lone series.
   bool is_explicit() const { return is_explicit_; }
+  // However many targets each has.
+  size_t series_count() const { return series_count_; }
   // What it holds now, and what its windows' results will.
   int64_t size_bytes() const;
   SeriesResult take_result();
@@ -74,6 +78,7 @@ class Group {
   const JobSettings& settings_;
   const int64_t number_;
   const bool is_explicit_;
+  const size_t series_count_;
 };
 
 }  // namespace ainode

@@ -1,6 +1,7 @@
 #include "ainode/node/operations/joint_asks.h"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "ainode/node/operations/model_input.h"
@@ -17,6 +18,8 @@ auto steps_ahead(const WindowAttempt& each) {
 }
 
 int64_t series_of(const WindowAttempt& each) { return each.window->member->result.index; }
+
+bool is_wanted(const WindowAttempt& each) { return !each.window->only_informs; }
 
 // Returns whether the shape still fits one pass with `next` in it.
 bool try_to_add(const ModelSpec& spec, const RequestShape& next, bool is_new_series,
@@ -46,37 +49,47 @@ void add_sets(const ModelSpec& spec, std::span<const WindowAttempt> aligned,
     }
     sets.back().push_back(each);
   }
-  if (sets.size() - first_set == 1) return;
-  const std::string note = formatted(
-      "{} series are too many for one pass at this context and horizon, so they are forecast in {} "
-      "parts",
-      aligned.size(), sets.size() - first_set);
-  for (const WindowAttempt& each : aligned) each.attempt->notes.push_back(note);
+}
+
+// Empty if they are most of their group.
+std::string note_absent(const Group& group, std::span<const WindowAttempt> aligned) {
+  std::set<int64_t> present;
+  for (const WindowAttempt& each : aligned) present.insert(series_of(each));
+  if (2 * present.size() > group.series_count()) return "";
+  return formatted(
+      "forecast without {} of its group's {} series, which end at another time, have another "
+      "step, or are constant or faulty",
+      group.series_count() - present.size(), group.series_count());
 }
 
 }  // namespace
 
 std::vector<std::vector<WindowAttempt>> find_joint_sets(const ModelAdapter& adapter,
                                                         const Group& group,
-                                                        std::vector<WindowAttempt> attempts) {
+                                                        std::vector<WindowAttempt> attempts,
+                                                        bool are_a_part) {
   std::vector<std::vector<WindowAttempt>> sets;
   if (!adapter.reads_several_rows() || group.members.size() == 1) {
-    for (const WindowAttempt& each : attempts) sets.push_back({each});
+    for (const WindowAttempt& each : attempts) {
+      if (is_wanted(each)) sets.push_back({each});
+    }
     return sets;
   }
   std::ranges::stable_sort(attempts, {}, steps_ahead);
   for (auto begin = attempts.begin(); begin != attempts.end();) {
     const std::span<const WindowAttempt> aligned(
         begin, std::ranges::upper_bound(attempts, steps_ahead(*begin), {}, steps_ahead));
-    add_sets(*adapter.model().spec, aligned, sets);
     begin += std::ssize(aligned);
-    if (!group.is_explicit() || 2 * aligned.size() > group.members.size()) continue;
-    const std::string note = formatted(
-        "forecast without {} of its group's {} series, which end at another time, have another "
-        "step, or are constant or faulty",
-        group.members.size() - aligned.size(), group.members.size());
+    const size_t sets_before = sets.size();
+    add_sets(*adapter.model().spec, aligned, sets);
+    const std::string note = are_a_part || sets.size() > sets_before + 1
+                                 ? "the series or targets are too many for one pass at this "
+                                   "context and horizon, so they are forecast in parts"
+                                 : note_absent(group, aligned);
+    if (note.empty()) continue;
     for (const WindowAttempt& each : aligned) each.attempt->notes.push_back(note);
   }
+  std::erase_if(sets, [](const auto& set) { return std::ranges::none_of(set, is_wanted); });
   return sets;
 }
 

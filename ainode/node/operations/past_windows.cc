@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <list>
 
 namespace ainode {
 namespace {
@@ -45,8 +46,10 @@ std::vector<Window*> plan_windows(Group& group, const ChooseCutoffs& choose_cuto
   std::vector<Window*> all;
   for (Member& member : group.members) {
     if (!member.history) continue;
+    bool has_grid = false;
     try {
       const RegularSeries& whole = member.history->whole();
+      has_grid = true;
       const std::vector<int64_t> cutoffs = choose_cutoffs(whole);
       group.require_room_for(std::ssize(cutoffs));
       member.windows.reserve(cutoffs.size());
@@ -56,10 +59,29 @@ std::vector<Window*> plan_windows(Group& group, const ChooseCutoffs& choose_cuto
       }
     } catch (const SeriesError& error) {
       group.refuse(member, error, member.result);
+      if (!has_grid) member.history.reset();
     }
   }
   std::ranges::stable_sort(all, {}, [](const Window* window) { return window->result.cutoff; });
   return all;
+}
+
+// Whether a member has a window of its own at this cut-off depends on its later rows. So the others
+// are read too, as a forecast at that time would read them.
+Task forecast_cutoff(const Forecaster& forecaster, Group& group, std::span<Window* const> wanted,
+                     const Forecaster::OnHistory& on_history) {
+  const std::optional<int64_t> time = wanted.front()->result.cutoff;
+  std::list<Window> others;
+  std::vector<Window*> windows;
+  for (Member& member : group.members) {
+    const size_t before = windows.size();
+    for (; !wanted.empty() && wanted.front()->member == &member; wanted = wanted.subspan(1))
+      windows.push_back(wanted.front());
+    if (windows.size() > before || !member.history || !time || !forecaster.is_joint()) continue;
+    const int64_t slot = member.history->whole().grid().slot_of(*time, Align::kFloor);
+    windows.push_back(&others.emplace_back(&member, slot, /*only_informs=*/true));
+  }
+  co_await forecaster.forecast(group, std::move(windows), on_history);
 }
 
 }  // namespace
@@ -79,7 +101,7 @@ Task forecast_the_past(const Forecaster& forecaster, Group& group, ChooseCutoffs
     const auto end = std::find_if(begin, windows.end(), [&](const Window* window) {
       return window->result.cutoff != (*begin)->result.cutoff;
     });
-    under_way.push_back(forecaster.forecast(group, {begin, end}, on_each));
+    under_way.push_back(forecast_cutoff(forecaster, group, {begin, end}, on_each));
     begin = end;
     for (; !under_way.empty() && under_way.front().is_done(); under_way.pop_front())
       under_way.front().rethrow_failure();

@@ -12,8 +12,8 @@ namespace ainode {
 using ChooseCutoffs = std::function<std::vector<int64_t>(const RegularSeries& whole)>;
 
 // Forecasts parts of each member's own history, and leaves them in its `windows`, each with what
-// really happened as its `actual`. The members' windows that have the same cut-off are forecast
-// together. They are started one cut-off at a time, so a long backtest is never in memory whole.
+// really happened as its `actual`. A joint model reads the whole group as it was at each
+// cut-off. Windows are started one cut-off at a time, so a long backtest is never in memory whole.
 Task forecast_the_past(const Forecaster& forecaster, Group& group, ChooseCutoffs choose_cutoffs,
                        Forecaster::OnHistory on_history = nullptr);
 

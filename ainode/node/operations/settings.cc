@@ -257,8 +257,11 @@ int64_t JobSettings::most_steps(int64_t group_size) const {
   // Memory is reserved for this many before the series is read, so a large group gets fewer each.
   constexpr int64_t kMostGroupSteps = 200'000;
   if (!rules.until) return rules.horizon;
-  return group_size <= 1 ? limits.max_horizon
-                         : std::min(limits.max_horizon, divide_up(kMostGroupSteps, group_size));
+  if (group_size <= 1) return limits.max_horizon;
+  const int64_t steps_in_a_frame =
+      (kMostResultBytes / group_size - window_bytes(0)) / (window_bytes(1) - window_bytes(0));
+  return std::clamp<int64_t>(std::min(divide_up(kMostGroupSteps, group_size), steps_in_a_frame), 1,
+                             limits.max_horizon);
 }
 
 int64_t JobSettings::window_bytes(int64_t steps) const {
@@ -266,8 +269,7 @@ int64_t JobSettings::window_bytes(int64_t steps) const {
   constexpr int64_t kFixedColumns = 6;
   constexpr int64_t kLabelBytes = 512;
   // A function that scores windows asks for the deciles, in place of the user's quantiles.
-  const bool is_scored = function.has(kWindows) && !function.has(kQuantiles);
-  const int64_t quantiles = is_scored ? std::ssize(kDeciles) : std::ssize(options.quantiles);
+  const int64_t quantiles = returns_scores() ? std::ssize(kDeciles) : std::ssize(options.quantiles);
   return kLabelBytes + 8 * steps * (kFixedColumns + quantiles);
 }
 

@@ -71,6 +71,12 @@ struct JobSettings {
   JobSettings(JobOptions given, const Limits& node_limits);
 
   bool runs_a_model() const { return function.has(interface::kModel); }
+  // Whether its windows stay in the node, and only their scores are sent.
+  bool returns_scores() const {
+    return function.has(interface::kWindows) && !function.has(interface::kQuantiles);
+  }
+  // Of each series.
+  int64_t target_count() const { return std::max<int64_t>(std::ssize(options.value_cols), 1); }
   // The ids, or labels, that `model` lists.
   std::vector<std::string> model_names(const std::string& default_model) const;
   // The longest horizon of a series in a group of that many. With `until`, each has its own.

@@ -15,6 +15,21 @@ TEST(BacktestOperation, AsksForOneCutOffAtATime) {
   EXPECT_EQ(run.requests.size(), 1000);
 }
 
+TEST(BacktestOperation, AWindowReadsItsWholeGroupWhereverTheOthersEnd) {
+  const auto requests_of = [](int64_t end_of_b) {
+    OperationRun run({.horizon = 5, .operation = "backtest"}, {last_value_model("joint", true)},
+                     {zigzag("a", 0, 40), zigzag("b", 0, end_of_b, 100)});
+    for (const SeriesResult& member : run.finish().members) EXPECT_EQ(member.windows.size(), 1);
+    return run.requests;
+  };
+  const std::vector<Request> together = requests_of(40);
+  const std::vector<Request> apart = requests_of(39);
+  ASSERT_EQ(together.size(), 1);
+  ASSERT_EQ(apart.size(), 2);
+  EXPECT_EQ(apart[0].shape.targets, 2);
+  EXPECT_EQ(apart[1].context, together[0].context);
+}
+
 // Readings about every 60 ticks, with gaps and NULLs. In some the step or its phase changes.
 Series random_readings(std::mt19937_64& random) {
   const auto below = [&](int64_t end) { return static_cast<int64_t>(random() % end); };

@@ -1,3 +1,4 @@
+#include "ainode/node/operations/forecaster.h"
 #include "tests/node/operations/harness.h"
 
 namespace ainode::test {
@@ -38,9 +39,34 @@ TEST(ForecastOperation, AMemberThatEndsElsewhereOrIsBadStaysOutOfTheRequest) {
 
 TEST(ForecastOperation, AGroupThatIsTooLargeForOnePassIsSplit) {
   OperationRun run({.horizon = 1}, kJoint, std::vector(40, zigzag("", 0, 512)));
-  EXPECT_THAT(run.finish().members.at(39).message, HasSubstr("40 series are too many"));
+  EXPECT_THAT(run.finish().members.at(39).message, HasSubstr("too many for one pass"));
   ASSERT_THAT(run.requests, SizeIs(2));
   EXPECT_EQ(run.requests[0].shape.targets + run.requests[1].shape.targets, 40);
+}
+
+TEST(ForecastOperation, ALargeGroupIsAskedForInRoundsOfBoundedSize) {
+  OperationRun run({.horizon = 1}, {last_value_model("alone")},
+                   std::vector(5000, zigzag("", 0, 512)));
+  run.step();
+  EXPECT_THAT(run.requests, SizeIs(kMostRoundBytes / 8 / 512));
+  EXPECT_THAT(run.finish().members.at(4999).forecast, ElementsAre(508));
+  EXPECT_THAT(run.requests, SizeIs(5000));
+}
+
+TEST(ForecastOperation, AGroupWhoseResultsFillNoFrameIsRefusedBeforeAnyAsk) {
+  OperationRun run({.horizon = 10'000}, kJoint, std::vector(120, zigzag("", 0, 9)));
+  const SeriesResult result = run.finish().members.at(0);
+  EXPECT_EQ(result.status, SeriesStatus::kTooLarge);
+  EXPECT_THAT(result.message, HasSubstr("use smaller groups"));
+  EXPECT_THAT(run.requests, SizeIs(0));
+}
+
+TEST(ForecastOperation, ANoteOfOneModelInAnAverageNamesIt) {
+  Series series = zigzag("", 0, 9);
+  series.covariates = {{.numbers = series.values}};
+  OperationRun run({.horizon = 1, .past_covariate_cols = {"x"}},
+                   {kJoint[0], last_value_model("plain")}, {series});
+  EXPECT_EQ(run.finish().message, "plain: the covariates are not read");
 }
 
 TEST(ForecastOperation, TargetsEndTogetherAndShareTheirCovariates) {

@@ -18,7 +18,8 @@ struct LastValueSpec final : ModelSpec {
     takes_covariates = is_joint;
   }
   Work work(const RequestShape& shape) const override {
-    return {.first_pass = {.tokens = shape.rows * shape.context_length}};
+    return {.first_pass = {.tokens = shape.rows * shape.context_length},
+            .input_bytes = 8 * shape.rows * shape.context_length};
   }
   std::vector<TensorShape> tensors() const override { return {}; }
 };

@@ -94,7 +94,8 @@ TEST_F(QueuedMemory, ASmallCallPassesJobsThatWaitForRoom) {
   const std::string waiting = jobs.back();
   jobs.pop_back();
   for (const std::string& job : jobs) client.close_job(job);
-  EXPECT_GT(exchange(waiting, 0, {}).credit, 0);
+  // The event loop keeps a closed job for as long as it takes to hand it a batch's answers.
+  EXPECT_TRUE(eventually([&] { return exchange(waiting, 0, {}).credit > 0; }));
   EXPECT_EQ(exchange(waiting, 0, {long_series}).accepted, 1);
   client.close_job(waiting);
 }

@@ -70,6 +70,8 @@ void Patches::add_patch(std::span<const double> values, int64_t first_index, int
     const int64_t index = first_index + i;
     if (index < 0 || index >= std::ssize(values) || !is_present(values[index])) continue;
     const double scaled = (values[index] - scalings_.back().mean) / scalings_.back().deviation;
+    // Attention would carry an overflow to the request's other rows, which are other series.
+    if (!std::isfinite(scaled)) continue;
     features_[start + i] = static_cast<float>(format_.arcsinh ? std::asinh(scaled) : scaled);
     features_[start + patch + i] = 1;
   }
