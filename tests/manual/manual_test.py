@@ -139,7 +139,7 @@ class ManualTest(PostgresTest):
             WHERE pronamespace = 'ainode'::regnamespace AND pronargs > 0 AND attname <> 'id'""")
         self.assertGreater(len(declared), 100)
         for function, name in declared:
-            self.assertIn(f"## {function}\n", page)
+            self.assertIn(f"## {function.removesuffix('_rows')}\n", page)
             self.assertTrue(f"`{name}`" in page, f"docs/sql.md lacks {name} of {function}")
 
     def test_links(self):
