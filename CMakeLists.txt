@@ -17,7 +17,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # The other builds leave parts out; CMakePresets.json has them.
 set(AINODE_CUDA_TORCH "" CACHE PATH "PyPI's torch package; builds only the worker, against that")
-set(AINODE_SANITIZERS "" CACHE STRING "For -fsanitize; builds only what needs no libtorch")
+set(AINODE_SANITIZERS "" CACHE STRING "For -fsanitize")
 set(AINODE_PG_CONFIG "" CACHE FILEPATH "A server's pg_config; builds only its extension")
 
 include(cmake/targets.cmake)
@@ -48,7 +48,8 @@ add_folders(ainode/common model_info channel)
 add_folders(ainode/forecasting distributions classical)
 add_folders(ainode/node scheduler pool)
 add_folders(ainode worker worker/classical)
-if(NOT AINODE_SANITIZERS)
+# ThreadSanitizer cannot follow OpenMP's threads.
+if(NOT AINODE_SANITIZERS STREQUAL thread)
   add_folders(ainode worker/backends)
 endif()
 add_folders(ainode worker/models)
@@ -57,7 +58,7 @@ if(NOT AINODE_CUDA_TORCH)
   add_folders(ainode/node registry operations jobs service iotdb config)
   add_folders(ainode node cli cli/charts cli/files)
 endif()
-if(NOT AINODE_CUDA_TORCH AND NOT AINODE_SANITIZERS)
+if(NOT AINODE_CUDA_TORCH AND NOT AINODE_SANITIZERS STREQUAL thread)
   add_folders(udf common duckdb)
   add_custom_target(product DEPENDS
     ainode ainode-files ainode-worker ainode-worker-classical ainode_duckdb)

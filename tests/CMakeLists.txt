@@ -33,6 +33,12 @@ if(TARGET ainode_models)
   ainode_tests(device_tests SOURCES worker/backends/*.cc support/passes.cc
     USES ainode_models ainode_pool RUNS ainode-worker)
 endif()
+if(TARGET device_tests AND AINODE_SANITIZERS)
+  # Only these tests run the sanitized worker, which is too slow for real weights.
+  set_target_properties(device_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/torch/tests)
+  set_target_properties(ainode-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/torch/libexec)
+  target_sources(device_tests PRIVATE worker/models/seeded_test.cc)
+endif()
 if(AINODE_CUDA_TORCH)
   target_compile_definitions(device_tests PRIVATE AINODE_HAS_CUDA)
   return()
@@ -45,7 +51,7 @@ target_link_libraries(test_node PUBLIC test_files ainode_cli)
 add_library(test_database STATIC support/database.cc)
 target_link_libraries(test_database PUBLIC test_node ainode_files)
 
-if(TARGET ainode_models)
+if(NOT AINODE_SANITIZERS)
   ainode_tests(model_tests SOURCES worker/models/*.cc worker/engine_test.cc support/passes.cc
     USES test_node ainode_models RUNS ainode-worker)
   add_executable(fake-gpu-worker support/fake_gpu/worker.cc)

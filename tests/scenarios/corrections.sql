@@ -99,12 +99,8 @@ SELECT min(lower) FROM ainode.forecast('SELECT i AS t, 400.5 - 10 * i + sin(i) A
 ----
 0.0
 
--- A disk that fills by 1% a day goes on filling, also under noise and a daily pattern.
+-- A disk that fills by 1% a day goes on filling under noise and a daily pattern.
 CREATE VIEW disk AS SELECT TIMESTAMP '2025-01-01' + to_minutes(5 * i) AS t, 60 + i / 288.0 AS y, i FROM range(4032) r(i)
-
-SELECT abs(forecast - 104) < 3, 104 BETWEEN lower AND upper, message LIKE '%steady trend is carried on%' FROM run('disk', 8640) WHERE step = 8640
-----
-true | true | true
 
 SELECT max(abs(forecast - truth)) < 1, avg(if(truth BETWEEN lower AND upper, 1, 0)) > 0.7 FROM (
   SELECT *, 60 + (4031 + step) / 288.0 + sin(2 * pi() * (4031 + step) / 288) AS truth

@@ -24,7 +24,7 @@ Listing listing_named(std::string_view name) {
   return {row_of(ListedPool()), [](const Endpoint& node) { return rows_of(list_pools(node)); }};
 }
 
-struct Scan {
+struct ListingScan {
   std::vector<Row> rows;
   size_t next = 0;
 };
@@ -52,7 +52,7 @@ struct Write {
   idx_t row;
 };
 
-void bind(duckdb_bind_info info) try {
+void bind_listing(duckdb_bind_info info) try {
   const Listing listing = listing_named(parameter(info, 0));
   duckdb_bind_set_bind_data(info, new Listing(listing), destroy<Listing>);
   for (const Field& field : listing.columns) {
@@ -63,16 +63,16 @@ void bind(duckdb_bind_info info) try {
   duckdb_bind_set_error(info, for_user(error).c_str());
 }
 
-void start_scan(duckdb_init_info info) try {
+void start_listing(duckdb_init_info info) try {
   const Listing& listing = *static_cast<const Listing*>(duckdb_init_get_bind_data(info));
   std::vector<Row> rows = listing.read(Endpoint::from_environment());
-  duckdb_init_set_init_data(info, new Scan{std::move(rows)}, destroy<Scan>);
+  duckdb_init_set_init_data(info, new ListingScan{std::move(rows)}, destroy<ListingScan>);
 } catch (const std::exception& error) {
   duckdb_init_set_error(info, for_user(error).c_str());
 }
 
-void fill(duckdb_function_info info, duckdb_data_chunk chunk) try {
-  Scan& scan = *static_cast<Scan*>(duckdb_function_get_init_data(info));
+void fill_listing(duckdb_function_info info, duckdb_data_chunk chunk) try {
+  ListingScan& scan = *static_cast<ListingScan*>(duckdb_function_get_init_data(info));
   idx_t row = 0;
   for (; row < duckdb_vector_size() && scan.next < scan.rows.size(); ++row) {
     idx_t column = 0;
@@ -89,8 +89,12 @@ void fill(duckdb_function_info info, duckdb_data_chunk chunk) try {
 }  // namespace
 
 void add_listing_scan(duckdb_connection connection) {
-  add_table_function(connection,
-                     {"__ainode_listing", {DUCKDB_TYPE_VARCHAR}, bind, start_scan, nullptr, fill});
+  add_table_function(connection, {"__ainode_listing",
+                                  {DUCKDB_TYPE_VARCHAR},
+                                  bind_listing,
+                                  start_listing,
+                                  nullptr,
+                                  fill_listing});
 }
 
 }  // namespace ainode::duck

@@ -6,6 +6,16 @@ if(NOT TARGET ainode_backends)
 endif()
 
 ainode_library(FOLDERS * EXCEPT ${specs} USES families backends)
+# Each folder is compiled as one file, so that the private names of two families cannot clash.
+foreach(target IN ITEMS ainode_families ainode_models)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
+endforeach()
 
 add_executable(ainode-worker main.cc)
 target_link_libraries(ainode-worker PRIVATE ainode_models)

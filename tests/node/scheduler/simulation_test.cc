@@ -496,17 +496,25 @@ class Simulation final : public AnswerSink, public std::enable_shared_from_this<
   int64_t idle_ticks_ = 0;
 };
 
-TEST(Simulation, AMillionRequestsEachEndOnceWithinTheBudgetAndNoneStarves) {
+Tally simulate(int seeds) {
   FLAGS_minloglevel = google::GLOG_ERROR;
   Tally tally;
-  for (int seed = 1; seed <= 200 && !HasFailure(); ++seed) {
+  for (int seed = 1; seed <= seeds && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     std::make_shared<Simulation>(seed, tally)->run(5000);
   }
   int64_t ended = tally.cancelled;
   for (const auto& [ending, count] : tally.endings) ended += count;
-  EXPECT_GE(tally.submitted, 1'000'000);
   EXPECT_EQ(ended, tally.submitted);
+  return tally;
+}
+
+// Few enough for the sanitizers.
+TEST(Simulation, FiftyThousandRequestsEachEndOnce) { EXPECT_GE(simulate(10).submitted, 50'000); }
+
+TEST(Simulation, AMillionRequestsEachEndOnceWithinTheBudgetAndNoneStarves) {
+  Tally tally = simulate(200);
+  EXPECT_GE(tally.submitted, 1'000'000);
   EXPECT_EQ(tally.endings.size(), 5) << "every kind of ending should occur";
   EXPECT_EQ(tally.events.size(), 7) << "every kind of event should occur";
   std::cout << tally.submitted << " requests: " << tally.endings[""] << " answered, "

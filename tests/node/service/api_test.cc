@@ -50,9 +50,15 @@ TEST_F(ApiTest, SummedSeriesEndWhereTheWholeInputDoes) {
     return unpack<int64_t>(result.times, "").at(0);
   };
   EXPECT_EQ(first_time(forecast(options, {wave(10), wave(30)}).results.at(0)), 30);
-  EXPECT_EQ(first_time(exchange(open(options), 0, {wave(10)}).results.at(0)), 10);
+  const auto first_time_by_exchange = [&] {
+    const std::string job = open(options);
+    const int64_t time = first_time(exchange(job, 0, {wave(10)}).results.at(0));
+    client.close_job(job);
+    return time;
+  };
+  EXPECT_EQ(first_time_by_exchange(), 10);
   options.__set_latest_times(pack<int64_t>({28, 29}));
-  EXPECT_EQ(first_time(exchange(open(options), 0, {wave(10)}).results.at(0)), 30);
+  EXPECT_EQ(first_time_by_exchange(), 30);
 }
 
 TEST_F(ApiTest, ABacktestGivesItsWindowsOldestFirst) {

@@ -90,9 +90,11 @@ TEST_P(Seeded, EveryCaseMatchesThePackageAloneBatchedAndRolling) {
   for (const json& example : examples) requests.push_back(seeded_request(example));
 
   double worst = 0;
-  for (const bool is_portable : {false, true}) {
-    SCOPED_TRACE(is_portable ? "the portable backend" : "the CPU backend");
-    const auto backend = is_portable ? make_portable_backend("cpu") : make_cpu_backend(2);
+  // The portable backend, and then the CPU's with each instruction set that this processor has.
+  for (int level = -1; level <= static_cast<int>(best_cpu_level()); ++level) {
+    SCOPED_TRACE(formatted("backend {}", level));
+    const auto backend = level < 0 ? make_portable_backend("cpu")
+                                   : make_cpu_backend(2, static_cast<CpuLevel>(level));
     const std::unique_ptr<Model> model = load_model(*local.spec, local.folder, *backend);
     const std::vector<Prediction> batched = predict(*model, requests, requests.size());
     const std::vector<Prediction> rolling = predict(*model, requests, 1);
