@@ -76,8 +76,12 @@ def measure_windows(node: Node, database: str, count: int) -> None:
         table = f"""CREATE TABLE t{rows} AS SELECT TIMESTAMP '2020-01-01' + to_minutes(i) AS ts,
           sin(i / 9) + hash(i) % 100 / 50 AS y FROM range({rows}) r(i)"""
         node.command("sql", database, "-c", table)
+        drifting = f"""CREATE TABLE t{rows}_drifting AS SELECT y,
+          ts + to_milliseconds(50 * rowid + (hash(ts) % 300)::INTEGER) AS ts FROM t{rows}"""
+        node.command("sql", database, "-c", drifting)
     for call in [
         "detect_anomalies('TABLE', last_n => {}, model => 'tiny', context => 512",
+        "detect_anomalies('TABLE_drifting', last_n => {}, model => 'tiny', context => 512",
         "detect_anomalies('TABLE', last_n => {}, model => 'seasonal-naive'",
         "evaluate('TABLE', horizon => 8, windows => {}, model => 'tiny', context => 512",
     ]:

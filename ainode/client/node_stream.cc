@@ -43,13 +43,16 @@ NodeStream::~NodeStream() {
   skip_last_replies(close_by_);
 }
 
-void NodeStream::begin_closing() {
+void NodeStream::begin_closing() try {
   const std::optional<RemoteJob> job = std::exchange(job_, std::nullopt);
   if (!job || !connection_) return;
   close_by_ = seconds_from_now(kCloseSeconds);
   last_replies_ = call_ == Call::kNone ? 1 : 2;
   connection_->send([&](auto& stubs) { stubs.forecaster.send_close_job(job->id); });
   skip_last_replies(Clock::now());
+} catch (const std::exception&) {
+  // Destructors call this, and the lease ends the job.
+  last_replies_ = 0;
 }
 
 void NodeStream::skip_last_replies(Clock::time_point deadline) {

@@ -9,9 +9,9 @@ std::optional<std::string> Link::receive(Clock::time_point deadline) {
   if (stream == nullptr) return std::nullopt;
   stream->queue(std::exchange(outgoing_, {}));
   while (incoming_.size() < frame_bytes()) {
-    constexpr size_t kChunkBytes = size_t{256} << 10;
+    constexpr size_t kReadBytes = size_t{256} << 10;
     const size_t before = incoming_.size();
-    incoming_.resize(std::min(frame_bytes(), before + kChunkBytes));
+    incoming_.resize(std::min(frame_bytes(), before + kReadBytes));
     incoming_.resize(before + stream->read_some(std::span(incoming_).subspan(before), deadline));
     if (incoming_.size() == before) return std::nullopt;
   }

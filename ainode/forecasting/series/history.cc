@@ -107,7 +107,7 @@ RegularSeries History::cut_at(int64_t cutoff, Duplicates duplicates) {
              end_row, last_slot, shares_rows);
 }
 
-RegularSeries History::cut(GriddedRows::Layout layout, const Step& step, size_t end_row,
+RegularSeries History::cut(const GriddedRows::Layout& layout, const Step& step, size_t end_row,
                            int64_t last_slot, bool shares_rows) {
   const std::span<const int64_t> times = series_.rows.times;
   const Grid& grid = layout.grid;
@@ -119,8 +119,8 @@ RegularSeries History::cut(GriddedRows::Layout layout, const Step& step, size_t 
     const int64_t ahead = rules_.known_covariates > 0 ? std::max<int64_t>(horizon, 0) : 0;
     rows = std::make_shared<GriddedRows>(series_, rules_, layout,
                                          GriddedRows::Extent{end_row, last_slot, ahead});
-  } else if (layout == whole().rows->layout && last_slot <= whole().last_slot) {
-    rows = whole().rows;
+  } else if (whole_ && layout == whole_->rows->layout && last_slot <= whole_->last_slot) {
+    rows = whole_->rows;
   } else {
     if (!other_rows_ || other_rows_->layout != layout) {
       other_rows_.reset();

@@ -40,8 +40,8 @@ class History {
   RegularSeries cut_whole(Duplicates duplicates);
   RegularSeries cut_at(int64_t cutoff, Duplicates duplicates);
   // With rows from `end_row` on hidden. `shares_rows` says that no row up to `last_slot` is.
-  RegularSeries cut(GriddedRows::Layout layout, const Step& step, size_t end_row, int64_t last_slot,
-                    bool shares_rows);
+  RegularSeries cut(const GriddedRows::Layout& layout, const Step& step, size_t end_row,
+                    int64_t last_slot, bool shares_rows);
 
   // These take how many of the first rows to go by.
   size_t count_to_last_value(size_t rows, SeriesStatus if_empty) const;

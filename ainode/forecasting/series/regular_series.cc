@@ -113,7 +113,7 @@ void RegularSeries::append_window(std::span<const double> column, size_t first_r
                                   std::vector<double>& out) const {
   const size_t begin = std::max(row_of(first_slot), first_row);
   const size_t end = std::min(row_of(first_slot + count), first_row + column.size());
-  if (end > begin && static_cast<int64_t>(end - begin) == count) {
+  if (end > begin && std::cmp_equal(end - begin, count)) {
     const std::span<const double> whole = column.subspan(begin - first_row, count);
     out.insert(out.end(), whole.begin(), whole.end());
     return;

@@ -68,20 +68,8 @@ Task Forecaster::forecast(Group& group, std::vector<Window*> windows, OnHistory 
     }
 
     const auto round = std::make_shared<Round>();
-    // For each ask.
-    std::vector<std::vector<WindowAttempt>> sets;
-    for (size_t model = 0; model < models_.size(); ++model) {
-      std::vector<WindowAttempt> waiting;
-      for (size_t i = 0; i < attempts.size(); ++i) {
-        if (!attempts[i].empty() && attempts[i][model].needs_a_worker())
-          waiting.push_back({left[i], &attempts[i][model]});
-      }
-      for (std::vector<WindowAttempt>& set : find_joint_sets(
-               models_[model], group, std::move(waiting), attempts.size() < windows.size())) {
-        round->asks.push_back({model, take_joint_request(set)});
-        sets.push_back(std::move(set));
-      }
-    }
+    const std::vector<std::vector<WindowAttempt>> sets =
+        add_asks(group, left, attempts, attempts.size() < windows.size(), *round);
     if (models_.size() == 1 && !group.is_explicit() && settings_.options.value_cols.empty()) {
       round->on_partial = [&](Prediction so_far) {
         show_partial(group, sets[0][0], std::move(so_far));
@@ -96,6 +84,25 @@ Task Forecaster::forecast(Group& group, std::vector<Window*> windows, OnHistory 
     }
     left = left.subspan(attempts.size());
   }
+}
+
+std::vector<std::vector<WindowAttempt>> Forecaster::add_asks(
+    const Group& group, std::span<Window* const> windows, std::span<std::vector<Attempt>> attempts,
+    bool are_a_part, Round& round) const {
+  std::vector<std::vector<WindowAttempt>> sets;
+  for (size_t model = 0; model < models_.size(); ++model) {
+    std::vector<WindowAttempt> waiting;
+    for (size_t i = 0; i < attempts.size(); ++i) {
+      if (!attempts[i].empty() && attempts[i][model].needs_a_worker())
+        waiting.push_back({windows[i], &attempts[i][model]});
+    }
+    for (std::vector<WindowAttempt>& set :
+         find_joint_sets(models_[model], group, std::move(waiting), are_a_part)) {
+      round.asks.push_back({model, take_joint_request(set)});
+      sets.push_back(std::move(set));
+    }
+  }
+  return sets;
 }
 
 int64_t Forecaster::request_bytes(std::span<const Attempt> attempts) const {
@@ -245,8 +252,7 @@ void Forecaster::recover(const Group& group, Window& window, const SeriesError& 
         return;
       }
     }
-  } catch (
-      const SeriesError&) {  // NOLINT(bugprone-empty-catch): the first error is the one to give.
+  } catch (const SeriesError&) {  // NOLINT(bugprone-empty-catch): the first error is reported.
   }
   group.refuse(*window.member, error, window.result);
   if (settings_.on_error == OnError::kFallback && error.status() == SeriesStatus::kTooShort &&

@@ -37,6 +37,11 @@ class Forecaster {
   // One for each model, or none if the window is settled already.
   std::vector<Attempt> prepare(const Group& group, Window& window,
                                const OnHistory& on_history) const;
+  // `attempts` are those of the first `windows`. Returns the ones that each ask is for.
+  std::vector<std::vector<WindowAttempt>> add_asks(const Group& group,
+                                                   std::span<Window* const> windows,
+                                                   std::span<std::vector<Attempt>> attempts,
+                                                   bool are_a_part, Round& round) const;
   int64_t request_bytes(std::span<const Attempt> attempts) const;
   void add_times(const Group& group, const RegularSeries& series, WindowResult& result) const;
   void show_partial(Group& group, const WindowAttempt& lone, Prediction so_far) const;

@@ -116,7 +116,7 @@ Attempt ModelAdapter::prepare(const RegularSeries& series, WindowResult& result)
   std::vector<double> history = usable_history(series, context);
   Attempt attempt{.corrections = find_corrections(series, history, context, settings_)};
   if (!settings_.rules.covariate_names.empty() && !reads_several_rows())
-    attempt.notes.push_back("the covariates are not read");
+    attempt.notes.emplace_back("the covariates are not read");
   if (!model_.spec) {
     add_baseline(history, model_.id == kSeasonalNaive ? season : 1,
                  settings_.model_options.strategy, series.horizon, attempt);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <list>
+#include <ranges>
 
 namespace ainode {
 namespace {
@@ -113,8 +114,8 @@ ChooseCutoffs backtest_cutoffs(const JobOptions& options) {
   return [&options](const RegularSeries& whole) {
     std::vector<int64_t> cutoffs(options.windows.value_or(1));
     int64_t cutoff = whole.last_slot - whole.horizon;
-    for (auto each = cutoffs.rbegin(); each != cutoffs.rend(); ++each) {
-      *each = cutoff;
+    for (int64_t& each : std::views::reverse(cutoffs)) {
+      each = cutoff;
       cutoff -= options.stride.value_or(whole.horizon);
     }
     return cutoffs;

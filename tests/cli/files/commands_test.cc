@@ -90,8 +90,8 @@ TEST_F(FileCommand, AListCanNameAColumnThatHasAComma) {
 }
 
 TEST_F(FileCommand, AThousandTargetsAreAveragedScoredAndDrawn) {
-  std::vector<std::string> names;
-  for (int column = 0; column < 1000; ++column) names.push_back(formatted("x{}", column));
+  std::vector<std::string> names(1000);
+  for (int column = 0; column < 1000; ++column) names[column] = formatted("x{}", column);
   std::string text = formatted("t,{}\n", join(names, ","));
   for (int row = 0; row < 60; ++row) {
     text += std::to_string(row);

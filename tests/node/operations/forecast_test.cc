@@ -55,7 +55,8 @@ TEST(ForecastOperation, ALargeGroupIsAskedForInRoundsOfBoundedSize) {
 
 TEST(ForecastOperation, AGroupWhoseResultsFillNoFrameIsRefusedBeforeAnyAsk) {
   OperationRun run({.horizon = 10'000}, kJoint, std::vector(120, zigzag("", 0, 9)));
-  const SeriesResult result = run.finish().members.at(0);
+  const SeriesResult all = run.finish();
+  const SeriesResult& result = all.members.at(0);
   EXPECT_EQ(result.status, SeriesStatus::kTooLarge);
   EXPECT_THAT(result.message, HasSubstr("use smaller groups"));
   EXPECT_THAT(run.requests, SizeIs(0));

@@ -43,7 +43,7 @@ inline Series zigzag(std::string key, int64_t first_time, int64_t end_time, doub
 class OperationRun {
  public:
   OperationRun(JobOptions options, const std::vector<ChosenModel>& models,
-               std::vector<Series> members)
+               const std::vector<Series>& members)
       : settings_(in_integer_time(std::move(options)), {}),
         operation_(make_operation(settings_, models)),
         group_({members, members.size() > 1}, 0, settings_, true),

@@ -37,6 +37,15 @@ double seeded_value(const json& example, int64_t row, int64_t length, int64_t st
   return example["sparse"] ? std::max(value - 5, 0.0F) : value;
 }
 
+void add_seeded_row(const json& example, int64_t length, int64_t known_end, Request& request) {
+  const RequestShape& shape = request.shape;
+  for (int64_t step = length - shape.context_length; step < length + shape.horizon; ++step) {
+    const bool is_known = step >= 0 && step < known_end;
+    (step < length ? request.context : request.future)
+        .push_back(is_known ? seeded_value(example, shape.rows, length, step) : NAN);
+  }
+}
+
 // The targets of all series come first, then their covariates. Shorter series start with NaN.
 Request seeded_request(const json& example) {
   const std::vector<int64_t> lengths = example["lengths"];
@@ -52,11 +61,7 @@ Request seeded_request(const json& example) {
     for (const int64_t length : lengths) {
       for (int count = example[kind]; count > 0; --count, ++shape.rows) {
         const int64_t known_end = length + (kind == "known_covariates" ? shape.horizon : 0);
-        for (int64_t step = length - shape.context_length; step < length + shape.horizon; ++step) {
-          const bool is_known = step >= 0 && step < known_end;
-          (step < length ? request.context : request.future)
-              .push_back(is_known ? seeded_value(example, shape.rows, length, step) : NAN);
-        }
+        add_seeded_row(example, length, known_end, request);
       }
     }
   }

@@ -39,6 +39,7 @@ char* map_pages(int64_t bytes) {
   return start;
 }
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): both are interfaces, though one has a default.
 class CountingAllocator final : public c10::Allocator, public DeviceMemory {
  public:
   static CountingAllocator& instance() {
