@@ -111,6 +111,7 @@ function(ainode_postgres_test name script)
   ainode_python_test(Postgres${name} udf/postgres/${script} ${ARGN})
 endfunction()
 file(GLOB scenarios CONFIGURE_DEPENDS scenarios/*.sql)
+list(FILTER scenarios EXCLUDE REGEX "/far_horizon\\.sql$") # It has only a DuckDB block.
 foreach(scenario IN LISTS scenarios)
   cmake_path(GET scenario STEM name)
   ainode_postgres_test(Scenario/${name} scenario_test.py ${scenario})
