@@ -22,7 +22,7 @@ std::string as_text(const std::vector<ListedJob>& jobs, bool shows_nodes) {
   if (shows_nodes) rows[0].insert(rows[0].begin(), "NODE");
   std::string failures;
   for (const ListedJob& job : jobs) {
-    rows.push_back({job.job_id, job.operation, std::string(model_id(job.model)),
+    rows.push_back({job.job_id, job.operation, join(model_ids(job.model), ","),
                     job.__isset.queue_position ? formatted("{} #{}", job.state, job.queue_position)
                                                : job.state,
                     formatted("{}/{}", job.answered, job.series), format_seconds(job.queue_seconds),

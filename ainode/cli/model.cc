@@ -62,7 +62,8 @@ OnWait watch_jobs(const Endpoint& node, const std::string& id) {
     std::vector<std::string> open;
     for (const api::JobStatus& job : list_jobs(node)) {
       const bool has_ended = job.state == "completed" || job.__isset.error;
-      if (model_id(job.model) == id && !has_ended) open.push_back(job.job_id);
+      if (std::ranges::count(model_ids(job.model), id) > 0 && !has_ended)
+        open.push_back(job.job_id);
     }
     if (open.empty() || std::exchange(has_told, true)) return;
     std::cerr << "ainode: waiting for " << counted(std::ssize(open), "job") << " ("
@@ -142,13 +143,14 @@ void model_unload(const std::string& name) {
   const std::string id = find_model(node, name).id;
   const std::vector<ListedPool> before = pools_of(node, id);
   if (is_there(node)) unload_model(node, id, watch_jobs(node, id));
-  std::cout << (before.empty()
-                    ? id + " is not loaded.\n"
-                    : formatted("Unloaded {}: {}.\n", id, counted(std::ssize(before), "pool")));
+  if (before.empty()) std::cout << id << " is not loaded.\n";
+  int64_t stopped = std::ssize(before);
   for (const api::PoolStatus& pool : pools_of(node, id)) {
-    if (pool.model != id && !pool.on_demand)
-      std::cout << "Pool " << pool.id << " stays, for another classical method that is loaded.\n";
+    if (pool.model == id || pool.on_demand) continue;
+    std::cout << "Pool " << pool.id << " stays, for another classical method that is loaded.\n";
+    --stopped;
   }
+  if (stopped > 0) std::cout << formatted("Unloaded {}: {}.\n", id, counted(stopped, "pool"));
 }
 
 }  // namespace ainode

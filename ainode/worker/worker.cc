@@ -121,7 +121,8 @@ class Worker {
 
   [[noreturn]] void refuse_budget() const {
     // Libraries are paged in and code generated as a model first runs.
-    const int64_t growth_bytes = model_ ? 64 * kMiB : 128 * kMiB;
+    const int64_t libtorch_bytes = model_ ? 64 * kMiB : 128 * kMiB;
+    const int64_t growth_bytes = spec_.is_fitted ? 16 * kMiB : libtorch_bytes;
     const int64_t enough_bytes = (profile_.idle_bytes() + growth_bytes) / 10 * 11;
     if (enough_bytes <= budget_bytes_) {
       fail(ErrorCode::kResourceExhausted,

@@ -42,3 +42,17 @@ SELECT * FROM ainode.forecast('sales', time_col => 'day', value_col => 'units', 
   horizon => 1, model => 'ets,naive', past_covariate_cols => ARRAY['promo'])
 ---- error
 'ets,naive' takes no covariates
+
+SELECT * FROM by_model('ets+theta')
+---- error
+put commas between them
+
+-- only duckdb
+SELECT * FROM by_model(['ets', 'theta'])
+---- error
+write them as one text
+
+-- only duckdb
+SELECT * FROM ainode.forecast('sales', time_col => 'day', value_col => ['units', 'promo'], horizon => 1)
+---- error
+give several columns as value_cols

@@ -44,6 +44,10 @@ void read(const std::string& name, const Scalar& value, bool& out) {
 
 template <typename Out>
 void read_given(const std::string& name, const Given& given, Out& out) {
+  if (given.is_list && name == "model")
+    fail_invalid("model is a list; to average models, write them as one text, 'chronos-2,ets'");
+  if (given.is_list && name == "value_col")
+    fail_invalid("value_col is a list; give several columns as value_cols");
   read(name, given.is_list ? Scalar{Scalar::Kind::kOther, "a list"} : given.items.at(0), out);
 }
 

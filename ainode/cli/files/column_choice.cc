@@ -16,6 +16,8 @@
 namespace ainode {
 namespace {
 
+constexpr std::string_view kOrSeveral = ", or list several in --value-cols";
+
 // What the first rows of a column hold.
 struct Profile {
   int64_t filled = 0;
@@ -143,6 +145,8 @@ class Chooser {
     folded = database_.apply("lower(nfc_normalize(text))", folded);
     const size_t column = std::ranges::find(folded, folded.back()) - folded.begin();
     if (column < names.size()) return column;
+    if (flag == "--value-col" && given.find(',') != std::string::npos)
+      fail_invalid("the file has no column '{}'; name one with {}{}", given, flag, kOrSeveral);
     fail_invalid(
         "{} names '{}', and the file has no such column; the nearest is '{}'. Its columns are {}",
         flag, given, nearest_name(given, {names.begin(), names.end()}), abridge(join(names)));
@@ -219,8 +223,8 @@ class Chooser {
                    abridge(join(table_.names())));
     }
     if (columns.size() > 1) {
-      fail_invalid("several columns could be {} ({}); choose with {}", what,
-                   abridge(names_of(columns)), flag);
+      fail_invalid("several columns could be {} ({}); choose with {}{}", what,
+                   abridge(names_of(columns)), flag, flag == "--value-col" ? kOrSeveral : "");
     }
     taken_.insert(columns.front());
     show_guess(flag, name_of(columns.front()));

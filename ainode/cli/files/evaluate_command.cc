@@ -19,7 +19,7 @@ constexpr std::string_view kBaseline = "seasonal-naive";
 
 bool is_baseline(std::string_view model) {
   const auto is_naive = [](std::string_view id) { return id == kBaseline || id == "naive"; };
-  return std::ranges::all_of(split(model, ','), is_naive, model_id);
+  return std::ranges::all_of(model_ids(model), is_naive);
 }
 
 // Those of `models` that have no use for the call's covariates and groups, if another one has.
@@ -110,7 +110,11 @@ void evaluate_file(const FileOptions& options) {
   for (size_t run = 0; run < models.size(); ++run) {
     database.execute("CREATE OR REPLACE TABLE scored AS FROM " + call_of(models[run], "input"));
     keep_scores(database, run, input.id_cols.size(), score_names);
-    if (run == 0 || models[run] != kBaseline) report_statuses(database, "scored", input);
+    if (run > 0 && models[run] == kBaseline) continue;
+    const bool is_one_of_several = models.size() > (adds_baseline ? 2 : 1);
+    report_statuses(
+        database, "scored", input,
+        is_one_of_several ? formatted("with {}, ", join(model_ids(models[run]), "+")) : "");
   }
   pool_scores(database);
   if (database.table("FROM result").empty())

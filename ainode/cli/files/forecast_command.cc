@@ -92,7 +92,12 @@ void forecast_file(const FileOptions& options) {
   const Database database;
   prepare_session(database);
   const InputTable input = load_input(database, options);
-  const Call call(input, options);
+  Call call(input, options);
+  // `ainode evaluate` shows an average as a+b.
+  if (std::optional<std::string> model = options.argument("model")) {
+    std::ranges::replace(*model, '+', ',');
+    call.set("model", *model);
+  }
   database.execute("CREATE TABLE result AS FROM " + call.sql("forecast"));
 
   const bool has_forecast = database.table("SELECT count(forecast) FROM result")[0][0] != "0";

@@ -16,7 +16,8 @@ void prepare_session(const Database& database) {
       sql_text(formatted("{}/ainode-{}", environment("TMPDIR").value_or("/tmp"), getpid())));
 }
 
-void report_statuses(const Database& database, std::string_view results, const InputTable& input) {
+void report_statuses(const Database& database, std::string_view results, const InputTable& input,
+                     std::string_view prefix) {
   const std::vector<std::string> names = input.series_columns(database, results);
   std::string key = "concat_ws(', ', NULL";
   for (const std::string& name : names) key += formatted(", coalesce({}, 'NULL')", sql_name(name));
@@ -33,10 +34,10 @@ void report_statuses(const Database& database, std::string_view results, const I
     const std::string example =
         names.empty() ? "the series" : formatted("series '{}'", shorten(row[2], 60));
     const bool is_ok = row[0] == "ok";
-    note(row[1] == "1"
-             ? formatted("{} {}: {}", example, is_ok ? "has a note" : "is " + row[0], row[3])
-             : formatted("{} series {}, such as {}: {}", row[1],
-                         is_ok ? "have a note" : "are " + row[0], example, row[3]));
+    note(row[1] == "1" ? formatted("{}{} {}: {}", prefix, example,
+                                   is_ok ? "has a note" : "is " + row[0], row[3])
+                       : formatted("{}{} series {}, such as {}: {}", prefix, row[1],
+                                   is_ok ? "have a note" : "are " + row[0], example, row[3]));
   }
 }
 

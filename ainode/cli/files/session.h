@@ -9,8 +9,9 @@ namespace ainode {
 void prepare_session(const Database& database);
 
 // Tells the user how many series have each failed status and each kind of message, with an example.
-// `results` has a row for each series.
-void report_statuses(const Database& database, std::string_view results, const InputTable& input);
+// `results` has a row for each series, and each line starts with `prefix`.
+void report_statuses(const Database& database, std::string_view results, const InputTable& input,
+                     std::string_view prefix = "");
 
 // Whether the result is shown for people. Otherwise standard output takes data, or nothing.
 bool shows_on_terminal(const FileOptions& options);

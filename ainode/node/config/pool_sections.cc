@@ -172,7 +172,9 @@ Precision read_precision(const ConfigTable& table, const CatalogueEntry& model,
     if (device.is_gpu()) reason = "a GPU's pools are not lowered";
     if (is_split) reason = "a split pool is not lowered, since its rounding would differ";
     if (std::ranges::count(of_model, *known) == 0) {
-      reason = formatted("{} has not been shown to keep its accuracy in it", model.id);
+      reason = model.traits.weight_bytes == 0
+                   ? formatted("{} has no weights to lower", model.id)
+                   : formatted("{} has not been shown to keep its accuracy in it", model.id);
     }
   }
   table.reject("precision",

@@ -1,7 +1,9 @@
 #include "ainode/node/jobs/job_table.h"
 
 #include <algorithm>
+
 #include "ainode/common/os/machine.h"
+#include "ainode/node/operations/forecaster.h"
 
 namespace ainode {
 namespace {
@@ -53,9 +55,10 @@ void JobTable::require_usable(const std::string& model) const {
 std::shared_ptr<Job> JobTable::open(const JobOptions& options) {
   JobSettings settings(options, options_.limits);
   const std::scoped_lock lock(mutex_);
-  std::vector<Job::Model> models;
+  std::vector<CatalogueEntry> entries;
   for (const std::string& name : settings.model_names(options_.default_model))
-    models.push_back({find_model(name)});
+    entries.push_back(find_model(name));
+  if (settings.runs_a_model()) require_suitable(settings, entries);
   if (draining_) fail(ErrorCode::kUnavailable, "the node is stopping; try again once it is back");
   if (std::ssize(jobs_) >= options_.limits.max_jobs) {
     fail(ErrorCode::kResourceExhausted,
@@ -65,7 +68,9 @@ std::shared_ptr<Job> JobTable::open(const JobOptions& options) {
   // Random, so that an id from before a restart finds no job.
   const JobId number = std::uniform_int_distribution<JobId>()(random_);
   const std::string id = format_job_id(number);
-  for (Job::Model& model : models) {
+  std::vector<Job::Model> models;
+  for (CatalogueEntry& entry : entries) {
+    Job::Model& model = models.emplace_back(std::move(entry));
     if (model.entry.kind != CatalogueEntry::Kind::kBaseline)
       model.fetch = registry_.fetch(model.entry);
   }

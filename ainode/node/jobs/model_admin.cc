@@ -111,7 +111,7 @@ void ModelAdmin::load(const std::string& name, const std::string& device, const 
 // Jobs that open meanwhile are not waited for. They lose nothing, and get a pool on demand.
 void ModelAdmin::drain(const std::string& id, const std::string& device, const OnWait& on_wait) {
   for (const JobStatus& job : jobs_.list()) {
-    if (std::ranges::count(split(job.model, ','), id, model_id) > 0)
+    if (std::ranges::count(model_ids(job.model), id) > 0)
       wait_for([&] { return !jobs_.is_under_way(job.job_id); }, on_wait);
   }
   std::unique_lock lock(mutex_);

@@ -1,11 +1,43 @@
 #include "ainode/node/operations/forecaster.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "ainode/common/base/error.h"
 #include "ainode/node/operations/input_notes.h"
 
 namespace ainode {
+namespace {
+
+[[noreturn]] void fail_without_interval(std::string_view purpose, std::string_view id,
+                                        Output output) {
+  fail_invalid("{} needs an interval, and the model '{}' gives none{}; use 'chronos-2'", purpose,
+               id, output == Output::kSamples ? " from one sample" : "");
+}
+
+}  // namespace
+
+void require_suitable(const JobSettings& settings, std::span<const CatalogueEntry> models) {
+  for (const CatalogueEntry& model : models) {
+    const Output output = model.traits.output;
+    if (models.size() > 1 && (output == Output::kPoint ||
+                              (output == Output::kSamples && settings.model_options.samples == 1)))
+      fail_without_interval("an average of models", model.id, output);
+  }
+  if (std::ranges::any_of(models, &ModelTraits::takes_covariates, &CatalogueEntry::traits)) return;
+  const std::string ids = join(models | std::views::transform(&CatalogueEntry::id), ",");
+  if (!settings.rules.covariate_names.empty()) {
+    fail_invalid(
+        "the model '{}' takes no covariates; leave out future_covariate_cols and "
+        "past_covariate_cols, or use 'chronos-2'",
+        ids);
+  }
+  if (!settings.options.group_cols.empty()) {
+    fail_invalid(
+        "the model '{}' forecasts each series alone; leave out group_cols, or use 'chronos-2'",
+        ids);
+  }
+}
 
 Forecaster::Forecaster(const JobSettings& settings, const std::vector<ChosenModel>& models,
                        double level, std::span<const double> quantiles)
@@ -13,11 +45,11 @@ Forecaster::Forecaster(const JobSettings& settings, const std::vector<ChosenMode
   std::vector<double> levels = {0.5, (1 - level) / 2, (1 + level) / 2};
   levels.insert(levels.end(), quantiles.begin(), quantiles.end());
   for (const ChosenModel& model : models) models_.emplace_back(settings, model, levels);
-  check_settings();
+  check_options();
 }
 
-// An argument has to matter to one of the models.
-void Forecaster::check_settings() const {
+// An option has to matter to one of the models.
+void Forecaster::check_options() const {
   std::vector<std::string> ids;
   std::vector<std::string> taken;
   for (const ModelAdapter& adapter : models_) {
@@ -26,33 +58,17 @@ void Forecaster::check_settings() const {
       if (std::ranges::count(taken, key) == 0) taken.push_back(std::move(key));
     }
   }
-  const std::string model = join(ids, ",");
-  if (!is_joint()) {
-    if (!settings_.rules.covariate_names.empty()) {
-      fail_invalid(
-          "the model '{}' takes no covariates; leave out future_covariate_cols and "
-          "past_covariate_cols, or use 'chronos-2'",
-          model);
-    }
-    if (!settings_.options.group_cols.empty()) {
-      fail_invalid(
-          "the model '{}' forecasts each series alone; leave out group_cols, or use 'chronos-2'",
-          model);
-    }
-  }
   for (const std::string& key : settings_.model_options.keys) {
     if (std::ranges::count(taken, key) > 0) continue;
-    fail_invalid("options has '{}', but the model '{}' takes only {}", key, model, join(taken));
+    fail_invalid("options has '{}', but the model '{}' takes only {}", key, join(ids, ","),
+                 join(taken));
   }
-  if (models_.size() > 1) require_interval("an average of models");
 }
 
 void Forecaster::require_interval(std::string_view purpose) const {
   for (const ModelAdapter& adapter : models_) {
-    if (adapter.gives_an_interval()) continue;
-    fail_invalid("{} needs an interval, and the model '{}' gives none{}; use 'chronos-2'", purpose,
-                 adapter.model().id,
-                 adapter.model().spec->output == Output::kSamples ? " from one sample" : "");
+    if (!adapter.gives_an_interval())
+      fail_without_interval(purpose, adapter.model().id, adapter.model().spec->output);
   }
 }
 

@@ -7,8 +7,13 @@
 
 #include "ainode/node/operations/joint_asks.h"
 #include "ainode/node/operations/model_adapter.h"
+#include "ainode/node/registry/entry.h"
 
 namespace ainode {
+
+// Throws an Error if the models cannot be averaged, or none takes the call's covariates or groups.
+// It needs no weights, so a call is refused before they are downloaded.
+void require_suitable(const JobSettings& settings, std::span<const CatalogueEntry> models);
 
 // Forecasts windows with a call's model, or with the average of its models. It is the operation
 // that the others wrap, and all that it reads of a series is what the window's cut-off lets it see.
@@ -18,7 +23,7 @@ class Forecaster {
   using OnHistory = std::function<void(Window&, const RegularSeries&)>;
 
   // A forecast's levels are the median, the edges of the band of `level`, and then `quantiles`.
-  // Throws an Error for settings that the models do not take.
+  // Throws an Error for `options` that the models do not take.
   Forecaster(const JobSettings& settings, const std::vector<ChosenModel>& models, double level,
              std::span<const double> quantiles);
 
@@ -33,7 +38,7 @@ class Forecaster {
   void require_interval(std::string_view purpose) const;
 
  private:
-  void check_settings() const;
+  void check_options() const;
   // One for each model, or none if the window is settled already.
   std::vector<Attempt> prepare(const Group& group, Window& window,
                                const OnHistory& on_history) const;

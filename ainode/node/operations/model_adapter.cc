@@ -40,6 +40,19 @@ OutputReader reader_for(const ModelSpec* spec, int64_t lines, const std::vector<
   return OutputReader(levels);
 }
 
+// Such a bound was probably meant for another column, or is in other units.
+void note_crossed_bounds(std::span<const double> history, const JobOptions& options,
+                         WindowResult& result) {
+  const auto note_if_most = [&](const auto& is_beyond, std::string_view where) {
+    if (2 * std::ranges::count_if(history, is_beyond) > std::ranges::count_if(history, is_present))
+      result.add_note(formatted("most of the history is {}", where));
+  };
+  if (options.min_value)
+    note_if_most([&](double value) { return value < *options.min_value; }, "below min_value");
+  if (options.max_value)
+    note_if_most([&](double value) { return value > *options.max_value; }, "above max_value");
+}
+
 void conclude(std::optional<Forecast> forecast, Attempt& attempt) {
   attempt.forecast = std::move(forecast);
   if (!attempt.forecast)
@@ -115,6 +128,7 @@ Attempt ModelAdapter::prepare(const RegularSeries& series, WindowResult& result)
   const int64_t season = season_of(series, settings_);
   std::vector<double> history = usable_history(series, context);
   Attempt attempt{.corrections = find_corrections(series, history, context, settings_)};
+  note_crossed_bounds(history, settings_.options, result);
   if (!settings_.rules.covariate_names.empty() && !reads_several_rows())
     attempt.notes.emplace_back("the covariates are not read");
   if (!model_.spec) {

@@ -112,6 +112,12 @@ std::vector<std::string> Catalogue::ids() const {
 }
 
 void Catalogue::fail_unknown(std::string_view name) const {
+  // These are how a shared pool and an average are shown, so users try them as names.
+  if (const size_t at = name.find_first_of(",+"); at != std::string_view::npos) {
+    fail(ErrorCode::kUnknownModel, "unknown model '{}'; {}", shorten(name, 200),
+         name[at] == ',' ? "name just one, since any classical method stands for their pool"
+                         : "to average models, put commas between them, as in 'chronos-2,ets'");
+  }
   const std::vector<std::string> known = ids();
   fail(ErrorCode::kUnknownModel, "unknown model '{}'; the nearest is '{}'. The models are {}",
        shorten(name, 200), nearest_name(model_id(name), {known.begin(), known.end()}),

@@ -62,6 +62,38 @@ TEST_F(FileCommand, EvaluateComparesAModelWithAnAverage) {
       << outcome.err;
 }
 
+TEST_F(FileCommand, AnAverageIsNamedAsEvaluatePrintsItAndListedWhole) {
+  const Outcome outcome = forecast(kSales, {"--value-col", "units", "--model", "naive+theta"});
+  EXPECT_THAT(outcome.out, HasSubstr("naive@1,theta@1")) << outcome.err;
+  EXPECT_THAT(run_ainode({"job", "list"}).out, HasSubstr(" naive,theta "));
+}
+
+TEST_F(FileCommand, AModelThatCannotServeTheCallIsRefusedBeforeItIsDownloaded) {
+  const auto error_with = [&](std::vector<std::string> words) {
+    words.insert(words.begin(), {"forecast", kSales, "--horizon", "1", "--value-col", "units"});
+    return run_ainode(words, {"HF_HUB_OFFLINE=1", "HF_HUB_CACHE=" + home.folder() / "hub"}).err;
+  };
+  EXPECT_THAT(error_with({"--model", "ets,timer"}), HasSubstr("'timer' gives none"));
+  EXPECT_THAT(error_with({"--model", "ets,sundial", "--options", R"({"num_samples": 1})"}),
+              HasSubstr("gives none from one sample"));
+  EXPECT_THAT(error_with({"--model", "timesfm-2.5", "--past-covariate-cols", "promo"}),
+              HasSubstr("takes no covariates"));
+}
+
+TEST_F(FileCommand, InAComparisonANoteNamesItsModel) {
+  const std::string path = home.folder().write("a.csv", "t,y\n1,1\n2,3\n3,2\n4,5\n5,4\n");
+  const Outcome outcome = run_ainode({"evaluate", path, "--horizon", "1", "--model",
+                                      "naive,naive+theta", "--options", R"({"season": 3})"});
+  EXPECT_THAT(outcome.err, HasSubstr("with naive+theta, the series has a note"));
+}
+
+TEST_F(FileCommand, AWideFileLeadsToValueCols) {
+  const std::string path = home.folder().write("a.csv", "t,a,b\n1,1,2\n2,3,4\n3,2,3\n");
+  EXPECT_THAT(forecast(path).err, HasSubstr("list several in --value-cols"));
+  EXPECT_THAT(forecast(path, {"--value-col", "a,b"}).err,
+              HasSubstr("list several in --value-cols"));
+}
+
 TEST_F(FileCommand, EvaluateGivesGroupsAndCovariatesToTheModelsThatTakeThem) {
   const TempFolder folder;
   const LocalModel model = write_random_model(small_config("chronos2"), folder);

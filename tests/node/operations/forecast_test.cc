@@ -70,6 +70,15 @@ TEST(ForecastOperation, ANoteOfOneModelInAnAverageNamesIt) {
   EXPECT_EQ(run.finish().message, "plain: the covariates are not read");
 }
 
+TEST(ForecastOperation, ATargetThatLiesBeyondASharedBoundIsToldSo) {
+  const Series series{.times = {0, 1, 2, 3}, .targets = {{0.2, 0.5, 1.1, 0.3}, {70, 1, 90, 60}}};
+  OperationRun run({.horizon = 1, .max_value = 1, .value_cols = {"share", "units"}}, kJoint,
+                   {series});
+  const SeriesResult result = run.finish();
+  EXPECT_THAT(result.members.at(0).message, Not(HasSubstr("max_value")));
+  EXPECT_THAT(result.members.at(1).message, HasSubstr("most of the history is above max_value"));
+}
+
 TEST(ForecastOperation, TargetsEndTogetherAndShareTheirCovariates) {
   const Series series{.times = {3, 0, 1, 2, 4},
                       .covariates = {{.numbers = {53, 50, 51, 52, 54}}},

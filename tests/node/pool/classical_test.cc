@@ -53,7 +53,9 @@ TEST(ClassicalPool, ItStaysUntilTheLastLoadedMethodIsUnloaded) {
   EXPECT_THAT(run_ainode({"model", "load", "theta"}).out, HasSubstr("is ready"));
   ASSERT_EQ(home.status().pools.size(), 1);
   EXPECT_THAT(run_ainode({"model", "show", "arima"}).out, HasSubstr("loaded"));
-  EXPECT_THAT(run_ainode({"model", "unload", "ets"}).out, HasSubstr("Pool 0 stays"));
+  EXPECT_EQ(run_ainode({"model", "unload", "ets"}).out,
+            "Pool 0 stays, for another classical method that is loaded.\n");
+  EXPECT_THAT(run_ainode({"model", "load", "ets,theta,arima,stl"}).err, HasSubstr("name just one"));
   EXPECT_EQ(home.status().pools.at(0).state, "ready");
   EXPECT_EQ(run_ainode({"model", "unload", "theta"}).out, "Unloaded theta: 1 pool.\n");
   EXPECT_THAT(home.status().pools, testing::IsEmpty());
