@@ -114,7 +114,7 @@ def measure_starts(ainode: Path) -> None:
     lone = request_for(SMALL_MODEL, 48, [made_up_series(0)])
 
     def pool_of(model: str) -> Any:
-        return next(pool for pool in node.status()["pools"] if pool["model"] == model)
+        return next(pool for pool in node.status()["pools"] if model in pool["model"].split(","))
 
     def load(model: str) -> None:
         node.command("model", "load", model)
