@@ -34,13 +34,14 @@ prepare_test_etcd() {
 # Three at a time, since tests often wait; more would crowd the workers, which take every core.
 # A thread that spins would take its core from the other tests.
 # With AINODE_FAIL_ON_SKIP set, a skipped test fails the run unless the machine lacks its hardware.
+# With AINODE_BUILD_ONLY set, it does nothing.
 run_tests() { # PRESET CTEST_ARGUMENT...
+  [[ -z ${AINODE_BUILD_ONLY-} ]] || return 0
   local report=$root/build/$1/junit.xml status=0
   rm -f "$report"
   OMP_WAIT_POLICY=${OMP_WAIT_POLICY:-passive} "$toolchain/bin/ctest" --test-dir "$root/build/$1" --output-on-failure \
     --no-tests=error --parallel "${CTEST_PARALLEL_LEVEL:-3}" --output-junit "$report" "${@:2}" || status=$?
-  # With -N, ctest only lists the tests.
-  if [[ -n ${AINODE_FAIL_ON_SKIP-} && " ${*:2} " != *" -N "* ]]; then
+  if [[ -n ${AINODE_FAIL_ON_SKIP-} ]]; then
     "$toolchain/bin/python" "$root/bin/lib/check_skips.py" "$report" || status=$?
   fi
   return "$status"
