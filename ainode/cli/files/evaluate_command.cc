@@ -70,6 +70,16 @@ void keep_scores(const Database& database, size_t run, size_t keys,
                              join(columns)));
 }
 
+// Reports the statuses and notes in the table `scored`, with the model's name if there are several.
+// Those of a baseline after the first run would only repeat them.
+void report_run(const Database& database, const InputTable& input,
+                const std::vector<std::string>& models, size_t run) {
+  if (run > 0 && models[run] == kBaseline) return;
+  const auto repeats = std::count(models.begin() + 1, models.end(), kBaseline);
+  const std::string prefix = formatted("with {}, ", join(model_ids(models[run]), "+"));
+  report_statuses(database, "scored", input, std::ssize(models) - repeats > 1 ? prefix : "");
+}
+
 }  // namespace
 
 void evaluate_file(const FileOptions& options) {
@@ -110,11 +120,7 @@ void evaluate_file(const FileOptions& options) {
   for (size_t run = 0; run < models.size(); ++run) {
     database.execute("CREATE OR REPLACE TABLE scored AS FROM " + call_of(models[run], "input"));
     keep_scores(database, run, input.id_cols.size(), score_names);
-    if (run > 0 && models[run] == kBaseline) continue;
-    const bool is_one_of_several = models.size() > (adds_baseline ? 2 : 1);
-    report_statuses(
-        database, "scored", input,
-        is_one_of_several ? formatted("with {}, ", join(model_ids(models[run]), "+")) : "");
+    report_run(database, input, models, run);
   }
   pool_scores(database);
   if (database.table("FROM result").empty())
