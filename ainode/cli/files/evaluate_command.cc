@@ -32,10 +32,10 @@ std::set<std::string> find_unaided(const Database& database, const InputTable& i
   std::set<std::string, std::less<>> plain;
   for (const auto& row : database.table("SELECT id FROM ainode.models() WHERE NOT covariates"))
     plain.insert(row[0]);
-  const auto is_plain = [&](std::string_view name) { return plain.contains(model_id(name)); };
+  const auto is_plain = [&](std::string_view id) { return plain.contains(id); };
   std::set<std::string> unaided;
   for (const std::string& model : models) {
-    if (std::ranges::all_of(split(model, ','), is_plain)) unaided.insert(model);
+    if (std::ranges::all_of(model_ids(model), is_plain)) unaided.insert(model);
   }
   return unaided.size() < models.size() ? unaided : std::set<std::string>();
 }

@@ -252,7 +252,7 @@ class Loader {
   int64_t copied_ = 0;
   int64_t skipped_ = 0;
   std::string skipped_example_;
-  // The time and value cells of a skipped row that is an error unless the table has ended.
+  // A skipped row that is an error unless the table has ended.
   std::optional<Untimed> footnote_;
 };
 

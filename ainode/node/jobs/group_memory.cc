@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "ainode/common/base/memory_budget.h"
-
 #include "ainode/node/operations/forecaster.h"
 
 namespace ainode {

@@ -9,20 +9,20 @@
 namespace ainode {
 namespace {
 
-[[noreturn]] void fail_without_interval(std::string_view purpose, std::string_view id,
-                                        Output output) {
+void require_interval_of(std::string_view id, Output output, const JobSettings& settings,
+                         std::string_view purpose) {
+  const bool is_one_sample = output == Output::kSamples && settings.model_options.samples == 1;
+  if (output != Output::kPoint && !is_one_sample) return;
   fail_invalid("{} needs an interval, and the model '{}' gives none{}; use 'chronos-2'", purpose,
-               id, output == Output::kSamples ? " from one sample" : "");
+               id, is_one_sample ? " from one sample" : "");
 }
 
 }  // namespace
 
 void require_suitable(const JobSettings& settings, std::span<const CatalogueEntry> models) {
   for (const CatalogueEntry& model : models) {
-    const Output output = model.traits.output;
-    if (models.size() > 1 && (output == Output::kPoint ||
-                              (output == Output::kSamples && settings.model_options.samples == 1)))
-      fail_without_interval("an average of models", model.id, output);
+    if (models.size() > 1)
+      require_interval_of(model.id, model.traits.output, settings, "an average of models");
   }
   if (std::ranges::any_of(models, &ModelTraits::takes_covariates, &CatalogueEntry::traits)) return;
   const std::string ids = join(models | std::views::transform(&CatalogueEntry::id), ",");
@@ -67,8 +67,8 @@ void Forecaster::check_options() const {
 
 void Forecaster::require_interval(std::string_view purpose) const {
   for (const ModelAdapter& adapter : models_) {
-    if (!adapter.gives_an_interval())
-      fail_without_interval(purpose, adapter.model().id, adapter.model().spec->output);
+    const ChosenModel& model = adapter.model();
+    if (model.spec) require_interval_of(model.id, model.spec->output, settings_, purpose);
   }
 }
 

@@ -29,7 +29,7 @@ class Forecaster {
 
   // Gives each window its forecast, times and notes, or else its status. Windows that end together
   // are forecast jointly if the model can. It takes one round, unless the requests come to more
-  // than kMostRoundBytes. It needs a history no further after `on_history`, but for a fallback.
+  // than kMostRoundBytes. After `on_history`, only a fallback reads that history again.
   Task forecast(Group& group, std::vector<Window*> windows, OnHistory on_history = nullptr) const;
 
   // Whether a window's forecast can depend on the other members of its group.

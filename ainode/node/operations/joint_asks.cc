@@ -58,8 +58,7 @@ std::string note_absent(const Group& group, std::span<const WindowAttempt> align
   if (2 * present.size() > group.series_count()) return "";
   return formatted(
       "forecast without {} of its group's {} series, which end at another time (as_of gives all "
-      "one "
-      "end), have another step, or are constant or faulty",
+      "one end), have another step, or are constant or faulty",
       group.series_count() - present.size(), group.series_count());
 }
 

@@ -36,7 +36,6 @@ class ModelAdapter {
   ModelAdapter(const JobSettings& settings, ChosenModel model, const std::vector<double>& levels);
 
   const ChosenModel& model() const { return model_; }
-  bool gives_an_interval() const { return !model_.spec || lines_ > 1; }
   // A model that reads covariates attends across the rows of a request, so it can forecast several
   // series jointly too.
   bool reads_several_rows() const { return model_.spec && model_.spec->takes_covariates; }
