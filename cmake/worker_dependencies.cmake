@@ -31,3 +31,11 @@ target_link_libraries(external::torch INTERFACE
   -Wl,--no-as-needed ${torch_libraries} -Wl,--as-needed ${cuda_runtime})
 # What they need in turn is found through their own search paths.
 target_link_options(external::torch INTERFACE LINKER:--allow-shlib-undefined)
+
+# In a folder of its own for CUDA 12, and beside the runtime from CUDA 13 on.
+file(GLOB nvrtc_header ${packages}/nvidia/*/include/nvrtc.h)
+file(GLOB nvrtc_library ${packages}/nvidia/*/lib/libnvrtc.so.[0-9][0-9])
+cmake_path(GET nvrtc_header PARENT_PATH nvrtc_headers)
+add_library(external::nvrtc INTERFACE IMPORTED)
+target_include_directories(external::nvrtc INTERFACE ${nvrtc_headers})
+target_link_libraries(external::nvrtc INTERFACE ${nvrtc_library})

@@ -30,8 +30,18 @@ target_link_libraries(test_files PUBLIC ainode_families external::gtest external
 target_compile_definitions(test_files PUBLIC AINODE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 if(TARGET ainode_models)
+  add_library(simulated_gpu STATIC support/fake_gpu/simulated_accelerator.cc)
+  target_link_libraries(simulated_gpu PUBLIC ainode_cuda)
+  target_compile_options(simulated_gpu PRIVATE $<IF:$<BOOL:${AINODE_SANITIZERS}>,-O1,-O3>)
   ainode_tests(device_tests SOURCES worker/backends/*.cc support/passes.cc
-    USES ainode_models ainode_pool RUNS ainode-worker)
+    USES ainode_models ainode_pool simulated_gpu $<TARGET_NAME_IF_EXISTS:ainode_nvidia>
+    RUNS ainode-worker)
+endif()
+if(NOT AINODE_SANITIZERS)
+  add_executable(fake-gpu-worker support/fake_gpu/worker.cc)
+  target_link_libraries(fake-gpu-worker PRIVATE ainode_models simulated_gpu)
+  set_target_properties(fake-gpu-worker PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
 endif()
 if(TARGET device_tests AND AINODE_SANITIZERS)
   # Only these tests run the sanitized worker, which is too slow for real weights.
@@ -53,11 +63,7 @@ target_link_libraries(test_database PUBLIC test_node ainode_files)
 
 if(NOT AINODE_SANITIZERS)
   ainode_tests(model_tests SOURCES worker/models/*.cc worker/engine_test.cc support/passes.cc
-    USES test_node ainode_models RUNS ainode-worker)
-  add_executable(fake-gpu-worker support/fake_gpu/worker.cc)
-  target_link_libraries(fake-gpu-worker PRIVATE ainode_models)
-  set_target_properties(fake-gpu-worker PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
+    USES test_node ainode_models simulated_gpu external::zlib RUNS ainode-worker)
   add_library(fake_nvml MODULE support/fake_gpu/nvml.cc)
   target_link_libraries(fake_nvml PRIVATE ainode_settings)
   set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1

@@ -404,7 +404,7 @@ struct PoolStatus {
   13: optional i64 weight_bytes
   14: optional i64 max_step_tokens
   15: optional double tokens_per_second
-  /** Why the pool failed. */
+  /** Why the pool failed, or why it does not run on its GPU or in the usual way there. */
   16: optional string message
   /** It was neither configured nor loaded, and gives way when another model needs its memory. */
   17: optional bool on_demand
@@ -425,6 +425,8 @@ struct NodeStatus {
   7: optional string iotdb
   /** If the node has [cluster]: which, and its state there or why it is not listed. For people. */
   8: optional string cluster
+  /** If the machine has a GPU that the node would use but cannot: why, or what to install. For people. */
+  9: optional string gpu
 }
 
 service Admin {

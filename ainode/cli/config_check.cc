@@ -110,15 +110,15 @@ std::string format_config(const Config& config) {
                      line("cores", format_cores(device.cores))});
   }
   for (const PoolOptions& pool : config.pools.pools) {
-    text +=
-        section("[pool]", {line("model", pool.model),
-                           pool.is_split() ? line("shard_across", devices_in(pool.device))
-                                           : line("device", pool.device),
-                           line("memory", exact_size(pool.memory_bytes)),
-                           line("replicas", pool.replicas), line("max_running", pool.max_running),
-                           pool.max_step_tokens ? line("max_step_tokens", *pool.max_step_tokens)
-                                                : "# max_step_tokens comes from the warm-up\n",
-                           line("precision", std::string(name_of(pool.precision)))});
+    text += section("[pool]",
+                    {line("model", pool.model),
+                     pool.is_split() ? line("shard_across", devices_in(pool.device))
+                                     : line("device", pool.device),
+                     line("memory", exact_size(pool.memory_bytes)), line("replicas", pool.replicas),
+                     line("max_running", pool.max_running.value_or(0)),
+                     pool.max_step_tokens ? line("max_step_tokens", *pool.max_step_tokens)
+                                          : "# max_step_tokens comes from the warm-up\n",
+                     line("precision", std::string(name_of(pool.precision)))});
   }
   return text;
 }
@@ -130,6 +130,7 @@ void config_check(const std::optional<std::string>& config_path) {
                                 in_ainode_home("ainode.toml"))
                     : formatted("# {} is valid. A node that starts now has:\n\n", config.source))
             << format_config(config);
+  if (!config.pools.gpu_note.empty()) std::cerr << "ainode: " << config.pools.gpu_note << '\n';
 }
 
 }  // namespace ainode

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <iostream>
 
 #include "ainode/cli/commands.h"
 #include "ainode/common/base/log.h"
@@ -94,6 +95,8 @@ void serve_on_demand() {
   start_logging("ainode");
   FLAGS_minloglevel = google::GLOG_FATAL;
   if (!node.server().listen(Address::own_node())) return;
+  // The client that started the node shows this to its user.
+  if (!config.pools.gpu_note.empty()) std::cerr << "ainode: " << config.pools.gpu_note << '\n';
   log->capture_standard_error();
   FLAGS_minloglevel = google::GLOG_INFO;
   std::filesystem::current_path("/");

@@ -30,7 +30,8 @@ std::string as_json_text(const api::NodeStatus& node, const Address& address) {
                     {"devices", devices},
                     {"pools", as_json(pools)},
                     {"iotdb", node.__isset.iotdb ? Json(node.iotdb) : Json()},
-                    {"cluster", node.__isset.cluster ? Json(node.cluster) : Json()}};
+                    {"cluster", node.__isset.cluster ? Json(node.cluster) : Json()},
+                    {"gpu", node.__isset.gpu ? Json(node.gpu) : Json()}};
   return format_json(all);
 }
 
@@ -59,10 +60,12 @@ std::string describe_node(const api::NodeStatus& node, const Address& address) {
     devices.push_back({device.name, format_cores(device.cores), format_bytes(device.budget_bytes),
                        format_bytes(device.reserved_bytes)});
   }
-  return formatted("ainode {} is {} at {} (pid {}), with {} open.\n{}{}\n{}\n{}", node.node_version,
-                   node.state, address.to_string(), node.pid, counted(node.jobs, "job"),
+  return formatted("ainode {} is {} at {} (pid {}), with {} open.\n{}{}{}\n{}\n{}",
+                   node.node_version, node.state, address.to_string(), node.pid,
+                   counted(node.jobs, "job"),
                    node.__isset.iotdb ? formatted("As IoTDB's AINode {}.\n", node.iotdb) : "",
                    node.__isset.cluster ? formatted("In {}.\n", node.cluster) : "",
+                   node.__isset.gpu ? formatted("Note: {}.\n", node.gpu) : "",
                    format_table(devices), describe_pools(node.pools));
 }
 

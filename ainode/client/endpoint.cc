@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cstdio>
 
 #include "ainode/common/os/paths.h"
 #include "ainode/common/os/process.h"
@@ -144,7 +145,10 @@ Connection Endpoint::connect() const {
   }
   const std::string complaint = start_own_node();
   try {
-    return connect_if_running();
+    Connection connection = connect_if_running();
+    // A node that starts says at most one line, about a GPU that it cannot use.
+    std::fputs(complaint.c_str(), stderr);
+    return connection;
   } catch (const ConnectionLost&) {
     if (complaint.empty()) throw;
     fail(ErrorCode::kUnavailable, "the node cannot start: {}", trim(complaint));

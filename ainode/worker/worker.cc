@@ -49,15 +49,17 @@ class Worker {
         link_(open_link(load)),
         setup_(set_up_pinned(channel, load, set_up)),
         profile_{.margin_bytes = memory_.margin_bytes(budget_bytes_),
-                 .weight_bytes = spec_.weight_bytes(load.rank, load.ranks)} {
+                 .weight_bytes = spec_.weight_bytes(load.rank, load.ranks),
+                 .variant = setup_.variant} {
     if (load.is_gpu) turn_start_ = Clock::now();
     try {
       load_weights();
       // A successor starts sooner, since its model and device are the same.
-      if (load.saved_profile.tokens_per_second > 0) {
-        profile_ = load.saved_profile;
-      } else {
+      const Profile& saved = load.saved_profile;
+      if (link_.any(saved.tokens_per_second == 0 || saved.variant != profile_.variant)) {
         measure();
+      } else {
+        profile_ = saved;
       }
     } catch (const std::exception& failure) {
       if (!memory_.is_out_of_memory(failure)) throw;
@@ -66,11 +68,13 @@ class Worker {
     turn_start_.reset();
   }
 
-  message::Ready ready() const { return {profile_, memory_.most_held_bytes()}; }
+  message::Ready ready() const { return {profile_, memory_.most_held_bytes(), setup_.note}; }
 
   void serve() {
     // A socket and a GPU's event cannot be waited for together.
-    constexpr std::chrono::microseconds kGlance(100);
+    constexpr std::chrono::microseconds kGlance(25);
+    // By default a sleep may overrun by 50 µs.
+    prctl(PR_SET_TIMERSLACK, /*nanoseconds*/ 5000);
     while (true) {
       if (!engine_->has_batches_in_flight() || channel_.has_message()) {
         std::optional<message::Message> next = channel_.receive();

@@ -17,6 +17,9 @@ struct WorkerSetup {
   // Called once, when the memory limit is in force. It calls `on_progress` as it reads weights.
   std::function<std::unique_ptr<Model>(const std::function<void()>& on_progress, RankLink& link)>
       load_model;
+  // See their namesakes in Device.
+  int64_t variant = 0;
+  std::string note;
 };
 
 // Opens the device that `load` names, to compute on that many threads. Throws an Error if the

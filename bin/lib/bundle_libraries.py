@@ -19,7 +19,8 @@ def needed_libraries(toolchain: Path, programs: list[Path]) -> set[Path]:
     folder = (toolchain / "lib").resolve()
     found = map(Path, re.findall(r"=> (.+) \(0x", listing))
     names = {path.name for path in found if path.parent.resolve() == folder}
-    names.update(path.name for path in folder.iterdir() if MKL_KERNELS.fullmatch(path.name))
+    if any(name.startswith("libmkl_") for name in names):
+        names.update(path.name for path in folder.iterdir() if MKL_KERNELS.fullmatch(path.name))
     return {folder / name for name in names}
 
 

@@ -18,3 +18,9 @@ choose_writer() { # REMEDY FOLDER...
     as=(sudo)
   done
 }
+
+# Whether SITE_PACKAGES has PyPI's build of the torch that REQUIREMENTS pins. Other builds of that
+# version have a suffix in this folder's name, or no CUDA.
+is_torch_of() { # REQUIREMENTS SITE_PACKAGES
+  [[ -d $2/torch-$(sed -n 's/^torch==//p' "$1").dist-info && -e $2/torch/lib/libtorch_cuda.so ]]
+}

@@ -1,16 +1,36 @@
 # shellcheck shell=bash disable=SC2154
 # Gathers the product into a folder that runs wherever it is put. Sourced after postgres.sh.
 
+set_rpath() { # RPATH FILE...
+  local file
+  for file in "${@:2}"; do
+    "$toolchain/bin/cmake" -DFILE="$file" -DRPATH="$1" -P "$root/cmake/set_rpath.cmake"
+  done
+}
+
+# PyPI's torch comes before lib/, which holds the CPU worker's libtorch.
+copy_cuda_program() { # NAME FILE
+  cp "$root/build/cuda/libexec/$1" "$2"
+  # shellcheck disable=SC2016
+  set_rpath "$(printf '$ORIGIN/../%s:' cuda/{torch,nvidia/cuda_{runtime,nvrtc}}/lib)"'$ORIGIN/../lib' "$2"
+}
+
+# It has no libraries of its own yet; bin/install-cuda adds those.
+copy_cuda_worker() { # FOLDER
+  build_preset cuda ainode-worker
+  copy_cuda_program ainode-worker "$1/libexec/ainode-worker-cuda"
+  cp "$root/bin/lib/packaged/install-cuda" "$1/bin"
+  cp "$root/conf/requirements-cuda.txt" "$1/conf"
+}
+
 copy_programs() { # FOLDER
-  local file programs=(bin/ainode libexec/ainode-{worker,worker-classical,files})
+  local programs=(bin/ainode libexec/ainode-{worker,worker-classical,files})
   (cd "$build" && cp --dereference --parents --target-directory "$1" \
     "${programs[@]}" libexec/duckdb lib/ainode.duckdb_extension)
   "$toolchain/bin/python" "$root/bin/lib/bundle_libraries.py" "$toolchain" "$1" \
     "${programs[@]/#/$build/}" "$toolchain/bin/duckdb"
-  for file in "${programs[@]}"; do
-    # shellcheck disable=SC2016
-    "$toolchain/bin/cmake" -DFILE="$1/$file" -DRPATH='$ORIGIN/../lib' -P "$root/cmake/set_rpath.cmake"
-  done
+  # shellcheck disable=SC2016
+  set_rpath '$ORIGIN/../lib' "${programs[@]/#/$1/}"
   # Or its host might load libraries from there.
   "$toolchain/bin/cmake" -DFILE="$1/lib/ainode.duckdb_extension" -P "$root/cmake/set_rpath.cmake"
 }
@@ -42,6 +62,10 @@ gather_package() { # FOLDER MAJOR...
   copy_postgres_extensions "$1" "${majors[@]}"
   (cd "$root" && cp --recursive --parents --target-directory "$1" README.md CHANGELOG.md CONTRIBUTING.md LICENSE \
     docs examples conf/{ainode.toml,ainode.service,completions} thrift/*.thrift)
+  if wants_cuda; then
+    install_cuda
+    locked "$root/build/lock" copy_cuda_worker "$1"
+  fi
   chmod -R u+w,go-w,a+rX "$1"
   "$1/bin/ainode" --version >/dev/null || die "the gathered program does not start"
 }

@@ -22,6 +22,7 @@ folder_for() { # NAME FILE
 toolchain=$(folder_for toolchain "$root/conf/environment.yml")
 duckdb_headers=$cache/duckdb-headers-$duckdb_headers_version
 cuda_packages=$(folder_for cuda "$root/conf/requirements-cuda.txt")
+cuda_site_packages=$cuda_packages/lib/python3.11/site-packages
 build=$root/build/release
 
 locked() { # LOCK COMMAND...
@@ -116,7 +117,7 @@ install_toolchain() {
 in_toolchain() {
   env -u CFLAGS -u CXXFLAGS -u CPPFLAGS -u LDFLAGS -u CMAKE_PREFIX_PATH PATH="$toolchain/bin:$PATH" \
     AINODE_TOOLCHAIN="$toolchain" AINODE_DUCKDB_HEADERS="$duckdb_headers" \
-    AINODE_CUDA_TORCH="$cuda_packages/lib/python3.11/site-packages/torch" \
+    AINODE_CUDA_TORCH="$cuda_site_packages/torch" \
     CCACHE_DIR="$cache/ccache" CCACHE_BASEDIR="$root" "$@"
 }
 
@@ -170,6 +171,7 @@ build_unlocked() { # TARGET
     install_cuda
     build_preset cuda ainode-worker
     ln -sf ../../cuda/libexec/ainode-worker "$build/libexec/ainode-worker-cuda"
+    ln -sfn "$cuda_site_packages" "$build/cuda"
   fi
   mv "$build/.building" "$build/.built"
 }

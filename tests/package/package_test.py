@@ -12,6 +12,8 @@ from served_node import ROOT, SMALL_MODEL, Node, main
 
 PG_CONFIG = os.environ["AINODE_PG_CONFIG"]
 GLIBC = re.compile(r"ld-|lib(c|dl|m|nss_\w+|pthread|resolv|rt)[.-]")
+# cuda_test.py covers the CUDA worker, which takes 7 GB to build.
+os.environ["AINODE_CUDA"] = "0"
 COUNT = "SELECT count(*) FROM ainode.forecast_values(ARRAY[1, 3, 2, 4], horizon => 5)"
 
 

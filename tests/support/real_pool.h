@@ -12,8 +12,9 @@ namespace ainode::test {
 // One pool with real workers and no node around it. With several devices, it is split across them.
 class RealPool {
  public:
-  RealPool(LocalModel model, const std::vector<DeviceOptions>& devices)
-      : model_(std::move(model)), pools_(loop_, options_for(model_.id, devices)) {}
+  RealPool(LocalModel model, const std::vector<DeviceOptions>& devices,
+           Precision precision = Precision::kFloat32)
+      : model_(std::move(model)), pools_(loop_, options_for(model_.id, devices, precision)) {}
   ~RealPool() { pools_.stop(); }
 
   // As one job.
@@ -56,7 +57,8 @@ class RealPool {
   };
 
   static DispatcherOptions options_for(const std::string& model,
-                                       const std::vector<DeviceOptions>& devices) {
+                                       const std::vector<DeviceOptions>& devices,
+                                       Precision precision) {
     std::vector<std::string> names;
     names.reserve(devices.size());
     for (const DeviceOptions& device : devices) names.push_back(device.name);
@@ -65,7 +67,8 @@ class RealPool {
             .pools = {{.model = model,
                        .device = join(names, ","),
                        .memory_bytes = devices[0].memory_bytes,
-                       .max_step_tokens = 300}},
+                       .max_step_tokens = 300,
+                       .precision = precision}},
             .worker = {worker, worker},
             .events = {[](auto&&...) {}, [](auto&&...) {}, [](auto&&...) {}}};
   }

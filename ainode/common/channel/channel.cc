@@ -20,13 +20,14 @@ namespace {
 namespace ipc = boost::interprocess;
 
 // Raise it when a message changes: a node can outlive a rebuild of its worker.
-constexpr uint32_t kProtocolVersion = 6;
+constexpr uint32_t kProtocolVersion = 7;
 
-// A message and its answer.
-struct Slots {
-  alignas(64) std::atomic<bool> cancel;
-  alignas(64) std::array<char, message::kSlotBytes> to_worker;
-  std::array<char, message::kSlotBytes> to_node;
+constexpr int64_t kMostDepth = 8;
+
+// The start of a segment. The slots follow it: for each place, a message and its answer.
+struct alignas(64) Header {
+  Channel::Size size;
+  std::array<std::atomic<bool>, kMostDepth> cancels;
 };
 
 // Sent over the socket when a slot is full.
@@ -57,32 +58,46 @@ struct Channel::Segment {
   explicit Segment(const Fd& fd)
       : region(Nameless{fd.get()}, ipc::read_write, 0, 0, nullptr, MAP_POPULATE) {}
 
-  Slots& slots_of(int64_t message) const {
-    return static_cast<Slots*>(region.get_address())[message % (region.get_size() / sizeof(Slots))];
+  Header& header() const { return *static_cast<Header*>(region.get_address()); }
+  std::atomic<bool>& cancel_of(int64_t message) const {
+    return header().cancels[message % size.depth];
+  }
+  std::span<char> slot_of(int64_t message, bool is_answer) const {
+    const int64_t slot = 2 * (message % size.depth) + (is_answer ? 1 : 0);
+    return {static_cast<char*>(region.get_address()) + sizeof(Header) + slot * size.slot_bytes,
+            static_cast<size_t>(size.slot_bytes)};
   }
 
   ipc::mapped_region region;
+  // A copy, since a broken worker could overwrite the header.
+  Size size;
 };
 
-Channel::Channel(Fd socket, const Fd& segment, bool is_node)
-    : socket_(std::move(socket)), segment_(std::make_unique<Segment>(segment)), is_node_(is_node) {}
+Channel::Channel(Fd socket, const Fd& segment, std::optional<Size> new_size)
+    : socket_(std::move(socket)),
+      segment_(std::make_unique<Segment>(segment)),
+      is_node_(new_size.has_value()) {
+  if (new_size) segment_->header().size = *new_size;
+  segment_->size = segment_->header().size;
+}
 
 Channel::Channel(Channel&&) noexcept = default;
 Channel::~Channel() = default;
 
-Channel Channel::create(WorkerEnd& worker_end, int64_t depth) {
+Channel Channel::create(WorkerEnd& worker_end, Size size) {
+  AINODE_ASSERT(size.depth <= kMostDepth);
   std::array<int, 2> sockets{};
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets.data()) != 0) {
     fail_errno("cannot create a worker's socket");
   }
   Fd own(sockets[0]);
   worker_end.socket = Fd(sockets[1]);
-  worker_end.segment = create_segment(depth * int64_t{sizeof(Slots)});
-  return {std::move(own), worker_end.segment, /*is_node=*/true};
+  worker_end.segment = create_segment(int64_t{sizeof(Header)} + 2 * size.depth * size.slot_bytes);
+  return {std::move(own), worker_end.segment, size};
 }
 
 Channel Channel::open(WorkerEnd worker_end) {
-  return {std::move(worker_end.socket), worker_end.segment, /*is_node=*/false};
+  return {std::move(worker_end.socket), worker_end.segment, std::nullopt};
 }
 
 bool Channel::has_message() const {
@@ -91,11 +106,11 @@ bool Channel::has_message() const {
 }
 
 void Channel::send(const message::Message& message) {
-  Slots& shared = segment_->slots_of(sent_);
+  const std::span<char> slot = segment_->slot_of(sent_, /*is_answer=*/!is_node_);
+  if (is_node_) segment_->cancel_of(sent_) = false;
   if (!std::holds_alternative<message::Progress>(message)) ++sent_;
-  if (is_node_) shared.cancel = false;
   const Notice notice{.kind = static_cast<uint32_t>(message.index()),
-                      .bytes = encode(message, is_node_ ? shared.to_worker : shared.to_node)};
+                      .bytes = encode(message, slot)};
   TEMP_FAILURE_RETRY(::send(socket_.get(), &notice, sizeof(notice), MSG_NOSIGNAL));
 }
 
@@ -107,16 +122,15 @@ std::optional<message::Message> Channel::receive() {
     fail(ErrorCode::kInternal,
          "the node and its worker are of different versions; restart the node");
   }
-  if (notice.bytes > message::kSlotBytes) fail(ErrorCode::kInternal, "a message overruns its slot");
-  const Slots& shared = segment_->slots_of(received_);
-  message::Message message = decode(
-      notice.kind, std::span(is_node_ ? shared.to_node : shared.to_worker).first(notice.bytes));
+  const std::span<const char> slot = segment_->slot_of(received_, /*is_answer=*/is_node_);
+  if (notice.bytes > slot.size()) fail(ErrorCode::kInternal, "a message overruns its slot");
+  message::Message message = decode(notice.kind, slot.first(notice.bytes));
   if (!std::holds_alternative<message::Progress>(message)) ++received_;
   return message;
 }
 
-void Channel::request_cancel(int64_t place) { segment_->slots_of(received_ + place).cancel = true; }
+void Channel::request_cancel(int64_t place) { segment_->cancel_of(received_ + place) = true; }
 
-bool Channel::cancel_requested() const { return segment_->slots_of(received_ - 1).cancel; }
+bool Channel::cancel_requested() const { return segment_->cancel_of(received_ - 1); }
 
 }  // namespace ainode

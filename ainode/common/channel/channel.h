@@ -25,8 +25,14 @@ class Channel {
   static constexpr int kWorkerSegmentFd = 4;
   static constexpr int kRankLinkFd = 5;
 
-  // Makes the node's end, which may have `depth` messages unanswered.
-  static Channel create(WorkerEnd& worker_end, int64_t depth);
+  struct Size {
+    // How many messages may be unanswered.
+    int64_t depth = 1;
+    int64_t slot_bytes = message::kCpuSlotBytes;
+  };
+
+  // Makes the node's end.
+  static Channel create(WorkerEnd& worker_end, Size size);
   static Channel open(WorkerEnd worker_end);
 
   Channel(Channel&&) noexcept;
@@ -49,7 +55,8 @@ class Channel {
 
  private:
   struct Segment;
-  Channel(Fd socket, const Fd& segment, bool is_node);
+  // Only the node gives a size. The worker reads it from the segment.
+  Channel(Fd socket, const Fd& segment, std::optional<Size> new_size);
 
   Fd socket_;
   std::unique_ptr<Segment> segment_;

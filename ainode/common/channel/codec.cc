@@ -11,8 +11,9 @@ namespace {
 // The fields of each type that is not plain bytes, listed once for both directions.
 void fields(message::Load& m, auto& visit) {
   visit(m.folder, m.log_tag, m.cores, m.is_gpu, m.budget_bytes, m.saved_profile, m.precision,
-        m.ranks, m.rank);
+        m.ranks, m.rank, m.is_portable);
 }
+void fields(message::Ready& m, auto& visit) { visit(m.profile, m.peak_bytes, m.note); }
 void fields(message::Refused& m, auto& visit) { visit(m.code, m.reason); }
 void fields(message::NewRequest& m, auto& visit) {
   visit(m.id, m.request.shape, m.request.context, m.request.future, m.request.seed, m.request.revin,

@@ -16,12 +16,17 @@
 // answered by a BatchDone, in order. Progress may come before any answer.
 namespace ainode::message {
 
-// The most bytes of one message.
-inline constexpr int64_t kSlotBytes = int64_t{4} << 20;
+// The most bytes of one message. A GPU's batches are larger: a full one of Chronos-2, at 64 steps
+// ahead, returns 9 MiB.
+inline constexpr int64_t kCpuSlotBytes = int64_t{4} << 20;
+inline constexpr int64_t kGpuSlotBytes = int64_t{12} << 20;
 // How much of a message a batch's requests may fill, each counted with kBytesPerRequest on top of
 // its values.
-inline constexpr int64_t kBatchPayloadBytes = kSlotBytes - (int64_t{1} << 17);
+constexpr int64_t payload_bytes(int64_t slot_bytes) { return slot_bytes - (int64_t{1} << 17); }
 inline constexpr int64_t kBytesPerRequest = 96;
+// For one request. It is the same on every device, so that all pools of a model take the same
+// series.
+inline constexpr int64_t kMostRequestBytes = payload_bytes(kCpuSlotBytes);
 // The rest of the message holds two lists of this many ids, which bounds a pool's max_running.
 inline constexpr int64_t kMostRunning = 4096;
 
@@ -39,6 +44,8 @@ struct Load {
   // With several ranks, the worker also inherits their RankLink's segment.
   int64_t ranks = 1;
   int64_t rank = 0;
+  // On a GPU: use none of the CUDA backend's optimisations.
+  bool is_portable = false;
 };
 
 // A starting worker needs the device to itself for a moment, as to time its warm-up.
@@ -50,6 +57,8 @@ struct Turn {};
 struct Ready {
   Profile profile;
   int64_t peak_bytes = 0;
+  // For the pool's status, if the worker does not run as it usually would.
+  std::string note;
 };
 
 // The model cannot be served, and trying again will not help.

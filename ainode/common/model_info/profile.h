@@ -44,6 +44,8 @@ struct Profile {
   double tokens_per_second = 0;
   // See Model::parallel_requests.
   int64_t parallel_requests = 0;
+  // Which backend it was measured with; see Device::variant.
+  int64_t variant = 0;
 
   int64_t idle_bytes() const { return overhead_bytes + margin_bytes + weight_bytes; }
 };

@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <future>
+#include <thread>
 
+#include "ainode/common/base/clock.h"
 #include "ainode/common/base/error.h"
 
 namespace ainode {
@@ -19,10 +22,19 @@ struct MemoryInfo {
   uint64_t used = 0;
 };
 
+// A healthy driver can take a few seconds to wake.
+constexpr double kDriverSeconds = 7;
+constexpr double kGpuSeconds = 3;
+constexpr const char* kSilent = "it does not answer";
+
+void* nvml() {
+  static void* const library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+  return library;
+}
+
 template <typename... Arguments>
 bool call_nvml(const char* name, Arguments... arguments) {
-  static void* const library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
-  void* const function = library == nullptr ? nullptr : dlsym(library, name);
+  void* const function = nvml() == nullptr ? nullptr : dlsym(nvml(), name);
   return function != nullptr &&
          reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) == 0;
 }
@@ -32,21 +44,54 @@ bool has_driver() {
   return is_initialised;
 }
 
-std::vector<Gpu> all_gpus() {
+// On a thread that is left behind if the driver never returns.
+template <typename Query>
+auto start_query(Query query) {
+  std::packaged_task<decltype(query())()> task(std::move(query));
+  auto answer = task.get_future();
+  std::thread(std::move(task)).detach();
+  return answer;
+}
+
+unsigned count_gpus() {
   unsigned count = 0;
-  if (!has_driver() || !call_nvml("nvmlDeviceGetCount_v2", &count)) return {};
+  return has_driver() && call_nvml("nvmlDeviceGetCount_v2", &count) ? count : 0;
+}
+
+Gpu describe_gpu(unsigned index) {
+  Handle handle = nullptr;
+  std::array<char, 96> uuid{};
+  if (!call_nvml("nvmlDeviceGetHandleByIndex_v2", index, &handle) ||
+      !call_nvml("nvmlDeviceGetUUID", handle, uuid.data(), unsigned{uuid.size()})) {
+    return {.obstacle = kSilent};
+  }
+  unsigned mig_mode = 0;
+  unsigned pending_mig_mode = 0;
+  if (call_nvml("nvmlDeviceGetMigMode", handle, &mig_mode, &pending_mig_mode) && mig_mode != 0)
+    return {.uuid = uuid.data(), .obstacle = "it is partitioned (MIG)"};
+  MemoryInfo memory;
+  int major = 0;
+  int minor = 0;
+  if (!call_nvml("nvmlDeviceGetMemoryInfo", handle, &memory) ||
+      !call_nvml("nvmlDeviceGetCudaComputeCapability", handle, &major, &minor)) {
+    return {.uuid = uuid.data(), .obstacle = kSilent};
+  }
+  return {uuid.data(), static_cast<int64_t>(memory.total), 10 * major + minor};
+}
+
+std::vector<Gpu> all_gpus() {
+  if (nvml() == nullptr) return {};
+  std::future<unsigned> count = start_query(count_gpus);
+  if (count.wait_for(Seconds(kDriverSeconds)) != std::future_status::ready)
+    return {{.obstacle = "its driver does not answer"}};
+  std::vector<std::future<Gpu>> answers(count.get());
+  for (unsigned index = 0; index < answers.size(); ++index)
+    answers[index] = start_query([index] { return describe_gpu(index); });
+  const Clock::time_point deadline = seconds_from_now(kGpuSeconds);
   std::vector<Gpu> gpus;
-  for (unsigned index = 0; index < count; ++index) {
-    Handle handle = nullptr;
-    std::array<char, 96> uuid{};
-    MemoryInfo memory;
-    // A later GPU must not take the number of one that does not answer.
-    if (!call_nvml("nvmlDeviceGetHandleByIndex_v2", index, &handle) ||
-        !call_nvml("nvmlDeviceGetUUID", handle, uuid.data(), unsigned{uuid.size()}) ||
-        !call_nvml("nvmlDeviceGetMemoryInfo", handle, &memory)) {
-      break;
-    }
-    gpus.push_back({uuid.data(), static_cast<int64_t>(memory.total)});
+  for (std::future<Gpu>& answer : answers) {
+    const bool has_answered = answer.wait_until(deadline) == std::future_status::ready;
+    gpus.push_back(has_answered ? answer.get() : Gpu{.obstacle = kSilent});
   }
   return gpus;
 }
@@ -54,17 +99,22 @@ std::vector<Gpu> all_gpus() {
 }  // namespace
 
 std::vector<Gpu> visible_gpus() {
-  std::vector<Gpu> all = all_gpus();
   // Unlike other variables, it has a meaning when empty.
   const char* const chosen = std::getenv("CUDA_VISIBLE_DEVICES");
-  if (chosen == nullptr) return all;
+  if (chosen == nullptr) return all_gpus();
+  if (*chosen == '\0') return {};
+  const std::vector<Gpu> all = all_gpus();
   std::vector<Gpu> visible;
   for (const std::string_view entry : split(chosen, ',')) {
     const std::string_view name = trim(entry);
-    const auto by_uuid = std::ranges::find_if(all, [&](const Gpu& gpu) {
-      return name.starts_with("GPU-") && gpu.uuid.starts_with(name);
-    });
-    const int64_t index = parse_integer(name).value_or(by_uuid - all.begin());
+    if (!all.empty() && (name.starts_with("GPU-") || name.starts_with("MIG-"))) {
+      const auto named =
+          std::ranges::find_if(all, [&](const Gpu& gpu) { return gpu.uuid.starts_with(name); });
+      const char* const obstacle = name.starts_with("MIG-") ? "it is a partition (MIG)" : kSilent;
+      visible.push_back(named != all.end() ? *named : Gpu{.obstacle = obstacle});
+      continue;
+    }
+    const int64_t index = parse_integer(name).value_or(-1);
     // As CUDA does.
     if (index < 0 || index >= std::ssize(all)) break;
     visible.push_back(all[index]);

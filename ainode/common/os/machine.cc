@@ -96,6 +96,11 @@ void return_freed_memory() {
   mallopt(M_ARENA_MAX, 4);
 }
 
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 32 * kMiB);
+  mallopt(M_TRIM_THRESHOLD, 128 * kMiB);
+}
+
 void release_code_pages() {
   const auto release = [](dl_phdr_info* library, size_t /*size*/, void* /*data*/) {
     const auto page_bytes = static_cast<uintptr_t>(getpagesize());

@@ -158,6 +158,14 @@ ConfigTable parse_file(std::string_view text, const std::string& source) {
       {"node", "device", "pool", "models", "limits", "auth", "tls", "iotdb", "cluster"});
 }
 
+// The CUDA worker loads PyPI's torch from the folder `cuda` of the installation.
+std::string find_cuda_remedy() {
+  const bool has_worker = file_size(installed_file(kCudaWorker)).has_value();
+  if (has_worker && file_size(installed_file("cuda/torch/lib/libtorch_cuda.so"))) return "";
+  if (has_worker) return formatted("run {} (7 GB)", installed_file("bin/install-cuda"));
+  return "in a checkout, run bin/install or bin/ainode with AINODE_CUDA=1 (7 GB)";
+}
+
 // Empty if none is named and the user has none.
 std::string config_file(const std::optional<std::string>& path) {
   if (path) return *path;
@@ -185,22 +193,19 @@ Config parse_config(std::string_view text, const std::string& source, const Mach
 }
 
 Config load_config(const std::optional<std::string>& path) {
-  const Machine machine{machine_memory_bytes(), allowed_cores(), visible_gpus, Catalogue::own()};
+  const auto gpus = [] {
+    static const std::vector<Gpu> found = visible_gpus();
+    return found;
+  };
+  const Machine machine{.memory_bytes = machine_memory_bytes(),
+                        .cores = allowed_cores(),
+                        .gpus = gpus,
+                        .catalogue = Catalogue::own(),
+                        .cuda_remedy = find_cuda_remedy()};
   const std::string source = config_file(path);
   if (!path && source.empty()) return parse_config("", "", machine);
-  if (source.ends_with(".properties")) {
-    return parse_iotdb_properties(read_file(source), source, machine,
-                                  file_size(installed_file(kCudaWorker)).has_value());
-  }
-  Config config = parse_config(read_file(source), source, machine);
-  if (std::ranges::any_of(config.pools.devices, &DeviceOptions::is_gpu) &&
-      !file_size(config.pools.worker.cuda_program)) {
-    fail_invalid(
-        "{} has a GPU, but the CUDA worker is not built; run AINODE_CUDA=1 bin/ainode in a "
-        "checkout",
-        source);
-  }
-  return config;
+  return (source.ends_with(".properties") ? parse_iotdb_properties : parse_config)(
+      read_file(source), source, machine);
 }
 
 std::optional<cluster::Options> load_cluster_options(const std::optional<std::string>& path) {

@@ -48,10 +48,12 @@ struct Config {
 struct Machine {
   int64_t memory_bytes = 0;
   std::vector<int> cores;
-  // Called only for a config that names a GPU, since a driver can take seconds to wake.
+  // Not called for a config that declares only CPUs, since a driver can take seconds to wake.
   std::function<std::vector<Gpu>()> gpus;
   Catalogue catalogue;
   std::vector<Precision> precisions = processor_precisions();
+  // What to do so that the CUDA worker can run. Empty if it can.
+  std::string cuda_remedy;
 };
 
 // Throws an Error that gives `source`, the line, and what is wrong there.

@@ -107,13 +107,10 @@ void refuse_tables(std::string_view text, const std::string& source) {
 }  // namespace
 
 Config parse_iotdb_properties(std::string_view text, const std::string& source,
-                              const Machine& machine, bool uses_gpus) {
+                              const Machine& machine) {
   refuse_tables(text, source);
   const PropertiesFile file(text, source);
-  std::string devices = "[[device]]\nname = \"cpu\"\n";
-  for (size_t gpu = 0, gpus = uses_gpus ? machine.gpus().size() : 0; gpu < gpus; ++gpu)
-    devices += formatted("[[device]]\nname = \"cuda:{}\"\n", gpu);
-  Config config = parse_config(devices, source, machine);
+  Config config = parse_config("", source, machine);
   // The file asks for no second port.
   config.listen = Address::own_node();
   config.iotdb = read_options(file);

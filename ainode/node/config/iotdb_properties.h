@@ -8,8 +8,8 @@
 namespace ainode {
 
 // Reads the iotdb-ainode.properties of IoTDB's own AINode, and throws as parse_config does. The
-// node gets the CPU, and with `uses_gpus` every GPU.
+// node gets the default devices.
 Config parse_iotdb_properties(std::string_view text, const std::string& source,
-                              const Machine& machine, bool uses_gpus);
+                              const Machine& machine);
 
 }  // namespace ainode

@@ -25,6 +25,34 @@ bool names_gpu(const ConfigTable& table) {
 
 int64_t default_share(int64_t bytes) { return bytes * kDefaultMemoryPercent / 100 / kMiB * kMiB; }
 
+DeviceOptions default_device(const Gpu& gpu, int64_t number, const Machine& machine) {
+  DeviceOptions device{formatted("cuda:{}", number), machine.cores, default_share(gpu.memory_bytes),
+                       gpu.uuid};
+  if (gpu.has_bfloat16()) device.precisions.push_back(Precision::kBfloat16);
+  return device;
+}
+
+// For a config that declares none: the CPU, and every GPU that can be used.
+void find_devices(const Machine& machine, DispatcherOptions& options) {
+  options.devices = {
+      {"cpu", machine.cores, default_share(machine.memory_bytes), "", machine.precisions}};
+  const std::vector<Gpu> gpus = machine.gpus();
+  std::vector<std::string> notes;
+  for (int64_t number = 0; number < std::ssize(gpus); ++number) {
+    if (!gpus[number].obstacle.empty()) {
+      notes.push_back(formatted("cuda:{} is not used, because {}; see nvidia-smi", number,
+                                gpus[number].obstacle));
+    } else if (machine.cuda_remedy.empty()) {
+      options.devices.push_back(default_device(gpus[number], number, machine));
+    } else {
+      notes = {
+          formatted("to use this machine's GPU, {}, and restart the node", machine.cuda_remedy)};
+      break;
+    }
+  }
+  options.gpu_note = join(notes, "; ");
+}
+
 DeviceOptions read_gpu(const ConfigTable& table, int64_t number, const Machine& machine) {
   const std::vector<Gpu> gpus = machine.gpus();
   if (number >= std::ssize(gpus)) {
@@ -35,13 +63,24 @@ DeviceOptions read_gpu(const ConfigTable& table, int64_t number, const Machine& 
             number, counted(std::ssize(gpus), "GPU")));
   }
   const Gpu& gpu = gpus[number];
-  const int64_t bytes =
-      table.bytes("memory", gpu.memory_bytes).value_or(default_share(gpu.memory_bytes));
+  if (!gpu.obstacle.empty()) {
+    table.reject(
+        "name",
+        formatted(
+            "cuda:{} cannot be used, because {}; see nvidia-smi, or take it out of the config",
+            number, gpu.obstacle));
+  }
+  if (!machine.cuda_remedy.empty()) {
+    table.reject("name", formatted("the CUDA worker is not installed; {}", machine.cuda_remedy));
+  }
+  DeviceOptions device = default_device(gpu, number, machine);
+  const int64_t bytes = table.bytes("memory", gpu.memory_bytes).value_or(device.memory_bytes);
   if (bytes > gpu.memory_bytes) {
     table.reject("memory", formatted("memory is {}, but the GPU has {}", format_bytes(bytes),
                                      format_bytes(gpu.memory_bytes)));
   }
-  return {.memory_bytes = bytes, .gpu_uuid = gpu.uuid};
+  device.memory_bytes = bytes;
+  return device;
 }
 
 DeviceOptions read_device(const ConfigTable& table, const Machine& machine,
@@ -52,6 +91,7 @@ DeviceOptions read_device(const ConfigTable& table, const Machine& machine,
     device = read_gpu(table, *number, machine);
   } else if (name == "cpu" || number_after(name, "cpu:")) {
     device.memory_bytes = table.bytes("memory", machine.memory_bytes).value_or(default_cpu_bytes);
+    device.precisions = machine.precisions;
   } else {
     table.reject(
         "name",
@@ -79,12 +119,10 @@ void check_cores(const ConfigTable& table, const DeviceOptions& device, const Ma
   }
 }
 
-std::vector<DeviceOptions> read_devices(const ConfigTable& file, const Machine& machine) {
-  const std::vector<ConfigTable> tables = file.tables("device", {"name", "memory", "cores"});
+std::vector<DeviceOptions> read_devices(const std::vector<ConfigTable>& tables,
+                                        const Machine& machine) {
   const int64_t cpus = std::ssize(tables) - std::ranges::count_if(tables, names_gpu);
   const int64_t default_bytes = default_share(machine.memory_bytes / std::max<int64_t>(cpus, 1));
-  if (tables.empty()) return {{"cpu", machine.cores, default_bytes}};
-
   std::vector<DeviceOptions> devices;
   int64_t total_bytes = 0;
   for (const ConfigTable& table : tables) {
@@ -149,7 +187,7 @@ std::vector<DeviceOptions> devices_of(const ConfigTable& table,
 }
 
 Precision read_precision(const ConfigTable& table, const CatalogueEntry& model,
-                         const DeviceOptions& device, const Machine& machine) {
+                         const DeviceOptions& device) {
   const std::string name = table.text("precision").value_or("float32");
   const bool is_split = table.has("shard_across");
   std::vector<std::string> usable;
@@ -157,10 +195,7 @@ Precision read_precision(const ConfigTable& table, const CatalogueEntry& model,
   const std::vector<Precision> of_model =
       family != nullptr ? family->precisions : std::vector{Precision::kFloat32};
   for (const Precision each : of_model) {
-    const bool is_lowered = each != Precision::kFloat32;
-    if (is_lowered &&
-        (device.is_gpu() || is_split || std::ranges::count(machine.precisions, each) == 0))
-      continue;
+    if (!device.has(each) || (is_split && each != Precision::kFloat32)) continue;
     if (name == name_of(each)) return each;
     usable.push_back(sql_text(name_of(each)));
   }
@@ -169,7 +204,10 @@ Precision read_precision(const ConfigTable& table, const CatalogueEntry& model,
   std::string reason = "there is no such precision";
   if (known != kPrecisions.end()) {
     reason = formatted("this processor lacks {}", instructions_for(*known));
-    if (device.is_gpu()) reason = "a GPU's pools are not lowered";
+    if (device.is_gpu()) {
+      reason = *known == Precision::kInt8 ? "int8 is for CPUs only"
+                                          : "this GPU's compute capability is below 8.0";
+    }
     if (is_split) reason = "a split pool is not lowered, since its rounding would differ";
     if (std::ranges::count(of_model, *known) == 0) {
       reason = model.traits.weight_bytes == 0
@@ -203,12 +241,12 @@ PoolOptions read_pool(const ConfigTable& table, const std::vector<DeviceOptions>
   for (const DeviceOptions& each : devices) names.emplace_back(each.name);
   PoolOptions pool{.model = model->id,
                    .device = join(names, ","),
-                   .precision = read_precision(table, *model, device, machine),
+                   .precision = read_precision(table, *model, device),
                    .is_classical = is_classical};
   const int64_t weight_bytes = model->traits.weight_bytes / std::ssize(devices);
   pool.replicas = table.integer("replicas", 1, 64).value_or(pool.replicas);
   pool.max_running =
-      table.integer("max_running", 1, message::kMostRunning).value_or(pool.max_running);
+      table.integer("max_running", 1, message::kMostRunning).value_or(device.default_max_running());
   pool.max_step_tokens = table.integer("max_step_tokens", 1, 1'000'000);
   pool.memory_bytes = table.bytes("memory", device.memory_bytes)
                           .value_or(std::min(default_pool_bytes(weight_bytes, device),
@@ -226,20 +264,50 @@ PoolOptions read_pool(const ConfigTable& table, const std::vector<DeviceOptions>
   return pool;
 }
 
-void read_pools(const ConfigTable& file, const Machine& machine, DispatcherOptions& options) {
-  std::map<std::string, int64_t> reserved_bytes;
+using BytesByDevice = std::map<std::string, int64_t>;
+
+// For a pool that names no device, in a config that declares none: the first GPU that suits it.
+std::optional<PoolOptions> read_for_a_gpu(const ConfigTable& table, const Machine& machine,
+                                          const std::vector<DeviceOptions>& devices,
+                                          BytesByDevice& reserved_bytes) {
+  const std::optional<CatalogueEntry> model = read_model(table, "model", machine);
+  if (!model || model->traits.weight_bytes == 0 || table.has("device") || table.has("shard_across"))
+    return std::nullopt;
+  for (const DeviceOptions& device : devices) {
+    if (!device.is_gpu()) continue;
+    try {
+      PoolOptions pool = read_pool(table, {device}, machine);
+      pool.may_move = true;
+      // A smaller budget was meant for a CPU, where no CUDA context takes part of it.
+      if (pool.memory_bytes >= least_pool_bytes(model->traits.weight_bytes, device) &&
+          pool.memory_bytes <= (device.memory_bytes - reserved_bytes[device.name]) / pool.replicas)
+        return pool;
+    } catch (
+        const Error&) {  // NOLINT(bugprone-empty-catch): if it suits no CPU either, that is said.
+    }
+  }
+  return std::nullopt;
+}
+
+void read_pools(const ConfigTable& file, const Machine& machine, bool prefers_gpus,
+                DispatcherOptions& options) {
+  BytesByDevice reserved_bytes;
   for (const ConfigTable& table :
        file.tables("pool", {"model", "device", "shard_across", "memory", "replicas", "max_running",
                             "max_step_tokens", "precision"})) {
-    const std::vector<DeviceOptions> devices = devices_of(table, options.devices);
-    const PoolOptions& pool = options.pools.emplace_back(read_pool(table, devices, machine));
+    const std::optional<PoolOptions> on_a_gpu =
+        prefers_gpus ? read_for_a_gpu(table, machine, options.devices, reserved_bytes)
+                     : std::nullopt;
+    const PoolOptions& pool = options.pools.emplace_back(
+        on_a_gpu ? *on_a_gpu : read_pool(table, devices_of(table, options.devices), machine));
     const PoolOptions& first = *std::ranges::find(options.pools, pool.model, &PoolOptions::model);
     if (first.precision != pool.precision) {
       table.reject("precision", formatted("another pool of {} has the precision '{}'; give all its "
                                           "pools the same, so that they agree",
                                           pool.model, name_of(first.precision)));
     }
-    for (const DeviceOptions& device : devices) {
+    for (const DeviceOptions& device : options.devices) {
+      if (!is_on_device(pool.device, device.name)) continue;
       const int64_t bytes = reserved_bytes[device.name] +=
           std::min(pool.memory_bytes, INT64_MAX / 128) * pool.replicas;
       if (bytes <= device.memory_bytes) continue;
@@ -255,8 +323,13 @@ void read_pools(const ConfigTable& file, const Machine& machine, DispatcherOptio
 
 void read_devices_and_pools(const ConfigTable& file, const Machine& machine,
                             DispatcherOptions& options) {
-  options.devices = read_devices(file, machine);
-  read_pools(file, machine, options);
+  const std::vector<ConfigTable> declared = file.tables("device", {"name", "memory", "cores"});
+  if (declared.empty()) {
+    find_devices(machine, options);
+  } else {
+    options.devices = read_devices(declared, machine);
+  }
+  read_pools(file, machine, /*prefers_gpus=*/declared.empty(), options);
 }
 
 }  // namespace ainode

@@ -14,7 +14,7 @@ constexpr int64_t kJobBytes = 16 * kMiB;
 // next.
 constexpr int64_t kReplyBytes = 384 * kKiB;
 
-static_assert(kMostJointBytes < message::kBatchPayloadBytes);
+static_assert(kMostJointBytes < message::kMostRequestBytes);
 
 // The result of a backtest is ok whatever became of its windows.
 SeriesStatus status_for_metrics(const SeriesResult& result) {

@@ -128,9 +128,8 @@ void Dispatcher::submit(Submission submission) {
   }
   ModelQueue& queue = queue_of(submission.model);
   // Whatever stopped the pools may have been put right since the last burst of work.
-  const std::vector<Pool*> pools = pools_of(queue);
-  if (std::ranges::all_of(pools, [](const Pool* pool) { return pool->failure().has_value(); })) {
-    for (Pool* pool : pools) pool->retry();
+  if (!has_working_pool(queue) && queue.failed_gpus.empty()) {
+    for (Pool* pool : pools_of(queue)) pool->retry();
   }
   queue.add(std::move(submission));
   dispatch_soon();
@@ -148,7 +147,7 @@ void Dispatcher::cancel(JobId job) {
 }
 
 DispatcherStatus Dispatcher::status() const {
-  DispatcherStatus status;
+  DispatcherStatus status{.gpu_note = options_.gpu_note};
   for (const SharedDevice& device : devices_) status.devices.push_back(device.status());
   for (const Pool* pool : all_pools()) status.pools.push_back(pool->status());
   return status;
@@ -204,13 +203,15 @@ void Dispatcher::relieve_stalled_pools() {
 
 void Dispatcher::fail_hopeless_requests() {
   for (auto& [model, queue] : queues_) {
-    std::optional<Error> failure;
-    for (const Pool* pool : pools_of(queue)) {
-      failure = pool->failure();
-      if (!failure) break;
-    }
-    if (failure) queue.fail_all(*failure);
+    if (queue.empty()) queue.failed_gpus.clear();
+    const std::vector<Pool*> pools = pools_of(queue);
+    if (pools.empty() || has_working_pool(queue) || queue.empty()) continue;
+    if (!move_off_failed_gpus(queue)) queue.fail_all(*pools.back()->failure());
   }
+}
+
+bool Dispatcher::has_working_pool(const ModelQueue& queue) const {
+  return std::ranges::any_of(pools_of(queue), [](const Pool* pool) { return !pool->failure(); });
 }
 
 void Dispatcher::remove_spent_pools() {

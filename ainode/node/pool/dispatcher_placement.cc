@@ -17,10 +17,23 @@ PoolOptions Dispatcher::on_demand_options(const LocalModel& model) const {
   return options;
 }
 
+bool Dispatcher::move_off_failed_gpus(ModelQueue& queue) const {
+  const std::vector<Pool*> pools = pools_of(queue);
+  for (const Pool* pool : pools) {
+    const std::optional<Error>& failure = pool->failure();
+    if (!failure || !pool->options().may_move) return false;
+    queue.failed_gpus[pool->options().device] = failure->what();
+  }
+  return std::ranges::any_of(options_.devices, [&](const DeviceOptions& device) {
+    return !queue.failed_gpus.contains(device.name) &&
+           device.has(pools.front()->options().precision);
+  });
+}
+
 void Dispatcher::place_pools() {
   std::erase_if(unplaced_, [](const ModelQueue* queue) { return queue->empty(); });
   for (auto& [models, queue] : queues_) {
-    if (queue.empty() || !pools_of(queue).empty()) continue;
+    if (queue.empty() || has_working_pool(queue)) continue;
     if (std::ranges::count(unplaced_, &queue) == 0) unplaced_.push_back(&queue);
   }
   // Strictly in order, or a model that gave way would take its room straight back.
@@ -35,11 +48,15 @@ void Dispatcher::place_pools() {
   }
   for (; !unplaced_.empty(); unplaced_.pop_front()) {
     ModelQueue& queue = *unplaced_.front();
-    if (!queue.model || !pools_of(queue).empty()) continue;
+    if (!queue.model || has_working_pool(queue)) continue;
     try {
       if (!place(*queue.model, on_demand_options(*queue.model))) return;
     } catch (const Error& error) {
-      queue.fail_all(error);
+      const auto cause = queue.failed_gpus.begin();
+      queue.fail_all(
+          cause == queue.failed_gpus.end()
+              ? error
+              : Error(error.code(), formatted("{}; and {}", cause->second, error.what())));
     }
   }
 }
@@ -89,19 +106,21 @@ bool Dispatcher::place(const LocalModel& model, PoolOptions wanted) {
   const auto configured = std::ranges::find(options_.pools, model.id, &PoolOptions::model);
   if (configured != options_.pools.end()) wanted.precision = configured->precision;
   wanted.is_classical = model.spec->is_fitted;
-  const bool needs_cpu = wanted.is_classical || wanted.precision != Precision::kFloat32;
   const auto named = std::ranges::find(options_.devices, wanted.device, &DeviceOptions::name);
-  if (wanted.precision != Precision::kFloat32 && named != options_.devices.end() &&
-      named->is_gpu()) {
+  if (named != options_.devices.end() && !named->has(wanted.precision)) {
     fail_invalid(
-        "the pools of {} are in {}, which needs a CPU; load it on one, or make them float32{}",
-        model.id, name_of(wanted.precision), kInTheConfig);
+        "the pools of {} are in {}, which {} lacks; load it on another device, or make them "
+        "float32{}",
+        model.id, name_of(wanted.precision), named->name, kInTheConfig);
   }
+  const std::map<std::string, std::string>& failed_gpus = queue_of(model).failed_gpus;
   std::vector<SharedDevice*> devices;
   std::vector<DeviceOffer> offers;
   std::vector<std::string_view> names;
   for (SharedDevice& device : devices_) {
-    if (needs_cpu && device.options().is_gpu()) continue;
+    if (wanted.is_classical && device.options().is_gpu()) continue;
+    if (!device.options().has(wanted.precision)) continue;
+    if (wanted.on_demand && failed_gpus.contains(device.options().name)) continue;
     names.emplace_back(device.options().name);
     if (!wanted.device.empty() && wanted.device != device.options().name) continue;
     devices.push_back(&device);
@@ -120,6 +139,9 @@ bool Dispatcher::place(const LocalModel& model, PoolOptions wanted) {
   if (!room) return false;
   wanted.device = room->first->options().name;
   wanted.memory_bytes = room->second;
+  if (wanted.on_demand) wanted.may_move = room->first->options().is_gpu();
+  if (wanted.on_demand && !failed_gpus.empty())
+    wanted.placement_note = "it stands in, because " + failed_gpus.begin()->second;
   add_pool(wanted);
   return true;
 }

@@ -10,6 +10,7 @@
 #include "ainode/common/base/precision.h"
 #include "ainode/common/base/text.h"
 #include "ainode/common/base/units.h"
+#include "ainode/common/channel/messages.h"
 #include "ainode/common/model_info/classical.h"
 
 namespace ainode {
@@ -21,10 +22,15 @@ struct DeviceOptions {
   int64_t memory_bytes = 0;
   // Empty for a CPU.
   std::string gpu_uuid;
+  std::vector<Precision> precisions = {Precision::kFloat32};
 
+  bool has(Precision precision) const { return std::ranges::count(precisions, precision) > 0; }
   bool is_gpu() const { return !gpu_uuid.empty(); }
   // A GPU runs one batch while the host prepares the next.
   int64_t max_batches_in_flight() const { return is_gpu() ? 2 : 1; }
+  int64_t slot_bytes() const { return is_gpu() ? message::kGpuSlotBytes : message::kCpuSlotBytes; }
+  // On a GPU, enough for two full batches of short series.
+  int64_t default_max_running() const { return is_gpu() ? message::kMostRunning : 256; }
 };
 
 // A split pool's device is its ranks' devices, with commas between.
@@ -46,7 +52,8 @@ struct PoolOptions {
   // Everything that one worker holds.
   int64_t memory_bytes = 0;
   int64_t replicas = 1;
-  int64_t max_running = 256;
+  // The device's default when absent.
+  std::optional<int64_t> max_running;
   // From the warm-up when absent.
   std::optional<int64_t> max_step_tokens;
   // The same for all pools of a model.
@@ -57,6 +64,10 @@ struct PoolOptions {
   bool is_configured = true;
   // Its model is a classical method, so it serves all the others too.
   bool is_classical = false;
+  // Nobody chose its GPU. So if it cannot start there, its model gets a pool on another device.
+  bool may_move = false;
+  // For its status: the failure of the pool that it stands in for.
+  std::string placement_note;
 };
 
 // The paths of the worker programs, and the watchdog's limit.
@@ -83,6 +94,8 @@ struct DispatcherOptions {
   std::vector<PoolOptions> pools;
   WorkerOptions worker;
   PoolEvents events;
+  // Why the node does not use a GPU that the machine has, and what to do. Mostly empty.
+  std::string gpu_note;
 };
 
 // The budget of a pool that nobody sized: at least room for its weights, libtorch and ordinary

@@ -98,7 +98,8 @@ void Pool::start_worker(const LocalModel& model) {
                       .log_tag = log_tag_,
                       .budget_bytes = options_.memory_bytes,
                       .saved_profile = profile_,
-                      .precision = options_.precision},
+                      .precision = options_.precision,
+                      .is_portable = is_portable_},
         WorkerCallbacks{
             [this](message::Message answer) { on_answer(std::move(answer)); }, around_.on_change,
             [this](const std::string& cause, Death death) { on_worker_lost(cause, death); }});
@@ -180,18 +181,22 @@ void Pool::on_ready(const message::Ready& ready) {
   worker_bytes_ = profile_.weight_bytes + profile_.overhead_bytes;
   peak_bytes_ = std::max(peak_bytes_, ready.peak_bytes);
   // Ranks wait for their devices in every layer, so a second batch would gain nothing.
-  const int64_t most_batches =
-      options_.is_split() ? 1 : around_.devices[0]->max_batches_in_flight();
-  const PoolLimits limits{.work_bytes = options_.memory_bytes - profile_.idle_bytes(),
-                          .max_running = options_.max_running,
-                          .max_batch_tokens = options_.max_step_tokens.value_or(
-                              default_batch_tokens(profile_.tokens_per_second)),
-                          .message_bytes = message::kBatchPayloadBytes,
-                          .message_bytes_per_request = message::kBytesPerRequest,
-                          .max_batches_in_flight = most_batches,
-                          .parallel_requests = profile_.parallel_requests};
+  const DeviceOptions& device = *around_.devices[0];
+  const int64_t most_batches = options_.is_split() ? 1 : device.max_batches_in_flight();
+  const PoolLimits limits{
+      .work_bytes = options_.memory_bytes - profile_.idle_bytes(),
+      .max_running = options_.max_running.value_or(device.default_max_running()),
+      .max_batch_tokens =
+          options_.max_step_tokens.value_or(default_batch_tokens(profile_.tokens_per_second)),
+      .message_bytes = message::payload_bytes(device.slot_bytes()),
+      .message_bytes_per_request = message::kBytesPerRequest,
+      .max_batches_in_flight = most_batches,
+      .parallel_requests = profile_.parallel_requests,
+      .most_request_bytes = message::kMostRequestBytes};
   scheduler_ = std::make_unique<PoolScheduler>(limits, profile_.batch);
   start_blame_ = 0;
+  worker_note_ = ready.note;
+  if (!worker_note_.empty()) AINODE_LOG(WARNING) << log_tag_ << " " << worker_note_;
   if (!first_ready_) first_ready_ = around_.environment.now();
   AINODE_LOG(INFO) << log_tag_ << " ready: weights " << format_bytes(profile_.weight_bytes)
                    << ", overhead " << format_bytes(profile_.overhead_bytes) << ", margin "
@@ -237,6 +242,8 @@ void Pool::on_worker_lost(const std::string& cause, Death death) {
   ++restarts_;
   around_.events.on_restart(options_);
   if (!scheduler_) {
+    // The fault may lie in an optimised kernel, which the portable path does not use.
+    is_portable_ = is_portable_ || death == Death::kCrashed;
     on_failed_start(
         {ErrorCode::kUnavailable,
          formatted("its worker keeps ending as it starts, last with {}; see the node's log",
@@ -324,6 +331,7 @@ void Pool::give_up(ErrorCode code, const std::string& reason) {
 void Pool::set_failure(ErrorCode code, const std::string& reason) {
   start_blame_ = 0;
   losses_in_a_row_ = 0;
+  is_portable_ = false;
   failure_.emplace(code, formatted("the pool for {} on {} cannot start: {}",
                                    options_.served_models(), options_.device, reason));
   AINODE_LOG(ERROR) << log_tag_ << " " << failure_->what();
@@ -377,6 +385,12 @@ std::string_view Pool::state_name() const {
   return is_leaving_ ? "leaving" : "ready";
 }
 
+std::string Pool::message() const {
+  if (failure_) return failure_->what();
+  const bool has_both = !options_.placement_note.empty() && !worker_note_.empty();
+  return options_.placement_note + (has_both ? "; " : "") + worker_note_;
+}
+
 PoolStatus Pool::status() const {
   PoolStatus status{.id = id_,
                     .model = options_.served_models(),
@@ -386,7 +400,7 @@ PoolStatus Pool::status() const {
                     .peak_bytes = peak_bytes_,
                     .waiting = around_.queue.waiting.size(),
                     .restarts = restarts_,
-                    .message = failure_ ? failure_->what() : "",
+                    .message = message(),
                     .on_demand = options_.on_demand,
                     .precision = options_.precision,
                     .is_configured = options_.is_configured,

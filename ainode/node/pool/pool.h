@@ -116,6 +116,7 @@ class Pool {
   bool is_busy() const { return is_warming() || !batches_.empty(); }
   bool can_start_worker() const;
   std::string_view state_name() const;
+  std::string message() const;
 
   void start_worker(const LocalModel& model);
   void continue_start();
@@ -155,6 +156,9 @@ class Pool {
   EventLoop::Subscription ending_watch_;
   // Handed to the next worker, until repeated crashes clear it.
   Profile profile_;
+  // Set once a worker has crashed as it started. It matters only on a GPU.
+  bool is_portable_ = false;
+  std::string worker_note_;
   // Set while a worker is warm.
   std::unique_ptr<PoolScheduler> scheduler_;
   std::deque<BatchRecord> batches_;

@@ -21,7 +21,7 @@ Answer explain_refusal(const FinishedRequest& request, int64_t budget_bytes, int
           .kind = kTooLarge,
           .reason = formatted("the model's input or output would be {}, and a worker takes {}; {}",
                               format_bytes(request.needed_bytes),
-                              format_bytes(message::kBatchPayloadBytes), kSmaller)};
+                              format_bytes(message::kMostRequestBytes), kSmaller)};
     case Ending::kOutOfMemory:
       return {.kind = kFailed,
               .reason = formatted("the series ran out of memory with the pool to itself; see "

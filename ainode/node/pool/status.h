@@ -50,6 +50,7 @@ struct PoolStatus {
 struct DispatcherStatus {
   std::vector<DeviceStatus> devices;
   std::vector<PoolStatus> pools;
+  std::string gpu_note;
 };
 
 }  // namespace ainode

@@ -12,7 +12,8 @@ bool merge(message::Message& all, const message::Message& other) {
   if (all.index() != other.index()) return false;
   if (auto* ready = std::get_if<message::Ready>(&all)) {
     const auto& peer = std::get<message::Ready>(other);
-    *ready = {worse_of(ready->profile, peer.profile), std::max(ready->peak_bytes, peer.peak_bytes)};
+    *ready = {worse_of(ready->profile, peer.profile), std::max(ready->peak_bytes, peer.peak_bytes),
+              ready->note.empty() ? peer.note : ready->note};
   } else if (auto* done = std::get_if<message::BatchDone>(&all)) {
     const auto& peer = std::get<message::BatchDone>(other);
     done->batch_bytes = std::max(done->batch_bytes, peer.batch_bytes);

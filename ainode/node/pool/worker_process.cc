@@ -45,7 +45,7 @@ WorkerProcess::WorkerProcess(EventLoop& loop, const WorkerOptions& options,
     : loop_(loop),
       timeout_seconds_(options.timeout_seconds),
       callbacks_(std::move(callbacks)),
-      channel_(Channel::create(worker_end, device.max_batches_in_flight())),
+      channel_(Channel::create(worker_end, {device.max_batches_in_flight(), device.slot_bytes()})),
       process_(worker_command(options, device, is_classical, worker_end, rank_link)),
       reader_(loop.on_readable(channel_.fd(), [this] { on_readable(); })) {}
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ainode/common/base/error.h"
+#include "ainode/common/base/units.h"
 
 namespace ainode {
 
@@ -36,8 +37,11 @@ bool PoolScheduler::is_oversized(const Running& request) const {
   return !is_within_token_limit(request.next_pass());
 }
 
-bool PoolScheduler::fits_one_batch(const PassSize& size, int64_t room_bytes) const {
-  return is_within_token_limit(size) &&
+// A batch takes only its share of `max_running`, or a second one could never be in flight.
+bool PoolScheduler::fits_one_batch(int64_t requests, const PassSize& size,
+                                   int64_t room_bytes) const {
+  return requests <= divide_up(limits_.max_running, limits_.max_batches_in_flight) &&
+         is_within_token_limit(size) &&
          cost_.bytes(size) <= std::min(room_bytes, batch_ceiling_bytes_);
 }
 
@@ -52,6 +56,7 @@ void PoolScheduler::add_to_totals(const Running& request, Totals& totals) const 
   totals.jobs.insert(ticket.job);
   if (request.batch != kNoBatch) return;
   totals.next_batch = totals.next_batch + request.next_pass();
+  ++totals.next_batch_requests;
   totals.next_batch_jobs.insert(ticket.job);
 }
 
@@ -69,7 +74,7 @@ bool PoolScheduler::has_room_for(const Ticket& ticket, const Totals& totals) con
 // Beyond that every job gets one request in, so that long rollouts do not hold up a short request.
 bool PoolScheduler::has_slot_for(const Ticket& ticket, const Totals& totals) const {
   return !totals.next_batch_jobs.contains(ticket.job) ||
-         fits_one_batch(totals.next_batch + ticket.work.first_pass,
+         fits_one_batch(totals.next_batch_requests + 1, totals.next_batch + ticket.work.first_pass,
                         limits_.work_bytes - totals.state_bytes - ticket.work.state_bytes);
 }
 
@@ -78,26 +83,30 @@ void PoolScheduler::activate(WaitingQueue& waiting, bool may_refuse) {
   Totals totals;
   for (const Running& request : running_) add_to_totals(request, totals);
   const int64_t running_before = running();
-  std::set<JobId> passed_over;
-  while (const Ticket* head = waiting.head(passed_over)) {
+  // Once one job has had to wait, each of the others may bring in just one request.
+  bool is_full = false;
+  while (const Ticket* head = waiting.head()) {
     const Work& work = head->work;
     const int64_t bytes_alone = work.state_bytes + cost_.bytes(work.largest_pass());
     const int64_t bytes_sent = message_bytes(std::max(work.input_bytes, work.output_bytes));
-    if (bytes_sent > limits_.message_bytes) {
-      finished_.push_back({waiting.pop(passed_over).id, Ending::kOverMessage, bytes_sent});
+    if (bytes_sent > limits_.most_request_bytes) {
+      finished_.push_back({waiting.pop().id, Ending::kOverMessage, bytes_sent});
     } else if (bytes_alone > limits_.work_bytes && may_refuse) {
-      finished_.push_back({waiting.pop(passed_over).id, Ending::kOverBudget, bytes_alone});
+      finished_.push_back({waiting.pop().id, Ending::kOverBudget, bytes_alone});
     } else if (!has_room_for(*head, totals)) {
       if (!totals.jobs.contains(head->job)) break;
-      passed_over.insert(head->job);
+      is_full = true;
+      waiting.pass_over(head->job);
     } else if (has_slot_for(*head, totals)) {
-      running_.push_back({waiting.pop(passed_over)});
+      running_.push_back({waiting.pop()});
       add_to_totals(running_.back(), totals);
-      if (!passed_over.empty()) passed_over.insert(running_.back().ticket.job);
+      if (is_full) waiting.pass_over(running_.back().ticket.job);
     } else {
-      passed_over.insert(totals.jobs.begin(), totals.jobs.end());
+      is_full = true;
+      for (const JobId job : totals.jobs) waiting.pass_over(job);
     }
   }
+  waiting.end_passing_over();
   // The newcomers waited while the last batch ran, so their turn is before that of its requests.
   const auto newcomers = running_.begin() + running_before;
   std::rotate(std::ranges::find(running_.begin(), newcomers, true, &Running::ran_last), newcomers,
@@ -132,6 +141,7 @@ void PoolScheduler::add_to_batch(Running& request, BatchPlan& plan) const {
 
 void PoolScheduler::add_company(Running& leader, BatchPlan& plan) {
   const int64_t room_bytes = limits_.work_bytes - held_bytes();
+  int64_t requests = 1;
   int64_t input_bytes = message_bytes(leader.ticket.work.input_bytes);
   int64_t output_bytes = message_bytes(leader.ticket.work.output_bytes);
   for (Running& request : running_) {
@@ -140,10 +150,11 @@ void PoolScheduler::add_company(Running& leader, BatchPlan& plan) {
     const int64_t input = input_bytes + message_bytes(request.is_begun ? 0 : work.input_bytes);
     const int64_t output = output_bytes + message_bytes(work.output_bytes);
     if (std::max(input, output) > limits_.message_bytes ||
-        !fits_one_batch(plan.size + request.next_pass(), room_bytes)) {
+        !fits_one_batch(requests + 1, plan.size + request.next_pass(), room_bytes)) {
       continue;
     }
     add_to_batch(request, plan);
+    ++requests;
     input_bytes = input;
     output_bytes = output;
   }

@@ -24,6 +24,8 @@ struct PoolLimits {
   // A batch may pass `max_batch_tokens` to hold this many requests, one for each of the worker's
   // threads. Such a worker's passes have one row each, and do not yield.
   int64_t parallel_requests = 0;
+  // What one request may take of a message.
+  int64_t most_request_bytes = message_bytes;
 };
 
 // The requests of the next batch, as message::Batch lists them.
@@ -126,8 +128,9 @@ class PoolScheduler {
     int64_t largest_pass_bytes = 0;
     bool needs_whole_pool = false;
     std::set<JobId> jobs;
-    // These two are of the requests that are in no batch in flight.
+    // These three are of the requests that are in no batch in flight.
     PassSize next_batch;
+    int64_t next_batch_requests = 0;
     std::set<JobId> next_batch_jobs;
   };
 
@@ -138,7 +141,7 @@ class PoolScheduler {
   int64_t message_bytes(int64_t value_bytes) const;
   bool is_within_token_limit(const PassSize& size) const;
   bool is_oversized(const Running& request) const;
-  bool fits_one_batch(const PassSize& size, int64_t room_bytes) const;
+  bool fits_one_batch(int64_t requests, const PassSize& size, int64_t room_bytes) const;
 
   void add_to_totals(const Running& request, Totals& totals) const;
   bool has_room_for(const Ticket& ticket, const Totals& totals) const;

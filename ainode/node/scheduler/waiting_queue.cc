@@ -7,58 +7,68 @@
 
 namespace ainode {
 
-WaitingQueue::Line& WaitingQueue::line_of(JobId job) {
-  return lines_.try_emplace(job, Line{.due = share_}).first->second;
+void WaitingQueue::change_line(JobId job, const auto& change) {
+  Line& line = lines_.try_emplace(job, Line{.due = share_}).first->second;
+  const auto count = [&](int64_t sign) {
+    size_ += sign * std::ssize(line.tickets);
+    sharing_jobs_ += line.paused || line.tickets.empty() ? 0 : sign;
+  };
+  const auto rank = [&] { return Rank(line.due, line.tickets.front().id, job); };
+  if (line.is_ranked()) ranks_.erase(rank());
+  count(-1);
+  change(line);
+  count(1);
+  if (line.is_ranked()) ranks_.insert(rank());
+  if (line.tickets.empty()) lines_.erase(job);
 }
 
-void WaitingQueue::push(const Ticket& ticket) { line_of(ticket.job).tickets.push_back(ticket); }
+void WaitingQueue::push(const Ticket& ticket) {
+  change_line(ticket.job, [&](Line& line) { line.tickets.push_back(ticket); });
+}
 
 void WaitingQueue::put_back(const Ticket& ticket) {
-  line_of(ticket.job).tickets.push_front(ticket);
+  change_line(ticket.job, [&](Line& line) { line.tickets.push_front(ticket); });
 }
 
-const Ticket* WaitingQueue::head(const std::set<JobId>& passed_over) const {
-  const auto rank = [](const Line& line) { return std::pair(line.due, line.tickets.front().id); };
-  const Line* best = nullptr;
-  for (const auto& [job, line] : lines_) {
-    if (line.paused || passed_over.contains(job)) continue;
-    if (best == nullptr || rank(line) < rank(*best)) best = &line;
-  }
-  return best == nullptr ? nullptr : &best->tickets.front();
+const Ticket* WaitingQueue::head() const {
+  return ranks_.empty() ? nullptr : &lines_.at(std::get<2>(*ranks_.begin())).tickets.front();
 }
 
-Ticket WaitingQueue::pop(const std::set<JobId>& passed_over) {
-  const Ticket* next = head(passed_over);
-  AINODE_ASSERT(next != nullptr);
-  const Ticket ticket = *next;
+Ticket WaitingQueue::pop() {
+  AINODE_ASSERT(head() != nullptr);
+  const Ticket ticket = *head();
   const auto tokens = static_cast<double>(ticket.work.total_effort());
-  const auto sharing =
-      std::ranges::count_if(lines_, [](const auto& entry) { return !entry.second.paused; });
-
-  Line& line = lines_.at(ticket.job);
-  // Never behind the job being served, or newcomers could pass a job that is due without end.
-  share_ = std::max(share_, line.due) + tokens / static_cast<double>(sharing);
-  line.due += tokens;
-  line.tickets.pop_front();
-  if (line.tickets.empty()) lines_.erase(ticket.job);
+  const double tokens_each = tokens / static_cast<double>(sharing_jobs_);
+  change_line(ticket.job, [&](Line& line) {
+    // Never behind the job being served, or newcomers could pass a job that is due without end.
+    share_ = std::max(share_, line.due) + tokens_each;
+    line.due += tokens;
+    line.tickets.pop_front();
+  });
   return ticket;
 }
 
-void WaitingQueue::set_paused(JobId job, bool paused) {
-  const auto found = lines_.find(job);
-  if (found == lines_.end()) return;
-  Line& line = found->second;
-  // A job saves up no share while it is paused.
-  if (line.paused) line.due = std::max(line.due, share_);
-  line.paused = paused;
+void WaitingQueue::pass_over(JobId job) {
+  if (!lines_.contains(job)) return;
+  change_line(job, [](Line& line) { line.is_passed_over = true; });
+  passed_over_.push_back(job);
 }
 
-void WaitingQueue::remove_job(JobId job) { lines_.erase(job); }
+void WaitingQueue::end_passing_over() {
+  for (const JobId job : std::exchange(passed_over_, {}))
+    change_line(job, [](Line& line) { line.is_passed_over = false; });
+}
 
-int64_t WaitingQueue::size() const {
-  int64_t count = 0;
-  for (const auto& [job, line] : lines_) count += std::ssize(line.tickets);
-  return count;
+void WaitingQueue::set_paused(JobId job, bool paused) {
+  change_line(job, [&](Line& line) {
+    // A job saves up no share while it is paused.
+    if (line.paused) line.due = std::max(line.due, share_);
+    line.paused = paused;
+  });
+}
+
+void WaitingQueue::remove_job(JobId job) {
+  change_line(job, [](Line& line) { line.tickets.clear(); });
 }
 
 }  // namespace ainode

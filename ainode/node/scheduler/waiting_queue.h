@@ -4,6 +4,8 @@
 #include <deque>
 #include <map>
 #include <set>
+#include <tuple>
+#include <vector>
 
 #include "ainode/common/model_info/request.h"
 
@@ -30,16 +32,19 @@ class WaitingQueue {
   // Returns a request that was taken but not finished to the front of its job.
   void put_back(const Ticket& ticket);
 
-  // The request whose turn it is among the jobs not `passed_over`, or null if all of those are
-  // paused or none waits.
-  const Ticket* head(const std::set<JobId>& passed_over = {}) const;
-  Ticket pop(const std::set<JobId>& passed_over = {});
+  // The request whose turn it is, or null if every job that waits is paused or passed over.
+  const Ticket* head() const;
+  Ticket pop();
+
+  // Hides a job's requests from `head` until the next call below. The job keeps its share.
+  void pass_over(JobId job);
+  void end_passing_over();
 
   // A pause lasts until the job is resumed or has nothing waiting.
   void set_paused(JobId job, bool paused);
   void remove_job(JobId job);
 
-  int64_t size() const;
+  int64_t size() const { return size_; }
 
  private:
   struct Line {
@@ -47,10 +52,22 @@ class WaitingQueue {
     // The value of `share_` at which this job's next request is due.
     double due = 0;
     bool paused = false;
+    bool is_passed_over = false;
+
+    bool is_ranked() const { return !tickets.empty() && !paused && !is_passed_over; }
   };
-  Line& line_of(JobId job);
+  // A line's `due`, the id of its first request, and its job.
+  using Rank = std::tuple<double, RequestId, JobId>;
+
+  // Calls `change` on the job's line, and keeps the members below true. No line stays empty.
+  void change_line(JobId job, const auto& change);
 
   std::map<JobId, Line> lines_;
+  std::set<Rank> ranks_;
+  std::vector<JobId> passed_over_;
+  int64_t size_ = 0;
+  // Those that wait and are not paused.
+  int64_t sharing_jobs_ = 0;
   // The tokens that a job would have had by now, had it always been waiting.
   double share_ = 0;
 };

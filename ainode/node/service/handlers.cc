@@ -150,6 +150,7 @@ class AdminHandler final : public api::AdminIf {
       reply.__set_pools(to_wire(pools.pools));
       if (const auto iotdb = services_.describe_iotdb()) reply.__set_iotdb(*iotdb);
       if (const auto cluster = services_.describe_cluster()) reply.__set_cluster(*cluster);
+      if (!pools.gpu_note.empty()) reply.__set_gpu(pools.gpu_note);
     });
   }
 

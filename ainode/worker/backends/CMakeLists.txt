@@ -1,6 +1,6 @@
 if(AINODE_CUDA_TORCH)
   # The host's tensors are counted by the CPU's allocator here too.
-  ainode_library(FOLDERS cuda portable USES worker PUBLIC external::torch)
+  ainode_library(FOLDERS portable USES worker PUBLIC external::torch)
   target_sources(ainode_backends PRIVATE cpu/memory.cc)
   return()
 endif()

@@ -16,8 +16,12 @@ class Tensor;
 
 namespace ainode {
 
-// All tensors here are float32 and [tokens, channels], with the tokens of every request in a batch
-// packed one after another.
+// All tensors here are [tokens, channels], with the tokens of every request in a batch packed one
+// after another.
+//
+// They are float32, except on the way into and out of a layer of lower precision. There a backend
+// may use a narrower type, to save a conversion before each product. Every operation takes either
+// type, and the residual sum of `add_to` is always float32.
 
 enum class Activation : uint8_t { kNone, kRelu, kSilu };
 
@@ -80,15 +84,20 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  // These two do not wait for the device, unless an upload has tens of megabytes.
+  // These two do not wait for the device, unless an upload has tens of megabytes. Where the device
+  // is the host, the first returns its argument.
   virtual at::Tensor to_device(const at::Tensor& host_tensor) const = 0;
   virtual std::unique_ptr<Download> to_host(const at::Tensor& contiguous) const = 0;
+  // Whether the device should apply functions such as asinh to a model's inputs and outputs. If
+  // not, the host does that as it scales them, in double.
+  virtual bool offloads_scaling() const { return false; }
   // Takes host tensors and keeps only what it needs. `weight` is [outputs, inputs]; `bias` may be
   // undefined. The layer may use a higher precision than `precision`.
   virtual std::unique_ptr<Linear> linear(const at::Tensor& weight, const at::Tensor& bias,
                                          Inputs inputs, Precision precision) const = 0;
-  virtual at::Tensor rms_norm(const at::Tensor& x, const at::Tensor& weight,
-                              double epsilon) const = 0;
+  // `readers` is the precision of the layers that take the result.
+  virtual at::Tensor rms_norm(const at::Tensor& x, const at::Tensor& weight, double epsilon,
+                              Precision readers) const = 0;
   // Rotates each head of `x`, which may be a slice of columns, by its token's row of a
   // rotary_table, and then norms it.
   virtual at::Tensor rotate_and_norm(const at::Tensor& x, const at::Tensor& rotary,

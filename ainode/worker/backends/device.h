@@ -12,13 +12,23 @@ namespace ainode {
 struct Device {
   DeviceMemory& memory;
   std::unique_ptr<Backend> backend;
+  // Differs between backends whose memory or speed differs, so that a saved Profile is not misused.
+  int64_t variant = 0;
+  // For `ainode status`: how the backend falls short of the usual one. Mostly empty.
+  std::string note;
+};
+
+struct GpuOptions {
+  Precision precision = Precision::kFloat32;
+  // Uses only libtorch's own operators.
+  bool is_portable = false;
 };
 
 enum class DeviceKind : uint8_t { kCpu, kCuda };
 
 // kCuda is the first GPU that the process may see. Throws an Error if it cannot be used.
-// cpu/device.cc or cuda/device.cc defines this, according to the libtorch of the build.
-Device open_device(DeviceKind kind, int threads);
+// cpu/device.cc or cuda/nvidia/device.cc defines this, according to the libtorch of the build.
+Device open_device(DeviceKind kind, int threads, const GpuOptions& gpu = {});
 
 // While a LastingScope lives, the tensors that this thread makes may outlive their batch, as a
 // key-value cache does. All other tensors are placed in memory that the next batch reuses.

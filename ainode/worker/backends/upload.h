@@ -1,7 +1,7 @@
 #pragma once
 
 #include <ATen/core/Tensor.h>
-#include <ATen/ops/tensor.h>
+#include <ATen/ops/from_blob.h>
 
 #include <vector>
 
@@ -12,7 +12,11 @@ namespace ainode {
 // Copies `numbers` into a tensor of one dimension on the backend's device.
 template <typename Number>
 at::Tensor upload(const Backend& backend, const std::vector<Number>& numbers) {
-  return backend.to_device(at::tensor(at::ArrayRef<Number>(numbers)));
+  const at::Tensor borrowed =
+      at::from_blob(const_cast<Number*>(numbers.data()), {std::ssize(numbers)},
+                    c10::CppTypeToScalarType<Number>::value);
+  const at::Tensor uploaded = backend.to_device(borrowed);
+  return uploaded.is_same(borrowed) ? borrowed.clone() : uploaded;
 }
 
 }  // namespace ainode

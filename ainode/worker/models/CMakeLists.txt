@@ -18,5 +18,5 @@ foreach(target IN ITEMS ainode_families ainode_models)
 endforeach()
 
 add_executable(ainode-worker main.cc)
-target_link_libraries(ainode-worker PRIVATE ainode_models)
+target_link_libraries(ainode-worker PRIVATE ainode_models $<TARGET_NAME_IF_EXISTS:ainode_nvidia>)
 set_target_properties(ainode-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)

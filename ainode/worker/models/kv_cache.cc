@@ -7,16 +7,9 @@
 
 namespace ainode {
 
-BatchCache::BatchCache(std::vector<Use> uses, int64_t sequences, int64_t layers, int64_t width,
-                       const at::Tensor& like)
-    : uses_(std::move(uses)), sequences_(sequences), width_(width) {
-  for (const Use& use : uses_) {
-    if (!use.cache->tensor.defined() && !use.is_last_pass) {
-      const LastingScope lasting;
-      use.cache->tensor = like.new_empty({layers, use.cache->capacity_tokens, 2 * width_});
-    }
-    earlier_tokens_ += use.earlier_tokens;
-  }
+BatchCache::BatchCache(std::vector<Use> uses, int64_t sequences, int64_t layers, int64_t width)
+    : uses_(std::move(uses)), sequences_(sequences), layers_(layers), width_(width) {
+  for (const Use& use : uses_) earlier_tokens_ += use.earlier_tokens;
   for (const Use& use : uses_) {
     add_segments(use, std::ssize(layout_.key_positions), std::ssize(layout_.query_positions));
     for (int64_t token = 0; token < use.earlier_tokens + use.tokens; ++token) {
@@ -79,6 +72,10 @@ at::Tensor BatchCache::extend(int64_t layer, at::TensorList parts) const {
   for (const auto& [cache, kept, tokens, is_last_pass] : uses_) {
     if (kept > 0) read.push_back(cache->tensor[layer].narrow(0, 0, kept));
     if (!is_last_pass) {
+      if (!cache->tensor.defined()) {
+        const LastingScope lasting;
+        cache->tensor = all.new_empty({layers_, cache->capacity_tokens, 2 * width_});
+      }
       written.push_back(cache->tensor[layer].narrow(0, kept, tokens));
       sources.push_back(fresh.narrow(0, first, tokens));
     }

@@ -26,10 +26,9 @@ class BatchCache {
     bool is_last_pass = false;
   };
 
-  // A request's tokens are [position][sequence], with `sequences` at each position. Makes the
-  // missing caches, for keys of `width` channels, on the device of `like`.
-  BatchCache(std::vector<Use> uses, int64_t sequences, int64_t layers, int64_t width,
-             const at::Tensor& like);
+  // A request's tokens are [position][sequence], with `sequences` at each position. A key has
+  // `width` channels.
+  BatchCache(std::vector<Use> uses, int64_t sequences, int64_t layers, int64_t width);
 
   // The queries are the new tokens, and the keys the rows of `extend`.
   const AttentionLayout& layout() const { return layout_; }
@@ -38,8 +37,8 @@ class BatchCache {
   // The layout with only the last tokens as queries, numbered afresh.
   AttentionLayout last_layout() const;
 
-  // `parts` side by side are the new tokens' keys and values. Caches them, and returns
-  // [earlier tokens, then new][keys, values].
+  // `parts` side by side are the new tokens' keys and values. Caches them in their own type, and
+  // returns [earlier tokens, then new][keys, values].
   at::Tensor extend(int64_t layer, at::TensorList parts) const;
 
  private:
@@ -47,6 +46,7 @@ class BatchCache {
 
   std::vector<Use> uses_;
   int64_t sequences_;
+  int64_t layers_;
   int64_t width_;
   int64_t earlier_tokens_ = 0;
   AttentionLayout layout_;

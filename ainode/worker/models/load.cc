@@ -35,18 +35,19 @@ std::unique_ptr<Model> load_model(const ModelSpec& spec, const std::string& fold
       spec, Weights(spec, folder, backend, precision, link, on_progress));
 }
 
-void run_neural_worker(const char* program,
-                       const std::function<Device(DeviceKind, int threads)>& open) {
+void run_neural_worker(const char* program, const OpenDevice& open) {
   run_worker(program, [&](const message::Load& load, int threads) {
     const auto device =
-        std::make_shared<Device>(open(load.is_gpu ? DeviceKind::kCuda : DeviceKind::kCpu, threads));
+        std::make_shared<Device>(open(load.is_gpu ? DeviceKind::kCuda : DeviceKind::kCpu, threads,
+                                      {load.precision, load.is_portable}));
     remove_openmp_file(getpid());
     const std::shared_ptr<const ModelSpec> spec = read_checked_model_spec(load.folder);
     return WorkerSetup{device->memory, spec,
                        [=](const std::function<void()>& on_progress, RankLink& link) {
                          return load_model(*spec, load.folder, *device->backend, load.precision,
                                            on_progress, link);
-                       }};
+                       },
+                       device->variant, device->note};
   });
 }
 

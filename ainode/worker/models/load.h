@@ -13,8 +13,10 @@ std::unique_ptr<Model> load_model(
     Precision precision = Precision::kFloat32, const std::function<void()>& on_progress = [] {},
     RankLink& link = RankLink::alone());
 
+// As open_device.
+using OpenDevice = std::function<Device(DeviceKind, int threads, const GpuOptions&)>;
+
 // The whole of a worker program for neural models, which computes on the device that `open` gives.
-[[noreturn]] void run_neural_worker(const char* program,
-                                    const std::function<Device(DeviceKind, int threads)>& open);
+[[noreturn]] void run_neural_worker(const char* program, const OpenDevice& open);
 
 }  // namespace ainode

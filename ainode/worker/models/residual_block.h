@@ -10,13 +10,15 @@ namespace ainode {
 // output(activation(hidden(x))) + residual(x)
 class ResidualBlock {
  public:
-  // With biases.
+  // With biases, and never of lower precision. The layers that read `x` are exact, and the output
+  // layer, which in an embedding is nearly all the work, is as `nearly_in_float32` makes it.
   ResidualBlock(const Weights& weights, const std::string& module, Activation activation)
-      : activation_(activation), hidden_(weights.linear_with_bias(module + ".hidden_layer")) {
-    outputs_.push_back(weights.linear_with_bias(
+      : activation_(activation),
+        hidden_(weights.in_float32().linear_with_bias(module + ".hidden_layer")) {
+    outputs_.push_back(weights.nearly_in_float32().linear_with_bias(
         module + ".output_layer",
         activation == Activation::kRelu ? Inputs::kMostlyZero : Inputs::kDense));
-    residuals_.push_back(weights.linear_with_bias(module + ".residual_layer"));
+    residuals_.push_back(weights.in_float32().linear_with_bias(module + ".residual_layer"));
   }
   // With SiLU and no biases, and with its outputs in parts that can be computed separately.
   ResidualBlock(const Weights& weights, const std::string& module, int64_t parts)

@@ -27,6 +27,12 @@ Weights Weights::in_float32() const {
   return exact;
 }
 
+Weights Weights::nearly_in_float32() const {
+  Weights nearly = *this;
+  if (precision_ != Precision::kFloat32) nearly.precision_ = Precision::kTf32;
+  return nearly;
+}
+
 int64_t Weights::own_heads(int64_t heads) const {
   return Split{heads}.share(heads, link_->rank(), link_->ranks()).count;
 }

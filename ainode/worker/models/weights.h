@@ -21,8 +21,11 @@ class Weights {
 
   // A copy that makes float32 layers, for those that read the series or give the output.
   Weights in_float32() const;
+  // The same, but in a pool of lower precision they may use TF32.
+  Weights nearly_in_float32() const;
 
   const Backend& backend() const { return backend_; }
+  Precision precision() const { return precision_; }
   // How many of a layer's `heads` this rank holds.
   int64_t own_heads(int64_t heads) const;
 

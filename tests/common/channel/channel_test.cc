@@ -17,7 +17,7 @@ const message::Batch kBatch{.kept = {7, 8},
 
 struct ChannelTest : testing::Test {
   Channel::WorkerEnd end;
-  Channel node = Channel::create(end, /*depth=*/2);
+  Channel node = Channel::create(end, {.depth = 2});
   std::optional<Channel> worker = Channel::open(std::move(end));
 };
 

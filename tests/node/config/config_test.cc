@@ -12,7 +12,7 @@ using testing::HasSubstr;
 using testing::StartsWith;
 
 const Machine kMachine{
-    10 * kGiB, {0, 1, 2, 3}, [] { return std::vector<Gpu>{{"GPU-a", 80 * kGiB}}; }};
+    10 * kGiB, {0, 1, 2, 3}, [] { return std::vector<Gpu>{{"GPU-a", 80 * kGiB, 90}}; }};
 
 Config parse(std::string_view text) { return parse_config(text, "a.toml", kMachine); }
 
@@ -103,7 +103,7 @@ TEST(Config, PrintsWhatItReadsBack) {
 
 TEST(Config, IotdbsPropertiesFileStandsForOneInToml) {
   const auto read = [](std::string_view text) {
-    return parse_iotdb_properties(text, "/srv/a/conf/i.properties", kMachine, true);
+    return parse_iotdb_properties(text, "/srv/a/conf/i.properties", kMachine);
   };
   const std::string printed = format_config(read(
       "# cluster_name=no\r\ncluster_name = \"plant\"\r\nain_seed_config_node=10.0.0.1\\:10710\r\n"

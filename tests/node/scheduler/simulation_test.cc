@@ -230,8 +230,8 @@ class FakeWorker final : public WorkerHandle {
     ASSERT_LE(bytes, pool->reserved_bytes);
     ASSERT_LE(pool->reserved_bytes, load_.budget_bytes);
     // The simulation's configs give a pool one running request for each 32 MiB.
-    ASSERT_LE(pool->running,
-              pool->is_configured ? load_.budget_bytes / (32 * kMiB) : PoolOptions().max_running);
+    ASSERT_LE(pool->running, pool->is_configured ? load_.budget_bytes / (32 * kMiB)
+                                                 : DeviceOptions().default_max_running());
     ASSERT_TRUE(size.tokens <= pool->max_step_tokens || (batch.may_yield && batch.ids.size() == 1));
   }
 
@@ -440,7 +440,7 @@ class Simulation final : public AnswerSink, public std::enable_shared_from_this<
       const int64_t tokens = world_.between(1, world_.one_in(10) ? 320 : 40);
       return PassSize{tokens, tokens * tokens, cached};
     };
-    constexpr int64_t kUnitBytes = message::kBatchPayloadBytes / 2000;
+    constexpr int64_t kUnitBytes = message::kMostRequestBytes / 2000;
     return {.passes = world_.one_in(3) ? world_.between(2, 6) : 1,
             .first_pass = pass(0),
             .later_pass = pass(world_.between(0, 50)),

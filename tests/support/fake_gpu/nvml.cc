@@ -1,4 +1,7 @@
 // The calls of NVIDIA's management library that the node makes. A handle is a GPU's UUID.
+// FAKE_GPU_0 makes the first GPU `lost`, `hung` or `partitioned`.
+
+#include <unistd.h>
 
 #include <array>
 #include <cstring>
@@ -8,6 +11,12 @@
 namespace {
 
 constexpr std::array<const char*, 2> kUuids = {"GPU-0", "GPU-1"};
+constexpr int kGpuIsLost = 15;
+
+bool is_in_state(std::string_view uuid, std::string_view state) {
+  const char* const set = std::getenv("FAKE_GPU_0");
+  return uuid == kUuids[0] && set != nullptr && state == set;
+}
 
 }  // namespace
 
@@ -23,7 +32,8 @@ int nvmlDeviceGetCount_v2(unsigned* count) {
 
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, const char** handle) {
   *handle = kUuids.at(index);
-  return 0;
+  if (is_in_state(*handle, "hung")) sleep(3600);
+  return is_in_state(*handle, "lost") ? kGpuIsLost : 0;
 }
 
 int nvmlDeviceGetHandleByUUID(const char* uuid, const char** handle) {
@@ -32,6 +42,17 @@ int nvmlDeviceGetHandleByUUID(const char* uuid, const char** handle) {
 
 int nvmlDeviceGetUUID(const char* handle, char* uuid, unsigned length) {
   std::strncpy(uuid, handle, length);
+  return 0;
+}
+
+int nvmlDeviceGetMigMode(const char* handle, unsigned* current, unsigned* pending) {
+  *current = *pending = is_in_state(handle, "partitioned") ? 1 : 0;
+  return 0;
+}
+
+int nvmlDeviceGetCudaComputeCapability(const char* /*handle*/, int* major, int* minor) {
+  *major = 9;
+  *minor = 0;
   return 0;
 }
 

@@ -1,16 +1,27 @@
-// The real worker, computing on the CPU within the memory of a fake GPU.
+// The real worker with the CUDA backend, computing on the CPU within the memory of a fake GPU.
+// FAKE_GPU_FAULT may name one of kFaults.
 
+#include <ATen/Parallel.h>
 #include <unistd.h>
 
+#include <map>
+
 #include "ainode/common/base/units.h"
-#include "ainode/common/os/gpu.h"
+#include "ainode/common/os/machine.h"
+#include "ainode/common/os/paths.h"
+#include "ainode/worker/backends/cuda/self_check.h"
 #include "ainode/worker/models/load.h"
 #include "tests/support/fake_gpu/fake_gpu.h"
+#include "tests/support/fake_gpu/simulated_accelerator.h"
 
 namespace ainode::test {
 namespace {
 
 constexpr int64_t kContextBytes = 400 * kMiB;
+const std::map<std::string, GpuFault> kFaults = {{"", GpuFault::kNone},
+                                                 {"wrong_norm", GpuFault::kWrongNorm},
+                                                 {"crash", GpuFault::kCrash},
+                                                 {"idle", GpuFault::kIdle}};
 
 // Unlike a caching allocator it keeps nothing between batches, so another program can take that
 // room.
@@ -38,14 +49,21 @@ class FakeGpuMemory final : public DeviceMemory {
   int64_t most_held_bytes() const override { return most_held_bytes_; }
 
  private:
-  const std::string uuid_ = visible_gpus().at(0).uuid;
+  const std::string uuid_ = environment("CUDA_VISIBLE_DEVICES").value();
   DeviceMemory& tensors_ = counted_cpu_memory();
   int64_t most_held_bytes_ = 0;
 };
 
-Device open_fake_gpu(DeviceKind /*kind*/, int threads) {
+Device open_fake_gpu(DeviceKind /*kind*/, int threads, const GpuOptions& options) {
   static FakeGpuMemory memory;
-  return {memory, make_cpu_backend(threads)};
+  at::set_num_threads(threads);
+  keep_freed_memory();
+  const GpuFault fault = kFaults.at(environment("FAKE_GPU_FAULT").value_or(""));
+  const auto accelerator = make_simulated_accelerator(fault);
+  // It could not pass the check.
+  if (fault == GpuFault::kIdle)
+    return {memory, make_cuda_backend(accelerator, OptimisationSet::all())};
+  return checked_cuda_device(memory, accelerator, options);
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-// The worker on every device present. It needs no download, and none of the node but its pools.
+// The worker on every device present, and on a simulated GPU. It needs no download, and none of the
+// node but its pools.
 
 #include "ainode/worker/backends/device.h"
 
@@ -6,8 +7,11 @@
 
 #include "ainode/common/os/gpu.h"
 #include "ainode/common/os/machine.h"
+#include "ainode/worker/backends/cuda/backend.h"
+#include "ainode/worker/models/families.h"
 #include "ainode/worker/models/load.h"
 #include "ainode/worker/warm_up.h"
+#include "tests/support/fake_gpu/simulated_accelerator.h"
 #include "tests/support/passes.h"
 #include "tests/support/random_model.h"
 #include "tests/support/real_pool.h"
@@ -21,22 +25,69 @@ const std::vector<Gpu> kGpus = visible_gpus();
 const std::vector<Gpu> kGpus;
 #endif
 
-// A GPU's number or -1 for the CPU, and a family.
-using Variant = std::tuple<int, std::string>;
+// The other numbers of a device are those of GPUs.
+constexpr int kSimulatedGpu = -2;
+constexpr int kCpu = -1;
+
+struct Variant {
+  int device = kCpu;
+  std::string family;
+  Precision precision = Precision::kFloat32;
+};
+
+// Each family on each device from `first` on. bfloat16 on a CPU has tests of its own.
+std::vector<Variant> variants_from(int first) {
+  std::vector<Variant> all;
+  for (int device = first; device < std::ssize(kGpus); ++device) {
+    if (device >= 0 && !kGpus[device].obstacle.empty()) continue;
+    const bool lowers = device == kSimulatedGpu || (device >= 0 && kGpus[device].has_bfloat16());
+    for (const ModelFamily& family : model_families()) {
+      all.push_back({device, std::string(family.name)});
+      if (lowers && std::ranges::count(family.precisions, Precision::kBfloat16) > 0)
+        all.push_back({device, std::string(family.name), Precision::kBfloat16});
+    }
+  }
+  return all;
+}
+
+std::string name_variant(const testing::TestParamInfo<Variant>& variant) {
+  auto [number, family, precision] = variant.param;
+  std::erase_if(family, [](char letter) { return letter == '-' || letter == '.'; });
+  const std::string device = number == kCpu ? "cpu" : formatted("cuda{}", number);
+  return formatted("{}_{}_{}", number == kSimulatedGpu ? "simulated" : device, family,
+                   name_of(precision));
+}
 
 struct DeviceTest : testing::TestWithParam<Variant> {
-  bool is_gpu() const { return !options.gpu_uuid.empty(); }
-
   void SetUp() override {
-    const int number = std::get<0>(GetParam());
-    if (number >= 0) options.gpu_uuid = kGpus.at(number).uuid;
+    if (GetParam().device >= 0) options.gpu_uuid = kGpus.at(GetParam().device).uuid;
   }
 
   // In this process, as a worker would.
   Device open() const {
+    if (GetParam().device == kSimulatedGpu) {
+      return {counted_cpu_memory(),
+              make_cuda_backend(make_simulated_accelerator(), OptimisationSet::all())};
+    }
     setenv("CUDA_VISIBLE_DEVICES", options.gpu_uuid.c_str(), 1);
     setenv("PYTORCH_CUDA_ALLOC_CONF", "expandable_segments:True", 1);
-    return open_device(is_gpu() ? DeviceKind::kCuda : DeviceKind::kCpu, 2);
+    Device device =
+        open_device(options.is_gpu() ? DeviceKind::kCuda : DeviceKind::kCpu, 2, {precision});
+    EXPECT_EQ(device.note, "");
+    return device;
+  }
+
+  // In bfloat16, a share of a sawtooth's deviation of 5.
+  void expect_the_hosts_answers(std::span<const Request> requests,
+                                const std::function<Prediction(size_t)>& answer) const {
+    const double tolerance = precision == Precision::kFloat32 ? 5e-4 : 0.02 * 5;
+    const std::unique_ptr<Backend> host = make_portable_backend("cpu");
+    const std::unique_ptr<Model> model = load_model(*local.spec, local.folder, *host);
+    for (size_t i = 0; i < requests.size(); ++i) {
+      ASSERT_THAT(answer(i), testing::Pointwise(testing::DoubleNear(tolerance),
+                                                predict(*model, {&requests[i], 1}, 1)[0]))
+          << "request " << i;
+    }
   }
 
   std::vector<Request> mixed_requests() const {
@@ -52,7 +103,7 @@ struct DeviceTest : testing::TestWithParam<Variant> {
 
   void expect_the_hosts_answers_despite_a_kill(const std::vector<DeviceOptions>& devices) const {
     const std::vector<Request> requests = mixed_requests();
-    RealPool pool(local, devices);
+    RealPool pool(local, devices, devices.size() > 1 ? Precision::kFloat32 : precision);
     pool.submit(std::span(requests).first(100));
     ASSERT_TRUE(pool.await_answers(1));
     kill(pool.status().pids.back(), SIGKILL);
@@ -60,27 +111,25 @@ struct DeviceTest : testing::TestWithParam<Variant> {
     ASSERT_TRUE(pool.await_answers(requests.size()));
     EXPECT_EQ(pool.status().restarts, 1);
     EXPECT_LE(pool.status().peak_bytes, options.memory_bytes);
-
-    const std::unique_ptr<Backend> host = make_portable_backend("cpu");
-    const std::unique_ptr<Model> model = load_model(*local.spec, local.folder, *host);
-    for (size_t i = 0; i < requests.size(); ++i) {
-      ASSERT_THAT(pool.answer(i), testing::Pointwise(testing::DoubleNear(5e-4),
-                                                     predict(*model, {&requests[i], 1}, 1)[0]))
-          << "request " << i;
-    }
+    EXPECT_EQ(pool.status().message, "");
+    expect_the_hosts_answers(requests, [&](size_t i) { return pool.answer(i); });
   }
 
+  const Precision precision = GetParam().precision;
   TempFolder folder;
-  LocalModel local = write_random_model(small_config(std::get<1>(GetParam())), folder);
+  LocalModel local = write_random_model(small_config(GetParam().family), folder);
   DeviceOptions options{"device", allowed_cores(), 3 * kGiB};
 };
 
-TEST_P(DeviceTest, APoolAnswersAsTheHostDoesWithinItsBudgetThoughItsWorkerIsKilled) {
+// These start worker processes, so they need a real device.
+using DevicePoolTest = DeviceTest;
+
+TEST_P(DevicePoolTest, APoolAnswersAsTheHostDoesWithinItsBudgetThoughItsWorkerIsKilled) {
   expect_the_hosts_answers_despite_a_kill({options});
 }
 
 // Both ranks are on the same GPU, so that one is enough.
-TEST_P(DeviceTest, SoDoesASplitPool) {
+TEST_P(DevicePoolTest, SoDoesASplitPool) {
   std::vector ranks(2, options);
   ranks[0].cores = {options.cores.front()};
   ranks[1].cores = {options.cores.back()};
@@ -88,9 +137,20 @@ TEST_P(DeviceTest, SoDoesASplitPool) {
   expect_the_hosts_answers_despite_a_kill(ranks);
 }
 
+TEST_P(DeviceTest, RequestsThatJoinAndLeaveGetTheHostsAnswers) {
+  const Device device = open();
+  const std::unique_ptr<Model> model =
+      load_model(*local.spec, local.folder, *device.backend, precision);
+  std::vector<Request> requests = mixed_requests();
+  requests.resize(12);
+  const std::vector<Prediction> answers = predict(*model, requests, 5);
+  expect_the_hosts_answers(requests, [&](size_t i) { return answers[i]; });
+}
+
 TEST_P(DeviceTest, TheWarmUpsCostAndTheMarginCoverOtherShapes) {
   const Device device = open();
-  const std::unique_ptr<Model> model = load_model(*local.spec, local.folder, *device.backend);
+  const std::unique_ptr<Model> model =
+      load_model(*local.spec, local.folder, *device.backend, precision);
   device.memory.begin_batches();
   Engine engine(*local.spec, *model, device.memory, [] { return true; });
   const BatchCost cost = warm_up(*local.spec, engine, [] { return kAmpleBytes; }).value().batch;
@@ -100,7 +160,8 @@ TEST_P(DeviceTest, TheWarmUpsCostAndTheMarginCoverOtherShapes) {
 
 TEST_P(DeviceTest, TheCapRefusesABatchAndTheDeviceGoesOn) {
   const Device device = open();
-  const std::unique_ptr<Model> model = load_model(*local.spec, local.folder, *device.backend);
+  const std::unique_ptr<Model> model =
+      load_model(*local.spec, local.folder, *device.backend, precision);
   device.memory.begin_batches();
   Engine engine(*local.spec, *model, device.memory, [] { return true; });
   // Far beyond the slack in a GPU's cap.
@@ -117,27 +178,22 @@ TEST_P(DeviceTest, TheCapRefusesABatchAndTheDeviceGoesOn) {
 
 TEST_P(DeviceTest, APassThatYieldsGivesTheSameAnswer) {
   const Device device = open();
-  const std::unique_ptr<Model> model = load_model(*local.spec, local.folder, *device.backend);
+  const std::unique_ptr<Model> model =
+      load_model(*local.spec, local.folder, *device.backend, precision);
   device.memory.begin_batches();
   Engine engine(*local.spec, *model, device.memory, [] { return true; });
   expect_yielding_to_be_harmless(engine, device.memory,
                                  sawtooth({.context_length = 2048, .horizon = 8}));
 }
 
-INSTANTIATE_TEST_SUITE_P(Devices, DeviceTest,
-                         testing::Combine(testing::Range(-1, static_cast<int>(kGpus.size())),
-                                          testing::ValuesIn(family_names())),
-                         [](const testing::TestParamInfo<Variant>& variant) {
-                           const int number = std::get<0>(variant.param);
-                           std::string family = std::get<1>(variant.param);
-                           std::erase_if(
-                               family, [](char letter) { return letter == '-' || letter == '.'; });
-                           return formatted(
-                               "{}_{}", number < 0 ? "cpu" : formatted("cuda{}", number), family);
-                         });
+INSTANTIATE_TEST_SUITE_P(Devices, DeviceTest, testing::ValuesIn(variants_from(kSimulatedGpu)),
+                         name_variant);
+INSTANTIATE_TEST_SUITE_P(Devices, DevicePoolTest, testing::ValuesIn(variants_from(kCpu)),
+                         name_variant);
 
 #ifdef AINODE_HAS_CUDA
 TEST(Cuda, AGpuOpensOrItsAbsenceIsNamed) {
+  if (!kGpus.empty()) setenv("CUDA_VISIBLE_DEVICES", kGpus.back().uuid.c_str(), 1);
   EXPECT_THAT(error_of([] { open_device(DeviceKind::kCuda, 1); }),
               testing::HasSubstr(kGpus.empty() ? "CUDA finds no GPU" : "(no error)"));
   if (kGpus.empty()) SKIP_FOR_HARDWARE("a GPU, so the device tests ran on the CPU only");

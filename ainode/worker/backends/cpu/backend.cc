@@ -102,14 +102,15 @@ class CpuBackend final : public Backend {
 
   std::unique_ptr<Linear> linear(const at::Tensor& weight, const at::Tensor& bias, Inputs inputs,
                                  Precision precision) const override {
-    if (precision != Precision::kFloat32 && can_lower(weight.size(1), weight.size(0))) {
+    const bool is_lowered = precision == Precision::kBfloat16 || precision == Precision::kInt8;
+    if (is_lowered && can_lower(weight.size(1), weight.size(0))) {
       return make_lowered_linear(weight, bias, inputs, precision);
     }
     return make_packed_linear(weight, bias, inputs, kernels_);
   }
 
-  at::Tensor rms_norm(const at::Tensor& x, const at::Tensor& weight,
-                      double epsilon) const override {
+  at::Tensor rms_norm(const at::Tensor& x, const at::Tensor& weight, double epsilon,
+                      Precision /*readers*/) const override {
     AINODE_ASSERT(x.is_contiguous());
     at::Tensor normed = at::empty(x.sizes(), at::kFloat);
     const int64_t width = x.size(1);

@@ -1,13 +1,9 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/core/Tensor.h>
-#include <ATen/ops/cat.h>
-#include <ATen/ops/empty.h>
 #include <ATen/ops/linear.h>
 #include <ATen/ops/rms_norm.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
 #include <ATen/ops/silu.h>
-#include <c10/core/Event.h>
-#include <c10/core/impl/VirtualGuardImpl.h>
 
 #include <bit>
 #include <limits>
@@ -15,6 +11,8 @@
 
 #include "ainode/common/base/units.h"
 #include "ainode/worker/backends/host_download.h"
+#include "ainode/worker/backends/portable/rotate.h"
+#include "ainode/worker/backends/portable/stream_download.h"
 #include "ainode/worker/backends/rotary.h"
 #include "ainode/worker/backends/upload.h"
 
@@ -24,27 +22,6 @@ namespace {
 using Segment = AttentionLayout::Segment;
 
 constexpr float kHidden = -std::numeric_limits<float>::infinity();
-
-// Into pinned memory. Its event is the one point at which a batch waits for the device.
-class StreamDownload final : public Download {
- public:
-  explicit StreamDownload(const at::Tensor& tensor)
-      : values_(at::empty(tensor.sizes(), at::TensorOptions(at::kFloat).pinned_memory(true))),
-        arrival_(tensor.device().type()) {
-    values_.copy_(tensor, /*non_blocking=*/true);
-    arrival_.record(c10::impl::VirtualGuardImpl(tensor.device().type()).getStream(tensor.device()));
-  }
-
-  bool has_arrived() const override { return arrival_.query(); }
-  std::span<const float> wait() const override {
-    arrival_.synchronize();
-    return {values_.data_ptr<float>(), static_cast<size_t>(values_.numel())};
-  }
-
- private:
-  at::Tensor values_;
-  c10::Event arrival_;
-};
 
 class PortableLinear final : public Linear {
  public:
@@ -66,15 +43,6 @@ class PortableLinear final : public Linear {
   at::Tensor weight_;
   at::Tensor bias_;
 };
-
-// `rotation` holds the cosines, then the sines. Without one, `x` stays as it is.
-at::Tensor rotate(const at::Tensor& x, const at::Tensor& rotation) {
-  if (!rotation.defined()) return x;
-  const std::vector<at::Tensor> half = x.chunk(2, -1);
-  const std::vector<at::Tensor> factor = rotation.chunk(2, -1);
-  return at::cat(
-      {half[0] * factor[0] - half[1] * factor[1], half[1] * factor[0] + half[0] * factor[1]}, -1);
-}
 
 // Four classes to each doubling, so that padding adds less than a quarter.
 uint32_t length_class(uint32_t length) {
@@ -208,8 +176,8 @@ class PortableBackend final : public Backend {
                                             bias.defined() ? to_device(bias) : bias);
   }
 
-  at::Tensor rms_norm(const at::Tensor& x, const at::Tensor& weight,
-                      double epsilon) const override {
+  at::Tensor rms_norm(const at::Tensor& x, const at::Tensor& weight, double epsilon,
+                      Precision /*readers*/) const override {
     return at::rms_norm(x, {x.size(1)}, weight, epsilon);
   }
 
@@ -217,7 +185,7 @@ class PortableBackend final : public Backend {
                              const at::Tensor& weight, double epsilon) const override {
     const int64_t width = weight.size(0);
     const at::Tensor rotated = rotate(x.unflatten(1, {-1, width}), rotary.view({-1, 1, width}));
-    return rms_norm(rotated.view({-1, width}), weight, epsilon).view(x.sizes());
+    return at::rms_norm(rotated.view({-1, width}), {width}, weight, epsilon).view(x.sizes());
   }
 
   std::unique_ptr<Attention> attention(AttentionLayout layout,

@@ -117,7 +117,7 @@ struct ChronosBolt final : Model {
         backend(weights.backend()),
         embedding(weights),
         position_bias(bias_by_distance(spec, weights)),
-        encoder_norm(spec, weights, "encoder.final_layer_norm"),
+        encoder_norm(spec, weights.in_float32(), "encoder.final_layer_norm"),
         head(spec, weights, "decoder.final_layer_norm"),
         first_hidden(weights.on_device("shared").narrow(0, 0, 1)) {
     for (int64_t block = 0; block < spec.encoder_layers; ++block) {

@@ -69,6 +69,11 @@ struct Chronos2 final : Model {
     }
   }
 
+  Arcsinh arcsinh() const {
+    if (!spec.use_arcsinh) return Arcsinh::kNone;
+    return backend.offloads_scaling() ? Arcsinh::kOnDevice : Arcsinh::kOnHost;
+  }
+
   int64_t layer_count() const override { return spec.encoder_layers; }
   std::unique_ptr<RequestState> begin(Request request) const override {
     return std::make_unique<Rollout>(spec, std::move(request), Rollout::Pooling::kProbabilityMass);
@@ -92,7 +97,7 @@ class Chronos2Pass final : public ForwardPass {
                   .output_length = model.spec.patch_length,
                   .levels = std::ssize(model.spec.levels),
                   .time_scale = model.spec.time_encoding_scale,
-                  .arcsinh = model.spec.use_arcsinh,
+                  .arcsinh = model.arcsinh(),
                   .future_tokens = true},
                  requests),
         hidden_(model.embedding(patches_)) {

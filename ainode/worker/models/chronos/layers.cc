@@ -8,20 +8,24 @@ namespace ainode {
 Norm::Norm(const ChronosSpec& spec, const Weights& weights, const std::string& module)
     : backend_(weights.backend()),
       weight_(weights.on_device(module)),
-      epsilon_(spec.norm_epsilon) {}
+      epsilon_(spec.norm_epsilon),
+      precision_(weights.precision()) {}
 
 at::Tensor Norm::operator()(const at::Tensor& hidden) const {
-  return backend_.rms_norm(hidden, weight_, epsilon_);
+  return backend_.rms_norm(hidden, weight_, epsilon_, precision_);
 }
 
 PatchEmbedding::PatchEmbedding(const Weights& weights)
     : backend_(weights.backend()),
-      block_(weights.in_float32(), "input_patch_embedding", Activation::kRelu),
+      block_(weights, "input_patch_embedding", Activation::kRelu),
       reg_token_(weights.on_device("shared").narrow(0, 1, 1)) {}
 
 at::Tensor PatchEmbedding::operator()(const Patches& patches) const {
-  const at::Tensor hidden =
-      block_(upload(backend_, patches.features()).view({patches.tokens().token_count(), -1}));
+  const at::Tensor features =
+      upload(backend_, patches.features()).view({patches.tokens().token_count(), -1});
+  if (const PatchFormat& format = patches.format(); format.arcsinh == Arcsinh::kOnDevice)
+    features.narrow(1, format.first_value(), format.input_length).asinh_();
+  const at::Tensor hidden = block_(features);
   const at::Tensor reg_tokens = upload(backend_, patches.reg_tokens());
   return hidden.index_copy_(0, reg_tokens, reg_token_.expand({reg_tokens.size(0), -1}));
 }
@@ -29,12 +33,13 @@ at::Tensor PatchEmbedding::operator()(const Patches& patches) const {
 QuantileHead::QuantileHead(const ChronosSpec& spec, const Weights& weights,
                            const std::string& final_norm)
     : backend_(weights.backend()),
-      norm_(spec, weights, final_norm),
+      norm_(spec, weights.in_float32(), final_norm),
       block_(weights.in_float32(), "output_patch_embedding", Activation::kRelu) {}
 
 PendingOutput QuantileHead::operator()(const at::Tensor& hidden, Patches patches) const {
-  return {backend_.to_host(block_(norm_(hidden))),
-          [patches = std::move(patches)](std::span<const float> outputs) {
+  const at::Tensor scaled = block_(norm_(hidden));
+  if (patches.format().arcsinh == Arcsinh::kOnDevice) scaled.sinh_();
+  return {backend_.to_host(scaled), [patches = std::move(patches)](std::span<const float> outputs) {
             patches.deliver(outputs.data());
           }};
 }

@@ -15,7 +15,7 @@ namespace ainode {
 // The parts that both Chronos families are made of. `hidden` is [tokens, width]; a sub-layer's
 // `run` normalises it, and adds its result to it in place.
 
-// T5's RMS norm.
+// T5's RMS norm, for the layers that the same Weights make.
 class Norm {
  public:
   Norm(const ChronosSpec& spec, const Weights& weights, const std::string& module);
@@ -25,6 +25,7 @@ class Norm {
   const Backend& backend_;
   at::Tensor weight_;
   double epsilon_;
+  Precision precision_;
 };
 
 // Turns patches into tokens.

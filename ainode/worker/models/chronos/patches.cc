@@ -72,7 +72,8 @@ void Patches::add_patch(std::span<const double> values, int64_t first_index, int
     const double scaled = (values[index] - scalings_.back().mean) / scalings_.back().deviation;
     // Attention would carry an overflow to the request's other rows, which are other series.
     if (!std::isfinite(scaled)) continue;
-    features_[start + i] = static_cast<float>(format_.arcsinh ? std::asinh(scaled) : scaled);
+    features_[start + i] =
+        static_cast<float>(format_.arcsinh == Arcsinh::kOnHost ? std::asinh(scaled) : scaled);
     features_[start + patch + i] = 1;
   }
 }
@@ -90,7 +91,8 @@ void Patches::deliver(const float* outputs) const {
         for (int64_t step = 0; step < steps; ++step) {
           const double scaled =
               outputs[(step / patch * format_.levels + level) * patch + step % patch];
-          predicted.push_back((format_.arcsinh ? std::sinh(scaled) : scaled) * scaling->deviation +
+          predicted.push_back((format_.arcsinh == Arcsinh::kOnHost ? std::sinh(scaled) : scaled) *
+                                  scaling->deviation +
                               scaling->mean);
         }
       }

@@ -10,6 +10,10 @@
 
 namespace ainode {
 
+// Whether scaled values go through asinh, and predictions back through sinh. Patches applies those
+// only for kOnHost.
+enum class Arcsinh : uint8_t { kNone, kOnHost, kOnDevice };
+
 // How a Chronos family cuts a series into input patches, and how long its output patches are.
 struct PatchFormat {
   int64_t input_length = 0;
@@ -17,11 +21,13 @@ struct PatchFormat {
   int64_t levels = 0;
   // When positive, a patch starts with its times, divided by this.
   double time_scale = 0;
-  bool arcsinh = false;
+  Arcsinh arcsinh = Arcsinh::kNone;
   // Whether the horizon has tokens of its own.
   bool future_tokens = false;
 
-  int64_t feature_count() const { return (time_scale > 0 ? 3 : 2) * input_length; }
+  // A token's features are any times, its values, and a 1 for each value that is present.
+  int64_t first_value() const { return time_scale > 0 ? input_length : 0; }
+  int64_t feature_count() const { return first_value() + 2 * input_length; }
 };
 
 // The host's side of one pass: scales the rollouts' rows and cuts them into tokens, and later
@@ -31,6 +37,7 @@ class Patches {
  public:
   Patches(const PatchFormat& format, std::span<RequestState* const> requests);
 
+  const PatchFormat& format() const { return format_; }
   const TokenMap& tokens() const { return tokens_; }
   // [token][feature]; zeros for a REG token.
   const std::vector<float>& features() const { return features_; }

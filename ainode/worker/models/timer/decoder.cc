@@ -42,7 +42,7 @@ Decoder::Pass::Pass(const Decoder& decoder, std::span<RequestState* const> conti
     : decoder_(decoder),
       hidden_(std::move(embedded)),
       caches_(cache_uses(continuations), /*sequences=*/1, decoder.spec_.layers,
-              decoder.attention_width_, hidden_) {
+              decoder.attention_width_) {
   prepare_attention(caches_.layout());
 }
 

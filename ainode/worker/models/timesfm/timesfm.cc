@@ -58,10 +58,11 @@ struct TimesFm final : Model {
   TimesFm(const TimesFmSpec& model_spec, const Weights& weights)
       : spec(model_spec),
         backend(weights.backend()),
+        precision(weights.precision()),
         attention_width(weights.own_heads(spec.heads) * spec.width / spec.heads),
         quantile_head(weights.in_float32(), "output_projection_quantiles", spec.quantile_passes),
         point_head(weights.in_float32(), "output_projection_point", 1),
-        tokenizer(weights.in_float32(), "tokenizer", Activation::kSilu) {
+        tokenizer(weights, "tokenizer", Activation::kSilu) {
     for (int64_t i = 0; i < spec.layers; ++i)
       layers.emplace_back(weights, formatted("stacked_xf.{}.", i));
   }
@@ -74,6 +75,7 @@ struct TimesFm final : Model {
 
   const TimesFmSpec& spec;
   const Backend& backend;
+  Precision precision;
   int64_t attention_width;
   // First, since its tensors are the largest, and each is held twice while it loads.
   ResidualBlock quantile_head;
@@ -88,7 +90,7 @@ class TimesFmPass final : public ForwardPass {
       : model_(model),
         spec_(model.spec),
         hidden_(model.tokenizer(features_of(requests, 2 * spec_.patch_length, model.backend))),
-        caches_(cache_uses(requests), kSigns, spec_.layers, model.attention_width, hidden_) {
+        caches_(cache_uses(requests), kSigns, spec_.layers, model.attention_width) {
     for (RequestState* request : requests) requests_.push_back(static_cast<Decoding*>(request));
     const AttentionLayout& layout = caches_.layout();
     const int64_t head_width = spec_.width / spec_.heads;
@@ -107,7 +109,8 @@ class TimesFmPass final : public ForwardPass {
       hidden_ = hidden_.index_select(0, last);
     }
     hidden_.add_(norm(layer.output->apply(branch, Activation::kNone), layer.after_attention));
-    branch = layer.expand->apply(norm(hidden_, layer.before_feed_forward), Activation::kSilu);
+    branch = layer.expand->apply(norm(hidden_, layer.before_feed_forward, model_.precision),
+                                 Activation::kSilu);
     hidden_.add_(norm(layer.contract->apply(branch, Activation::kNone), layer.after_feed_forward));
   }
 
@@ -145,8 +148,9 @@ class TimesFmPass final : public ForwardPass {
     return upload(model_.backend, all).view({-1, spec_.width});
   }
 
-  at::Tensor norm(const at::Tensor& x, const at::Tensor& scale) const {
-    return model_.backend.rms_norm(x, scale, spec_.norm_epsilon);
+  at::Tensor norm(const at::Tensor& x, const at::Tensor& scale,
+                  Precision readers = Precision::kFloat32) const {
+    return model_.backend.rms_norm(x, scale, spec_.norm_epsilon, readers);
   }
 
   // The norm comes after the rotation here, so Attention cannot do the rotating.
@@ -157,7 +161,8 @@ class TimesFmPass final : public ForwardPass {
   at::Tensor attend(int64_t number) const {
     const Layer& layer = model_.layers[number];
     const std::vector<at::Tensor> thirds =
-        layer.queries_keys_values->apply(norm(hidden_, layer.before_attention), Activation::kNone)
+        layer.queries_keys_values
+            ->apply(norm(hidden_, layer.before_attention, model_.precision), Activation::kNone)
             .chunk(3, 1);
     const at::Tensor queries = rotate_and_norm(thirds[0], layer.query_scale);
     const std::vector<at::Tensor> halves =

@@ -3,12 +3,19 @@
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAFunctions.h>
 #include <c10/util/Exception.h>
+#include <cuda_runtime_api.h>
+#include <torch/csrc/inductor/aoti_torch/c/shim.h>
+#include <torch/headeronly/version.h>
 
 #include <algorithm>
 
 #include "ainode/common/base/error.h"
 #include "ainode/common/base/units.h"
 #include "ainode/common/os/gpu.h"
+#include "ainode/common/os/machine.h"
+#include "ainode/common/os/paths.h"
+#include "ainode/worker/backends/cuda/nvidia/accelerator.h"
+#include "ainode/worker/backends/cuda/self_check.h"
 #include "ainode/worker/backends/device.h"
 
 namespace ainode {
@@ -22,8 +29,8 @@ constexpr auto kAllPools = static_cast<size_t>(c10::CachingAllocator::StatType::
 // The caching allocator's figures are this process's; only the driver's free bytes are the GPU's.
 class CudaMemory final : public DeviceMemory {
  public:
-  explicit CudaMemory(Gpu gpu)
-      : gpu_(std::move(gpu)), free_before_bytes_(gpu_free_bytes(gpu_.uuid)) {
+  explicit CudaMemory(std::string uuid)
+      : uuid_(std::move(uuid)), free_before_bytes_(gpu_free_bytes(uuid_)) {
     at::globalContext().lazyInitDevice(c10::DeviceType::CUDA);
     // This makes the context. The driver's total has bytes that CUDA's, and so the cap's, lacks.
     total_bytes_ = allocator::get()->getMemoryInfo(kDevice).second;
@@ -57,16 +64,16 @@ class CudaMemory final : public DeviceMemory {
     constexpr int64_t kMostContextBytes = 1024 * kMiB;
     synchronize();
     allocator::emptyCache();
-    const int64_t taken_bytes = free_before_bytes_ - gpu_free_bytes(gpu_.uuid);
+    const int64_t taken_bytes = free_before_bytes_ - gpu_free_bytes(uuid_);
     context_bytes_ =
         std::clamp(taken_bytes - reserved().current, kLeastContextBytes, kMostContextBytes);
     return context_bytes_ + reserved().current - live_bytes();
   }
 
   void stand_aside(const std::function<void()>& wait) override {
-    const int64_t free_bytes = gpu_free_bytes(gpu_.uuid);
+    const int64_t free_bytes = gpu_free_bytes(uuid_);
     wait();
-    free_before_bytes_ += gpu_free_bytes(gpu_.uuid) - free_bytes;
+    free_before_bytes_ += gpu_free_bytes(uuid_) - free_bytes;
   }
 
   bool is_out_of_memory(const std::exception& failure) const override {
@@ -92,7 +99,7 @@ class CudaMemory final : public DeviceMemory {
     return allocator::getDeviceStats(kDevice).reserved_bytes[kAllPools];
   }
 
-  const Gpu gpu_;
+  const std::string uuid_;
   int64_t free_before_bytes_;
   size_t total_bytes_ = 0;
   int64_t context_bytes_ = 0;
@@ -100,19 +107,34 @@ class CudaMemory final : public DeviceMemory {
   int64_t most_held_bytes_ = 0;
 };
 
+// The C++ interface changes between releases, and yet another release may load without complaint.
+void require_own_torch() {
+  const uint64_t loaded = aoti_torch_abi_version();
+  const uint64_t major = loaded >> 56;
+  const uint64_t minor = loaded >> 48 & 0xFF;
+  if (major == TORCH_VERSION_MAJOR && minor == TORCH_VERSION_MINOR) return;
+  fail(ErrorCode::kUnavailable, "the CUDA worker needs torch {}, and found {}.{}; run {}",
+       TORCH_VERSION, major, minor, installed_file("bin/install-cuda"));
+}
+
 }  // namespace
 
-Device open_device(DeviceKind kind, int threads) {
+Device open_device(DeviceKind kind, int threads, const GpuOptions& gpu) {
+  require_own_torch();
   at::set_num_threads(threads);
   if (kind == DeviceKind::kCpu) return {counted_cpu_memory(), make_portable_backend("cpu")};
-  const std::vector<Gpu> gpus = visible_gpus();
-  if (gpus.empty() || c10::cuda::device_count() == 0) {
+  cudaDeviceProp properties{};
+  if (const cudaError_t error = cudaGetDeviceProperties(&properties, kDevice);
+      error != cudaSuccess) {
     fail(ErrorCode::kUnavailable,
-         "CUDA finds no GPU; nvidia-smi must show one, and a driver for CUDA {} or later",
-         CUDART_VERSION / 1000);
+         "CUDA finds no GPU ({}); nvidia-smi must show one, and a driver for CUDA {} or later",
+         cudaGetErrorString(error), CUDART_VERSION / 1000);
   }
-  static CudaMemory memory(gpus.front());
-  return {memory, make_portable_backend("cuda:0")};
+  keep_freed_memory();
+  // The node names the GPU by its UUID.
+  static CudaMemory memory(environment("CUDA_VISIBLE_DEVICES").value_or(""));
+  return checked_cuda_device(
+      memory, make_nvidia_accelerator(10 * properties.major + properties.minor), gpu);
 }
 
 }  // namespace ainode

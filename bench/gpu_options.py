@@ -1,0 +1,33 @@
+"""Times and checks the CUDA worker beside a PyTorch peer, on seeded random weights.
+
+bench/gpu --pack writes build/gpu-kit. bench/gpu --offline runs from that kit, with no network.
+With neither, it does both. The exit status is 1 if a run or a check fails, whatever the speeds.
+"""
+
+import argparse
+from pathlib import Path
+
+PARTS = ["chronos-2", "peer", "host", "switches", "budget", "others"]
+
+
+def read_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="bench/gpu [--pack | --offline]",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--kit", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--seconds-left", type=float, required=True, help=argparse.SUPPRESS)
+    parser.add_argument(
+        "--device", choices=["cuda", "cpu"], default="cuda", help="cpu simulates the GPU"
+    )
+    parser.add_argument(
+        "--size", choices=["published", "small"], help="of the models; by default small on a CPU"
+    )
+    parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
+    return parser.parse_args()
+
+
+# For --help, which must work without torch.
+if __name__ == "__main__":
+    read_options()
