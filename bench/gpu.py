@@ -73,7 +73,7 @@ class Benchmark:
         self.failures.append(name)
         print(f"FAILED {name}: {reason}")
 
-    def _model(self, name: str, sizes: dict[str, int] | None = None) -> Path:
+    def _model(self, name: str, sizes: dict[str, Any] | None = None) -> Path:
         folder = self._rig.scratch / (f"{name}-resized" if sizes else name)
         if not folder.exists():
             folder.mkdir()
@@ -202,7 +202,10 @@ class Benchmark:
             make_workload(name, 1792, self._rig.scratch) for name in ["readings", "counts"]
         ]
         seconds = 3
-        fed = self._rig.on_fake_gpu("stand-in-worker").time_node(model, bulk, seconds, "float32")
+        stand_in = self._rig.on_fake_gpu("stand-in-worker")
+        fed = stand_in.time_node(model, bulk, seconds, "float32")
+        paced = stand_in.with_variables(STAND_IN_MICROSECONDS="20")
+        kept_busy = paced.time_node(model, bulk[:1], seconds, "float32")
         idle = self._rig.on_fake_gpu("fake-gpu-worker").with_variables(FAKE_GPU_FAULT="idle")
         alone = idle.time_worker(model, bulk[:1], seconds, precision="bfloat16")
         admission = {
@@ -218,6 +221,8 @@ class Benchmark:
                 f"series of {each.name} a second"
                 for each in bulk
             ),
+            f"  and {kept_busy['readings']['series_per_second']:,.0f} to one whose device can take "
+            "50,000",
             f"  the worker prepares and finishes {alone['readings']['series_per_second']:,.0f} "
             "series a second, if the device takes no time",
             *(

@@ -73,8 +73,10 @@ SMALL = {"d_model": 64, "d_ff": 128, "num_heads": 1, "num_layers": 2, "num_decod
     "num_attention_heads": 1,
     "num_hidden_layers": 2,
 }
-# All of Chronos-2's layers, and next to no channels.
-HOLLOW = {"d_model": 16, "d_ff": 16, "d_kv": 16, "num_heads": 1}
+# All of Chronos-2's layers, with next to no channels, and no asinh, which is a GPU's work too.
+HOLLOW = {"d_model": 16, "d_ff": 16, "d_kv": 16, "num_heads": 1} | {
+    "chronos_config": CONFIGS["chronos-2"]["chronos_config"] | {"use_arcsinh": False}
+}
 
 
 def bytes_of(tensor: Any) -> bytes:

@@ -10,6 +10,7 @@ add_library(external::libduckdb INTERFACE IMPORTED)
 find_library(DUCKDB_LIBRARY duckdb REQUIRED)
 target_link_libraries(external::libduckdb INTERFACE external::duckdb ${DUCKDB_LIBRARY})
 ainode_import(iconv HEADER iconv.h LIBRARIES iconv)
+ainode_import(tcmalloc HEADER gperftools/malloc_extension_c.h LIBRARIES tcmalloc_minimal)
 ainode_import(zlib HEADER zlib.h LIBRARIES z)
 
 find_program(THRIFT_COMPILER thrift REQUIRED)

@@ -21,6 +21,7 @@ dependencies:
   - prometheus-cpp=1.3
   - libcurl=8
   - openssl=3
+  - gperftools=2 # its tcmalloc
   - zlib
   - libiconv
   - duckdb-cli=1.5.1

@@ -13,3 +13,8 @@ set_source_files_properties(${version} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(ainode main.cc ${version})
 target_link_libraries(ainode PRIVATE ainode_cli CLI11::CLI11)
+# One thread allocates a series and another frees it, which took glibc's malloc a third of the
+# node's time. A sanitizer brings its own.
+if(NOT AINODE_SANITIZERS)
+  target_link_libraries(ainode PRIVATE external::tcmalloc)
+endif()

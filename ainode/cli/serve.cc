@@ -6,7 +6,6 @@
 
 #include "ainode/cli/commands.h"
 #include "ainode/common/base/log.h"
-#include "ainode/common/os/machine.h"
 #include "ainode/common/os/paths.h"
 #include "ainode/common/os/process.h"
 #include "ainode/node/node.h"
@@ -50,7 +49,6 @@ void warn_if_secrets_are_readable(const Config& config) {
 }  // namespace
 
 void serve(const std::optional<std::string>& config_path) {
-  return_freed_memory();
   const StopSignals signals;
   const Config config = load_config(config_path);
   std::optional<LogFile> log;
@@ -85,7 +83,6 @@ void serve(const std::optional<std::string>& config_path) {
 
 void serve_on_demand() {
   if (!detach()) return;
-  return_freed_memory();
   const StopSignals signals;
   const Config config = load_config(std::nullopt);
   create_private_folder(parent_folder(in_ainode_home("node.log")));

@@ -42,6 +42,26 @@ void Connection::send(const StubCall& write_call) {
   link_.queue(protocol.take_written());
 }
 
+void Connection::send_exchange(const api::ExchangeRequest& request,
+                               std::span<const std::string_view> series) {
+  namespace protocol = apache::thrift::protocol;
+  constexpr int16_t kSeriesField = 3;
+  const MemoryProtocol memory;
+  size_t bytes = 1024;
+  for (const std::string_view one : series) bytes += one.size();
+  memory.reserve(bytes);
+  protocol::TProtocol& out = *memory.get();
+  out.writeMessageBegin("exchange", protocol::T_CALL, 0);
+  out.writeFieldBegin("request", protocol::T_STRUCT, 1);
+  // A struct's fields may come in any order, so the request's other ones follow these.
+  out.writeFieldBegin("series", protocol::T_LIST, kSeriesField);
+  out.writeListBegin(protocol::T_STRUCT, series.size());
+  for (const std::string_view one : series) memory.splice(one);
+  request.write(&out);
+  out.writeFieldStop();
+  link_.queue(memory.take_written());
+}
+
 bool Connection::receive(Clock::time_point deadline, const StubCall& read_reply) {
   const std::optional<std::string> reply = link_.receive(deadline);
   if (!reply) return false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "ainode/common/net/link.h"
 #include "gen/Admin.h"
@@ -24,6 +25,10 @@ class Connection {
 
   // Queues the call that `write_call` makes with one of the stubs' send_ methods.
   void send(const StubCall& write_call);
+  // The same for an exchange, whose series are serialized already and are not in `request`.
+  void send_exchange(const api::ExchangeRequest& request, std::span<const std::string_view> series);
+  // Sends as much of what is queued as it can without waiting.
+  void start_sending() { link_.start_sending(); }
   // Sends what is queued. Returns false if the next reply has not come by `deadline`. Otherwise
   // `read_reply` reads it with the matching recv_ method; a NodeError is thrown as an Error.
   bool receive(Clock::time_point deadline, const StubCall& read_reply);

@@ -3,6 +3,7 @@
 #include <thrift/protocol/TProtocolDecorator.h>
 
 #include <algorithm>
+#include <deque>
 #include <thread>
 
 #include "ainode/common/net/serialize.h"
@@ -13,12 +14,15 @@ namespace {
 
 // Sent before the node has said how many it has room for.
 constexpr int64_t kFirstCredit = 256;
-// Small enough for the node to work on a call's series while they are in its processor's cache.
-constexpr int64_t kCallBytes = 512 * kKiB;
+// Small enough to fit a Unix socket's buffer, and for the node to work on a call's series while
+// they are in its processor's cache.
+constexpr int64_t kCallBytes = 384 * kKiB;
 constexpr int64_t kWaitMs = 100;
 // Enough for a waiting exchange to end, and short enough for a cancelled query to wait out.
 constexpr double kCloseSeconds = 0.12;
 constexpr double kRetrySeconds = 0.1;
+// Half of the time for which a node waits in the middle of a frame.
+constexpr double kLongestPauseSeconds = 5;
 // The user's own node may have to drain before the next one can start.
 constexpr double kLongPatienceSeconds = 60;
 // Without a result in between. It ends a call whose series make the node die.
@@ -80,9 +84,21 @@ void NodeStream::offer(RemoteJob& job, int64_t index) {
 bool NodeStream::advance(Clock::time_point deadline) {
   std::this_thread::sleep_until(std::min(next_attempt_, deadline));
   if (Clock::now() < next_attempt_) return false;
+  // A node gives up on a call whose rest does not come, so after a pause it is made afresh.
+  if (call_ == Call::kExchange && seconds_since(last_advance_) > kLongestPauseSeconds) {
+    connection_.reset();
+    call_ = Call::kNone;
+  }
+  const std::shared_ptr<void> on_return(nullptr,
+                                        [this](void* /*none*/) { last_advance_ = Clock::now(); });
   try {
     if (call_ == Call::kNone) send_next_call();
-    return receive_reply(deadline);
+    if (!receive_reply(deadline)) return false;
+    // The node can work on these while the caller takes up its results.
+    if (connection_ && job_ && job_->credit > 0 && job_->accepted < job_->offered) {
+      send_next_call();
+      connection_->start_sending();
+    }
   } catch (const ConnectionLost& error) {
     recover(error, true);
   } catch (const Error& error) {
@@ -108,36 +124,38 @@ void NodeStream::send_next_call() {
     connection_->send([&](auto& stubs) { stubs.forecaster.send_open_job(options_); });
     call_ = Call::kOpen;
   } else {
-    const api::ExchangeRequest request = next_exchange(*job_);
-    connection_->send([&](auto& stubs) { stubs.forecaster.send_exchange(request); });
+    send_exchange(*job_, *connection_);
     call_ = Call::kExchange;
   }
   seconds_waited_ = 0;
 }
 
-api::ExchangeRequest NodeStream::next_exchange(RemoteJob& job) const {
+void NodeStream::send_exchange(RemoteJob& job, Connection& connection) const {
   api::ExchangeRequest request;
   request.__set_job_id(job.id);
   request.__set_sequence(job.accepted);
   request.__set_acknowledged(job.received);
-  request.__isset.series = true;
+  std::vector<std::string_view> series;
+  std::deque<std::string> from_file;
   const int64_t end = job.accepted + std::min(job.credit, job.offered - job.accepted);
   int64_t next = job.accepted;
   for (int64_t bytes = 0; next < end && bytes < kCallBytes; ++next) {
-    const int64_t series_bytes = spool_.bytes_of(job.indexes.at(next));
+    const int64_t index = job.indexes.at(next);
+    const int64_t series_bytes = spool_.bytes_of(index);
     // A large series waits here, and not in the node's memory, until the node has room for it.
     if (series_bytes > kBatchBytes && (next > job.accepted || job.announced != next)) break;
     bytes += series_bytes;
     // A lone series is sent even so, should the node have come back with a lower limit.
     if (bytes > most_series_bytes_ && next > job.accepted) break;
-    request.series.push_back(deserialize<api::Series>(spool_.read(job.indexes.at(next))));
+    const std::optional<std::string_view> held = spool_.view(index);
+    series.push_back(held ? *held : std::string_view(from_file.emplace_back(spool_.read(index))));
   }
   request.__set_end_of_input(input_has_ended() && next == job.offered);
   job.announced = next < job.offered ? next : -1;
   if (next < job.offered) request.__set_next_series_bytes(spool_.bytes_of(job.indexes.at(next)));
   const bool has_more_to_send = next < end;
   request.__set_max_wait_ms(has_more_to_send || waits_for_input() ? 0 : kWaitMs);
-  return request;
+  connection.send_exchange(request, series);
 }
 
 bool NodeStream::receive_reply(Clock::time_point deadline) {

@@ -57,7 +57,7 @@ class NodeStream final : public JobStream {
   // Answers the series itself if the node would refuse its frame.
   void offer(RemoteJob& job, int64_t index);
   void send_next_call();
-  api::ExchangeRequest next_exchange(RemoteJob& job) const;
+  void send_exchange(RemoteJob& job, Connection& connection) const;
   bool receive_reply(Clock::time_point deadline);
   void on_handshake(const api::HandshakeReply& reply);
   void on_open(const api::JobStatus& status);
@@ -76,6 +76,7 @@ class NodeStream final : public JobStream {
   // For its reply. A caller that pauses between polls is no fault of the node.
   double seconds_waited_ = 0;
   Clock::time_point last_call_ = Clock::now();
+  Clock::time_point last_advance_ = Clock::now();
   std::optional<RemoteJob> job_;
 
   int jobs_lost_in_a_row_ = 0;

@@ -24,9 +24,15 @@ void SeriesSpool::forget(int64_t index) {
   if (records_.empty()) file_.reset();
 }
 
+std::optional<std::string_view> SeriesSpool::view(int64_t index) const {
+  const Record& record = records_.at(index);
+  if (std::ssize(record.in_memory) != record.bytes) return std::nullopt;
+  return record.in_memory;
+}
+
 std::string SeriesSpool::read(int64_t index) const {
   const Record& record = records_.at(index);
-  if (!file_ || std::ssize(record.in_memory) == record.bytes) return record.in_memory;
+  if (!file_ || view(index)) return record.in_memory;
   std::string bytes(record.bytes, '\0');
   file_->read_at(record.file_offset, bytes.data(), bytes.size());
   return bytes;

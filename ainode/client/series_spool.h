@@ -21,6 +21,8 @@ class SeriesSpool {
   void forget(int64_t index);
 
   std::string read(int64_t index) const;
+  // Without a copy, and until the record is forgotten. Nothing if it is in the file.
+  std::optional<std::string_view> view(int64_t index) const;
   int64_t bytes_of(int64_t index) const { return records_.at(index).bytes; }
 
   // Of the records that it holds.

@@ -2,6 +2,7 @@
 #include <unistd.h>
 #include "ainode/common/base/log.h"
 #include "ainode/common/etcd/signature.h"
+#include "ainode/common/os/machine.h"
 #include "ainode/node/iotdb/model_ids.h"
 #include "ainode/node/service/announcement.h"
 
@@ -82,6 +83,7 @@ void Node::run(const std::optional<LogFile>& log, bool leaves_when_idle) {
   Clock::time_point last_retry = Clock::now();
   while (!signals_.arrives_within(Milliseconds(500))) {
     if (log) log->rotate_if_full();
+    if (jobs_.count() == 0) return_freed_memory();
     if (iotdb_ && iotdb_->rejection()) break;
     if (awaits_own_socket_) take_own_socket();
     const bool retries = seconds_since(last_retry) > kRetrySeconds;

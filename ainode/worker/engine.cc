@@ -84,7 +84,7 @@ message::BatchDone Engine::finish() {
   for (const RequestId id : batch.ids) {
     const Held& held = requests_.at(id);
     if (held.state->finished()) {
-      batch.done.finished.push_back({id, held.state->prediction()});
+      batch.done.finished.push_back({id, held.state->take_prediction()});
       requests_.erase(id);
     } else if (held.wants_partials) {
       batch.done.partial.push_back({id, held.state->prediction()});

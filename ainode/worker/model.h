@@ -20,6 +20,8 @@ class RequestState {
   bool finished() const { return steps_done_ == horizon_; }
   // The forecast of the steps done so far, which later passes do not change.
   Prediction prediction() const;
+  // The same without a copy, once it is finished.
+  Prediction take_prediction() { return std::move(prediction_); }
 
  protected:
   int64_t horizon() const { return horizon_; }

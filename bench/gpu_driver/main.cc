@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "ainode/common/base/log.h"
+#include "ainode/common/os/machine.h"
 #include "ainode/worker/models/families.h"
 #include "bench/gpu_driver/timing.h"
 
@@ -22,6 +23,7 @@ json list_tensors(const json& request) {
 
 int main(int /*argc*/, char** argv) try {
   namespace bench = ainode::bench;
+  ainode::keep_freed_memory();
   ainode::start_logging(argv[0]);
   const std::map<std::string, bench::json (*)(const bench::json&)> commands = {
       {"tensors", bench::list_tensors},

@@ -1,12 +1,16 @@
 // A worker that answers at once, to measure how fast the node can feed one. It has the real main
 // loop and channel, reads every value, and returns all the quantiles that its model's config lists.
 // Only the model is missing: the forecast is the history's last values, with a band around them.
+// With STAND_IN_MICROSECONDS, each series keeps an imagined device busy for that long.
 
 #include <algorithm>
 #include <numeric>
+#include <thread>
 
+#include "ainode/common/base/clock.h"
 #include "ainode/common/base/units.h"
 #include "ainode/common/os/machine.h"
+#include "ainode/common/os/paths.h"
 #include "ainode/worker/models/families.h"
 #include "ainode/worker/worker.h"
 
@@ -52,16 +56,28 @@ class Echo final : public RequestState {
   Request request_;
 };
 
-struct NoDownload final : Download {
-  bool has_arrived() const override { return true; }
-  std::span<const float> wait() const override { return {}; }
+struct ImaginedDownload final : Download {
+  explicit ImaginedDownload(int64_t series) {
+    static const std::chrono::microseconds kEach(
+        std::stoi(environment("STAND_IN_MICROSECONDS").value_or("0")));
+    static Clock::time_point busy_until;
+    arrival = busy_until = std::max(busy_until, Clock::now()) + series * kEach;
+  }
+  bool has_arrived() const override { return Clock::now() >= arrival; }
+  std::span<const float> wait() const override {
+    std::this_thread::sleep_until(arrival);
+    return {};
+  }
+
+  Clock::time_point arrival;
 };
 
 struct EchoPass final : ForwardPass {
   explicit EchoPass(std::span<RequestState* const> all) : requests(all.begin(), all.end()) {}
   void run_layer(int64_t /*layer*/) override {}
   PendingOutput run_head() override {
-    return {std::make_unique<NoDownload>(), [all = std::move(requests)](std::span<const float>) {
+    return {std::make_unique<ImaginedDownload>(std::ssize(requests)),
+            [all = requests](std::span<const float>) {
               for (RequestState* request : all) static_cast<Echo*>(request)->advance();
             }};
   }

@@ -4,7 +4,7 @@
 set_rpath() { # RPATH FILE...
   local file
   for file in "${@:2}"; do
-    "$toolchain/bin/cmake" -DFILE="$file" -DRPATH="$1" -P "$root/cmake/set_rpath.cmake"
+    "$toolchain/bin/cmake" -DFILE="$file" -DRPATH="$1" -P "$root/cmake/set_rpath.cmake" >/dev/null
   done
 }
 

@@ -4,6 +4,18 @@
 
 namespace ainode {
 
+void Link::queue(std::string message) {
+  std::string frame = as_frame(std::move(message));
+  outgoing_ = outgoing_.empty() ? std::move(frame) : std::move(outgoing_) + frame;
+}
+
+void Link::start_sending() {
+  Stream* const stream = dialer_.stream_by({});
+  if (stream == nullptr) return;
+  stream->queue(std::exchange(outgoing_, {}));
+  stream->send_what_fits();
+}
+
 std::optional<std::string> Link::receive(Clock::time_point deadline) {
   Stream* const stream = dialer_.stream_by(deadline);
   if (stream == nullptr) return std::nullopt;

@@ -18,7 +18,9 @@ class Link {
       : dialer_(address, std::move(tls), std::move(check_peer)),
         max_reply_bytes_(max_reply_bytes) {}
 
-  void queue(std::string message) { outgoing_ += as_frame(std::move(message)); }
+  void queue(std::string message);
+  // Sends as much of what is queued as it can without waiting.
+  void start_sending();
   // Sends what is queued. Returns the next message, or nothing if it has not come by `deadline`.
   std::optional<std::string> receive(Clock::time_point deadline);
   // Returns when the server, which has replied before, closes the connection.

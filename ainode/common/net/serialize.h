@@ -20,6 +20,11 @@ class MemoryProtocol {
       unread.remove_prefix(copied);
       return copied;
     }
+    // With these two, a string is read by one copy.
+    const uint8_t* borrow(uint8_t* /*buffer*/, const uint32_t* bytes) const {
+      return *bytes <= unread.size() ? reinterpret_cast<const uint8_t*>(unread.data()) : nullptr;
+    }
+    void consume(uint32_t bytes) { unread.remove_prefix(bytes); }
     void write(const uint8_t* data, uint32_t bytes) {
       written.append(reinterpret_cast<const char*>(data), bytes);
     }
@@ -41,6 +46,9 @@ class MemoryProtocol {
   }
 
   const std::shared_ptr<Protocol>& get() const { return protocol_; }
+  void reserve(size_t bytes) const { transport_->written.reserve(bytes); }
+  // Writes bytes that are in this protocol already.
+  void splice(std::string_view bytes) const { transport_->written += bytes; }
   std::string take_written() const { return std::move(transport_->written); }
 
  private:

@@ -42,6 +42,13 @@ Stream::Stream(Fd socket) : socket_(std::move(socket)) {
   setsockopt(socket_.get(), SOL_SOCKET, SO_KEEPALIVE, &on, sizeof(on));
   setsockopt(socket_.get(), IPPROTO_TCP, TCP_KEEPIDLE, &idle_seconds, sizeof(idle_seconds));
   setsockopt(socket_.get(), IPPROTO_TCP, TCP_KEEPINTVL, &probe_seconds, sizeof(probe_seconds));
+  // TCP sizes its own buffer. A Unix socket's default is too small for a call of bulk work.
+  int domain = 0;
+  socklen_t domain_bytes = sizeof(domain);
+  const int buffer_bytes = 256 << 10;
+  if (getsockopt(socket_.get(), SOL_SOCKET, SO_DOMAIN, &domain, &domain_bytes) == 0 &&
+      domain == AF_UNIX)
+    setsockopt(socket_.get(), SOL_SOCKET, SO_SNDBUF, &buffer_bytes, sizeof(buffer_bytes));
 }
 
 std::optional<char> Stream::first_byte(Clock::time_point deadline) const {

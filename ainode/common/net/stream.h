@@ -37,6 +37,7 @@ class Stream {
   std::optional<char> first_byte(Clock::time_point deadline) const;
 
   void queue(std::string bytes);
+  void send_what_fits();
   // Sends what is queued, and gives up if the peer takes nothing for that long.
   void flush(double patience_seconds);
   // Also sends what is queued. Returns 0 if nothing has come by `deadline`.
@@ -60,7 +61,6 @@ class Stream {
  private:
   size_t receive(std::span<char> out) const;
   size_t receive_decrypted(TlsSession& tls, std::span<char> out) const;
-  void send_what_fits();
 
   Fd socket_;
   std::optional<TlsSession> tls_;

@@ -16,6 +16,10 @@
 #include "ainode/common/os/control_group.h"
 #include "ainode/common/os/file.h"
 
+// Null in a program that does not link tcmalloc.
+// NOLINTNEXTLINE(readability-identifier-naming): the name is tcmalloc's.
+extern "C" [[gnu::weak, gnu::visibility("default")]] void MallocExtension_ReleaseFreeMemory();
+
 namespace ainode {
 
 int64_t machine_memory_bytes() {
@@ -91,9 +95,7 @@ ResidentMemory resident_memory() {
 }
 
 void return_freed_memory() {
-  mallopt(M_MMAP_THRESHOLD, 1 * kMiB);
-  mallopt(M_TRIM_THRESHOLD, 8 * kMiB);
-  mallopt(M_ARENA_MAX, 4);
+  if (MallocExtension_ReleaseFreeMemory != nullptr) MallocExtension_ReleaseFreeMemory();
 }
 
 void keep_freed_memory() {

@@ -30,11 +30,10 @@ struct ResidentMemory {
 };
 ResidentMemory resident_memory();
 
-// Makes malloc hand freed memory back to the system. Call it before starting threads. By default
-// each of many threads' arenas keeps the largest buffers that it has had, outside any budget.
+// Gives the system the memory that tcmalloc has kept for reuse.
 void return_freed_memory();
-// The opposite, for a process that makes the same large arrays again and again, and would otherwise
-// have their pages faulted in each time.
+// Makes malloc keep what is freed. It is for a process that makes the same large arrays again and
+// again, and would otherwise have their pages faulted in each time.
 void keep_freed_memory();
 
 // Drops the pages of code and constants from this process's resident memory. The kernel reads back

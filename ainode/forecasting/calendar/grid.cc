@@ -1,7 +1,9 @@
 #include "ainode/forecasting/calendar/grid.h"
 
 #include <algorithm>
+#include <numeric>
 
+#include "ainode/forecasting/calendar/spacing.h"
 #include "ainode/forecasting/calendar/time_text.h"
 
 namespace ainode {
@@ -57,18 +59,41 @@ int64_t Grid::slot_of(int64_t time, Align align) const {
   return time - start_of(slot) <= start_of(slot + 1) - time ? slot : slot + 1;
 }
 
+bool Grid::is_even() const {
+  return frequency_.unit == Unit::kTicks &&
+         (!frequency_.follows_calendar() || timeline_.type != TimeType::kTimestampTz);
+}
+
 std::vector<int64_t> Grid::slots_of(std::span<const int64_t> times, Align align) const {
-  const bool is_even = frequency_.unit == Unit::kTicks &&
-                       (!frequency_.follows_calendar() || timeline_.type != TimeType::kTimestampTz);
+  const bool may_count = is_even();
   std::vector<int64_t> slots(times.size());
   const int64_t step = frequency_.count;
+  if (may_count && !times.empty() && are_evenly_spaced(times, step)) {
+    std::iota(slots.begin(), slots.end(), slot_of(times.front(), align));
+    return slots;
+  }
   int64_t slot = 0;
   for (size_t i = 0; i < times.size(); ++i) {
     slot =
-        is_even && i > 0 && times[i] - times[i - 1] == step ? slot + 1 : slot_of(times[i], align);
+        may_count && i > 0 && times[i] - times[i - 1] == step ? slot + 1 : slot_of(times[i], align);
     slots[i] = slot;
   }
   return slots;
+}
+
+std::vector<int64_t> Grid::times_of(int64_t first_slot, int64_t count) const {
+  std::vector<int64_t> times(count);
+  const std::optional<int64_t> first = time_of(first_slot);
+  if (is_even() && first && time_of(first_slot + count - 1)) {
+    for (int64_t i = 0; i < count; ++i) times[i] = *first + i * frequency_.count;
+    return times;
+  }
+  for (int64_t i = 0; i < count; ++i) {
+    const std::optional<int64_t> time = time_of(first_slot + i);
+    if (!time) return {times.begin(), times.begin() + i};
+    times[i] = *time;
+  }
+  return times;
 }
 
 std::optional<int64_t> Grid::time_of(int64_t slot) const {

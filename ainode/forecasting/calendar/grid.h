@@ -40,6 +40,8 @@ class Grid {
   std::vector<int64_t> slots_of(std::span<const int64_t> times, Align align) const;
   // Nothing for a slot beyond the usable times.
   std::optional<int64_t> time_of(int64_t slot) const;
+  // Of `count` slots in a row, or fewer if the range of times ends among them.
+  std::vector<int64_t> times_of(int64_t first_slot, int64_t count) const;
   bool is_on_a_slot(int64_t time) const { return time_of(slot_of(time, Align::kFloor)) == time; }
 
   // For grids of one timeline.
@@ -48,6 +50,8 @@ class Grid {
   }
 
  private:
+  // Whether all its steps are equally long.
+  bool is_even() const;
   // These two are on the grid's own clock.
   int64_t start_of(int64_t slot) const;
   int64_t slot_holding(int64_t clock_time) const;

@@ -6,12 +6,22 @@
 #include <complex>
 #include <numbers>
 
+#include "ainode/common/base/vectorised.h"
+
 namespace ainode {
 
 std::vector<int64_t> distances_of(std::span<const int64_t> ascending) {
   std::vector<int64_t> distances(ascending.size() - 1);
   for (size_t i = 0; i < distances.size(); ++i) distances[i] = ascending[i + 1] - ascending[i];
   return distances;
+}
+
+// Nearly always true, so it has no early exit, which would keep it from being vectorised.
+AINODE_VECTORISED bool are_evenly_spaced(std::span<const int64_t> times, int64_t step) {
+  uint64_t differences = 0;
+  for (size_t i = 1; i < times.size(); ++i)
+    differences |= static_cast<uint64_t>(times[i]) - times[i - 1] - step;
+  return differences == 0;
 }
 
 Mode mode_of(std::vector<int64_t> numbers) {

@@ -11,6 +11,7 @@ namespace ainode {
 
 // Between neighbours.
 std::vector<int64_t> distances_of(std::span<const int64_t> ascending);
+bool are_evenly_spaced(std::span<const int64_t> times, int64_t step);
 
 struct Mode {
   // The smallest among those equally common.

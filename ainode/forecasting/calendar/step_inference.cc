@@ -119,9 +119,7 @@ std::optional<Frequency> despite_jitter(const Spacing& spacing) {
 std::optional<Frequency> infer_on_one_clock(std::span<const int64_t> times, TimeType type) {
   // Most series have one distance throughout, which needs no statistics unless it may be months.
   const int64_t first = times[1] - times[0];
-  if (first < kAboutAMonthUs &&
-      std::ranges::adjacent_find(
-          times, [&](int64_t time, int64_t next) { return next - time != first; }) == times.end()) {
+  if (first < kAboutAMonthUs && are_evenly_spaced(times, first)) {
     return Frequency{first};
   }
   const Spacing spacing{times, type};

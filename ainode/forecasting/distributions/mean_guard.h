@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "ainode/forecasting/distributions/bounds.h"
@@ -16,6 +17,10 @@ class MeanGuard {
   // `history` has a value.
   explicit MeanGuard(std::span<const double> history);
 
+  // safe_mean changes no mean whose deviation is at most this. Nothing if it may change any.
+  std::optional<double> harmless_deviation() const {
+    return trust_in_level_ == 0 ? std::optional(widest_) : std::nullopt;
+  }
   // The average of the latest values.
   double level() const { return level_; }
 

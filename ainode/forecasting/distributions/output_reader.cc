@@ -143,6 +143,17 @@ bool OutputReader::move_far_steps(std::span<double> lines, size_t steps,
   return has_wandered;
 }
 
+// Nearly always false for a series that is smooth and far from its bounds, which saves working out
+// each step's moments.
+bool OutputReader::may_move_means(std::span<const double> lines,
+                                  const Corrections& corrections) const {
+  if (!corrections.mean_guard || !outcome_reader_) return false;
+  const std::optional<double> harmless = corrections.mean_guard->harmless_deviation();
+  if (!harmless || corrections.never_falls) return true;
+  // No deviation is more than half of its range.
+  return !outcome_reader_->lie_within(lines, corrections.bounds, 2 * *harmless);
+}
+
 std::optional<Forecast> OutputReader::read(std::span<double> output, size_t steps,
                                            const Corrections& corrections,
                                            std::vector<std::string>& notes) const {
@@ -166,7 +177,7 @@ std::optional<Forecast> OutputReader::read(std::span<double> output, size_t step
     for (size_t i = step; i < output.size(); i += steps) mean += (output[i] - mean) / ++count;
   }
   const bool is_guarded =
-      corrections.mean_guard &&
+      corrections.mean_guard && may_move_means(output, corrections) &&
       guard_means(forecast,
                   outcome_reader_->moments_within(output, forecast.mean, corrections.bounds),
                   *corrections.mean_guard, corrections);

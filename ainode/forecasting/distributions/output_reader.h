@@ -37,6 +37,7 @@ class OutputReader {
  private:
   void use_own_levels(const std::vector<double>& own_levels, std::span<const double> outcome_levels,
                       std::string_view source);
+  bool may_move_means(std::span<const double> lines, const Corrections& corrections) const;
   // Returns whether the level's wandering has made the distribution notably wider.
   bool move_far_steps(std::span<double> lines, size_t steps, std::span<const FarStep> far) const;
 

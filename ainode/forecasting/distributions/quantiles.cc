@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <numbers>
+#include <utility>
 
 #include "ainode/common/base/vectorised.h"
 
@@ -27,6 +28,12 @@ double tail_mean_beyond(double edge_level) {
   return normal_density(distance) / std::min(edge_level, 1 - edge_level) / distance - 1;
 }
 
+AINODE_VECTORISED bool are_in_order(std::span<const double> lines, size_t steps) {
+  int64_t in_order = 0;
+  for (size_t i = steps; i < lines.size(); ++i) in_order += lines[i - steps] <= lines[i] ? 1 : 0;
+  return std::cmp_equal(in_order + steps, lines.size());
+}
+
 // Puts the lower of each pair first.
 AINODE_VECTORISED void order_lines(double* __restrict low, double* __restrict high, size_t steps) {
   for (size_t step = 0; step < steps; ++step) {
@@ -35,6 +42,11 @@ AINODE_VECTORISED void order_lines(double* __restrict low, double* __restrict hi
     low[step] = other < one ? other : one;
     high[step] = one < other ? other : one;
   }
+}
+
+AINODE_VECTORISED void add_distances(double weight, const double* line, const double* medians,
+                                     double* __restrict sums, size_t steps) {
+  for (size_t step = 0; step < steps; ++step) sums[step] += weight * (line[step] - medians[step]);
 }
 
 // Each step's value at one level, as a share of the step's range above `lowest`.
@@ -95,9 +107,7 @@ double normal_tail(double z) { return std::erfc(z / std::numbers::sqrt2) / 2; }
 // Batcher's merge exchange compares the same pairs of lines whatever they hold, so each comparison
 // is one loop over all steps.
 void sort_lines(std::span<double> lines, size_t steps) {
-  if (std::ranges::equal(lines.first(lines.size() - steps), lines.subspan(steps),
-                         std::less_equal()))
-    return;
+  if (are_in_order(lines, steps)) return;
   const size_t count = lines.size() / steps;
   for (size_t run = 1; run < count; run *= 2) {
     for (size_t gap = run; gap >= 1; gap /= 2) {
@@ -188,15 +198,23 @@ Forecast QuantileReader::read(std::span<const double> lines) const {
   // Summed around the median, so that a large offset costs no precision.
   Forecast forecast{.mean = std::vector<double>(steps)};
   for (size_t i = 0; i < mean_weights_.size(); ++i) {
-    const double weight = mean_weights_[i];
-    for (size_t step = 0; step < steps; ++step)
-      forecast.mean[step] += weight * (lines[i * steps + step] - medians[step]);
+    add_distances(mean_weights_[i], &lines[i * steps], medians.data(), forecast.mean.data(), steps);
   }
   for (size_t step = 0; step < steps; ++step) forecast.mean[step] += medians[step];
   forecast.quantiles.reserve(wanted_.size());
   for (const Wanted& wanted : wanted_)
     forecast.quantiles.push_back(read_line(lines, wanted, medians));
   return forecast;
+}
+
+bool QuantileReader::lie_within(std::span<const double> lines, const Bounds& bounds,
+                                double range) const {
+  const std::vector<double> medians = read_line(lines, median_, {});
+  return std::ranges::equal(
+      read_line(lines, wanted_.front(), medians), read_line(lines, wanted_.back(), medians),
+      [&](double first, double last) {
+        return first >= bounds.lowest && last <= bounds.highest && last - first <= range;
+      });
 }
 
 std::vector<Moments> QuantileReader::moments_within(std::span<const double> lines,

@@ -37,6 +37,9 @@ class QuantileReader {
   std::vector<Moments> moments_within(std::span<const double> lines, std::span<const double> means,
                                       const Bounds& bounds) const;
 
+  // Whether, at every step, the wanted levels keep to the bounds and span at most `range`.
+  bool lie_within(std::span<const double> lines, const Bounds& bounds, double range) const;
+
  private:
   struct Wanted {
     double level = 0;

@@ -9,7 +9,7 @@ namespace ainode {
 namespace {
 
 constexpr size_t kClosedJobsKept = 100;
-// For one job. They prepare several times the series that a GPU can forecast.
+// For one job. They prepare more series than a GPU can forecast.
 constexpr int kMostThreads = 8;
 constexpr std::string_view kCancelledByOperator = "an operator cancelled the job";
 

@@ -168,14 +168,11 @@ void Forecaster::add_times(const Group& group, const RegularSeries& series,
         most == settings_.limits.max_horizon ? "max_horizon" : "the limit in a group of this size",
         most);
   }
-  result.times.resize(series.horizon);
-  for (int64_t step = 1; step <= series.horizon; ++step) {
-    const std::optional<int64_t> time = series.grid().time_of(series.last_slot + step);
-    if (!time) {
-      throw SeriesError(SeriesStatus::kTooLarge,
-                        "step {} lies beyond the range of times; use a shorter horizon", step);
-    }
-    result.times[step - 1] = *time;
+  result.times = series.grid().times_of(series.last_slot + 1, series.horizon);
+  if (std::ssize(result.times) < series.horizon) {
+    throw SeriesError(SeriesStatus::kTooLarge,
+                      "step {} lies beyond the range of times; use a shorter horizon",
+                      result.times.size() + 1);
   }
 }
 

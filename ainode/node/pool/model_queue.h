@@ -30,6 +30,7 @@ class ModelQueue {
 
   void add(Submission submission);
   const Entry& at(RequestId id) const { return entries_.at(id); }
+  Entry& at(RequestId id) { return entries_.at(id); }
   bool empty() const { return entries_.empty(); }
 
   // Tells the job that it is running, and the jobs behind it their new places. Returns false if it

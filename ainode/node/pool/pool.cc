@@ -123,14 +123,19 @@ bool Pool::start_batch() {
                      << plan.size.effort() << " tokens";
   }
 
-  message::Batch batch{.kept = std::move(plan.kept), .continuing = std::move(plan.continuing)};
+  message::Message message =
+      message::Batch{.kept = std::move(plan.kept), .continuing = std::move(plan.continuing)};
+  auto& batch = std::get<message::Batch>(message);
   if (plan.may_yield) batch.slice_seconds = kBatchSeconds;
   batch.starting.reserve(plan.starting.size());
+  // The queue keeps each request in case the worker dies, and lends it only to save a copy.
   for (const RequestId id : plan.starting) {
-    const ModelQueue::Entry& entry = around_.queue.at(id);
-    batch.starting.push_back({id, entry.numbered.request, entry.wants_partials});
+    ModelQueue::Entry& entry = around_.queue.at(id);
+    batch.starting.push_back({id, std::move(entry.numbered.request), entry.wants_partials});
   }
-  worker_->send(std::move(batch));
+  worker_->send(message);
+  for (message::NewRequest& lent : batch.starting)
+    around_.queue.at(lent.id).numbered.request = std::move(lent.request);
   return true;
 }
 

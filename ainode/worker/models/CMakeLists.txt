@@ -6,6 +6,10 @@ if(NOT TARGET ainode_backends)
 endif()
 
 ainode_library(FOLDERS * EXCEPT ${specs} USES families backends)
+# The host scales every value that goes in or out, and must keep up with a GPU.
+if(NOT AINODE_SANITIZERS)
+  target_compile_options(ainode_models PRIVATE -O3 -fno-trapping-math)
+endif()
 # Each folder is compiled as one file, so that the private names of two families cannot clash.
 foreach(target IN ITEMS ainode_families ainode_models)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)

@@ -50,6 +50,20 @@ TEST_F(ChannelTest, TwoBatchesInFlightKeepTheirOwnSlotsAndCancels) {
   }
 }
 
+TEST(Channel, BothEndsUseTheSlotSizeThatTheNodeChose) {
+  Channel::WorkerEnd end;
+  Channel node = Channel::create(end, {2, message::kGpuSlotBytes});
+  Channel worker = Channel::open(std::move(end));
+  const auto answer_of = [](int64_t bytes) {
+    return message::BatchDone{.finished = {{1, Prediction(bytes / 8, 2.5)}}};
+  };
+  worker.send(answer_of(message::payload_bytes(message::kGpuSlotBytes)));
+  EXPECT_EQ(std::get<message::BatchDone>(node.receive().value()).finished.at(0).prediction.back(),
+            2.5);
+  EXPECT_THAT(error_of([&] { worker.send(answer_of(message::kGpuSlotBytes)); }),
+              HasSubstr("overruns"));
+}
+
 TEST_F(ChannelTest, APeerThatIsGoneShowsAsTheEnd) {
   worker.reset();
   node.send(kBatch);

@@ -23,6 +23,25 @@ TEST(Quantiles, AreInterpolatedInTheOrderAsked) {
                                               ElementsAre(DoubleNear(5, 1e-12))));
 }
 
+TEST(Quantiles, ThatLieWithinARangeKeepTheirMeanAndHaveAtMostHalfOfItAsDeviation) {
+  std::mt19937 random(1);
+  std::normal_distribution<double> noise;
+  const QuantileReader reader(kLevels, std::vector{0.01, 0.2, 0.4, 0.6, 0.8, 0.99});
+  const Bounds bounds{-3, 4};
+  int within = 0;
+  for (int trial = 0; trial < 1000; ++trial) {
+    std::vector<double> lines = {noise(random), noise(random), noise(random)};
+    sort_lines(lines, 1);
+    if (!reader.lie_within(lines, bounds, 4)) continue;
+    ++within;
+    const std::vector<double> means = reader.read(lines).mean;
+    const Moments moments = reader.moments_within(lines, means, bounds).at(0);
+    ASSERT_EQ(moments.mean, means[0]);
+    ASSERT_LE(moments.deviation, 2);
+  }
+  EXPECT_THAT(within, testing::AllOf(testing::Gt(100), testing::Lt(900)));
+}
+
 TEST(Quantiles, EachStepIsSortedByItselfForAnyNumberOfLines) {
   constexpr size_t kHorizon = 3;
   std::mt19937 random(1);

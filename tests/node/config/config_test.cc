@@ -25,14 +25,54 @@ TEST(Config, APrecisionNeedsItsProcessorAndItsModel) {
   };
   EXPECT_THAT(format_config(read(pool("chronos-2", "int8"))), HasSubstr(R"(precision = "int8")"));
   for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
-           {pool("chronos-2", "bfloat16"), "lacks AVX-512 BF16; use 'float32' or 'int8'"},
+           {"[[device]]\n" + pool("chronos-2", "bfloat16"),
+            "lacks AVX-512 BF16; use 'float32' or 'int8'"},
            {pool("sundial", "int8"), "keep its accuracy in it; use 'float32'"},
-           {"[[device]]\nname = 'cuda:0'\n" + pool("chronos-2", "int8"), "a GPU's pools"},
+           {"[[device]]\nname = 'cuda:0'\n" + pool("chronos-2", "int8"),
+            "int8 is for CPUs only; use 'float32' or 'bfloat16'"},
            {pool("chronos-2", "int8") + pool("chronos-2", "float32"),
             "give all its pools the same"}}) {
     const std::string& refused = text;
     EXPECT_THAT(error_of([&] { read(refused); }), HasSubstr(message));
   }
+}
+
+TEST(Config, APoolWithNoDeviceGoesOnTheFirstGpuThatSuitsIt) {
+  Machine machine = kMachine;
+  machine.precisions = {Precision::kFloat32, Precision::kInt8};
+  machine.gpus = [] {
+    return std::vector<Gpu>{
+        {.obstacle = "it is lost"}, {"GPU-b", 16 * kGiB, 75}, {"GPU-c", 80 * kGiB, 90}};
+  };
+  const auto read = [&](const std::string& text) {
+    return parse_config(text, "a.toml", machine).pools;
+  };
+  const std::string pool = "[[pool]]\nmodel = 'chronos-2'\n";
+  for (const auto& [text, device] :
+       std::vector<std::pair<std::string, std::string>>{{pool, "cuda:1"},
+                                                        {pool + "precision = 'bfloat16'", "cuda:2"},
+                                                        {pool + "memory = '20GiB'", "cuda:2"},
+                                                        {pool + "precision = 'int8'", "cpu"},
+                                                        {pool + "memory = '1GiB'", "cpu"},
+                                                        {pool + "device = 'cpu'", "cpu"},
+                                                        {"[[device]]\n" + pool, "cpu"},
+                                                        {"[[pool]]\nmodel = 'ets'", "cpu"}}) {
+    const PoolOptions placed = read(text).pools.at(0);
+    EXPECT_EQ(placed.device, device) << text;
+    EXPECT_EQ(placed.max_running, device == "cpu" ? 256 : 4096);
+  }
+  EXPECT_THAT(read("").gpu_note, HasSubstr("cuda:0 is not used, because it is lost"));
+  EXPECT_EQ(read("[[device]]").gpu_note, "");
+  EXPECT_THAT(error_of([&] { read("[[device]]\nname = 'cuda:0'"); }),
+              HasSubstr("because it is lost"));
+  EXPECT_THAT(error_of([&] { read(pool + "device = 'cuda:1'\nprecision = 'bfloat16'"); }),
+              HasSubstr("below 8.0"));
+
+  machine.cuda_remedy = "run it";
+  EXPECT_EQ(read(pool).pools.at(0).device, "cpu");
+  EXPECT_EQ(read("").gpu_note, "to use this machine's GPU, run it, and restart the node");
+  EXPECT_THAT(error_of([&] { read("[[device]]\nname = 'cuda:1'"); }),
+              HasSubstr("not installed; run it"));
 }
 
 TEST(Config, ASplitPoolIsBudgetedOnEachOfItsDevices) {

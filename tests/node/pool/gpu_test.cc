@@ -24,16 +24,18 @@ struct GpuTest : testing::Test {
     unsetenv("CUDA_VISIBLE_DEVICES");
     // A node looks for its workers beside itself.
     for (const char* name : {"bin", "libexec"}) create_folders(folder / name);
+    folder.write("cuda/torch/lib/libtorch_cuda.so", "");
+    std::filesystem::create_symlink(installed_file("libexec/ainode-worker"),
+                                    folder / "libexec/ainode-worker");
     std::filesystem::copy_file(installed_file("bin/ainode"), folder / "bin/ainode");
     std::filesystem::create_symlink(installed_file("libexec/fake-gpu-worker"),
                                     folder / "libexec/ainode-worker-cuda");
   }
 
-  void start(const std::string& config) {
+  void start(const std::string& config, std::vector<std::string> variables = {}) {
     home.emplace(kSmallModelConfig + config);
-    ChildProcess({{folder / "bin/ainode", "serve", "--on-demand"},
-                  {"LD_LIBRARY_PATH=" + installed_file("tests/fake_gpu")}})
-        .wait();
+    variables.push_back("LD_LIBRARY_PATH=" + installed_file("tests/fake_gpu"));
+    ChildProcess({{folder / "bin/ainode", "serve", "--on-demand"}, variables}).wait();
     ASSERT_TRUE(eventually([&] { return file_size(home->folder() / "node.log") > 0; }));
   }
   void start_pool(const std::string& settings) {
@@ -140,6 +142,58 @@ TEST_F(GpuTest, BatchesShrinkWhenAnotherProgramTakesMemoryAndRecoverWhenItLeaves
   leave_free("GPU-1", kGiB);
   EXPECT_EQ(forecast({wave(2000)}).at(0).status, "ok");
   EXPECT_EQ(pool().restarts, 0);
+}
+
+TEST_F(GpuTest, WithNoConfigTheGpusAreUsedAndOneThatDoesNotAnswerHidesNoOther) {
+  for (const auto& [state, reason] :
+       {std::pair("lost", "it does not answer"), std::pair("hung", "it does not answer"),
+        std::pair("partitioned", "it is partitioned (MIG)")}) {
+    start("", {formatted("FAKE_GPU_0={}", state)});
+    EXPECT_EQ(forecast({wave(50)}).at(0).status, "ok");
+    EXPECT_EQ(pool().device, "cuda:1");
+    EXPECT_EQ(pool().message, "");
+    EXPECT_THAT(run_ainode({"status"}).out,
+                HasSubstr(formatted("cuda:0 is not used, because {}", reason)));
+  }
+  start("", {"FAKE_GPU_0=lost", "CUDA_VISIBLE_DEVICES=GPU-0,GPU-1"});
+  EXPECT_EQ(home->status().devices.back().name, "cuda:1");
+}
+
+TEST_F(GpuTest, WithoutItsLibrariesANodeSaysWhatToInstallAndUsesTheCpu) {
+  std::filesystem::remove_all(folder / "cuda");
+  start("");
+  EXPECT_THAT(home->status().gpu, HasSubstr("run " + folder / "bin/install-cuda"));
+  EXPECT_EQ(forecast({wave(50)}).at(0).status, "ok");
+  EXPECT_EQ(pool().device, "cpu");
+}
+
+TEST_F(GpuTest, AModelMovesOffGpusThatNobodyChoseAndThatCannotStartIt) {
+  for (const char* uuid : {"GPU-0", "GPU-1"}) {
+    create_folders(fake_gpu_folder(uuid));
+    std::ofstream(fake_gpu_fault_file(uuid)) << "fault";
+  }
+  for (const std::string& config :
+       {std::string(), formatted("[[pool]]\nmodel = '{}'\n", kSmallModel)}) {
+    start(config, {config.empty() ? "CUDA_VISIBLE_DEVICES=0,1" : "CUDA_VISIBLE_DEVICES=0"});
+    EXPECT_EQ(forecast({wave(50)}).at(0).status, "ok");
+    const api::PoolStatus last = home->status().pools.back();
+    EXPECT_EQ(last.device, "cpu");
+    EXPECT_THAT(last.message, HasSubstr("on cuda:0 cannot start"));
+  }
+}
+
+TEST_F(GpuTest, AKernelThatIsWrongOrCrashesGivesWayToThePortablePath) {
+  start("");
+  const Results expected = forecast(waves(5, 300));
+  for (const auto& [fault, note] :
+       {std::pair("wrong_norm",
+                  "portable path for fused_norm, because the check at its start failed"),
+        std::pair("crash", "portable path for everything, because an earlier worker crashed")}) {
+    start("", {formatted("FAKE_GPU_FAULT={}", fault)});
+    expect_same_numbers(forecast(waves(5, 300)), expected);
+    EXPECT_THAT(pool().device, HasSubstr("cuda"));
+    EXPECT_THAT(run_ainode({"status"}).out, HasSubstr(note));
+  }
 }
 
 TEST_F(GpuTest, IotdbKnowsEachGpuByItsNumber) {

@@ -159,6 +159,25 @@ TEST_F(PoolSchedulerTest, AWorkerThatGivesARequestToEachThreadGetsOneForEach) {
   EXPECT_FALSE(plan.may_yield);
 }
 
+TEST_F(PoolSchedulerTest, OneBatchLeavesHalfOfMaxRunningToTheNext) {
+  PoolLimits limits = pool.limits();
+  limits.max_batches_in_flight = 2;
+  pool = {limits, pool.cost()};
+  for (RequestId id = 1; id <= 9; ++id) waiting.push(ticket(id, 1, 1));
+  EXPECT_THAT(next_batch().starting, ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(next_batch().starting, ElementsAre(5, 6, 7, 8));
+}
+
+TEST_F(PoolSchedulerTest, ABatchMayFillAMessageThatOneRequestMayNot) {
+  PoolLimits limits = pool.limits();
+  limits.most_request_bytes = 400;
+  pool = {limits, pool.cost()};
+  for (const int64_t bytes : {401, 400, 399, 398})
+    waiting.push({static_cast<RequestId>(bytes), 1, {.first_pass = {1}, .output_bytes = bytes}});
+  EXPECT_THAT(next_batch().starting, ElementsAre(400, 399));
+  EXPECT_THAT(pool.take_finished(), ElementsAre(FieldsAre(401, Ending::kOverMessage, 401)));
+}
+
 TEST_F(PoolSchedulerTest, TwoBatchesInFlightShareTheirMemoryAndEndInOrder) {
   PoolLimits limits = pool.limits();
   limits.max_batches_in_flight = 2;

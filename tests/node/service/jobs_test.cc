@@ -58,6 +58,15 @@ TEST_F(JobsTest, AQueuedJobKnowsItsPlaceAsTheQueueAdvances) {
   EXPECT_EQ(status_of(waiting[1]), ended);
 }
 
+// Each series is larger than a socket's buffer, and a node waits ten seconds for the rest of a
+// call.
+TEST(JobStream, GoesOnAfterItsCallerPausesInTheMiddleOfACall) {
+  const TestHome home;
+  const Results results = run(home.endpoint(), job_for("naive", 3, "{}"), waves(40, 200'000),
+                              [] { std::this_thread::sleep_for(Seconds(11)); });
+  EXPECT_THAT(results, testing::Each(testing::Field(&api::SeriesResult::status, "ok")));
+}
+
 TEST_F(JobsTest, PartialHorizonsAreTheFirstStepsOfTheResult) {
   api::JobOptions options = integer_job(1000);
   options.__set_partial_results(true);

@@ -5,13 +5,45 @@
 
 #include "ainode/common/base/gaps.h"
 #include "ainode/common/base/units.h"
+#include "ainode/common/base/vectorised.h"
 
 namespace ainode {
+namespace {
+
+// Writes each value scaled, and a 1 in `present` for it. A missing one gets two zeros.
+AINODE_VECTORISED void scale_values(std::span<const double> values, Scaling scaling,
+                                    float* __restrict scaled, float* __restrict present) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    const auto value = static_cast<float>((values[i] - scaling.mean) / scaling.deviation);
+    // So does an overflow, which attention would carry to the request's other series.
+    const bool is_usable = std::abs(value) < HUGE_VALF;
+    scaled[i] = is_usable ? value : 0;
+    present[i] = is_usable ? 1 : 0;
+  }
+}
+
+void restore_values(std::span<const float> scaled, Scaling scaling, bool through_sinh,
+                    double* __restrict values) {
+  for (size_t i = 0; i < scaled.size(); ++i) {
+    const double value = scaled[i];
+    values[i] = (through_sinh ? std::sinh(value) : value) * scaling.deviation + scaling.mean;
+  }
+}
+
+}  // namespace
 
 Patches::Patches(const PatchFormat& format, std::span<RequestState* const> requests)
     : format_(format) {
   for (RequestState* request : requests) rollouts_.push_back(static_cast<Rollout*>(request));
   std::ranges::stable_partition(rollouts_, [](const Rollout* next) { return next->rows() == 1; });
+
+  int64_t most_tokens = 0;
+  for (const Rollout* rollout : rollouts_) {
+    const int64_t patches = divide_up(std::ssize(rollout->context(0, 0)), format.input_length) +
+                            divide_up(rollout->steps(), format.input_length);
+    most_tokens += rollout->paths() * rollout->rows() * (patches + 1);
+  }
+  features_.reserve(most_tokens * format.feature_count());
 
   for (const Rollout* rollout : rollouts_) {
     for (int64_t path = 0; path < rollout->paths(); ++path) {
@@ -59,46 +91,43 @@ void Patches::add_row(std::span<const double> context, std::span<const double> f
 
 // Indexes outside `values` are missing.
 void Patches::add_patch(std::span<const double> values, int64_t first_index, int64_t first_time) {
-  const int64_t patch = format_.input_length;
-  for (int64_t i = 0; format_.time_scale > 0 && i < patch; ++i) {
-    features_.push_back(
-        static_cast<float>(static_cast<double>(first_time + i) / format_.time_scale));
+  const auto patch = static_cast<int32_t>(format_.input_length);
+  features_.resize(features_.size() + format_.feature_count());
+  float* const token = &*(features_.end() - format_.feature_count());
+  if (format_.time_scale > 0) {
+    const auto start = static_cast<int32_t>(first_time);
+    for (int32_t i = 0; i < patch; ++i)
+      token[i] = static_cast<float>((start + i) / format_.time_scale);
   }
-  const auto start = std::ssize(features_);
-  features_.resize(start + 2 * patch);
-  for (int64_t i = 0; i < patch; ++i) {
-    const int64_t index = first_index + i;
-    if (index < 0 || index >= std::ssize(values) || !is_present(values[index])) continue;
-    const double scaled = (values[index] - scalings_.back().mean) / scalings_.back().deviation;
-    // Attention would carry an overflow to the request's other rows, which are other series.
-    if (!std::isfinite(scaled)) continue;
-    features_[start + i] =
-        static_cast<float>(format_.arcsinh == Arcsinh::kOnHost ? std::asinh(scaled) : scaled);
-    features_[start + patch + i] = 1;
-  }
+  const int64_t begin = std::max<int64_t>(-first_index, 0);
+  const int64_t end = std::min<int64_t>(std::ssize(values) - first_index, patch);
+  if (begin >= end) return;
+  float* const scaled = token + format_.first_value() + begin;
+  const std::span<const double> given = values.subspan(first_index + begin, end - begin);
+  scale_values(given, scalings_.back(), scaled, scaled + patch);
+  if (format_.arcsinh != Arcsinh::kOnHost) return;
+  for (size_t i = 0; i < given.size(); ++i)
+    scaled[i] = static_cast<float>(std::asinh(double{scaled[i]}));
 }
 
 void Patches::deliver(const float* outputs) const {
   const int64_t patch = format_.output_length;
   auto scaling = scalings_.begin();
+  std::vector<double> predicted;
   for (Rollout* rollout : rollouts_) {
     const int64_t steps = rollout->steps();
     const int64_t rows = rollout->paths() * rollout->rows();
-    std::vector<double> predicted;
-    predicted.reserve(rows * format_.levels * steps);
+    predicted.resize(rows * format_.levels * steps);
     for (int64_t row = 0; row < rows; ++row, ++scaling) {
-      for (int64_t level = 0; level < format_.levels; ++level) {
-        for (int64_t step = 0; step < steps; ++step) {
-          const double scaled =
-              outputs[(step / patch * format_.levels + level) * patch + step % patch];
-          predicted.push_back((format_.arcsinh == Arcsinh::kOnHost ? std::sinh(scaled) : scaled) *
-                                  scaling->deviation +
-                              scaling->mean);
+      for (int64_t first = 0; first < steps; first += patch) {
+        for (int64_t level = 0; level < format_.levels; ++level, outputs += patch) {
+          restore_values(std::span(outputs, std::min(patch, steps - first)), *scaling,
+                         format_.arcsinh == Arcsinh::kOnHost,
+                         &predicted[(row * format_.levels + level) * steps + first]);
         }
       }
-      outputs += round_up(steps, patch) * format_.levels;
     }
-    rollout->advance(std::move(predicted));
+    rollout->advance(predicted);
   }
 }
 

@@ -38,6 +38,10 @@ Rollout::Rollout(const ChronosSpec& spec, Request request, Pooling pooling)
   AINODE_ASSERT(std::ssize(request.context) == shape_.rows * shape_.context_length);
   AINODE_ASSERT(future_.empty() || std::ssize(future_) == shape_.rows * shape_.horizon);
   const int64_t kept = std::min(shape_.context_length, spec.context_limit);
+  if (shape_.rows == 1 && kept == shape_.context_length) {
+    contexts_.push_back(std::move(request.context));
+    return;
+  }
   for (int64_t row = 1; row <= shape_.rows; ++row) {
     const auto end = request.context.begin() + row * shape_.context_length;
     contexts_.emplace_back(end - kept, end);
@@ -57,8 +61,9 @@ std::span<const double> Rollout::known_future(int64_t row) const {
   return std::span(future_).subspan(row * shape_.horizon + steps_done(), steps());
 }
 
-void Rollout::advance(std::vector<double> predicted) {
-  const std::vector<double> pooled = paths() == 1 ? std::move(predicted) : pool_paths(predicted);
+void Rollout::advance(const std::vector<double>& predicted) {
+  const std::vector<double> of_paths = paths() == 1 ? std::vector<double>() : pool_paths(predicted);
+  const std::vector<double>& pooled = paths() == 1 ? predicted : of_paths;
   const int64_t count = steps();
   for (int64_t line = 0; line < shape_.targets * std::ssize(spec_.levels); ++line) {
     std::copy_n(pooled.begin() + line * count, count, steps_to_come(line).begin());

@@ -30,7 +30,7 @@ class Rollout final : public RequestState {
   std::span<const double> known_future(int64_t row) const;
 
   // Takes that pass's predictions, as [path][row][level][step].
-  void advance(std::vector<double> predicted);
+  void advance(const std::vector<double>& predicted);
 
  private:
   std::vector<double> pool_paths(const std::vector<double>& predicted) const;
