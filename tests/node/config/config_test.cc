@@ -216,7 +216,7 @@ TEST(Config, ErrorsGiveTheLineAndTheCause) {
            {pool + "memory = 2048", 3, "memory must be a size"},
            {pool + "memory = '120%'", 3, "memory must be a size"},
            {pool + "memory = '100MiB'", 3, "the weights of chronos-2 alone take 456MiB"},
-           {pool + "memory = '4GiB'\nreplicas = 2", 3, "come to 8GiB, but it has 6GiB"},
+           {pool + "memory = '4GiB'\nreplicas = 2\ndevice = 'cpu'", 3, "come to 8GiB, but it has 6GiB"},
            {pool + "device = 'cpu:1'", 3, "unknown device 'cpu:1'"},
            {pool + "precision = 'half'", 3, "precision is 'half'"},
            {"[node]\nmetrics_listen = '[::]:9'", 2, "set token and admin_token under [auth]"},
