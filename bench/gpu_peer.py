@@ -116,15 +116,19 @@ class Speed:
     batch: int
 
 
-def best_speed(peer: Chronos2, workload: Workload, seconds: float) -> Speed:
+def best_speed(peer: Chronos2, workload: Workload, seconds: float, deadline: float) -> Speed:
     """Over batch sizes, with the series sorted by length and padded before the clock starts."""
     series = sorted(workload.series, key=len)
+    # cuDNN's attention takes a good part of a second to plan for each new shape.
+    torch.backends.cuda.enable_cudnn_sdp(len(series[0]) == len(series[-1]))
     speeds = []
     for size in {max(min(len(series), 2048) >> halvings, 1) for halvings in range(7)}:
         batches = [pad(series[first : first + size]) for first in range(0, len(series), size)]
         rounds: list[float] = []
         # The first round meets each shape for the first time, and does not count.
         while len(rounds) < 2 or sum(rounds[1:]) < seconds / 4:
+            if time.monotonic() > deadline:
+                raise TimeoutError("the time was up")
             start = time.perf_counter()
             for batch in batches:
                 peer.predict(*batch)

@@ -76,7 +76,7 @@ class Rig:
     def time_node(
         self, model: Path, workloads: list[Workload], seconds: float, precision: str
     ) -> Any:
-        """With a config that sets only the precision. The node finds the GPU itself."""
+        """With a pool that has default settings, but for its precision."""
         with tempfile.TemporaryDirectory(dir=self.scratch) as name:
             home = Path(name)
             ainode = self._install_in(home)

@@ -110,12 +110,14 @@ std::string format_config(const Config& config) {
                      line("cores", format_cores(device.cores))});
   }
   for (const PoolOptions& pool : config.pools.pools) {
+    const DeviceOptions& device =
+        *std::ranges::find(config.pools.devices, devices_in(pool.device)[0], &DeviceOptions::name);
     text += section("[pool]",
                     {line("model", pool.model),
                      pool.is_split() ? line("shard_across", devices_in(pool.device))
                                      : line("device", pool.device),
                      line("memory", exact_size(pool.memory_bytes)), line("replicas", pool.replicas),
-                     line("max_running", pool.max_running.value_or(0)),
+                     line("max_running", pool.max_running.value_or(device.default_max_running())),
                      pool.max_step_tokens ? line("max_step_tokens", *pool.max_step_tokens)
                                           : "# max_step_tokens comes from the warm-up\n",
                      line("precision", std::string(name_of(pool.precision)))});

@@ -11,9 +11,6 @@
 namespace ainode::bench {
 namespace {
 
-// The series whose forecasts are returned, to be compared with another run's.
-constexpr int64_t kComparedSeries = 64;
-
 // Hands a job's answers over from the event loop, a batch at a time.
 class Inbox final : public AnswerSink {
  public:
@@ -80,7 +77,7 @@ json run(const Workload& workload, const LocalModel& model, EventLoop& loop, Poo
   };
 
   std::map<int64_t, std::vector<double>> medians;
-  const int64_t compared = std::min(count, kComparedSeries);
+  const int64_t compared = workload.compared_series();
   Meter meter(workload.seconds);
   submit(count);
   while (!meter.is_over() || std::ssize(medians) < compared) {

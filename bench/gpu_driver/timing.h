@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <nlohmann/json.hpp>
 #include <string>
@@ -20,6 +21,8 @@ struct Workload {
   int64_t horizon = 0;
   double seconds = 0;
 
+  // The forecasts of this many are returned, to be compared with another run's.
+  int64_t compared_series() const { return std::min<int64_t>(std::ssize(series), 64); }
   // A lone series is sent again only when it has been answered.
   bool is_lone() const { return series.size() == 1; }
 };

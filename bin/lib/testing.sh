@@ -39,6 +39,8 @@ run_tests() { # PRESET CTEST_ARGUMENT...
   [[ -z ${AINODE_BUILD_ONLY-} ]] || return 0
   local report=$root/build/$1/junit.xml status=0
   rm -f "$report"
+  # A node would use a GPU by itself, and only the device tests are written for one.
+  [[ $1 == cuda ]] || export CUDA_VISIBLE_DEVICES=
   OMP_WAIT_POLICY=${OMP_WAIT_POLICY:-passive} "$toolchain/bin/ctest" --test-dir "$root/build/$1" --output-on-failure \
     --no-tests=error --parallel "${CTEST_PARALLEL_LEVEL:-3}" --output-junit "$report" "${@:2}" || status=$?
   if [[ -n ${AINODE_FAIL_ON_SKIP-} ]]; then
@@ -50,6 +52,8 @@ run_tests() { # PRESET CTEST_ARGUMENT...
 # The first run installs the peer, and Thrift's Python library.
 run_bench() { # SCRIPT ARGUMENT...
   local peers idl
+  # These benchmarks are of the CPU.
+  export CUDA_VISIBLE_DEVICES=
   product_is_current || build_target product
   peers=$(folder_for bench "$root/bench/requirements.txt")
   install_once "$peers" create_venv "$toolchain/bin/python" "$root/bench/requirements.txt"

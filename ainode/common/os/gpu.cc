@@ -39,9 +39,15 @@ bool call_nvml(const char* name, Arguments... arguments) {
          reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) == 0;
 }
 
-bool has_driver() {
-  static const bool is_initialised = call_nvml("nvmlInit_v2");
-  return is_initialised;
+// NVML's own codes.
+constexpr int kSuccess = 0;
+constexpr int kDriverNotLoaded = 9;
+
+int start_driver() {
+  void* const function = nvml() == nullptr ? nullptr : dlsym(nvml(), "nvmlInit_v2");
+  static const int result =
+      function == nullptr ? kDriverNotLoaded : reinterpret_cast<int (*)()>(function)();
+  return result;
 }
 
 // On a thread that is left behind if the driver never returns.
@@ -53,9 +59,13 @@ auto start_query(Query query) {
   return answer;
 }
 
-unsigned count_gpus() {
+// Nothing if there is a driver that does not work, as after an upgrade with no reboot.
+std::optional<unsigned> count_gpus() {
   unsigned count = 0;
-  return has_driver() && call_nvml("nvmlDeviceGetCount_v2", &count) ? count : 0;
+  if (start_driver() == kDriverNotLoaded) return 0;
+  if (start_driver() != kSuccess || !call_nvml("nvmlDeviceGetCount_v2", &count))
+    return std::nullopt;
+  return count;
 }
 
 Gpu describe_gpu(unsigned index) {
@@ -81,10 +91,11 @@ Gpu describe_gpu(unsigned index) {
 
 std::vector<Gpu> all_gpus() {
   if (nvml() == nullptr) return {};
-  std::future<unsigned> count = start_query(count_gpus);
-  if (count.wait_for(Seconds(kDriverSeconds)) != std::future_status::ready)
-    return {{.obstacle = "its driver does not answer"}};
-  std::vector<std::future<Gpu>> answers(count.get());
+  std::future<std::optional<unsigned>> counting = start_query(count_gpus);
+  const bool is_counted = counting.wait_for(Seconds(kDriverSeconds)) == std::future_status::ready;
+  const std::optional<unsigned> count = is_counted ? counting.get() : std::nullopt;
+  if (!count) return {{.obstacle = "its driver does not start"}};
+  std::vector<std::future<Gpu>> answers(*count);
   for (unsigned index = 0; index < answers.size(); ++index)
     answers[index] = start_query([index] { return describe_gpu(index); });
   const Clock::time_point deadline = seconds_from_now(kGpuSeconds);
@@ -125,7 +136,8 @@ std::vector<Gpu> visible_gpus() {
 int64_t gpu_free_bytes(const std::string& uuid) {
   Handle handle = nullptr;
   MemoryInfo memory;
-  if (!has_driver() || !call_nvml("nvmlDeviceGetHandleByUUID", uuid.c_str(), &handle) ||
+  if (start_driver() != kSuccess ||
+      !call_nvml("nvmlDeviceGetHandleByUUID", uuid.c_str(), &handle) ||
       !call_nvml("nvmlDeviceGetMemoryInfo", handle, &memory)) {
     fail(ErrorCode::kUnavailable, "the driver does not answer for {}; see nvidia-smi", uuid);
   }

@@ -245,8 +245,7 @@ PoolOptions read_pool(const ConfigTable& table, const std::vector<DeviceOptions>
                    .is_classical = is_classical};
   const int64_t weight_bytes = model->traits.weight_bytes / std::ssize(devices);
   pool.replicas = table.integer("replicas", 1, 64).value_or(pool.replicas);
-  pool.max_running =
-      table.integer("max_running", 1, message::kMostRunning).value_or(device.default_max_running());
+  pool.max_running = table.integer("max_running", 1, message::kMostRunning);
   pool.max_step_tokens = table.integer("max_step_tokens", 1, 1'000'000);
   pool.memory_bytes = table.bytes("memory", device.memory_bytes)
                           .value_or(std::min(default_pool_bytes(weight_bytes, device),

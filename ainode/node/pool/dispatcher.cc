@@ -94,7 +94,8 @@ bool Dispatcher::conclude(Load& load) const {
   for (const int id : load.pools) {
     const auto pool = pools_.find(id);
     if (pool == pools_.end()) return load.fail(unloaded());
-    if (const std::optional<Error>& failure = pool->second->failure()) return load.fail(*failure);
+    const std::optional<Error>& failure = pool->second->failure();
+    if (failure && !pool->second->is_moving()) return load.fail(*failure);
     are_ready = are_ready && pool->second->status().state == "ready";
   }
   if (are_ready) load.ready.set_value();
@@ -128,8 +129,9 @@ void Dispatcher::submit(Submission submission) {
   }
   ModelQueue& queue = queue_of(submission.model);
   // Whatever stopped the pools may have been put right since the last burst of work.
-  if (!has_working_pool(queue) && queue.failed_gpus.empty()) {
-    for (Pool* pool : pools_of(queue)) pool->retry();
+  const std::vector<Pool*> pools = pools_of(queue);
+  if (std::ranges::all_of(pools, [](const Pool* pool) { return pool->failure().has_value(); })) {
+    for (Pool* pool : pools) pool->retry();
   }
   queue.add(std::move(submission));
   dispatch_soon();
@@ -170,6 +172,7 @@ void Dispatcher::dispatch_soon() {
 
 void Dispatcher::dispatch() {
   relieve_stalled_pools();
+  move_pools();
   fail_hopeless_requests();
   loads_.remove_if([this](Load& load) { return conclude(load); });
   remove_spent_pools();
@@ -203,21 +206,19 @@ void Dispatcher::relieve_stalled_pools() {
 
 void Dispatcher::fail_hopeless_requests() {
   for (auto& [model, queue] : queues_) {
-    if (queue.empty()) queue.failed_gpus.clear();
-    const std::vector<Pool*> pools = pools_of(queue);
-    if (pools.empty() || has_working_pool(queue) || queue.empty()) continue;
-    if (!move_off_failed_gpus(queue)) queue.fail_all(*pools.back()->failure());
+    std::optional<Error> failure;
+    for (const Pool* pool : pools_of(queue)) {
+      failure = pool->is_moving() ? std::nullopt : pool->failure();
+      if (!failure) break;
+    }
+    if (failure) queue.fail_all(*failure);
   }
-}
-
-bool Dispatcher::has_working_pool(const ModelQueue& queue) const {
-  return std::ranges::any_of(pools_of(queue), [](const Pool* pool) { return !pool->failure(); });
 }
 
 void Dispatcher::remove_spent_pools() {
   for (Pool* pool : all_pools()) {
     const bool is_spent = pool->has_left() || (!pool->options().is_configured && pool->failure());
-    if (is_spent && pool->vacate()) remove_pool(pool->id());
+    if (is_spent && !pool->is_moving() && pool->vacate()) remove_pool(pool->id());
   }
 }
 

@@ -57,8 +57,8 @@ class Dispatcher {
 
   // In dispatcher_placement.cc.
   void place_pools();
-  // For a queue whose pools have all failed. Returns whether it may get a pool on another device.
-  bool move_off_failed_gpus(ModelQueue& queue) const;
+  // Replaces each pool that is_moving.
+  void move_pools();
   // These three return false if the model has to wait for room, and throw an Error if there can be
   // none. `wanted` may leave its device and memory open.
   bool place_load(Load& load);
@@ -72,7 +72,6 @@ class Dispatcher {
   PoolOptions on_demand_options(const LocalModel& model) const;
 
   ModelQueue& queue_of(const LocalModel& model);
-  bool has_working_pool(const ModelQueue& queue) const;
   std::vector<Pool*> all_pools() const;
   std::vector<Pool*> pools_of(const ModelQueue& queue) const;
 

@@ -17,23 +17,35 @@ PoolOptions Dispatcher::on_demand_options(const LocalModel& model) const {
   return options;
 }
 
-bool Dispatcher::move_off_failed_gpus(ModelQueue& queue) const {
-  const std::vector<Pool*> pools = pools_of(queue);
-  for (const Pool* pool : pools) {
-    const std::optional<Error>& failure = pool->failure();
-    if (!failure || !pool->options().may_move) return false;
-    queue.failed_gpus[pool->options().device] = failure->what();
+void Dispatcher::move_pools() {
+  for (Pool* pool : all_pools()) {
+    const std::optional<LocalModel>& model = pool->queue().model;
+    if (!pool->is_moving() || !model) continue;
+    PoolOptions wanted = pool->options();
+    const DeviceOptions& gpu =
+        *std::ranges::find(options_.devices, wanted.device, &DeviceOptions::name);
+    wanted.failed_gpus.push_back(std::exchange(wanted.device, ""));
+    if (wanted.placement_note.empty())
+      wanted.placement_note = "it is on this device because " + pool->status().message;
+    // A GPU's default budget is more than a CPU needs. A larger one was given for long series.
+    if (!wanted.is_configured ||
+        wanted.memory_bytes <= default_pool_bytes(model->spec->weight_bytes(), gpu))
+      wanted.memory_bytes = 0;
+    try {
+      if (!place(*model, wanted)) continue;
+    } catch (const Error&) {
+      pool->stay();
+      continue;
+    }
+    for (Load& load : loads_) std::ranges::replace(load.pools, pool->id(), pools_.rbegin()->first);
+    pool->leave();
   }
-  return std::ranges::any_of(options_.devices, [&](const DeviceOptions& device) {
-    return !queue.failed_gpus.contains(device.name) &&
-           device.has(pools.front()->options().precision);
-  });
 }
 
 void Dispatcher::place_pools() {
   std::erase_if(unplaced_, [](const ModelQueue* queue) { return queue->empty(); });
   for (auto& [models, queue] : queues_) {
-    if (queue.empty() || has_working_pool(queue)) continue;
+    if (queue.empty() || !pools_of(queue).empty()) continue;
     if (std::ranges::count(unplaced_, &queue) == 0) unplaced_.push_back(&queue);
   }
   // Strictly in order, or a model that gave way would take its room straight back.
@@ -48,15 +60,11 @@ void Dispatcher::place_pools() {
   }
   for (; !unplaced_.empty(); unplaced_.pop_front()) {
     ModelQueue& queue = *unplaced_.front();
-    if (!queue.model || has_working_pool(queue)) continue;
+    if (!queue.model || !pools_of(queue).empty()) continue;
     try {
       if (!place(*queue.model, on_demand_options(*queue.model))) return;
     } catch (const Error& error) {
-      const auto cause = queue.failed_gpus.begin();
-      queue.fail_all(
-          cause == queue.failed_gpus.end()
-              ? error
-              : Error(error.code(), formatted("{}; and {}", cause->second, error.what())));
+      queue.fail_all(error);
     }
   }
 }
@@ -70,6 +78,7 @@ bool Dispatcher::place_load(Load& load) {
     if (pool.model == load.model.id && is_in_place(pool))
       wanted.insert(wanted.end(), pool.replicas, pool);
   }
+  for (PoolOptions& pool : wanted) pool.may_move = pool.may_move && load.device.empty();
   const bool is_configured = !wanted.empty();
   if (!is_configured)
     wanted.push_back({.model = load.model.id, .device = load.device, .is_configured = false});
@@ -86,7 +95,8 @@ bool Dispatcher::place_load(Load& load) {
   for (Pool* pool : staying()) {
     pool->keep_for(load.model.id);
     const auto met = std::ranges::find_if(wanted, [&](const PoolOptions& each) {
-      return each.device.empty() || is_on_device(pool->options().device, each.device);
+      return each.device.empty() || each.may_move ||
+             is_on_device(pool->options().device, each.device);
     });
     if (met != wanted.end()) wanted.erase(met);
   }
@@ -113,14 +123,13 @@ bool Dispatcher::place(const LocalModel& model, PoolOptions wanted) {
         "float32{}",
         model.id, name_of(wanted.precision), named->name, kInTheConfig);
   }
-  const std::map<std::string, std::string>& failed_gpus = queue_of(model).failed_gpus;
   std::vector<SharedDevice*> devices;
   std::vector<DeviceOffer> offers;
   std::vector<std::string_view> names;
   for (SharedDevice& device : devices_) {
     if (wanted.is_classical && device.options().is_gpu()) continue;
     if (!device.options().has(wanted.precision)) continue;
-    if (wanted.on_demand && failed_gpus.contains(device.options().name)) continue;
+    if (std::ranges::count(wanted.failed_gpus, device.options().name) > 0) continue;
     names.emplace_back(device.options().name);
     if (!wanted.device.empty() && wanted.device != device.options().name) continue;
     devices.push_back(&device);
@@ -137,11 +146,9 @@ bool Dispatcher::place(const LocalModel& model, PoolOptions wanted) {
   }
   const auto room = find_room(model.id, devices, offers);
   if (!room) return false;
+  if (wanted.device.empty()) wanted.may_move = room->first->options().is_gpu();
   wanted.device = room->first->options().name;
   wanted.memory_bytes = room->second;
-  if (wanted.on_demand) wanted.may_move = room->first->options().is_gpu();
-  if (wanted.on_demand && !failed_gpus.empty())
-    wanted.placement_note = "it stands in, because " + failed_gpus.begin()->second;
   add_pool(wanted);
   return true;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <unordered_map>
 
@@ -25,8 +24,6 @@ class ModelQueue {
   std::optional<LocalModel> model;
   // The requests that no pool has admitted.
   WaitingQueue waiting;
-  // The GPUs on which a pool could not start for the requests that wait now, each with the reason.
-  std::map<std::string, std::string> failed_gpus;
 
   void add(Submission submission);
   const Entry& at(RequestId id) const { return entries_.at(id); }

@@ -64,9 +64,10 @@ struct PoolOptions {
   bool is_configured = true;
   // Its model is a classical method, so it serves all the others too.
   bool is_classical = false;
-  // Nobody chose its GPU. So if it cannot start there, its model gets a pool on another device.
+  // Nobody chose its GPU. So if it cannot start there, a pool on another device takes its place.
   bool may_move = false;
-  // For its status: the failure of the pool that it stands in for.
+  // Of such a pool: the GPUs that were tried before, and why the first of them failed.
+  std::vector<std::string> failed_gpus;
   std::string placement_note;
 };
 

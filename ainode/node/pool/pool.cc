@@ -152,6 +152,7 @@ void Pool::on_answer(message::Message answer) {
     // What a worker finds invalid is this node's files or config, and no caller's argument.
     const bool is_invalid = refused->code == ErrorCode::kInvalidArgument;
     give_up(is_invalid ? ErrorCode::kUnavailable : refused->code, refused->reason);
+    is_moving_ = options_.may_move && !is_invalid;
   } else if (!batches_.empty() && done != nullptr) {
     on_batch_done(std::move(*done));
   } else {
@@ -259,8 +260,12 @@ void Pool::on_worker_lost(const std::string& cause, Death death) {
   scheduler_->worker_died(around_.queue.waiting, death);
   answer_finished();
   scheduler_.reset();
-  // A new warm-up shows whether it is the device that fails.
-  if (death == Death::kCrashed && losses_in_a_row_ >= 2) profile_ = {};
+  // A new warm-up shows whether it is the device that fails, and the portable path whether a
+  // kernel.
+  if (death == Death::kCrashed && losses_in_a_row_ >= 2) {
+    profile_ = {};
+    is_portable_ = true;
+  }
   back_off();
 }
 
@@ -316,7 +321,12 @@ bool Pool::vacate() {
 
 void Pool::on_failed_start(const Error& error, Death death) {
   start_blame_ += static_cast<int>(death);
-  start_blame_ >= kMostBlame ? give_up(error.code(), error.what()) : back_off();
+  if (start_blame_ < kMostBlame) {
+    back_off();
+    return;
+  }
+  give_up(error.code(), error.what());
+  is_moving_ = options_.may_move;
 }
 
 void Pool::back_off() {
@@ -337,6 +347,7 @@ void Pool::set_failure(ErrorCode code, const std::string& reason) {
   start_blame_ = 0;
   losses_in_a_row_ = 0;
   is_portable_ = false;
+  is_moving_ = false;
   failure_.emplace(code, formatted("the pool for {} on {} cannot start: {}",
                                    options_.served_models(), options_.device, reason));
   AINODE_LOG(ERROR) << log_tag_ << " " << failure_->what();

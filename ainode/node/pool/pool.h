@@ -63,6 +63,10 @@ class Pool {
   const std::optional<Error>& failure() const { return failure_; }
   // Ends the worker, and sets `failure`. No request may be running.
   void give_up(ErrorCode code, const std::string& reason);
+  // Whether it has failed on a GPU that nobody chose, and waits for another pool to take its place.
+  bool is_moving() const { return failure_ && is_moving_ && !is_leaving_; }
+  // There is no other place for it, so its failure stands.
+  void stay() { is_moving_ = false; }
   // Whether its last worker was killed but has not ended.
   bool is_stuck() const { return is_stuck_; }
   // Lets a failed pool start a worker again, unless it is stuck.
@@ -146,6 +150,7 @@ class Pool {
   std::set<std::string> kept_for_;
   std::optional<Error> failure_;
   bool is_leaving_ = false;
+  bool is_moving_ = false;
   bool is_stuck_ = false;
   std::unique_ptr<WorkerHandle> worker_;
   Start start_ = Start::kLoading;
@@ -156,7 +161,8 @@ class Pool {
   EventLoop::Subscription ending_watch_;
   // Handed to the next worker, until repeated crashes clear it.
   Profile profile_;
-  // Set once a worker has crashed as it started. It matters only on a GPU.
+  // Set once a worker has crashed as it started, or several have in a row. It matters only on a
+  // GPU.
   bool is_portable_ = false;
   std::string worker_note_;
   // Set while a worker is warm.

@@ -59,7 +59,8 @@ TEST(Config, APoolWithNoDeviceGoesOnTheFirstGpuThatSuitsIt) {
                                                         {"[[pool]]\nmodel = 'ets'", "cpu"}}) {
     const PoolOptions placed = read(text).pools.at(0);
     EXPECT_EQ(placed.device, device) << text;
-    EXPECT_EQ(placed.max_running, device == "cpu" ? 256 : 4096);
+    EXPECT_THAT(format_config(parse_config(text, "a.toml", machine)),
+                HasSubstr(device == "cpu" ? "max_running = 256" : "max_running = 4096"));
   }
   EXPECT_THAT(read("").gpu_note, HasSubstr("cuda:0 is not used, because it is lost"));
   EXPECT_EQ(read("[[device]]").gpu_note, "");
@@ -216,7 +217,8 @@ TEST(Config, ErrorsGiveTheLineAndTheCause) {
            {pool + "memory = 2048", 3, "memory must be a size"},
            {pool + "memory = '120%'", 3, "memory must be a size"},
            {pool + "memory = '100MiB'", 3, "the weights of chronos-2 alone take 456MiB"},
-           {pool + "memory = '4GiB'\nreplicas = 2\ndevice = 'cpu'", 3, "come to 8GiB, but it has 6GiB"},
+           {pool + "memory = '4GiB'\nreplicas = 2\ndevice = 'cpu'", 3,
+            "come to 8GiB, but it has 6GiB"},
            {pool + "device = 'cpu:1'", 3, "unknown device 'cpu:1'"},
            {pool + "precision = 'half'", 3, "precision is 'half'"},
            {"[node]\nmetrics_listen = '[::]:9'", 2, "set token and admin_token under [auth]"},

@@ -172,14 +172,34 @@ TEST_F(GpuTest, AModelMovesOffGpusThatNobodyChoseAndThatCannotStartIt) {
     create_folders(fake_gpu_folder(uuid));
     std::ofstream(fake_gpu_fault_file(uuid)) << "fault";
   }
+  const auto expect_it_on_the_cpu = [&] {
+    ASSERT_TRUE(eventually([&] {
+      const std::vector<api::PoolStatus> pools = home->status().pools;
+      return pools.size() == 1 && pools[0].state == "ready";
+    }));
+    EXPECT_EQ(pool().device, "cpu");
+    EXPECT_THAT(pool().message, HasSubstr("on cuda:0 cannot start"));
+  };
+  start("");
+  EXPECT_EQ(forecast({wave(50)}).at(0).status, "ok");
+  expect_it_on_the_cpu();
+  EXPECT_TRUE(pool().on_demand);
+
   for (const std::string& config :
        {std::string(), formatted("[[pool]]\nmodel = '{}'\n", kSmallModel)}) {
-    start(config, {config.empty() ? "CUDA_VISIBLE_DEVICES=0,1" : "CUDA_VISIBLE_DEVICES=0"});
-    EXPECT_EQ(forecast({wave(50)}).at(0).status, "ok");
-    const api::PoolStatus last = home->status().pools.back();
-    EXPECT_EQ(last.device, "cpu");
-    EXPECT_THAT(last.message, HasSubstr("on cuda:0 cannot start"));
+    start(config, {"CUDA_VISIBLE_DEVICES=0"});
+    // A configured pool moves before anything asks for it.
+    if (!config.empty()) expect_it_on_the_cpu();
+    EXPECT_EQ(run_ainode({"model", "load", kSmallModel}).exit_code, 0);
+    expect_it_on_the_cpu();
+    EXPECT_FALSE(pool().on_demand);
   }
+}
+
+TEST_F(GpuTest, ADriverThatDoesNotStartIsNamed) {
+  start("", {"FAKE_GPU_0=mismatched"});
+  EXPECT_THAT(home->status().gpu, HasSubstr("its driver does not start"));
+  EXPECT_EQ(home->status().devices.size(), 1);
 }
 
 TEST_F(GpuTest, AKernelThatIsWrongOrCrashesGivesWayToThePortablePath) {

@@ -1,5 +1,5 @@
 // The calls of NVIDIA's management library that the node makes. A handle is a GPU's UUID.
-// FAKE_GPU_0 makes the first GPU `lost`, `hung` or `partitioned`.
+// FAKE_GPU_0 makes the first GPU `lost`, `hung` or `partitioned`, or the driver `mismatched`.
 
 #include <unistd.h>
 
@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::array<const char*, 2> kUuids = {"GPU-0", "GPU-1"};
 constexpr int kGpuIsLost = 15;
+constexpr int kDriverMismatch = 18;
 
 bool is_in_state(std::string_view uuid, std::string_view state) {
   const char* const set = std::getenv("FAKE_GPU_0");
@@ -23,7 +24,7 @@ bool is_in_state(std::string_view uuid, std::string_view state) {
 // NOLINTBEGIN(readability-identifier-naming): the names are NVIDIA's.
 extern "C" {
 
-int nvmlInit_v2() { return 0; }
+int nvmlInit_v2() { return is_in_state(kUuids[0], "mismatched") ? kDriverMismatch : 0; }
 
 int nvmlDeviceGetCount_v2(unsigned* count) {
   *count = kUuids.size();

@@ -59,6 +59,7 @@ class Exercise {
  public:
   Exercise(const Backend& backend, Precision precision)
       : backend_(backend), x_(backend.to_device(noise({kTokens, kWidth}))) {
+    run_scaling();
     run_products(Precision::kFloat32);
     if (precision != Precision::kFloat32) {
       run_products(Precision::kTf32);
@@ -88,6 +89,12 @@ class Exercise {
     results.emplace_back(operation, at::from_blob(values, result.sizes(), at::kFloat).clone());
   }
 
+  void run_scaling() {
+    const at::Tensor values = (backend_.offloads_scaling() ? x_ : x_.cpu()).clone();
+    values.narrow(1, 16, 16).asinh_();
+    results.emplace_back("the scaling", values.sinh_().cpu());
+  }
+
   void run_products(Precision precision) {
     for (const bool has_bias : {false, true}) {
       const std::unique_ptr<Linear> linear = layer(kWidth, precision, has_bias);
@@ -95,7 +102,10 @@ class Exercise {
       keep("a product with a ReLU", linear->apply(x_, Activation::kRelu));
       const at::Tensor sum = x_.clone();
       linear->add_to(x_.slice(0, 3), sum.slice(0, 3));
+      // cuBLAS takes another route for a single row.
+      linear->add_to(x_.slice(0, 0, 1), sum.slice(0, 0, 1));
       keep("a residual sum", sum);
+      keep("a product with a ReLU", linear->apply(x_.slice(0, 0, 1), Activation::kRelu));
     }
   }
 
@@ -161,9 +171,9 @@ Device checked_cuda_device(DeviceMemory& memory,
   const OptimisationSet wanted = OptimisationSet::all().without(disabled);
   std::vector<std::string> notes;
   if (!disabled.empty()) {
-    notes.push_back(formatted("it uses the portable path for {}, because {}", disabled.to_string(),
-                              options.is_portable ? "an earlier worker crashed as it started"
-                                                  : "of AINODE_CUDA_DISABLE"));
+    notes.push_back(
+        formatted("it uses the portable path for {}, because {}", disabled.to_string(),
+                  options.is_portable ? "an earlier worker crashed" : "of AINODE_CUDA_DISABLE"));
   }
   const std::string fault = find_fault(*backend_with(wanted), options.precision);
   if (fault.empty()) return {memory, backend_with(wanted), wanted.bits, join(notes)};

@@ -5,6 +5,7 @@
 #include <nvrtc.h>
 
 #include <array>
+#include <stdexcept>
 
 #include "ainode/common/base/error.h"
 #include "ainode/common/base/units.h"
@@ -21,11 +22,16 @@ Function* driver_function(const char* name) {
   return reinterpret_cast<Function*>(function);
 }
 
-#define AINODE_CALL_DRIVER(name, ...)                                                      \
-  do {                                                                                     \
-    static auto* const function = driver_function<decltype(name)>(#name);                  \
-    if (const CUresult result = function(__VA_ARGS__); result != CUDA_SUCCESS)             \
-      fail(ErrorCode::kInternal, #name " gave CUDA's error {}", static_cast<int>(result)); \
+// Not an Error, since it may report an earlier kernel's fault, which has to end the worker.
+void require_success(CUresult result, const char* call) {
+  if (result != CUDA_SUCCESS)
+    throw std::runtime_error(formatted("{} gave CUDA's error {}", call, static_cast<int>(result)));
+}
+
+#define AINODE_CALL_DRIVER(name, ...)                                     \
+  do {                                                                    \
+    static auto* const function = driver_function<decltype(name)>(#name); \
+    require_success(function(__VA_ARGS__), #name);                        \
   } while (false)
 
 void require_success(nvrtcResult result) {

@@ -21,8 +21,8 @@ std::string compile_kernels(int architecture);
 // The names of the kernels in that code, in the order of the enum Kernel.
 std::vector<std::string> kernel_entry_points();
 
-// The kernels, loaded into the current CUDA context for the rest of its life. Both calls throw an
-// Error if the driver refuses.
+// The kernels, loaded into the current CUDA context for the rest of its life. Both calls throw
+// if the driver refuses.
 class CompiledKernels {
  public:
   explicit CompiledKernels(int architecture);

@@ -117,24 +117,33 @@ void require_own_torch() {
        TORCH_VERSION, major, minor, installed_file("bin/install-cuda"));
 }
 
+// Not cudaGetDeviceProperties, whose struct and symbol differ between CUDA's releases. The headers
+// can be of an earlier one than torch's runtime.
+int read_attribute(cudaDeviceAttr attribute) {
+  int value = 0;
+  if (const cudaError_t error = cudaDeviceGetAttribute(&value, attribute, kDevice);
+      error != cudaSuccess) {
+    int runtime = 0;
+    cudaRuntimeGetVersion(&runtime);
+    fail(ErrorCode::kUnavailable,
+         "CUDA finds no GPU ({}); nvidia-smi must show one, and a driver for CUDA {} or later",
+         cudaGetErrorString(error), std::max(runtime, CUDART_VERSION) / 1000);
+  }
+  return value;
+}
+
 }  // namespace
 
 Device open_device(DeviceKind kind, int threads, const GpuOptions& gpu) {
   require_own_torch();
   at::set_num_threads(threads);
   if (kind == DeviceKind::kCpu) return {counted_cpu_memory(), make_portable_backend("cpu")};
-  cudaDeviceProp properties{};
-  if (const cudaError_t error = cudaGetDeviceProperties(&properties, kDevice);
-      error != cudaSuccess) {
-    fail(ErrorCode::kUnavailable,
-         "CUDA finds no GPU ({}); nvidia-smi must show one, and a driver for CUDA {} or later",
-         cudaGetErrorString(error), CUDART_VERSION / 1000);
-  }
+  const int architecture = 10 * read_attribute(cudaDevAttrComputeCapabilityMajor) +
+                           read_attribute(cudaDevAttrComputeCapabilityMinor);
   keep_freed_memory();
   // The node names the GPU by its UUID.
   static CudaMemory memory(environment("CUDA_VISIBLE_DEVICES").value_or(""));
-  return checked_cuda_device(
-      memory, make_nvidia_accelerator(10 * properties.major + properties.minor), gpu);
+  return checked_cuda_device(memory, make_nvidia_accelerator(architecture), gpu);
 }
 
 }  // namespace ainode
