@@ -39,6 +39,8 @@ SWITCHES = [
 ]
 # How far a forecast may be from the portable path's in float32, in its series' deviations.
 TOLERANCE = {"float32": 1e-4, "bfloat16": 1e-2}
+# TimesFM magnifies the rounding of bfloat16; docs/gpus.md has its figures.
+TIMESFM_FACTOR = 10
 BULK = ["equal", "mixed"]
 MIB = 2**20
 ROW = "{:<44}{:>9}{:>11}{:>11}{:>11}{:>10}{:>12}"
@@ -108,8 +110,11 @@ class Benchmark:
         message = pool["message"] or ""
         if message != note:
             self._fail(name, message or f"its status does not say: {note}")
-        if error is not None and not error <= TOLERANCE[precision]:
-            self._fail(name, f"the error is above {TOLERANCE[precision]:.2%}")
+        tolerance = TOLERANCE[precision]
+        if (model, precision) == ("timesfm-2.5", "bfloat16"):
+            tolerance *= TIMESFM_FACTOR
+        if error is not None and not error <= tolerance:
+            self._fail(name, f"the error is above {tolerance:.2%}")
         if peak > pool["budget_bytes"]:
             self._fail(name, "it passed its budget")
         if pool["restarts"] > 0:
