@@ -153,8 +153,8 @@ class Benchmark:
                 model = self._model("chronos-2")
                 run = self._rig.time_node(model, self._workloads, 2 * self._seconds, precision)
                 # The node corrects a model's output, so it is compared with its own float32 run.
-                self._report(name, "the node", precision, run)
                 self._exact.setdefault("the node", run)
+                self._report(name, "the node", precision, run)
 
     def peer(self) -> None:
         self._time_reference("chronos-2")

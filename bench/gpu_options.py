@@ -24,7 +24,14 @@ def read_options() -> argparse.Namespace:
     parser.add_argument(
         "--size", choices=["published", "small"], help="of the models; by default small on a CPU"
     )
-    parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
+    parser.add_argument(
+        "--only",
+        choices=PARTS,
+        nargs="+",
+        default=PARTS,
+        help="Chronos-2 in each precision; PyTorch; the node with no GPU; each optimisation off; "
+        "a small memory budget; Bolt and TimesFM",
+    )
     return parser.parse_args()
 
 

@@ -26,7 +26,6 @@ class Chronos2:
         self._dtype = dtype
         self._weights = {name: tensor.to(device, dtype) for name, tensor in weights.items()}
 
-    @torch.inference_mode()
     def predict(self, padded: Any, has_gaps: bool) -> Any:
         """From [series, points], with NaN in front, to [series, level, step]. Both on the host."""
         values = padded.to(self._device)
@@ -130,8 +129,9 @@ def best_speed(peer: Chronos2, workload: Workload, seconds: float, deadline: flo
             if time.monotonic() > deadline:
                 raise TimeoutError("the time was up")
             start = time.perf_counter()
-            for batch in batches:
-                peer.predict(*batch)
+            with torch.inference_mode():
+                for batch in batches:
+                    peer.predict(*batch)
             rounds.append(time.perf_counter() - start)
         speeds.append(Speed(len(series) / statistics.median(rounds[1:]), size))
     return max(speeds)

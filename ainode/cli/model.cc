@@ -135,6 +135,7 @@ void model_load(const std::string& name, const std::string& device) {
   for (const api::PoolStatus& pool : pools_of(node, std::string(model_id(name)))) {
     std::cout << "Pool " << pool.id << " for " << pool.model << " on " << pool.device << " is "
               << pool.state << ".\n";
+    if (pool.__isset.message) std::cout << "Note: " << printable(pool.message) << ".\n";
   }
 }
 

@@ -97,7 +97,7 @@ bool NodeStream::advance(Clock::time_point deadline) {
     // The node can work on these while the caller takes up its results.
     if (connection_ && job_ && job_->credit > 0 && job_->accepted < job_->offered) {
       send_next_call();
-      connection_->start_sending();
+      if (connection_) connection_->start_sending();
     }
   } catch (const ConnectionLost& error) {
     recover(error, true);

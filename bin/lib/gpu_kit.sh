@@ -58,12 +58,12 @@ has_pinned_torch() { is_torch_of "$root/conf/requirements-cuda.txt" "$unpacked/c
 
 # With this machine's CMake and C++ compiler, into build/offline.
 build_offline() { # TARGET...
+  local failure="the build failed; it needs CMake 3.28, make and GCC 13, or later ones"
   # The kit's libraries need its C++ runtime, which is newer than most systems'.
   cmake -S "$root" -B "$root/build/offline" --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
     -DCMAKE_CXX_FLAGS_RELEASE=-O2 -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=3 \
     -DCMAKE_PREFIX_PATH="$unpacked" -DAINODE_CUDA_TORCH="$(readlink "$unpacked/cuda")/torch" \
     -DCMAKE_CXX_STANDARD_LIBRARIES="$unpacked/lib/libstdc++.so.6" \
-    -DCMAKE_EXE_LINKER_FLAGS=-Wl,--disable-new-dtags >&2 &&
-    cmake --build "$root/build/offline" --parallel "$(build_jobs)" --target "$@" >&2 ||
-    die "the build failed; it needs CMake 3.28, make and GCC 13, or later ones"
+    -DCMAKE_EXE_LINKER_FLAGS=-Wl,--disable-new-dtags >&2 || die "$failure"
+  cmake --build "$root/build/offline" --parallel "$(build_jobs)" --target "$@" >&2 || die "$failure"
 }

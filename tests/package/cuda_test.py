@@ -66,7 +66,7 @@ class CudaTest(unittest.TestCase):
         status = json.loads(ainode("status", "--json").stdout)
         self.assertEqual([device["name"] for device in status["devices"]], ["cpu", "cuda:0"])
         self.assertEqual(status["pools"][-1]["device"], "cpu")
-        self.assertIn("cuda:0 cannot start: CUDA finds no GPU", status["pools"][-1]["message"])
+        self.assertIn("cuda:0 cannot start: CUDA cannot open", status["pools"][-1]["message"])
         libraries = self.succeed("ldd", top / "libexec/ainode-worker-cuda").stdout
         self.assertRegex(libraries, r"libtorch_cpu.so => .*/cuda/torch/lib/")
         self.assertNotIn("toolchain", libraries)

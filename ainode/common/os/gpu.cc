@@ -86,7 +86,15 @@ Gpu describe_gpu(unsigned index) {
       !call_nvml("nvmlDeviceGetCudaComputeCapability", handle, &major, &minor)) {
     return {.uuid = uuid.data(), .obstacle = kSilent};
   }
-  return {uuid.data(), static_cast<int64_t>(memory.total), 10 * major + minor};
+  Gpu gpu{uuid.data(), static_cast<int64_t>(memory.total), 10 * major + minor};
+  // PyPI's torch has no code for these.
+  if (int cuda = 0; call_nvml("nvmlSystemGetCudaDriverVersion", &cuda) && cuda < 12'000) {
+    gpu.obstacle =
+        formatted("its driver is for CUDA {} and needs an update to 12 or later", cuda / 1000);
+  } else if (major < 7) {
+    gpu.obstacle = formatted("its compute capability is {}.{}, and 7.0 is needed", major, minor);
+  }
+  return gpu;
 }
 
 std::vector<Gpu> all_gpus() {

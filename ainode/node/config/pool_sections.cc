@@ -281,8 +281,9 @@ std::optional<PoolOptions> read_for_a_gpu(const ConfigTable& table, const Machin
       if (pool.memory_bytes >= least_pool_bytes(model->traits.weight_bytes, device) &&
           pool.memory_bytes <= (device.memory_bytes - reserved_bytes[device.name]) / pool.replicas)
         return pool;
-    } catch (
-        const Error&) {  // NOLINT(bugprone-empty-catch): if it suits no CPU either, that is said.
+    } catch (const Error&) {
+      // If it suits no CPU either, reading it for that says so.
+      continue;
     }
   }
   return std::nullopt;
@@ -328,7 +329,13 @@ void read_devices_and_pools(const ConfigTable& file, const Machine& machine,
   } else {
     options.devices = read_devices(declared, machine);
   }
-  read_pools(file, machine, /*prefers_gpus=*/declared.empty(), options);
+  try {
+    read_pools(file, machine, /*prefers_gpus=*/declared.empty(), options);
+  } catch (const Error& error) {
+    if (options.gpu_note.empty()) throw;
+    // The pool may have been written for that GPU.
+    fail(error.code(), "{}. Note: {}", error.what(), options.gpu_note);
+  }
 }
 
 }  // namespace ainode

@@ -218,7 +218,10 @@ void Dispatcher::fail_hopeless_requests() {
 void Dispatcher::remove_spent_pools() {
   for (Pool* pool : all_pools()) {
     const bool is_spent = pool->has_left() || (!pool->options().is_configured && pool->failure());
-    if (is_spent && !pool->is_moving() && pool->vacate()) remove_pool(pool->id());
+    if (!is_spent || pool->is_moving()) continue;
+    // Or a retry could bring it back while its worker ends.
+    pool->leave();
+    if (pool->vacate()) remove_pool(pool->id());
   }
 }
 

@@ -26,7 +26,7 @@ void Dispatcher::move_pools() {
         *std::ranges::find(options_.devices, wanted.device, &DeviceOptions::name);
     wanted.failed_gpus.push_back(std::exchange(wanted.device, ""));
     if (wanted.placement_note.empty())
-      wanted.placement_note = "it is on this device because " + pool->status().message;
+      wanted.placement_note = "it has moved off its GPU, because " + pool->status().message;
     // A GPU's default budget is more than a CPU needs. A larger one was given for long series.
     if (!wanted.is_configured ||
         wanted.memory_bytes <= default_pool_bytes(model->spec->weight_bytes(), gpu))
@@ -117,6 +117,8 @@ bool Dispatcher::place(const LocalModel& model, PoolOptions wanted) {
   if (configured != options_.pools.end()) wanted.precision = configured->precision;
   wanted.is_classical = model.spec->is_fitted;
   const auto named = std::ranges::find(options_.devices, wanted.device, &DeviceOptions::name);
+  if (named != options_.devices.end() && named->is_gpu() && wanted.is_classical)
+    fail_invalid("{} runs on a CPU only; load it on one, or name no device", model.id);
   if (named != options_.devices.end() && !named->has(wanted.precision)) {
     fail_invalid(
         "the pools of {} are in {}, which {} lacks; load it on another device, or make them "

@@ -41,6 +41,14 @@ void Pool::release(const std::string& model) {
   if (kept_for_.empty()) leave();
 }
 
+void Pool::stay() {
+  is_moving_ = false;
+  if (!failure_) return;
+  failure_ =
+      Error(failure_->code(), formatted("{}. No other device that works has {} and room for it",
+                                        failure_->what(), name_of(options_.precision)));
+}
+
 bool Pool::can_start_worker() const {
   return !worker_ && !ending_worker_ && !failure_ && !back_off_ && !is_leaving_;
 }

@@ -66,7 +66,7 @@ class Pool {
   // Whether it has failed on a GPU that nobody chose, and waits for another pool to take its place.
   bool is_moving() const { return failure_ && is_moving_ && !is_leaving_; }
   // There is no other place for it, so its failure stands.
-  void stay() { is_moving_ = false; }
+  void stay();
   // Whether its last worker was killed but has not ended.
   bool is_stuck() const { return is_stuck_; }
   // Lets a failed pool start a worker again, unless it is stuck.

@@ -71,6 +71,7 @@ TEST(Config, APoolWithNoDeviceGoesOnTheFirstGpuThatSuitsIt) {
 
   machine.cuda_remedy = "run it";
   EXPECT_EQ(read(pool).pools.at(0).device, "cpu");
+  EXPECT_THAT(error_of([&] { read(pool + "precision = 'bfloat16'"); }), HasSubstr("GPU, run it"));
   EXPECT_EQ(read("").gpu_note, "to use this machine's GPU, run it, and restart the node");
   EXPECT_THAT(error_of([&] { read("[[device]]\nname = 'cuda:1'"); }),
               HasSubstr("not installed; run it"));

@@ -123,9 +123,14 @@ TEST_F(GpuTest, ALoadThatFailsLeavesNoPoolAndAClassicalModelAsksForACpu) {
   std::ofstream(fake_gpu_fault_file("GPU-1")) << "fault";
   EXPECT_THAT(run_ainode({"model", "load", kSmallModel, "--device", "cuda:1"}).err,
               HasSubstr("cannot start"));
+  // This must not bring the failed pool back.
+  EXPECT_THAT(run_ainode({"model", "load", kSmallModel, "--device", "cuda:9"}).err,
+              HasSubstr("no device 'cuda:9'"));
   EXPECT_EQ(forecast({wave(50)}).at(0).status, "ok");
   EXPECT_EQ(pool().device, "cuda:0");
   EXPECT_THAT(run_ainode({"model", "load", "ets"}).err, HasSubstr("needs a CPU"));
+  EXPECT_THAT(run_ainode({"model", "load", "ets", "--device", "cuda:0"}).err,
+              HasSubstr("on a CPU only"));
 }
 
 TEST_F(GpuTest, BatchesShrinkWhenAnotherProgramTakesMemoryAndRecoverWhenItLeaves) {
@@ -147,6 +152,7 @@ TEST_F(GpuTest, BatchesShrinkWhenAnotherProgramTakesMemoryAndRecoverWhenItLeaves
 TEST_F(GpuTest, WithNoConfigTheGpusAreUsedAndOneThatDoesNotAnswerHidesNoOther) {
   for (const auto& [state, reason] :
        {std::pair("lost", "it does not answer"), std::pair("hung", "it does not answer"),
+        std::pair("old", "its compute capability is 6.0"),
         std::pair("partitioned", "it is partitioned (MIG)")}) {
     start("", {formatted("FAKE_GPU_0={}", state)});
     EXPECT_EQ(forecast({wave(50)}).at(0).status, "ok");
@@ -196,10 +202,13 @@ TEST_F(GpuTest, AModelMovesOffGpusThatNobodyChoseAndThatCannotStartIt) {
   }
 }
 
-TEST_F(GpuTest, ADriverThatDoesNotStartIsNamed) {
-  start("", {"FAKE_GPU_0=mismatched"});
-  EXPECT_THAT(home->status().gpu, HasSubstr("its driver does not start"));
-  EXPECT_EQ(home->status().devices.size(), 1);
+TEST_F(GpuTest, ADriverThatCannotBeUsedIsNamed) {
+  for (const auto& [state, reason] : {std::pair("mismatched", "its driver does not start"),
+                                      std::pair("outdated", "its driver is for CUDA 11")}) {
+    start("", {formatted("FAKE_GPU_0={}", state)});
+    EXPECT_THAT(home->status().gpu, HasSubstr(reason));
+    EXPECT_EQ(home->status().devices.size(), 1);
+  }
 }
 
 TEST_F(GpuTest, AKernelThatIsWrongOrCrashesGivesWayToThePortablePath) {

@@ -1,5 +1,6 @@
 // The calls of NVIDIA's management library that the node makes. A handle is a GPU's UUID.
-// FAKE_GPU_0 makes the first GPU `lost`, `hung` or `partitioned`, or the driver `mismatched`.
+// FAKE_GPU_0 makes the first GPU `lost`, `hung`, `old` or `partitioned`, or else the driver
+// `mismatched` or `outdated`.
 
 #include <unistd.h>
 
@@ -26,6 +27,11 @@ extern "C" {
 
 int nvmlInit_v2() { return is_in_state(kUuids[0], "mismatched") ? kDriverMismatch : 0; }
 
+int nvmlSystemGetCudaDriverVersion(int* version) {
+  *version = is_in_state(kUuids[0], "outdated") ? 11'080 : 12'080;
+  return 0;
+}
+
 int nvmlDeviceGetCount_v2(unsigned* count) {
   *count = kUuids.size();
   return 0;
@@ -51,8 +57,8 @@ int nvmlDeviceGetMigMode(const char* handle, unsigned* current, unsigned* pendin
   return 0;
 }
 
-int nvmlDeviceGetCudaComputeCapability(const char* /*handle*/, int* major, int* minor) {
-  *major = 9;
+int nvmlDeviceGetCudaComputeCapability(const char* handle, int* major, int* minor) {
+  *major = is_in_state(handle, "old") ? 6 : 9;
   *minor = 0;
   return 0;
 }

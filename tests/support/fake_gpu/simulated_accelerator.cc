@@ -91,7 +91,7 @@ class SimulatedAccelerator final : public Accelerator {
   at::Tensor multiply(const Product& product, const at::Tensor& bias,
                       bool with_relu) const override {
     AINODE_ASSERT(bias.defined() ? bias.dtype() == product.x.dtype() : !with_relu);
-    at::Tensor y = product.x.new_empty({product.x.size(0), product.weight.size(0)});
+    const at::Tensor y = product.x.new_empty({product.x.size(0), product.weight.size(0)});
     // The model's last product, which is the only one that the host reads, is a float32 one.
     if (fault_ == GpuFault::kIdle) return y.scalar_type() == at::kFloat ? y.zero_() : y;
     const at::Tensor sums = sums_of(product);

@@ -195,7 +195,7 @@ INSTANTIATE_TEST_SUITE_P(Devices, DevicePoolTest, testing::ValuesIn(variants_fro
 TEST(Cuda, AGpuOpensOrItsAbsenceIsNamed) {
   if (!kGpus.empty()) setenv("CUDA_VISIBLE_DEVICES", kGpus.back().uuid.c_str(), 1);
   EXPECT_THAT(error_of([] { open_device(DeviceKind::kCuda, 1); }),
-              testing::HasSubstr(kGpus.empty() ? "CUDA finds no GPU" : "(no error)"));
+              testing::HasSubstr(kGpus.empty() ? "CUDA cannot open" : "(no error)"));
   if (kGpus.empty()) SKIP_FOR_HARDWARE("a GPU, so the device tests ran on the CPU only");
 }
 #endif

@@ -75,7 +75,7 @@ class PackedAttention final : public Attention {
 
   at::Tensor apply(const at::Tensor& queries, const at::Tensor& keys,
                    const at::Tensor& values) const override {
-    const at::Tensor attended =
+    at::Tensor attended =
         accelerator_
             .attend(by_head(queries_.in_order(rotated(queries, queries_.positions))),
                     by_head(keys_.in_order(rotated(keys, keys_.positions))),

@@ -126,7 +126,7 @@ int read_attribute(cudaDeviceAttr attribute) {
     int runtime = 0;
     cudaRuntimeGetVersion(&runtime);
     fail(ErrorCode::kUnavailable,
-         "CUDA finds no GPU ({}); nvidia-smi must show one, and a driver for CUDA {} or later",
+         "CUDA cannot open the GPU ({}); check that nvidia-smi shows it, with CUDA {} or later",
          cudaGetErrorString(error), std::max(runtime, CUDART_VERSION) / 1000);
   }
   return value;
