@@ -32,7 +32,11 @@ target_compile_definitions(test_files PUBLIC AINODE_SOURCE_DIR="${PROJECT_SOURCE
 if(TARGET ainode_models)
   add_library(simulated_gpu STATIC support/fake_gpu/simulated_accelerator.cc)
   target_link_libraries(simulated_gpu PUBLIC ainode_cuda)
-  target_compile_options(simulated_gpu PRIVATE $<IF:$<BOOL:${AINODE_SANITIZERS}>,-O1,-O3>)
+  if(AINODE_SANITIZERS)
+    target_compile_options(simulated_gpu PRIVATE -O1)
+  else()
+    target_compile_options(simulated_gpu PRIVATE -O3)
+  endif()
   ainode_tests(device_tests SOURCES worker/backends/*.cc support/passes.cc
     USES ainode_models ainode_pool simulated_gpu $<TARGET_NAME_IF_EXISTS:ainode_nvidia>
     RUNS ainode-worker)
