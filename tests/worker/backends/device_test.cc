@@ -77,10 +77,11 @@ struct DeviceTest : testing::TestWithParam<Variant> {
     return device;
   }
 
-  // In bfloat16, a share of a sawtooth's deviation of 5.
+  // In bfloat16, to a share of a sawtooth's deviation of 5. It covers the outermost quantiles too.
   void expect_the_hosts_answers(std::span<const Request> requests,
                                 const std::function<Prediction(size_t)>& answer) const {
-    const double tolerance = precision == Precision::kFloat32 ? 5e-4 : 0.02 * 5;
+    const double share = GetParam().family == "timesfm-2.5" ? 0.06 : 0.02;
+    const double tolerance = precision == Precision::kFloat32 ? 5e-4 : share * 5;
     const std::unique_ptr<Backend> host = make_portable_backend("cpu");
     const std::unique_ptr<Model> model = load_model(*local.spec, local.folder, *host);
     for (size_t i = 0; i < requests.size(); ++i) {

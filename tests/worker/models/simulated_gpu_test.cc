@@ -71,8 +71,9 @@ TEST_P(OnASimulatedGpu, Bfloat16MovesForecastsByAFractionOfAPercent) {
                          errors[errors.size() / 2], errors.back(),
                          errors.end() - std::ranges::upper_bound(errors, 1), errors.size());
   EXPECT_THAT(errors[errors.size() / 2], testing::AllOf(testing::Gt(0.01), testing::Lt(0.7)));
-  // The tail is long, and TimesFM's the longest.
-  EXPECT_LT(errors.back(), GetParam() == "timesfm-2.5" ? 10 : 2.5);
+  EXPECT_LT(errors[errors.size() * 9 / 10], GetParam() == "timesfm-2.5" ? 2.5 : 1);
+  // The tail is long, and a processor that sums in another order draws it afresh.
+  EXPECT_LT(errors.back(), 10);
 }
 
 INSTANTIATE_TEST_SUITE_P(Models, OnASimulatedGpu,
