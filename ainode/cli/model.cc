@@ -8,6 +8,7 @@
 #include "ainode/client/admin.h"
 #include "ainode/client/progress_bar.h"
 #include "ainode/common/base/model_name.h"
+#include "ainode/common/base/table.h"
 #include "ainode/node/config/config.h"
 #include "ainode/node/service/convert.h"
 
