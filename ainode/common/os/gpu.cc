@@ -32,21 +32,23 @@ void* nvml() {
   return library;
 }
 
-template <typename... Arguments>
-bool call_nvml(const char* name, Arguments... arguments) {
-  void* const function = nvml() == nullptr ? nullptr : dlsym(nvml(), name);
-  return function != nullptr &&
-         reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) == 0;
-}
-
 // NVML's own codes.
 constexpr int kSuccess = 0;
 constexpr int kDriverNotLoaded = 9;
 
+template <typename... Arguments>
+int nvml_result(const char* name, Arguments... arguments) {
+  void* const function = nvml() == nullptr ? nullptr : dlsym(nvml(), name);
+  if (function == nullptr) return kDriverNotLoaded;
+  return reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
+}
+
+bool call_nvml(const char* name, auto... arguments) {
+  return nvml_result(name, arguments...) == kSuccess;
+}
+
 int start_driver() {
-  void* const function = nvml() == nullptr ? nullptr : dlsym(nvml(), "nvmlInit_v2");
-  static const int result =
-      function == nullptr ? kDriverNotLoaded : reinterpret_cast<int (*)()>(function)();
+  static const int result = nvml_result("nvmlInit_v2");
   return result;
 }
 
