@@ -15,7 +15,7 @@ AINODE_VECTORISED void scale_values(std::span<const double> values, Scaling scal
                                     float* __restrict scaled, float* __restrict present) {
   for (size_t i = 0; i < values.size(); ++i) {
     const auto value = static_cast<float>((values[i] - scaling.mean) / scaling.deviation);
-    // So does an overflow, which attention would carry to the request's other series.
+    // An overflow counts as missing, or attention would carry it to the request's other series.
     const bool is_usable = std::abs(value) < HUGE_VALF;
     scaled[i] = is_usable ? value : 0;
     present[i] = is_usable ? 1 : 0;
