@@ -20,6 +20,8 @@ set(AINODE_CUDA_TORCH "" CACHE PATH "PyPI's torch package; builds only the worke
 set(AINODE_SANITIZERS "" CACHE STRING "For -fsanitize")
 set(AINODE_PG_CONFIG "" CACHE FILEPATH "A server's pg_config; builds only its extension")
 
+set(AINODE_HOLIDAYS "" CACHE PATH "The tables that bin/lib/write_holidays.py writes")
+
 include(cmake/targets.cmake)
 include(cmake/worker_dependencies.cmake)
 if(AINODE_SANITIZERS)

@@ -10,6 +10,8 @@ add_library(external::libduckdb INTERFACE IMPORTED)
 find_library(DUCKDB_LIBRARY duckdb REQUIRED)
 target_link_libraries(external::libduckdb INTERFACE external::duckdb ${DUCKDB_LIBRARY})
 ainode_import(iconv HEADER iconv.h LIBRARIES iconv)
+ainode_import(zip HEADER zip.h LIBRARIES zip)
+ainode_import(pugixml HEADER pugixml.hpp LIBRARIES pugixml)
 ainode_import(tcmalloc HEADER gperftools/malloc_extension_c.h LIBRARIES tcmalloc_minimal)
 ainode_import(zlib HEADER zlib.h LIBRARIES z)
 

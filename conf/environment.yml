@@ -24,6 +24,8 @@ dependencies:
   - gperftools=2 # its tcmalloc
   - zlib
   - libiconv
+  - libzip=1
+  - pugixml=1
   - duckdb-cli=1.5.1
   - libduckdb=1.5.1
   - python=3.11 # set-up, tests and benchmarks only

@@ -129,6 +129,7 @@ struct JobOptions {
   33: optional list<string> value_cols
   /** The names of the keys by which the client has made its groups; see Series.members. */
   34: optional list<string> group_cols
+  35: optional string holidays
 }
 
 /** One covariate of one series, with an entry for each row: either `numbers` or `codes`. */

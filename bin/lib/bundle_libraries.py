@@ -10,6 +10,10 @@ from pathlib import Path
 # MKL picks among these as it runs, by the processor.
 MKL_KERNELS = re.compile(r"libmkl_(vml_\w+|def|mc\d|avx\d*)\.so\.\d+")
 NOTICE = "This package holds files of these conda-forge packages, under their own licences.\n\n"
+HOLIDAYS_NOTICE = (
+    "\nThe tables in share/holidays come from the Python package `holidays`.\n"
+    "Its licence, MIT, is in share/holidays/licence.txt.\n"
+)
 
 
 def needed_libraries(toolchain: Path, programs: list[Path]) -> set[Path]:
@@ -44,7 +48,7 @@ def main() -> None:
     for library in libraries:
         shutil.copy(library, arguments.package / "lib")
     owners = describe_owners(arguments.toolchain, libraries | {arguments.toolchain / "bin/duckdb"})
-    (arguments.package / "THIRD_PARTY.txt").write_text(NOTICE + owners)
+    (arguments.package / "THIRD_PARTY.txt").write_text(NOTICE + owners + HOLIDAYS_NOTICE)
 
 
 if __name__ == "__main__":

@@ -25,8 +25,8 @@ copy_cuda_worker() { # FOLDER
 
 copy_programs() { # FOLDER
   local programs=(bin/ainode libexec/ainode-{worker,worker-classical,files})
-  (cd "$build" && cp --dereference --parents --target-directory "$1" \
-    "${programs[@]}" libexec/duckdb lib/ainode.duckdb_extension)
+  (cd "$build" && cp --dereference --recursive --parents --target-directory "$1" \
+    "${programs[@]}" libexec/duckdb lib/ainode.duckdb_extension share/holidays)
   "$toolchain/bin/python" "$root/bin/lib/bundle_libraries.py" "$toolchain" "$1" \
     "${programs[@]/#/$build/}" "$toolchain/bin/duckdb"
   # shellcheck disable=SC2016

@@ -13,14 +13,15 @@ duckdb_headers_version=2.0.1
 source "$root/bin/lib/common.sh"
 
 # A folder named after the packages in FILE, so that changing them gives a fresh installation.
-folder_for() { # NAME FILE
+folder_for() { # NAME FILE...
   local sum
-  sum=$(sed 's/ *#.*//; /^$/d' "$2" | cksum)
+  sum=$(sed 's/ *#.*//; /^$/d' "${@:2}" | cksum)
   printf '%s/%s-%s' "$cache" "$1" "${sum%% *}"
 }
 
 toolchain=$(folder_for toolchain "$root/conf/environment.yml")
 duckdb_headers=$cache/duckdb-headers-$duckdb_headers_version
+holidays=$(folder_for holidays "$root/conf/requirements-holidays.txt" "$root/bin/lib/write_holidays.py")
 cuda_packages=$(folder_for cuda "$root/conf/requirements-cuda.txt")
 cuda_site_packages=$cuda_packages/lib/python3.11/site-packages
 build=$root/build/release
@@ -107,21 +108,28 @@ unpack_duckdb_headers() { # FOLDER
   rm "$1"/duckdb-*.tar.gz
 }
 
+write_holidays() { # FOLDER
+  create_venv "$toolchain/bin/python" "$root/conf/requirements-holidays.txt" "$1/venv"
+  "$1/venv/bin/python" "$root/bin/lib/write_holidays.py" "$1/tables"
+  rm -rf "$1/venv"
+}
+
 install_toolchain() {
   [[ $(uname -sm) == "Linux x86_64" ]] || die "ainode runs on x86-64 Linux; this is $(uname -sm)"
   install_once "$toolchain" create_environment "$root/conf/environment.yml"
   install_once "$duckdb_headers" unpack_duckdb_headers
+  install_once "$holidays" write_holidays
 }
 
 # Runs a command with the toolchain, and without the compiler settings of the caller's shell.
 in_toolchain() {
   env -u CFLAGS -u CXXFLAGS -u CPPFLAGS -u LDFLAGS -u CMAKE_PREFIX_PATH PATH="$toolchain/bin:$PATH" \
     AINODE_TOOLCHAIN="$toolchain" AINODE_DUCKDB_HEADERS="$duckdb_headers" \
-    AINODE_CUDA_TORCH="$cuda_site_packages/torch" \
+    AINODE_CUDA_TORCH="$cuda_site_packages/torch" AINODE_HOLIDAYS="$holidays/tables" \
     CCACHE_DIR="$cache/ccache" CCACHE_BASEDIR="$root" "$@"
 }
 
-configuration() { echo "$toolchain $cuda_packages $root $(cksum <"$root/CMakePresets.json")"; }
+configuration() { echo "$toolchain $cuda_packages $holidays $root $(cksum <"$root/CMakePresets.json")"; }
 
 is_configured() { # PRESET
   [[ -e $root/build/$1/.configured && $(<"$root/build/$1/.configured") == "$(configuration)" ]]
@@ -182,7 +190,7 @@ build_target() { # TARGET, which must include the product
 }
 
 product_is_current() {
-  [[ -e $toolchain/.complete && -e $build/.built && -x $build/bin/ainode ]] &&
+  [[ -e $toolchain/.complete && -e $holidays/.complete && -e $build/.built && -x $build/bin/ainode ]] &&
     is_configured release &&
     { ! wants_cuda || [[ -x $build/libexec/ainode-worker-cuda ]]; } &&
     [[ -z $(cd "$root" && find CMakeLists.txt CMakePresets.json cmake ainode thrift udf \

@@ -43,7 +43,8 @@
   X(since, since, Time, kPoints, "TIME", "", "The first time to judge") \
   X(raw, raw, Flag, kAlways, "", "", "The model's own numbers, with none of the node's corrections") \
   X(value_cols, value_cols, Names, kColumns, "A,B", "", "Several columns to forecast, jointly if the model can") \
-  X(group_cols, group_cols, Names, kColumns | kModel, "A,B", "", "Some of the key columns; series that share them inform each other")
+  X(group_cols, group_cols, Names, kColumns | kModel, "A,B", "", "Some of the key columns; series that share them inform each other") \
+  X(holidays, holidays, Text, kTimes, "CODE", "", "A country, subdivision or market, such as US, DE-BY or NYSE")
 
 // X(field, type): the other fields of JobOptions, which a client sets and a user does not.
 #define AINODE_CLIENT_FIELDS(X) \

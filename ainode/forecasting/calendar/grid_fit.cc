@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ainode/forecasting/calendar/day_rules.h"
 #include "ainode/forecasting/calendar/spacing.h"
 
 namespace ainode {
@@ -58,27 +59,27 @@ int64_t phase_of(std::span<const int64_t> times, int64_t period, TimeType type) 
   return floor_mod(calendar_phase + rounded, period);
 }
 
-// A month's last day also counts for the later days that it lacks.
-int most_common_day(std::span<const int64_t> times) {
-  std::vector<int64_t> votes(32);
-  for (const int64_t time : times) {
-    const CivilTime civil = to_civil(time);
-    const int last = civil.day == days_in_month(civil.month) ? 31 : civil.day;
-    for (int day = civil.day; day <= last; ++day) ++votes[day];
-  }
-  const auto latest_winner = std::ranges::max_element(votes.rbegin(), votes.rend());
-  return static_cast<int>(votes.rend() - latest_winner) - 1;
+// The slots of sub-daily opening hours start with each span, unless all times are later alike.
+Anchor anchor_in_hours(std::vector<int64_t> times, const OpeningHours& hours) {
+  for (int64_t& time : times) time -= hours.start_of(hours.number_at(time + hours.step_us() / 2));
+  return {.time_of_day_us = phase_of(times, hours.step_us(), TimeType::kTimestamp),
+          .is_on_wall_clock = hours.step_us() > kHourUs};
 }
 
 // `times` are on the wall clock.
-Anchor anchor_in_calendar(std::vector<int64_t> times, Frequency frequency, TimeType type) {
-  Anchor anchor{.time_of_day_us = phase_of(times, kDayUs, type)};
-  if (frequency.unit == Unit::kMonths) {
-    std::vector<int64_t> noons = times;
-    for (int64_t& time : noons) time += kDayUs / 2 - anchor.time_of_day_us;
-    anchor.day = most_common_day(noons);
+Anchor anchor_in_calendar(std::vector<int64_t> times, const Frequency& frequency, TimeType type) {
+  if (!frequency.follows_calendar()) return anchor_in_hours(std::move(times), frequency.hours);
+  const int64_t time_of_day = phase_of(times, kDayUs, type);
+  Anchor anchor;
+  if (frequency.unit != Unit::kOpenSteps) {
+    std::vector<int64_t> days = times;
+    for (int64_t& day : days) day = floor_div(day + kDayUs / 2 - time_of_day, kDayUs);
+    anchor = fit_day_rule(days, frequency);
   }
-  const Grid single_steps({1, frequency.unit}, anchor, {type});
+  anchor.time_of_day_us = time_of_day;
+  if (frequency.unit != Unit::kMonths && (frequency.unit != Unit::kOpenSteps || frequency.count == 1)) return anchor;
+
+  const Grid single_steps({1, frequency.unit, frequency.hours}, anchor, {type});
   double near = 0;
   for (int64_t& time : times) {
     const int64_t place = single_steps.slot_of(time, Align::kNearest);
@@ -91,27 +92,51 @@ Anchor anchor_in_calendar(std::vector<int64_t> times, Frequency frequency, TimeT
   return anchor;
 }
 
-// What makes elapsed time the wall clock's at `time`. Calendar grids are on that clock already.
-int64_t shift_at(int64_t time, Frequency frequency, const Timeline& timeline) {
-  return frequency.follows_calendar() ? 0 : timeline.zone.to_local(time) - time;
+// A clock change moves such steps to other times of day, unless they keep to the wall clock.
+bool are_several_hours(const Frequency& frequency, const Timeline& timeline) {
+  return frequency.unit == Unit::kTicks && frequency.count > kHourUs && frequency.count < kDayUs &&
+         kDayUs % frequency.count == 0 && !timeline.zone.changes().empty();
+}
+
+// By what the times did at the last clock change. If they have seen none, they keep to the wall
+// clock unless they are round in UTC alone.
+bool keep_to_wall_clock(std::span<const int64_t> times, int64_t step, const Zone& zone) {
+  const int64_t change = zone.last_change(times.back()).value_or(INT64_MIN);
+  if (change <= times.front()) return times.back() % step != 0 || zone.to_local(times.back()) % step == 0;
+  // Not the nearest two, since a time that the change skips is moved.
+  const int64_t next = std::ranges::lower_bound(times, change) - times.begin();
+  const int64_t elapsed = times[std::min(next + 1, std::ssize(times) - 1)] - times[std::max<int64_t>(next - 2, 0)];
+  return std::abs(elapsed - round_to(static_cast<double>(elapsed), step)) > 20 * kMinuteUs;
+}
+
+// The type of the times on the grid's clock.
+TimeType clock_type(const Frequency& frequency, TimeType type) {
+  if (!frequency.has_dates()) return type;
+  return frequency.digits == DateDigits::kHour ? TimeType::kTimestamp : TimeType::kDate;
 }
 
 }  // namespace
 
-Grid fit_to_readings(std::span<const int64_t> times, Frequency frequency,
-                     const Timeline& timeline) {
-  const int64_t shift = shift_at(times.back(), frequency, timeline);
-  std::vector<int64_t> latest;
-  for (const int64_t time : times.last(std::min(times.size(), kLatestTimes))) {
-    latest.push_back(frequency.follows_calendar() ? timeline.zone.to_local(time) : time + shift);
+Grid fit_to_readings(std::span<const int64_t> times, const Frequency& frequency, const Timeline& timeline) {
+  const bool is_on_wall_clock =
+      are_several_hours(frequency, timeline) && keep_to_wall_clock(times, frequency.count, timeline.zone);
+  const bool is_elapsed = frequency.unit == Unit::kTicks && !frequency.follows_calendar() && !is_on_wall_clock;
+  const int64_t shift = is_elapsed ? timeline.zone.offset_at(times.back()) : 0;
+  // A retail calendar shows its rule only in the years of 53 weeks.
+  const size_t count = frequency.unit == Unit::kRetailPeriods ? 3 * kLatestTimes : kLatestTimes;
+  std::vector<int64_t> latest(times.end() - std::ssize(times.last(std::min(times.size(), count))), times.end());
+  for (int64_t& time : latest) {
+    if (frequency.has_dates()) time = time_of_digits(time, frequency.digits);
+    time = is_elapsed ? time + shift : timeline.zone.to_local(time);
   }
+  const TimeType type = clock_type(frequency, timeline.type);
   const Anchor anchor = frequency.unit == Unit::kTicks
-                            ? Anchor{phase_of(latest, frequency.count, timeline.type) - shift}
-                            : anchor_in_calendar(std::move(latest), frequency, timeline.type);
+                            ? Anchor{.origin = phase_of(latest, frequency.count, type) - shift, .is_on_wall_clock = is_on_wall_clock}
+                            : anchor_in_calendar(std::move(latest), frequency, type);
   return {frequency, anchor, timeline};
 }
 
-std::optional<Grid> fit_to_totals(std::span<const int64_t> times, Frequency frequency,
+std::optional<Grid> fit_to_totals(std::span<const int64_t> times, const Frequency& frequency,
                                   const Timeline& timeline) {
   Grid own = fit_to_readings(times, frequency, timeline);
   const int64_t steps =
@@ -126,11 +151,17 @@ std::optional<Grid> fit_to_totals(std::span<const int64_t> times, Frequency freq
   return std::nullopt;
 }
 
-Grid calendar_grid(int64_t time, Frequency frequency, const Timeline& timeline) {
-  Anchor anchor;
+Grid calendar_grid(int64_t time, const Frequency& frequency, const Timeline& timeline) {
+  // The Monday nearest to 1 January.
+  constexpr MonthDay kIsoYearStart = {-2, 0x01};
+  Anchor anchor{.is_on_wall_clock = are_several_hours(frequency, timeline)};
+  if (frequency.unit == Unit::kRetailPeriods) anchor.day = kIsoYearStart;
+  if (frequency.unit == Unit::kOpenSteps) anchor.is_on_wall_clock = frequency.hours.step_us() > kHourUs && !frequency.follows_calendar();
   if (frequency.unit == Unit::kTicks) {
-    anchor.origin = floor_mod(calendar_origin(timeline.type), frequency.count) -
-                    shift_at(time, frequency, timeline);
+    const bool is_elapsed = !frequency.follows_calendar() && !anchor.is_on_wall_clock;
+    anchor.origin = floor_mod(calendar_origin(clock_type(frequency, timeline.type)), frequency.count) -
+                    (is_elapsed ? timeline.zone.offset_at(time) : 0);
+    if (frequency.digits == DateDigits::kSundayWeek) anchor.origin -= kDayUs;
   }
   return {frequency, anchor, timeline};
 }

@@ -10,15 +10,15 @@ namespace ainode {
 
 // For readings: on the weekday, day of the month and time of day that the latest of them keep to,
 // rounded if they jitter. Times that keep to none get the calendar's grid.
-Grid fit_to_readings(std::span<const int64_t> times, Frequency frequency, const Timeline& timeline);
+Grid fit_to_readings(std::span<const int64_t> times, const Frequency& frequency, const Timeline& timeline);
 
 // For rows that are the totals of buckets already, such as weeks that start on Sunday: those
 // buckets. Nothing if the times are events within buckets.
-std::optional<Grid> fit_to_totals(std::span<const int64_t> times, Frequency frequency,
+std::optional<Grid> fit_to_totals(std::span<const int64_t> times, const Frequency& frequency,
                                   const Timeline& timeline);
 
 // Slots that start on the hour, at midnight, on Monday or on the first of the month, quarter or
-// year, by the wall clock at `time`.
-Grid calendar_grid(int64_t time, Frequency frequency, const Timeline& timeline);
+// year, by the wall clock at `time`. Retail years are those of ISO weeks.
+Grid calendar_grid(int64_t time, const Frequency& frequency, const Timeline& timeline);
 
 }  // namespace ainode

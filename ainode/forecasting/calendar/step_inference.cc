@@ -111,7 +111,7 @@ std::optional<Frequency> despite_jitter(const Spacing& spacing) {
   // Where most slots are empty the median is several steps.
   for (const int64_t guess : {spacing.median, percentile_of(spacing.distances, 0.2)}) {
     const std::optional<double> mean = mean_step(spacing.distances, guess);
-    if (const auto step = mean ? round_step(spacing, *mean) : std::nullopt) return step;
+    if (auto step = mean ? round_step(spacing, *mean) : std::nullopt) return step;
   }
   return std::nullopt;
 }
@@ -126,10 +126,10 @@ std::optional<Frequency> infer_on_one_clock(std::span<const int64_t> times, Time
   if (spacing.median > kLongestStepTicks / 4) return std::nullopt;
   // The order matters: three new years are also 365 days apart, and every 30 days is nearly
   // monthly.
-  if (const auto step = in_months(spacing, 0, 1)) return step;
-  if (const auto step = most_common_distance(spacing)) return step;
-  if (const auto step = in_months(spacing, kWeekUs, kNearlyAllRows)) return step;
-  if (const auto step = despite_jitter(spacing)) return step;
+  if (auto step = in_months(spacing, 0, 1)) return step;
+  if (auto step = most_common_distance(spacing)) return step;
+  if (auto step = in_months(spacing, kWeekUs, kNearlyAllRows)) return step;
+  if (auto step = despite_jitter(spacing)) return step;
   const int64_t resolution = common_divisor(spacing.distances);
   return spacing.median / 10 <= resolution ? std::optional(Frequency{resolution}) : std::nullopt;
 }
@@ -164,7 +164,7 @@ std::optional<Frequency> infer_frequency(std::span<const int64_t> times, const T
   if (!step || !step->is_in_range()) return std::nullopt;
   if (timeline.type != TimeType::kInteger && *step == Frequency{kDayUs} &&
       keep_to_business_days(times, timeline)) {
-    return Frequency{1, Unit::kBusinessDays};
+    return Frequency::business_days();
   }
   return step;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "ainode/forecasting/calendar/zone.h"
@@ -20,6 +21,8 @@ inline constexpr int64_t kWeekUs = 7 * kDayUs;
 struct Timeline {
   TimeType type = TimeType::kTimestamp;
   Zone zone;
+  // For timestamps with no zone: the zone whose wall clock they were read from, if the user said.
+  std::optional<Zone> wall_zone;
 };
 
 // These round down, before 1970 too. `divisor` is positive.
@@ -32,6 +35,20 @@ constexpr int64_t floor_mod(int64_t value, int64_t divisor) {
 
 // Of a day since 1970-01-01. Monday is 0.
 constexpr int64_t weekday_of(int64_t day) { return floor_mod(day + 3, 7); }
+
+// Whether a wall-clock time is early on a Sunday, which is when most zones change their clocks.
+constexpr bool may_be_a_repeated_hour(int64_t time) {
+  return weekday_of(floor_div(time, kDayUs)) == 6 && floor_mod(time, kDayUs) <= 4 * kHourUs;
+}
+
+// A set of weekdays, with a bit for each. The lowest is Monday.
+using Weekdays = uint8_t;
+inline constexpr Weekdays kEveryDay = 0x7f;
+inline constexpr Weekdays kMondayToFriday = 0x1f;
+// A set of months of the year, with a bit for each. The lowest is January.
+using Months = uint16_t;
+inline constexpr Months kEveryMonth = 0xfff;
+constexpr bool has_member(unsigned set, int64_t member) { return ((set >> member) & 1U) != 0; }
 
 // Throws an Error for a name that JobOptions.time_type does not list.
 TimeType parse_time_type(std::string_view name);
@@ -49,5 +66,7 @@ struct CivilTime {
 CivilTime to_civil(int64_t time);
 int64_t from_civil(const CivilTime& civil);
 int days_in_month(int64_t month);
+// In days since 1970-01-01.
+inline int64_t first_day_of(int64_t month) { return from_civil({month}) / kDayUs; }
 
 }  // namespace ainode

@@ -1,6 +1,9 @@
 #include "ainode/forecasting/calendar/zone.h"
 
 #include <algorithm>
+#include <chrono>
+#include <map>
+#include <mutex>
 #include <vector>
 
 #include "ainode/common/base/error.h"
@@ -12,10 +15,27 @@ namespace {
 
 namespace chrono = std::chrono;
 
-// Within a few centuries of today, since the rules are expanded year by year up to the time asked.
-chrono::seconds seconds_for_lookup(int64_t time) {
-  constexpr int64_t kReachSeconds = int64_t{500} * 365 * 86'400;
-  return chrono::seconds(std::clamp(floor_div(time, kSecondUs), -kReachSeconds, kReachSeconds));
+ZoneChanges list_changes(const chrono::time_zone& rules) {
+  chrono::sys_info info = rules.get_info(chrono::sys_seconds(chrono::seconds(ZoneChanges::kFirstSecond)));
+  ZoneChanges changes{.offsets = {info.offset.count()}};
+  while (info.end.time_since_epoch().count() < ZoneChanges::kEndSecond) {
+    const chrono::sys_seconds change = info.end;
+    info = rules.get_info(change);
+    if (info.offset.count() == changes.offsets.back()) continue;
+    changes.times.push_back(change.time_since_epoch().count());
+    changes.offsets.push_back(info.offset.count());
+  }
+  return changes;
+}
+
+// Expanding a zone's rules takes longer than a small job, so it is done once.
+std::shared_ptr<const ZoneChanges> changes_of(const chrono::time_zone* rules) {
+  static std::mutex mutex;
+  static std::map<const chrono::time_zone*, std::shared_ptr<const ZoneChanges>> known;
+  const std::scoped_lock lock(mutex);
+  std::shared_ptr<const ZoneChanges>& changes = known[rules];
+  if (!changes) changes = std::make_shared<const ZoneChanges>(list_changes(*rules));
+  return changes;
 }
 
 // Rules go on for ever, so a time after the listed years is read in a listed year that has the same
@@ -73,7 +93,7 @@ std::optional<Zone> Zone::find(std::string_view name) {
   const std::vector<std::string_view> names = names_in(database);
   const auto found = std::ranges::find(names, wanted, lower_case);
   if (found == names.end()) return std::nullopt;
-  zone.rules_ = database.locate_zone(*found);
+  zone.changes_ = changes_of(database.locate_zone(*found));
   return zone;
 }
 
@@ -89,11 +109,14 @@ Zone Zone::listed(ZoneChanges changes) {
   const auto is_under_a_day = [](int64_t offset) {
     return -kDayUs / kSecondUs < offset && offset < kDayUs / kSecondUs;
   };
+  const auto is_in_range = [](int64_t second) {
+    return second >= ZoneChanges::kFirstSecond && second <= ZoneChanges::kEndSecond;
+  };
   if (changes.offsets.size() != changes.times.size() + 1 ||
-      !std::ranges::is_sorted(changes.times) ||
+      !std::ranges::is_sorted(changes.times) || !std::ranges::all_of(changes.times, is_in_range) ||
       !std::ranges::all_of(changes.offsets, is_under_a_day)) {
     fail_invalid(
-        "zone_changes must ascend, and zone_offsets must have one entry more, each of less than a "
+        "zone_changes must ascend from 1800 to 2100, and zone_offsets must have one entry more, each of less than a "
         "day");
   }
   Zone zone;
@@ -102,13 +125,24 @@ Zone Zone::listed(ZoneChanges changes) {
 }
 
 int64_t Zone::offset_at(int64_t utc) const {
-  if (changes_) {
-    const int64_t second = floor_div(within_listed_years(utc), kSecondUs);
-    const auto next = std::ranges::upper_bound(changes_->times, second);
-    return changes_->offsets[next - changes_->times.begin()] * kSecondUs;
-  }
-  if (rules_ == nullptr) return fixed_offset_us_;
-  return rules_->get_info(chrono::sys_seconds(seconds_for_lookup(utc))).offset.count() * kSecondUs;
+  if (!changes_) return fixed_offset_us_;
+  const int64_t second = floor_div(within_listed_years(utc), kSecondUs);
+  const auto next = std::ranges::upper_bound(changes_->times, second);
+  return changes_->offsets[next - changes_->times.begin()] * kSecondUs;
+}
+
+std::span<const int64_t> Zone::changes() const {
+  return changes_ ? changes_->times : std::span<const int64_t>();
+}
+
+std::optional<int64_t> Zone::last_change(int64_t utc) const {
+  const auto next = std::ranges::upper_bound(changes(), floor_div(utc, kSecondUs));
+  return next == changes().begin() ? std::nullopt : std::optional(*(next - 1) * kSecondUs);
+}
+
+bool Zone::shows_twice(int64_t local) const {
+  const int64_t after = offset_at(local + kDayUs);
+  return to_utc(local) != local - after && offset_at(local - after) == after;
 }
 
 int64_t Zone::to_local(int64_t utc) const { return utc + offset_at(utc); }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "ainode/common/base/zone_changes.h"
@@ -26,10 +26,15 @@ class Zone {
   // A time that the clock shows twice is the first. One that it skips is moved on by the skip.
   int64_t to_utc(int64_t local) const;
 
- private:
+   // Whether the clocks go back over this local time.
+  bool shows_twice(int64_t local) const;
+  // When the clocks change, in seconds since 1970 in UTC; ascending, and until 2100.
+  std::span<const int64_t> changes() const;
+  // The latest of those that is not after `utc`, in microseconds.
+  std::optional<int64_t> last_change(int64_t utc) const;
   int64_t offset_at(int64_t utc) const;
 
-  const std::chrono::time_zone* rules_ = nullptr;
+ private:
   std::shared_ptr<const ZoneChanges> changes_;
   int64_t fixed_offset_us_ = 0;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,13 @@ struct FarStep {
   double least_deviation = 0;
 };
 
+// What a day of the month adds to one step, and how far that may be off.
+struct DayShift {
+  int64_t step = 0;
+  double size = 0;
+  double deviation = 0;
+};
+
 // What is learnt from one history to set a model's numbers right; docs/corrections.md explains
 // each. Under `raw` there are only the bounds that the user gave.
 struct Corrections {
@@ -31,6 +39,9 @@ struct Corrections {
   std::optional<MeanGuard> mean_guard;
   // One for each step, or none.
   std::vector<FarStep> far_steps;
+  std::vector<DayShift> day_shifts;
+  // Which of the model's steps make up the forecast, in its order. Empty for all of them.
+  std::vector<int64_t> wanted_steps;
 };
 
 }  // namespace ainode

@@ -19,6 +19,16 @@ bool clip(Forecast& forecast, const Bounds& bounds, bool never_falls) {
   return was_raised;
 }
 
+std::vector<double> pick_steps(std::vector<double> line, std::span<const int64_t> steps) {
+  if (steps.empty()) return line;
+  std::vector<double> picked;
+  for (const int64_t step : steps) {
+    if (step >= std::ssize(line)) break;
+    picked.push_back(line[step]);
+  }
+  return picked;
+}
+
 Forecast average(std::vector<Forecast> forecasts) {
   Forecast& all = forecasts.front();
   for (size_t i = 1; i < forecasts.size(); ++i) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -18,6 +19,9 @@ struct Forecast {
 // Moves every number within `bounds`. With `never_falls`, no number is below that of the step
 // before either. Returns whether any was raised.
 bool clip(Forecast& forecast, const Bounds& bounds, bool never_falls);
+
+// The entries of `line` at `steps`, up to the first that it lacks. No steps stand for all.
+std::vector<double> pick_steps(std::vector<double> line, std::span<const int64_t> steps);
 
 // With equal weights, level by level. All have the same levels and steps, and there is one.
 Forecast average(std::vector<Forecast> forecasts);

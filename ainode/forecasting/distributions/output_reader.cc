@@ -71,6 +71,22 @@ AINODE_VECTORISED bool are_finite(std::span<const double> numbers) {
   return others == 0;
 }
 
+// `normal_at_levels` are the standard normal distribution's quantiles at the forecast's levels.
+void put_on_calendar(Forecast& forecast, std::span<const double> normal_at_levels, const Corrections& corrections) {
+  for (const DayShift& shift : corrections.day_shifts) {
+    if (shift.step >= std::ssize(forecast.mean)) continue;
+    const double median = forecast.quantiles[0][shift.step];
+    forecast.mean[shift.step] += shift.size;
+    for (size_t level = 0; level < normal_at_levels.size(); ++level) {
+      double& quantile = forecast.quantiles[level][shift.step];
+      quantile = median + shift.size + widen({.trend_deviation = shift.deviation}, quantile - median, normal_at_levels[level]);
+    }
+  }
+  if (corrections.wanted_steps.empty()) return;
+  forecast.mean = pick_steps(std::move(forecast.mean), corrections.wanted_steps);
+  for (std::vector<double>& line : forecast.quantiles) line = pick_steps(std::move(line), corrections.wanted_steps);
+}
+
 // NaN passes in a band, as that of a forecast which has no distribution.
 std::optional<Forecast> within_bounds(Forecast forecast, const Corrections& corrections,
                                       std::vector<std::string>& notes) {
@@ -181,6 +197,7 @@ std::optional<Forecast> OutputReader::read(std::span<double> output, size_t step
       guard_means(forecast,
                   outcome_reader_->moments_within(output, forecast.mean, corrections.bounds),
                   *corrections.mean_guard, corrections);
+  put_on_calendar(forecast, normal_at_levels_, corrections);
   std::optional<Forecast> bounded = within_bounds(std::move(forecast), corrections, notes);
   if (is_guarded)
     notes.emplace_back("the history is short or spiky, so mean is drawn towards its level");
@@ -208,6 +225,7 @@ std::optional<Forecast> OutputReader::read(const NormalForecast& normal,
     forecast.mean[step] = mean_of_normal(centre, deviation, corrections);
   }
   if (has_wandered) notes.emplace_back(kWanderNote);
+  put_on_calendar(forecast, normal_at_levels_, corrections);
   return within_bounds(std::move(forecast), corrections, notes);
 }
 

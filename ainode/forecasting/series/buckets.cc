@@ -7,34 +7,28 @@
 namespace ainode {
 namespace {
 
-constexpr Frequency kBusinessDay = {1, Frequency::Unit::kBusinessDays};
-
 // The last bucket that ends by the time `end`.
 int64_t last_bucket_before(const Grid& grid, int64_t end) {
-  const int64_t slot = grid.slot_of(end, Align::kFloor);
   // A weekend is in Friday's slot, and Friday is over by then.
-  const bool is_weekend =
-      grid.frequency() == kBusinessDay && grid.slot_of(end - kDayUs, Align::kFloor) == slot;
-  return is_weekend ? slot : slot - 1;
+  return grid.slot_of(end, Align::kFloor) - (grid.is_closed(end, Align::kFloor) ? 0 : 1);
 }
 
 // The first moment that `as_of` leaves out. A date stands for its whole day, and 23:59:59 for its
 // whole second.
-int64_t moment_after(int64_t as_of, Frequency step, TimeType type) {
-  const bool is_fine = step.unit == Frequency::Unit::kTicks && step.count < kMinuteUs;
-  if (type == TimeType::kInteger || is_fine) return as_of + 1;
+int64_t moment_after(int64_t as_of, const Frequency& step, TimeType type) {
+  if (type == TimeType::kInteger || step.step_ticks() < kMinuteUs) return as_of + 1;
   return as_of + (type == TimeType::kDate ? kDayUs : kSecondUs);
 }
 
-bool is_several_days(Frequency step, TimeType type) {
-  if (step.unit == Frequency::Unit::kBusinessDays) return step.count > 1;
-  return type != TimeType::kInteger && step.unit == Frequency::Unit::kTicks &&
-         step.count > kDayUs && step.count % kDayUs == 0;
+bool is_several_days(const Frequency& step, TimeType type) {
+  if (type == TimeType::kInteger || step.open_months != kEveryMonth) return false;
+  if (step.unit == Frequency::Unit::kOpenSteps) return step.count > 1;
+  return step.unit == Frequency::Unit::kTicks && step.count > kDayUs && step.count % kDayUs == 0;
 }
 
 // Buckets of which one ends with the last day that is over at `end`.
-Grid buckets_ending_at(int64_t end, Frequency step, const Timeline& timeline) {
-  const Frequency day = step.unit == Frequency::Unit::kTicks ? Frequency{kDayUs} : kBusinessDay;
+Grid buckets_ending_at(int64_t end, const Frequency& step, const Timeline& timeline) {
+  const Frequency day = step.unit == Frequency::Unit::kTicks ? Frequency{kDayUs} : Frequency::business_days();
   const int64_t next_day = last_bucket_before(Grid(day, {}, timeline), end) + 1;
   return {step, {.origin = next_day * day.count}, timeline};
 }
@@ -61,7 +55,7 @@ bool are_totals_off_the_calendar(const Grid& grid, std::span<const int64_t> time
 
 }  // namespace
 
-Grid lay_out_buckets(std::span<const int64_t> times, Frequency frequency, const SeriesRules& rules,
+Grid lay_out_buckets(std::span<const int64_t> times, const Frequency& frequency, const SeriesRules& rules,
                      const std::optional<InputEnd>& end) {
   const Timeline& timeline = rules.timeline;
   const std::optional<Grid> own = fit_to_totals(times, frequency, timeline);

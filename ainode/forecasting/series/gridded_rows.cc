@@ -51,8 +51,8 @@ class SlotMerger {
 
   double merge_values(int64_t slot, size_t begin, size_t end) {
     const std::optional<double> value =
-        merge_numbers(std::span(rows_.values).subspan(begin, end - begin), out_.layout.duplicates);
-    if (end > begin) out_.merged_rows += static_cast<int64_t>(end - begin - 1);
+        merge_numbers(std::span(rows_.values).subspan(begin, end - begin), how_to_merge(begin, end));
+    if (end > begin && !is_repeated_hour(begin, end)) out_.merged_rows += static_cast<int64_t>(end - begin - 1);
     if (value && !std::isinf(*value)) return *value;
     const SeriesStatus status = value ? SeriesStatus::kBadValue : SeriesStatus::kDuplicateTime;
     out_.bad_slots.push_back({slot, status});
@@ -67,7 +67,7 @@ class SlotMerger {
     const Covariate& from = rows_.covariates[index];
     Covariate& to = out_.covariates[index];
     // A total of temperatures would mean nothing.
-    Duplicates how = out_.layout.duplicates;
+    Duplicates how = how_to_merge(begin, end);
     if (how != Duplicates::kError && how != Duplicates::kFirst && how != Duplicates::kLast)
       how = Duplicates::kAvg;
     SeriesStatus status = SeriesStatus::kDuplicateTime;
@@ -91,6 +91,19 @@ class SlotMerger {
   }
 
  private:
+  // Whether they are the two rows of a zoneless time that the clock shows twice. That time may be
+  // the end of its hour.
+  bool is_repeated_hour(size_t begin, size_t end) const {
+    const std::optional<Zone>& zone = rules_.timeline.wall_zone;
+    return zone && end - begin == 2 &&
+           (zone->shows_twice(rows_.times[begin]) || zone->shows_twice(rows_.times[begin] - 1));
+  }
+
+  Duplicates how_to_merge(size_t begin, size_t end) const {
+    const Duplicates given = out_.layout.duplicates;
+    return given == Duplicates::kError && is_repeated_hour(begin, end) ? Duplicates::kAvg : given;
+  }
+
   GriddedRows::Fault describe(SeriesStatus status, std::string_view column, int64_t slot,
                               size_t begin, size_t end) const {
     const Grid& grid = out_.layout.grid;
@@ -99,6 +112,13 @@ class SlotMerger {
     if (status != SeriesStatus::kDuplicateTime) {
       return {slot, SeriesError(status, "{} is infinite at {}; replace it with NULL", column,
                                 format_slot(grid, slot))};
+    }
+    if (first == last && end - begin == 2 && grid.time_type() == TimeType::kTimestamp &&
+        !rules_.timeline.wall_zone && may_be_a_repeated_hour(rows_.times[begin])) {
+      return {slot, SeriesError(status,
+                                "{} differs between two rows at {}; if the clocks went back then, "
+                                "give timezone, and otherwise set duplicates",
+                                column, first)};
     }
     if (first == last) {
       return {slot, SeriesError(status,
@@ -122,10 +142,17 @@ class SlotMerger {
 GriddedRows::GriddedRows(const SortedSeries& series, const SeriesRules& rules, Layout how,
                          const Extent& extent)
     : layout(std::move(how)),
-      slots(layout.grid.slots_of(std::span(series.rows.times).subspan(layout.first_row),
-                                 rules.align)),
       values(series.rows.values.begin() + static_cast<int64_t>(layout.first_row),
              series.rows.values.end()) {
+  const std::span<const int64_t> times = series.rows.times;
+  std::vector<size_t> closed;
+  slots = layout.grid.slots_of(times.subspan(layout.first_row), rules.align, closed);
+  // A bucket takes the events of the closed time after it.
+  if (rules.align == Align::kFloor) closed.clear();
+  for (const size_t row : closed) {
+    if (is_present(values[row])) closed_times.push_back(times[layout.first_row + row]);
+  }
+  const auto is_closed = [&](size_t row) { return std::ranges::binary_search(closed, row - layout.first_row); };
   for (const Covariate& covariate : series.rows.covariates)
     covariates.push_back({.categories = covariate.categories});
   SlotMerger merger(series.rows, rules, *this);
@@ -134,7 +161,7 @@ GriddedRows::GriddedRows(const SortedSeries& series, const SeriesRules& rules, L
   size_t kept = 0;
   // Nearly every series begins with a long run of rows that need no merging.
   if (covariates.empty() && layout.duplicates != Duplicates::kCount) {
-    const size_t plain_end = std::min(count - 1, extent.end_row - layout.first_row);
+    const size_t plain_end = std::min({count - 1, extent.end_row - layout.first_row, closed.empty() ? count : std::max<size_t>(closed.front(), 1) - 1});
     while (kept < plain_end && slots[kept] < slots[kept + 1] && slots[kept] <= extent.last_slot &&
            std::isfinite(values[kept])) {
       ++kept;
@@ -143,9 +170,12 @@ GriddedRows::GriddedRows(const SortedSeries& series, const SeriesRules& rules, L
   value_count = kept;
   for (size_t row = kept; row < count && slots[row] - extent.last_slot <= extent.steps_ahead;) {
     const int64_t slot = slots[row];
-    const size_t begin = layout.first_row + row;
+    size_t begin = layout.first_row + row;
     while (row < count && slots[row] <= slot) ++row;
-    const size_t end = layout.first_row + row;
+    size_t end = layout.first_row + row;
+    while (begin < end && is_closed(begin)) ++begin;
+    while (begin < end && is_closed(end - 1)) --end;
+    if (begin == end) continue;
     const size_t seen_end =
         slot <= extent.last_slot ? std::clamp(extent.end_row, begin, end) : begin;
     slots[kept] = slot;
@@ -160,16 +190,20 @@ GriddedRows::GriddedRows(const SortedSeries& series, const SeriesRules& rules, L
     slots.shrink_to_fit();
     values.shrink_to_fit();
   }
+  index_values();
+}
+
+void GriddedRows::index_values() {
   if (std::ranges::none_of(std::span(values).subspan(value_count), is_present)) return;
   gappy_value_slots.reserve(value_count);
-  for (size_t row = 0; row < kept; ++row) {
+  for (size_t row = 0; row < values.size(); ++row) {
     if (is_present(values[row])) gappy_value_slots.push_back(slots[row]);
   }
 }
 
 int64_t GriddedRows::size_bytes() const {
   return 8 * ((2 + std::ssize(covariates)) * std::ssize(slots) + std::ssize(gappy_value_slots) +
-              2 * std::ssize(bad_slots));
+              2 * std::ssize(bad_slots) + std::ssize(closed_times));
 }
 
 }  // namespace ainode

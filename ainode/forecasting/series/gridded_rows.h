@@ -39,6 +39,8 @@ struct GriddedRows {
 
   GriddedRows(const SortedSeries& series, const SeriesRules& rules, Layout how,
               const Extent& extent);
+  // With no rows yet. Whoever fills it calls index_values() last.
+  explicit GriddedRows(Layout how) : layout(std::move(how)) {}
   GriddedRows(const GriddedRows&) = delete;
   GriddedRows& operator=(const GriddedRows&) = delete;
 
@@ -46,6 +48,8 @@ struct GriddedRows {
   std::span<const int64_t> value_slots() const {
     return gappy_value_slots.empty() ? std::span(slots).first(value_count) : gappy_value_slots;
   }
+  // Sets `gappy_value_slots`, once `value_count` is right.
+  void index_values();
   int64_t size_bytes() const;
 
   const Layout layout;
@@ -58,6 +62,8 @@ struct GriddedRows {
   std::vector<int64_t> gappy_value_slots;
   // The slots whose value is missing because it was bad.
   std::vector<BadSlot> bad_slots;
+  // The times of the values that are left out because their step is closed; ascending.
+  std::vector<int64_t> closed_times;
   // How many rows shared a slot with an earlier one.
   int64_t merged_rows = 0;
   // The first in any column, and the first in a covariate that is known in advance.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "ainode/forecasting/calendar/calendar_inference.h"
 #include "ainode/forecasting/calendar/grid_fit.h"
 #include "ainode/forecasting/calendar/step_inference.h"
 #include "ainode/forecasting/calendar/time_text.h"
@@ -60,8 +61,8 @@ RegularSeries History::cut_whole(Duplicates duplicates) {
   const std::span<const int64_t> times = series_.rows.times;
   const size_t rows = count_to_last_value(usable_rows_, SeriesStatus::kNoData);
   const Step step = find_step(distinct_times(rows));
-  const Grid grid = find_grid(rows, step);
-  const int64_t last_value_slot = grid.slot_of(times[rows - 1], rules_.align);
+  const Grid grid = close_holidays(find_grid(rows, step), rows);
+  const int64_t last_value_slot = grid.slot_of(times[count_to_last_open_value(grid, rows) - 1], rules_.align);
   int64_t last_slot = last_value_slot;
   std::string_view why_unread;
   if (rules_.as_of && rules_.align == Align::kNearest) {
@@ -73,7 +74,7 @@ RegularSeries History::cut_whole(Duplicates duplicates) {
     last_slot = last_finished_bucket(grid, times.first(rows), *end, rules_);
     why_unread = "may be unfinished";
   }
-  RegularSeries series = cut({grid, duplicates, first_whole_row(grid, rows, last_slot)}, step,
+  RegularSeries series = cut({grid, duplicates, first_row_to_read(grid, step, rows, last_slot)}, step,
                              usable_rows_, last_slot, /*shares_rows=*/false);
   if (last_slot < last_value_slot && !why_unread.empty()) {
     series.notes.push_back(formatted("the bucket at {} {}, so its rows are not read",
@@ -85,25 +86,26 @@ RegularSeries History::cut_whole(Duplicates duplicates) {
 RegularSeries History::cut_at(int64_t cutoff, Duplicates duplicates) {
   const Grid& whole_grid = whole().grid();
   const std::span<const int64_t> times = series_.rows.times;
-  const size_t end_row =
-      std::ranges::partition_point(
-          times.first(usable_rows_),
-          [&](int64_t time) { return whole_grid.slot_of(time, rules_.align) <= cutoff; }) -
-      times.begin();
+  const int64_t cutoff_time = whole_grid.time_of(cutoff).value_or(times.front());
+  // A row in the closed time after the cut-off is later, though that slot is its nearest.
+  const auto is_known = [&](int64_t time) {
+    return whole_grid.slot_of(time, rules_.align) <= cutoff &&
+           (time <= cutoff_time || rules_.align == Align::kFloor || !whole_grid.is_closed(time, rules_.align));
+  };
+  const size_t end_row = std::ranges::partition_point(times.first(usable_rows_), is_known) - times.begin();
   const size_t rows = count_to_last_value(end_row, SeriesStatus::kTooShort);
   const Step step = find_step_of_window(distinct_times(rows));
   const bool is_same_step = step.frequency == whole_grid.frequency();
   // The cut-off is the end of one of the whole's buckets, and would split any others.
   const Grid grid =
-      is_same_step && rules_.align == Align::kFloor ? whole_grid : find_grid(rows, step);
+      close_holidays(is_same_step && rules_.align == Align::kFloor ? whole_grid : find_grid(rows, step), rows);
   // Fewer jittered readings may put the same slots a little earlier or later.
   const int64_t last_slot =
-      std::max(grid.slot_of(whole_grid.time_of(cutoff).value_or(times.front()),
-                            is_same_step ? Align::kNearest : Align::kFloor),
-               grid.slot_of(times[rows - 1], rules_.align));
+      std::max(grid.slot_of(cutoff_time, is_same_step && !grid.is_closed(cutoff_time, Align::kNearest) ? Align::kNearest : Align::kFloor),
+               grid.slot_of(times[count_to_last_open_value(grid, rows) - 1], rules_.align));
   const bool shares_rows =
       end_row == times.size() || grid.slot_of(times[end_row], rules_.align) > last_slot;
-  return cut({grid, duplicates, first_whole_row(grid, rounded_down(rows), last_slot)}, step,
+  return cut({grid, duplicates, first_row_to_read(grid, step, rounded_down(rows), last_slot)}, step,
              end_row, last_slot, shares_rows);
 }
 
@@ -134,6 +136,8 @@ RegularSeries History::cut(const GriddedRows::Layout& layout, const Step& step, 
   series.is_irregular = step.is_guess;
   if (series_.fault) {
     series.fault = series_.fault;
+  } else if (step.is_guess && !step.notes.empty()) {
+    series.fault = SeriesError(SeriesStatus::kIrregular, "{}", step.notes.front());
   } else if (step.is_guess) {
     series.fault =
         SeriesError(SeriesStatus::kIrregular,
@@ -141,13 +145,29 @@ RegularSeries History::cut(const GriddedRows::Layout& layout, const Step& step, 
                     "events also duplicates, as in freq => '1 day', duplicates => 'sum'",
                     format_step(grid));
   }
+  series.notes = step.notes;
+  note_unread_rows(step, end_row, series);
+  return series;
+}
+
+void History::note_unread_rows(const Step& step, size_t end_row, RegularSeries& series) const {
+  const std::span<const int64_t> times = series_.rows.times;
+  const Grid& grid = series.grid();
+  const size_t first_row = series.rows->layout.first_row;
   if (std::string note = stray_note(); !note.empty()) series.notes.push_back(std::move(note));
-  if (layout.first_row > 0) {
+  if (step.since) {
+    series.notes.push_back(formatted("the step changes to {} at {}, so the rows before that are not read",
+                                     format_step(grid), format_time(*step.since, grid.time_type())));
+  } else if (first_row > 0 && rules_.align == Align::kFloor) {
     series.notes.push_back(
         formatted("the bucket at {} starts before the series, so its rows are not read",
                   format_slot(grid, grid.slot_of(times.front(), rules_.align))));
   }
-  return series;
+  const std::vector<int64_t>& closed = series.rows->closed_times;
+  const auto end = std::ranges::upper_bound(closed, times[end_row - 1]);
+  if (end == closed.begin()) return;
+  series.notes.push_back(formatted("the history leaves out {} at closed times, the last at {}",
+                                   counted(end - closed.begin(), "value"), format_time(*(end - 1), grid.time_type())));
 }
 
 // The targets of one series end together, at the last row in which any of them has a value.
@@ -177,16 +197,42 @@ std::optional<InputEnd> History::find_end(size_t rows) const {
 }
 
 Grid History::find_grid(size_t rows, const Step& step) const {
+  std::span<const int64_t> times = distinct_times(rows);
+  if (step.since) times = {std::ranges::lower_bound(times, *step.since), times.end()};
   return rules_.align == Align::kFloor
-             ? lay_out_buckets(distinct_times(rows), step.frequency, rules_, find_end(rows))
-             : fit_to_readings(distinct_times(rows), step.frequency, rules_.timeline);
+             ? lay_out_buckets(times, step.frequency, rules_, find_end(rows))
+             : fit_to_readings(times, step.frequency, rules_.timeline);
+}
+
+Grid History::close_holidays(const Grid& grid, size_t rows) const {
+  if (!rules_.holidays) return grid;
+  const Grid open = grid.with_closed_days({});
+  return open.with_closed_days(rules_.holidays->closed_days(distinct_times(rows), open));
+}
+
+bool History::is_left_out(const Grid& grid, size_t row) const {
+  return rules_.align == Align::kNearest && grid.is_closed(series_.rows.times[row], rules_.align);
+}
+
+size_t History::count_to_last_open_value(const Grid& grid, size_t rows) const {
+  while (rows > 0 && (!series_.has_value(rows - 1) || is_left_out(grid, rows - 1))) --rows;
+  if (rows > 0) return rows;
+  throw SeriesError(SeriesStatus::kNoData, "every value is at a time that '{}' has closed; correct freq or timezone", format_step(grid));
 }
 
 History::Step History::find_step(std::span<const int64_t> times) const {
+  if (rules_.frequency && rules_.frequency->has_dates()) {
+    if (auto step = with_date_digits(*rules_.frequency, times)) return {std::move(*step)};
+    throw SeriesError(SeriesStatus::kIrregular,
+                      "the integer times spell no dates that fit a freq of {}, as 202503 or 20250331 "
+                      "would; give a whole number as freq, or cast the times",
+                      format_frequency(*rules_.frequency, TimeType::kInteger));
+  }
   if (rules_.frequency) return {*rules_.frequency};
   if (times.size() < 2) throw too_few_values(1);
-  if (const std::optional<Frequency> step = infer_frequency(times, rules_.timeline)) return {*step};
-  return {rough_frequency(times, rules_.timeline.type), true};
+  FoundCalendar found = infer_calendar(times, rules_.timeline, !rules_.is_raw);
+  if (found.frequency) return {std::move(*found.frequency), false, found.since, std::move(found.notes)};
+  return {rough_frequency(times, rules_.timeline.type), true, std::nullopt, std::move(found.notes)};
 }
 
 // The step of nearly all the times holds for all of them, if the latest times keep to it too. They
@@ -198,11 +244,16 @@ History::Step History::find_step_of_window(std::span<const int64_t> times) {
     if (count != known.times) known = {find_step(times.first(count)), count};
     return known.step;
   };
-  const Step usual = step_of_first(rounded_down(times.size()), rough_step_);
+  Step usual = step_of_first(rounded_down(times.size()), rough_step_);
   if (rough_step_.times == times.size()) return usual;
   const Step latest = find_step(times.last(kLatestTimes));
   const bool agrees = usual.is_guess ? latest.is_guess : latest.frequency == usual.frequency;
   return agrees ? usual : step_of_first(rounded_down(times.size(), 128), fine_step_);
+}
+
+size_t History::first_row_to_read(const Grid& grid, const Step& step, size_t rows, int64_t last_slot) {
+  const std::span<const int64_t> times = series_.rows.times;
+  return step.since ? std::ranges::lower_bound(times, *step.since) - times.begin() : first_whole_row(grid, rows, last_slot);
 }
 
 // The total of half a first day would look like a weak day.

@@ -35,6 +35,9 @@ class History {
     Frequency frequency;
     // The times keep to none, and this is only their usual distance.
     bool is_guess = false;
+    // The rows before this time keep to another step.
+    std::optional<int64_t> since;
+    std::vector<std::string> notes;
   };
 
   RegularSeries cut_whole(Duplicates duplicates);
@@ -48,11 +51,17 @@ class History {
   std::span<const int64_t> distinct_times(size_t rows) const;
   std::optional<InputEnd> find_end(size_t rows) const;
   Grid find_grid(size_t rows, const Step& step) const;
+  Grid close_holidays(const Grid& grid, size_t rows) const;
+  // The same as count_to_last_value, but passes over values at closed times too.
+  size_t count_to_last_open_value(const Grid& grid, size_t rows) const;
+  bool is_left_out(const Grid& grid, size_t row) const;
 
   Step find_step(std::span<const int64_t> times) const;
   Step find_step_of_window(std::span<const int64_t> times);
-  // The first row to read: one after the first bucket if the rows begin partway through that.
+  size_t first_row_to_read(const Grid& grid, const Step& step, size_t rows, int64_t last_slot);
+  // One after the first bucket if the rows begin partway through that, and otherwise 0.
   size_t first_whole_row(const Grid& grid, size_t rows, int64_t last_slot);
+  void note_unread_rows(const Step& step, size_t end_row, RegularSeries& series) const;
   // Empty if the series has no stray value.
   std::string stray_note() const;
 

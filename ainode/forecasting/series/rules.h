@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "ainode/forecasting/calendar/grid.h"
+#include "ainode/forecasting/calendar/holidays.h"
 #include "ainode/forecasting/series/input_end.h"
 
 namespace ainode {
@@ -24,6 +26,8 @@ enum class Fill : uint8_t { kMissing, kZero, kLinear, kPrevious, kError };
 struct SeriesRules {
   Timeline timeline;
   std::optional<Frequency> frequency;
+  // Null unless the user names some.
+  std::shared_ptr<const Holidays> holidays;
   Align align = Align::kNearest;
   Duplicates duplicates = Duplicates::kError;
   Fill fill = Fill::kMissing;

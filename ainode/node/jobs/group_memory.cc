@@ -12,7 +12,7 @@ MemoryEstimator::MemoryEstimator(const JobSettings& settings, std::span<const Ch
   for (const ChosenModel& model : models) {
     if (!model.spec) continue;
     const Work work =
-        model.spec->work({.rows = 1 + std::ssize(settings.rules.covariate_names),
+        model.spec->work({.rows = 1 + std::ssize(settings.rules.covariate_names) + (settings.rules.holidays ? 1 : 0),
                           .context_length = std::min(settings.options.context.value_or(INT64_MAX),
                                                      model.spec->context_limit),
                           .horizon = settings.most_steps(1),

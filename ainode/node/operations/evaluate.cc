@@ -2,6 +2,7 @@
 #include <map>
 
 #include "ainode/forecasting/baselines/seasonal_naive.h"
+#include "ainode/forecasting/series/model_view.h"
 #include "ainode/node/operations/past_windows.h"
 
 namespace ainode {
@@ -53,6 +54,15 @@ struct Yardstick {
   std::vector<double> baseline;
   ErrorScale scale;
 };
+
+// What seasonal-naive forecasts.
+std::vector<double> baseline_of(const RegularSeries& history, const SeriesRules& rules, int64_t season) {
+  const int64_t context = naive_context(history, season);
+  const ModelView view(history, rules, context);
+  const std::vector<double> past = view.series().history(context);
+  if (past.empty()) return std::vector<double>(history.horizon, NAN);
+  return pick_steps(seasonal_naive(past, season, view.series().horizon).centres, view.wanted_steps());
+}
 
 void note_unscored(std::span<const ScoredWindow> scored, size_t windows,
                    const WindowResult* last_refused, WindowResult& result) {
@@ -135,10 +145,7 @@ Operation make_evaluate(const JobSettings& settings, const std::vector<ChosenMod
     std::map<const Window*, Yardstick> yardsticks;
     const auto measure = [&](const Window& window, const RegularSeries& history) {
       const int64_t season = season_of(history, settings);
-      const std::vector<double> past = history.history(naive_context(history, season));
-      yardsticks[&window] = {past.empty() ? std::vector<double>(history.horizon, NAN)
-                                          : seasonal_naive(past, season, history.horizon).centres,
-                             scales[window.member].scale_of(history, season)};
+      yardsticks[&window] = {baseline_of(history, settings.rules, season), scales[window.member].scale_of(history, season)};
     };
     co_await forecast_the_past(forecaster, group, backtest_cutoffs(settings.options), measure);
     for (Member& member : group.members) {

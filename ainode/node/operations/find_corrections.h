@@ -21,4 +21,9 @@ Corrections find_corrections(const RegularSeries& series, std::span<const double
 void correct_request(const RegularSeries& series, const ModelSpec& spec, int64_t season,
                      Request& request, Corrections& corrections, std::vector<std::string>& notes);
 
+// Takes the days of the month that stand out from `history`, which is the last steps of `series`,
+// and has `corrections` add them to the forecast.
+void correct_for_days(const RegularSeries& series, std::span<double> history, Corrections& corrections,
+                      std::vector<std::string>& notes);
+
 }  // namespace ainode

@@ -180,18 +180,18 @@ void Forecaster::show_partial(Group& group, const WindowAttempt& lone, Predictio
   Window window = *lone.window;
   Attempt attempt = *lone.attempt;
   const size_t steps = so_far.size() / models_[0].lines();
-  if (steps == 0 || steps > window.result.times.size()) return;
-  window.result.times.resize(steps);
+  if (steps == 0 || std::cmp_greater(steps, attempt.model_steps)) return;
   models_[0].finish(so_far, attempt);
   // Otherwise its final result will say why.
-  if (!attempt.forecast) return;
+  if (!attempt.forecast || attempt.forecast->mean.empty()) return;
+  window.result.times.resize(attempt.forecast->mean.size());
   combine(group, window, {&attempt, 1}, nullptr);
   group.partial_result = std::make_shared<SeriesResult>(window.take_result());
 }
 
 void Forecaster::finish(Ask& ask, std::span<const WindowAttempt> set) const {
   const ModelAdapter& adapter = models_[ask.model];
-  const size_t each = adapter.lines() * set.front().window->result.times.size();
+  const size_t each = adapter.lines() * set.front().attempt->model_steps;
   if (!ask.error && ask.prediction.size() != each * set.size())
     ask.error = SeriesError(SeriesStatus::kFailed, "the worker's answer has the wrong size");
   if (ask.error && ask.error->status() == SeriesStatus::kTooLarge && set.size() > 1) {

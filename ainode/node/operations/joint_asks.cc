@@ -14,7 +14,7 @@ constexpr int64_t kMostJointTokens = 16'384;
 
 auto steps_ahead(const WindowAttempt& each) {
   const WindowResult& result = each.window->result;
-  return std::tie(result.freq, result.times);
+  return std::tie(result.freq, result.times, each.attempt->model_steps);
 }
 
 int64_t series_of(const WindowAttempt& each) { return each.window->member->result.index; }

@@ -5,7 +5,9 @@
 
 #include "ainode/forecasting/baselines/mean_and_drift.h"
 #include "ainode/forecasting/baselines/seasonal_naive.h"
+#include "ainode/forecasting/series/model_view.h"
 #include "ainode/node/operations/find_corrections.h"
+#include "ainode/node/operations/holiday_covariate.h"
 #include "ainode/node/operations/model_input.h"
 #include "ainode/node/registry/built_in.h"
 
@@ -123,20 +125,30 @@ int64_t ModelAdapter::usable_season(const RegularSeries& series, std::span<const
   return 1;
 }
 
-Attempt ModelAdapter::prepare(const RegularSeries& series, WindowResult& result) const try {
-  const int64_t context = context_of(series);
+Attempt ModelAdapter::prepare(const RegularSeries& window, WindowResult& result) const try {
+  const SeriesRules& rules = settings_.rules;
+  const int64_t context = context_of(window);
+  const bool encodes = reads_several_rows() && (rules.holidays || !rules.covariate_names.empty());
+  const ModelView view(window, rules, encodes ? std::max(context, kMostEncodedRows) : context);
+  const RegularSeries& series = view.series();
   const int64_t season = season_of(series, settings_);
   std::vector<double> history = usable_history(series, context);
-  Attempt attempt{.corrections = find_corrections(series, history, context, settings_)};
+  Attempt attempt{.model_steps = series.horizon, .corrections = find_corrections(series, history, context, settings_)};
+  attempt.corrections.wanted_steps = view.wanted_steps();
   note_crossed_bounds(history, settings_.options, result);
-  if (!settings_.rules.covariate_names.empty() && !reads_several_rows())
+  if (!rules.covariate_names.empty() && !reads_several_rows())
     attempt.notes.emplace_back("the covariates are not read");
+  if (rules.holidays && model_.spec && !reads_several_rows())
+    attempt.notes.emplace_back("the model takes no covariates, so holidays only closes days");
   if (!model_.spec) {
     add_baseline(history, model_.id == kSeasonalNaive ? season : 1,
                  settings_.model_options.strategy, series.horizon, attempt);
     return attempt;
   }
-  const bool is_raw = settings_.rules.is_raw;
+  const bool is_raw = rules.is_raw;
+  // A covariate that is known in advance may be the cause of a monthly peak, and move it.
+  if (!is_raw && (rules.known_covariates == 0 || !reads_several_rows()))
+    correct_for_days(series, history, attempt.corrections, attempt.notes);
   // A model has no scale to go by, and would invent a spread.
   if (!is_raw && is_constant(history)) {
     add_baseline(history, 1, Strategy::kLast, series.horizon, attempt);
@@ -146,7 +158,8 @@ Attempt ModelAdapter::prepare(const RegularSeries& series, WindowResult& result)
   const int64_t fitted_season =
       model_.spec->is_fitted ? usable_season(series, history, attempt) : 1;
   Request& request = attempt.request =
-      make_request(series, std::move(history), reads_several_rows(), settings_, result);
+      make_request(view, std::move(history), reads_several_rows(), settings_, result);
+  if (rules.holidays && reads_several_rows()) add_holiday_covariate(series, settings_, request);
   request.shape.season = fitted_season;
   if (!is_raw)
     correct_request(series, *model_.spec, season, request, attempt.corrections, attempt.notes);
@@ -160,15 +173,18 @@ void ModelAdapter::finish(std::span<double> prediction, Attempt& attempt) const 
            attempt);
 }
 
-Attempt ModelAdapter::fall_back(const RegularSeries& series, std::string& label) const {
-  int64_t season = season_of(series, settings_);
+Attempt ModelAdapter::fall_back(const RegularSeries& window, std::string& label) const {
+  int64_t season = season_of(window, settings_);
   const int64_t context =
-      std::min(settings_.options.context.value_or(naive_context(series, season)), kBaselineContext);
+      std::min(settings_.options.context.value_or(naive_context(window, season)), kBaselineContext);
+  const ModelView view(window, settings_.rules, context);
+  const RegularSeries& series = view.series();
   const std::vector<double> history = series.history(context);
   if (history.empty()) return {};
   if (std::ssize(history) < season) season = 1;
   label = built_in_model(season > 1 ? kSeasonalNaive : kNaive).label();
   Attempt attempt{.corrections = find_corrections(series, history, context, settings_)};
+  attempt.corrections.wanted_steps = view.wanted_steps();
   add_baseline(history, season, Strategy::kLast, series.horizon, attempt);
   return attempt;
 }

@@ -16,6 +16,8 @@ struct Attempt {
 
   // Until a worker is asked.
   Request request;
+  // How many steps the model forecasts, which the corrections turn into the window's.
+  int64_t model_steps = 0;
   Corrections corrections;
   std::vector<std::string> notes;
   // One of these is set in the end.
@@ -42,14 +44,14 @@ class ModelAdapter {
   // Of the prediction, for each target and step.
   int64_t lines() const { return lines_; }
 
-  // `series` is sound. Notes in `result` what is odd about its covariates.
-  Attempt prepare(const RegularSeries& series, WindowResult& result) const;
+  // `window` is sound. Notes in `result` what is odd about its covariates.
+  Attempt prepare(const RegularSeries& window, WindowResult& result) const;
   // `prediction` is of one target, and is used as working space.
   void finish(std::span<double> prediction, Attempt& attempt) const;
 
-  // By seasonal naive, from whatever is usable of `series`, whatever this model is. `label` is set
+  // By seasonal naive, from whatever is usable of `window`, whatever this model is. `label` is set
   // to that of the baseline.
-  Attempt fall_back(const RegularSeries& series, std::string& label) const;
+  Attempt fall_back(const RegularSeries& window, std::string& label) const;
 
  private:
   // Throws a SeriesError if too little is left.

@@ -33,8 +33,6 @@ std::vector<double> encode(const Covariate& covariate, const RegularSeries& seri
 
 void add_covariate(const RegularSeries& series, size_t index, const JobSettings& settings,
                    Request& request) {
-  // Enough to learn a category's mean from, so that a long series costs no more.
-  constexpr size_t kMostEncodedRows = 16'384;
   const Covariate& covariate = series.rows->covariates[index];
   const int64_t length = request.shape.context_length;
   const int64_t first_slot = series.last_slot + 1 - length;
@@ -42,8 +40,8 @@ void add_covariate(const RegularSeries& series, size_t index, const JobSettings&
   const size_t end_row =
       index < settings.rules.known_covariates ? series.slots.size() : series.values.size();
   size_t first_row = 0;
-  if (!settings.rules.is_raw && series.values.size() > kMostEncodedRows)
-    first_row = std::min(series.row_of(first_slot), series.values.size() - kMostEncodedRows);
+  if (!settings.rules.is_raw && std::ssize(series.values) > kMostEncodedRows)
+    first_row = std::min(series.row_of(first_slot), series.values.size() - size_t{kMostEncodedRows});
   std::vector<double> encoded;
   if (covariate.is_categorical()) encoded = encode(covariate, series, first_row, end_row, settings);
   const std::span<const double> numbers =
@@ -62,15 +60,20 @@ void append_rows(const Request& from, int64_t first, int64_t end, Request& to) {
     to.context.insert(to.context.end(), context.begin(), context.end());
     ++to.shape.rows;
   }
-  if (from.future.empty()) return;
+  // In a group, only some series may have the holidays as a covariate.
+  if (from.future.empty()) {
+    to.future.insert(to.future.end(), (end - first) * from.shape.horizon, NAN);
+    return;
+  }
   to.future.insert(to.future.end(), from.future.begin() + first * from.shape.horizon,
                    from.future.begin() + end * from.shape.horizon);
 }
 
 }  // namespace
 
-Request make_request(const RegularSeries& series, std::vector<double> history,
+Request make_request(const ModelView& view, std::vector<double> history,
                      bool reads_covariates, const JobSettings& settings, WindowResult& result) {
+  const RegularSeries& series = view.series();
   const SeriesRules& rules = settings.rules;
   const int64_t covariates = reads_covariates ? std::ssize(rules.covariate_names) : 0;
   const int64_t length = std::ssize(history);
@@ -85,8 +88,8 @@ Request make_request(const RegularSeries& series, std::vector<double> history,
   for (size_t i = 0; std::cmp_less(i, covariates); ++i) {
     add_covariate(series, i, settings, request);
     if (i < rules.known_covariates) {
-      note_covariate(series, i, rules.covariate_names[i], length,
-                     std::span(request.future).last(series.horizon), result);
+      const std::vector<double> future = pick_steps({request.future.end() - series.horizon, request.future.end()}, view.wanted_steps());
+      note_covariate(series, i, rules.covariate_names[i], length, future, result);
     }
   }
   return request;
@@ -107,6 +110,7 @@ Request join_requests(std::span<const JointPart> parts) {
     append_rows(longest, 1, longest.shape.rows, joint);
     next = end;
   }
+  if (joint.shape.rows == joint.shape.targets) joint.future.clear();
   return joint;
 }
 

@@ -4,16 +4,19 @@
 #include <vector>
 
 #include "ainode/common/model_info/request.h"
-#include "ainode/forecasting/series/regular_series.h"
+#include "ainode/forecasting/series/model_view.h"
 #include "ainode/node/operations/result.h"
 #include "ainode/node/operations/settings.h"
 
 namespace ainode {
 
-// What a model reads of `series`: `history`, which is its last steps, and with `reads_covariates`
+// Enough to learn a category's mean from, so that a long series costs no more.
+inline constexpr int64_t kMostEncodedRows = 16'384;
+
+// What a model reads of a series: `history`, which is its last steps, and with `reads_covariates`
 // those of the same steps and of the horizon. Notes in `result` what is odd about a covariate that
 // is known in advance.
-Request make_request(const RegularSeries& series, std::vector<double> history,
+Request make_request(const ModelView& view, std::vector<double> history,
                      bool reads_covariates, const JobSettings& settings, WindowResult& result);
 
 // One member's request, as a part of a joint one.

@@ -1,0 +1,176 @@
+#include "ainode/forecasting/calendar/calendar_inference.h"
+
+#include <algorithm>
+
+#include "ainode/common/base/text.h"
+#include "ainode/forecasting/calendar/closed_times.h"
+#include "ainode/forecasting/calendar/day_rules.h"
+#include "ainode/forecasting/calendar/name_ranges.h"
+#include "ainode/forecasting/calendar/spacing.h"
+#include "ainode/forecasting/calendar/step_change.h"
+#include "ainode/forecasting/calendar/step_inference.h"
+
+namespace ainode {
+namespace {
+
+using Unit = Frequency::Unit;
+using Times = std::span<const int64_t>;
+
+// Ascending and distinct, though the wall clock goes back.
+std::vector<int64_t> latest_on_wall_clock(Times times, size_t count, const Zone& zone) {
+  std::vector<int64_t> local;
+  for (const int64_t time : times.last(std::min(times.size(), count))) {
+    if (const int64_t wall = zone.to_local(time); local.empty() || wall > local.back()) local.push_back(wall);
+  }
+  return local;
+}
+
+std::optional<Frequency> infer_step(Times times, const Timeline& timeline) {
+  if (timeline.type != TimeType::kInteger && (times.back() - times.front()) / std::ssize(times) >= 3 * kDayUs) {
+    std::vector<int64_t> days = latest_on_wall_clock(times, 192, timeline.zone);
+    for (int64_t& day : days) day = floor_div(day, kDayUs);
+    if (auto step = infer_uneven_step(days)) return step;
+  }
+  return infer_frequency(times, timeline);
+}
+
+std::string doubt_note(const std::string& what, const Frequency& if_closed) {
+  return formatted("{} has never had a row, so if it is closed, give freq => '{}'", what,
+                   format_frequency(if_closed, TimeType::kTimestamp));
+}
+
+void add_opening_hours(Times times, const Timeline& timeline, Frequency& frequency, std::vector<std::string>& notes) {
+  const bool are_business_days = frequency.unit == Unit::kOpenSteps;
+  int64_t step = frequency.step_ticks();
+  if ((frequency.unit != Unit::kTicks && !are_business_days) || kDayUs % step != 0) return;
+  FoundHours found = find_opening_hours(times, timeline.zone, step, are_business_days ? kEveryDay & ~kMondayToFriday : 0);
+  // Every second hour of the wall clock is only every hour in elapsed time, once the clocks change.
+  if (found.hours && step < kDayUs && timeline.zone.last_change(times.back()) > times.front()) {
+    const std::vector<int64_t> local = latest_on_wall_clock(times, 4096, timeline.zone);
+    const std::optional<Frequency> on_wall = local.size() > 1 ? infer_frequency(local, {}) : std::nullopt;
+    if (on_wall && on_wall->unit == Unit::kTicks && on_wall->count > step && kDayUs % on_wall->count == 0) {
+      frequency = *on_wall;
+      step = on_wall->count;
+      found = find_opening_hours(times, timeline.zone, step, 0);
+    }
+  }
+  if (found.hours) frequency = {1, Unit::kOpenSteps, *found.hours};
+  if (found.doubtful_days != 0)
+    notes.push_back(doubt_note(format_weekdays(found.doubtful_days), {1, Unit::kOpenSteps, found.hours_without_them}));
+}
+
+void add_open_months(Times times, const Timeline& timeline, Frequency& frequency, std::vector<std::string>& notes) {
+  if (frequency.step_ticks() > kMonthUs || frequency.unit == Unit::kRetailPeriods) return;
+  const FoundMonths found = find_open_months(times, timeline.zone, frequency.step_ticks());
+  frequency.open_months = found.open;
+  if (found.doubtful == 0) return;
+  Frequency if_closed = frequency;
+  if_closed.open_months &= ~found.doubtful;
+  notes.push_back(doubt_note(format_months(found.doubtful), if_closed));
+}
+
+// Whether whole days of rows have moved by an hour, as they do at another zone's clock changes.
+bool follow_another_zone(Times times, const Zone& zone, const Frequency& frequency) {
+  const auto is_an_hour = [](int64_t move) { return floor_mod(move, kDayUs) == kHourUs || floor_mod(-move, kDayUs) == kHourUs; };
+  if (frequency.follows_calendar()) {
+    const std::vector<int64_t> local = latest_on_wall_clock(times, 256, zone);
+    const std::vector<int64_t> distances = distances_of(local);
+    const int64_t moves = std::ranges::count_if(distances, is_an_hour);
+    const int64_t stays = std::ranges::count_if(distances, [](int64_t each) { return each % kDayUs == 0; });
+    return moves > 0 && moves + stays == std::ssize(distances) && moves <= 2 + (local.back() - local.front()) / (5 * kMonthUs);
+  }
+  if (frequency.unit != Unit::kOpenSteps) return false;
+  // An opening after a pause and a closing before one that both differ so from the week before.
+  const std::vector<int64_t> local = latest_on_wall_clock(times, 26 * frequency.hours.steps_per_week(), zone);
+  std::vector<int64_t> edges;
+  for (size_t i = 1; i < local.size(); ++i) {
+    if (local[i] - local[i - 1] > 4 * kHourUs) edges.insert(edges.end(), {local[i - 1], local[i]});
+  }
+  for (const int64_t move : {-kHourUs, kHourUs}) {
+    const auto has_moved = [&](int64_t edge) {
+      return std::ranges::binary_search(edges, edge - kWeekUs + move) && !std::ranges::binary_search(edges, edge - kWeekUs);
+    };
+    if (!std::ranges::search_n(edges, 4, true, {}, has_moved).empty()) return true;
+  }
+  return false;
+}
+
+FoundCalendar infer_in_own_times(Times times, const Timeline& timeline, bool finds_closed_times) {
+  // Most series have one short distance throughout, which leaves nothing more to find.
+  if (const int64_t first = times[1] - times[0]; first < 24 * kDayUs && are_evenly_spaced(times, first) &&
+      (timeline.zone.changes().empty() || first < 20 * kHourUs)) {
+    return {infer_frequency(times, timeline)};
+  }
+  FoundCalendar found{infer_step(times, timeline)};
+  if (const std::optional<StepChange> change = find_step_change(times)) {
+    const std::optional<Frequency> recent = infer_step(times.subspan(change->first), timeline);
+    // Earlier rows that were further apart can stay, as a history with gaps.
+    if (recent && (recent != found.frequency || !change->is_shorter)) {
+      times = times.subspan(change->first);
+      found = {recent, times.front()};
+    }
+  }
+  if (!found.frequency || timeline.type == TimeType::kInteger) return found;
+  if (finds_closed_times) {
+    add_opening_hours(times, timeline, *found.frequency, found.notes);
+    add_open_months(times, timeline, *found.frequency, found.notes);
+  }
+  if (timeline.type == TimeType::kTimestampTz && follow_another_zone(times, timeline.zone, *found.frequency)) {
+    found.notes.emplace_back("the times move by an hour as another zone's clocks do, so give that zone as timezone");
+  }
+  return found;
+}
+
+FoundCalendar infer_in_digits(Times numbers, DateDigits digits, bool finds_closed_times) {
+  std::vector<int64_t> times(numbers.begin(), numbers.end());
+  for (int64_t& time : times) time = time_of_digits(time, digits);
+  FoundCalendar found = infer_in_own_times(times, {digits == DateDigits::kHour ? TimeType::kTimestamp : TimeType::kDate}, finds_closed_times);
+  if (!found.frequency) return {};
+  // Weeks that restart each year are not evenly spaced, even before the rows show it.
+  if (digits == DateDigits::kYearWeek) found.frequency = {7, Unit::kYearParts};
+  found.frequency->digits = digits;
+  if (found.since) found.since = digits_of_time(*found.since, digits);
+  const bool is_one_year = digits < DateDigits::kDay && numbers.front() / 100 == numbers.back() / 100;
+  const std::string_view other = digits == DateDigits::kMonth ? "'1 week' for yyyyww or " : "";
+  found.notes.push_back(formatted("the times are read as {}{}", name_of(digits),
+                                  is_one_year ? formatted(", so give freq {}'1' for plain integers", other) : ""));
+  return found;
+}
+
+// Whether they go from the end of one year's weeks to the start of the next, as in 202452, 202500.
+bool look_like_weeks(Times numbers) {
+  const auto starts_a_year = [](int64_t before, int64_t after) {
+    return after / 100 == before / 100 + 1 && before % 100 >= 52 && after % 100 <= 1;
+  };
+  return numbers.front() >= 190'000 && numbers.back() < 210'100 &&
+         std::ranges::all_of(numbers, [](int64_t number) { return number % 100 <= 54; }) &&
+         std::ranges::adjacent_find(numbers, starts_a_year) != numbers.end();
+}
+
+}  // namespace
+
+FoundCalendar infer_calendar(Times times, const Timeline& timeline, bool finds_closed_times) {
+  if (timeline.type == TimeType::kInteger) {
+    if (const DateDigits digits = find_date_digits(times); digits != DateDigits::kNone)
+      return infer_in_digits(times, digits, finds_closed_times);
+    if (look_like_weeks(times)) {
+      return {.notes = {"the times look like yyyyww, but some week is 0 or 54; cast them to dates, or give freq '1' if they are plain integers"}};
+    }
+  }
+  return infer_in_own_times(times, timeline, finds_closed_times);
+}
+
+std::optional<Frequency> with_date_digits(Frequency frequency, Times times) {
+  using enum DateDigits;
+  const bool is_weekly = frequency.unit == Unit::kTicks && frequency.count % kWeekUs == 0;
+  const bool has_year_weeks = frequency.unit == Unit::kYearParts && frequency.count == 7;
+  DateDigits first = frequency.follows_calendar() ? kDay : kHour;
+  if (is_weekly || has_year_weeks) first = is_weekly ? kIsoWeek : kYearWeek;
+  frequency.digits = frequency.unit == Unit::kMonths && all_spell_dates(times, kMonth) ? kMonth : find_date_digits(times, first);
+  if (frequency.digits == kNone || (frequency.digits == kHour && !frequency.follows_calendar() && frequency.step_ticks() % kHourUs != 0))
+    return std::nullopt;
+  if (frequency.digits == kYearWeek) return Frequency{.count = 7, .unit = Unit::kYearParts, .digits = kYearWeek};
+  return frequency;
+}
+
+}  // namespace ainode
