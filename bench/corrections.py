@@ -15,6 +15,7 @@ MODELS = ["chronos-2", "chronos-bolt-tiny", "timesfm-2.5"]
 # The guard of the mean was tuned on orders up to 15 April, 30 June, 15 August and 15 October.
 LAST_DAYS = ["2017-03-15", "2017-05-25", "2017-07-28", "2017-09-15", "2017-11-15", "2017-12-20"]
 CONTEXTS = [7, 14, 28, 56, 90, 365]
+CLOCK_CHANGES = ["2020-03-08", "2020-11-01", "2021-03-14", "2021-11-07"]
 COLUMNS = "time_col => 'ts', value_col => 'y', id_cols => ['id']"
 
 
@@ -60,6 +61,9 @@ class Database:
             [str(self._data / f"{name}.csv.gz")],
         )
 
+    def execute(self, statement: str) -> None:
+        self._db.execute(statement)
+
     def row(self, select: str, function: str, arguments: str) -> list[float]:
         call = f"ainode.{function}('series', {COLUMNS}, model => '{self._model}', {arguments})"
         return list(self._db.execute(f"SELECT {select} FROM {call}").fetchall()[0])
@@ -96,6 +100,44 @@ def print_accuracy(db: Database, hold_outs: list[HoldOut]) -> None:
         )
 
 
+def print_clock_changes(db: Database) -> None:
+    print("WAPE on ercot_zones in the two days after a clock change: zoned, local, zoned and raw")
+    db.load("ercot_zones")
+    local = "timezone('America/Chicago', ts::TIMESTAMPTZ)"
+    db.execute(f"CREATE OR REPLACE TABLE load AS SELECT *, {local} AS local_time FROM series")
+    zoned = "timezone => 'America/Chicago'"
+    for day in CLOCK_CHANGES:
+        errors = []
+        for times, arguments in [
+            ("ts::TIMESTAMPTZ", zoned),
+            ("local_time", "duplicates => 'avg'"),
+            ("ts::TIMESTAMPTZ", f"{zoned}, raw => true"),
+        ]:
+            db.execute(
+                f"CREATE OR REPLACE TABLE series AS SELECT id, {times} AS ts, y FROM load "
+                f"WHERE local_time < TIMESTAMP '{day} 03:00' + INTERVAL 2 DAY"
+            )
+            windows = f"horizon => 24, windows => 2, {arguments}"
+            errors += db.row("sum(sum_abs_error) / sum(sum_abs_actual)", "evaluate", windows)
+        ratios = (
+            f"{errors[0] / errors[1] - 1:+.1%} against local, raw {errors[2] / errors[1] - 1:+.1%}"
+        )
+        print(f"{day:<12}", *(f"{error:.4f}" for error in errors), ratios, flush=True)
+
+
+def print_holidays(db: Database) -> None:
+    for held in USUAL:
+        if held.data not in ("us_births", "bike_daily"):
+            continue
+        db.load(held.data)
+        windows = f"horizon => {held.horizon}, windows => {held.windows}"
+        for arguments in [windows, f"{windows}, context => 1120"]:
+            (without,) = db.row("mae", "evaluate", arguments)
+            (ours,) = db.row("mae", "evaluate", f"{arguments}, holidays => 'US'")
+            change = f"{without:.1f} -> {ours:.1f}, {ours / without - 1:+.1%}"
+            print(f"MAE with holidays on {held.data} ({arguments}): {change}", flush=True)
+
+
 def print_throughput(db: Database, rounds: int) -> None:
     def seconds(held: HoldOut, raw: bool) -> float:
         start = time.perf_counter()
@@ -112,7 +154,7 @@ def print_throughput(db: Database, rounds: int) -> None:
 
 
 def main() -> None:
-    parts = ["totals", "accuracy", "long", "speed"]
+    parts = ["totals", "accuracy", "long", "calendars", "speed"]
     parser = parser_for("corrections", __doc__)
     parser.add_argument("--model", action="append", help=f"default: {', '.join(MODELS)}")
     parser.add_argument("--only", choices=parts, action="append", help="default: all")
@@ -133,6 +175,9 @@ def main() -> None:
                 print_accuracy(db, USUAL)
             if "long" in wanted:
                 print_accuracy(db, LONG)
+            if "calendars" in wanted:
+                print_clock_changes(db)
+                print_holidays(db)
             if "speed" in wanted:
                 print_throughput(db, arguments.rounds)
 

@@ -10,10 +10,8 @@ Call::Call(const InputTable& input, const FileOptions& options) {
   set("time_col", input.time_col);
   input.has_targets ? set_list("value_cols", input.value_cols)
                     : set("value_col", input.value_cols[0]);
-  set_list("group_cols", input.group_cols);
   set_list("id_cols", input.id_cols);
-  set_list("future_covariate_cols", input.future_covariate_cols);
-  set_list("past_covariate_cols", input.past_covariate_cols);
+  for (const auto& [argument, names] : input.further_cols) set_list(argument, names);
 }
 
 void Call::set_list(const std::string& argument, const std::vector<std::string>& texts) {

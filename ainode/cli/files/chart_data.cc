@@ -74,8 +74,7 @@ std::vector<Chart> load_charts(const Database& database, const InputTable& input
 
   const auto points_of = [&](std::string_view fields, std::string_view source) {
     std::vector<std::vector<Point>> points(charts.size());
-    const char* time =
-        input.timezone.empty() ? "epoch_us(ts::TIMESTAMP)" : "epoch_us(wall_clock(ts))";
+    const char* time = !input.is_zoned() ? "epoch_us(ts::TIMESTAMP)" : "epoch_us(wall_clock(ts))";
     if (input.time_type == TimeType::kInteger) time = "ts";
     for (const auto& row : database.table(
              formatted("SELECT shown.score, {}, {} FROM {} AS a JOIN shown{} ORDER BY 1, ts", time,

@@ -1,16 +1,13 @@
 #include "ainode/cli/files/column_choice.h"
 
 #include <algorithm>
-#include <array>
-#include <boost/unordered/unordered_flat_set.hpp>
 #include <cctype>
-#include <map>
-#include <set>
+#include <ranges>
 
-#include "ainode/cli/files/csv_layout.h"
 #include "ainode/cli/files/notes.h"
 #include "ainode/cli/files/spelled_number.h"
 #include "ainode/cli/files/spelled_time.h"
+#include "ainode/cli/files/time_names.h"
 #include "ainode/common/base/error.h"
 
 namespace ainode {
@@ -20,18 +17,29 @@ constexpr std::string_view kOrSeveral = ", or list several in --value-cols";
 
 // What the first rows of a column hold.
 struct Profile {
+  static constexpr size_t kMostCategories = 12;
+
   int64_t filled = 0;
   int64_t times = 0;
+  int64_t years = 0;
   int64_t times_of_day = 0;
   int64_t numbers = 0;
   int64_t integers = 0;
   // As in 007.
   bool has_leading_zero = false;
   bool has_none = false;
+  // The first few that differ.
+  std::set<std::string> examples;
 
   // Not all, since a total or a typo must not change what a column is.
   bool mostly(int64_t count) const { return 2 * count > filled; }
-  bool is_time() const { return mostly(times) && (!mostly(numbers) || times >= numbers); }
+  bool is_time() const { return mostly(times) && (!mostly(numbers) || times + years >= numbers); }
+
+  // Beside a few discounts, "none" is one more category. Among temperatures it is a missing value.
+  bool is_numeric() const {
+    return mostly(numbers) && !has_leading_zero &&
+           (!has_none || examples.size() >= kMostCategories);
+  }
 
   void add(std::string_view cell) {
     if (is_missing_mark(cell)) {
@@ -39,31 +47,25 @@ struct Profile {
       return;
     }
     ++filled;
+    if (examples.size() < kMostCategories) examples.emplace(cell);
     times += ainode::is_time(cell) ? 1 : 0;
     times_of_day += is_time_of_day(cell) ? 1 : 0;
     numbers += is_number(cell) ? 1 : 0;
     if (!parse_integer(cell)) return;
     ++integers;
+    years += cell.size() == 4 ? 1 : 0;
     has_leading_zero = has_leading_zero || (cell.size() > 1 && cell.front() == '0');
   }
 };
-
-// Without letter case, spaces and punctuation.
-std::string bare(std::string_view name) {
-  std::string letters = lower_case(name);
-  std::erase_if(letters, [](unsigned char byte) { return byte < 0x80 && std::isalnum(byte) == 0; });
-  return letters;
-}
 
 // A message need not list a thousand columns.
 std::string abridge(std::string_view names) { return shorten(names, 500); }
 
 bool is_key_name(std::string_view name) {
-  constexpr auto kNames =
-      std::to_array<std::string_view>({"id", "key", "series", "uniqueid", "store", "sku", "item",
-                                       "product", "sensor", "device", "meter"});
+  const auto names =
+      split("id key series uniqueid store sku item product sensor device meter", ' ');
   const std::string lowered = lower_case(name);
-  return std::ranges::count(kNames, bare(name)) > 0 || lowered.ends_with("_id") ||
+  return std::ranges::count(names, bare(name)) > 0 || lowered.ends_with("_id") ||
          lowered.ends_with(" id") || name.ends_with("Id");
 }
 
@@ -84,26 +86,27 @@ class Chooser {
   }
 
   ColumnChoice choose(const FileOptions& options) {
-    const std::optional<std::string> time_col = options.argument("time_col");
-    if (time_col) choice_.time = take("--time-col", *time_col);
+    if (const auto name = options.argument("time_col")) times_ = {take("--time-col", *name)};
     if (const auto name = options.argument("value_col")) {
       if (options.lists.contains("value_cols"))
         fail_invalid("give --value-col or --value-cols, not both");
-      choice_.values = {take("--value-col", *name)};
+      values_ = {take("--value-col", *name)};
     }
-    for (const std::string& name : names_in(options.list("value_cols")))
-      choice_.values.push_back(take("--value-cols", name));
-    for (const std::string& name : names_in(options.list("id_cols")))
-      choice_.keys.push_back(take("--id-cols", name));
-    add_covariates("--future-covariate-cols", names_in(options.list("future_covariate_cols")));
-    choice_.known_covariates = choice_.covariates.size();
-    add_covariates("--past-covariate-cols", names_in(options.list("past_covariate_cols")));
-    for (const std::string& name : names_in(options.list("group_cols"))) add_group(name);
-
-    if (!time_col) choice_.time = guess_time();
+    for (const std::string role :
+         {"value_cols", "id_cols", "future_covariate_cols", "past_covariate_cols", "group_cols"}) {
+      Indexes& columns = choice_.roles[role];
+      std::string flag = "--" + role;
+      std::ranges::replace(flag, '_', '-');
+      for (const std::string& name : names_in(options.list(role))) {
+        columns.push_back(role == "group_cols" ? add_group(name) : take(flag, name));
+        if (role.ends_with("covariate_cols") && profiles_[columns.back()].is_numeric())
+          choice_.numeric.insert(columns.back());
+      }
+    }
+    if (times_.empty()) times_ = {guess_time()};
     join_time_parts();
-    find_categories_with_none();
-    if (choice_.values.empty()) choice_.values = {guess_value()};
+    if (values_.empty()) values_ = {guess_value()};
+    choice_.numeric.insert(values_.begin(), values_.end());
     if (!options.lists.contains("id_cols")) guess_keys(options.arguments.contains("duplicates"));
     if (!guesses_.empty()) note("guessed " + join(guesses_, " "));
     return choice_;
@@ -120,10 +123,7 @@ class Chooser {
 
   const std::string& name_of(size_t column) const { return table_.names()[column]; }
   std::string names_of(const Indexes& columns, std::string_view separator = ", ") const {
-    std::vector<std::string_view> names(columns.size());
-    std::ranges::transform(columns, names.begin(),
-                           [&](size_t i) -> std::string_view { return name_of(i); });
-    return join(names, separator);
+    return join(columns | std::views::transform([&](size_t i) { return name_of(i); }), separator);
   }
 
   template <typename Holds>
@@ -158,10 +158,10 @@ class Chooser {
   }
 
   // A category tells no series apart, so it would never be guessed to be a key.
-  void add_group(const std::string& name) {
-    choice_.groups.push_back(find("--group-cols", name));
-    if (std::ranges::count(choice_.keys, choice_.groups.back()) == 0)
-      choice_.keys.push_back(take("--group-cols", name));
+  size_t add_group(const std::string& name) {
+    const size_t column = find("--group-cols", name);
+    if (std::ranges::count(keys_, column) == 0) keys_.push_back(take("--group-cols", name));
+    return column;
   }
 
   // A flag's list is split at commas, so this joins the parts of a name such as "Sales, net" again.
@@ -181,29 +181,6 @@ class Chooser {
       fail_invalid("the column '{}' is given two roles", name_of(column));
     }
     return column;
-  }
-
-  void add_covariates(std::string_view flag, const std::vector<std::string>& names) {
-    for (const std::string& name : names) {
-      const size_t column = take(flag, name);
-      const Profile& profile = profiles_[column];
-      choice_.covariates.push_back(
-          {column, profile.mostly(profile.numbers) && !profile.has_leading_zero});
-    }
-  }
-
-  // Beside a few discounts, "none" is one more category. Among temperatures it is a missing value.
-  void find_categories_with_none() {
-    constexpr double kMostCategories = 12;
-    Indexes columns;
-    for (const auto& [column, is_numeric] : choice_.covariates) {
-      if (is_numeric && profiles_[column].has_none) columns.push_back(column);
-    }
-    const std::map<size_t, Variety> varieties = measure_varieties(columns, time_columns_);
-    for (auto& [column, is_numeric] : choice_.covariates) {
-      const auto found = varieties.find(column);
-      if (found != varieties.end()) is_numeric = found->second.alone > kMostCategories;
-    }
   }
 
   void show_guess(std::string_view flag, const std::string& names) {
@@ -231,55 +208,81 @@ class Chooser {
     return columns.front();
   }
 
+  // The first free column that is named as this part of a time, and holds such parts.
+  std::optional<size_t> find_part(std::string_view part) const {
+    const Indexes columns = free_columns([&](const Profile& profile, const std::string& name) {
+      const bool may_be_words =
+          part != "year" && part != "day" && part != "hour" && part != "minute";
+      return time_part_of(name) == part && !profile.is_time() &&
+             (may_be_words || profile.mostly(profile.integers));
+    });
+    return columns.empty() ? std::nullopt : std::optional(columns.front());
+  }
+
   size_t guess_time() {
     Indexes columns = free_columns([](const Profile& profile, auto&) { return profile.is_time(); });
-    if (columns.empty()) {
+    if (const std::optional<size_t> year = find_part("year");
+        columns.empty() && year &&
+        (find_part("quarter") || find_part("month") || find_part("week"))) {
+      columns = {*year};
+    } else if (columns.empty()) {
       columns = free_columns([](const Profile& profile, const std::string& name) {
-        return profile.filled > 0 && is_time_name(name);
+        return profile.filled > 0 && (is_time_name(name) || time_part_of(name) == "year");
       });
-      if (const Indexes years = named("year"); !years.empty() && !named("month").empty())
-        columns = years;
     }
     return take_only("--time-col", "the time", columns, is_time_name);
   }
 
-  Indexes named(std::string_view wanted) const {
-    return free_columns(
-        [&](const Profile&, const std::string& name) { return bare(name) == wanted; });
-  }
-
-  // False if there is no such column.
-  bool add_time_part(const Indexes& columns, std::string_view before, std::string_view after = "") {
-    if (columns.empty()) return false;
-    choice_.time_sql = formatted("concat_ws('{}', {}, {} || '{}')", before, choice_.time_sql,
-                                 RawTable::column(columns.front()), after);
-    time_columns_.push_back(columns.front());
-    taken_.insert(columns.front());
+  // `sql` has $ in the place of the column. False if there is no column.
+  bool add_time_part(std::optional<size_t> column, std::string_view separator,
+                     std::string_view sql = "$") {
+    if (!column) return false;
+    choice_.time_sql = formatted("concat_ws('{}', {}, {})", separator, choice_.time_sql,
+                                 join(split(sql, '$'), RawTable::column(*column)));
+    times_.push_back(*column);
+    taken_.insert(*column);
     return true;
   }
 
-  // A year, a month, a day and a time of day may each have a column.
+  // Returns whether they come down to the day.
+  bool join_date_parts() {
+    constexpr std::string_view kDigits = "nullif(regexp_extract($, '[0-9]+'), '')";
+    if (find_part("month") && find_part("day"))
+      return add_time_part(find_part("month"), "-") && add_time_part(find_part("day"), "-");
+    if (!add_time_part(find_part("week"), "-W", kDigits) && !add_time_part(find_part("month"), "-"))
+      add_time_part(find_part("quarter"), "-Q", kDigits);
+    return false;
+  }
+
+  // A year, a quarter, a month, a week, a day and a time of day may each have a column.
   void join_time_parts() {
-    choice_.time_sql = RawTable::column(choice_.time);
-    time_columns_ = {choice_.time};
-    const bool is_day = bare(name_of(choice_.time)) == "year"
-                            ? add_time_part(named("month"), "-") && add_time_part(named("day"), "-")
-                            : profiles_[choice_.time].is_time();
-    Indexes clocks = free_columns([](const Profile& profile, const std::string& name) {
-      constexpr auto kWords =
-          std::to_array<std::string_view>({"time", "zeit", "hour", "hora", "heure", "interval"});
-      return profile.mostly(profile.times_of_day) && std::ranges::any_of(kWords, [&](auto word) {
-               return bare(name).find(word) != std::string::npos;
-             });
-    });
-    const bool has_clock = !clocks.empty();
-    if (!has_clock) clocks = named("hour");
-    // A date that comes with its own time needs none.
-    if (is_day && !clocks.empty() &&
-        measure(formatted("count_if(contains({}, ':'))", choice_.time_sql)) == 0) {
-      add_time_part(clocks, " ", has_clock ? "" : ":00");
+    // A week or a month alone would make each year a series of its own.
+    const Profile& given = profiles_[times_[0]];
+    if (const std::optional<size_t> year = find_part("year");
+        year && !given.is_time() && !time_part_of(name_of(times_[0])).empty() &&
+        std::ranges::all_of(given.examples,
+                            [](const std::string& cell) { return parse_integer(cell) <= 53; })) {
+      taken_.erase(std::exchange(times_[0], *year));
+      taken_.insert(*year);
     }
-    if (time_columns_.size() > 1) note("the time is joined from " + names_of(time_columns_));
+    choice_.time_sql = RawTable::column(times_[0]);
+    const bool is_day = time_part_of(name_of(times_[0])) == "year" ? join_date_parts()
+                                                                   : profiles_[times_[0]].is_time();
+    const Indexes clocks = free_columns([](const Profile& profile, const std::string& name) {
+      return profile.mostly(profile.times_of_day) &&
+             std::ranges::any_of(
+                 split("time zeit hour hora heure interval period", ' '),
+                 [&](auto word) { return bare(name).find(word) != std::string::npos; });
+    });
+    // A date that comes with its own time needs none.
+    if (is_day && (!clocks.empty() || find_part("hour")) &&
+        measure(formatted("count_if(contains({}, ':'))", choice_.time_sql)) == 0) {
+      add_time_part(clocks.empty() ? find_part("hour") : clocks.front(), " ",
+                    clocks.empty() && !find_part("minute") ? "$ || ':00'" : "$");
+      if (clocks.empty()) add_time_part(find_part("minute"), ":");
+    }
+    if (times_.size() > 1) note("the time is joined from " + names_of(times_));
+    choice_.roles["time_col"] = {times_[0]};
   }
 
   size_t guess_value() {
@@ -295,57 +298,30 @@ class Chooser {
   // A query of the rows that have a time.
   std::string select(std::string_view expressions) const {
     return formatted("SELECT {} FROM {} WHERE trim({}) <> ''", expressions, table_.source(),
-                     RawTable::column(choice_.time));
+                     RawTable::column(times_[0]));
   }
 
   double measure(std::string_view aggregate) const {
     return parse_number(database_.table(select(aggregate))[0][0]).value_or(0);
   }
 
-  double count_rows() {
-    if (!rows_) rows_ = measure("count(*)");
-    return *rows_;
-  }
-
-  static std::string cells_of(std::span<const size_t> columns) {
-    std::vector<std::string> cells(columns.size());
-    std::ranges::transform(columns, cells.begin(), RawTable::column);
-    return join(cells);
-  }
-
-  // The variety of each of `columns`, alone and combined with `others`. DuckDB takes seconds to
-  // plan and run such counts for thousands of columns.
-  std::map<size_t, Variety> measure_varieties(std::span<const size_t> columns,
-                                              const Indexes& others) {
-    // A pass keeps up to two hashes for each cell, so a huge file takes several.
-    constexpr double kMostCellsInAPass = 50e6;
+  // The variety of each of `columns`, alone and combined with `others`. They are counted as rows,
+  // since DuckDB takes seconds to plan an aggregate for each of thousands of columns.
+  std::map<size_t, Variety> measure_varieties(const Indexes& columns, const Indexes& others) const {
+    const auto cells_of = [](const Indexes& some) {
+      return join(some | std::views::transform(
+                             [](size_t i) { return formatted("trim({})", RawTable::column(i)); }));
+    };
     std::map<size_t, Variety> varieties;
-    while (!columns.empty()) {
-      const size_t count =
-          std::min(columns.size(), 1 + static_cast<size_t>(kMostCellsInAPass / (count_rows() + 1)));
-      std::vector<boost::unordered_flat_set<size_t>> alone(count);
-      std::vector<boost::unordered_flat_set<size_t>> combined(count);
-      const auto add_row = [&](std::span<const Cell> cells) {
-        const auto hash = [](Cell cell) {
-          return std::hash<std::string_view>()(trim(cell.value_or("")));
-        };
-        size_t of_others = 0;
-        for (const Cell cell : cells.subspan(count)) boost::hash_combine(of_others, hash(cell));
-        for (size_t i = 0; i < count; ++i) {
-          size_t own = hash(cells[i]);
-          if (cells[i]) alone[i].insert(own);
-          boost::hash_combine(own, of_others);
-          combined[i].insert(own);
-        }
-      };
-      database_.for_each_row(select(cells_of(columns.first(count)) + ", " + cells_of(others)),
-                             add_row);
-      for (size_t i = 0; i < count; ++i) {
-        varieties[columns[i]] = {static_cast<double>(alone[i].size()),
-                                 static_cast<double>(combined[i].size())};
-      }
-      columns = columns.subspan(count);
-    }
+    if (columns.empty()) return varieties;
+    const std::string cells =
+        select(formatted("unnest([{}]) AS i, unnest([{}]) AS cell, hash({}) AS others",
+                         join(columns), cells_of(columns), cells_of(others)));
+    for (const auto& row :
+         database_.table(formatted("SELECT i, count(DISTINCT cell), count(DISTINCT hash(cell, "
+                                   "others)) FROM ({}) GROUP BY i",
+                                   cells)))
+      varieties[std::stoul(row[0])] = {std::stod(row[1]), std::stod(row[2])};
     return varieties;
   }
 
@@ -358,9 +334,9 @@ class Chooser {
     Indexes named_keys = free_columns(may_be_key);
     if (named_keys.empty()) return;
     std::erase_if(named_keys, [&](size_t i) { return !is_key_name(name_of(i)); });
-    const double rows = count_rows();
-    Indexes identity = time_columns_;
-    identity.insert(identity.end(), choice_.keys.begin(), choice_.keys.end());
+    const double rows = measure("count(*)");
+    Indexes identity = times_;
+    identity.insert(identity.end(), keys_.begin(), keys_.end());
     const auto candidates = [&](const Indexes& columns) {
       std::map<size_t, Variety> varieties = measure_varieties(columns, identity);
       // An order's number is no key.
@@ -368,17 +344,20 @@ class Chooser {
       return varieties;
     };
     const auto add_key = [&](size_t column) {
-      choice_.keys.push_back(column);
+      keys_.push_back(column);
       identity.push_back(column);
       taken_.insert(column);
     };
     for (const auto& [column, variety] : candidates(named_keys)) add_key(column);
-    double distinct = measure_varieties({&choice_.time, 1}, identity)[choice_.time].combined;
+    double distinct = measure_varieties({times_[0]}, identity)[times_[0]].combined;
     while (distinct < 0.95 * rows) {
-      // The best column tells the most further rows apart for each of its own values.
+      // The best column tells the most further rows apart for each of its own values. Among equals,
+      // names say more than numbers.
       const std::map<size_t, Variety> varieties = candidates(free_columns(may_be_key));
       const auto best = std::ranges::max_element(varieties, {}, [&](const auto& each) {
-        return (each.second.combined / distinct - 1) / std::max(each.second.alone - 1, 1.0);
+        return std::pair(
+            (each.second.combined / distinct - 1) / std::max(each.second.alone - 1, 1.0),
+            profiles_[each.first].numbers == 0);
       });
       if (best == varieties.end() || best->second.combined < 1.05 * distinct) break;
       if (expects_duplicates) {
@@ -390,8 +369,8 @@ class Chooser {
       add_key(best->first);
       distinct = best->second.combined;
     }
-    std::ranges::sort(choice_.keys);
-    if (!choice_.keys.empty()) show_guess("--id-cols", names_of(choice_.keys, ","));
+    std::ranges::sort(keys_);
+    if (!keys_.empty()) show_guess("--id-cols", names_of(keys_, ","));
   }
 
   const Database& database_;
@@ -400,10 +379,12 @@ class Chooser {
   // Keyed in lower case.
   std::map<std::string, size_t> by_name_;
   std::set<size_t> taken_;
-  Indexes time_columns_;
-  std::optional<double> rows_;
   std::vector<std::string> guesses_;
   ColumnChoice choice_;
+  // The time's own column, and then those of its further parts.
+  Indexes times_;
+  Indexes& values_ = choice_.roles["value_cols"];
+  Indexes& keys_ = choice_.roles["id_cols"];
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <optional>
+#include <map>
+#include <set>
 #include <vector>
 
 #include "ainode/cli/files/raw_table.h"
@@ -9,22 +10,12 @@ namespace ainode {
 
 // Which columns of a RawTable hold the time, the values, the keys and the covariates, by index.
 struct ColumnChoice {
-  struct Covariate {
-    size_t column = 0;
-    bool is_numeric = false;
-  };
-
-  size_t time = 0;
+  // By the name of the SQL argument, such as time_col or id_cols. The values are under value_cols.
+  std::map<std::string, std::vector<size_t>> roles;
   // The time as SQL over the table's source, since it may be spread over several columns.
   std::string time_sql;
-  // One, unless value_cols names several.
-  std::vector<size_t> values;
-  std::vector<size_t> keys;
-  // Those of the keys that make groups.
-  std::vector<size_t> groups;
-  // The first `known_covariates` are known in advance.
-  std::vector<Covariate> covariates;
-  size_t known_covariates = 0;
+  // The values, and the covariates that are no categories.
+  std::set<size_t> numeric;
 };
 
 // Finds the columns that the flags name, guesses the others and shows the guess. Throws an Error

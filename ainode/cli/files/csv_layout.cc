@@ -7,6 +7,7 @@
 
 #include "ainode/cli/files/spelled_number.h"
 #include "ainode/cli/files/spelled_time.h"
+#include "ainode/cli/files/time_names.h"
 #include "ainode/common/base/error.h"
 #include "ainode/forecasting/calendar/spacing.h"
 
@@ -124,7 +125,8 @@ class RowFinder {
   std::vector<size_t> data_columns_;
 };
 
-// The header is the fullest line; a line of units may be as full, and follow it.
+// The header is the fullest line, and a comment only if no other line has several names. A line of
+// units may be as full, and follow it.
 const Record& find_header(std::span<const Record> preamble) {
   return *std::ranges::max_element(preamble, {}, [](const Record& record) {
     const auto is_unit = [](const std::string& cell) {
@@ -134,7 +136,8 @@ const Record& find_header(std::span<const Record> preamble) {
     // In a table of two columns, "Source,Till" above the header is as full as it.
     const bool prefers_first = names_time || record.cells.size() > 2;
     const auto offset = static_cast<int64_t>(record.offset);
-    return std::tuple(record.filled() - std::ranges::count_if(record.cells, is_datum),
+    return std::tuple(record.filled() > 1 && !record.cells.front().starts_with('#'),
+                      record.filled() - std::ranges::count_if(record.cells, is_datum),
                       -std::ranges::count_if(record.cells, is_unit), names_time,
                       prefers_first ? -offset : offset);
   });
@@ -160,19 +163,6 @@ void fit_names(std::vector<std::string>& names, std::span<const Record> rows, si
   }
 }
 
-void refuse_wide_table(const std::vector<Record>& records) {
-  const auto times_in = [](const Record& record) {
-    return std::ranges::count_if(record.cells, is_time);
-  };
-  const auto top =
-      std::ranges::find_if(records, [&](const Record& record) { return times_in(record) > 0; });
-  if (top == records.end() || top + 1 == records.end() || times_in(*top) < 3 ||
-      times_in(*(top + 1)) > 0)
-    return;
-  fail_invalid(
-      "the file has its times across the top; give each time and value a row of their own");
-}
-
 }  // namespace
 
 CsvLayout find_layout(std::string_view head, std::optional<char> delimiter) {
@@ -185,14 +175,22 @@ CsvLayout find_layout(std::string_view head, std::optional<char> delimiter) {
         "the file has one column, and needs a time and a value in each row; if something other "
         "than a comma, semicolon, tab or bar separates them, give --delimiter");
   }
-  refuse_wide_table(records);
-  auto first_row = records.begin() + RowFinder(records, width).first_row();
+  // A header that has times across it would pass for a row.
+  const auto has_heads = [](const Record& record) {
+    return !find_time_heads(record.cells).columns.empty();
+  };
+  auto header = std::ranges::find_if(
+      records, [&](const Record& record) { return 2 * record.filled() > width; });
+  const bool is_wide = records.end() - header > 1 && has_heads(*header) &&
+                       std::ranges::count_if(header[1].cells, is_time) < 3 &&
+                       (!has_heads(header[1]) || std::ranges::any_of(header->cells, is_label));
+  auto first_row = is_wide ? header + 1 : records.begin() + RowFinder(records, width).first_row();
   if (first_row == records.end()) fail_invalid("the file has no row with a time and a number");
   if (first_row == records.begin()) {
     layout.names.resize(width);
   } else {
-    const auto header =
-        records.begin() + (&find_header({records.begin(), first_row}) - records.data());
+    if (!is_wide)
+      header = records.begin() + (&find_header({records.begin(), first_row}) - records.data());
     // Under the header, a line with a number is a row, even if its time cannot be read.
     first_row = std::find_if(header + 1, first_row, [&](const Record& record) {
       return std::ssize(record.cells) >= width && std::ranges::any_of(record.cells, is_number);
@@ -205,13 +203,6 @@ CsvLayout find_layout(std::string_view head, std::optional<char> delimiter) {
   }
   layout.preamble_bytes = first_row->offset;
   return layout;
-}
-
-bool is_time_name(std::string_view name) {
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"t", "ts", "ds", "time", "timestamp", "datetime", "date", "datum", "fecha", "day", "week",
-       "month", "quarter", "year", "period", "step"});
-  return std::ranges::count(kNames, lower_case(name)) > 0;
 }
 
 }  // namespace ainode

@@ -22,7 +22,4 @@ struct CsvLayout {
 // `head` is the start of the text, in whole lines. Throws an Error if it holds no table.
 CsvLayout find_layout(std::string_view head, std::optional<char> delimiter);
 
-// Whether it is a usual name for a time column, such as "date" or "ds".
-bool is_time_name(std::string_view name);
-
 }  // namespace ainode

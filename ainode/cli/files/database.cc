@@ -49,21 +49,6 @@ void read_chunk(duckdb_data_chunk chunk, const std::function<void(std::span<cons
   }
 }
 
-using IntegerFunction = std::function<int64_t(int64_t)>;
-
-void apply_to_chunk(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output) {
-  const auto& body = *static_cast<IntegerFunction*>(duckdb_scalar_function_get_extra_info(info));
-  duckdb_vector vector = duckdb_data_chunk_get_vector(input, 0);
-  const auto* arguments = static_cast<const int64_t*>(duckdb_vector_get_data(vector));
-  auto* results = static_cast<int64_t*>(duckdb_vector_get_data(output));
-  duckdb_vector_ensure_validity_writable(output);
-  for (idx_t row = 0; row < duckdb_data_chunk_get_size(input); ++row) {
-    const bool is_valid = duckdb_validity_row_is_valid(duckdb_vector_get_validity(vector), row);
-    duckdb_validity_set_row_validity(duckdb_vector_get_validity(output), row, is_valid);
-    if (is_valid) results[row] = body(arguments[row]);
-  }
-}
-
 }  // namespace
 
 Database::Database(const std::string& path, bool read_only) {
@@ -143,22 +128,6 @@ std::vector<std::string> Database::apply(std::string_view expression,
   auto text = texts.begin();
   for_each_row(query, [&](std::span<const Cell> cells) { *text++ = cells[0].value_or(""); });
   return texts;
-}
-
-void Database::define(const std::string& name, IntegerFunction body) const {
-  const auto function = own(duckdb_create_scalar_function(), duckdb_destroy_scalar_function);
-  const auto type =
-      own(duckdb_create_logical_type(DUCKDB_TYPE_BIGINT), duckdb_destroy_logical_type);
-  duckdb_scalar_function_set_name(function.get(), name.c_str());
-  duckdb_scalar_function_add_parameter(function.get(), type.get());
-  duckdb_scalar_function_set_return_type(function.get(), type.get());
-  duckdb_scalar_function_set_extra_info(
-      function.get(), new IntegerFunction(std::move(body)),
-      [](void* held) { delete static_cast<IntegerFunction*>(held); });
-  duckdb_scalar_function_set_function(function.get(), apply_to_chunk);
-  if (duckdb_register_scalar_function(connection_.get(), function.get()) == DuckDBError) {
-    fail_with(nullptr);
-  }
 }
 
 std::string sql_list(std::vector<std::string> texts) {

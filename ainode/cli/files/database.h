@@ -33,8 +33,6 @@ class Database {
   std::vector<std::string> columns_of(std::string_view source) const;
   // The SQL `expression` of each of `texts`, in one query: apply("upper(text)", {"a", "b"}).
   std::vector<std::string> apply(std::string_view expression, std::vector<std::string> texts) const;
-  // Adds a SQL function from BIGINT to BIGINT. It is called from any thread, and must not throw.
-  void define(const std::string& name, std::function<int64_t(int64_t)> body) const;
   // Cancels the running query. Call it from any thread.
   void interrupt() const { duckdb_interrupt(connection_.get()); }
 

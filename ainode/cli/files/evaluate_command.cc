@@ -25,10 +25,7 @@ bool is_baseline(std::string_view model) {
 // Those of `models` that have no use for the call's covariates and groups, if another one has.
 std::set<std::string> find_unaided(const Database& database, const InputTable& input,
                                    const std::vector<std::string>& models) {
-  if (models.size() == 1 || (input.group_cols.empty() && input.future_covariate_cols.empty() &&
-                             input.past_covariate_cols.empty())) {
-    return {};
-  }
+  if (models.size() == 1 || input.further_cols.empty()) return {};
   std::set<std::string, std::less<>> plain;
   for (const auto& row : database.table("SELECT id FROM ainode.models() WHERE NOT covariates"))
     plain.insert(row[0]);

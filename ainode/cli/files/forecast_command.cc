@@ -35,7 +35,7 @@ void print_table(const Database& database, const InputTable& input, const FileOp
   names.insert(names.end(), {"ts", "forecast", "lower", "upper"});
   std::vector<std::string> selected(names.size());
   std::ranges::transform(names, selected.begin(), sql_name);
-  if (!input.timezone.empty()) selected[keys] = "with_offset(ts)";
+  if (input.is_zoned()) selected[keys] = "with_offset(ts)";
   const std::vector<std::string> quantiles = options.list("quantiles");
   for (size_t i = 0; i < quantiles.size(); ++i) {
     names.push_back("q" + quantiles[i]);
@@ -116,7 +116,7 @@ void forecast_file(const FileOptions& options) {
   }
   // Last, and only with a forecast, so that a failed run leaves an earlier run's file as it was.
   if ((options.output || !is_terminal) && (has_forecast || !output.is_file())) {
-    const bool prints_zone = !input.timezone.empty() && !output.is_parquet();
+    const bool prints_zone = input.is_zoned() && !output.is_parquet();
     database.execute(formatted("CREATE VIEW written AS SELECT * {} FROM result",
                                prints_zone ? "REPLACE (with_offset(ts) AS ts)" : ""));
     output.write_table(database, "written", options.guards_formulas);

@@ -14,14 +14,15 @@
 namespace ainode {
 namespace {
 
+constexpr std::array kPlaceholders = {-99.9, -99.99, -999.0, -999.9, -9999.0, -99999.0};
+
 // "Total", "Grand total:", "Sum 2025".
 bool is_total(std::string_view cell) {
-  constexpr auto kWords =
-      std::to_array<std::string_view>({"total", "totals", "subtotal", "sum", "summe", "gesamt"});
+  const auto words = split("total totals subtotal sum summe gesamt annual average", ' ');
   std::string lowered = lower_case(cell);
   std::erase(lowered, ':');
   return std::ranges::any_of(split(lowered, ' '), [&](std::string_view word) {
-    return std::ranges::count(kWords, word) > 0;
+    return std::ranges::count(words, word) > 0;
   });
 }
 
@@ -43,6 +44,27 @@ class Memo {
   std::unordered_map<std::string, Answer> answers_;
 };
 
+// Finds where a second table starts: after a line with no time, the early rows' times and keys come
+// again, with other values.
+class TableEnd {
+ public:
+  void see_untimed_row() { is_after_break_ = true; }
+  // `identify` gives the row's time and keys.
+  bool is_at(const auto& identify, std::string_view value) {
+    constexpr int64_t kMostRemembered = 10'000;
+    if (++rows_ > kMostRemembered && !is_after_break_) return false;
+    const auto [earlier, is_new] = seen_.try_emplace(identify(), rows_, value);
+    is_after_break_ = is_after_break_ && !is_new && 2 * earlier->second.first <= rows_;
+    return is_after_break_ && earlier->second.second != value;
+  }
+
+ private:
+  int64_t rows_ = 0;
+  // The number and the value of each.
+  std::unordered_map<std::string, std::pair<int64_t, std::string>> seen_;
+  bool is_after_break_ = false;
+};
+
 // Copies the chosen columns into the table `rows`, in two passes: time, values, covariates, keys.
 class Loader {
  public:
@@ -51,36 +73,45 @@ class Loader {
         options_(options),
         table_(database, options),
         choice_(choose_columns(database, table_, options)),
-        numbers_(table_, options),
-        times_(table_, choice_.time, choice_.time_sql == RawTable::column(choice_.time), options) {
-    columns_ = {{choice_.time}};
-    for (const size_t value : choice_.values) columns_.push_back({value, true});
-    columns_.insert(columns_.end(), choice_.covariates.begin(), choice_.covariates.end());
-    for (const size_t key : choice_.keys) columns_.push_back({key});
+        numbers_(table_),
+        times_(table_, time_column_, choice_.time_sql == RawTable::column(time_column_), options) {
+    for (const char* role :
+         {"time_col", "value_cols", "future_covariate_cols", "past_covariate_cols", "id_cols"}) {
+      for (const size_t column : choice_.roles.at(role))
+        columns_.push_back({column, choice_.numeric.contains(column)});
+    }
+    for (size_t i = columns_.size() - key_count_; i < columns_.size(); ++i)
+      keys_sql_ += formatted(", rows.c{}", i);
   }
 
   InputTable load() {
     learn_spelling();
     copy_rows();
+    clear_placeholders();
     create_view();
-    InputTable input{times_.type(), name_of(choice_.time)};
-    for (const size_t value : choice_.values) input.value_cols.push_back(name_of(value));
-    input.has_targets = !options_.list("value_cols").empty();
-    for (const size_t key : choice_.groups) input.group_cols.push_back(name_of(key));
-    if (input.time_type == TimeType::kTimestampTz) {
-      input.timezone = define_local_times(database_, options_.argument("timezone"));
+    std::map<std::string, std::vector<std::string>> names;
+    for (const auto& [role, columns] : choice_.roles) {
+      for (const size_t column : columns) names[role].push_back(name_of(column));
     }
-    for (const size_t key : choice_.keys) input.id_cols.push_back(name_of(key));
-    for (const ColumnChoice::Covariate& covariate : choice_.covariates) {
-      const bool is_known = input.future_covariate_cols.size() < choice_.known_covariates;
-      (is_known ? input.future_covariate_cols : input.past_covariate_cols)
-          .push_back(name_of(covariate.column));
-    }
-    return input;
+    const auto take = [&](const char* role) {
+      return names.contains(role) ? std::move(names.extract(role).mapped())
+                                  : std::vector<std::string>();
+    };
+    return {times_.type(),
+            take("time_col")[0],
+            take("value_cols"),
+            !options_.list("value_cols").empty(),
+            take("id_cols"),
+            names,
+            settle_zone(database_, times_, keys_sql_, options_)};
   }
 
  private:
   using Row = std::span<const std::string_view>;
+  struct Column {
+    size_t column = 0;
+    bool is_numeric = false;
+  };
   // A row whose time cannot be read, with its value and that one's column.
   struct Untimed {
     std::string time;
@@ -94,7 +125,7 @@ class Loader {
 
   // Of the first target that has something in this row, or else of the first.
   size_t value_place(Row row) const {
-    const Row values = row.subspan(1, choice_.values.size());
+    const Row values = row.subspan(1, value_count_);
     const auto found = std::ranges::find_if_not(values, is_missing_mark);
     return found == values.end() ? 1 : 1 + (found - values.begin());
   }
@@ -103,7 +134,7 @@ class Loader {
   // the file's first cell, where a total has its label.
   void for_each_row(const std::function<void(Row)>& on_row) const {
     std::vector<std::string> selected = {choice_.time_sql};
-    for (const ColumnChoice::Covariate& each : std::span(columns_).subspan(1)) {
+    for (const Column& each : std::span(columns_).subspan(1)) {
       const std::string column = RawTable::column(each.column);
       selected.push_back(each.is_numeric
                              ? column
@@ -115,19 +146,36 @@ class Loader {
     }
     selected.push_back(RawTable::column(0));
     std::vector<std::string_view> row(selected.size());
+    int64_t number = 0;
     database_.for_each_row(
         formatted("SELECT {} FROM {}", join(selected), table_.source()),
         [&](std::span<const Cell> cells) {
           std::ranges::transform(cells, row.begin(),
                                  [](Cell cell) { return trim_cell(cell.value_or("")); });
-          if (!row[0].empty() || !row[value_place(row)].empty() || !row.back().empty()) on_row(row);
+          if (row[0].empty() && row[value_place(row)].empty() && row.back().empty()) return;
+          if (number++ < table_rows_) on_row(row);
         });
   }
 
   void learn_spelling() {
     Memo<bool> seen;
+    TableEnd end;
+    int64_t number = -1;
     for_each_row([&](Row row) {
-      if (!seen.of(time_in(row), [&](auto cell) { return times_.see(cell); })) return;
+      ++number;
+      if (!seen.of(time_in(row), [&](auto cell) { return times_.see(cell); })) {
+        // Where rows may share a time, a new page of them looks like a new table.
+        if (!options_.argument("duplicates")) end.see_untimed_row();
+        return;
+      }
+      const auto identify = [&] {
+        return formatted("{}\n{}", row[0], join(row.first(columns_.size()).last(key_count_), "\n"));
+      };
+      if (end.is_at(identify, row[value_place(row)])) {
+        note(formatted("read only the first table; another starts where '{}' comes again", row[0]));
+        table_rows_ = number;
+        return;
+      }
       for (size_t i = 1; i < columns_.size(); ++i) {
         if (columns_[i].is_numeric) numbers_.see(columns_[i].column, row[i]);
       }
@@ -151,25 +199,46 @@ class Loader {
         skip(row);
         return;
       }
+      if (time == TimeSpelling::kTotal) {
+        if (totals_++ == 0) total_example_ = row[0];
+        return;
+      }
       if (footnote_) reject(*footnote_);
       append(*time, row, appender);
       ++copied_;
     });
     if (copied_ == 0 && footnote_) reject(*footnote_);
     if (copied_ == 0)
-      fail_invalid("the file has no row with a time in '{}'", name_of(choice_.time));
+      fail_invalid("the file has no row with a time in '{}'", name_of(time_column_));
     if (skipped_ > 0) {
       note(formatted("skipped {} with no time, such as '{}'", counted(skipped_, "row"),
                      shorten(skipped_example_, 60)));
     }
+    if (totals_ > 0)
+      note(formatted("skipped {} of longer periods, such as '{}'", counted(totals_, "row"),
+                     total_example_));
     appender.finish();
   }
 
-  void append(int64_t time, Row row, Appender& appender) const {
+  // Some publishers write nines for a missing value. They are one if no real value is half as low.
+  void clear_placeholders() const {
+    for (const auto& [place, nines] : placeholders_) {
+      const auto lowest = database_.table(formatted(
+          "SELECT min(c{0}) FROM rows WHERE c{0} NOT IN ({1})", place, join(kPlaceholders)));
+      if (parse_number(lowest[0][0]) <= nines / 2) continue;
+      database_.execute(formatted("UPDATE rows SET c{0} = NULL WHERE c{0} = {1}", place, nines));
+      note(formatted("read {} in '{}' as a missing value", nines, name_of(columns_[place].column)));
+    }
+  }
+
+  void append(int64_t time, Row row, Appender& appender) {
     appender.add(time);
     for (size_t i = 1; i < columns_.size(); ++i) {
       if (columns_[i].is_numeric) {
-        appender.add(numbers_.read(columns_[i].column, row[i]));
+        const std::optional<double> number = numbers_.read(columns_[i].column, row[i]);
+        if (std::ranges::count(kPlaceholders, number) > 0)
+          placeholders_.emplace(i, number.value_or(0));
+        appender.add(number);
       } else {
         // Among words, NA is Namibia, and "none" is a kind of promotion.
         appender.add(row[i].empty() ? Cell() : Cell(row[i]));
@@ -209,7 +278,7 @@ class Loader {
     fail_invalid(
         "{}, which is not a time as the column spells them; correct it, or give --date-format, "
         "such as dmy, mdy or '%d.%m.%Y %H.%M'",
-        table_.describe(choice_.time, time));
+        table_.describe(time_column_, time));
   }
 
   void create_view() const {
@@ -218,9 +287,7 @@ class Loader {
     // A file, unlike a table, has an order, which says what came first and last at one time.
     const std::string how = lower_case(options_.argument("duplicates").value_or(""));
     const bool breaks_ties = how == "first" || how == "last";
-    std::string same = "PARTITION BY rows.c0";
-    for (size_t i = columns_.size() - choice_.keys.size(); i < columns_.size(); ++i)
-      same += formatted(", rows.c{}", i);
+    const std::string same = "PARTITION BY rows.c0" + keys_sql_;
     const std::string order = how == "last" ? "rows.rowid DESC" : "rows.rowid";
 
     std::vector<std::string> selected;
@@ -228,7 +295,7 @@ class Loader {
       std::string cell = i == 0 ? std::string(kByTimeType.at(static_cast<size_t>(times_.type())))
                                 : formatted("rows.c{}", i);
       // The row that is kept has the first target's value, and may lack the others'.
-      if (breaks_ties && i > 1 && i <= choice_.values.size())
+      if (breaks_ties && i > 1 && i <= value_count_)
         cell =
             formatted("first_value({0}) OVER ({1} ORDER BY {0} IS NULL, {2})", cell, same, order);
       selected.push_back(formatted("{} AS {}", cell, sql_name(name_of(columns_[i].column))));
@@ -245,10 +312,20 @@ class Loader {
   const bool has_pattern_ = options_.date_format.value_or("").find('%') != std::string::npos;
   const RawTable table_;
   const ColumnChoice choice_;
-  std::vector<ColumnChoice::Covariate> columns_;
+  const size_t time_column_ = choice_.roles.at("time_col")[0];
+  const size_t value_count_ = choice_.roles.at("value_cols").size();
+  const size_t key_count_ = choice_.roles.at("id_cols").size();
+  std::vector<Column> columns_;
+  std::string keys_sql_;
   NumberSpelling numbers_;
   TimeSpelling times_;
 
+  // How many rows come before a second table.
+  int64_t table_rows_ = INT64_MAX;
+  // The places in `rows` that have one of kPlaceholders, with that number.
+  std::set<std::pair<size_t, double>> placeholders_;
+  int64_t totals_ = 0;
+  std::string total_example_;
   int64_t copied_ = 0;
   int64_t skipped_ = 0;
   std::string skipped_example_;

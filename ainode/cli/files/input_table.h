@@ -20,16 +20,16 @@ struct InputTable {
   // Whether those were given as a list, so that results have the column `target`.
   bool has_targets = false;
   std::vector<std::string> id_cols;
-  std::vector<std::string> group_cols;
-  std::vector<std::string> future_covariate_cols;
-  std::vector<std::string> past_covariate_cols;
-  // If the times have offsets, the `timezone` argument for the SQL function. The macros of
-  // local_times.h are then defined.
+  // The groups and the covariates that there are, by the name of their argument.
+  std::map<std::string, std::vector<std::string>> further_cols;
+  // The `timezone` argument, or empty. Zoned times have the macros of local_times.h.
   std::string timezone;
+
+  bool is_zoned() const { return time_type == TimeType::kTimestampTz; }
 };
 
-// Reads the file into that view, with keys as text. Empty rows, totals and footnotes are left out;
-// any other cell that cannot be read throws an Error that gives its line.
+// Reads the file into that view, with keys as text. Empty rows, totals, footnotes and a second
+// table are left out; any other cell that cannot be read throws an Error that gives its line.
 InputTable load_input(const Database& database, const FileOptions& options);
 
 }  // namespace ainode

@@ -19,8 +19,9 @@ class Flags {
 
   // A flag for each argument of the SQL function, and then the command's own.
   void add_all(const interface::Function& function) {
-    app_.add_option("FILE", options_.path,
-                    "CSV, TSV or Parquet; text may be gzipped, and - is standard input")
+    app_.add_option(
+            "FILE", options_.path,
+            "CSV, TSV, Excel (.xlsx) or Parquet; text may be gzipped, and - is standard input")
         ->required()
         ->type_name("");
     app_.add_option("-o,--output", options_.output, "Write .csv, .tsv, .json or .parquet")
@@ -101,6 +102,8 @@ class Flags {
 
   void add_spelling() {
     app_.option_defaults()->group("Spelling (found from the file unless it is ambiguous)");
+    app_.add_option("--sheet", options_.sheet, "A workbook's sheet, by name or number")
+        ->type_name("NAME");
     app_.add_option("--date-format", options_.date_format,
                     "dmy, mdy, ymd, serial (a spreadsheet's day numbers), unix (seconds), integer, "
                     "or a pattern such as '%d.%m.%Y %H.%M'")

@@ -12,6 +12,7 @@ struct FileOptions {
   std::string path;
 
   // What is not given is found from the file.
+  std::optional<std::string> sheet;
   std::optional<std::string> encoding;
   std::optional<char> delimiter;
   std::optional<char> decimal_mark;

@@ -8,18 +8,29 @@
 #include "ainode/cli/files/csv_quotes.h"
 #include "ainode/cli/files/notes.h"
 #include "ainode/cli/files/text_file.h"
+#include "ainode/cli/files/time_names.h"
+#include "ainode/cli/files/workbook.h"
 #include "ainode/common/base/error.h"
 #include "ainode/common/base/units.h"
 
 namespace ainode {
 
 RawTable::RawTable(const Database& database, const FileOptions& options)
-    : file_(open_seekable(options.path)) {
+    : file_(open_seekable(options.path)), decimal_mark_(options.decimal_mark) {
   const std::string magic = head_of(file_, 4);
   if (magic == "PK\x03\x04" || magic == "\xd0\xcf\x11\xe0") {
-    fail_invalid("{} is a workbook or a zip archive; save the sheet as CSV", options.path);
+    file_ = convert_sheet(file_, options);
+    decimal_mark_ = decimal_mark_.value_or('.');
+    open_text(options, ',');
+  } else if (options.sheet) {
+    fail_invalid("--sheet is for an Excel workbook, and {} is none", options.path);
+  } else if (magic == "PAR1") {
+    open_parquet(database);
+  } else {
+    file_ = decode_text(file_, options.encoding);
+    open_text(options, options.delimiter);
   }
-  magic == "PAR1" ? open_parquet(database) : open_text(options);
+  unpivot(options);
 
   std::set<std::string> taken;
   names_ = database.apply("nfc_normalize(text)", names_);
@@ -37,19 +48,52 @@ void RawTable::open_parquet(const Database& database) {
   std::vector<std::string> aliases(names_.size());
   for (size_t i = 0; i < aliases.size(); ++i) aliases[i] = formatted("c{}", i);
   source_ = formatted("{} AS file({})", reader, join(aliases));
+  decimal_mark_ = '.';
 }
 
-void RawTable::open_text(const FileOptions& options) {
-  file_ = decode_text(file_, options.encoding);
+void RawTable::unpivot(const FileOptions& options) {
+  const TimeHeads heads = find_time_heads(names_);
+  // Whoever names one of those columns means it as a series.
+  std::vector<std::string> given = options.list("value_cols");
+  if (const auto name = options.argument("value_col")) given.push_back(*name);
+  const auto is_given = [&](size_t i) {
+    return std::ranges::count(given, bare(names_[i]), bare) > 0;
+  };
+  if (heads.columns.empty() || std::ranges::any_of(heads.columns, is_given)) return;
+  std::vector<std::string> names;
+  std::string kept;
+  std::vector<std::string> cells;
+  for (size_t i = 0; i < names_.size(); ++i) {
+    if (std::ranges::binary_search(heads.columns, i)) {
+      cells.push_back(column(i));
+    } else {
+      kept += formatted("c{} AS c{}, ", i, names.size());
+      names.push_back(names_[i]);
+    }
+  }
+  // A title, a footnote or the header again stays one row, which has no value.
+  source_ = formatted(
+      R"((SELECT {0}unnest(if(is_row, {1}, [NULL])) AS c{2}, unnest(if(is_row, cells, [NULL])) AS c{3}
+      FROM (SELECT *, [{4}] AS cells, list_count(cells) > 0 AND cells[1:2] <> {5} AS is_row FROM {6})))",
+      kept, sql_list(heads.times), names.size(), names.size() + 1, join(cells),
+      sql_list({names_[heads.columns[0]], names_[heads.columns[1]]}), source_);
+  note(formatted("read the columns from '{}' to '{}' as times", names_[heads.columns.front()],
+                 names_[heads.columns.back()]));
+  names_ = std::move(names);
+  names_.insert(names_.end(), {heads.name, "value"});
+}
+
+void RawTable::open_text(const FileOptions& options, std::optional<char> delimiter) {
   std::string head = head_of(file_, kMiB);
   if (head.find('\0') != std::string::npos) {
     fail_invalid(
-        "{} is not text, since it holds a NUL byte; give a CSV, TSV or Parquet file, or name its "
+        "{} is not text, since it holds a NUL byte; give a CSV, TSV, Excel or Parquet file, or "
+        "name its "
         "encoding, such as --encoding utf-16le",
         options.path);
   }
   if (std::ssize(head) < file_.size()) head.resize(head.rfind('\n') + 1);
-  const CsvLayout layout = find_layout(head, options.delimiter);
+  const CsvLayout layout = find_layout(head, delimiter);
   if (layout.skipped_lines > 0)
     note(formatted("skipped {} beside the header", counted(layout.skipped_lines, "line")));
   names_ = layout.names;

@@ -10,7 +10,8 @@
 
 namespace ainode {
 
-// A file's rows, every cell as text, before anything is known of its columns.
+// A file's rows, every cell as text, before anything is known of its columns. A table with times
+// across the top has a row for each of those cells, with the further columns `value` and its time.
 class RawTable {
  public:
   // Throws an Error for a file that is not a table.
@@ -25,17 +26,21 @@ class RawTable {
 
   // Nothing for Parquet.
   std::optional<char> delimiter() const { return delimiter_; }
+  // Nothing if the file must show it.
+  std::optional<char> decimal_mark() const { return decimal_mark_; }
   // "line 12 has '1.2.3' in 'units'", for messages.
   std::string describe(size_t index, std::string_view cell) const;
 
  private:
   void open_parquet(const Database& database);
-  void open_text(const FileOptions& options);
+  void open_text(const FileOptions& options, std::optional<char> delimiter);
+  void unpivot(const FileOptions& options);
 
   File file_;
   std::vector<std::string> names_;
   std::string source_;
   std::optional<char> delimiter_;
+  std::optional<char> decimal_mark_;
 };
 
 }  // namespace ainode

@@ -1,7 +1,6 @@
 #include "ainode/cli/files/spelled_number.h"
 
 #include <algorithm>
-#include <array>
 #include <string>
 
 #include "ainode/common/base/text.h"
@@ -15,6 +14,11 @@ bool take_suffix(std::string_view& text, Words words) {
   const auto* found = std::ranges::find_if(words, [&](auto word) { return text.ends_with(word); });
   if (found != words.end()) text.remove_suffix(found->size());
   return found != words.end();
+}
+
+// `words` are in lower case, with spaces between them.
+bool is_one_of(std::string_view cell, std::string_view words) {
+  return cell.size() <= 10 && std::ranges::count(split(words, ' '), lower_case(cell)) > 0;
 }
 
 // Takes one of the words off either end, with the spaces beside it.
@@ -52,12 +56,18 @@ std::string_view trim_cell(std::string_view cell) {
 }
 
 bool is_missing_mark(std::string_view cell) {
-  constexpr auto kMarks = std::to_array<std::string_view>(
-      {"",     "na",   "n/a", "n.a.",    "#n/a",    "#na",   "<na>", "nan",    "nat",
-       "null", "none", "nil", "missing", "\\n",     "-",     "--",   "\u2013", "\u2014",
-       "?",    ".",    "..",  "#div/0!", "#value!", "#ref!", "#num!"});
   if (!cell.empty() && cell.front() >= '0' && cell.front() <= '9') return false;
-  return std::ranges::count(kMarks, lower_case(cell)) > 0;
+  // Only such marks, or a spreadsheet's error.
+  if (cell.find_first_not_of("-.*:?\u2013\u2014\u2026") == std::string_view::npos ||
+      (cell.starts_with('#') && cell.ends_with('!')))
+    return true;
+  return is_one_of(cell, "na n/a n.a. #n/a #na <na> nan nat null none nil missing \\n");
+}
+
+bool is_missing_number(std::string_view cell) {
+  if (cell.find_first_of("0123456789") != std::string_view::npos) return false;
+  return is_missing_mark(cell) || cell.find_first_of("[(:") == 0 ||
+         is_one_of(cell, "x c f m s w z nd nm np n/e suppressed");
 }
 
 std::optional<double> read_number(std::string_view cell, char decimal_mark) {
@@ -69,6 +79,10 @@ std::optional<double> read_number(std::string_view cell, char decimal_mark) {
                        "EUR",    "GBP",    "CHF",    "%"};
   // A spreadsheet's mark of a number kept as text.
   take_prefix(cell, {"'"});
+  const double share = take_prefix(cell, {"<=", "<", "\u2264"}) ? 0.5 : 1;
+  take_prefix(cell, {">=", ">", "\u2265"});
+  take_suffix(cell,
+              {"**", "*", " p", " e", " r", " b", " u", "(p)", "(e)", "(r)", "[p]", "[e]", "[r]"});
   const bool has_sign = take_affix(cell, signs);
   // Zero, in a spreadsheet's accounting format.
   if (has_sign && cell == "-") return 0;
@@ -84,7 +98,8 @@ std::optional<double> read_number(std::string_view cell, char decimal_mark) {
   if (!plain) return std::nullopt;
   if (take_prefix(cell, {{&decimal_mark, 1}})) *plain += formatted(".{}", take_digits(cell));
   if (!cell.empty() && cell.front() != 'e' && cell.front() != 'E') return std::nullopt;
-  return parse_number(formatted("{}{}{}", is_negative ? "-" : "", *plain, cell));
+  const std::optional<double> number = parse_number(*plain + std::string(cell));
+  return number ? std::optional(*number * (is_negative ? -1 : share)) : std::nullopt;
 }
 
 }  // namespace ainode

@@ -12,8 +12,12 @@ std::string_view trim_cell(std::string_view cell);
 // Empty, NA, #N/A, null, a dash and the like.
 bool is_missing_mark(std::string_view cell);
 
-// Reads thousands separators, currency and percent signs, and a minus as a suffix or as brackets.
-// `decimal_mark` is a point or a comma, and the other may only separate thousands.
+// Among numbers, also a publisher's letters for a value that is withheld, such as [c], (D) or x.
+bool is_missing_number(std::string_view cell);
+
+// Reads thousands separators, currency and percent signs, a minus as a suffix or as brackets, a
+// flag such as "12 p" or "12*", and "<1" as half of its limit. `decimal_mark` is a point or a
+// comma, and the other may only separate thousands.
 std::optional<double> read_number(std::string_view cell, char decimal_mark);
 
 // Whether it is a number with either decimal mark.

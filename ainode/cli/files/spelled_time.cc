@@ -1,14 +1,15 @@
 #include "ainode/cli/files/spelled_time.h"
 
 #include <algorithm>
-#include <array>
+#include <bit>
 #include <cmath>
 #include <string>
 #include <vector>
 
 #include "ainode/cli/files/spelled_number.h"
 #include "ainode/common/base/text.h"
-#include "ainode/forecasting/calendar/times.h"
+#include "ainode/forecasting/calendar/date_digits.h"
+#include "ainode/forecasting/calendar/name_ranges.h"
 
 namespace ainode {
 namespace {
@@ -30,24 +31,15 @@ struct DateParts {
 };
 
 bool add_word(std::string_view word, DateParts& parts) {
-  constexpr auto kMonths = std::to_array<std::string_view>(
-      {"january", "february", "march", "april", "may", "june", "july", "august", "september",
-       "october", "november", "december"});
-  constexpr auto kWeekdays = std::to_array<std::string_view>(
-      {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"});
-  constexpr auto kFillers =
-      std::to_array<std::string_view>({"st", "nd", "rd", "th", "of", "at", "t", "m"});
-  const auto is_named = [&](std::string_view name) {
-    return word.size() >= 3 && name.starts_with(word);
-  };
-  if (const auto* month = std::ranges::find_if(kMonths, is_named); month != kMonths.end()) {
-    parts.month = month - kMonths.begin() + 1;
+  if (const std::optional<Months> month = parse_months(word)) {
+    parts.month = std::bit_width(*month);
     parts.numbers_before_name = parts.numbers.size();
   } else if (word == "q" || word == "w") {
     parts.period = word.front();
     parts.numbers_before_name = parts.numbers.size();
   } else {
-    return std::ranges::any_of(kWeekdays, is_named) || std::ranges::count(kFillers, word) > 0;
+    return parse_weekdays(word) ||
+           std::ranges::count(split("st nd rd th of at t m", ' '), word) > 0;
   }
   return true;
 }
@@ -66,34 +58,38 @@ std::optional<DateParts> split_date(std::string_view text) {
   return parts;
 }
 
-std::optional<int64_t> midnight_of(std::string_view year_digits, int64_t month, int64_t day) {
+// With no day it is the whole month.
+std::optional<SpelledTime> midnight_of(std::string_view year_digits, int64_t month,
+                                       std::optional<int64_t> day = {}) {
   int64_t year = value_of(year_digits);
   // As POSIX has it.
   if (year_digits.size() == 2) year += year < 69 ? 2000 : 1900;
   if (year < 1000 || year > 9999 || month < 1 || month > 12) return std::nullopt;
   const int64_t months = (year - 1970) * 12 + month - 1;
-  if (day < 1 || day > days_in_month(months)) return std::nullopt;
-  return from_civil({months, static_cast<int>(day)});
+  if (day.value_or(1) < 1 || day > days_in_month(months)) return std::nullopt;
+  return SpelledTime{.local_us = from_civil({months, static_cast<int>(day.value_or(1))}),
+                     .period = day ? Period::kDay : Period::kMonth};
 }
 
-std::optional<int64_t> read_period(const DateParts& parts) {
+std::optional<SpelledTime> read_period(const DateParts& parts) {
   if (parts.numbers.size() != 2 || parts.numbers_before_name > 1) return std::nullopt;
   const int64_t number = value_of(parts.numbers[parts.numbers_before_name]);
   const std::string_view year = parts.numbers[1 - parts.numbers_before_name];
   if (number < 1 || number > 53) return std::nullopt;
-  if (parts.period == 'q') return midnight_of(year, 3 * number - 2, 1);
-  // The first week is the one with 4 January.
-  const std::optional<int64_t> fourth = midnight_of(year, 1, 4);
-  if (!fourth) return std::nullopt;
-  return *fourth - weekday_of(*fourth / kDayUs) * kDayUs + (number - 1) * kWeekUs;
+  std::optional<SpelledTime> time = midnight_of(year, parts.period == 'q' ? 3 * number - 2 : 1);
+  if (!time) return std::nullopt;
+  if (parts.period == 'q')
+    return SpelledTime{.local_us = time->local_us, .period = Period::kQuarter};
+  const int64_t week = digits_of_time(time->local_us, DateDigits::kMonth) - 1 + number;
+  return SpelledTime{time_of_digits(week, DateDigits::kIsoWeek), std::nullopt, Period::kWeek, week};
 }
 
-std::optional<int64_t> read_with_month_name(const DateParts& parts, DateOrder order) {
+std::optional<SpelledTime> read_with_month_name(const DateParts& parts, DateOrder order) {
   const std::vector<std::string_view>& numbers = parts.numbers;
   // "10-Mar" is a day with no year.
   if (numbers.size() == 1 && numbers[0].size() < 4 && parts.numbers_before_name > 0)
     return std::nullopt;
-  if (numbers.size() == 1) return midnight_of(numbers[0], parts.month, 1);
+  if (numbers.size() == 1) return midnight_of(numbers[0], parts.month);
   if (numbers.size() != 2) return std::nullopt;
   const bool year_leads =
       numbers[0].size() == 4 || (order == DateOrder::kYearFirst && numbers[1].size() < 4);
@@ -102,16 +98,16 @@ std::optional<int64_t> read_with_month_name(const DateParts& parts, DateOrder or
 }
 
 // 20250331 or 202503.
-std::optional<int64_t> read_compact(std::string_view digits) {
+std::optional<SpelledTime> read_compact(std::string_view digits) {
   if ((digits.size() != 8 && digits.size() != 6) ||
       (!digits.starts_with("19") && !digits.starts_with("20"))) {
     return std::nullopt;
   }
   return midnight_of(digits.substr(0, 4), value_of(digits.substr(4, 2)),
-                     digits.size() == 8 ? value_of(digits.substr(6)) : 1);
+                     digits.size() == 8 ? std::optional(value_of(digits.substr(6))) : std::nullopt);
 }
 
-std::optional<int64_t> read_date(std::string_view text, DateOrder order) {
+std::optional<SpelledTime> read_date(std::string_view text, DateOrder order) {
   const std::optional<DateParts> parts = split_date(text);
   if (!parts || text.starts_with('-')) return std::nullopt;
   if (parts->period != 0) return read_period(*parts);
@@ -121,8 +117,7 @@ std::optional<int64_t> read_date(std::string_view text, DateOrder order) {
   // "2025.03" and "1,2025" are numbers.
   if (numbers.size() == 2 && !is_number(text)) {
     const size_t year = numbers[0].size() == 4 ? 0 : 1;
-    if (numbers[year].size() == 4)
-      return midnight_of(numbers[year], value_of(numbers[1 - year]), 1);
+    if (numbers[year].size() == 4) return midnight_of(numbers[year], value_of(numbers[1 - year]));
   }
   if (numbers.size() != 3 || numbers[1].size() > 2 || is_number(text)) return std::nullopt;
   if (numbers[0].size() == 4 || order == DateOrder::kYearFirst) {
@@ -159,9 +154,7 @@ std::optional<SpelledTime> read_time_of_day(std::string_view text) {
   return time;
 }
 
-}  // namespace
-
-std::optional<SpelledTime> read_time(std::string_view cell, DateOrder order) {
+std::optional<SpelledTime> read_moment(std::string_view cell, DateOrder order) {
   std::string lowered = lower_case(cell);
   // In Chinese, Japanese and Korean the half of the day comes before the hour.
   if (std::ranges::any_of(cell, [](char byte) { return (byte & 0x80) != 0; })) {
@@ -179,10 +172,28 @@ std::optional<SpelledTime> read_time(std::string_view cell, DateOrder order) {
                                : text.find_last_not_of(kDigits, colon - 1) + 1;
   std::optional<SpelledTime> time =
       date_size == text.size() ? SpelledTime{} : read_time_of_day(text.substr(date_size));
-  const std::optional<int64_t> midnight = read_date(text.substr(0, date_size), order);
-  if (!time || !midnight) return std::nullopt;
-  time->local_us += *midnight;
-  return time;
+  const std::optional<SpelledTime> date = read_date(text.substr(0, date_size), order);
+  if (!time || !date) return std::nullopt;
+  return SpelledTime{date->local_us + time->local_us, time->offset_us, date->period, date->week};
+}
+
+}  // namespace
+
+std::optional<SpelledTime> read_time(std::string_view cell, DateOrder order) {
+  for (const std::string_view separator : {" - ", "\u2013", " to ", "/"}) {
+    const size_t end = cell.find(separator);
+    if (end == std::string_view::npos) continue;
+    // A zone's name may follow in brackets.
+    const std::string_view start = cell.substr(0, std::min(end, cell.find(" (")));
+    const bool has_end =
+        cell.find_first_of(kDigits, end) != std::string_view::npos && cell.size() - end >= 5;
+    const auto time = has_end && end >= 7 ? read_moment(trim(start), order) : std::nullopt;
+    // In "2025-03-31 - 14:30" the dash is only a separator.
+    if (time &&
+        (start.find(':') != std::string_view::npos || cell.find(':') == std::string_view::npos))
+      return time;
+  }
+  return read_moment(cell, order);
 }
 
 bool is_time(std::string_view cell) {
@@ -196,15 +207,9 @@ bool is_time_of_day(std::string_view cell) {
   return cell.find(':') != std::string_view::npos && read_time_of_day(lower_case(cell));
 }
 
-std::optional<SpelledTime> read_serial_day(std::string_view cell) {
+int64_t time_of_serial_day(double days) {
   constexpr double kDaysTo1970 = 25'569;
-  std::string plain(cell);
-  std::ranges::replace(plain, ',', '.');
-  const double days = parse_number(plain).value_or(0);
-  // Before March 1900 spreadsheets disagree.
-  const bool is_in_range = days > 60 && days < 3'000'000;
-  if (!is_in_range) return std::nullopt;
-  return SpelledTime{std::llround((days - kDaysTo1970) * 86'400) * kSecondUs};
+  return std::llround((days - kDaysTo1970) * 86'400) * kSecondUs;
 }
 
 }  // namespace ainode

@@ -6,6 +6,7 @@
 
 #include "ainode/cli/files/notes.h"
 #include "ainode/cli/files/spelled_number.h"
+#include "ainode/cli/files/time_names.h"
 #include "ainode/common/base/error.h"
 
 namespace ainode {
@@ -15,10 +16,21 @@ constexpr std::array kOrders = {DateOrder::kDayFirst, DateOrder::kMonthFirst,
                                 DateOrder::kYearFirst};
 constexpr std::array<std::string_view, 3> kOrderNames = {"dmy", "mdy", "ymd"};
 
+std::optional<double> read_either_mark(std::string_view cell) {
+  return read_number(cell, cell.find(',') == std::string_view::npos ? '.' : ',');
+}
+
+// Among other periods, as in the rows of a year's totals.
+std::optional<SpelledTime> read_year(std::string_view cell) {
+  const int64_t year = cell.size() == 4 ? parse_integer(cell).value_or(0) : 0;
+  if (year < 1000) return std::nullopt;
+  return SpelledTime{.local_us = from_civil({12 * (year - 1970)}), .period = Period::kYear};
+}
+
 }  // namespace
 
 void NumberSpelling::see(size_t column, std::string_view cell) {
-  if (mark_ || is_missing_mark(cell)) return;
+  if (mark_ || is_missing_number(cell)) return;
   if (needs_point_ && cell.find(',') == std::string_view::npos) return;
   if (cell.find_first_of(".,") == std::string_view::npos) {
     has_whole_numbers_ = true;
@@ -57,10 +69,11 @@ void NumberSpelling::settle() {
 }
 
 std::optional<double> NumberSpelling::read(size_t column, std::string_view cell) const {
-  if (is_missing_mark(cell)) return std::nullopt;
+  if (is_missing_number(cell)) return std::nullopt;
   if (const std::optional<double> number = read_number(cell, mark_.value_or('.'))) return number;
   fail_invalid("{}, which is not a number{}", table_.describe(column, cell),
-               is_number(cell) ? " with the given --decimal" : "; correct it, or leave it empty");
+               is_number(cell) ? " with this decimal mark; see --decimal"
+                               : "; correct it, or leave it empty");
 }
 
 TimeSpelling::TimeSpelling(const RawTable& table, size_t column, bool is_one_column,
@@ -87,7 +100,7 @@ std::string TimeSpelling::spell_out(std::string_view cell) const {
   const std::string_view digits = take_digits(rest);
   const bool is_pair =
       digits.size() == 4 && rest.size() <= 3 && rest.size() >= 2 && parse_integer(rest.substr(1));
-  if (form_ != Form::kInteger && (name_.ends_with("week") || name_ == "wk" || name_ == "kw")) {
+  if (form_ != Form::kInteger && (name_.ends_with("week") || time_part_of(name_) == "week")) {
     if (is_pair) return formatted("{}-W{}", digits, rest.substr(1));
     if (digits.size() == 6 && rest.empty())
       return formatted("{}-W{}", digits.substr(0, 4), digits.substr(4));
@@ -104,8 +117,15 @@ void TimeSpelling::see_reading(std::string_view cell, const SpelledTime& time) {
     const int64_t length = floor_mod(-*time.offset_us - time.local_us, kDayUs);
     interval_ends_ += length > 0 && length <= 4 * kHourUs ? 1 : 0;
   }
+  if (time.week != 0) weeks_.insert(time.week);
+  // A spreadsheet turns some months into their first days.
+  if (time.period != Period::kDay || to_civil(time.local_us).day != 1) {
+    auto& [count, latest] = periods_.try_emplace(time.period, 0, INT64_MIN).first->second;
+    latest = std::max(latest, time.local_us);
+    ++count;
+  }
   const std::optional<SpelledTime> previous = std::exchange(previous_, time);
-  if (!previous || previous == time) return;
+  if (!previous) return;
   offset_changes_ += previous->offset_us != time.offset_us ? 1 : 0;
   if (floor_div(previous->local_us, kDayUs) == floor_div(time.local_us, kDayUs)) return;
   ++changes_;
@@ -119,8 +139,7 @@ bool TimeSpelling::see(std::string_view given) {
   const std::string spelled = spell_out(given);
   const std::string_view cell = spelled;
   const int64_t seen_before = numbers_ + texts_;
-  if (const std::optional<double> number =
-          read_number(cell, cell.find(',') == std::string_view::npos ? '.' : ',')) {
+  if (const std::optional<double> number = read_either_mark(cell)) {
     ++numbers_;
     // 1954 to 2119.
     likely_serial_days_ += *number > 20'000 && *number < 80'000 ? 1 : 0;
@@ -132,8 +151,9 @@ bool TimeSpelling::see(std::string_view given) {
     readings.at(i) = is_plain && i > 0 ? readings[0] : read_time(cell, kOrders.at(i));
     by_order_.at(i) += readings.at(i) ? 1 : 0;
   }
-  if (const std::optional<SpelledTime>& either = readings[readings[0] ? 0 : 1])
-    see_reading(cell, *either);
+  if (const auto time =
+          readings[0] || readings[1] ? readings[readings[0] ? 0 : 1] : read_year(cell))
+    see_reading(cell, *time);
   texts_ += readings[0] || readings[1] || readings[2] ? 1 : 0;
   // Nobody writes the month first with points.
   const bool has_points = cell.substr(0, 3).find('.') != std::string_view::npos;
@@ -145,7 +165,8 @@ bool TimeSpelling::see(std::string_view given) {
 }
 
 TimeSpelling::Form TimeSpelling::find_form() const {
-  if (texts_ >= numbers_) return Form::kText;
+  const int64_t years = periods_.contains(Period::kYear) ? periods_.at(Period::kYear).first : 0;
+  if (texts_ + (texts_ >= 3 ? years : 0) >= numbers_) return Form::kText;
   const bool counts_steps = name_ == "t" || name_ == "step" || name_ == "period";
   if (likely_serial_days_ < numbers_ || counts_steps || !table_.delimiter()) return Form::kInteger;
   note(formatted(
@@ -172,11 +193,28 @@ DateOrder TimeSpelling::find_order() const {
   return month_first > day_first ? DateOrder::kMonthFirst : DateOrder::kDayFirst;
 }
 
+// The shortest period that several cells name.
+void TimeSpelling::find_period() {
+  const auto own =
+      std::ranges::find_if(periods_, [](const auto& each) { return each.second.first >= 3; });
+  period_ = own == periods_.end() ? Period::kYear : own->first;
+  for (auto longer = own; longer != periods_.end(); ++longer) {
+    if (longer->second.second - own->second.second <= 93 * kDayUs) continue;
+    fail_invalid(
+        "'{}' mixes short periods with longer ones that go on after them; keep the rows of one "
+        "kind",
+        table_.names()[column_]);
+  }
+  if (!weeks_.empty())
+    week_form_ = find_date_digits(std::vector(weeks_.begin(), weeks_.end()), DateDigits::kIsoWeek);
+}
+
 void TimeSpelling::settle() {
   // In "00:15-00:30" what looks like an offset moves with the time.
   has_offsets_ = offsets_ > 0 && (interval_ends_ < offsets_ || offset_changes_ == 0 ||
                                   4 * offset_changes_ < offsets_);
   if (!form_) form_ = find_form();
+  if (form_ == Form::kText) find_period();
   if (!order_) order_ = form_ == Form::kText ? find_order() : DateOrder::kDayFirst;
 }
 
@@ -188,18 +226,28 @@ std::optional<int64_t> TimeSpelling::read(std::string_view given) {
     return parse_integer(cell.ends_with(".0") ? cell.substr(0, cell.size() - 2) : cell);
   }
   std::optional<SpelledTime> time;
-  if (form_ == Form::kUnixSeconds) {
+  if (form_ == Form::kText) {
+    if (period_ != Period::kYear && read_year(cell)) return kTotal;
+    time = read_time(cell, order_.value_or(DateOrder::kDayFirst));
+  } else if (form_ == Form::kUnixSeconds) {
     const double seconds = parse_number(cell).value_or(HUGE_VAL);
     if (std::abs(seconds) < 1e11) time = {std::llround(seconds * kSecondUs), 0};
     has_offsets_ = true;
-  } else {
-    time = form_ == Form::kSerialDay ? read_serial_day(cell)
-                                     : read_time(cell, order_.value_or(DateOrder::kDayFirst));
+  } else if (const double days = read_either_mark(cell).value_or(0); days > 60 && days < 3e6) {
+    // Before March 1900 spreadsheets disagree.
+    time = {time_of_serial_day(days)};
   }
   if (!time) return std::nullopt;
+  if (time->period > period_) return kTotal;
+  if (time->week != 0 && week_form_ != DateDigits::kNone)
+    time->local_us = time_of_digits(time->week, week_form_);
   has_times_of_day_ = has_times_of_day_ || time->local_us % kDayUs != 0;
   if (!has_offsets_) return time->local_us;
-  if (time->offset_us) return time->local_us - *time->offset_us;
+  if (const std::optional<int64_t> offset = time->offset_us) {
+    int64_t& latest = latest_by_offset_.try_emplace(*offset, INT64_MIN).first->second;
+    latest = std::max(latest, time->local_us - *offset);
+    return time->local_us - *offset;
+  }
   if (!zone_) zone_ = Zone::named(zone_name_);
   return zone_->to_utc(time->local_us);
 }

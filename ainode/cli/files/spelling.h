@@ -1,11 +1,14 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "ainode/cli/files/raw_table.h"
 #include "ainode/cli/files/spelled_time.h"
+#include "ainode/forecasting/calendar/date_digits.h"
 #include "ainode/forecasting/calendar/times.h"
 
 // How one file spells its numbers and its times. Each class sees every cell, then settles on the
@@ -16,8 +19,7 @@ namespace ainode {
 // Finds whether the decimal mark is a point or a comma.
 class NumberSpelling {
  public:
-  NumberSpelling(const RawTable& table, const FileOptions& options)
-      : table_(table), mark_(table.delimiter() ? options.decimal_mark : '.') {}
+  explicit NumberSpelling(const RawTable& table) : table_(table), mark_(table.decimal_mark()) {}
 
   void see(size_t column, std::string_view cell);
   void settle();
@@ -50,12 +52,17 @@ class TimeSpelling {
   void settle();
   // Microseconds since 1970, or the integer itself. Nothing for a cell that is not a time.
   std::optional<int64_t> read(std::string_view given);
+  // What `read` gives for a longer period than the column's own, such as a year among months.
+  static constexpr int64_t kTotal = INT64_MIN;
   // The type that fits the times read so far.
   TimeType type() const;
+  // Each offset from UTC that was read, with the latest moment that has it.
+  const std::map<int64_t, int64_t>& offsets() const { return latest_by_offset_; }
 
  private:
   enum class Form : uint8_t { kText, kInteger, kSerialDay, kUnixSeconds };
   std::string spell_out(std::string_view cell) const;
+  void find_period();
   void see_reading(std::string_view cell, const SpelledTime& time);
   Form find_form() const;
   DateOrder find_order() const;
@@ -77,6 +84,12 @@ class TimeSpelling {
   std::array<int64_t, 3> by_order_{};
   int64_t offsets_ = 0;
   int64_t interval_ends_ = 0;
+  // For each Period, how many cells name one, and the latest of them.
+  std::map<Period, std::pair<int64_t, int64_t>> periods_;
+  Period period_ = Period::kDay;
+  std::set<int64_t> weeks_;
+  DateDigits week_form_ = DateDigits::kIsoWeek;
+  std::map<int64_t, int64_t> latest_by_offset_;
   // How often, from one cell to the next, the day changes, the offset, or a two-digit year alone.
   std::optional<SpelledTime> previous_;
   int64_t changes_ = 0;

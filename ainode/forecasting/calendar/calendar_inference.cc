@@ -1,6 +1,8 @@
 #include "ainode/forecasting/calendar/calendar_inference.h"
 
 #include <algorithm>
+#include <map>
+#include <numeric>
 
 #include "ainode/common/base/text.h"
 #include "ainode/forecasting/calendar/closed_times.h"
@@ -20,13 +22,15 @@ using Times = std::span<const int64_t>;
 std::vector<int64_t> latest_on_wall_clock(Times times, size_t count, const Zone& zone) {
   std::vector<int64_t> local;
   for (const int64_t time : times.last(std::min(times.size(), count))) {
-    if (const int64_t wall = zone.to_local(time); local.empty() || wall > local.back()) local.push_back(wall);
+    if (const int64_t wall = zone.to_local(time); local.empty() || wall > local.back())
+      local.push_back(wall);
   }
   return local;
 }
 
 std::optional<Frequency> infer_step(Times times, const Timeline& timeline) {
-  if (timeline.type != TimeType::kInteger && (times.back() - times.front()) / std::ssize(times) >= 3 * kDayUs) {
+  if (timeline.type != TimeType::kInteger &&
+      (times.back() - times.front()) / std::ssize(times) >= 3 * kDayUs) {
     std::vector<int64_t> days = latest_on_wall_clock(times, 192, timeline.zone);
     for (int64_t& day : days) day = floor_div(day, kDayUs);
     if (auto step = infer_uneven_step(days)) return step;
@@ -39,29 +43,48 @@ std::string doubt_note(const std::string& what, const Frequency& if_closed) {
                    format_frequency(if_closed, TimeType::kTimestamp));
 }
 
-void add_opening_hours(Times times, const Timeline& timeline, Frequency& frequency, std::vector<std::string>& notes) {
-  const bool are_business_days = frequency.unit == Unit::kOpenSteps;
-  int64_t step = frequency.step_ticks();
-  if ((frequency.unit != Unit::kTicks && !are_business_days) || kDayUs % step != 0) return;
-  FoundHours found = find_opening_hours(times, timeline.zone, step, are_business_days ? kEveryDay & ~kMondayToFriday : 0);
-  // Every second hour of the wall clock is only every hour in elapsed time, once the clocks change.
-  if (found.hours && step < kDayUs && timeline.zone.last_change(times.back()) > times.front()) {
-    const std::vector<int64_t> local = latest_on_wall_clock(times, 4096, timeline.zone);
-    const std::optional<Frequency> on_wall = local.size() > 1 ? infer_frequency(local, {}) : std::nullopt;
-    if (on_wall && on_wall->unit == Unit::kTicks && on_wall->count > step && kDayUs % on_wall->count == 0) {
-      frequency = *on_wall;
-      step = on_wall->count;
-      found = find_opening_hours(times, timeline.zone, step, 0);
-    }
+// For rows that come at a few fixed times of each day, as at 08:00 and 17:00: the longest step that
+// has all those times. No one distance shows it, and in elapsed time a clock change hides it.
+std::optional<int64_t> step_of_fixed_times(Times times, const Zone& zone) {
+  const std::vector<int64_t> distances =
+      distances_of(times.last(std::min<size_t>(times.size(), 64)));
+  if (mode_of(distances).share >= 0.9 || percentile_of(distances, 0.3) > 12 * kHourUs)
+    return std::nullopt;
+  const std::vector<int64_t> local = latest_on_wall_clock(times, 512, zone);
+  std::map<int64_t, int64_t> counts;
+  for (const int64_t time : local) ++counts[floor_mod(time, kDayUs)];
+  std::erase_if(counts, [](const auto& each) { return each.second < 3; });
+  int64_t step = kDayUs;
+  int64_t rows = 0;
+  for (const auto& [time_of_day, count] : counts) {
+    step = std::gcd(step, time_of_day - counts.begin()->first);
+    rows += count;
   }
-  if (found.hours) frequency = {1, Unit::kOpenSteps, *found.hours};
-  if (found.doubtful_days != 0)
-    notes.push_back(doubt_note(format_weekdays(found.doubtful_days), {1, Unit::kOpenSteps, found.hours_without_them}));
+  return 20 * rows >= 19 * std::ssize(local) && step >= kMinuteUs && step < kDayUs
+             ? std::optional(step)
+             : std::nullopt;
 }
 
-void add_open_months(Times times, const Timeline& timeline, Frequency& frequency, std::vector<std::string>& notes) {
+void add_opening_hours(Times times, const Zone& zone, FoundCalendar& calendar) {
+  const std::optional<Frequency>& frequency = calendar.frequency;
+  FoundHours found;
+  if (const std::optional<int64_t> step = step_of_fixed_times(times, zone))
+    found = find_opening_hours(times, zone, *step, 0);
+  if (!found.hours && frequency && kDayUs % frequency->step_ticks() == 0) {
+    const bool are_business_days = frequency->unit == Unit::kOpenSteps;
+    found = find_opening_hours(times, zone, frequency->step_ticks(),
+                               are_business_days ? kEveryDay & ~kMondayToFriday : 0);
+  }
+  if (found.hours) calendar.frequency = {1, Unit::kOpenSteps, *found.hours};
+  if (found.doubtful_days != 0)
+    calendar.notes.push_back(doubt_note(format_weekdays(found.doubtful_days),
+                                        {1, Unit::kOpenSteps, found.hours_without_them}));
+}
+
+void add_open_months(Times times, const Zone& zone, Frequency& frequency,
+                     std::vector<std::string>& notes) {
   if (frequency.step_ticks() > kMonthUs || frequency.unit == Unit::kRetailPeriods) return;
-  const FoundMonths found = find_open_months(times, timeline.zone, frequency.step_ticks());
+  const FoundMonths found = find_open_months(times, zone, frequency.step_ticks());
   frequency.open_months = found.open;
   if (found.doubtful == 0) return;
   Frequency if_closed = frequency;
@@ -71,24 +94,30 @@ void add_open_months(Times times, const Timeline& timeline, Frequency& frequency
 
 // Whether whole days of rows have moved by an hour, as they do at another zone's clock changes.
 bool follow_another_zone(Times times, const Zone& zone, const Frequency& frequency) {
-  const auto is_an_hour = [](int64_t move) { return floor_mod(move, kDayUs) == kHourUs || floor_mod(-move, kDayUs) == kHourUs; };
+  const auto is_an_hour = [](int64_t move) {
+    return floor_mod(move, kDayUs) == kHourUs || floor_mod(-move, kDayUs) == kHourUs;
+  };
   if (frequency.follows_calendar()) {
     const std::vector<int64_t> local = latest_on_wall_clock(times, 256, zone);
     const std::vector<int64_t> distances = distances_of(local);
     const int64_t moves = std::ranges::count_if(distances, is_an_hour);
-    const int64_t stays = std::ranges::count_if(distances, [](int64_t each) { return each % kDayUs == 0; });
-    return moves > 0 && moves + stays == std::ssize(distances) && moves <= 2 + (local.back() - local.front()) / (5 * kMonthUs);
+    const int64_t stays =
+        std::ranges::count_if(distances, [](int64_t each) { return each % kDayUs == 0; });
+    return moves > 0 && moves + stays == std::ssize(distances) &&
+           moves <= 2 + (local.back() - local.front()) / (5 * kMonthUs);
   }
   if (frequency.unit != Unit::kOpenSteps) return false;
   // An opening after a pause and a closing before one that both differ so from the week before.
-  const std::vector<int64_t> local = latest_on_wall_clock(times, 26 * frequency.hours.steps_per_week(), zone);
+  const std::vector<int64_t> local =
+      latest_on_wall_clock(times, 26 * frequency.hours.steps_per_week(), zone);
   std::vector<int64_t> edges;
   for (size_t i = 1; i < local.size(); ++i) {
     if (local[i] - local[i - 1] > 4 * kHourUs) edges.insert(edges.end(), {local[i - 1], local[i]});
   }
   for (const int64_t move : {-kHourUs, kHourUs}) {
     const auto has_moved = [&](int64_t edge) {
-      return std::ranges::binary_search(edges, edge - kWeekUs + move) && !std::ranges::binary_search(edges, edge - kWeekUs);
+      return std::ranges::binary_search(edges, edge - kWeekUs + move) &&
+             !std::ranges::binary_search(edges, edge - kWeekUs);
     };
     if (!std::ranges::search_n(edges, 4, true, {}, has_moved).empty()) return true;
   }
@@ -97,7 +126,8 @@ bool follow_another_zone(Times times, const Zone& zone, const Frequency& frequen
 
 FoundCalendar infer_in_own_times(Times times, const Timeline& timeline, bool finds_closed_times) {
   // Most series have one short distance throughout, which leaves nothing more to find.
-  if (const int64_t first = times[1] - times[0]; first < 24 * kDayUs && are_evenly_spaced(times, first) &&
+  if (const int64_t first = times[1] - times[0];
+      first < 24 * kDayUs && are_evenly_spaced(times, first) &&
       (timeline.zone.changes().empty() || first < 20 * kHourUs)) {
     return {infer_frequency(times, timeline)};
   }
@@ -110,13 +140,14 @@ FoundCalendar infer_in_own_times(Times times, const Timeline& timeline, bool fin
       found = {recent, times.front()};
     }
   }
-  if (!found.frequency || timeline.type == TimeType::kInteger) return found;
-  if (finds_closed_times) {
-    add_opening_hours(times, timeline, *found.frequency, found.notes);
-    add_open_months(times, timeline, *found.frequency, found.notes);
-  }
-  if (timeline.type == TimeType::kTimestampTz && follow_another_zone(times, timeline.zone, *found.frequency)) {
-    found.notes.emplace_back("the times move by an hour as another zone's clocks do, so give that zone as timezone");
+  if (timeline.type == TimeType::kInteger) return found;
+  if (finds_closed_times) add_opening_hours(times, timeline.zone, found);
+  if (!found.frequency) return found;
+  if (finds_closed_times) add_open_months(times, timeline.zone, *found.frequency, found.notes);
+  if (timeline.type == TimeType::kTimestampTz &&
+      follow_another_zone(times, timeline.zone, *found.frequency)) {
+    found.notes.emplace_back(
+        "the times move by an hour as another zone's clocks do, so give that zone as timezone");
   }
   return found;
 }
@@ -124,16 +155,20 @@ FoundCalendar infer_in_own_times(Times times, const Timeline& timeline, bool fin
 FoundCalendar infer_in_digits(Times numbers, DateDigits digits, bool finds_closed_times) {
   std::vector<int64_t> times(numbers.begin(), numbers.end());
   for (int64_t& time : times) time = time_of_digits(time, digits);
-  FoundCalendar found = infer_in_own_times(times, {digits == DateDigits::kHour ? TimeType::kTimestamp : TimeType::kDate}, finds_closed_times);
+  FoundCalendar found = infer_in_own_times(
+      times, {digits == DateDigits::kHour ? TimeType::kTimestamp : TimeType::kDate},
+      finds_closed_times);
   if (!found.frequency) return {};
   // Weeks that restart each year are not evenly spaced, even before the rows show it.
   if (digits == DateDigits::kYearWeek) found.frequency = {7, Unit::kYearParts};
   found.frequency->digits = digits;
   if (found.since) found.since = digits_of_time(*found.since, digits);
-  const bool is_one_year = digits < DateDigits::kDay && numbers.front() / 100 == numbers.back() / 100;
+  const bool is_one_year =
+      digits < DateDigits::kDay && numbers.front() / 100 == numbers.back() / 100;
   const std::string_view other = digits == DateDigits::kMonth ? "'1 week' for yyyyww or " : "";
-  found.notes.push_back(formatted("the times are read as {}{}", name_of(digits),
-                                  is_one_year ? formatted(", so give freq {}'1' for plain integers", other) : ""));
+  found.notes.push_back(
+      formatted("the times are read as {}{}", name_of(digits),
+                is_one_year ? formatted(", so give freq {}'1' for plain integers", other) : ""));
   return found;
 }
 
@@ -143,7 +178,8 @@ bool look_like_weeks(Times numbers) {
     return after / 100 == before / 100 + 1 && before % 100 >= 52 && after % 100 <= 1;
   };
   return numbers.front() >= 190'000 && numbers.back() < 210'100 &&
-         std::ranges::all_of(numbers, [](int64_t number) { return number % 100 <= 54; }) &&
+         std::ranges::all_of(
+             numbers, [](int64_t number) { return number % 100 <= 54; }) &&
          std::ranges::adjacent_find(numbers, starts_a_year) != numbers.end();
 }
 
@@ -154,7 +190,8 @@ FoundCalendar infer_calendar(Times times, const Timeline& timeline, bool finds_c
     if (const DateDigits digits = find_date_digits(times); digits != DateDigits::kNone)
       return infer_in_digits(times, digits, finds_closed_times);
     if (look_like_weeks(times)) {
-      return {.notes = {"the times look like yyyyww, but some week is 0 or 54; cast them to dates, or give freq '1' if they are plain integers"}};
+      return {.notes = {"the times look like yyyyww, but some week is 0 or 54; cast them to dates, "
+                        "or give freq '1' if they are plain integers"}};
     }
   }
   return infer_in_own_times(times, timeline, finds_closed_times);
@@ -166,10 +203,14 @@ std::optional<Frequency> with_date_digits(Frequency frequency, Times times) {
   const bool has_year_weeks = frequency.unit == Unit::kYearParts && frequency.count == 7;
   DateDigits first = frequency.follows_calendar() ? kDay : kHour;
   if (is_weekly || has_year_weeks) first = is_weekly ? kIsoWeek : kYearWeek;
-  frequency.digits = frequency.unit == Unit::kMonths && all_spell_dates(times, kMonth) ? kMonth : find_date_digits(times, first);
-  if (frequency.digits == kNone || (frequency.digits == kHour && !frequency.follows_calendar() && frequency.step_ticks() % kHourUs != 0))
+  frequency.digits = frequency.unit == Unit::kMonths && all_spell_dates(times, kMonth)
+                         ? kMonth
+                         : find_date_digits(times, first);
+  if (frequency.digits == kNone || (frequency.digits == kHour && !frequency.follows_calendar() &&
+                                    frequency.step_ticks() % kHourUs != 0))
     return std::nullopt;
-  if (frequency.digits == kYearWeek) return Frequency{.count = 7, .unit = Unit::kYearParts, .digits = kYearWeek};
+  if (frequency.digits == kYearWeek)
+    return Frequency{.count = 7, .unit = Unit::kYearParts, .digits = kYearWeek};
   return frequency;
 }
 

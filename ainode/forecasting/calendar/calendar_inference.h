@@ -21,7 +21,8 @@ struct FoundCalendar {
 
 // All that the times show of their calendar: the latest step, uneven steps, dates in integers, and
 // closed times. Without `finds_closed_times`, only weekends can be closed. It needs two times.
-FoundCalendar infer_calendar(std::span<const int64_t> times, const Timeline& timeline, bool finds_closed_times);
+FoundCalendar infer_calendar(std::span<const int64_t> times, const Timeline& timeline,
+                             bool finds_closed_times);
 
 // For integer times and a given step that has a unit: that step with the way in which the times
 // spell dates. Nothing if they spell none that are fine enough for it.

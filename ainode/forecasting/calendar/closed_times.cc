@@ -32,7 +32,8 @@ struct Tally {
   int64_t misses() const {
     if (rows == 0) return passes;
     const bool is_exception = 12 * rows <= passes && rows_in_last_two < 2;
-    return std::max(is_exception ? passes / 2 : 0, passes_since_row >= 4 ? passes_since_row - 2 : 0);
+    return std::max(is_exception ? passes / 2 : 0,
+                    passes_since_row >= 4 ? passes_since_row - 2 : 0);
   }
 };
 
@@ -40,7 +41,8 @@ std::vector<Tally> tally_cells(const Visits& visits, int64_t cells) {
   std::vector<Tally> tallies(cells);
   const int64_t length = visits.front() - visits.back() + 1;
   for (int64_t i = 0; i < cells; ++i)
-    tallies[floor_mod(visits.back() + i, cells)].passes = length / cells + (i < length % cells ? 1 : 0);
+    tallies[floor_mod(visits.back() + i, cells)].passes =
+        length / cells + (i < length % cells ? 1 : 0);
   for (const int64_t visit : visits) {
     Tally& tally = tallies[floor_mod(visit, cells)];
     const int64_t age = (visits.front() - visit) / cells;
@@ -54,7 +56,8 @@ std::vector<Tally> tally_cells(const Visits& visits, int64_t cells) {
 class Judge {
  public:
   // `is_suspect` names the cells that are no guide to that.
-  Judge(std::span<const Tally> tallies, const auto& is_suspect) : cells_(static_cast<double>(tallies.size())) {
+  Judge(std::span<const Tally> tallies, const auto& is_suspect)
+      : cells_(static_cast<double>(tallies.size())) {
     double passes = 1;
     double missing = 0.5;
     for (size_t cell = 0; cell < tallies.size(); ++cell) {
@@ -69,7 +72,9 @@ class Judge {
   // Whether a cell that has been missed so often may be closed, if others bear it out.
   bool is_odd(int64_t misses) const { return misses >= 2 && chance_of(misses) < 0.02; }
   // `misses` are those of the cell and of the odd ones like it.
-  bool is_closed(int64_t misses) const { return missing_share_ < 0.6 && chance_of(misses) * cells_ < kChanceOfError; }
+  bool is_closed(int64_t misses) const {
+    return missing_share_ < 0.6 && chance_of(misses) * cells_ < kChanceOfError;
+  }
 
  private:
   double chance_of(int64_t misses) const { return std::pow(missing_share_, misses); }
@@ -94,7 +99,8 @@ std::vector<int64_t> sum_runs(std::span<const int64_t> misses) {
 
 // The cells that are odd on their own, and closed together with their neighbours and with the cells
 // a multiple of `stride` away. `misses` is 0 for those that need no verdict.
-std::vector<bool> find_closed_cells(std::vector<int64_t> misses, size_t stride, const Judge& judge) {
+std::vector<bool> find_closed_cells(std::vector<int64_t> misses, size_t stride,
+                                    const Judge& judge) {
   std::vector<int64_t> columns(stride);
   for (size_t cell = 0; cell < misses.size(); ++cell) {
     if (misses[cell] > 0 && !judge.is_odd(misses[cell])) misses[cell] = 0;
@@ -103,7 +109,22 @@ std::vector<bool> find_closed_cells(std::vector<int64_t> misses, size_t stride, 
   const std::vector<int64_t> runs = sum_runs(misses);
   std::vector<bool> closed(misses.size());
   for (size_t cell = 0; cell < misses.size(); ++cell)
-    closed[cell] = misses[cell] > 0 && judge.is_closed(runs[cell] + columns[cell % stride] - misses[cell]);
+    closed[cell] =
+        misses[cell] > 0 && judge.is_closed(runs[cell] + columns[cell % stride] - misses[cell]);
+  return closed;
+}
+
+// A cell that has only lately been without rows gets no support from those that never had one.
+std::vector<bool> find_closed_cells(std::span<const Tally> tallies, std::span<const int64_t> misses,
+                                    size_t stride, const Judge& judge) {
+  std::vector<int64_t> never(misses.size());
+  std::vector<int64_t> lately(misses.size());
+  for (size_t cell = 0; cell < misses.size(); ++cell)
+    (tallies[cell].rows == 0 ? never : lately)[cell] = misses[cell];
+  std::vector<bool> closed = find_closed_cells(never, stride, judge);
+  const std::vector<bool> newly_closed = find_closed_cells(lately, stride, judge);
+  for (size_t cell = 0; cell < closed.size(); ++cell)
+    closed[cell] = closed[cell] || newly_closed[cell];
   return closed;
 }
 
@@ -111,9 +132,12 @@ std::vector<bool> find_closed_cells(std::vector<int64_t> misses, size_t stride, 
 class WeekFinder {
  public:
   WeekFinder(std::span<const int64_t> times, const Zone& zone, int64_t step)
-      : step_(step), cell_us_(kMinuteUs % step == 0 ? kMinuteUs : step), per_day_(kDayUs / cell_us_) {
+      : step_(step),
+        cell_us_(kMinuteUs % step == 0 ? kMinuteUs : step),
+        per_day_(kDayUs / cell_us_) {
     std::vector<int64_t> latest;
-    for (const int64_t time : times.last(std::min<size_t>(times.size(), 64))) latest.push_back(zone.to_local(time));
+    for (const int64_t time : times.last(std::min<size_t>(times.size(), 64)))
+      latest.push_back(zone.to_local(time));
     std::ranges::sort(latest);
     phase_ = floor_mod(fit_to_readings(latest, {step}, {}).wall_time_of(0), step);
     const int64_t per_week = 7 * per_day_;
@@ -132,7 +156,8 @@ class WeekFinder {
   FoundHours find(Weekdays known_closed) {
     Visits days;
     for (const int64_t visit : visits_) {
-      if (days.empty() || days.back() != floor_div(visit, per_day_)) days.push_back(floor_div(visit, per_day_));
+      if (days.empty() || days.back() != floor_div(visit, per_day_))
+        days.push_back(floor_div(visit, per_day_));
     }
     closed_.assign(7 * per_day_, false);
     std::vector<Tally> tallies;
@@ -161,7 +186,8 @@ class WeekFinder {
       seen |= 1U << (cell / per_day_);
     }
     const Judge judge(tallies, [&](size_t cell) {
-      return misses[cell % per_day_] > 0 || !has_member(seen, static_cast<int64_t>(cell) / per_day_);
+      return misses[cell % per_day_] > 0 ||
+             !has_member(seen, static_cast<int64_t>(cell) / per_day_);
     });
     const std::vector<bool> closed = find_closed_cells(misses, per_day_, judge);
     for (size_t cell = 0; cell < closed_.size(); ++cell) closed_[cell] = closed[cell % per_day_];
@@ -180,7 +206,7 @@ class WeekFinder {
       // A closed weekend is likely from the start.
       misses[day] = tally.misses() + (tally.misses() >= 2 && has_member(kWeekend, day) ? 1 : 0);
     }
-    const std::vector<bool> closed = find_closed_cells(misses, 7, judge);
+    const std::vector<bool> closed = find_closed_cells(tallies, misses, 7, judge);
     const bool is_dense = judge.missing_share() < 0.2;
     if (closes_at_night && is_dense) known_closed |= unvisited & kWeekend;
     for (int64_t day = 0; day < 7; ++day) {
@@ -195,17 +221,20 @@ class WeekFinder {
   void close_single_times(std::span<const Tally> tallies) {
     const Judge judge(tallies, [&](size_t cell) { return closed_[cell]; });
     std::vector<int64_t> misses(tallies.size());
-    for (size_t cell = 0; cell < misses.size(); ++cell) misses[cell] = closed_[cell] ? 0 : tallies[cell].misses();
-    const std::vector<bool> closed = find_closed_cells(misses, per_day_, judge);
+    for (size_t cell = 0; cell < misses.size(); ++cell)
+      misses[cell] = closed_[cell] ? 0 : tallies[cell].misses();
+    const std::vector<bool> closed = find_closed_cells(tallies, misses, per_day_, judge);
     int64_t quiet = 0;
     for (size_t cell = 0; cell < misses.size(); ++cell) {
       const Tally& tally = tallies[cell];
-      const bool is_quiet = tally.passes >= 4 && 2 * tally.rows < tally.passes && tally.rows_in_last_two < 2;
+      const bool is_quiet =
+          tally.passes >= 4 && 2 * tally.rows < tally.passes && tally.rows_in_last_two < 2;
       quiet += is_quiet && !closed_[cell] && !closed[cell] ? 1 : 0;
     }
     // Where many times seldom have a row, as in a quiet night, some have none without being closed.
     if (2 * quiet > std::ranges::count(closed, true)) return;
-    for (size_t cell = 0; cell < misses.size(); ++cell) closed_[cell] = closed_[cell] || closed[cell];
+    for (size_t cell = 0; cell < misses.size(); ++cell)
+      closed_[cell] = closed_[cell] || closed[cell];
   }
 
   // Nothing if all steps are open, or none.
@@ -217,7 +246,8 @@ class WeekFinder {
     int64_t open = 0;
     for (int64_t cell = 0; cell < 7 * per_day_; ++cell) {
       const bool is_open = !closed_[cell] && !has_member(also_closed, cell / per_day_);
-      if (is_open && (!was_open || cell % per_day_ == 0)) spans.push_back({cell * cell_us_ + phase, 0});
+      if (is_open && (!was_open || cell % per_day_ == 0))
+        spans.push_back({cell * cell_us_ + phase, 0});
       if (is_open) spans.back().steps += cell_us_ / step_;
       open += is_open ? 1 : 0;
       was_open = is_open;
@@ -238,15 +268,20 @@ class WeekFinder {
 
 }  // namespace
 
-FoundHours find_opening_hours(std::span<const int64_t> times, const Zone& zone, int64_t step_us, Weekdays known_closed) {
-  const std::span<const int64_t> latest(std::ranges::upper_bound(times, times.back() - kLatestWeeks * kWeekUs), times.end());
+FoundHours find_opening_hours(std::span<const int64_t> times, const Zone& zone, int64_t step_us,
+                              Weekdays known_closed) {
+  const std::span<const int64_t> latest(
+      std::ranges::upper_bound(times, times.back() - kLatestWeeks * kWeekUs), times.end());
   const int64_t steps = (latest.back() - latest.front() + step_us / 2) / step_us + 1;
   const int64_t span = times.back() - times.front();
-  // A whole day may be in doubt in a short series, and in a long one nothing is closed that has not
-  // been missed on a tenth of its weeks.
-  const int64_t fewest_missing = std::max<int64_t>(std::min(span / kWeekUs, int64_t{4}), 1);
-  const bool is_too_fine = kMinuteUs % step_us != 0 && (step_us < kMinuteUs || step_us % kSecondUs != 0);
-  if (is_too_fine || span < kDayUs || (steps - std::ssize(latest) < fewest_missing && 2 * steps * step_us > std::min(span, kLatestWeeks * kWeekUs))) return {};
+  // One missing day puts a short series in doubt. A longer one needs a miss in four weeks.
+  const int64_t fewest_missing = std::clamp<int64_t>(span / kWeekUs, 1, 4);
+  // Otherwise the latest rows are those after a long pause, and earlier ones have to tell.
+  const bool are_enough = 2 * steps * step_us > std::min(span, kLatestWeeks * kWeekUs);
+  const bool fits_cells =
+      kMinuteUs % step_us == 0 || (step_us > kMinuteUs && step_us % kSecondUs == 0);
+  if (!fits_cells || span < kDayUs || (are_enough && steps - std::ssize(latest) < fewest_missing))
+    return {};
   return WeekFinder(times, zone, step_us).find(known_closed);
 }
 
@@ -257,7 +292,9 @@ FoundMonths find_open_months(std::span<const int64_t> times, const Zone& zone, i
   const auto month_of = [&](int64_t time) { return to_civil(zone.to_local(time) + margin).month; };
   if (times.back() - times.front() < 11 * kMonthUs) return {};
   Visits months;
-  for (auto end = times.end(); end != times.begin() && (months.empty() || months.front() - months.back() < kLatestMonths);) {
+  for (auto end = times.end();
+       end != times.begin() &&
+       (months.empty() || months.front() - months.back() < kLatestMonths);) {
     months.push_back(month_of(*--end));
     end = std::lower_bound(times.begin(), end, zone.to_utc(from_civil({months.back()}) - margin));
   }
@@ -266,7 +303,8 @@ FoundMonths find_open_months(std::span<const int64_t> times, const Zone& zone, i
   const std::vector<Tally> tallies = tally_cells(months, 12);
   const Judge judge(tallies, [&](size_t month) { return tallies[month].rows == 0; });
   std::vector<int64_t> misses(12);
-  std::ranges::transform(tallies, misses.begin(), [](const Tally& tally) { return tally.rows == 0 ? tally.passes : 0; });
+  std::ranges::transform(tallies, misses.begin(),
+                         [](const Tally& tally) { return tally.rows == 0 ? tally.passes : 0; });
   const std::vector<bool> closed = find_closed_cells(misses, 12, judge);
   FoundMonths found;
   for (unsigned month = 0; month < 12; ++month) {
@@ -274,7 +312,11 @@ FoundMonths find_open_months(std::span<const int64_t> times, const Zone& zone, i
     if (!closed[month] && misses[month] > 0) found.doubtful |= 1U << month;
   }
   const bool is_next = has_member(found.doubtful, floor_mod(months.front() + 1, 12));
-  if (!is_next || std::popcount(found.doubtful) < 2 || judge.missing_share() > 0.2) found.doubtful = 0;
+  // A row or two with a mistyped year are no second season.
+  const bool has_a_season =
+      times.size() > 3 && times.back() - times[times.size() - 4] < 4 * kMonthUs;
+  if (!is_next || !has_a_season || std::popcount(found.doubtful) < 2 || judge.missing_share() > 0.2)
+    found.doubtful = 0;
   return found;
 }
 

@@ -19,7 +19,8 @@ struct FoundHours {
 };
 
 // Goes by the last half year. `step_us` divides a day, and `known_closed` need no evidence.
-FoundHours find_opening_hours(std::span<const int64_t> times, const Zone& zone, int64_t step_us, Weekdays known_closed);
+FoundHours find_opening_hours(std::span<const int64_t> times, const Zone& zone, int64_t step_us,
+                              Weekdays known_closed);
 
 struct FoundMonths {
   Months open = kEveryMonth;

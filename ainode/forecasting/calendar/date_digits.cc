@@ -24,7 +24,8 @@ int64_t start_of_week_one(int64_t year, DateDigits digits) {
 
 int64_t time_of_digits(int64_t number, DateDigits digits) {
   if (digits == DateDigits::kHour)
-    return time_of_digits(number / 100, DateDigits::kDay) + std::min<int64_t>(number % 100, 24) * kHourUs;
+    return time_of_digits(number / 100, DateDigits::kDay) +
+           std::min<int64_t>(number % 100, 24) * kHourUs;
   const int64_t factor = year_factor(digits);
   number = std::clamp(number, 1000 * factor, 9999 * factor);
   const int64_t year = number / factor - 1970;
@@ -45,7 +46,8 @@ int64_t digits_of_time(int64_t time, DateDigits digits) {
   const int64_t month = (1970 + year) * 100 + floor_mod(civil.month, 12) + 1;
   if (digits == DateDigits::kMonth) return month;
   if (digits == DateDigits::kDay) return month * 100 + civil.day;
-  if (digits == DateDigits::kHour) return (month * 100 + civil.day) * 100 + civil.time_of_day_us / kHourUs;
+  if (digits == DateDigits::kHour)
+    return (month * 100 + civil.day) * 100 + civil.time_of_day_us / kHourUs;
   const int64_t day = floor_div(time, kDayUs);
   for (++year; start_of_week_one(year, digits) > day;) --year;
   return (1970 + year) * 100 + (day - start_of_week_one(year, digits)) / 7 + 1;
@@ -54,9 +56,11 @@ int64_t digits_of_time(int64_t time, DateDigits digits) {
 bool all_spell_dates(std::span<const int64_t> numbers, DateDigits digits) {
   const int64_t factor = year_factor(digits);
   return numbers.front() >= 1900 * factor && numbers.back() < 2101 * factor &&
-         std::ranges::all_of(numbers, [&](int64_t number) {
-           return digits_of_time(time_of_digits(number, digits), digits) == number;
-         });
+         std::ranges::all_of(
+             numbers,
+             [&](int64_t number) {
+               return digits_of_time(time_of_digits(number, digits), digits) == number;
+             });
 }
 
 DateDigits find_date_digits(std::span<const int64_t> numbers, DateDigits first) {

@@ -27,7 +27,8 @@ int64_t digits_of_time(int64_t time, DateDigits digits);
 // Whether each is a valid date between 1900 and 2100. `numbers` ascend and are not empty.
 bool all_spell_dates(std::span<const int64_t> numbers, DateDigits digits);
 // The first form from `first` on in which they all are, or kNone.
-DateDigits find_date_digits(std::span<const int64_t> numbers, DateDigits first = DateDigits::kMonth);
+DateDigits find_date_digits(std::span<const int64_t> numbers,
+                            DateDigits first = DateDigits::kMonth);
 
 // Such as "yyyymm".
 std::string_view name_of(DateDigits digits);

@@ -12,7 +12,8 @@ using Unit = Frequency::Unit;
 using Days = std::span<const int64_t>;
 
 // A pay day stays where it is on a weekend, or moves to Friday or to Monday.
-constexpr std::array<MonthDay, 3> kWeekendMoves = {{{}, {1, kMondayToFriday, true}, {1, kMondayToFriday, false}}};
+constexpr std::array<MonthDay, 3> kWeekendMoves = {
+    {{}, {1, kMondayToFriday, true}, {1, kMondayToFriday, false}}};
 // Fewer days fit some rule by chance.
 constexpr int64_t kFewestDays = 6;
 
@@ -74,7 +75,8 @@ std::vector<Anchor> retail_anchors(const Frequency& frequency, int64_t last_day)
   const int64_t first_period = 7 * int64_t{frequency.parts[0]};
   const int64_t second_period = 7 * int64_t{frequency.parts[1]};
   std::vector<Anchor> anchors;
-  for (const int64_t start : {last_day, last_day - first_period, last_day - first_period - second_period})
+  for (const int64_t start :
+       {last_day, last_day - first_period, last_day - first_period - second_period})
     anchors.push_back({.origin = floor_mod(start, 91)});
   const auto weekday = static_cast<Weekdays>(1U << weekday_of(last_day));
   for (const int earliest : {-3, -2, -6, -5, 1}) {
@@ -92,13 +94,16 @@ std::vector<int> take_usual_dates(std::vector<int64_t>& days, MonthDay move) {
   const int64_t first_day = days.front();
   const int64_t last_day = days.back();
   std::array<std::vector<int64_t>, 32> due;
-  for (int64_t month = to_civil(first_day * kDayUs).month - 1; first_day_of(month) <= last_day + 3; ++month) {
+  for (int64_t month = to_civil(first_day * kDayUs).month - 1; first_day_of(month) <= last_day + 3;
+       ++month) {
     for (move.day = 1; move.day <= 31; ++move.day) {
-      if (const int64_t day = move.in(month); day >= first_day && day <= last_day) due.at(move.day).push_back(day);
+      if (const int64_t day = move.in(month); day >= first_day && day <= last_day)
+        due.at(move.day).push_back(day);
     }
   }
   const auto hits = [&](const std::vector<int64_t>& dates) {
-    return std::ranges::count_if(dates, [&](int64_t day) { return std::ranges::binary_search(days, day); });
+    return std::ranges::count_if(
+        dates, [&](int64_t day) { return std::ranges::binary_search(days, day); });
   };
   std::vector<int> dates;
   while (dates.size() < kMostParts) {
@@ -120,7 +125,8 @@ std::optional<Frequency> in_month_parts(Days days) {
   for (const MonthDay& move : kWeekendMoves) {
     std::vector<int64_t> rest(days.begin(), days.end());
     std::vector<int> dates = take_usual_dates(rest, move);
-    if (dates.size() < 2 || dates[dates.size() - 2] >= 28 || std::ssize(rest) > most_misses) continue;
+    if (dates.size() < 2 || dates[dates.size() - 2] >= 28 || std::ssize(rest) > most_misses)
+      continue;
     best = {.unit = Unit::kMonthParts, .parts = std::move(dates)};
     most_misses = std::ssize(rest) - 1;
   }
@@ -133,7 +139,8 @@ bool fits_exactly(const Frequency& frequency, Days days) {
 
 std::optional<Frequency> in_retail_periods(Days days) {
   // The first Mondays of months are four or five weeks apart too.
-  if (most_common_remainder(days, 7).share < 1 || fits_exactly({1, Unit::kMonths}, days)) return std::nullopt;
+  if (most_common_remainder(days, 7).share < 1 || fits_exactly({1, Unit::kMonths}, days))
+    return std::nullopt;
   for (const std::vector<int>& weeks : {std::vector{4, 4, 5}, {4, 5, 4}, {5, 4, 4}}) {
     Frequency frequency{.unit = Unit::kRetailPeriods, .parts = weeks};
     if (fits_exactly(frequency, days)) return frequency;
@@ -151,8 +158,11 @@ Anchor fit_day_rule(Days days, const Frequency& frequency) {
   } else if (frequency.unit == Unit::kMonthParts) {
     for (const MonthDay& move : kWeekendMoves) candidates.push_back({.day = move});
   } else {
-    const bool is_last_part_short = 2 * (365 % frequency.count) < frequency.count && 365 % frequency.count > 0;
-    candidates = {{.has_long_last_part = is_last_part_short && year_of(days.front()) < year_of(days.back())}, {}};
+    const bool is_last_part_short =
+        2 * (365 % frequency.count) < frequency.count && 365 % frequency.count > 0;
+    candidates = {
+        {.has_long_last_part = is_last_part_short && year_of(days.front()) < year_of(days.back())},
+        {}};
   }
   return best_anchor(frequency, candidates, days);
 }
@@ -162,7 +172,8 @@ std::optional<Frequency> infer_uneven_step(Days days) {
   const std::vector<int64_t> distances = distances_of(days);
   const Mode usual = mode_of(distances);
   const auto is_multiple = [&](int64_t distance) { return distance % usual.value == 0; };
-  if (usual.value == 0 || (usual.value > 1 && std::ranges::all_of(distances, is_multiple))) return std::nullopt;
+  if (usual.value == 0 || (usual.value > 1 && std::ranges::all_of(distances, is_multiple)))
+    return std::nullopt;
   if (usual.value >= 5 && usual.value <= 30 && usual.share > 0.5) {
     if (Frequency parts{usual.value, Unit::kYearParts}; fits_exactly(parts, days)) return parts;
   }

@@ -113,7 +113,8 @@ constexpr std::string_view kOfEachMonth = " of each month";
 constexpr std::string_view kOfEachYear = " from each new year";
 
 std::optional<Frequency> parse_step(std::string_view text) {
-  std::optional<Length> length = text.starts_with('p') ? parse_iso(text.substr(1)) : parse_words(text);
+  std::optional<Length> length =
+      text.starts_with('p') ? parse_iso(text.substr(1)) : parse_words(text);
   if (!length) length = parse_clock(text);
   if (!length) return std::nullopt;
   return length->unit == Unit::kOpenSteps ? Frequency::business_days(length->count)
@@ -156,12 +157,14 @@ std::optional<Frequency> parse_pattern(std::string_view text) {
   if (!restarts && !open) return step;
   if (!step || step->unit != Unit::kTicks || !step->is_in_range()) return std::nullopt;
   if (restarts) {
-    if (step->count % kDayUs != 0 || step->count < 2 * kDayUs || step->count > 182 * kDayUs) return std::nullopt;
+    if (step->count % kDayUs != 0 || step->count < 2 * kDayUs || step->count > 182 * kDayUs)
+      return std::nullopt;
     return Frequency{step->count / kDayUs, Unit::kYearParts};
   }
   const auto hours = step->count <= kDayUs ? OpeningHours::parse(*open, step->count) : std::nullopt;
   if (!hours) return std::nullopt;
-  return hours == OpeningHours::whole_days(kEveryDay) ? *step : Frequency{1, Unit::kOpenSteps, *hours};
+  return hours == OpeningHours::whole_days(kEveryDay) ? *step
+                                                      : Frequency{1, Unit::kOpenSteps, *hours};
 }
 
 // `text` is in lower case.
@@ -177,7 +180,8 @@ std::optional<Frequency> parse_with_months(std::string_view text) {
     frequency->open_months |= *open;
   }
   // A longer step might miss the open months for ever.
-  return frequency->open_months != 0 && frequency->step_ticks() <= kMonthUs ? frequency : std::nullopt;
+  return frequency->open_months != 0 && frequency->step_ticks() <= kMonthUs ? frequency
+                                                                            : std::nullopt;
 }
 
 std::string format_length(const Length& length) {
@@ -189,14 +193,16 @@ std::string format_length(const Length& length) {
 
 std::string format_pattern(const Frequency& frequency) {
   if (frequency.unit == Unit::kRetailPeriods) return join(frequency.parts, "-") + " weeks";
-  if (frequency.unit == Unit::kYearParts) return formatted("{} days{}", frequency.count, kOfEachYear);
+  if (frequency.unit == Unit::kYearParts)
+    return formatted("{} days{}", frequency.count, kOfEachYear);
   if (frequency.unit == Unit::kMonthParts) {
     std::string days = join(frequency.parts);
     if (days.ends_with("31")) days.replace(days.size() - 2, 2, "last");
     return formatted("days {}{}", days, kOfEachMonth);
   }
   const OpeningHours& hours = frequency.hours;
-  if (frequency.unit != Unit::kOpenSteps || (hours.step_us() == kDayUs && hours.weekdays() == kMondayToFriday))
+  if (frequency.unit != Unit::kOpenSteps ||
+      (hours.step_us() == kDayUs && hours.weekdays() == kMondayToFriday))
     return format_length({frequency.count, frequency.unit});
   return formatted("{} on {}", format_length({hours.step_us()}), hours.format());
 }
@@ -236,7 +242,8 @@ Frequency parse_frequency(std::string_view text, TimeType type) {
     if (!frequency) frequency = Frequency{parse_integer(lowered).value_or(0)};
     if (frequency->is_in_range()) return *frequency;
     fail_invalid(
-        "freq must be a positive whole number, such as '1', when times are integers, or a step such "
+        "freq must be a positive whole number, such as '1', when times are integers, or a step "
+        "such "
         "as '1 month' if they spell dates, but it is '{}'",
         text);
   }
@@ -244,10 +251,12 @@ Frequency parse_frequency(std::string_view text, TimeType type) {
     std::string_view unit = lowered;
     const std::string_view digits = take_digits(unit);
     if (!digits.empty() && trim(unit) == "m") {
-      fail_invalid("freq '{}' is ambiguous; write '{} minutes' or '{} months'", text, digits, digits);
+      fail_invalid("freq '{}' is ambiguous; write '{} minutes' or '{} months'", text, digits,
+                   digits);
     }
     fail_invalid(
-        "freq must be a step such as '15 minutes', '1 day', '1 month', 'business day' or 'PT15M', or a "
+        "freq must be a step such as '15 minutes', '1 day', '1 month', 'business day' or 'PT15M', "
+        "or a "
         "pattern such as '1 day on Mon-Sat', '1 hour on Mon-Fri 09:00-17:00', '1 day in May-Sep', "
         "'days 15, last of each month' or '4-4-5 weeks', but it is '{}'",
         text);

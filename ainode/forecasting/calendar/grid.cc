@@ -38,26 +38,35 @@ void add_skipped_times(const Zone& zone, std::vector<Closure>& closures) {
 }  // namespace
 
 Grid::Grid(Frequency frequency, Anchor anchor, Timeline timeline, std::vector<int64_t> closed_days)
-    : schedule_{std::move(frequency), anchor}, timeline_(std::move(timeline)), closed_days_(std::move(closed_days)) {
+    : schedule_{std::move(frequency), anchor},
+      timeline_(std::move(timeline)),
+      closed_days_(std::move(closed_days)) {
   lay_out_stretches(/*keeps_weekdays=*/false);
 }
 
 // With `keeps_weekdays`, only whole weeks of the closed months are taken out.
 void Grid::lay_out_stretches(bool keeps_weekdays) {
   std::vector<Closure> closures = closed_seasons(frequency().open_months);
-  for (Closure& closure : closures) closure.begin += keeps_weekdays ? (closure.end - closure.begin) % kWeekUs : 0;
+  for (Closure& closure : closures)
+    closure.begin += keeps_weekdays ? (closure.end - closure.begin) % kWeekUs : 0;
   for (const int64_t day : closed_days_) closures.push_back({day * kDayUs, (day + 1) * kDayUs});
-  if (timeline_.wall_zone && frequency().step_ticks() <= kHourUs) add_skipped_times(*timeline_.wall_zone, closures);
-  for (Closure& closure : closures) closure = {clock_of_wall_time(closure.begin), clock_of_wall_time(closure.end)};
+  if (timeline_.wall_zone && frequency().step_ticks() <= kHourUs)
+    add_skipped_times(*timeline_.wall_zone, closures);
+  for (Closure& closure : closures)
+    closure = {clock_of_wall_time(closure.begin), clock_of_wall_time(closure.end)};
   // Opening hours are on the wall clock, while their short steps are elapsed time.
-  const bool needs_zone = timeline_.type == TimeType::kTimestampTz && frequency().unit == Unit::kOpenSteps && !is_on_wall_clock();
+  const bool needs_zone = timeline_.type == TimeType::kTimestampTz &&
+                          frequency().unit == Unit::kOpenSteps && !is_on_wall_clock();
   if (closures.empty() && !needs_zone) return;
-  stretches_ = std::make_shared<Stretches>(schedule_, std::move(closures), needs_zone ? timeline_.zone : Zone());
+  stretches_ = std::make_shared<Stretches>(schedule_, std::move(closures),
+                                           needs_zone ? timeline_.zone : Zone());
 }
 
 int64_t Grid::to_clock(int64_t time) const {
   if (frequency().has_dates()) return time_of_digits(time, frequency().digits);
-  return timeline_.type == TimeType::kTimestampTz && is_on_wall_clock() ? timeline_.zone.to_local(time) : time;
+  return timeline_.type == TimeType::kTimestampTz && is_on_wall_clock()
+             ? timeline_.zone.to_local(time)
+             : time;
 }
 
 int64_t Grid::clock_of_wall_time(int64_t wall_time) const {
@@ -99,7 +108,8 @@ bool Grid::is_closed(int64_t time, Align align) const {
   return align == Align::kFloor ? distance >= longest : distance > longest / 2;
 }
 
-std::vector<int64_t> Grid::slots_of(std::span<const int64_t> times, Align align, std::vector<size_t>& closed) const {
+std::vector<int64_t> Grid::slots_of(std::span<const int64_t> times, Align align,
+                                    std::vector<size_t>& closed) const {
   const bool may_count = is_even();
   std::vector<int64_t> slots(times.size());
   const int64_t step = frequency().count;
@@ -109,7 +119,8 @@ std::vector<int64_t> Grid::slots_of(std::span<const int64_t> times, Align align,
   }
   int64_t slot = 0;
   for (size_t i = 0; i < times.size(); ++i) {
-    const bool is_next = i > 0 && (may_count ? times[i] - times[i - 1] == step : to_clock(times[i]) == start_of(slot + 1));
+    const bool is_next = i > 0 && (may_count ? times[i] - times[i - 1] == step
+                                             : to_clock(times[i]) == start_of(slot + 1));
     slots[i] = slot = is_next ? slot + 1 : slot_of(times[i], align);
     if (!is_next && is_closed(times[i], align)) closed.push_back(i);
   }
@@ -137,7 +148,8 @@ std::optional<int64_t> Grid::time_of(int64_t slot) const {
                             ? (int64_t{1} << 62) + kLongestStepTicks
                             : kMonthUs * 12 * 20'000;
   int64_t distance = 0;
-  if (__builtin_mul_overflow(slot, schedule_.mean_ticks(), &distance) || distance < -limit || distance > limit) {
+  if (__builtin_mul_overflow(slot, schedule_.mean_ticks(), &distance) || distance < -limit ||
+      distance > limit) {
     return std::nullopt;
   }
   int64_t time = start_of(slot);
@@ -146,7 +158,8 @@ std::optional<int64_t> Grid::time_of(int64_t slot) const {
     const int64_t number = digits_of_time(time, frequency().digits);
     return slot_of(number, Align::kNearest) == slot ? std::optional(number) : std::nullopt;
   }
-  if (timeline_.type == TimeType::kTimestampTz && is_on_wall_clock()) time = timeline_.zone.to_utc(time);
+  if (timeline_.type == TimeType::kTimestampTz && is_on_wall_clock())
+    time = timeline_.zone.to_utc(time);
   return is_usable_time(time, timeline_.type) ? std::optional(time) : std::nullopt;
 }
 
@@ -155,7 +168,8 @@ int64_t Grid::wall_time_of(int64_t slot) const {
 }
 
 int64_t Grid::time_of_midnight(int64_t day) const {
-  return frequency().has_dates() ? digits_of_time(day * kDayUs, frequency().digits) : timeline_.zone.to_utc(day * kDayUs);
+  return frequency().has_dates() ? digits_of_time(day * kDayUs, frequency().digits)
+                                 : timeline_.zone.to_utc(day * kDayUs);
 }
 
 std::optional<int64_t> Grid::slot_on(int64_t day) const {
@@ -175,12 +189,15 @@ int64_t Grid::first_since_break(int64_t slot) const {
 std::optional<Grid> Grid::unbroken(int64_t first_slot, int64_t last_slot) const {
   if (!stretches_ && timeline_.zone.changes().empty()) return std::nullopt;
   // The open months of each year are a season of their own.
-  if (frequency().unit == Unit::kMonths || first_since_break(last_slot) <= first_slot) return std::nullopt;
+  if (frequency().unit == Unit::kMonths || first_since_break(last_slot) <= first_slot)
+    return std::nullopt;
   Schedule schedule = schedule_;
-  if (frequency().unit == Unit::kTicks) schedule.anchor.origin += wall_time_of(last_slot) - start_of(last_slot);
+  if (frequency().unit == Unit::kTicks)
+    schedule.anchor.origin += wall_time_of(last_slot) - start_of(last_slot);
   schedule.frequency.digits = DateDigits::kNone;
   schedule.frequency.open_months = kEveryMonth;
-  Grid grid(schedule.frequency, schedule.anchor, {frequency().follows_calendar() ? TimeType::kDate : TimeType::kTimestamp});
+  Grid grid(schedule.frequency, schedule.anchor,
+            {frequency().follows_calendar() ? TimeType::kDate : TimeType::kTimestamp});
   // Longer steps have the year for their season, which needs the closed months as gaps.
   if (frequency().step_ticks() > kDayUs) return grid;
   grid.schedule_.frequency.open_months = frequency().open_months;

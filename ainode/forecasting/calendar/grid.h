@@ -20,7 +20,8 @@ enum class Align : uint8_t { kNearest, kFloor };
 class Grid {
  public:
   // `closed_days` count from 1970-01-01 on the wall clock, and ascend.
-  Grid(Frequency frequency, Anchor anchor, Timeline timeline, std::vector<int64_t> closed_days = {});
+  Grid(Frequency frequency, Anchor anchor, Timeline timeline,
+       std::vector<int64_t> closed_days = {});
   Grid with_closed_days(std::vector<int64_t> days) const {
     return {frequency(), schedule_.anchor, timeline_, std::move(days)};
   }
@@ -34,7 +35,8 @@ class Grid {
   int64_t slot_of(int64_t time, Align align) const;
   // The same for each, and quicker where they are one step apart. Appends to `closed` the indexes
   // of those for which is_closed holds.
-  std::vector<int64_t> slots_of(std::span<const int64_t> times, Align align, std::vector<size_t>& closed) const;
+  std::vector<int64_t> slots_of(std::span<const int64_t> times, Align align,
+                                std::vector<size_t>& closed) const;
   // Nothing for a slot beyond the usable times.
   std::optional<int64_t> time_of(int64_t slot) const;
   // Of `count` slots in a row, or fewer if the range of times ends among them.
@@ -63,7 +65,9 @@ class Grid {
 
  private:
   // The grid's own clock is the wall clock if this holds, and otherwise UTC.
-  bool is_on_wall_clock() const { return frequency().follows_calendar() || schedule_.anchor.is_on_wall_clock; }
+  bool is_on_wall_clock() const {
+    return frequency().follows_calendar() || schedule_.anchor.is_on_wall_clock;
+  }
   // Whether all its steps are equally long.
   bool is_even() const;
   bool has_closed_times() const;

@@ -77,7 +77,9 @@ Anchor anchor_in_calendar(std::vector<int64_t> times, const Frequency& frequency
     anchor = fit_day_rule(days, frequency);
   }
   anchor.time_of_day_us = time_of_day;
-  if (frequency.unit != Unit::kMonths && (frequency.unit != Unit::kOpenSteps || frequency.count == 1)) return anchor;
+  if (frequency.unit != Unit::kMonths &&
+      (frequency.unit != Unit::kOpenSteps || frequency.count == 1))
+    return anchor;
 
   const Grid single_steps({1, frequency.unit, frequency.hours}, anchor, {type});
   double near = 0;
@@ -102,10 +104,12 @@ bool are_several_hours(const Frequency& frequency, const Timeline& timeline) {
 // clock unless they are round in UTC alone.
 bool keep_to_wall_clock(std::span<const int64_t> times, int64_t step, const Zone& zone) {
   const int64_t change = zone.last_change(times.back()).value_or(INT64_MIN);
-  if (change <= times.front()) return times.back() % step != 0 || zone.to_local(times.back()) % step == 0;
+  if (change <= times.front())
+    return times.back() % step != 0 || zone.to_local(times.back()) % step == 0;
   // Not the nearest two, since a time that the change skips is moved.
   const int64_t next = std::ranges::lower_bound(times, change) - times.begin();
-  const int64_t elapsed = times[std::min(next + 1, std::ssize(times) - 1)] - times[std::max<int64_t>(next - 2, 0)];
+  const int64_t elapsed =
+      times[std::min(next + 1, std::ssize(times) - 1)] - times[std::max<int64_t>(next - 2, 0)];
   return std::abs(elapsed - round_to(static_cast<double>(elapsed), step)) > 20 * kMinuteUs;
 }
 
@@ -117,21 +121,27 @@ TimeType clock_type(const Frequency& frequency, TimeType type) {
 
 }  // namespace
 
-Grid fit_to_readings(std::span<const int64_t> times, const Frequency& frequency, const Timeline& timeline) {
-  const bool is_on_wall_clock =
-      are_several_hours(frequency, timeline) && keep_to_wall_clock(times, frequency.count, timeline.zone);
-  const bool is_elapsed = frequency.unit == Unit::kTicks && !frequency.follows_calendar() && !is_on_wall_clock;
+Grid fit_to_readings(std::span<const int64_t> times, const Frequency& frequency,
+                     const Timeline& timeline) {
+  const bool is_on_wall_clock = are_several_hours(frequency, timeline) &&
+                                keep_to_wall_clock(times, frequency.count, timeline.zone);
+  const bool is_elapsed =
+      frequency.unit == Unit::kTicks && !frequency.follows_calendar() && !is_on_wall_clock;
   const int64_t shift = is_elapsed ? timeline.zone.offset_at(times.back()) : 0;
-  // A retail calendar shows its rule only in the years of 53 weeks.
-  const size_t count = frequency.unit == Unit::kRetailPeriods ? 3 * kLatestTimes : kLatestTimes;
-  std::vector<int64_t> latest(times.end() - std::ssize(times.last(std::min(times.size(), count))), times.end());
+  // These show their rule only where a year ends.
+  const bool needs_years =
+      frequency.unit == Unit::kRetailPeriods || frequency.unit == Unit::kYearParts;
+  const size_t count = needs_years ? 3 * kLatestTimes : kLatestTimes;
+  std::vector<int64_t> latest(times.end() - std::ssize(times.last(std::min(times.size(), count))),
+                              times.end());
   for (int64_t& time : latest) {
     if (frequency.has_dates()) time = time_of_digits(time, frequency.digits);
     time = is_elapsed ? time + shift : timeline.zone.to_local(time);
   }
   const TimeType type = clock_type(frequency, timeline.type);
   const Anchor anchor = frequency.unit == Unit::kTicks
-                            ? Anchor{.origin = phase_of(latest, frequency.count, type) - shift, .is_on_wall_clock = is_on_wall_clock}
+                            ? Anchor{.origin = phase_of(latest, frequency.count, type) - shift,
+                                     .is_on_wall_clock = is_on_wall_clock}
                             : anchor_in_calendar(std::move(latest), frequency, type);
   return {frequency, anchor, timeline};
 }
@@ -156,11 +166,13 @@ Grid calendar_grid(int64_t time, const Frequency& frequency, const Timeline& tim
   constexpr MonthDay kIsoYearStart = {-2, 0x01};
   Anchor anchor{.is_on_wall_clock = are_several_hours(frequency, timeline)};
   if (frequency.unit == Unit::kRetailPeriods) anchor.day = kIsoYearStart;
-  if (frequency.unit == Unit::kOpenSteps) anchor.is_on_wall_clock = frequency.hours.step_us() > kHourUs && !frequency.follows_calendar();
+  if (frequency.unit == Unit::kOpenSteps)
+    anchor.is_on_wall_clock = frequency.hours.step_us() > kHourUs && !frequency.follows_calendar();
   if (frequency.unit == Unit::kTicks) {
     const bool is_elapsed = !frequency.follows_calendar() && !anchor.is_on_wall_clock;
-    anchor.origin = floor_mod(calendar_origin(clock_type(frequency, timeline.type)), frequency.count) -
-                    (is_elapsed ? timeline.zone.offset_at(time) : 0);
+    anchor.origin =
+        floor_mod(calendar_origin(clock_type(frequency, timeline.type)), frequency.count) -
+        (is_elapsed ? timeline.zone.offset_at(time) : 0);
     if (frequency.digits == DateDigits::kSundayWeek) anchor.origin -= kDayUs;
   }
   return {frequency, anchor, timeline};

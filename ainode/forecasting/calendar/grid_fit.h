@@ -10,7 +10,8 @@ namespace ainode {
 
 // For readings: on the weekday, day of the month and time of day that the latest of them keep to,
 // rounded if they jitter. Times that keep to none get the calendar's grid.
-Grid fit_to_readings(std::span<const int64_t> times, const Frequency& frequency, const Timeline& timeline);
+Grid fit_to_readings(std::span<const int64_t> times, const Frequency& frequency,
+                     const Timeline& timeline);
 
 // For rows that are the totals of buckets already, such as weeks that start on Sunday: those
 // buckets. Nothing if the times are events within buckets.

@@ -12,17 +12,24 @@
 namespace ainode {
 namespace {
 
-[[noreturn]] void reject_calendar(std::string_view code, const std::string& file_name, const std::string& folder) {
+[[noreturn]] void reject_calendar(std::string_view code, const std::string& file_name,
+                                  const std::string& folder) {
   std::error_code absent;
   std::vector<std::string> known;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, absent)) known.push_back(entry.path().filename());
-  if (known.empty()) fail(ErrorCode::kInternal, "the tables of holidays are missing from {}; install ainode again", folder);
+  for (const auto& entry : std::filesystem::directory_iterator(folder, absent))
+    known.push_back(entry.path().filename());
+  if (known.empty())
+    fail(ErrorCode::kInternal, "the tables of holidays are missing from {}; install ainode again",
+         folder);
   std::ranges::sort(known);
   const std::string country = file_name.substr(0, file_name.find('-') + 1);
   std::vector<std::string> parts;
-  std::ranges::copy_if(known, std::back_inserter(parts), [&](const std::string& name) { return !country.empty() && name.starts_with(country); });
+  std::ranges::copy_if(known, std::back_inserter(parts), [&](const std::string& name) {
+    return !country.empty() && name.starts_with(country);
+  });
   fail_invalid(
-      "holidays has the unknown calendar '{}'; give the ISO code of a country or a subdivision, or a "
+      "holidays has the unknown calendar '{}'; give the ISO code of a country or a subdivision, or "
+      "a "
       "market, such as 'US', 'DE-BY' or 'NYSE'{}",
       shorten(code, 80), parts.empty() ? "" : ". That country has " + join(parts));
 }
@@ -35,7 +42,8 @@ Holidays::Holidays(std::string_view list) {
   for (const std::string_view given : split(list, ',')) {
     const std::string_view item = trim(given);
     if (!item.empty() && std::isdigit(static_cast<unsigned char>(item.front())) != 0) {
-      days_.push_back({floor_div(parse_time(item, {TimeType::kDate}, "a day of holidays"), kDayUs), add_name("own day")});
+      days_.push_back({floor_div(parse_time(item, {TimeType::kDate}, "a day of holidays"), kDayUs),
+                       add_name("own day")});
     } else if (++calendars > kMostCalendars) {
       fail_invalid("holidays may list at most {} calendars", kMostCalendars);
     } else {
@@ -55,7 +63,8 @@ int32_t Holidays::add_name(std::string_view name) {
 // bin/lib/write_holidays.py writes the tables, and describes them.
 void Holidays::add_calendar(std::string_view code) {
   std::string file_name;
-  for (const unsigned char letter : code) file_name += std::isalnum(letter) != 0 ? static_cast<char>(std::toupper(letter)) : '-';
+  for (const unsigned char letter : code)
+    file_name += std::isalnum(letter) != 0 ? static_cast<char>(std::toupper(letter)) : '-';
   const std::string folder = installed_file("share/holidays");
   const std::string path = formatted("{}/{}", folder, shorten(file_name, 80));
   if (!file_size(path)) reject_calendar(code, file_name, folder);
@@ -67,16 +76,20 @@ void Holidays::add_calendar(std::string_view code) {
   for (const std::string_view line : std::span(lines).subspan(1)) {
     const std::vector<std::string_view> fields = split(line, '\t');
     const int32_t name = add_name(fields.at(0));
-    for (const std::string_view day : split(fields.at(1), ' ')) days_.push_back({parse_integer(day).value_or(0), name});
+    for (const std::string_view day : split(fields.at(1), ' '))
+      days_.push_back({parse_integer(day).value_or(0), name});
   }
 }
 
 std::span<const Holidays::Day> Holidays::between(int64_t first_day, int64_t end_day) const {
-  return {std::ranges::lower_bound(days_, first_day, {}, &Day::day), std::ranges::lower_bound(days_, end_day, {}, &Day::day)};
+  return {std::ranges::lower_bound(days_, first_day, {}, &Day::day),
+          std::ranges::lower_bound(days_, end_day, {}, &Day::day)};
 }
 
 std::string Holidays::coverage_note(int64_t first_day, int64_t last_day) const {
-  const auto year_at = [](int64_t day) { return 1970 + floor_div(to_civil(day * kDayUs).month, 12); };
+  const auto year_at = [](int64_t day) {
+    return 1970 + floor_div(to_civil(day * kDayUs).month, 12);
+  };
   if (year_at(first_day) >= first_year_ && year_at(last_day) <= last_year_) return "";
   return formatted("the holidays are known only from {} to {}", first_year_, last_year_);
 }
@@ -84,7 +97,8 @@ std::string Holidays::coverage_note(int64_t first_day, int64_t last_day) const {
 std::vector<int64_t> Holidays::closed_days(std::span<const int64_t> times, const Grid& grid) const {
   const Frequency& frequency = grid.frequency();
   if (frequency.unit != Frequency::Unit::kOpenSteps || frequency.count != 1) return {};
-  const int64_t first_day = floor_div(grid.wall_time_of(grid.slot_of(times.front(), Align::kFloor)), kDayUs);
+  const int64_t first_day =
+      floor_div(grid.wall_time_of(grid.slot_of(times.front(), Align::kFloor)), kDayUs);
   // Above 0 speaks for closed. Only the last few years of a name count, since businesses change.
   std::vector<int> votes(names_.size());
   int64_t all_votes = frequency.hours.weekdays() == kEveryDay ? 0 : 1;

@@ -13,12 +13,14 @@ int64_t MonthDay::in(int64_t month) const {
   constexpr int kShortestMonth = 28;
   int64_t date =
       first_day_of(month) + (day <= kShortestMonth ? day : std::min(day, days_in_month(month))) - 1;
-  while (weekdays != kEveryDay && !has_member(weekdays, weekday_of(date))) date += moves_back ? -1 : 1;
+  while (weekdays != kEveryDay && !has_member(weekdays, weekday_of(date)))
+    date += moves_back ? -1 : 1;
   return date;
 }
 
 std::string MonthDay::describe() const {
-  constexpr std::array<std::string_view, 5> kOrdinals = {"first", "second", "third", "fourth", "last"};
+  constexpr std::array<std::string_view, 5> kOrdinals = {"first", "second", "third", "fourth",
+                                                         "last"};
   if (std::has_single_bit(weekdays))
     return formatted("the {} {}", kOrdinals.at((day - 1) / 7), format_weekdays(weekdays));
   const std::string date = day == 31 ? "the last day" : formatted("day {}", day);

@@ -14,9 +14,9 @@ using Names = std::span<const std::string_view>;
 
 constexpr auto kWeekdayNames = std::to_array<std::string_view>(
     {"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"});
-constexpr auto kMonthNames = std::to_array<std::string_view>(
-    {"January", "February", "March", "April", "May", "June", "July", "August", "September",
-     "October", "November", "December"});
+constexpr auto kMonthNames =
+    std::to_array<std::string_view>({"January", "February", "March", "April", "May", "June", "July",
+                                     "August", "September", "October", "November", "December"});
 
 std::string format_set(unsigned set, Names names) {
   const size_t count = names.size();
@@ -27,7 +27,8 @@ std::string format_set(unsigned set, Names names) {
     if (!has(first) || has(first + count - 1)) continue;
     size_t last = first;
     while (has(last + 1)) ++last;
-    ranges.push_back(last == first ? std::string(name(first)) : formatted("{}-{}", name(first), name(last)));
+    ranges.push_back(last == first ? std::string(name(first))
+                                   : formatted("{}-{}", name(first), name(last)));
   }
   return ranges.empty() ? formatted("{}-{}", name(0), name(count - 1)) : join(ranges);
 }
@@ -55,6 +56,8 @@ std::string format_months(Months months) { return format_set(months, kMonthNames
 std::optional<Weekdays> parse_weekdays(std::string_view range) {
   return parse_range(range, kWeekdayNames);
 }
-std::optional<Months> parse_months(std::string_view range) { return parse_range(range, kMonthNames); }
+std::optional<Months> parse_months(std::string_view range) {
+  return parse_range(range, kMonthNames);
+}
 
 }  // namespace ainode

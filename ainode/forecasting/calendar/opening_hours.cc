@@ -72,7 +72,8 @@ bool put_in_order(std::vector<Span>& spans, int64_t step) {
 
 OpeningHours::OpeningHours(int64_t step_us, std::vector<Span> spans)
     : step_us_(step_us), spans_(std::move(spans)), steps_before_(spans_.size() + 1) {
-  for (size_t i = 0; i < spans_.size(); ++i) steps_before_[i + 1] = steps_before_[i] + spans_[i].steps;
+  for (size_t i = 0; i < spans_.size(); ++i)
+    steps_before_[i + 1] = steps_before_[i] + spans_[i].steps;
 }
 
 OpeningHours OpeningHours::whole_days(Weekdays weekdays) {
@@ -94,7 +95,8 @@ std::optional<OpeningHours> OpeningHours::parse(std::string_view text, int64_t s
     if (const std::optional<Weekdays> days = parse_weekdays(word)) {
       weekdays = *days | (have_hours ? 0 : weekdays);
       have_hours = false;
-    } else if (step_us < kDayUs && add_hours(word, weekdays == 0 ? kEveryDay : weekdays, step_us, spans)) {
+    } else if (step_us < kDayUs &&
+               add_hours(word, weekdays == 0 ? kEveryDay : weekdays, step_us, spans)) {
       have_hours = true;
     } else {
       return std::nullopt;
@@ -116,7 +118,8 @@ std::string OpeningHours::format() const {
   for (auto* day = hours.begin(); day != hours.end(); ++day) {
     if (day->empty() || std::find(hours.begin(), day, *day) != day) continue;
     Weekdays alike = 0;
-    for (size_t other = 0; other < hours.size(); ++other) alike |= (hours.at(other) == *day ? 1U : 0U) << other;
+    for (size_t other = 0; other < hours.size(); ++other)
+      alike |= (hours.at(other) == *day ? 1U : 0U) << other;
     const bool needs_no_hours = alike == weekdays() && *day == " 00:00-24:00";
     groups.push_back(format_weekdays(alike) + (needs_no_hours ? "" : *day));
   }
@@ -133,7 +136,8 @@ int64_t OpeningHours::season() const {
   std::array<int64_t, 7> steps{};
   for (const Span& span : spans_) steps.at(span.start_us / kDayUs) += span.steps;
   const int64_t most = std::ranges::max(steps);
-  const bool are_alike = std::ranges::all_of(steps, [&](int64_t each) { return each == 0 || each == most; });
+  const bool are_alike =
+      std::ranges::all_of(steps, [&](int64_t each) { return each == 0 || each == most; });
   return are_alike && most > 1 ? most : steps_per_week();
 }
 

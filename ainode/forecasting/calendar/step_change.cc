@@ -10,7 +10,9 @@ namespace ainode {
 namespace {
 
 // Months, half months and retail periods differ by up to a quarter.
-bool are_alike(int64_t one, int64_t other) { return std::abs(one - other) <= std::min(one, other) / 4; }
+bool are_alike(int64_t one, int64_t other) {
+  return std::abs(one - other) <= std::min(one, other) / 4;
+}
 
 // The distances between the `count` times that end at the index `last`, or between fewer.
 std::vector<int64_t> distances_up_to(std::span<const int64_t> times, size_t last, size_t count) {
@@ -37,8 +39,10 @@ std::optional<StepChange> find_step_change(std::span<const int64_t> times) {
 
   const std::vector<int64_t> before = distances_up_to(times, first, 33);
   const int64_t former = percentile_of(before, 0.5);
-  const int64_t steady = std::ranges::count_if(before, [&](int64_t each) { return are_alike(each, former); });
-  if (are_alike(former, recent) || steady < kFewestSteps || 5 * steady < 3 * std::ssize(before)) return std::nullopt;
+  const int64_t steady =
+      std::ranges::count_if(before, [&](int64_t each) { return are_alike(each, former); });
+  if (are_alike(former, recent) || steady < kFewestSteps || 5 * steady < 3 * std::ssize(before))
+    return std::nullopt;
 
   // It is no change if such runs have come before, as where readings are rarer each night.
   const std::vector<int64_t> earlier = distances_up_to(times, first, 4096);
@@ -49,7 +53,8 @@ std::optional<StepChange> find_step_change(std::span<const int64_t> times) {
     alike += run > 0 ? 1 : 0;
     if (2 * run >= best_lead) return std::nullopt;
   }
-  if (std::pow(alike / static_cast<double>(earlier.size() + 2), best_lead) > 1e-6) return std::nullopt;
+  if (std::pow(alike / static_cast<double>(earlier.size() + 2), best_lead) > 1e-6)
+    return std::nullopt;
   return StepChange{first, recent < former};
 }
 

@@ -5,7 +5,8 @@
 namespace ainode {
 
 Stretches::Stretches(const Schedule& schedule, std::vector<Closure> closures, const Zone& zone) {
-  for (const int64_t second : zone.changes()) closures.push_back({second * kSecondUs, second * kSecondUs});
+  for (const int64_t second : zone.changes())
+    closures.push_back({second * kSecondUs, second * kSecondUs});
   std::ranges::sort(closures, {}, &Closure::begin);
   closures.push_back({INT64_MAX, INT64_MAX});
 
@@ -15,14 +16,17 @@ Stretches::Stretches(const Schedule& schedule, std::vector<Closure> closures, co
     Stretch stretch{begin, closure.begin, 0, next_slot};
     begin = std::max(begin, closure.end);
     if (stretch.end <= stretch.begin) continue;
-    const auto first_place_from = [&](int64_t time) { return schedule.place_at(time + stretch.utc_offset - 1) + 1; };
+    const auto first_place_from = [&](int64_t time) {
+      return schedule.place_at(time + stretch.utc_offset - 1) + 1;
+    };
     if (stretches_.empty()) {
       stretch.utc_offset = zone.offset_at(std::min<int64_t>(stretch.end - 1, 0));
     } else {
       stretch.utc_offset = zone.offset_at(stretch.begin);
       stretch.shift = first_place_from(stretch.begin) - next_slot;
     }
-    next_slot = stretch.end == INT64_MAX ? INT64_MAX : first_place_from(stretch.end) - stretch.shift;
+    next_slot =
+        stretch.end == INT64_MAX ? INT64_MAX : first_place_from(stretch.end) - stretch.shift;
     if (next_slot > stretch.first_slot) stretches_.push_back(stretch);
   }
 }

@@ -16,7 +16,8 @@ namespace {
 namespace chrono = std::chrono;
 
 ZoneChanges list_changes(const chrono::time_zone& rules) {
-  chrono::sys_info info = rules.get_info(chrono::sys_seconds(chrono::seconds(ZoneChanges::kFirstSecond)));
+  chrono::sys_info info =
+      rules.get_info(chrono::sys_seconds(chrono::seconds(ZoneChanges::kFirstSecond)));
   ZoneChanges changes{.offsets = {info.offset.count()}};
   while (info.end.time_since_epoch().count() < ZoneChanges::kEndSecond) {
     const chrono::sys_seconds change = info.end;
@@ -116,7 +117,8 @@ Zone Zone::listed(ZoneChanges changes) {
       !std::ranges::is_sorted(changes.times) || !std::ranges::all_of(changes.times, is_in_range) ||
       !std::ranges::all_of(changes.offsets, is_under_a_day)) {
     fail_invalid(
-        "zone_changes must ascend from 1800 to 2100, and zone_offsets must have one entry more, each of less than a "
+        "zone_changes must ascend from 1800 to 2100, and zone_offsets must have one entry more, "
+        "each of less than a "
         "day");
   }
   Zone zone;

@@ -26,7 +26,7 @@ class Zone {
   // A time that the clock shows twice is the first. One that it skips is moved on by the skip.
   int64_t to_utc(int64_t local) const;
 
-   // Whether the clocks go back over this local time.
+  // Whether the clocks go back over this local time.
   bool shows_twice(int64_t local) const;
   // When the clocks change, in seconds since 1970 in UTC; ascending, and until 2100.
   std::span<const int64_t> changes() const;

@@ -72,19 +72,23 @@ AINODE_VECTORISED bool are_finite(std::span<const double> numbers) {
 }
 
 // `normal_at_levels` are the standard normal distribution's quantiles at the forecast's levels.
-void put_on_calendar(Forecast& forecast, std::span<const double> normal_at_levels, const Corrections& corrections) {
+void put_on_calendar(Forecast& forecast, std::span<const double> normal_at_levels,
+                     const Corrections& corrections) {
   for (const DayShift& shift : corrections.day_shifts) {
     if (shift.step >= std::ssize(forecast.mean)) continue;
     const double median = forecast.quantiles[0][shift.step];
     forecast.mean[shift.step] += shift.size;
     for (size_t level = 0; level < normal_at_levels.size(); ++level) {
       double& quantile = forecast.quantiles[level][shift.step];
-      quantile = median + shift.size + widen({.trend_deviation = shift.deviation}, quantile - median, normal_at_levels[level]);
+      quantile =
+          median + shift.size +
+          widen({.trend_deviation = shift.deviation}, quantile - median, normal_at_levels[level]);
     }
   }
   if (corrections.wanted_steps.empty()) return;
   forecast.mean = pick_steps(std::move(forecast.mean), corrections.wanted_steps);
-  for (std::vector<double>& line : forecast.quantiles) line = pick_steps(std::move(line), corrections.wanted_steps);
+  for (std::vector<double>& line : forecast.quantiles)
+    line = pick_steps(std::move(line), corrections.wanted_steps);
 }
 
 // NaN passes in a band, as that of a forecast which has no distribution.

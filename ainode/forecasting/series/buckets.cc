@@ -28,7 +28,8 @@ bool is_several_days(const Frequency& step, TimeType type) {
 
 // Buckets of which one ends with the last day that is over at `end`.
 Grid buckets_ending_at(int64_t end, const Frequency& step, const Timeline& timeline) {
-  const Frequency day = step.unit == Frequency::Unit::kTicks ? Frequency{kDayUs} : Frequency::business_days();
+  const Frequency day =
+      step.unit == Frequency::Unit::kTicks ? Frequency{kDayUs} : Frequency::business_days();
   const int64_t next_day = last_bucket_before(Grid(day, {}, timeline), end) + 1;
   return {step, {.origin = next_day * day.count}, timeline};
 }
@@ -55,8 +56,8 @@ bool are_totals_off_the_calendar(const Grid& grid, std::span<const int64_t> time
 
 }  // namespace
 
-Grid lay_out_buckets(std::span<const int64_t> times, const Frequency& frequency, const SeriesRules& rules,
-                     const std::optional<InputEnd>& end) {
+Grid lay_out_buckets(std::span<const int64_t> times, const Frequency& frequency,
+                     const SeriesRules& rules, const std::optional<InputEnd>& end) {
   const Timeline& timeline = rules.timeline;
   const std::optional<Grid> own = fit_to_totals(times, frequency, timeline);
   if (own && are_all_on_slots(*own, times, rules)) return *own;

@@ -13,8 +13,8 @@ namespace ainode {
 // The calendar's buckets, unless the rows are totals of others. Buckets of several days have no
 // place in the calendar, so they are laid out backwards from `rules.as_of` or from `end`, and the
 // forecast starts right after the data. Only weeks keep to Mondays when there is no `as_of`.
-Grid lay_out_buckets(std::span<const int64_t> times, const Frequency& frequency, const SeriesRules& rules,
-                     const std::optional<InputEnd>& end);
+Grid lay_out_buckets(std::span<const int64_t> times, const Frequency& frequency,
+                     const SeriesRules& rules, const std::optional<InputEnd>& end);
 
 // The last bucket that is whole at `as_of`, which is `rules.as_of`.
 int64_t last_bucket_as_of(const Grid& grid, std::span<const int64_t> times, int64_t as_of,

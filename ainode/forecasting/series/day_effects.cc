@@ -17,7 +17,9 @@ constexpr size_t kMostEffects = 12;
 double median_of(std::span<double> numbers) {
   const auto middle = numbers.begin() + std::ssize(numbers) / 2;
   std::ranges::nth_element(numbers, middle);
-  return numbers.size() % 2 == 1 ? *middle : std::midpoint(*middle, *std::max_element(numbers.begin(), middle));
+  return numbers.size() % 2 == 1
+             ? *middle
+             : std::midpoint(*middle, *std::max_element(numbers.begin(), middle));
 }
 
 class EffectFinder {
@@ -36,7 +38,8 @@ class EffectFinder {
     const std::vector<MonthDay> rules = usual_month_days(working_days_);
     std::vector<DayEffect> effects;
     while (effects.size() < kMostEffects) {
-      const auto best = std::ranges::max_element(rules, {}, [&](const MonthDay& rule) { return score(rule); });
+      const auto best =
+          std::ranges::max_element(rules, {}, [&](const MonthDay& rule) { return score(rule); });
       if (score(*best) == 0) break;
       effects.push_back({*best});
       for (const int64_t step : past_steps(*best, 0)) is_special_[step] = true;
@@ -55,8 +58,8 @@ class EffectFinder {
     size_t count = 0;
     for (const int64_t weeks : {-1, 1, -2, 2, -3, 3, -4}) {
       const int64_t other = step + weeks * week_;
-      if (count < values.size() && other >= 0 && other < std::ssize(history_) && is_present(history_[other]) &&
-          (is_special_.empty() || !is_special_[other])) {
+      if (count < values.size() && other >= 0 && other < std::ssize(history_) &&
+          is_present(history_[other]) && (is_special_.empty() || !is_special_[other])) {
         values.at(count++) = history_[other];
       }
     }
@@ -69,17 +72,23 @@ class EffectFinder {
     std::array<double, 48> changes{};
     size_t count = 0;
     for (int64_t step = size - 1; step >= week_ && count < changes.size(); step -= 3) {
-      if (const double change = std::abs(history_[step] - history_[step - week_]); is_present(change)) changes.at(count++) = change;
+      if (const double change = std::abs(history_[step] - history_[step - week_]);
+          is_present(change))
+        changes.at(count++) = change;
     }
     if (count < changes.size() / 3) return false;
     noise_ = median_of(std::span(changes).first(count));
     const double least = 3 * noise_;
-    const auto is_near = [&](int64_t step, int64_t other) { return std::abs(history_[step] - history_[other]) <= least; };
+    const auto is_near = [&](int64_t step, int64_t other) {
+      return std::abs(history_[step] - history_[other]) <= least;
+    };
     std::array<int64_t, 2> counts{};
     for (int64_t step = size - 1; step >= first_searched_; --step) {
       // Most series have had no spike for two months, and need no further look.
       if (spikes_.empty() && step < size - 10 * week_) return false;
-      if (step >= week_ && is_near(step, step - week_) && is_near(step, step + week_ < size ? step + week_ : step - 2 * week_)) continue;
+      if (step >= week_ && is_near(step, step - week_) &&
+          is_near(step, step + week_ < size ? step + week_ : step - 2 * week_))
+        continue;
       const double excess = history_[step] - usual_value(step);
       if (!is_present(excess) || std::abs(excess) <= least) continue;
       spikes_.resize(size);
@@ -107,10 +116,13 @@ class EffectFinder {
   }
 
   void visit_past_steps(const MonthDay& rule, int64_t first, const auto& goes_on) const {
-    const int64_t first_time = series_.grid().wall_time_of(series_.last_slot + 1 - std::ssize(history_) + first);
+    const int64_t first_time =
+        series_.grid().wall_time_of(series_.last_slot + 1 - std::ssize(history_) + first);
     for (int64_t month = last_month_; (month + 2) * kMonthUs > first_time; --month) {
       const int64_t step = step_of(rule, month).value_or(-1);
-      if (step >= first && step < std::ssize(history_) && is_present(history_[step]) && !goes_on(step)) return;
+      if (step >= first && step < std::ssize(history_) && is_present(history_[step]) &&
+          !goes_on(step))
+        return;
     }
   }
 
@@ -132,7 +144,8 @@ class EffectFinder {
     const int64_t stride = std::has_single_bit(rule.weekdays) ? week_ : 1;
     double days = 2 - static_cast<double>(months);
     double spikes = 1 - static_cast<double>(hits);
-    for (int64_t step = first_searched_ + (some_step - first_searched_) % stride; step < std::ssize(history_); step += stride) {
+    for (int64_t step = first_searched_ + (some_step - first_searched_) % stride;
+         step < std::ssize(history_); step += stride) {
       days += is_present(history_[step]) && !is_special_[step] ? 1 : 0;
       spikes += spikes_[step] * sum > 0 && !is_special_[step] ? 1 : 0;
     }
@@ -181,7 +194,8 @@ class EffectFinder {
 std::vector<DayEffect> take_day_effects(const RegularSeries& series, std::span<double> history) {
   const Frequency& frequency = series.grid().frequency();
   if (!series.grid().has_dates() || frequency.step_ticks() != kDayUs) return {};
-  const Weekdays open_days = frequency.unit == Frequency::Unit::kOpenSteps ? frequency.hours.weekdays() : kEveryDay;
+  const Weekdays open_days =
+      frequency.unit == Frequency::Unit::kOpenSteps ? frequency.hours.weekdays() : kEveryDay;
   if (std::ssize(history) < 12 * int64_t{std::popcount(open_days)}) return {};
   return EffectFinder(series, history, open_days).take();
 }

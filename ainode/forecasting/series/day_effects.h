@@ -12,7 +12,8 @@ namespace ainode {
 
 struct DayEffect {
   MonthDay day;
-  // How much that day has lately differed from the same weekday around it, and how much that varies.
+  // How much that day has lately differed from the same weekday around it, and how much that
+  // varies.
   double size = 0;
   double deviation = 0;
   // Where it falls in the horizon, counted from 0.

@@ -50,9 +50,10 @@ class SlotMerger {
       : rows_(rows), rules_(rules), out_(out) {}
 
   double merge_values(int64_t slot, size_t begin, size_t end) {
-    const std::optional<double> value =
-        merge_numbers(std::span(rows_.values).subspan(begin, end - begin), how_to_merge(begin, end));
-    if (end > begin && !is_repeated_hour(begin, end)) out_.merged_rows += static_cast<int64_t>(end - begin - 1);
+    const std::optional<double> value = merge_numbers(
+        std::span(rows_.values).subspan(begin, end - begin), how_to_merge(begin, end));
+    if (end > begin && !is_repeated_hour(begin, end))
+      out_.merged_rows += static_cast<int64_t>(end - begin - 1);
     if (value && !std::isinf(*value)) return *value;
     const SeriesStatus status = value ? SeriesStatus::kBadValue : SeriesStatus::kDuplicateTime;
     out_.bad_slots.push_back({slot, status});
@@ -152,7 +153,9 @@ GriddedRows::GriddedRows(const SortedSeries& series, const SeriesRules& rules, L
   for (const size_t row : closed) {
     if (is_present(values[row])) closed_times.push_back(times[layout.first_row + row]);
   }
-  const auto is_closed = [&](size_t row) { return std::ranges::binary_search(closed, row - layout.first_row); };
+  const auto is_closed = [&](size_t row) {
+    return std::ranges::binary_search(closed, row - layout.first_row);
+  };
   for (const Covariate& covariate : series.rows.covariates)
     covariates.push_back({.categories = covariate.categories});
   SlotMerger merger(series.rows, rules, *this);
@@ -161,7 +164,9 @@ GriddedRows::GriddedRows(const SortedSeries& series, const SeriesRules& rules, L
   size_t kept = 0;
   // Nearly every series begins with a long run of rows that need no merging.
   if (covariates.empty() && layout.duplicates != Duplicates::kCount) {
-    const size_t plain_end = std::min({count - 1, extent.end_row - layout.first_row, closed.empty() ? count : std::max<size_t>(closed.front(), 1) - 1});
+    const size_t plain_end =
+        std::min({count - 1, extent.end_row - layout.first_row,
+                  closed.empty() ? count : std::max<size_t>(closed.front(), 1) - 1});
     while (kept < plain_end && slots[kept] < slots[kept + 1] && slots[kept] <= extent.last_slot &&
            std::isfinite(values[kept])) {
       ++kept;

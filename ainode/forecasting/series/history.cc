@@ -62,7 +62,8 @@ RegularSeries History::cut_whole(Duplicates duplicates) {
   const size_t rows = count_to_last_value(usable_rows_, SeriesStatus::kNoData);
   const Step step = find_step(distinct_times(rows));
   const Grid grid = close_holidays(find_grid(rows, step), rows);
-  const int64_t last_value_slot = grid.slot_of(times[count_to_last_open_value(grid, rows) - 1], rules_.align);
+  const int64_t last_value_slot =
+      grid.slot_of(times[count_to_last_open_value(grid, rows) - 1], rules_.align);
   int64_t last_slot = last_value_slot;
   std::string_view why_unread;
   if (rules_.as_of && rules_.align == Align::kNearest) {
@@ -74,8 +75,8 @@ RegularSeries History::cut_whole(Duplicates duplicates) {
     last_slot = last_finished_bucket(grid, times.first(rows), *end, rules_);
     why_unread = "may be unfinished";
   }
-  RegularSeries series = cut({grid, duplicates, first_row_to_read(grid, step, rows, last_slot)}, step,
-                             usable_rows_, last_slot, /*shares_rows=*/false);
+  RegularSeries series = cut({grid, duplicates, first_row_to_read(grid, step, rows, last_slot)},
+                             step, usable_rows_, last_slot, /*shares_rows=*/false);
   if (last_slot < last_value_slot && !why_unread.empty()) {
     series.notes.push_back(formatted("the bucket at {} {}, so its rows are not read",
                                      format_slot(grid, last_slot + 1), why_unread));
@@ -90,19 +91,23 @@ RegularSeries History::cut_at(int64_t cutoff, Duplicates duplicates) {
   // A row in the closed time after the cut-off is later, though that slot is its nearest.
   const auto is_known = [&](int64_t time) {
     return whole_grid.slot_of(time, rules_.align) <= cutoff &&
-           (time <= cutoff_time || rules_.align == Align::kFloor || !whole_grid.is_closed(time, rules_.align));
+           (time <= cutoff_time || rules_.align == Align::kFloor ||
+            !whole_grid.is_closed(time, rules_.align));
   };
-  const size_t end_row = std::ranges::partition_point(times.first(usable_rows_), is_known) - times.begin();
+  const size_t end_row =
+      std::ranges::partition_point(times.first(usable_rows_), is_known) - times.begin();
   const size_t rows = count_to_last_value(end_row, SeriesStatus::kTooShort);
   const Step step = find_step_of_window(distinct_times(rows));
   const bool is_same_step = step.frequency == whole_grid.frequency();
   // The cut-off is the end of one of the whole's buckets, and would split any others.
-  const Grid grid =
-      close_holidays(is_same_step && rules_.align == Align::kFloor ? whole_grid : find_grid(rows, step), rows);
+  const Grid grid = close_holidays(
+      is_same_step && rules_.align == Align::kFloor ? whole_grid : find_grid(rows, step), rows);
   // Fewer jittered readings may put the same slots a little earlier or later.
-  const int64_t last_slot =
-      std::max(grid.slot_of(cutoff_time, is_same_step && !grid.is_closed(cutoff_time, Align::kNearest) ? Align::kNearest : Align::kFloor),
-               grid.slot_of(times[count_to_last_open_value(grid, rows) - 1], rules_.align));
+  const int64_t last_slot = std::max(
+      grid.slot_of(cutoff_time, is_same_step && !grid.is_closed(cutoff_time, Align::kNearest)
+                                    ? Align::kNearest
+                                    : Align::kFloor),
+      grid.slot_of(times[count_to_last_open_value(grid, rows) - 1], rules_.align));
   const bool shares_rows =
       end_row == times.size() || grid.slot_of(times[end_row], rules_.align) > last_slot;
   return cut({grid, duplicates, first_row_to_read(grid, step, rounded_down(rows), last_slot)}, step,
@@ -156,8 +161,9 @@ void History::note_unread_rows(const Step& step, size_t end_row, RegularSeries& 
   const size_t first_row = series.rows->layout.first_row;
   if (std::string note = stray_note(); !note.empty()) series.notes.push_back(std::move(note));
   if (step.since) {
-    series.notes.push_back(formatted("the step changes to {} at {}, so the rows before that are not read",
-                                     format_step(grid), format_time(*step.since, grid.time_type())));
+    series.notes.push_back(
+        formatted("the step changes to {} at {}, so the rows before that are not read",
+                  format_step(grid), format_time(*step.since, grid.time_type())));
   } else if (first_row > 0 && rules_.align == Align::kFloor) {
     series.notes.push_back(
         formatted("the bucket at {} starts before the series, so its rows are not read",
@@ -167,7 +173,8 @@ void History::note_unread_rows(const Step& step, size_t end_row, RegularSeries& 
   const auto end = std::ranges::upper_bound(closed, times[end_row - 1]);
   if (end == closed.begin()) return;
   series.notes.push_back(formatted("the history leaves out {} at closed times, the last at {}",
-                                   counted(end - closed.begin(), "value"), format_time(*(end - 1), grid.time_type())));
+                                   counted(end - closed.begin(), "value"),
+                                   format_time(*(end - 1), grid.time_type())));
 }
 
 // The targets of one series end together, at the last row in which any of them has a value.
@@ -217,21 +224,25 @@ bool History::is_left_out(const Grid& grid, size_t row) const {
 size_t History::count_to_last_open_value(const Grid& grid, size_t rows) const {
   while (rows > 0 && (!series_.has_value(rows - 1) || is_left_out(grid, rows - 1))) --rows;
   if (rows > 0) return rows;
-  throw SeriesError(SeriesStatus::kNoData, "every value is at a time that '{}' has closed; correct freq or timezone", format_step(grid));
+  throw SeriesError(SeriesStatus::kNoData,
+                    "every value is at a time that '{}' has closed; correct freq or timezone",
+                    format_step(grid));
 }
 
 History::Step History::find_step(std::span<const int64_t> times) const {
   if (rules_.frequency && rules_.frequency->has_dates()) {
     if (auto step = with_date_digits(*rules_.frequency, times)) return {std::move(*step)};
-    throw SeriesError(SeriesStatus::kIrregular,
-                      "the integer times spell no dates that fit a freq of {}, as 202503 or 20250331 "
-                      "would; give a whole number as freq, or cast the times",
-                      format_frequency(*rules_.frequency, TimeType::kInteger));
+    throw SeriesError(
+        SeriesStatus::kIrregular,
+        "the integer times spell no dates that fit a freq of {}, as 202503 or 20250331 "
+        "would; give a whole number as freq, or cast the times",
+        format_frequency(*rules_.frequency, TimeType::kInteger));
   }
   if (rules_.frequency) return {*rules_.frequency};
   if (times.size() < 2) throw too_few_values(1);
   FoundCalendar found = infer_calendar(times, rules_.timeline, !rules_.is_raw);
-  if (found.frequency) return {std::move(*found.frequency), false, found.since, std::move(found.notes)};
+  if (found.frequency)
+    return {std::move(*found.frequency), false, found.since, std::move(found.notes)};
   return {rough_frequency(times, rules_.timeline.type), true, std::nullopt, std::move(found.notes)};
 }
 
@@ -251,9 +262,11 @@ History::Step History::find_step_of_window(std::span<const int64_t> times) {
   return agrees ? usual : step_of_first(rounded_down(times.size(), 128), fine_step_);
 }
 
-size_t History::first_row_to_read(const Grid& grid, const Step& step, size_t rows, int64_t last_slot) {
+size_t History::first_row_to_read(const Grid& grid, const Step& step, size_t rows,
+                                  int64_t last_slot) {
   const std::span<const int64_t> times = series_.rows.times;
-  return step.since ? std::ranges::lower_bound(times, *step.since) - times.begin() : first_whole_row(grid, rows, last_slot);
+  return step.since ? std::ranges::lower_bound(times, *step.since) - times.begin()
+                    : first_whole_row(grid, rows, last_slot);
 }
 
 // The total of half a first day would look like a weak day.

@@ -56,12 +56,14 @@ struct Yardstick {
 };
 
 // What seasonal-naive forecasts.
-std::vector<double> baseline_of(const RegularSeries& history, const SeriesRules& rules, int64_t season) {
+std::vector<double> baseline_of(const RegularSeries& history, const SeriesRules& rules,
+                                int64_t season) {
   const int64_t context = naive_context(history, season);
   const ModelView view(history, rules, context);
   const std::vector<double> past = view.series().history(context);
   if (past.empty()) return std::vector<double>(history.horizon, NAN);
-  return pick_steps(seasonal_naive(past, season, view.series().horizon).centres, view.wanted_steps());
+  return pick_steps(seasonal_naive(past, season, view.series().horizon).centres,
+                    view.wanted_steps());
 }
 
 void note_unscored(std::span<const ScoredWindow> scored, size_t windows,
@@ -145,7 +147,8 @@ Operation make_evaluate(const JobSettings& settings, const std::vector<ChosenMod
     std::map<const Window*, Yardstick> yardsticks;
     const auto measure = [&](const Window& window, const RegularSeries& history) {
       const int64_t season = season_of(history, settings);
-      yardsticks[&window] = {baseline_of(history, settings.rules, season), scales[window.member].scale_of(history, season)};
+      yardsticks[&window] = {baseline_of(history, settings.rules, season),
+                             scales[window.member].scale_of(history, season)};
     };
     co_await forecast_the_past(forecaster, group, backtest_cutoffs(settings.options), measure);
     for (Member& member : group.members) {

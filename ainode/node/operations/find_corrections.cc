@@ -69,18 +69,20 @@ Corrections find_corrections(const RegularSeries& series, std::span<const double
   return corrections;
 }
 
-void correct_for_days(const RegularSeries& series, std::span<double> history, Corrections& corrections,
-                      std::vector<std::string>& notes) {
+void correct_for_days(const RegularSeries& series, std::span<double> history,
+                      Corrections& corrections, std::vector<std::string>& notes) {
   if (corrections.never_falls) return;
   std::vector<std::string> names;
   for (const DayEffect& effect : take_day_effects(series, history)) {
     names.push_back(effect.day.describe());
-    for (const int64_t step : effect.steps) corrections.day_shifts.push_back({step, effect.size, effect.deviation});
+    for (const int64_t step : effect.steps)
+      corrections.day_shifts.push_back({step, effect.size, effect.deviation});
   }
   if (names.empty()) return;
   // The model's means are now those of ordinary days.
   corrections.mean_guard.emplace(history);
-  notes.push_back(formatted("each month differs on {}, so that is forecast by its date", join(names, " and on ")));
+  notes.push_back(formatted("each month differs on {}, so that is forecast by its date",
+                            join(names, " and on ")));
 }
 
 void correct_request(const RegularSeries& series, const ModelSpec& spec, int64_t season,

@@ -23,7 +23,7 @@ void correct_request(const RegularSeries& series, const ModelSpec& spec, int64_t
 
 // Takes the days of the month that stand out from `history`, which is the last steps of `series`,
 // and has `corrections` add them to the forecast.
-void correct_for_days(const RegularSeries& series, std::span<double> history, Corrections& corrections,
-                      std::vector<std::string>& notes);
+void correct_for_days(const RegularSeries& series, std::span<double> history,
+                      Corrections& corrections, std::vector<std::string>& notes);
 
 }  // namespace ainode

@@ -10,13 +10,15 @@ namespace {
 
 // For each of `count` slots: -1 on an ordinary day, and otherwise the index of the holiday's name,
 // or for steps of over a day the number of holidays less one.
-std::vector<int32_t> holiday_codes(const Grid& grid, const Holidays& holidays, int64_t first_slot, int64_t count) {
+std::vector<int32_t> holiday_codes(const Grid& grid, const Holidays& holidays, int64_t first_slot,
+                                   int64_t count) {
   const bool counts = grid.frequency().step_ticks() > kDayUs;
   const auto day_of = [&](int64_t slot) { return floor_div(grid.wall_time_of(slot), kDayUs); };
   std::vector<int32_t> codes(count);
   for (int64_t i = 0; i < count; ++i) {
     const int64_t day = day_of(first_slot + i);
-    const std::span<const Holidays::Day> days = holidays.between(day, counts ? day_of(first_slot + i + 1) : day + 1);
+    const std::span<const Holidays::Day> days =
+        holidays.between(day, counts ? day_of(first_slot + i + 1) : day + 1);
     codes[i] = counts || days.empty() ? static_cast<int32_t>(days.size()) - 1 : days.front().name;
   }
   return codes;
@@ -24,17 +26,21 @@ std::vector<int32_t> holiday_codes(const Grid& grid, const Holidays& holidays, i
 
 }  // namespace
 
-void add_holiday_covariate(const RegularSeries& series, const JobSettings& settings, Request& request) {
+void add_holiday_covariate(const RegularSeries& series, const JobSettings& settings,
+                           Request& request) {
   const Grid& grid = series.grid();
   if (!grid.has_dates()) return;
   const Holidays& holidays = *settings.rules.holidays;
   const int64_t context = request.shape.context_length;
-  const int64_t past = std::max(context, std::min(series.last_slot + 1 - series.slots.front(), kMostEncodedRows));
+  const int64_t past =
+      std::max(context, std::min(series.last_slot + 1 - series.slots.front(), kMostEncodedRows));
   const int64_t first_slot = series.last_slot + 1 - past;
-  const std::vector<int32_t> codes = holiday_codes(grid, holidays, first_slot, past + series.horizon);
+  const std::vector<int32_t> codes =
+      holiday_codes(grid, holidays, first_slot, past + series.horizon);
   std::vector<double> targets = series.steps(first_slot, past, series.fill);
   bool has_example = false;
-  for (int64_t i = past - context; i < past; ++i) has_example = has_example || (codes[i] >= 0 && is_present(targets[i]));
+  for (int64_t i = past - context; i < past; ++i)
+    has_example = has_example || (codes[i] >= 0 && is_present(targets[i]));
   if (!has_example) return;
 
   std::vector<double> numbers(codes.size());

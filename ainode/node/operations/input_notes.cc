@@ -26,8 +26,10 @@ std::string missing_steps(std::span<const double> future) {
 // "246 absent days", or "3 absent steps of 15 minutes".
 std::string absent_steps(int64_t count, const RegularSeries& series) {
   const std::string step = series.format_step();
-  return step.starts_with("1 ") && step.find(" on ") == std::string::npos && step.find(" in ") == std::string::npos ? formatted("{} absent {}s", count, step.substr(2))
-                                : formatted("{} absent steps of {}", count, step);
+  return step.starts_with("1 ") && step.find(" on ") == std::string::npos &&
+                 step.find(" in ") == std::string::npos
+             ? formatted("{} absent {}s", count, step.substr(2))
+             : formatted("{} absent steps of {}", count, step);
 }
 
 // The gaps between a history's values, in steps.
@@ -118,7 +120,8 @@ std::string holidays_note(const RegularSeries& series, const Holidays& holidays)
   const Grid& grid = series.grid();
   if (!grid.has_dates()) return "holidays has no effect, since the times are not dates";
   const auto day_of = [&](int64_t slot) { return floor_div(grid.wall_time_of(slot), kDayUs); };
-  return holidays.coverage_note(day_of(series.last_slot), day_of(series.last_slot + std::max<int64_t>(series.horizon, 0)));
+  return holidays.coverage_note(day_of(series.last_slot),
+                                day_of(series.last_slot + std::max<int64_t>(series.horizon, 0)));
 }
 
 }  // namespace

@@ -133,7 +133,8 @@ Attempt ModelAdapter::prepare(const RegularSeries& window, WindowResult& result)
   const RegularSeries& series = view.series();
   const int64_t season = season_of(series, settings_);
   std::vector<double> history = usable_history(series, context);
-  Attempt attempt{.model_steps = series.horizon, .corrections = find_corrections(series, history, context, settings_)};
+  Attempt attempt{.model_steps = series.horizon,
+                  .corrections = find_corrections(series, history, context, settings_)};
   attempt.corrections.wanted_steps = view.wanted_steps();
   note_crossed_bounds(history, settings_.options, result);
   if (!rules.covariate_names.empty() && !reads_several_rows())

@@ -41,7 +41,8 @@ void add_covariate(const RegularSeries& series, size_t index, const JobSettings&
       index < settings.rules.known_covariates ? series.slots.size() : series.values.size();
   size_t first_row = 0;
   if (!settings.rules.is_raw && std::ssize(series.values) > kMostEncodedRows)
-    first_row = std::min(series.row_of(first_slot), series.values.size() - size_t{kMostEncodedRows});
+    first_row =
+        std::min(series.row_of(first_slot), series.values.size() - size_t{kMostEncodedRows});
   std::vector<double> encoded;
   if (covariate.is_categorical()) encoded = encode(covariate, series, first_row, end_row, settings);
   const std::span<const double> numbers =
@@ -71,8 +72,8 @@ void append_rows(const Request& from, int64_t first, int64_t end, Request& to) {
 
 }  // namespace
 
-Request make_request(const ModelView& view, std::vector<double> history,
-                     bool reads_covariates, const JobSettings& settings, WindowResult& result) {
+Request make_request(const ModelView& view, std::vector<double> history, bool reads_covariates,
+                     const JobSettings& settings, WindowResult& result) {
   const RegularSeries& series = view.series();
   const SeriesRules& rules = settings.rules;
   const int64_t covariates = reads_covariates ? std::ssize(rules.covariate_names) : 0;
@@ -88,7 +89,8 @@ Request make_request(const ModelView& view, std::vector<double> history,
   for (size_t i = 0; std::cmp_less(i, covariates); ++i) {
     add_covariate(series, i, settings, request);
     if (i < rules.known_covariates) {
-      const std::vector<double> future = pick_steps({request.future.end() - series.horizon, request.future.end()}, view.wanted_steps());
+      const std::vector<double> future = pick_steps(
+          {request.future.end() - series.horizon, request.future.end()}, view.wanted_steps());
       note_covariate(series, i, rules.covariate_names[i], length, future, result);
     }
   }

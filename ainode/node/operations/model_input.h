@@ -16,8 +16,8 @@ inline constexpr int64_t kMostEncodedRows = 16'384;
 // What a model reads of a series: `history`, which is its last steps, and with `reads_covariates`
 // those of the same steps and of the horizon. Notes in `result` what is odd about a covariate that
 // is known in advance.
-Request make_request(const ModelView& view, std::vector<double> history,
-                     bool reads_covariates, const JobSettings& settings, WindowResult& result);
+Request make_request(const ModelView& view, std::vector<double> history, bool reads_covariates,
+                     const JobSettings& settings, WindowResult& result);
 
 // One member's request, as a part of a joint one.
 struct JointPart {

@@ -149,7 +149,8 @@ SeriesRules read_rules(const JobOptions& options) {
                                options.past_covariate_cols.end());
   const Zone zone = read_zone(options);
   if (rules.timeline.type == TimeType::kTimestampTz) rules.timeline.zone = zone;
-  if (rules.timeline.type == TimeType::kTimestamp && !zone.changes().empty()) rules.timeline.wall_zone = zone;
+  if (rules.timeline.type == TimeType::kTimestamp && !zone.changes().empty())
+    rules.timeline.wall_zone = zone;
   if (options.holidays) rules.holidays = std::make_shared<const Holidays>(*options.holidays);
   if (options.freq) rules.frequency = parse_frequency(*options.freq, rules.timeline.type);
   if (options.as_of) {
@@ -225,8 +226,9 @@ JobSettings::JobSettings(JobOptions given, const Limits& node_limits)
   }
   if (rules.timeline.type != TimeType::kTimestampTz &&
       lower_case(options.timezone.value_or("utc")) != "utc") {
-    note = rules.timeline.wall_zone ? "the times have no zone, so they are read as the wall clock of timezone"
-                                    : "timezone has no effect, since the times have no zone";
+    note = rules.timeline.wall_zone
+               ? "the times have no zone, so they are read as the wall clock of timezone"
+               : "timezone has no effect, since the times have no zone";
   }
   if (options.skips_foreign_options) model_options.keys.clear();
   if (options.since) since = parse_time(*options.since, rules.timeline, "since");

@@ -179,10 +179,89 @@ TEST(InputTable, WhatWouldBeMisreadIsRefused) {
       {"store,date,v\nSummit,2025-02-28,3\nSummit,2025-02-29,4\nSummit,2025-03-01,4\n", "line 3"},
       {"Monat;v\nDez 2024;9\nJan 2025;1\nFeb 2025;2\nMar 2025;2\n", "line 2 has 'Dez 2024'"},
       {"date,v\n2025-01-01,1\n2025-01-02,1\ndate,cost\n2025-01-03,9\n", "a second table"},
-      {"store,2025-01,2025-02,2025-03\nA,1,2,3\n", "across the top"}};
+      {"date,v\n2020-01,1\n2020-02,1\n2020-03,1\n2020 Q2,3\n2020 Q3,3\n", "mixes short periods"}};
   for (const auto& [content, cause] : refusals) EXPECT_THAT(refusal_of(content), HasSubstr(cause));
   EXPECT_THAT(refusal_of("date,v\n01/02/2025,1\n13/02/2025,3\n", {.date_format = "%m/%d/%Y"}),
               HasSubstr("line 3"));
+}
+
+TEST(InputTable, TimesAcrossTheTopGiveTheLongTable) {
+  const auto is_long =
+      ElementsAre("2025-01-01 | 1.0 | A", "2025-02-01 | NULL | A", "2025-03-01 | 3.0 | A",
+                  "2025-01-01 | 4.0 | B", "2025-02-01 | 5.0 | B", "2025-03-01 | 6.0 | B");
+  for (const char* content : {"store,2025-01,2025-02,2025-03\nA,1,,3\nB,4,5,6\n",
+                              "Sales\n\nshop;size;Jan-25;Feb-25;Mar-25;Total\nA;0,5;1;...;3;4\nB;1,"
+                              "5;4;5;6;15\n\nSource: the till\n",
+                              "geo,2025M01,2025M02,2025M03,2025 Q1\nA,1 p,: c,3,4\nB,4,5,6*,15\n",
+                              "shop,Year,Jan,Feb,Mar,Avg\nA,2025,1,***,3,2\nshop,Year,Jan,Feb,Mar,"
+                              "Avg\nB,2025,4,5,6,5\n"}) {
+    EXPECT_THAT(load(content), is_long) << content;
+  }
+  EXPECT_EQ(
+      load(
+          "Country,Code,2022 [YR2022],2023 [YR2023],2024 [YR2024]\nA,a,1,2,3\nB,b,2001,2002,2003\n")
+          .back(),
+      "2024 | 2003.0 | B");
+  EXPECT_EQ(load("Month,2023,2024,2025\nJan,1,2,3\nFeb,4,5,6\n").back(), "2025-02-01 | 6.0");
+  EXPECT_EQ(load("Year,Q1,Q2,Q3,Q4\n2024,1,2,3,4\n2025,5,6,7,8\n").back(), "2025-10-01 | 8.0");
+  EXPECT_EQ(load("date,06:00,12:00,18:00\n2025-01-13,1,2,3\n2025-01-14,4,5,6\n").back(),
+            "2025-01-14 18:00:00 | 6.0");
+}
+
+TEST(InputTable, ColumnsThatOnlyLookLikeTimesStayColumns) {
+  EXPECT_THAT(refusal_of("date,2001,2002,2003\n2025-01-13,1,2,3\n"), HasSubstr("--value-cols"));
+  EXPECT_THAT(refusal_of("year,M1,M2,M3\n2024,1,2,3\n2025,4,5,6\n"), HasSubstr("--value-cols"));
+  EXPECT_THAT(load("week,2023,2024,2025\n1,1,2,3\n", {.lists = {{"value_cols", {"2023", "2024"}}}}),
+              ElementsAre("1 | 1.0 | 2.0"));
+}
+
+TEST(InputTable, ATimeMayBeSplitOverColumnsOrBeAnInterval) {
+  const std::vector<std::pair<std::string, std::string>> last_rows = {
+      {"YEAR,WEEK,n\n2024,52,1\n2025,1,2\n", "2024-12-30"},
+      // 2025 has no ISO week 53, so these are the CDC's weeks, which start on Sunday.
+      {"MMWR Year,MMWR Week,n\n2025,53,1\n2026,1,2\n", "2026-01-04"},
+      {"Jahr;Quartal;n\n2024;Q4;1\n2025;Q2;2\n", "2025-04-01"},
+      {"Year,Period,Value\n2024,M12,1\n2025,M01,2\n", "2025-01-01"},
+      {"year,month,n\n2024,December,1\n2025,January,2\n", "2025-01-01"},
+      {"YR,MO,DY,HR,minute,n\n2025,1,13,5,0,1\n2025,1,13,5,30,2\n", "2025-01-13 05:30:00"},
+      {"date,Hour Ending,n\n2025-01-13,23,1\n2025-01-13,24,2\n", "2025-01-14 00:00:00"},
+      {"t,n\n2025-01-06/2025-01-12,1\n2025-01-13/2025-01-19,2\n", "2025-01-13"},
+      {"t,n\n1/6/2025 to 1/12/2025,1\n1/13/2025 to 1/19/2025,2\n", "2025-01-13"},
+      {"t,n\n13.01.2025 22:00 - 13.01.2025 23:00,1\n13.01.2025 23:00 (CET) - 14.01.2025 00:00 "
+       "(CET),2\n",
+       "2025-01-13 23:00:00"},
+      {"t,n\n2025-01-13 - 09:00,1\n2025-01-13 - 10:00,2\n", "2025-01-13 10:00:00"}};
+  for (const auto& [content, time] : last_rows)
+    EXPECT_EQ(load(content).back(), time + " | 2.0") << content;
+  EXPECT_EQ(load(last_rows[0].first, {.arguments = {{"time_col", "WEEK"}}}).back(),
+            "2024-12-30 | 2.0");
+}
+
+TEST(InputTable, TotalsOfLongerPeriodsAndASecondTableAreLeftOut) {
+  const std::string months = "202411,1\n202412,2\n202501,3\n202502,4\n";
+  for (const std::string& content :
+       {",y\n" + months + "\nAnnual totals\n,y\n2024,3\n2025,7\n",
+        "m,y\n" + months +
+            "\nEqual weights, 2024 on\nm,y\n202411,5\n202412,6\n202501,7\n202502,8\n",
+        "m,y\n" + months + "m,cost\n202411,5\n202412,6\n",
+        std::string("Title,A rate\nUnit,%\n2024,3\n2024 Q4,3\n2024 NOV,1\n2024 DEC,2\n2025 "
+                    "JAN,3\n2025 FEB,4\n")}) {
+    EXPECT_THAT(load(content), ElementsAre("2024-11-01 | 1.0", "2024-12-01 | 2.0",
+                                           "2025-01-01 | 3.0", "2025-02-01 | 4.0"))
+        << content;
+  }
+  // Two exports, of which the second repeats the first and goes on.
+  EXPECT_EQ(load("m,y\n" + months + "Export\nm,y\n" + months + "202503,5\n").back(),
+            "2025-03-01 | 5.0");
+}
+
+TEST(InputTable, ReadsPublishersMarks) {
+  for (const char* mark :
+       {"***", ":", "..", "\u2026", "x", "[c]", "(D)", "ND", "n/e", "-99.99", "-9999"})
+    EXPECT_EQ(load(formatted("t,y\n1,5\n2,-7\n3,{}\n", mark)).back(), "3 | NULL") << mark;
+  for (const char* mark : {"<1", "0.5 p", "0.5*", "0.5[r]", ">0.5"})
+    EXPECT_EQ(load(formatted("t,y\n1,5\n2,7\n3,{}\n", mark)).back(), "3 | 0.5") << mark;
+  EXPECT_EQ(load("t,y\n1,5\n2,-700\n3,-999\n").back(), "3 | -999.0");
 }
 
 TEST(InputTable, AColumnIsFoundInAnyCaseAndUnicodeForm) {

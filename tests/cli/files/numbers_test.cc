@@ -85,6 +85,52 @@ TEST_F(CommandNumbers, TheReportedFilesAreRight) {
                               sql_text(categories))));
 }
 
+TEST_F(CommandNumbers, PublishersLayoutsAreRight) {
+  SKIP_WITHOUT_MODEL("chronos-2");
+  SKIP_WITHOUT_SHARED("cases/55-less-than-one.csv");
+  struct Case {
+    std::string file;
+    std::string first_time;
+    // The first step of each series, or for one series its first steps.
+    std::vector<double> values;
+    int series = 1;
+  };
+  const std::vector<Case> cases = {{"55-less-than-one", "2025-03-02", {60}},
+                                   {"56-dated-intervals", "2024-10-31 00:00:00", {60}},
+                                   {"58-years-quarters-months", "2025-01-01", {70}},
+                                   {"59-annual-table-below", "2025-01-01", {80, 70, 90, 100, 110}},
+                                   {"60-year-and-week", "2024-04-22", {400}},
+                                   {"62-days-across", "2024-04-01", {210, 770}, 2},
+                                   {"63-months-across", "2024-05-01", {110, 130, 150, 140, 110}},
+                                   {"64-annotated-header", "2025-06-01 09:06:40+00", {0.5, 21}, 2}};
+  db.execute("SET TimeZone = 'UTC'");
+  for (const Case& each : cases) {
+    SCOPED_TRACE(each.file);
+    run_on(shared_file("cases/" + each.file + ".csv"), "forecast --horizon 5 --model chronos-2");
+    EXPECT_THAT(db.rows("SELECT min(ts), count(*) FROM out WHERE status = 'ok'"),
+                ElementsAre(formatted("{} | {}", each.first_time, 5 * each.series)));
+    const std::vector<std::string> values =
+        db.rows("SELECT forecast FROM out ORDER BY step, forecast");
+    for (size_t i = 0; i < each.values.size(); ++i)
+      EXPECT_NEAR(std::stod(values.at(i)), each.values[i], 0.04 * each.values[i]);
+  }
+  EXPECT_THAT(run_on(shared_file("cases/41-midnight-east-of-utc.csv"), "forecast --horizon 3").err,
+              HasSubstr("give their zone with --timezone"));
+}
+
+TEST_F(CommandNumbers, AFilesOffsetsShowItsZone) {
+  const auto forecast_of = [&](std::string_view zone, std::string_view moment) {
+    db.execute(formatted("SET TimeZone = '{}'", zone));
+    const std::string path =
+        file_of(formatted("SELECT {} AS t, i % 3 AS y FROM range(24) r(i)", moment));
+    return run_ainode({"forecast", path, "--horizon", "4", "--model", "naive"}, {"TZ=UTC"}).out;
+  };
+  EXPECT_THAT(forecast_of("Asia/Kolkata", "TIMESTAMPTZ '2025-01-01' + to_days(i)"),
+              HasSubstr("2025-01-25 00:00:00+05:30"));
+  EXPECT_THAT(forecast_of("Europe/Paris", "TIMESTAMPTZ '2023-01-01' + to_months(i)"),
+              AllOf(HasSubstr("2025-01-01 00:00:00+01"), HasSubstr("2025-04-01 00:00:00+02")));
+}
+
 TEST_F(CommandNumbers, EveryCategoryOfRealOrdersGetsTheSameDays) {
   SKIP_WITHOUT_MODEL(kSmallModel);
   SKIP_WITHOUT_SHARED("data/grocery_orders.csv.gz");

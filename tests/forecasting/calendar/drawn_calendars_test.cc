@@ -17,7 +17,7 @@ namespace chrono = std::chrono;
 using Day = chrono::sys_days;
 using IsOpen = std::function<bool(Day)>;
 
-constexpr int64_t kHorizon = 40;
+constexpr int64_t kNextSteps = 40;
 
 chrono::year_month_day date_of(Day day) { return day; }
 unsigned monday_first(Day day) { return chrono::weekday(day).iso_encoding() - 1; }
@@ -28,7 +28,8 @@ bool is_pay_day(Day day, const std::vector<unsigned>& dates, int move) {
   if (move != 0 && is_weekend(day)) return false;
   do {
     const bool is_last = date_of(day + chrono::days(1)).day() == chrono::day(1);
-    if (std::ranges::count(dates, is_last ? 31 : static_cast<unsigned>(date_of(day).day())) > 0) return true;
+    if (std::ranges::count(dates, is_last ? 31 : static_cast<unsigned>(date_of(day).day())) > 0)
+      return true;
     day -= chrono::days(move);
   } while (move != 0 && is_weekend(day));
   return false;
@@ -36,37 +37,47 @@ bool is_pay_day(Day day, const std::vector<unsigned>& dates, int move) {
 
 class DrawnCalendars : public testing::Test {
  protected:
-  int64_t between(int64_t lowest, int64_t highest) { return lowest + static_cast<int64_t>(random_() % (highest - lowest + 1)); }
+  int64_t between(int64_t lowest, int64_t highest) {
+    return lowest + static_cast<int64_t>(random_() % (highest - lowest + 1));
+  }
   template <typename Choice>
-  Choice one_of(const std::vector<Choice>& choices) { return choices[between(0, std::ssize(choices) - 1)]; }
+  Choice one_of(const std::vector<Choice>& choices) {
+    return choices[between(0, std::ssize(choices) - 1)];
+  }
 
   Timeline draw_timeline(TimeType zoneless) {
-    const auto name = one_of<std::string>({"", "", "Europe/Berlin", "America/New_York", "Australia/Sydney", "Asia/Kolkata"});
+    const auto name = one_of<std::string>(
+        {"", "", "Europe/Berlin", "America/New_York", "Australia/Sydney", "Asia/Kolkata"});
     return name.empty() ? Timeline{zoneless} : Timeline{TimeType::kTimestampTz, Zone::named(name)};
   }
   Day draw_start() { return Day(chrono::days(between(12'000, 20'000))); }
   // As bits from Monday on; at least two days.
-  unsigned draw_working_week() { return one_of<unsigned>({0x1f, 0x3f, 0x4f, 0x7e, 0x3e, 0x6f, 0x15, 0x60, 0x0f, 0x7b}); }
+  unsigned draw_working_week() {
+    return one_of<unsigned>({0x1f, 0x3f, 0x4f, 0x7e, 0x3e, 0x6f, 0x15, 0x60, 0x0f, 0x7b});
+  }
 
-  // The midnights of `count` open days, and of kHorizon more.
+  // The midnights of `count` open days, and of kNextSteps more.
   std::vector<int64_t> days_where(const IsOpen& is_open, int64_t count, const Timeline& timeline) {
     std::vector<int64_t> times;
-    for (Day day = draw_start(); std::ssize(times) < count + kHorizon; day += chrono::days(1)) {
-      if (is_open(day)) times.push_back(timeline.zone.to_utc(day.time_since_epoch().count() * kDayUs));
+    for (Day day = draw_start(); std::ssize(times) < count + kNextSteps; day += chrono::days(1)) {
+      if (is_open(day))
+        times.push_back(timeline.zone.to_utc(day.time_since_epoch().count() * kDayUs));
     }
     return times;
   }
 
-  // The last kHorizon of `times` are the future.
-  void expect_next_times(const std::vector<int64_t>& times, const Timeline& timeline, int64_t most_dropped_percent = 8) {
+  // The last kNextSteps of `times` are the future.
+  void expect_next_times(const std::vector<int64_t>& times, const Timeline& timeline,
+                         int64_t most_dropped_percent = 8) {
     const int64_t dropped_percent = between(0, most_dropped_percent);
-    const auto future = times.end() - kHorizon;
+    const auto future = times.end() - kNextSteps;
     Series rows;
     for (auto time = times.begin(); time != future; ++time) {
       if (time + 1 == future || between(1, 100) > dropped_percent) rows.times.push_back(*time);
     }
     rows.values.assign(rows.times.size(), 1);
-    SCOPED_TRACE(formatted("{} rows to {}, {}% dropped", rows.times.size(), format_time(rows.times.back(), timeline.type), dropped_percent));
+    SCOPED_TRACE(formatted("{} rows to {}, {}% dropped", rows.times.size(),
+                           format_time(rows.times.back(), timeline.type), dropped_percent));
 
     // The second time, `freq` is what was printed the first time.
     SeriesRules rules{.timeline = timeline};
@@ -75,9 +86,10 @@ class DrawnCalendars : public testing::Test {
       const RegularSeries& series = history.whole();
       SCOPED_TRACE(series.format_step());
       ASSERT_FALSE(series.fault) << (series.fault ? series.fault->what() : "");
-      const std::vector<int64_t> found = series.grid().times_of(series.last_slot + 1, kHorizon);
+      const std::vector<int64_t> found = series.grid().times_of(series.last_slot + 1, kNextSteps);
       const auto [ours, theirs] = std::ranges::mismatch(found, std::span(future, times.end()));
-      ASSERT_TRUE(ours == found.end()) << format_time(*ours, timeline.type) << " should be " << format_time(*theirs, timeline.type);
+      ASSERT_TRUE(ours == found.end()) << format_time(*ours, timeline.type) << " should be "
+                                       << format_time(*theirs, timeline.type);
       ASSERT_EQ(series.value_slots.size(), rows.times.size());
       rules.frequency = parse_frequency(series.format_step(), timeline.type);
     }
@@ -87,7 +99,7 @@ class DrawnCalendars : public testing::Test {
   std::mt19937 random_{1};
 };
 
-const int kRounds = getenv("R") ? atoi(getenv("R")) : 150;
+constexpr int kRounds = 150;
 
 TEST_F(DrawnCalendars, OpeningHours) {
   for (int round = 0; round < kRounds; ++round) {
@@ -105,12 +117,13 @@ TEST_F(DrawnCalendars, OpeningHours) {
       const int64_t since_opening = minute % 1440;
       return ((week >> weekday) & 1U) != 0 && since_opening % step == 0 &&
              since_opening < (has_short_saturday && weekday == 5 ? 240 : length) &&
-             (!has_lunch || since_opening < 240 || since_opening >= 240 + std::max<int64_t>(step, 60));
+             (!has_lunch || since_opening < 240 ||
+              since_opening >= 240 + std::max<int64_t>(step, 60));
     };
     int64_t time = draw_start().time_since_epoch().count() * kDayUs;
     const int64_t end = time + between(6 * int64_t{168}, 30 * int64_t{168}) * kHourUs;
     std::vector<int64_t> times;
-    for (int64_t ahead = 0; ahead < kHorizon; time += 15 * kMinuteUs) {
+    for (int64_t ahead = 0; ahead < kNextSteps; time += 15 * kMinuteUs) {
       if (!is_open(time)) continue;
       times.push_back(time);
       ahead += time >= end ? 1 : 0;
@@ -131,7 +144,17 @@ TEST_F(DrawnCalendars, WorkingWeeks) {
 TEST_F(DrawnCalendars, PayDays) {
   for (int round = 0; round < kRounds; ++round) {
     const Timeline timeline = draw_timeline(TimeType::kDate);
-    const auto dates = one_of<std::vector<unsigned>>({{1, 15}, {1, 16}, {15, 31}, {5, 20}, {10, 25}, {1, 11, 21}, {10, 20, 31}, {1, 8, 15, 22}, {25}, {31}, {1}});
+    const auto dates = one_of<std::vector<unsigned>>({{1, 15},
+                                                      {1, 16},
+                                                      {15, 31},
+                                                      {5, 20},
+                                                      {10, 25},
+                                                      {1, 11, 21},
+                                                      {10, 20, 31},
+                                                      {1, 8, 15, 22},
+                                                      {25},
+                                                      {31},
+                                                      {1}});
     const auto move = static_cast<int>(between(-1, 1));
     const auto is_open = [&](Day day) { return is_pay_day(day, dates, move); };
     expect_next_times(days_where(is_open, between(30, 60) * std::ssize(dates), timeline), timeline);
@@ -172,14 +195,17 @@ TEST_F(DrawnCalendars, RetailPeriods) {
       const int64_t week = (day - year_end(year)).count() / 7;
       return week < 52 && std::ranges::count(ends, week % 13) > 0;
     };
-    expect_next_times(days_where(is_open, between(150, 190), timeline), timeline, /*most_dropped_percent=*/4);
+    expect_next_times(days_where(is_open, between(150, 190), timeline), timeline,
+                      /*most_dropped_percent=*/4);
   }
 }
 
 TEST_F(DrawnCalendars, PartsOfAYear) {
   for (int round = 0; round < kRounds; ++round) {
     const int64_t length = one_of<int64_t>({7, 8, 10, 16});
-    const auto is_open = [&](Day day) { return (day - Day(date_of(day).year() / 1 / 1)).count() % length == 0; };
+    const auto is_open = [&](Day day) {
+      return (day - Day(date_of(day).year() / 1 / 1)).count() % length == 0;
+    };
     expect_next_times(days_where(is_open, between(1200, 2000) / length, {}), {TimeType::kDate});
   }
 }
@@ -191,9 +217,11 @@ TEST_F(DrawnCalendars, OpenMonths) {
     const int64_t months = between(3, 8);
     const bool is_monthly = between(0, 2) == 0;
     const auto is_open = [&](Day day) {
-      return (date_of(day).month() - first).count() < months && (!is_monthly || date_of(day).day() == chrono::day(1));
+      return (date_of(day).month() - first).count() < months &&
+             (!is_monthly || date_of(day).day() == chrono::day(1));
     };
-    const int64_t count = is_monthly ? between(5 * months, 8 * months) : between(100 * months, 150 * months);
+    const int64_t count =
+        is_monthly ? between(5 * months, 8 * months) : between(100 * months, 150 * months);
     expect_next_times(days_where(is_open, count, timeline), timeline, is_monthly ? 0 : 8);
   }
 }
@@ -203,14 +231,16 @@ TEST_F(DrawnCalendars, IntegersThatAreDates) {
     const int64_t form = between(0, 2);
     const unsigned week = between(0, 1) == 0 ? 0x7f : draw_working_week();
     std::vector<int64_t> numbers;
-    const int64_t count = between(60, 200) + kHorizon;
+    const int64_t count = between(60, 200) + kNextSteps;
     for (Day day = draw_start(); std::ssize(numbers) < count; day += chrono::days(1)) {
       const int64_t year = static_cast<int>(date_of(day).year());
       const int64_t month = 100 * year + static_cast<unsigned>(date_of(day).month());
       if (form == 0 && date_of(day).day() == chrono::day(1)) numbers.push_back(month);
-      if (form == 1 && ((week >> monday_first(day)) & 1U) != 0) numbers.push_back(100 * month + static_cast<unsigned>(date_of(day).day()));
+      if (form == 1 && ((week >> monday_first(day)) & 1U) != 0)
+        numbers.push_back(100 * month + static_cast<unsigned>(date_of(day).day()));
       // An ISO week belongs to the year of its Thursday.
-      if (form == 2 && monday_first(day) == 3) numbers.push_back(100 * year + (day - Day(date_of(day).year() / 1 / 1)).count() / 7 + 1);
+      if (form == 2 && monday_first(day) == 3)
+        numbers.push_back(100 * year + (day - Day(date_of(day).year() / 1 / 1)).count() / 7 + 1);
     }
     expect_next_times(numbers, {TimeType::kInteger});
   }

@@ -23,10 +23,21 @@ TEST(Frequency, IsPrintedInAFormThatIsReadBack) {
     return format_frequency(parse_frequency(text, TimeType::kTimestamp), TimeType::kTimestamp);
   };
   for (const std::string& step : kFrequencies) EXPECT_EQ(printed(step), step);
+  for (const char* pattern :
+       {"1 day on Sun-Thu", "1 day on Mon, Wed, Fri", "30 minutes on Mon-Fri",
+        "1 hour on Mon-Thu 09:30-12:30 14:00-18:00, Fri, Sun 10:00-12:00",
+        "1 business day in May-Sep", "1 month in Apr, Nov-Feb", "days 15, last of each month",
+        "4-5-4 weeks", "16 days from each new year"}) {
+    EXPECT_EQ(printed(pattern), pattern);
+  }
+  EXPECT_EQ(printed("1 day on mon-fri"), "1 business day");
+  EXPECT_EQ(printed("1h on Sun 22-2"), "1 hour on Mon 00:00-02:00, Sun 22:00-24:00");
   for (const char* text : {"PT1H30M", "90min", "01:30:00", "1 hour 30 minutes"})
     EXPECT_EQ(printed(text), "90 minutes");
   for (const char* text :
-       {"", "0 days", "-1 day", "1 month 1 day", "P1M1D", "5", "99999999999 years"}) {
+       {"", "0 days", "-1 day", "1 month 1 day", "P1M1D", "5", "99999999999 years", "1 week on Mon",
+        "1 day on Mon 9-17", "1 hour on 9-25", "1 day on ,", "1 year in May",
+        "days 15, 1 of each month", "days 30, last of each month", "0 days from each new year"}) {
     EXPECT_THAT(error_of([&] { printed(text); }), HasSubstr("freq must be a step")) << text;
   }
 }

@@ -1,0 +1,90 @@
+#include "ainode/cli/files/time_names.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "ainode/cli/files/spelled_time.h"
+#include "ainode/common/base/text.h"
+#include "ainode/forecasting/calendar/name_ranges.h"
+
+namespace ainode {
+namespace {
+
+// The columns of which `time_in` gives a time, if there are at least three.
+TimeHeads collect_heads(std::span<const std::string> names, std::string_view kind,
+                        const auto& time_in) {
+  TimeHeads heads{std::string(kind)};
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (const std::string_view time = time_in(names[i]); !time.empty()) {
+      heads.columns.push_back(i);
+      heads.times.emplace_back(time);
+    }
+  }
+  return heads.columns.size() < 3 ? TimeHeads() : heads;
+}
+
+// As in "2024", "FY2024", "2024 [YR2024]" or "HE01".
+std::string_view number_in(std::string_view name, int64_t lowest, int64_t highest) {
+  take_prefix(name, {"FY", "Y", "X", "HE", "H", "h"});
+  const std::string_view digits = take_digits(name = trim(name));
+  const int64_t number = parse_integer(digits).value_or(-1);
+  return number >= lowest && number <= highest && (name.empty() || name.starts_with(" [")) ? digits
+                                                                                           : "";
+}
+
+}  // namespace
+
+std::string bare(std::string_view name) {
+  std::string letters = lower_case(name);
+  std::erase_if(letters, [](unsigned char byte) { return byte < 0x80 && std::isalnum(byte) == 0; });
+  return letters;
+}
+
+std::string_view time_part_of(std::string_view name) {
+  const std::string letters = bare(name);
+  name = letters;
+  take_prefix(name, {"iso", "mmwr", "epi", "calendar"});
+  for (const std::string_view words :
+       {"year yr jahr", "quarter qtr quartal", "month mon mo monat period",
+        "week wk kw woche weeknumber weekno", "day dy tag", "hour hr stunde hourending",
+        "minute"}) {
+    if (std::ranges::count(split(words, ' '), name) > 0) return words.substr(0, words.find(' '));
+  }
+  return "";
+}
+
+bool is_time_name(std::string_view name) {
+  const std::vector<std::string_view> names = split(
+      "t ts ds time timestamp datetime date datum fecha step day week month quarter year period",
+      ' ');
+  return std::ranges::count(names, bare(name)) > 0;
+}
+
+TimeHeads find_time_heads(std::span<const std::string> names) {
+  using Name = std::string_view;
+  const auto has = [&](Name part) { return std::ranges::count(names, part, time_part_of) > 0; };
+  const bool has_time = std::ranges::any_of(
+      names, [](Name name) { return is_time_name(name) && time_part_of(name).empty(); });
+  TimeHeads heads = collect_heads(
+      names, "time", [](Name name) { return is_time(name) || is_time_of_day(name) ? name : ""; });
+  // Beside a column of times, 2001 is a store's number.
+  if (heads.columns.empty() && !has_time && !has("day") && !has("year"))
+    heads = collect_heads(names, "year", [](Name name) { return number_in(name, 1800, 2100); });
+  if (!heads.columns.empty()) return heads;
+  heads = collect_heads(names, "", [](Name name) { return number_in(name, 0, 53); });
+  const size_t count = heads.columns.size();
+  if (count == 24 || count == 25) heads.name = "hour";
+  if (count == 31 && has("month")) heads.name = "day";
+  if (count >= 52 && has("year")) heads.name = "week";
+  if (!heads.name.empty()) return heads;
+  if (has_time || !has("year") || has("month")) return {};
+  heads = collect_heads(names, "period",
+                        [](Name name) { return is_time(formatted("2000-{}", name)) ? name : ""; });
+  // Numbered columns are periods only if they fill a year, since M1 to M3 are kinds of money.
+  const size_t periods = heads.columns.size();
+  const bool fill_a_year = periods >= 12 || (periods == 4 && lower_case(heads.times[0]) == "q1");
+  return fill_a_year || (periods > 0 && parse_months(lower_case(heads.times[0]))) ? heads
+                                                                                  : TimeHeads();
+}
+
+}  // namespace ainode

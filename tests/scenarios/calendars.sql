@@ -1,0 +1,161 @@
+-- Closed times, holidays, uneven steps, the wall clock and days of the month.
+
+-- `moment`, `keep` and `y` are expressions of i, which counts from 0.
+CREATE MACRO rows_of(moment, n, keep := 'true', y := '10 + i % 4') AS
+  'SELECT ' || moment || ' AS t, ' || y || ' AS y FROM (SELECT j::INTEGER AS i FROM range(' || n || ') r(j)) s WHERE ' || keep;
+CREATE MACRO run(input, h := 3, step_text := NULL, zone := NULL, days_off := NULL, m := 'seasonal-naive', how := NULL, as_is := NULL) AS TABLE
+SELECT * FROM ainode.forecast(input, time_col => 't', value_col => 'y', horizon => h, freq => step_text, timezone => zone,
+  holidays => days_off, model => m, duplicates => how, raw => as_is);
+CREATE MACRO ahead(input, h := 3, step_text := NULL, zone := NULL, days_off := NULL, how := NULL, as_is := NULL) AS TABLE
+SELECT coalesce(min(freq), min(status)), string_agg(ts::VARCHAR, ', ' ORDER BY step), min(message)
+FROM run(input, h := h, step_text := step_text, zone := zone, days_off := days_off, how := how, as_is := as_is);
+SET TimeZone = 'UTC'
+
+-- A lunch break and a short Saturday. The same comes of `freq` as people write it.
+CREATE TABLE shop AS SELECT TIMESTAMP '2025-03-03' + to_hours(i) AS t, 10 + i % 24 AS y FROM range(1008) r(i)
+WHERE i % 24 IN (9, 10, 11, 14, 15) AND i % 168 < 132 
+
+SELECT * FROM ahead('shop', 4) UNION ALL SELECT * FROM ahead('shop', 4, 'hourly on Monday-Friday 9-12, 14-16, sat 9-12')
+----
+1 hour on Mon-Fri 09:00-12:00 14:00-16:00, Sat 09:00-12:00 | 2025-04-14 09:00:00, 2025-04-14 10:00:00, 2025-04-14 11:00:00, 2025-04-14 14:00:00 | NULL
+1 hour on Mon-Fri 09:00-12:00 14:00-16:00, Sat 09:00-12:00 | 2025-04-14 09:00:00, 2025-04-14 10:00:00, 2025-04-14 11:00:00, 2025-04-14 14:00:00 | NULL
+
+SELECT points, gaps FROM ainode.inspect('shop', time_col => 't', value_col => 'y')
+----
+168 | 0
+
+-- A plain step, or `raw`, closes nothing.
+SELECT * FROM ahead('shop', 1, '1 hour') UNION ALL SELECT * FROM ahead('shop', 1, as_is := true)
+----
+1 hour | 2025-04-12 12:00:00 | NULL
+1 hour | 2025-04-12 12:00:00 | NULL
+
+-- Summed events of closed times go to the bucket before, and Saturday's last bucket is over at noon.
+SELECT ts, forecast FROM run('SELECT * FROM shop UNION ALL SELECT TIMESTAMP ''2025-04-07 12:30'', 100', 3,
+  '1 hour on Mon-Fri 09:00-12:00 14:00-16:00, Sat 09:00-12:00', how := 'sum') WHERE step <> 2
+----
+2025-04-14 09:00:00 | 19.0
+2025-04-14 11:00:00 | 121.0
+
+SELECT * FROM ahead(rows_of('TIMESTAMP ''2025-03-03'' + to_hours(i)', 480, 'i % 24 IN (8, 17)'))
+----
+3 hours on Mon-Sun 08:00-11:00 17:00-20:00 | 2025-03-23 08:00:00, 2025-03-23 17:00:00, 2025-03-24 08:00:00 | NULL
+
+-- Sundays have been closed for two months; one Sunday in half a year is an exception; two in a row are open again.
+SELECT * FROM ahead(rows_of('DATE ''2025-01-06'' + i', 181, 'i % 7 < 6 OR i < 120'), 1)
+UNION ALL SELECT * FROM ahead(rows_of('DATE ''2025-01-06'' + i', 182, 'i % 7 < 6 OR i = 181'), 1)
+UNION ALL SELECT * FROM ahead(rows_of('DATE ''2025-01-06'' + i', 181, 'i % 7 < 6 OR i > 165'), 1)
+----
+1 day on Mon-Sat | 2025-07-07 | the history leaves out 17 values at closed times, the last at 2025-05-04
+1 day on Mon-Sat | 2025-07-07 | the history leaves out 1 value at closed times, the last at 2025-07-06
+1 day | 2025-07-06 | NULL
+
+-- One Sunday, or one winter, cannot tell.
+SELECT * FROM ahead(rows_of('DATE ''2025-01-06'' + i', 13, 'i % 7 < 6'), 1)
+UNION ALL SELECT * FROM ahead(rows_of('DATE ''2024-05-01'' + i', 518, 'i < 153 OR i >= 365'), 1)
+----
+1 day | 2025-01-19 | Sun has never had a row, so if it is closed, give freq => '1 day on Mon-Sat'
+1 day | 2025-10-01 | Oct-Apr has never had a row, so if it is closed, give freq => '1 day in May-Sep'
+
+-- A window finds its calendar from its own rows: Saturdays open only after the first cut-off.
+SELECT cutoff, min(freq), min(ts) FROM ainode.backtest(rows_of('DATE ''2025-01-06'' + i', 140, 'i % 7 < if(i < 98, 5, 6)'),
+  time_col => 't', value_col => 'y', horizon => 1, windows => 2, stride => 36, model => 'naive') GROUP BY 1 ORDER BY 1
+----
+2025-04-11 | 1 business day | 2025-04-14
+2025-05-23 | 1 day on Mon-Sat | 2025-05-24
+
+SELECT * FROM ahead(rows_of('DATE ''2025-01-04'' + 7 * i', 9), 1, 'business day')
+----
+no_data | NULL | every value is at a time that '1 business day' has closed; correct freq or timezone
+
+-- A market is closed on 4 July, and the week's pattern stays on its weekdays across the closed days.
+CREATE TABLE market AS SELECT t, 10 * isodow(t) AS y FROM (SELECT DATE '2025-05-05' + i::INTEGER AS t FROM range(59) r(i)) s
+WHERE isodow(t) < 6 AND t NOT IN ('2025-05-26', '2025-06-19')
+
+SELECT ts, forecast FROM run('market', 3, days_off := 'nyse')
+----
+2025-07-03 | 40.0
+2025-07-07 | 10.0
+2025-07-08 | 20.0
+
+SELECT gaps FROM ainode.inspect('market', time_col => 't', value_col => 'y', holidays => 'NYSE')
+----
+0
+
+SELECT windows, points, mae FROM ainode.evaluate('market', time_col => 't', value_col => 'y', holidays => 'NYSE', horizon => 7, windows => 3, model => 'seasonal-naive')
+----
+3 | 21 | 0.0
+
+-- A business that works on holidays stays open, and a list can add days.
+SELECT * FROM ahead(rows_of('DATE ''2025-05-05'' + i', 59, 'i % 7 < 5'), 2, days_off := 'US')
+UNION ALL SELECT * FROM ahead('market', 2, days_off := 'US, 2025-07-03')
+UNION ALL SELECT * FROM ahead(rows_of('DATE ''2040-05-05'' + i', 20), 1, days_off := 'IN')
+----
+1 business day | 2025-07-03, 2025-07-04 | NULL
+1 business day | 2025-07-07, 2025-07-08 | NULL
+1 day | 2040-05-25 | the holidays are known only from 2001 to 2035
+
+SELECT * FROM ahead('market', days_off := 'DE-BAY')
+---- error
+unknown calendar 'DE-BAY'
+DE-BY
+
+-- Hours become quarter hours.
+SELECT * FROM ahead(rows_of('TIMESTAMP ''2025-09-01'' + to_minutes(15 * i)', 2890, 'i % 4 = 0 OR i >= 2880'), 1)
+----
+15 minutes | 2025-10-01 02:30:00 | the step changes to 15 minutes at 2025-10-01 00:00:00, so the rows before that are not read; the history has less than a season of 96 steps, so its last value is repeated
+
+-- Integers that are dates. 2020 has 53 ISO weeks, and the CDC's 2025 has.
+SELECT spacing, times FROM (
+  SELECT * FROM ahead(rows_of('202001 + i', 52)) UNION ALL SELECT * FROM ahead(rows_of('202501 + i', 53))
+  UNION ALL SELECT * FROM ahead(rows_of('20240201 + i', 28)) UNION ALL SELECT * FROM ahead(rows_of('202401 + i', 11), 3, '1 month')
+  UNION ALL SELECT * FROM ahead(rows_of('20240101 + i + 69 * (i > 30)::INTEGER', 60), 1, '1 day')
+  UNION ALL SELECT * FROM ahead(rows_of('202401 + i', 11), 3, '1') UNION ALL SELECT * FROM ahead(rows_of('i', 11), 3, '1 month')) s(spacing, times, note)
+----
+1 week | 202053, 202101, 202102
+1 week | 202601, 202602, 202603
+1 day | 20240229, 20240301, 20240302
+1 month | 202412, 202501, 202502
+1 day | 20240301
+1 | 202412, 202413, 202414
+irregular | NULL
+
+-- The value is the local hour. The repeated hour is forecast twice, and the skipped one never.
+CREATE MACRO by_local_hour(start_text) AS 'SELECT t, hour(timezone(''Europe/Berlin'', t)) AS y FROM (SELECT TIMESTAMPTZ ''' || start_text ||
+  ''' + to_hours(i) AS t FROM range(240) r(i)) s';
+CREATE MACRO hours_after(start_text) AS TABLE SELECT string_agg(forecast::INTEGER::VARCHAR, ' ' ORDER BY step) FROM run(by_local_hour(start_text), 4, zone := 'Europe/Berlin')
+
+SELECT * FROM hours_after('2025-10-15 23:00:00+00') UNION ALL SELECT * FROM hours_after('2025-10-16 05:00:00+00')
+UNION ALL SELECT * FROM hours_after('2025-03-19 23:00:00+00') UNION ALL SELECT * FROM hours_after('2025-03-20 23:00:00+00')
+----
+1 2 2 3
+6 7 8 9
+0 1 3 4
+1 2 3 4
+
+-- Zoneless local times have that hour twice.
+CREATE TABLE prices AS SELECT timezone('Europe/Berlin', TIMESTAMPTZ '2024-10-20 00:00:00+00' + to_hours(i)) AS t, 50 + i % 7 AS y FROM range(263) r(i)
+
+SELECT * FROM ahead('prices', 1, zone := 'Europe/Berlin') UNION ALL SELECT * FROM ahead('prices', 1)
+----
+1 hour | 2024-10-31 00:00:00 | the times have no zone, so they are read as the wall clock of timezone
+1 hour | NULL | the value differs between two rows at 2024-10-27 02:00:00; if the clocks went back then, give timezone, and otherwise set duplicates
+
+-- Rent on the first, and pay on the last working day, with noise and with nothing else.
+CREATE MACRO pay_day(d) AS last_day(d) - greatest(isodow(last_day(d)) - 5, 0)::INTEGER;
+CREATE MACRO account(d) AS if(extract(day FROM d) = 1, -900, 0) + if(d = pay_day(d), 2500, 0);
+CREATE TABLE payments AS SELECT t, account(t) AS y, account(t) + 30 * isodow(t) + i * i * 7919 % 41 AS noisy
+FROM (SELECT i, DATE '2024-06-01' + i::INTEGER AS t FROM range(350) r(i)) s
+
+SELECT count(*), max(abs(forecast - account(ts))), max(abs(mean - account(ts))), min(message) FROM run('payments', 80, m := 'chronos-bolt-tiny')
+----
+80 | 0.0 | 0.0 | each month differs on day 1 and on the last day or the working day before, so that is forecast by its date
+
+SELECT max(abs(forecast - account(ts) - 30 * isodow(ts) - 20)) < 40 FROM run('SELECT t, noisy AS y FROM payments', 60, m := 'ets')
+----
+true
+
+SELECT * FROM ahead('shop', 1, '1 hour on Mon 9-12 11-13')
+---- error
+freq must be a step
+'1 hour on Mon-Fri 09:00-17:00'
