@@ -101,7 +101,7 @@ def print_accuracy(db: Database, hold_outs: list[HoldOut]) -> None:
 
 
 def print_clock_changes(db: Database) -> None:
-    print("WAPE on ercot_zones in the two days after a clock change: zoned, local, zoned and raw")
+    print("WAPE on ercot_zones on the two days after a clock change: zoned, local, zoned and raw")
     db.load("ercot_zones")
     local = "timezone('America/Chicago', ts::TIMESTAMPTZ)"
     db.execute(f"CREATE OR REPLACE TABLE load AS SELECT *, {local} AS local_time FROM series")
@@ -115,7 +115,7 @@ def print_clock_changes(db: Database) -> None:
         ]:
             db.execute(
                 f"CREATE OR REPLACE TABLE series AS SELECT id, {times} AS ts, y FROM load "
-                f"WHERE local_time < TIMESTAMP '{day} 03:00' + INTERVAL 2 DAY"
+                f"WHERE local_time < DATE '{day}' + 3"
             )
             windows = f"horizon => 24, windows => 2, {arguments}"
             errors += db.row("sum(sum_abs_error) / sum(sum_abs_actual)", "evaluate", windows)

@@ -84,7 +84,7 @@ int run(int argc, char** argv) {
         ->type_name("FILE");
   };
 
-  app.add_subcommand("forecast", "Forecast the series of a CSV or Parquet file");
+  app.add_subcommand("forecast", "Forecast the series of a CSV, Excel or Parquet file");
   app.add_subcommand("evaluate", "Score models on such a file, beside seasonal naive");
   app.add_subcommand("sql", "The DuckDB shell with the extension loaded; arguments pass through");
   app.add_subcommand("extension-path", "Print the file to LOAD in a DuckDB of your own")
