@@ -54,8 +54,8 @@ UNION ALL SELECT * FROM ahead(rows_of('DATE ''2025-01-06'' + i', 181, 'i % 7 < 6
 SELECT * FROM ahead(rows_of('DATE ''2025-01-06'' + i', 13, 'i % 7 < 6'), 1)
 UNION ALL SELECT * FROM ahead(rows_of('DATE ''2024-05-01'' + i', 518, 'i < 153 OR i >= 365'), 1)
 ----
-1 day | 2025-01-19 | Sun has never had a row, so if it is closed, give freq => '1 day on Mon-Sat'
-1 day | 2025-10-01 | Oct-Apr has never had a row, so if it is closed, give freq => '1 day in May-Sep'
+1 day | 2025-01-19 | there has never been a row on Sun, so if that time is closed, give freq => '1 day on Mon-Sat'
+1 day | 2025-10-01 | there has never been a row in Oct-Apr, so if that time is closed, give freq => '1 day in May-Sep'
 
 -- A window finds its calendar from its own rows: Saturdays open only after the first cut-off.
 SELECT cutoff, min(freq), min(ts) FROM ainode.backtest(rows_of('DATE ''2025-01-06'' + i', 140, 'i % 7 < if(i < 98, 5, 6)'),
@@ -149,7 +149,7 @@ FROM (SELECT i, DATE '2024-06-01' + i::INTEGER AS t FROM range(350) r(i)) s
 
 SELECT count(*), max(abs(forecast - account(ts))), max(abs(mean - account(ts))), min(message) FROM run('payments', 80, m := 'chronos-bolt-tiny')
 ----
-80 | 0.0 | 0.0 | each month differs on day 1 and on the last day or the working day before, so that is forecast by its date
+80 | 0.0 | 0.0 | these days stand out each month, and are forecast by their dates: day 1, the last day or the working day before
 
 SELECT max(abs(forecast - account(ts) - 30 * isodow(ts) - 20)) < 40 FROM run('SELECT t, noisy AS y FROM payments', 60, m := 'ets')
 ----

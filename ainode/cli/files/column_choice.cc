@@ -9,6 +9,7 @@
 #include "ainode/cli/files/spelled_time.h"
 #include "ainode/cli/files/time_names.h"
 #include "ainode/common/base/error.h"
+#include "ainode/forecasting/calendar/name_ranges.h"
 
 namespace ainode {
 namespace {
@@ -25,6 +26,8 @@ struct Profile {
   int64_t times_of_day = 0;
   int64_t numbers = 0;
   int64_t integers = 0;
+  int64_t largest = 0;
+  int64_t month_names = 0;
   // As in 007.
   bool has_leading_zero = false;
   bool has_none = false;
@@ -41,6 +44,23 @@ struct Profile {
            (!has_none || examples.size() >= kMostCategories);
   }
 
+  // Whether a column of that name holds this part of a time.
+  bool holds(std::string_view part, const std::string& name) const {
+    if (part == "month" && mostly(month_names)) return true;
+    if (time_part_of(name) != part || filled == 0) return false;
+    if (part == "year") return !is_time() || examples.begin()->size() == 7;
+    if (!mostly(integers)) {
+      return !is_time() &&
+             (part == "week" || ainode::is_time(formatted("2000-{}", *examples.begin())));
+    }
+    // Fewer periods than twelve are no months.
+    const int64_t least = bare(name) == "period" ? 12 : 0;
+    const std::map<std::string_view, int64_t> most = {{"quarter", 5}, {"month", 13}, {"week", 53},
+                                                      {"day", 31},    {"doy", 366},  {"hour", 25},
+                                                      {"minute", 59}};
+    return largest >= least && largest <= most.at(part);
+  }
+
   void add(std::string_view cell) {
     if (is_missing_mark(cell)) {
       has_none = has_none || lower_case(cell) == "none";
@@ -50,9 +70,16 @@ struct Profile {
     if (examples.size() < kMostCategories) examples.emplace(cell);
     times += ainode::is_time(cell) ? 1 : 0;
     times_of_day += is_time_of_day(cell) ? 1 : 0;
-    numbers += is_number(cell) ? 1 : 0;
-    if (!parse_integer(cell)) return;
+    numbers += is_number(cell) ||
+                       (cell.find(' ') != std::string_view::npos && is_number(without_flag(cell)))
+                   ? 1
+                   : 0;
+    const std::optional<int64_t> integer = parse_integer(cell);
+    month_names +=
+        !integer && cell.size() >= 3 && cell.size() <= 9 && parse_months(lower_case(cell)) ? 1 : 0;
+    if (!integer) return;
     ++integers;
+    largest = std::max(largest, *integer);
     years += cell.size() == 4 ? 1 : 0;
     has_leading_zero = has_leading_zero || (cell.size() > 1 && cell.front() == '0');
   }
@@ -210,12 +237,8 @@ class Chooser {
 
   // The first free column that is named as this part of a time, and holds such parts.
   std::optional<size_t> find_part(std::string_view part) const {
-    const Indexes columns = free_columns([&](const Profile& profile, const std::string& name) {
-      const bool may_be_words =
-          part != "year" && part != "day" && part != "hour" && part != "minute";
-      return time_part_of(name) == part && !profile.is_time() &&
-             (may_be_words || profile.mostly(profile.integers));
-    });
+    const Indexes columns = free_columns(
+        [&](const Profile& profile, const std::string& name) { return profile.holds(part, name); });
     return columns.empty() ? std::nullopt : std::optional(columns.front());
   }
 
@@ -223,7 +246,7 @@ class Chooser {
     Indexes columns = free_columns([](const Profile& profile, auto&) { return profile.is_time(); });
     if (const std::optional<size_t> year = find_part("year");
         columns.empty() && year &&
-        (find_part("quarter") || find_part("month") || find_part("week"))) {
+        (find_part("quarter") || find_part("month") || find_part("week") || find_part("doy"))) {
       columns = {*year};
     } else if (columns.empty()) {
       columns = free_columns([](const Profile& profile, const std::string& name) {
@@ -244,12 +267,54 @@ class Chooser {
     return true;
   }
 
+  // Where the months run from April to March, say, within one year's rows, the later ones belong to
+  // the next calendar year.
+  void allow_for_fiscal_years(size_t months) {
+    const auto rows = database_.table(
+        select(formatted("{}, trim({})", choice_.time_sql, RawTable::column(months))) +
+        " LIMIT 5000");
+    std::map<std::string, std::vector<std::string>> by_year;
+    for (const auto& row : rows) {
+      if (std::ranges::count(by_year[row[0]], row[1]) == 0 && by_year[row[0]].size() < 14)
+        by_year[row[0]].push_back(row[1]);
+    }
+    const auto is_month = [](int64_t number, const std::string& cell) {
+      const std::optional<SpelledTime> time = read_time("1970-" + cell, DateOrder::kDayFirst);
+      return time && time->period == Period::kMonth && to_civil(time->local_us).month + 1 == number;
+    };
+    for (const auto& [year, cells] : by_year) {
+      const auto december = std::ranges::adjacent_find(
+          cells, [&](auto& one, auto& next) { return is_month(12, one) && is_month(1, next); });
+      if (december == cells.end() || cells.size() < 12) continue;
+      if (parse_integer(year)) {
+        fail_invalid(
+            "the year {} runs from {} to {}, so it may be named after its start or its end; give "
+            "each month its calendar year, as in '{} 2024'",
+            year, cells.front(), cells[11], cells.front());
+      }
+      choice_.time_sql = formatted(
+          "(try_cast(trim({})[:4] AS INT) + list_contains({}, trim({}))::INT)", choice_.time_sql,
+          sql_list({december + 1, cells.end()}), RawTable::column(months));
+      return;
+    }
+  }
+
   // Returns whether they come down to the day.
   bool join_date_parts() {
     constexpr std::string_view kDigits = "nullif(regexp_extract($, '[0-9]+'), '')";
-    if (find_part("month") && find_part("day"))
-      return add_time_part(find_part("month"), "-") && add_time_part(find_part("day"), "-");
-    if (!add_time_part(find_part("week"), "-W", kDigits) && !add_time_part(find_part("month"), "-"))
+    const std::optional<size_t> month = find_part("month");
+    if (month) allow_for_fiscal_years(*month);
+    if (month && find_part("day"))
+      return add_time_part(month, "-") && add_time_part(find_part("day"), "-");
+    if (add_time_part(find_part("doy"), "-")) {
+      choice_.time_sql =
+          formatted("coalesce(try_strptime({0}, '%Y-%j')::DATE::VARCHAR, {0})", choice_.time_sql);
+      return true;
+    }
+    // Beside a month, weeks up to 5 are those of that month.
+    const std::optional<size_t> week = find_part("week");
+    const bool has_week = week && (!month || profiles_[*week].examples.size() > 5);
+    if (!(has_week && add_time_part(week, "-W", kDigits)) && !add_time_part(month, "-"))
       add_time_part(find_part("quarter"), "-Q", kDigits);
     return false;
   }
@@ -259,9 +324,10 @@ class Chooser {
     // A week or a month alone would make each year a series of its own.
     const Profile& given = profiles_[times_[0]];
     if (const std::optional<size_t> year = find_part("year");
-        year && !given.is_time() && !time_part_of(name_of(times_[0])).empty() &&
-        std::ranges::all_of(given.examples,
-                            [](const std::string& cell) { return parse_integer(cell) <= 53; })) {
+        year && !given.is_time() && *year != times_[0] &&
+        (given.mostly(given.month_names) ||
+         (!time_part_of(name_of(times_[0])).empty() &&
+          given.holds(time_part_of(name_of(times_[0])), name_of(times_[0]))))) {
       taken_.erase(std::exchange(times_[0], *year));
       taken_.insert(*year);
     }
@@ -271,7 +337,7 @@ class Chooser {
     const Indexes clocks = free_columns([](const Profile& profile, const std::string& name) {
       return profile.mostly(profile.times_of_day) &&
              std::ranges::any_of(
-                 split("time zeit hour hora heure interval period", ' '),
+                 split("time zeit hour hora heure interval period start anfang", ' '),
                  [&](auto word) { return bare(name).find(word) != std::string::npos; });
     });
     // A date that comes with its own time needs none.
@@ -325,6 +391,17 @@ class Chooser {
     return varieties;
   }
 
+  bool looks_like_a_time(size_t column) const {
+    const Profile& profile = profiles_[column];
+    const bool has_digits =
+        profile.examples.begin()->find_first_of("0123456789") != std::string::npos;
+    return profile.mostly(profile.month_names) || profile.mostly(profile.times_of_day) ||
+           (has_digits &&
+            std::ranges::any_of(
+                split("year yyyy quarter month week hour period interval time", ' '),
+                [&](auto word) { return bare(name_of(column)).find(word) != std::string::npos; }));
+  }
+
   // Keys are the columns named like one, and then those that tell rows of one time apart.
   void guess_keys(bool expects_duplicates) {
     const auto may_be_key = [](const Profile& profile, auto&) {
@@ -360,6 +437,13 @@ class Chooser {
             profiles_[each.first].numbers == 0);
       });
       if (best == varieties.end() || best->second.combined < 1.05 * distinct) break;
+      if (looks_like_a_time(best->first)) {
+        fail_invalid(
+            "rows of one time differ in '{}', which looks like a part of the time; give the file "
+            "one column with whole dates or times, or if those are separate series, name their "
+            "keys with --id-cols",
+            name_of(best->first));
+      }
       if (expects_duplicates) {
         fail_invalid(
             "rows of one time differ in '{}'; say with --id-cols which columns make a series, or "

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -136,10 +137,13 @@ const Record& find_header(std::span<const Record> preamble) {
     // In a table of two columns, "Source,Till" above the header is as full as it.
     const bool prefers_first = names_time || record.cells.size() > 2;
     const auto offset = static_cast<int64_t>(record.offset);
-    return std::tuple(record.filled() > 1 && !record.cells.front().starts_with('#'),
-                      record.filled() - std::ranges::count_if(record.cells, is_datum),
-                      -std::ranges::count_if(record.cells, is_unit), names_time,
-                      prefers_first ? -offset : offset);
+    const std::set<std::string> distinct(record.cells.begin(), record.cells.end());
+    return std::tuple(
+        record.filled() > 1 && !record.cells.front().starts_with('#'),
+        std::ranges::count_if(
+            distinct, [](const std::string& cell) { return !cell.empty() && !is_datum(cell); }),
+        -std::ranges::count_if(record.cells, is_unit), names_time,
+        prefers_first ? -offset : offset);
   });
 }
 
@@ -163,11 +167,34 @@ void fit_names(std::vector<std::string>& names, std::span<const Record> rows, si
   }
 }
 
+// Makes one header of a line of years above a line of their months or quarters.
+void join_header_lines(std::vector<Record>& records) {
+  for (size_t line = 1; line < std::min<size_t>(records.size(), 20); ++line) {
+    std::vector<std::string> names = records[line].cells;
+    std::string year;
+    int64_t times = 0;
+    for (size_t i = 0; i < names.size(); ++i) {
+      const std::string above =
+          i < records[line - 1].cells.size() ? records[line - 1].cells[i] : "";
+      if (!above.empty()) year = above.size() == 4 && parse_integer(above) ? above : "";
+      if (names[i].empty()) names[i] = above;
+      if (year.empty() || !is_label(names[i]) || !is_time(year + " " + names[i])) continue;
+      names[i] = year + " " + names[i];
+      ++times;
+    }
+    if (times < 3) continue;
+    records[line].cells = std::move(names);
+    records[line - 1].cells.clear();
+    return;
+  }
+}
+
 }  // namespace
 
 CsvLayout find_layout(std::string_view head, std::optional<char> delimiter) {
   CsvLayout layout{.delimiter = delimiter ? *delimiter : find_delimiter(head)};
-  const std::vector<Record> records = split_records(head, layout.delimiter);
+  std::vector<Record> records = split_records(head, layout.delimiter);
+  join_header_lines(records);
   if (records.empty()) fail_invalid("the file is empty");
   const int64_t width = usual_width(records).first;
   if (width == 0) {

@@ -73,10 +73,11 @@ Database::Connection Database::connect() const {
   return own(connection, duckdb_disconnect);
 }
 
-void Database::execute(const std::string& sql) const {
+int64_t Database::execute(const std::string& sql) const {
   Result result;
   duckdb_query(connection_.get(), sql.c_str(), &result.held);
   result.check();
+  return static_cast<int64_t>(duckdb_rows_changed(&result.held));
 }
 
 void Database::for_each_row(const std::string& query,

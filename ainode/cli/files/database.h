@@ -22,7 +22,8 @@ class Database {
  public:
   explicit Database(const std::string& path = ":memory:", bool read_only = false);
 
-  void execute(const std::string& sql) const;
+  // Returns how many rows it has changed.
+  int64_t execute(const std::string& sql) const;
   // Streams the rows of a query whose columns are all VARCHAR. A row lasts for its call only, which
   // may run no other query.
   void for_each_row(const std::string& query,

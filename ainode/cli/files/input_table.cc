@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <unordered_map>
+#include <utility>
 
 #include "ainode/cli/files/column_choice.h"
+#include "ainode/cli/files/extra_rows.h"
 #include "ainode/cli/files/local_times.h"
 #include "ainode/cli/files/notes.h"
 #include "ainode/cli/files/spelled_number.h"
@@ -14,13 +16,11 @@
 namespace ainode {
 namespace {
 
-constexpr std::array kPlaceholders = {-99.9, -99.99, -999.0, -999.9, -9999.0, -99999.0};
-
 // "Total", "Grand total:", "Sum 2025".
 bool is_total(std::string_view cell) {
-  const auto words = split("total totals subtotal sum summe gesamt annual average", ' ');
+  const auto words = split("total totals subtotal sum summe gesamt annual average all", ' ');
   std::string lowered = lower_case(cell);
-  std::erase(lowered, ':');
+  std::ranges::replace_if(lowered, [](char byte) { return byte == ':' || byte == '-'; }, ' ');
   return std::ranges::any_of(split(lowered, ' '), [&](std::string_view word) {
     return std::ranges::count(words, word) > 0;
   });
@@ -42,27 +42,6 @@ class Memo {
  private:
   std::string key_;
   std::unordered_map<std::string, Answer> answers_;
-};
-
-// Finds where a second table starts: after a line with no time, the early rows' times and keys come
-// again, with other values.
-class TableEnd {
- public:
-  void see_untimed_row() { is_after_break_ = true; }
-  // `identify` gives the row's time and keys.
-  bool is_at(const auto& identify, std::string_view value) {
-    constexpr int64_t kMostRemembered = 10'000;
-    if (++rows_ > kMostRemembered && !is_after_break_) return false;
-    const auto [earlier, is_new] = seen_.try_emplace(identify(), rows_, value);
-    is_after_break_ = is_after_break_ && !is_new && 2 * earlier->second.first <= rows_;
-    return is_after_break_ && earlier->second.second != value;
-  }
-
- private:
-  int64_t rows_ = 0;
-  // The number and the value of each.
-  std::unordered_map<std::string, std::pair<int64_t, std::string>> seen_;
-  bool is_after_break_ = false;
 };
 
 // Copies the chosen columns into the table `rows`, in two passes: time, values, covariates, keys.
@@ -87,7 +66,7 @@ class Loader {
   InputTable load() {
     learn_spelling();
     copy_rows();
-    clear_placeholders();
+    drop_extra_rows();
     create_view();
     std::map<std::string, std::vector<std::string>> names;
     for (const auto& [role, columns] : choice_.roles) {
@@ -146,36 +125,19 @@ class Loader {
     }
     selected.push_back(RawTable::column(0));
     std::vector<std::string_view> row(selected.size());
-    int64_t number = 0;
-    database_.for_each_row(
-        formatted("SELECT {} FROM {}", join(selected), table_.source()),
-        [&](std::span<const Cell> cells) {
-          std::ranges::transform(cells, row.begin(),
-                                 [](Cell cell) { return trim_cell(cell.value_or("")); });
-          if (row[0].empty() && row[value_place(row)].empty() && row.back().empty()) return;
-          if (number++ < table_rows_) on_row(row);
-        });
+    database_.for_each_row(formatted("SELECT {} FROM {}", join(selected), table_.source()),
+                           [&](std::span<const Cell> cells) {
+                             std::ranges::transform(cells, row.begin(), [](Cell cell) {
+                               return trim_cell(cell.value_or(""));
+                             });
+                             on_row(row);
+                           });
   }
 
   void learn_spelling() {
     Memo<bool> seen;
-    TableEnd end;
-    int64_t number = -1;
     for_each_row([&](Row row) {
-      ++number;
-      if (!seen.of(time_in(row), [&](auto cell) { return times_.see(cell); })) {
-        // Where rows may share a time, a new page of them looks like a new table.
-        if (!options_.argument("duplicates")) end.see_untimed_row();
-        return;
-      }
-      const auto identify = [&] {
-        return formatted("{}\n{}", row[0], join(row.first(columns_.size()).last(key_count_), "\n"));
-      };
-      if (end.is_at(identify, row[value_place(row)])) {
-        note(formatted("read only the first table; another starts where '{}' comes again", row[0]));
-        table_rows_ = number;
-        return;
-      }
+      if (!seen.of(time_in(row), [&](auto cell) { return times_.see(cell); })) return;
       for (size_t i = 1; i < columns_.size(); ++i) {
         if (columns_[i].is_numeric) numbers_.see(columns_[i].column, row[i]);
       }
@@ -189,75 +151,71 @@ class Loader {
     for (size_t i = 1; i < columns_.size(); ++i) {
       declared.push_back(formatted("c{}{}", i, columns_[i].is_numeric ? " DOUBLE" : " VARCHAR"));
     }
-    database_.execute(formatted("CREATE TABLE rows ({})", join(declared)));
+    database_.execute(
+        formatted("CREATE TABLE rows ({}, period INTEGER, part BIGINT)", join(declared)));
     Appender appender(database_, "rows");
-    Memo<std::optional<int64_t>> read;
+    Memo<std::optional<TimeSpelling::Reading>> read;
     for_each_row([&](Row row) {
-      const std::optional<int64_t> time =
-          read.of(time_in(row), [&](auto cell) { return times_.read(cell); });
-      if (!time) {
-        skip(row);
-        return;
-      }
-      if (time == TimeSpelling::kTotal) {
-        if (totals_++ == 0) total_example_ = row[0];
-        return;
-      }
-      if (footnote_) reject(*footnote_);
-      append(*time, row, appender);
-      ++copied_;
+      const auto time = read.of(time_in(row), [&](auto cell) { return times_.read(cell); });
+      time ? append(*time, row, appender) : skip(row);
     });
-    if (copied_ == 0 && footnote_) reject(*footnote_);
-    if (copied_ == 0)
+    if (periods_.empty() && !footnotes_.empty()) reject(footnotes_.begin()->second);
+    if (periods_.empty())
       fail_invalid("the file has no row with a time in '{}'", name_of(time_column_));
     if (skipped_ > 0) {
       note(formatted("skipped {} with no time, such as '{}'", counted(skipped_, "row"),
                      shorten(skipped_example_, 60)));
     }
-    if (totals_ > 0)
-      note(formatted("skipped {} of longer periods, such as '{}'", counted(totals_, "row"),
-                     total_example_));
     appender.finish();
   }
 
-  // Some publishers write nines for a missing value. They are one if no real value is half as low.
-  void clear_placeholders() const {
-    for (const auto& [place, nines] : placeholders_) {
-      const auto lowest = database_.table(formatted(
-          "SELECT min(c{0}) FROM rows WHERE c{0} NOT IN ({1})", place, join(kPlaceholders)));
-      if (parse_number(lowest[0][0]) <= nines / 2) continue;
-      database_.execute(formatted("UPDATE rows SET c{0} = NULL WHERE c{0} = {1}", place, nines));
-      note(formatted("read {} in '{}' as a missing value", nines, name_of(columns_[place].column)));
+  void drop_extra_rows() const {
+    if (periods_.size() > 1) drop_totals(database_, keys_sql_);
+    // Among events, a new page looks like a new table, and -99.99 is a price.
+    if (!options_.argument("duplicates")) {
+      if (part_ > 0) drop_further_tables(database_, keys_sql_);
+      for (const auto& [column, number] : placeholders_)
+        clear_placeholder(database_, column, number);
+    }
+    if (footnotes_.empty()) return;
+    for (const auto& row : database_.table("SELECT DISTINCT part FROM rows ORDER BY 1")) {
+      if (const auto found = footnotes_.find(std::stoll(row[0])); found != footnotes_.end())
+        reject(found->second);
     }
   }
 
-  void append(int64_t time, Row row, Appender& appender) {
-    appender.add(time);
+  void append(const TimeSpelling::Reading& time, Row row, Appender& appender) {
+    appender.add(time.time);
     for (size_t i = 1; i < columns_.size(); ++i) {
       if (columns_[i].is_numeric) {
         const std::optional<double> number = numbers_.read(columns_[i].column, row[i]);
-        if (std::ranges::count(kPlaceholders, number) > 0)
-          placeholders_.emplace(i, number.value_or(0));
+        if (number && is_placeholder(*number)) placeholders_.emplace(i, *number);
         appender.add(number);
       } else {
         // Among words, NA is Namibia, and "none" is a kind of promotion.
         appender.add(row[i].empty() ? Cell() : Cell(row[i]));
       }
     }
+    appender.add(static_cast<int64_t>(time.period));
+    appender.add(part_);
     appender.end_row();
+    periods_.insert(time.period);
+    has_rows_in_part_ = true;
   }
 
   // A row with no time may be a total, a comment or the header again. Another that has a value may
   // only follow the table, and then not look like a misspelt date.
   void skip(Row row) {
     const size_t place = value_place(row);
+    part_ += std::exchange(has_rows_in_part_, false) ? 1 : 0;
+    if (row[0].empty() && row[place].empty() && row.back().empty()) return;
     const Untimed untimed{std::string(row[0]), std::string(row[place]), columns_[place].column};
     const bool is_header = lower_case(untimed.value) == lower_case(name_of(untimed.column));
     const bool has_digit = row[0].find_first_of("0123456789") != std::string_view::npos;
     if (has_digit && is_number(untimed.value) && !is_total(row[0])) reject(untimed);
-    if (!footnote_ && !is_header && !is_missing_mark(untimed.value) &&
-        !row.back().starts_with('#') && std::ranges::none_of(row, is_total)) {
-      footnote_ = untimed;
+    if (!is_header && !is_missing_mark(untimed.value) && !row.back().starts_with('#') &&
+        std::ranges::none_of(row, is_total)) {
+      footnotes_.try_emplace(part_, untimed);
     }
     if (skipped_++ == 0)
       skipped_example_ =
@@ -320,17 +278,15 @@ class Loader {
   NumberSpelling numbers_;
   TimeSpelling times_;
 
-  // How many rows come before a second table.
-  int64_t table_rows_ = INT64_MAX;
-  // The places in `rows` that have one of kPlaceholders, with that number.
+  // These describe the rows that have been copied, as extra_rows.h does.
+  std::set<Period> periods_;
+  int64_t part_ = 0;
+  bool has_rows_in_part_ = false;
   std::set<std::pair<size_t, double>> placeholders_;
-  int64_t totals_ = 0;
-  std::string total_example_;
-  int64_t copied_ = 0;
   int64_t skipped_ = 0;
   std::string skipped_example_;
-  // A skipped row that is an error unless the table has ended.
-  std::optional<Untimed> footnote_;
+  // By part: a skipped row above it, which is an error unless the table has ended there.
+  std::map<int64_t, Untimed> footnotes_;
 };
 
 }  // namespace

@@ -53,13 +53,16 @@ void RawTable::open_parquet(const Database& database) {
 
 void RawTable::unpivot(const FileOptions& options) {
   const TimeHeads heads = find_time_heads(names_);
-  // Whoever names one of those columns means it as a series.
-  std::vector<std::string> given = options.list("value_cols");
-  if (const auto name = options.argument("value_col")) given.push_back(*name);
-  const auto is_given = [&](size_t i) {
-    return std::ranges::count(given, bare(names_[i]), bare) > 0;
-  };
-  if (heads.columns.empty() || std::ranges::any_of(heads.columns, is_given)) return;
+  // Whoever names one of those columns, or any other as the value, means the table as it is.
+  std::set<std::string> given;
+  for (const auto& [argument, list] : options.lists)
+    std::ranges::transform(list, std::inserter(given, given.end()), bare);
+  const auto is_given = [&](size_t i) { return given.contains(bare(names_[i])); };
+  std::vector<std::string> values = options.list("value_cols");
+  values.push_back(options.argument("value_col").value_or("value"));
+  if (heads.columns.empty() || std::ranges::any_of(heads.columns, is_given) ||
+      std::ranges::count(names_, bare(values[0]), bare) > 0)
+    return;
   std::vector<std::string> names;
   std::string kept;
   std::vector<std::string> cells;
@@ -71,12 +74,14 @@ void RawTable::unpivot(const FileOptions& options) {
       names.push_back(names_[i]);
     }
   }
-  // A title, a footnote or the header again stays one row, which has no value.
+  // A title, a footnote or the header again stays one row with no value. Another table's header
+  // stays one whose value is a word.
   source_ = formatted(
-      R"((SELECT {0}unnest(if(is_row, {1}, [NULL])) AS c{2}, unnest(if(is_row, cells, [NULL])) AS c{3}
-      FROM (SELECT *, [{4}] AS cells, list_count(cells) > 0 AND cells[1:2] <> {5} AS is_row FROM {6})))",
+      R"((SELECT {0}unnest(if(is_row, {1}, [NULL])) AS c{2}, unnest(if(is_row, cells, [if(cells[1:2] <> {5} AND is_header, c0::VARCHAR, NULL)])) AS c{3}
+      FROM (SELECT *, [{4}] AS cells, coalesce(c0::VARCHAR = {7}, false) AS is_header,
+        list_count(cells) > 0 AND cells[1:2] <> {5} AND NOT is_header AS is_row FROM {6})))",
       kept, sql_list(heads.times), names.size(), names.size() + 1, join(cells),
-      sql_list({names_[heads.columns[0]], names_[heads.columns[1]]}), source_);
+      sql_list({names_[heads.columns[0]], names_[heads.columns[1]]}), source_, sql_text(names_[0]));
   note(formatted("read the columns from '{}' to '{}' as times", names_[heads.columns.front()],
                  names_[heads.columns.back()]));
   names_ = std::move(names);

@@ -16,9 +16,10 @@ bool take_suffix(std::string_view& text, Words words) {
   return found != words.end();
 }
 
-// `words` are in lower case, with spaces between them.
+// `words` are in lower case, each between spaces.
 bool is_one_of(std::string_view cell, std::string_view words) {
-  return cell.size() <= 10 && std::ranges::count(split(words, ' '), lower_case(cell)) > 0;
+  return cell.find(' ') == std::string_view::npos &&
+         words.find(' ' + lower_case(cell) + ' ') != std::string_view::npos;
 }
 
 // Takes one of the words off either end, with the spaces beside it.
@@ -61,13 +62,26 @@ bool is_missing_mark(std::string_view cell) {
   if (cell.find_first_not_of("-.*:?\u2013\u2014\u2026") == std::string_view::npos ||
       (cell.starts_with('#') && cell.ends_with('!')))
     return true;
-  return is_one_of(cell, "na n/a n.a. #n/a #na <na> nan nat null none nil missing \\n");
+  return is_one_of(cell, " na n/a n.a. #n/a #na <na> nan nat null none nil missing \\n ");
 }
 
 bool is_missing_number(std::string_view cell) {
   if (cell.find_first_of("0123456789") != std::string_view::npos) return false;
   return is_missing_mark(cell) || cell.find_first_of("[(:") == 0 ||
-         is_one_of(cell, "x c f m s w z nd nm np n/e suppressed");
+         is_one_of(cell, " x c f m s w z nd nm np n/e suppressed ") ||
+         take_prefix(cell, {"No ", "Not ", "no ", "not "});
+}
+
+std::string_view without_flag(std::string_view cell) {
+  // Of rain, a trace.
+  if (cell == "T") return "0";
+  const size_t end = cell.find_last_of("0123456789") + 1;
+  if (end == 0 || end == cell.size()) return cell;
+  std::string_view flag = trim(cell.substr(end));
+  if (flag.size() == 3 && (flag.front() == '(' || flag.front() == '[')) flag = flag.substr(1, 1);
+  return flag.size() <= 3 && flag.find_first_not_of("*bdeEpPrRu") == std::string_view::npos
+             ? cell.substr(0, end)
+             : cell;
 }
 
 std::optional<double> read_number(std::string_view cell, char decimal_mark) {
@@ -81,8 +95,6 @@ std::optional<double> read_number(std::string_view cell, char decimal_mark) {
   take_prefix(cell, {"'"});
   const double share = take_prefix(cell, {"<=", "<", "\u2264"}) ? 0.5 : 1;
   take_prefix(cell, {">=", ">", "\u2265"});
-  take_suffix(cell,
-              {"**", "*", " p", " e", " r", " b", " u", "(p)", "(e)", "(r)", "[p]", "[e]", "[r]"});
   const bool has_sign = take_affix(cell, signs);
   // Zero, in a spreadsheet's accounting format.
   if (has_sign && cell == "-") return 0;

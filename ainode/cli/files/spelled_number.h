@@ -15,8 +15,11 @@ bool is_missing_mark(std::string_view cell);
 // Among numbers, also a publisher's letters for a value that is withheld, such as [c], (D) or x.
 bool is_missing_number(std::string_view cell);
 
-// Reads thousands separators, currency and percent signs, a minus as a suffix or as brackets, a
-// flag such as "12 p" or "12*", and "<1" as half of its limit. `decimal_mark` is a point or a
+// Among numbers, a cell without the flag of "12 p", "12*" or "12[r]".
+std::string_view without_flag(std::string_view cell);
+
+// Reads thousands separators, currency and percent signs, a minus as a suffix or as brackets, and
+// "<1" as half of its limit. `decimal_mark` is a point or a
 // comma, and the other may only separate thousands.
 std::optional<double> read_number(std::string_view cell, char decimal_mark);
 

@@ -64,6 +64,9 @@ std::optional<SpelledTime> midnight_of(std::string_view year_digits, int64_t mon
   int64_t year = value_of(year_digits);
   // As POSIX has it.
   if (year_digits.size() == 2) year += year < 69 ? 2000 : 1900;
+  // Statistical offices call a year's total its month 13.
+  if (month == 13 && !day && year >= 1000 && year <= 9999)
+    return SpelledTime{.local_us = from_civil({12 * (year - 1970)}), .period = Period::kYear};
   if (year < 1000 || year > 9999 || month < 1 || month > 12) return std::nullopt;
   const int64_t months = (year - 1970) * 12 + month - 1;
   if (day.value_or(1) < 1 || day > days_in_month(months)) return std::nullopt;
@@ -77,7 +80,7 @@ std::optional<SpelledTime> read_period(const DateParts& parts) {
   const std::string_view year = parts.numbers[1 - parts.numbers_before_name];
   if (number < 1 || number > 53) return std::nullopt;
   std::optional<SpelledTime> time = midnight_of(year, parts.period == 'q' ? 3 * number - 2 : 1);
-  if (!time) return std::nullopt;
+  if (!time || time->period == Period::kYear) return time;
   if (parts.period == 'q')
     return SpelledTime{.local_us = time->local_us, .period = Period::kQuarter};
   const int64_t week = digits_of_time(time->local_us, DateDigits::kMonth) - 1 + number;

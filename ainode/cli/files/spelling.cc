@@ -30,7 +30,7 @@ std::optional<SpelledTime> read_year(std::string_view cell) {
 }  // namespace
 
 void NumberSpelling::see(size_t column, std::string_view cell) {
-  if (mark_ || is_missing_number(cell)) return;
+  if (mark_ || is_missing_number(cell = without_flag(cell))) return;
   if (needs_point_ && cell.find(',') == std::string_view::npos) return;
   if (cell.find_first_of(".,") == std::string_view::npos) {
     has_whole_numbers_ = true;
@@ -70,7 +70,8 @@ void NumberSpelling::settle() {
 
 std::optional<double> NumberSpelling::read(size_t column, std::string_view cell) const {
   if (is_missing_number(cell)) return std::nullopt;
-  if (const std::optional<double> number = read_number(cell, mark_.value_or('.'))) return number;
+  if (const std::optional<double> number = read_number(without_flag(cell), mark_.value_or('.')))
+    return number;
   fail_invalid("{}, which is not a number{}", table_.describe(column, cell),
                is_number(cell) ? " with this decimal mark; see --decimal"
                                : "; correct it, or leave it empty");
@@ -115,15 +116,9 @@ void TimeSpelling::see_reading(std::string_view cell, const SpelledTime& time) {
   if (time.offset_us) {
     ++offsets_;
     const int64_t length = floor_mod(-*time.offset_us - time.local_us, kDayUs);
-    interval_ends_ += length > 0 && length <= 4 * kHourUs ? 1 : 0;
+    interval_ends_ += length > 0 && length <= 12 * kHourUs ? 1 : 0;
   }
   if (time.week != 0) weeks_.insert(time.week);
-  // A spreadsheet turns some months into their first days.
-  if (time.period != Period::kDay || to_civil(time.local_us).day != 1) {
-    auto& [count, latest] = periods_.try_emplace(time.period, 0, INT64_MIN).first->second;
-    latest = std::max(latest, time.local_us);
-    ++count;
-  }
   const std::optional<SpelledTime> previous = std::exchange(previous_, time);
   if (!previous) return;
   offset_changes_ += previous->offset_us != time.offset_us ? 1 : 0;
@@ -151,9 +146,9 @@ bool TimeSpelling::see(std::string_view given) {
     readings.at(i) = is_plain && i > 0 ? readings[0] : read_time(cell, kOrders.at(i));
     by_order_.at(i) += readings.at(i) ? 1 : 0;
   }
-  if (const auto time =
-          readings[0] || readings[1] ? readings[readings[0] ? 0 : 1] : read_year(cell))
-    see_reading(cell, *time);
+  if (const std::optional<SpelledTime>& either = readings[readings[0] ? 0 : 1])
+    see_reading(cell, *either);
+  years_ += read_year(cell) ? 1 : 0;
   texts_ += readings[0] || readings[1] || readings[2] ? 1 : 0;
   // Nobody writes the month first with points.
   const bool has_points = cell.substr(0, 3).find('.') != std::string_view::npos;
@@ -165,8 +160,7 @@ bool TimeSpelling::see(std::string_view given) {
 }
 
 TimeSpelling::Form TimeSpelling::find_form() const {
-  const int64_t years = periods_.contains(Period::kYear) ? periods_.at(Period::kYear).first : 0;
-  if (texts_ + (texts_ >= 3 ? years : 0) >= numbers_) return Form::kText;
+  if (texts_ + (texts_ >= 3 ? years_ : 0) >= numbers_) return Form::kText;
   const bool counts_steps = name_ == "t" || name_ == "step" || name_ == "period";
   if (likely_serial_days_ < numbers_ || counts_steps || !table_.delimiter()) return Form::kInteger;
   note(formatted(
@@ -193,42 +187,29 @@ DateOrder TimeSpelling::find_order() const {
   return month_first > day_first ? DateOrder::kMonthFirst : DateOrder::kDayFirst;
 }
 
-// The shortest period that several cells name.
-void TimeSpelling::find_period() {
-  const auto own =
-      std::ranges::find_if(periods_, [](const auto& each) { return each.second.first >= 3; });
-  period_ = own == periods_.end() ? Period::kYear : own->first;
-  for (auto longer = own; longer != periods_.end(); ++longer) {
-    if (longer->second.second - own->second.second <= 93 * kDayUs) continue;
-    fail_invalid(
-        "'{}' mixes short periods with longer ones that go on after them; keep the rows of one "
-        "kind",
-        table_.names()[column_]);
-  }
-  if (!weeks_.empty())
-    week_form_ = find_date_digits(std::vector(weeks_.begin(), weeks_.end()), DateDigits::kIsoWeek);
-}
-
 void TimeSpelling::settle() {
   // In "00:15-00:30" what looks like an offset moves with the time.
   has_offsets_ = offsets_ > 0 && (interval_ends_ < offsets_ || offset_changes_ == 0 ||
                                   4 * offset_changes_ < offsets_);
   if (!form_) form_ = find_form();
-  if (form_ == Form::kText) find_period();
+  if (!weeks_.empty())
+    week_form_ = find_date_digits(std::vector(weeks_.begin(), weeks_.end()), DateDigits::kIsoWeek);
   if (!order_) order_ = form_ == Form::kText ? find_order() : DateOrder::kDayFirst;
 }
 
-std::optional<int64_t> TimeSpelling::read(std::string_view given) {
+std::optional<TimeSpelling::Reading> TimeSpelling::read(std::string_view given) {
   const std::string spelled = spell_out(given);
   const std::string_view cell = spelled;
   if (form_ == Form::kInteger) {
     // A column with a gap comes out of a data frame as 1.0, 2.0.
-    return parse_integer(cell.ends_with(".0") ? cell.substr(0, cell.size() - 2) : cell);
+    const auto number =
+        parse_integer(cell.ends_with(".0") ? cell.substr(0, cell.size() - 2) : cell);
+    return number ? std::optional(Reading{*number}) : std::nullopt;
   }
   std::optional<SpelledTime> time;
   if (form_ == Form::kText) {
-    if (period_ != Period::kYear && read_year(cell)) return kTotal;
-    time = read_time(cell, order_.value_or(DateOrder::kDayFirst));
+    time = texts_ >= 3 && read_year(cell) ? read_year(cell)
+                                          : read_time(cell, order_.value_or(DateOrder::kDayFirst));
   } else if (form_ == Form::kUnixSeconds) {
     const double seconds = parse_number(cell).value_or(HUGE_VAL);
     if (std::abs(seconds) < 1e11) time = {std::llround(seconds * kSecondUs), 0};
@@ -238,18 +219,17 @@ std::optional<int64_t> TimeSpelling::read(std::string_view given) {
     time = {time_of_serial_day(days)};
   }
   if (!time) return std::nullopt;
-  if (time->period > period_) return kTotal;
   if (time->week != 0 && week_form_ != DateDigits::kNone)
     time->local_us = time_of_digits(time->week, week_form_);
   has_times_of_day_ = has_times_of_day_ || time->local_us % kDayUs != 0;
-  if (!has_offsets_) return time->local_us;
+  if (!has_offsets_) return Reading{time->local_us, time->period};
   if (const std::optional<int64_t> offset = time->offset_us) {
     int64_t& latest = latest_by_offset_.try_emplace(*offset, INT64_MIN).first->second;
     latest = std::max(latest, time->local_us - *offset);
-    return time->local_us - *offset;
+    return Reading{time->local_us - *offset};
   }
   if (!zone_) zone_ = Zone::named(zone_name_);
-  return zone_->to_utc(time->local_us);
+  return Reading{zone_->to_utc(time->local_us)};
 }
 
 TimeType TimeSpelling::type() const {

@@ -50,10 +50,13 @@ class TimeSpelling {
   // Returns whether the cell may be a time.
   bool see(std::string_view given);
   void settle();
-  // Microseconds since 1970, or the integer itself. Nothing for a cell that is not a time.
-  std::optional<int64_t> read(std::string_view given);
-  // What `read` gives for a longer period than the column's own, such as a year among months.
-  static constexpr int64_t kTotal = INT64_MIN;
+  struct Reading {
+    // Microseconds since 1970, or the integer itself.
+    int64_t time = 0;
+    Period period = Period::kDay;
+  };
+  // Nothing for a cell that is not a time.
+  std::optional<Reading> read(std::string_view given);
   // The type that fits the times read so far.
   TimeType type() const;
   // Each offset from UTC that was read, with the latest moment that has it.
@@ -62,7 +65,6 @@ class TimeSpelling {
  private:
   enum class Form : uint8_t { kText, kInteger, kSerialDay, kUnixSeconds };
   std::string spell_out(std::string_view cell) const;
-  void find_period();
   void see_reading(std::string_view cell, const SpelledTime& time);
   Form find_form() const;
   DateOrder find_order() const;
@@ -84,9 +86,7 @@ class TimeSpelling {
   std::array<int64_t, 3> by_order_{};
   int64_t offsets_ = 0;
   int64_t interval_ends_ = 0;
-  // For each Period, how many cells name one, and the latest of them.
-  std::map<Period, std::pair<int64_t, int64_t>> periods_;
-  Period period_ = Period::kDay;
+  int64_t years_ = 0;
   std::set<int64_t> weeks_;
   DateDigits week_form_ = DateDigits::kIsoWeek;
   std::map<int64_t, int64_t> latest_by_offset_;

@@ -23,13 +23,20 @@ TimeHeads collect_heads(std::span<const std::string> names, std::string_view kin
   return heads.columns.size() < 3 ? TimeHeads() : heads;
 }
 
-// As in "2024", "FY2024", "2024 [YR2024]" or "HE01".
+// As in "2024", "FY2024", "2024 (p)" or "HE01".
 std::string_view number_in(std::string_view name, int64_t lowest, int64_t highest) {
+  const bool is_date = is_time(name);
   take_prefix(name, {"FY", "Y", "X", "HE", "H", "h"});
   const std::string_view digits = take_digits(name = trim(name));
   const int64_t number = parse_integer(digits).value_or(-1);
-  return number >= lowest && number <= highest && (name.empty() || name.starts_with(" [")) ? digits
-                                                                                           : "";
+  const bool has_a_note =
+      lowest > 0 && !is_date && name.size() <= 9 && name.find_first_of(".,") != 0;
+  return number >= lowest && number <= highest && (name.empty() || has_a_note) ? digits : "";
+}
+
+bool are_in_order(const std::vector<std::string>& years) {
+  return std::ranges::adjacent_find(years, std::greater_equal()) == years.end() ||
+         std::ranges::adjacent_find(years, std::less_equal()) == years.end();
 }
 
 }  // namespace
@@ -43,11 +50,11 @@ std::string bare(std::string_view name) {
 std::string_view time_part_of(std::string_view name) {
   const std::string letters = bare(name);
   name = letters;
-  take_prefix(name, {"iso", "mmwr", "epi", "calendar"});
+  take_prefix(name, {"iso", "mmwr", "epi", "calendar", "delivery"});
   for (const std::string_view words :
-       {"year yr jahr", "quarter qtr quartal", "month mon mo monat period",
-        "week wk kw woche weeknumber weekno", "day dy tag", "hour hr stunde hourending",
-        "minute"}) {
+       {"year yr yyyy jahr", "quarter qtr quartal", "month mon mo mm monat period",
+        "week wk kw woche weeknumber weekno", "day dy dd tag", "doy dayofyear",
+        "hour hr stunde hourending", "minute"}) {
     if (std::ranges::count(split(words, ' '), name) > 0) return words.substr(0, words.find(' '));
   }
   return "";
@@ -55,7 +62,8 @@ std::string_view time_part_of(std::string_view name) {
 
 bool is_time_name(std::string_view name) {
   const std::vector<std::string_view> names = split(
-      "t ts ds time timestamp datetime date datum fecha step day week month quarter year period",
+      "t ts ds time timestamp datetime date datum fecha step day week month quarter year period "
+      "yearweek yearmonth yyyyww yyyymm",
       ' ');
   return std::ranges::count(names, bare(name)) > 0;
 }
@@ -65,11 +73,19 @@ TimeHeads find_time_heads(std::span<const std::string> names) {
   const auto has = [&](Name part) { return std::ranges::count(names, part, time_part_of) > 0; };
   const bool has_time = std::ranges::any_of(
       names, [](Name name) { return is_time_name(name) && time_part_of(name).empty(); });
-  TimeHeads heads = collect_heads(
-      names, "time", [](Name name) { return is_time(name) || is_time_of_day(name) ? name : ""; });
+  TimeHeads heads = collect_heads(names, "time", [](Name name) {
+    name = trim(name.substr(0, name.find_first_of("(*")));
+    return is_time(name) || is_time_of_day(name) ? name : "";
+  });
+  // The last of a day's hours may be named by its end.
+  if (!heads.times.empty() && (heads.times.back() == "0:00" || heads.times.back() == "00:00"))
+    heads.times.back() = "24:00";
   // Beside a column of times, 2001 is a store's number.
-  if (heads.columns.empty() && !has_time && !has("day") && !has("year"))
-    heads = collect_heads(names, "year", [](Name name) { return number_in(name, 1800, 2100); });
+  if (!has_time && !has("day") && !has("year")) {
+    TimeHeads years =
+        collect_heads(names, "year", [](Name name) { return number_in(name, 1800, 2100); });
+    if (years.columns.size() > heads.columns.size() && are_in_order(years.times)) return years;
+  }
   if (!heads.columns.empty()) return heads;
   heads = collect_heads(names, "", [](Name name) { return number_in(name, 0, 53); });
   const size_t count = heads.columns.size();

@@ -11,8 +11,8 @@ namespace ainode {
 std::string bare(std::string_view name);
 // Whether it is a usual name for a time column, such as "date" or "ds".
 bool is_time_name(std::string_view name);
-// The part of a time that it names: "year", "quarter", "month", "week", "day", "hour", "minute", or
-// else nothing.
+// The part of a time that it names: "year", "quarter", "month", "week", "day", "doy", "hour",
+// "minute", or else nothing.
 std::string_view time_part_of(std::string_view name);
 
 // The columns of a wide table whose names are times, such as 2024, or parts of times, such as Jan.

@@ -39,8 +39,8 @@ std::optional<Frequency> infer_step(Times times, const Timeline& timeline) {
 }
 
 std::string doubt_note(const std::string& what, const Frequency& if_closed) {
-  return formatted("{} has never had a row, so if it is closed, give freq => '{}'", what,
-                   format_frequency(if_closed, TimeType::kTimestamp));
+  return formatted("there has never been a row {}, so if that time is closed, give freq => '{}'",
+                   what, format_frequency(if_closed, TimeType::kTimestamp));
 }
 
 // For rows that come at a few fixed times of each day, as at 08:00 and 17:00: the longest step that
@@ -68,7 +68,14 @@ std::optional<int64_t> step_of_fixed_times(Times times, const Zone& zone) {
 void add_opening_hours(Times times, const Zone& zone, FoundCalendar& calendar) {
   const std::optional<Frequency>& frequency = calendar.frequency;
   FoundHours found;
-  if (const std::optional<int64_t> step = step_of_fixed_times(times, zone))
+  // Times that are evenly spaced in UTC have two sets of fixed times, for summer and for winter.
+  const auto keeps_to_elapsed_time = [&](int64_t step) {
+    return frequency && frequency->unit == Unit::kTicks && frequency->count > step &&
+           most_common_remainder(times.last(std::min<size_t>(times.size(), 512)), frequency->count)
+                   .share >= 0.95;
+  };
+  if (const std::optional<int64_t> step = step_of_fixed_times(times, zone);
+      step && !keeps_to_elapsed_time(*step))
     found = find_opening_hours(times, zone, *step, 0);
   if (!found.hours && frequency && kDayUs % frequency->step_ticks() == 0) {
     const bool are_business_days = frequency->unit == Unit::kOpenSteps;
@@ -77,7 +84,7 @@ void add_opening_hours(Times times, const Zone& zone, FoundCalendar& calendar) {
   }
   if (found.hours) calendar.frequency = {1, Unit::kOpenSteps, *found.hours};
   if (found.doubtful_days != 0)
-    calendar.notes.push_back(doubt_note(format_weekdays(found.doubtful_days),
+    calendar.notes.push_back(doubt_note("on " + format_weekdays(found.doubtful_days),
                                         {1, Unit::kOpenSteps, found.hours_without_them}));
 }
 
@@ -89,7 +96,7 @@ void add_open_months(Times times, const Zone& zone, Frequency& frequency,
   if (found.doubtful == 0) return;
   Frequency if_closed = frequency;
   if_closed.open_months &= ~found.doubtful;
-  notes.push_back(doubt_note(format_months(found.doubtful), if_closed));
+  notes.push_back(doubt_note("in " + format_months(found.doubtful), if_closed));
 }
 
 // Whether whole days of rows have moved by an hour, as they do at another zone's clock changes.
@@ -98,7 +105,12 @@ bool follow_another_zone(Times times, const Zone& zone, const Frequency& frequen
     return floor_mod(move, kDayUs) == kHourUs || floor_mod(-move, kDayUs) == kHourUs;
   };
   if (frequency.follows_calendar()) {
-    const std::vector<int64_t> local = latest_on_wall_clock(times, 256, zone);
+    // Daily times show it in a sample too.
+    const size_t stride = frequency.step_ticks() == kDayUs && times.size() > 64 ? 8 : 1;
+    std::vector<int64_t> local;
+    for (size_t age = 0; age < std::min(times.size(), 32 * stride); age += stride)
+      local.push_back(zone.to_local(times[times.size() - 1 - age]));
+    std::ranges::reverse(local);
     const std::vector<int64_t> distances = distances_of(local);
     const int64_t moves = std::ranges::count_if(distances, is_an_hour);
     const int64_t stays =
@@ -134,8 +146,8 @@ FoundCalendar infer_in_own_times(Times times, const Timeline& timeline, bool fin
   FoundCalendar found{infer_step(times, timeline)};
   if (const std::optional<StepChange> change = find_step_change(times)) {
     const std::optional<Frequency> recent = infer_step(times.subspan(change->first), timeline);
-    // Earlier rows that were further apart can stay, as a history with gaps.
-    if (recent && (recent != found.frequency || !change->is_shorter)) {
+    // A few rows far apart may be the old step with gaps.
+    if (recent && !are_alike(recent->step_ticks(), change->former_distance)) {
       times = times.subspan(change->first);
       found = {recent, times.front()};
     }
@@ -172,26 +184,37 @@ FoundCalendar infer_in_digits(Times numbers, DateDigits digits, bool finds_close
   return found;
 }
 
-// Whether they go from the end of one year's weeks to the start of the next, as in 202452, 202500.
-bool look_like_weeks(Times numbers) {
-  const auto starts_a_year = [](int64_t before, int64_t after) {
-    return after / 100 == before / 100 + 1 && before % 100 >= 52 && after % 100 <= 1;
+// The highest period of a year, if the numbers are years followed by periods of one or two digits
+// that start afresh each year, as in 20244, 20251. Otherwise 0.
+int64_t last_period_of_years(Times numbers) {
+  const int64_t factor = numbers.front() >= 100'000 ? 100 : 10;
+  if (numbers.front() < 1900 * factor || numbers.back() >= 2101 * factor) return 0;
+  const int64_t last =
+      std::ranges::max(numbers, {}, [&](int64_t number) { return number % factor; }) % factor;
+  const auto starts_a_year = [&](int64_t before, int64_t after) {
+    return after / factor == before / factor + 1 &&
+           before % factor >= std::max<int64_t>(last - 2, 2) && after % factor <= 1;
   };
-  return numbers.front() >= 190'000 && numbers.back() < 210'100 &&
-         std::ranges::all_of(
-             numbers, [](int64_t number) { return number % 100 <= 54; }) &&
-         std::ranges::adjacent_find(numbers, starts_a_year) != numbers.end();
+  return last <= (factor == 10 ? 4 : 54) &&
+                 std::ranges::adjacent_find(numbers, starts_a_year) != numbers.end()
+             ? last
+             : 0;
 }
 
 }  // namespace
 
 FoundCalendar infer_calendar(Times times, const Timeline& timeline, bool finds_closed_times) {
   if (timeline.type == TimeType::kInteger) {
-    if (const DateDigits digits = find_date_digits(times); digits != DateDigits::kNone)
+    const DateDigits digits = find_date_digits(times);
+    const int64_t periods = last_period_of_years(times);
+    // Thirteen periods of four weeks would pass for the first thirteen weeks.
+    if (digits != DateDigits::kNone && periods != 13)
       return infer_in_digits(times, digits, finds_closed_times);
-    if (look_like_weeks(times)) {
-      return {.notes = {"the times look like yyyyww, but some week is 0 or 54; cast them to dates, "
-                        "or give freq '1' if they are plain integers"}};
+    if (periods > 0) {
+      return {.notes = {
+                  formatted("the times look like years with periods up to {}, which are neither "
+                            "months nor weeks 1 to 53; cast them to dates, or number them in a row",
+                            periods)}};
     }
   }
   return infer_in_own_times(times, timeline, finds_closed_times);
@@ -209,6 +232,7 @@ std::optional<Frequency> with_date_digits(Frequency frequency, Times times) {
   if (frequency.digits == kNone || (frequency.digits == kHour && !frequency.follows_calendar() &&
                                     frequency.step_ticks() % kHourUs != 0))
     return std::nullopt;
+  if (frequency.digits == kYearWeek && frequency.step_ticks() != kWeekUs) return std::nullopt;
   if (frequency.digits == kYearWeek)
     return Frequency{.count = 7, .unit = Unit::kYearParts, .digits = kYearWeek};
   return frequency;

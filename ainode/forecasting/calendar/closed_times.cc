@@ -1,7 +1,6 @@
 #include "ainode/forecasting/calendar/closed_times.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <numeric>
 #include <ranges>
@@ -27,6 +26,7 @@ struct Tally {
   int64_t rows = 0;
   int64_t passes_since_row = 0;
   int64_t rows_in_last_two = 0;
+  int64_t rows_in_last_four = 0;
 
   // How many passes speak for its being closed. Fewer count if it has ever been open.
   int64_t misses() const {
@@ -48,6 +48,7 @@ std::vector<Tally> tally_cells(const Visits& visits, int64_t cells) {
     const int64_t age = (visits.front() - visit) / cells;
     if (tally.rows++ == 0) tally.passes_since_row = age;
     tally.rows_in_last_two += age < 2 ? 1 : 0;
+    tally.rows_in_last_four += age < 4 ? 1 : 0;
   }
   return tallies;
 }
@@ -66,6 +67,19 @@ class Judge {
       missing += static_cast<double>(tallies[cell].passes - tallies[cell].rows);
     }
     missing_share_ = missing / passes;
+  }
+
+  // For cells that have lately had no rows: the others may have had few of late too.
+  Judge of_late(std::span<const Tally> tallies) const {
+    double passes = 0;
+    double rows = 0;
+    for (const Tally& tally : tallies) {
+      passes += tally.misses() == 0 ? static_cast<double>(std::min<int64_t>(tally.passes, 4)) : 0;
+      rows += tally.misses() == 0 ? static_cast<double>(tally.rows_in_last_four) : 0;
+    }
+    Judge judge = *this;
+    judge.missing_share_ = std::max(missing_share_, passes > 0 ? 1 - rows / passes : 1);
+    return judge;
   }
 
   double missing_share() const { return missing_share_; }
@@ -122,7 +136,7 @@ std::vector<bool> find_closed_cells(std::span<const Tally> tallies, std::span<co
   for (size_t cell = 0; cell < misses.size(); ++cell)
     (tallies[cell].rows == 0 ? never : lately)[cell] = misses[cell];
   std::vector<bool> closed = find_closed_cells(never, stride, judge);
-  const std::vector<bool> newly_closed = find_closed_cells(lately, stride, judge);
+  const std::vector<bool> newly_closed = find_closed_cells(lately, stride, judge.of_late(tallies));
   for (size_t cell = 0; cell < closed.size(); ++cell)
     closed[cell] = closed[cell] || newly_closed[cell];
   return closed;
@@ -266,6 +280,25 @@ class WeekFinder {
   std::vector<bool> closed_;
 };
 
+// Whether a pause of the last two weeks is long, or was there on the days or in the weeks before
+// too. Without one nothing is closed, which spares a series with a few gaps the whole search.
+bool has_a_recurring_pause(std::span<const int64_t> times, int64_t step) {
+  const auto is_empty = [&](int64_t time) {
+    return *std::ranges::lower_bound(times, time - step / 2) >= time + step / 2;
+  };
+  for (size_t i = times.size() - 1; i > 0 && times[i] > times.back() - 2 * kWeekUs; --i) {
+    const int64_t pause = times[i] - times[i - 1];
+    if (2 * pause < 3 * step) continue;
+    const int64_t middle = times[i - 1] + (pause + step / 2) / step / 2 * step;
+    const auto recurs = [&](int64_t cycle) {
+      return middle - cycle > times.front() && is_empty(middle - cycle) &&
+             is_empty(middle - 2 * cycle);
+    };
+    if (pause >= 12 * kHourUs || recurs(kDayUs) || recurs(kWeekUs)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 FoundHours find_opening_hours(std::span<const int64_t> times, const Zone& zone, int64_t step_us,
@@ -282,6 +315,7 @@ FoundHours find_opening_hours(std::span<const int64_t> times, const Zone& zone, 
       kMinuteUs % step_us == 0 || (step_us > kMinuteUs && step_us % kSecondUs == 0);
   if (!fits_cells || span < kDayUs || (are_enough && steps - std::ssize(latest) < fewest_missing))
     return {};
+  if (step_us < kDayUs && are_enough && !has_a_recurring_pause(times, step_us)) return {};
   return WeekFinder(times, zone, step_us).find(known_closed);
 }
 
@@ -311,12 +345,14 @@ FoundMonths find_open_months(std::span<const int64_t> times, const Zone& zone, i
     if (closed[month]) found.open &= ~(1U << month);
     if (!closed[month] && misses[month] > 0) found.doubtful |= 1U << month;
   }
-  const bool is_next = has_member(found.doubtful, floor_mod(months.front() + 1, 12));
+  // Among monthly rows, one absent month is nothing unusual.
+  const bool is_next =
+      has_member(found.doubtful, floor_mod(months.front() + 1, 12)) &&
+      (step_us <= kWeekUs || has_member(found.doubtful, floor_mod(months.front() + 2, 12)));
   // A row or two with a mistyped year are no second season.
   const bool has_a_season =
       times.size() > 3 && times.back() - times[times.size() - 4] < 4 * kMonthUs;
-  if (!is_next || !has_a_season || std::popcount(found.doubtful) < 2 || judge.missing_share() > 0.2)
-    found.doubtful = 0;
+  if (!is_next || !has_a_season || judge.missing_share() > 0.2) found.doubtful = 0;
   return found;
 }
 

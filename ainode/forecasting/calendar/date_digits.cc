@@ -74,6 +74,9 @@ DateDigits find_date_digits(std::span<const int64_t> numbers, DateDigits first) 
 std::string_view name_of(DateDigits digits) {
   if (digits == DateDigits::kHour) return "yyyymmddhh";
   if (digits == DateDigits::kDay) return "yyyymmdd";
+  if (digits == DateDigits::kSundayWeek) return "yyyyww with weeks from Sunday, as a week 53 shows";
+  if (digits == DateDigits::kYearWeek)
+    return "yyyyww with weeks from 1 January, as a week 53 shows";
   return digits == DateDigits::kMonth ? "yyyymm" : "yyyyww";
 }
 

@@ -30,7 +30,7 @@ bool all_spell_dates(std::span<const int64_t> numbers, DateDigits digits);
 DateDigits find_date_digits(std::span<const int64_t> numbers,
                             DateDigits first = DateDigits::kMonth);
 
-// Such as "yyyymm".
+// For messages, such as "yyyymm".
 std::string_view name_of(DateDigits digits);
 
 }  // namespace ainode

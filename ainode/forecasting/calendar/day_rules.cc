@@ -11,11 +11,15 @@ namespace {
 using Unit = Frequency::Unit;
 using Days = std::span<const int64_t>;
 
-// A pay day stays where it is on a weekend, or moves to Friday or to Monday.
-constexpr std::array<MonthDay, 3> kWeekendMoves = {
-    {{}, {1, kMondayToFriday, true}, {1, kMondayToFriday, false}}};
+constexpr Weekdays kSundayToThursday = 0x4f;
+// A pay day stays where it is on a weekend, or moves to the working day before or after.
+constexpr auto kWeekendMoves = std::to_array<MonthDay>({{},
+                                                        {1, kMondayToFriday, true},
+                                                        {1, kMondayToFriday, false},
+                                                        {1, kSundayToThursday, true},
+                                                        {1, kSundayToThursday, false}});
 // Fewer days fit some rule by chance.
-constexpr int64_t kFewestDays = 6;
+constexpr int64_t kFewestDays = 5;
 
 // How many of the days are on no slot. It stops counting after `most`.
 int64_t count_misses(const Schedule& schedule, Days days, int64_t most = INT64_MAX) {
@@ -57,9 +61,11 @@ MonthDay fit_month_day(Days days) {
   const auto [date, votes] = most_common_date(days);
   MonthDay best{date};
   int64_t most_misses = std::min(std::ssize(days) - votes - 2, std::ssize(days) / 8);
-  if (std::ssize(days) < kFewestDays || most_misses < 0) return best;
+  if (std::ssize(days) <= kFewestDays || most_misses < 0) return best;
   Schedule schedule{{1, Unit::kMonths}};
-  for (const MonthDay& rule : usual_month_days(kMondayToFriday)) {
+  std::vector<MonthDay> rules = usual_month_days(kMondayToFriday);
+  std::ranges::copy(usual_month_days(kSundayToThursday), std::back_inserter(rules));
+  for (const MonthDay& rule : rules) {
     schedule.anchor.day = rule;
     if (const int64_t misses = count_misses(schedule, days, most_misses); misses <= most_misses) {
       best = rule;
@@ -108,7 +114,9 @@ std::vector<int> take_usual_dates(std::vector<int64_t>& days, MonthDay move) {
   std::vector<int> dates;
   while (dates.size() < kMostParts) {
     const auto best = std::ranges::max_element(due.rbegin(), due.rend(), {}, hits);
-    if (hits(*best) < 3 || 5 * hits(*best) < 3 * std::ssize(*best)) break;
+    if (hits(*best) < std::clamp<int64_t>(std::ssize(*best), 2, 3) ||
+        5 * hits(*best) < 3 * std::ssize(*best))
+      break;
     dates.push_back(static_cast<int>(due.rend() - best) - 1);
     std::erase_if(days, [&](int64_t day) { return std::ranges::binary_search(*best, day); });
   }
@@ -116,9 +124,22 @@ std::vector<int> take_usual_dates(std::vector<int64_t>& days, MonthDay move) {
   return dates;
 }
 
+bool fits_exactly(const Frequency& frequency, Days days) {
+  return count_misses({frequency, fit_day_rule(days, frequency)}, days, 0) == 0;
+}
+
+// The first and third Fridays are the Fridays from the 1st and from the 15th on.
+std::optional<Frequency> on_two_weekdays_a_month(Days days) {
+  for (const int first : {1, 8}) {
+    Frequency frequency{.unit = Unit::kMonthParts, .parts = {first, first + 14}};
+    if (days.back() - days.front() > 180 && fits_exactly(frequency, days)) return frequency;
+  }
+  return std::nullopt;
+}
+
 std::optional<Frequency> in_month_parts(Days days) {
-  // Every other Friday stays near two dates for months.
-  if (most_common_remainder(days, 7).share == 1) return std::nullopt;
+  // Every other Friday stays near two dates for months, so one weekday has to fit exactly.
+  if (most_common_remainder(days, 7).share == 1) return on_two_weekdays_a_month(days);
   days = {std::ranges::lower_bound(days, days.back() - 365), days.end()};
   std::optional<Frequency> best;
   int64_t most_misses = std::ssize(days) / 10;
@@ -131,10 +152,6 @@ std::optional<Frequency> in_month_parts(Days days) {
     most_misses = std::ssize(rest) - 1;
   }
   return best;
-}
-
-bool fits_exactly(const Frequency& frequency, Days days) {
-  return count_misses({frequency, fit_day_rule(days, frequency)}, days, 0) == 0;
 }
 
 std::optional<Frequency> in_retail_periods(Days days) {
@@ -157,6 +174,7 @@ Anchor fit_day_rule(Days days, const Frequency& frequency) {
     candidates = retail_anchors(frequency, days.back());
   } else if (frequency.unit == Unit::kMonthParts) {
     for (const MonthDay& move : kWeekendMoves) candidates.push_back({.day = move});
+    candidates.push_back({.day = {1, static_cast<Weekdays>(1U << weekday_of(days.back()))}});
   } else {
     const bool is_last_part_short =
         2 * (365 % frequency.count) < frequency.count && 365 % frequency.count > 0;
@@ -178,8 +196,10 @@ std::optional<Frequency> infer_uneven_step(Days days) {
     if (Frequency parts{usual.value, Unit::kYearParts}; fits_exactly(parts, days)) return parts;
   }
   const int64_t median = percentile_of(distances, 0.5);
-  if (median >= 28) return median <= 35 ? in_retail_periods(days) : std::nullopt;
-  return median >= 4 ? in_month_parts(days) : std::nullopt;
+  const int64_t mean = (days.back() - days.front()) / std::ssize(distances);
+  if (mean < 24) return in_month_parts(days);
+  return median >= 28 && median <= 35 && std::ssize(days) > kFewestDays ? in_retail_periods(days)
+                                                                        : std::nullopt;
 }
 
 }  // namespace ainode

@@ -12,9 +12,9 @@ namespace {
 using Unit = Frequency::Unit;
 using Closure = Stretches::Closure;
 
-// On the wall clock, from 1900 until 2300.
+// On the wall clock, from 1700 until 2300.
 std::vector<Closure> closed_seasons(Months open_months) {
-  constexpr int64_t kFirstMonth = -70 * int64_t{12};
+  constexpr int64_t kFirstMonth = -270 * int64_t{12};
   constexpr int64_t kEndMonth = 330 * int64_t{12};
   const auto is_open = [&](int64_t month) { return has_member(open_months, floor_mod(month, 12)); };
   std::vector<Closure> closures;
@@ -49,7 +49,9 @@ void Grid::lay_out_stretches(bool keeps_weekdays) {
   std::vector<Closure> closures = closed_seasons(frequency().open_months);
   for (Closure& closure : closures)
     closure.begin += keeps_weekdays ? (closure.end - closure.begin) % kWeekUs : 0;
-  for (const int64_t day : closed_days_) closures.push_back({day * kDayUs, (day + 1) * kDayUs});
+  for (const int64_t day : closed_days_) {
+    if (!moves_off_holidays()) closures.push_back({day * kDayUs, (day + 1) * kDayUs});
+  }
   if (timeline_.wall_zone && frequency().step_ticks() <= kHourUs)
     add_skipped_times(*timeline_.wall_zone, closures);
   for (Closure& closure : closures)
@@ -74,11 +76,22 @@ int64_t Grid::clock_of_wall_time(int64_t wall_time) const {
 }
 
 int64_t Grid::start_of(int64_t slot) const {
-  return stretches_ ? stretches_->start_of(schedule_, slot) : schedule_.start_of(slot);
+  const int64_t start =
+      stretches_ ? stretches_->start_of(schedule_, slot) : schedule_.start_of(slot);
+  if (closed_days_.empty() || !moves_off_holidays()) return start;
+  const auto is_closed_day = [&](int64_t day) {
+    return std::ranges::binary_search(closed_days_, day);
+  };
+  return schedule_.anchor.day.move_off(floor_div(start, kDayUs), is_closed_day) * kDayUs +
+         floor_mod(start, kDayUs);
 }
 
 int64_t Grid::slot_holding(int64_t clock_time) const {
-  return stretches_ ? stretches_->slot_at(schedule_, clock_time) : schedule_.place_at(clock_time);
+  const int64_t slot =
+      stretches_ ? stretches_->slot_at(schedule_, clock_time) : schedule_.place_at(clock_time);
+  if (closed_days_.empty() || !moves_off_holidays()) return slot;
+  if (start_of(slot) > clock_time) return slot - 1;
+  return start_of(slot + 1) <= clock_time ? slot + 1 : slot;
 }
 
 int64_t Grid::nearest_slot(int64_t clock_time) const {
@@ -106,6 +119,13 @@ bool Grid::is_closed(int64_t time, Align align) const {
   const int64_t step = frequency().step_ticks();
   const int64_t longest = step > kWeekUs ? step + kDayUs : step;
   return align == Align::kFloor ? distance >= longest : distance > longest / 2;
+}
+
+bool Grid::is_in_a_closed_month(int64_t time) const {
+  if (frequency().open_months == kEveryMonth) return false;
+  const int64_t wall_time =
+      is_on_wall_clock() ? to_clock(time) : timeline_.zone.to_local(to_clock(time));
+  return !has_member(frequency().open_months, floor_mod(to_civil(wall_time).month, 12));
 }
 
 std::vector<int64_t> Grid::slots_of(std::span<const int64_t> times, Align align,

@@ -31,6 +31,9 @@ class Grid {
   // Whether its times are dates or timestamps, or integers that spell dates.
   bool has_dates() const { return timeline_.type != TimeType::kInteger || frequency().has_dates(); }
 
+  // Whether its slots are pay days, which a closed day moves and does not take away.
+  bool moves_off_holidays() const { return schedule_.anchor.day.keeps_to_working_days(); }
+
   // Midway between two slots, the earlier is the nearest.
   int64_t slot_of(int64_t time, Align align) const;
   // The same for each, and quicker where they are one step apart. Appends to `closed` the indexes
@@ -44,6 +47,8 @@ class Grid {
   bool is_on_a_slot(int64_t time) const { return time_of(slot_of(time, Align::kFloor)) == time; }
   // Whether the step that `align` would give the time is closed, and so has no slot.
   bool is_closed(int64_t time, Align align) const;
+
+  bool is_in_a_closed_month(int64_t time) const;
 
   // These three are for grids that have dates. A day counts from 1970-01-01 on the wall clock.
   int64_t wall_time_of(int64_t slot) const;

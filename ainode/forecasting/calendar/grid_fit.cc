@@ -101,11 +101,10 @@ bool are_several_hours(const Frequency& frequency, const Timeline& timeline) {
 }
 
 // By what the times did at the last clock change. If they have seen none, they keep to the wall
-// clock unless they are round in UTC alone.
+// clock unless they are round in UTC.
 bool keep_to_wall_clock(std::span<const int64_t> times, int64_t step, const Zone& zone) {
   const int64_t change = zone.last_change(times.back()).value_or(INT64_MIN);
-  if (change <= times.front())
-    return times.back() % step != 0 || zone.to_local(times.back()) % step == 0;
+  if (change <= times.front()) return times.back() % step != 0;
   // Not the nearest two, since a time that the change skips is moved.
   const int64_t next = std::ranges::lower_bound(times, change) - times.begin();
   const int64_t elapsed =

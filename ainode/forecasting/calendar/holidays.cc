@@ -12,6 +12,8 @@
 namespace ainode {
 namespace {
 
+constexpr std::string_view kOwnDay = "own day";
+
 [[noreturn]] void reject_calendar(std::string_view code, const std::string& file_name,
                                   const std::string& folder) {
   std::error_code absent;
@@ -43,7 +45,7 @@ Holidays::Holidays(std::string_view list) {
     const std::string_view item = trim(given);
     if (!item.empty() && std::isdigit(static_cast<unsigned char>(item.front())) != 0) {
       days_.push_back({floor_div(parse_time(item, {TimeType::kDate}, "a day of holidays"), kDayUs),
-                       add_name("own day")});
+                       add_name(kOwnDay)});
     } else if (++calendars > kMostCalendars) {
       fail_invalid("holidays may list at most {} calendars", kMostCalendars);
     } else {
@@ -96,12 +98,16 @@ std::string Holidays::coverage_note(int64_t first_day, int64_t last_day) const {
 
 std::vector<int64_t> Holidays::closed_days(std::span<const int64_t> times, const Grid& grid) const {
   const Frequency& frequency = grid.frequency();
-  if (frequency.unit != Frequency::Unit::kOpenSteps || frequency.count != 1) return {};
+  const bool has_hours = frequency.unit == Frequency::Unit::kOpenSteps && frequency.count == 1;
+  if (!has_hours && !grid.moves_off_holidays()) return {};
   const int64_t first_day =
       floor_div(grid.wall_time_of(grid.slot_of(times.front(), Align::kFloor)), kDayUs);
   // Above 0 speaks for closed. Only the last few years of a name count, since businesses change.
   std::vector<int> votes(names_.size());
   int64_t all_votes = frequency.hours.weekdays() == kEveryDay ? 0 : 1;
+  // The user's own days are closed whatever the public ones are, until rows show otherwise.
+  if (const auto own = std::ranges::find(names_, kOwnDay); own != names_.end())
+    votes[own - names_.begin()] = static_cast<int>(all_votes);
   std::vector<int64_t> closed;
   for (const auto& [day, name] : between(first_day, INT64_MAX)) {
     if (!grid.slot_on(day)) continue;
@@ -114,6 +120,11 @@ std::vector<int64_t> Holidays::closed_days(std::span<const int64_t> times, const
     }
     if (is_closed) closed.push_back(day);
   }
+  if (has_hours) return closed;
+  // A pay day may move onto another holiday, so either all of them count or none.
+  closed.clear();
+  for (const Day& each : between(all_votes > 0 ? first_day : INT64_MAX, INT64_MAX))
+    closed.push_back(each.day);
   return closed;
 }
 

@@ -25,12 +25,14 @@ class Holidays {
   const std::vector<std::string>& names() const { return names_; }
   // From `first_day` until before `end_day`; ascending, and one for each day.
   std::span<const Day> between(int64_t first_day, int64_t end_day) const;
+  bool has(int64_t day) const { return !between(day, day + 1).empty(); }
   // Empty if the calendars cover both of these days.
   std::string coverage_note(int64_t first_day, int64_t last_day) const;
 
-  // The holidays on which a series with opening hours is closed. In the past those are the ones
-  // without a row. A later one is closed unless holidays of its name have had rows, or for a new
-  // name, most holidays. `times` ascend and are not empty, and `grid` has no closed days yet.
+  // The holidays on which a series with opening hours, or with pay days, is closed. In the past
+  // those are the ones without a row. A later one is closed unless holidays of its name have had
+  // rows, or for a new name, most holidays. `times` ascend and are not empty, and `grid` has no
+  // closed days yet.
   std::vector<int64_t> closed_days(std::span<const int64_t> times, const Grid& grid) const;
 
  private:

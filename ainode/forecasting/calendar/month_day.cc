@@ -23,6 +23,7 @@ std::string MonthDay::describe() const {
                                                          "last"};
   if (std::has_single_bit(weekdays))
     return formatted("the {} {}", kOrdinals.at((day - 1) / 7), format_weekdays(weekdays));
+  if (day < 0) return formatted("{} before the last", counted(-day, "day"));
   const std::string date = day == 31 ? "the last day" : formatted("day {}", day);
   if (weekdays == kEveryDay) return date;
   return formatted("{} or the working day {}", date, moves_back ? "before" : "after");
@@ -33,6 +34,7 @@ std::vector<MonthDay> usual_month_days(Weekdays working_days) {
   for (const MonthDay& move : {MonthDay{}, {1, working_days, true}, {1, working_days, false}}) {
     for (int day = 31; day >= 1; --day) rules.push_back({day, move.weekdays, move.moves_back});
   }
+  for (const int day : {-1, -2, -3, -4}) rules.push_back({day});
   for (unsigned weekday = 0; weekday < 7; ++weekday) {
     for (const int day : {31, 1, 8, 15, 22})
       rules.push_back({day, static_cast<Weekdays>(1U << weekday), day == 31});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,15 @@ struct MonthDay {
   bool operator==(const MonthDay&) const = default;
   // `month` counts from January 1970, and the result from 1970-01-01.
   int64_t in(int64_t month) const;
+  // Whether it moves off weekends, and so would off holidays.
+  bool keeps_to_working_days() const {
+    return weekdays != kEveryDay && std::popcount(weekdays) > 1;
+  }
+  // For such a rule: where a date that it gives moves to, if `is_holiday` holds for that.
+  int64_t move_off(int64_t date, const auto& is_holiday) const {
+    while (is_holiday(date) || !has_member(weekdays, weekday_of(date))) date += moves_back ? -1 : 1;
+    return date;
+  }
   // Such as "day 25 or the working day before", for messages.
   std::string describe() const;
 };

@@ -56,6 +56,10 @@ int64_t Schedule::place_at(int64_t time) const {
     return floor_div(frequency.hours.number_at(time - anchor.time_of_day_us) - anchor.origin,
                      frequency.count);
   }
+  if (frequency.unit == Unit::kMonths && anchor.day.weekdays == kEveryDay && anchor.day.day >= 1) {
+    const int64_t place = floor_div(to_civil(time).month - anchor.origin, frequency.count);
+    return start_of(place) > time ? place - 1 : place;
+  }
   int64_t place = floor_div(time - start_of(0), mean_ticks());
   while (start_of(place) > time) --place;
   while (start_of(place + 1) <= time) ++place;

@@ -9,17 +9,16 @@
 namespace ainode {
 namespace {
 
-// Months, half months and retail periods differ by up to a quarter.
-bool are_alike(int64_t one, int64_t other) {
-  return std::abs(one - other) <= std::min(one, other) / 4;
-}
-
 // The distances between the `count` times that end at the index `last`, or between fewer.
 std::vector<int64_t> distances_up_to(std::span<const int64_t> times, size_t last, size_t count) {
   return distances_of(times.first(last + 1).last(std::min(last + 1, count)));
 }
 
 }  // namespace
+
+bool are_alike(int64_t distance, int64_t other) {
+  return std::abs(distance - other) <= std::min(distance, other) / 4;
+}
 
 std::optional<StepChange> find_step_change(std::span<const int64_t> times) {
   constexpr int64_t kFewestSteps = 4;
@@ -44,6 +43,9 @@ std::optional<StepChange> find_step_change(std::span<const int64_t> times) {
   if (are_alike(former, recent) || steady < kFewestSteps || 5 * steady < 3 * std::ssize(before))
     return std::nullopt;
 
+  // A few missing rows make such distances too.
+  if (recent > former && recent / 4 < former && best_lead < 2 * kFewestSteps) return std::nullopt;
+
   // It is no change if such runs have come before, as where readings are rarer each night.
   const std::vector<int64_t> earlier = distances_up_to(times, first, 4096);
   double alike = 1;
@@ -55,7 +57,7 @@ std::optional<StepChange> find_step_change(std::span<const int64_t> times) {
   }
   if (std::pow(alike / static_cast<double>(earlier.size() + 2), best_lead) > 1e-6)
     return std::nullopt;
-  return StepChange{first, recent < former};
+  return StepChange{first, former};
 }
 
 }  // namespace ainode

@@ -19,9 +19,11 @@ struct FarStep {
   double least_deviation = 0;
 };
 
-// What a day of the month adds to one step, and how far that may be off.
+// What the calendar does to one step: it is multiplied by `scale`, and gains `size`, which may be
+// off by `deviation`.
 struct DayShift {
   int64_t step = 0;
+  double scale = 1;
   double size = 0;
   double deviation = 0;
 };

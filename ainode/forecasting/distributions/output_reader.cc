@@ -77,12 +77,12 @@ void put_on_calendar(Forecast& forecast, std::span<const double> normal_at_level
   for (const DayShift& shift : corrections.day_shifts) {
     if (shift.step >= std::ssize(forecast.mean)) continue;
     const double median = forecast.quantiles[0][shift.step];
-    forecast.mean[shift.step] += shift.size;
+    forecast.mean[shift.step] = shift.scale * forecast.mean[shift.step] + shift.size;
     for (size_t level = 0; level < normal_at_levels.size(); ++level) {
       double& quantile = forecast.quantiles[level][shift.step];
-      quantile =
-          median + shift.size +
-          widen({.trend_deviation = shift.deviation}, quantile - median, normal_at_levels[level]);
+      quantile = shift.scale * median + shift.size +
+                 widen({.trend_deviation = shift.deviation}, shift.scale * (quantile - median),
+                       normal_at_levels[level]);
     }
   }
   if (corrections.wanted_steps.empty()) return;

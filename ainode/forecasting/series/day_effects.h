@@ -11,17 +11,24 @@
 namespace ainode {
 
 struct DayEffect {
+  // A step of the horizon, counted from 0, that is an ordinary day's value times `scale` plus
+  // `size`.
+  struct Step {
+    int64_t step = 0;
+    double scale = 1;
+    double size = 0;
+  };
+
   MonthDay day;
-  // How much that day has lately differed from the same weekday around it, and how much that
-  // varies.
-  double size = 0;
+  std::vector<Step> steps;
+  // How much the effect has varied from month to month.
   double deviation = 0;
-  // Where it falls in the horizon, counted from 0.
-  std::vector<int64_t> steps;
 };
 
 // Finds the days that stand out in nearly every month, and gives them an ordinary day's value in
-// `history`, which is the last steps of `series`. Only daily series have any.
-std::vector<DayEffect> take_day_effects(const RegularSeries& series, std::span<double> history);
+// `history`, which is the last steps of `series`. Only daily series have any. `holidays` may be
+// null.
+std::vector<DayEffect> take_day_effects(const RegularSeries& series, const Holidays* holidays,
+                                        std::span<double> history);
 
 }  // namespace ainode

@@ -148,8 +148,9 @@ GriddedRows::GriddedRows(const SortedSeries& series, const SeriesRules& rules, L
   const std::span<const int64_t> times = series.rows.times;
   std::vector<size_t> closed;
   slots = layout.grid.slots_of(times.subspan(layout.first_row), rules.align, closed);
-  // A bucket takes the events of the closed time after it.
-  if (rules.align == Align::kFloor) closed.clear();
+  std::erase_if(closed, [&](size_t row) {
+    return !rules.leaves_out(layout.grid, times[layout.first_row + row]);
+  });
   for (const size_t row : closed) {
     if (is_present(values[row])) closed_times.push_back(times[layout.first_row + row]);
   }

@@ -61,6 +61,7 @@ RegularSeries History::cut_whole(Duplicates duplicates) {
   const std::span<const int64_t> times = series_.rows.times;
   const size_t rows = count_to_last_value(usable_rows_, SeriesStatus::kNoData);
   const Step step = find_step(distinct_times(rows));
+  whole_step_since_ = step.since;
   const Grid grid = close_holidays(find_grid(rows, step), rows);
   const int64_t last_value_slot =
       grid.slot_of(times[count_to_last_open_value(grid, rows) - 1], rules_.align);
@@ -88,11 +89,12 @@ RegularSeries History::cut_at(int64_t cutoff, Duplicates duplicates) {
   const Grid& whole_grid = whole().grid();
   const std::span<const int64_t> times = series_.rows.times;
   const int64_t cutoff_time = whole_grid.time_of(cutoff).value_or(times.front());
-  // A row in the closed time after the cut-off is later, though that slot is its nearest.
+  // A later row belongs to the cut-off's slot only if the whole reads it there. It does not read
+  // one of a closed time, or of an earlier step.
+  const int64_t first_read = whole_step_since_.value_or(INT64_MIN);
   const auto is_known = [&](int64_t time) {
     return whole_grid.slot_of(time, rules_.align) <= cutoff &&
-           (time <= cutoff_time || rules_.align == Align::kFloor ||
-            !whole_grid.is_closed(time, rules_.align));
+           (time <= cutoff_time || (time >= first_read && !rules_.leaves_out(whole_grid, time)));
   };
   const size_t end_row =
       std::ranges::partition_point(times.first(usable_rows_), is_known) - times.begin();
@@ -118,7 +120,9 @@ RegularSeries History::cut(const GriddedRows::Layout& layout, const Step& step, 
                            int64_t last_slot, bool shares_rows) {
   const std::span<const int64_t> times = series_.rows.times;
   const Grid& grid = layout.grid;
-  check_span(grid, grid.slot_of(times[layout.first_row], rules_.align), last_slot, rules_);
+  size_t first_read = layout.first_row;
+  while (first_read + 1 < end_row && rules_.leaves_out(grid, times[first_read])) ++first_read;
+  check_span(grid, grid.slot_of(times[first_read], rules_.align), last_slot, rules_);
   const int64_t horizon =
       rules_.until ? grid.slot_of(*rules_.until, Align::kFloor) - last_slot : rules_.horizon;
   std::shared_ptr<const GriddedRows> rows;
@@ -217,12 +221,10 @@ Grid History::close_holidays(const Grid& grid, size_t rows) const {
   return open.with_closed_days(rules_.holidays->closed_days(distinct_times(rows), open));
 }
 
-bool History::is_left_out(const Grid& grid, size_t row) const {
-  return rules_.align == Align::kNearest && grid.is_closed(series_.rows.times[row], rules_.align);
-}
-
 size_t History::count_to_last_open_value(const Grid& grid, size_t rows) const {
-  while (rows > 0 && (!series_.has_value(rows - 1) || is_left_out(grid, rows - 1))) --rows;
+  while (rows > 0 &&
+         (!series_.has_value(rows - 1) || rules_.leaves_out(grid, series_.rows.times[rows - 1])))
+    --rows;
   if (rows > 0) return rows;
   throw SeriesError(SeriesStatus::kNoData,
                     "every value is at a time that '{}' has closed; correct freq or timezone",
@@ -276,7 +278,9 @@ size_t History::first_whole_row(const Grid& grid, size_t rows, int64_t last_slot
   const int64_t first_slot = grid.slot_of(times.front(), Align::kFloor);
   if (!start_ || start_->grid != grid || start_->rows != rows)
     start_ = {grid, rows, starts_within_a_bucket(grid, times.first(rows))};
-  if (first_slot >= last_slot || !start_->is_within_a_bucket) return 0;
+  if (first_slot >= last_slot || !start_->is_within_a_bucket ||
+      rules_.leaves_out(grid, times.front()))
+    return 0;
   const auto is_in_first = [&](int64_t time) {
     return grid.slot_of(time, Align::kFloor) <= first_slot;
   };

@@ -54,7 +54,6 @@ class History {
   Grid close_holidays(const Grid& grid, size_t rows) const;
   // The same as count_to_last_value, but passes over values at closed times too.
   size_t count_to_last_open_value(const Grid& grid, size_t rows) const;
-  bool is_left_out(const Grid& grid, size_t row) const;
 
   Step find_step(std::span<const int64_t> times) const;
   Step find_step_of_window(std::span<const int64_t> times);
@@ -74,6 +73,7 @@ class History {
 
   // The rest is kept from one window for the next.
   std::optional<RegularSeries> whole_;
+  std::optional<int64_t> whole_step_since_;
   // Where the latest window's layout was not the whole's.
   std::shared_ptr<const GriddedRows> other_rows_;
   // The step of that many of the first times.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ainode/forecasting/calendar/closed_times.h"
 #include "ainode/forecasting/series/day_effects.h"
 #include "ainode/forecasting/series/long_run.h"
 #include "ainode/forecasting/series/outliers.h"
@@ -69,20 +70,48 @@ Corrections find_corrections(const RegularSeries& series, std::span<const double
   return corrections;
 }
 
-void correct_for_days(const RegularSeries& series, std::span<double> history,
-                      Corrections& corrections, std::vector<std::string>& notes) {
+void correct_for_days(const RegularSeries& series, const SeriesRules& rules,
+                      std::span<double> history, Corrections& corrections,
+                      std::vector<std::string>& notes) {
   if (corrections.never_falls) return;
   std::vector<std::string> names;
-  for (const DayEffect& effect : take_day_effects(series, history)) {
+  for (const DayEffect& effect : take_day_effects(series, rules.holidays.get(), history)) {
     names.push_back(effect.day.describe());
-    for (const int64_t step : effect.steps)
-      corrections.day_shifts.push_back({step, effect.size, effect.deviation});
+    for (const auto& [step, scale, size] : effect.steps)
+      corrections.day_shifts.push_back({step, scale, size, effect.deviation});
   }
   if (names.empty()) return;
   // The model's means are now those of ordinary days.
   corrections.mean_guard.emplace(history);
-  notes.push_back(formatted("each month differs on {}, so that is forecast by its date",
-                            join(names, " and on ")));
+  notes.push_back(formatted("these days stand out each month, and are forecast by their dates: {}",
+                            join(names)));
+}
+
+void correct_for_closed_buckets(const RegularSeries& series, Corrections& corrections,
+                                std::vector<std::string>& notes) {
+  constexpr size_t kMostBuckets = 8192;
+  const Grid& grid = series.grid();
+  const Frequency& step = grid.frequency();
+  if (!grid.has_dates() || step.unit != Frequency::Unit::kTicks || kDayUs % step.count != 0 ||
+      series.value_slots.size() < 2)
+    return;
+  const std::span<const int64_t> slots =
+      series.value_slots.last(std::min(series.value_slots.size(), kMostBuckets));
+  std::vector<int64_t> times;
+  for (const int64_t slot : slots) {
+    if (const int64_t time = grid.wall_time_of(slot); times.empty() || time > times.back())
+      times.push_back(time);
+  }
+  const std::optional<OpeningHours> hours =
+      times.size() < 2 ? std::nullopt : find_opening_hours(times, Zone(), step.count, 0).hours;
+  if (!hours) return;
+  for (int64_t ahead = 0; ahead < series.horizon; ++ahead) {
+    const int64_t time = grid.wall_time_of(series.last_slot + 1 + ahead);
+    if (time - hours->start_of(hours->number_at(time)) >= step.count)
+      corrections.day_shifts.push_back({ahead, 0});
+  }
+  notes.push_back(
+      formatted("there are rows only on {}, so other times are forecast as 0", hours->format()));
 }
 
 void correct_request(const RegularSeries& series, const ModelSpec& spec, int64_t season,

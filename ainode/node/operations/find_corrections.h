@@ -23,7 +23,13 @@ void correct_request(const RegularSeries& series, const ModelSpec& spec, int64_t
 
 // Takes the days of the month that stand out from `history`, which is the last steps of `series`,
 // and has `corrections` add them to the forecast.
-void correct_for_days(const RegularSeries& series, std::span<double> history,
-                      Corrections& corrections, std::vector<std::string>& notes);
+void correct_for_days(const RegularSeries& series, const SeriesRules& rules,
+                      std::span<double> history, Corrections& corrections,
+                      std::vector<std::string>& notes);
+
+// For summed events, whose empty buckets are zeros: has `corrections` make the forecast 0 at the
+// times of the week that never have a row.
+void correct_for_closed_buckets(const RegularSeries& series, Corrections& corrections,
+                                std::vector<std::string>& notes);
 
 }  // namespace ainode

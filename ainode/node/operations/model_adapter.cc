@@ -149,7 +149,9 @@ Attempt ModelAdapter::prepare(const RegularSeries& window, WindowResult& result)
   const bool is_raw = rules.is_raw;
   // A covariate that is known in advance may be the cause of a monthly peak, and move it.
   if (!is_raw && (rules.known_covariates == 0 || !reads_several_rows()))
-    correct_for_days(series, history, attempt.corrections, attempt.notes);
+    correct_for_days(series, rules, history, attempt.corrections, attempt.notes);
+  if (rules.has_implied_zeros)
+    correct_for_closed_buckets(series, attempt.corrections, attempt.notes);
   // A model has no scale to go by, and would invent a spread.
   if (!is_raw && is_constant(history)) {
     add_baseline(history, 1, Strategy::kLast, series.horizon, attempt);

@@ -179,7 +179,7 @@ TEST(InputTable, WhatWouldBeMisreadIsRefused) {
       {"store,date,v\nSummit,2025-02-28,3\nSummit,2025-02-29,4\nSummit,2025-03-01,4\n", "line 3"},
       {"Monat;v\nDez 2024;9\nJan 2025;1\nFeb 2025;2\nMar 2025;2\n", "line 2 has 'Dez 2024'"},
       {"date,v\n2025-01-01,1\n2025-01-02,1\ndate,cost\n2025-01-03,9\n", "a second table"},
-      {"date,v\n2020-01,1\n2020-02,1\n2020-03,1\n2020 Q2,3\n2020 Q3,3\n", "mixes short periods"}};
+      {"date,v\n2020-01,1\n2020-02,1\n2020-03,1\n2020 Q1,3\n2020 Q3,3\n", "mixes short periods"}};
   for (const auto& [content, cause] : refusals) EXPECT_THAT(refusal_of(content), HasSubstr(cause));
   EXPECT_THAT(refusal_of("date,v\n01/02/2025,1\n13/02/2025,3\n", {.date_format = "%m/%d/%Y"}),
               HasSubstr("line 3"));
