@@ -64,6 +64,38 @@ SELECT cutoff, min(freq), min(ts) FROM ainode.backtest(rows_of('DATE ''2025-01-0
 2025-04-11 | 1 business day | 2025-04-14
 2025-05-23 | 1 day on Mon-Sat | 2025-05-24
 
+-- Nor does it read the days after its cut-off that lie near a step of the later, monthly rows.
+SELECT cutoff, ts, forecast FROM ainode.backtest(rows_of('DATE ''2024-01-01'' + i', 367, 'i < 182 OR extract(day FROM DATE ''2024-01-01'' + i) = 1', 'i'),
+  time_col => 't', value_col => 'y', horizon => 1, windows => 2, stride => 7, model => 'naive') ORDER BY 1 LIMIT 1
+----
+2024-05-01 | 2024-05-02 | 121.0
+
+-- Outages and a thin end of the rows change no calendar.
+SELECT * FROM ahead(rows_of('DATE ''2024-01-01'' + i', 363, 'i NOT BETWEEN 328 AND 337 AND i NOT BETWEEN 341 AND 344 AND i NOT BETWEEN 348 AND 358'), 1)
+UNION ALL SELECT * FROM ahead(rows_of('DATE ''2024-01-01'' + i', 360, 'i < 336 OR i IN (340, 345, 349, 354, 359)'), 1)
+----
+1 day | 2024-12-29 | NULL
+1 day | 2024-12-26 | NULL
+
+-- Daily totals of a shop that has no orders on Sundays.
+SELECT ts, mean = 0, upper = 0 FROM run(rows_of('DATE ''2025-01-06'' + i', 138, 'i % 7 < 6', '10 + i * i % 11'), 3, '1 day', how := 'sum', m := 'chronos-bolt-tiny')
+----
+2025-05-24 | false | false
+2025-05-25 | true | true
+2025-05-26 | false | false
+
+-- Pay days: the first and third Friday, and the first working day, which is never 1 January.
+SELECT * FROM ahead(rows_of('DATE ''2023-01-06'' + 7 * i', 104, '(extract(day FROM DATE ''2023-01-06'' + 7 * i) - 1) % 14 < 7 AND extract(day FROM DATE ''2023-01-06'' + 7 * i) < 22'))
+----
+days 1, 15 of each month | 2025-01-03, 2025-01-17, 2025-02-07 | NULL
+
+CREATE TABLE first_working_days AS SELECT min(t) AS t, 5 + min(i) % 3 AS y FROM (SELECT i, DATE '2023-01-01' + i::INTEGER AS t FROM range(731) r(i)) s
+WHERE isodow(t) < 6 AND t NOT IN ('2023-01-02', '2024-01-01', '2024-09-02') GROUP BY last_day(t)
+
+SELECT * FROM ahead('first_working_days', days_off := 'US')
+----
+1 month | 2025-01-02, 2025-02-03, 2025-03-03 | NULL
+
 SELECT * FROM ahead(rows_of('DATE ''2025-01-04'' + 7 * i', 9), 1, 'business day')
 ----
 no_data | NULL | every value is at a time that '1 business day' has closed; correct freq or timezone
@@ -154,6 +186,14 @@ SELECT count(*), max(abs(forecast - account(ts))), max(abs(mean - account(ts))),
 SELECT max(abs(forecast - account(ts) - 30 * isodow(ts) - 20)) < 40 FROM run('SELECT t, noisy AS y FROM payments', 60, m := 'ets')
 ----
 true
+
+-- The last three days of February, and a tax on the 10th that is larger each third month.
+CREATE MACRO due(d) AS if(last_day(d) - d < 3, 200, 0) + if(extract(day FROM d) = 10, if(extract(month FROM d)::INTEGER % 3 = 0, 900, 300), 0);
+CREATE TABLE bills AS SELECT t, 100 + due(t) AS y FROM (SELECT DATE '2024-01-01' + i::INTEGER AS t FROM range(400) r(i)) s
+
+SELECT max(abs(forecast - 100 - due(ts))) FROM run('bills', 70, m := 'ets')
+----
+0.0
 
 SELECT * FROM ahead('shop', 1, '1 hour on Mon 9-12 11-13')
 ---- error

@@ -6,84 +6,14 @@
 
 #include "ainode/cli/files/notes.h"
 #include "ainode/cli/files/spelled_number.h"
-#include "ainode/cli/files/spelled_time.h"
+#include "ainode/cli/files/time_joiner.h"
 #include "ainode/cli/files/time_names.h"
 #include "ainode/common/base/error.h"
-#include "ainode/forecasting/calendar/name_ranges.h"
 
 namespace ainode {
 namespace {
 
 constexpr std::string_view kOrSeveral = ", or list several in --value-cols";
-
-// What the first rows of a column hold.
-struct Profile {
-  static constexpr size_t kMostCategories = 12;
-
-  int64_t filled = 0;
-  int64_t times = 0;
-  int64_t years = 0;
-  int64_t times_of_day = 0;
-  int64_t numbers = 0;
-  int64_t integers = 0;
-  int64_t largest = 0;
-  int64_t month_names = 0;
-  // As in 007.
-  bool has_leading_zero = false;
-  bool has_none = false;
-  // The first few that differ.
-  std::set<std::string> examples;
-
-  // Not all, since a total or a typo must not change what a column is.
-  bool mostly(int64_t count) const { return 2 * count > filled; }
-  bool is_time() const { return mostly(times) && (!mostly(numbers) || times + years >= numbers); }
-
-  // Beside a few discounts, "none" is one more category. Among temperatures it is a missing value.
-  bool is_numeric() const {
-    return mostly(numbers) && !has_leading_zero &&
-           (!has_none || examples.size() >= kMostCategories);
-  }
-
-  // Whether a column of that name holds this part of a time.
-  bool holds(std::string_view part, const std::string& name) const {
-    if (part == "month" && mostly(month_names)) return true;
-    if (time_part_of(name) != part || filled == 0) return false;
-    if (part == "year") return !is_time() || examples.begin()->size() == 7;
-    if (!mostly(integers)) {
-      return !is_time() &&
-             (part == "week" || ainode::is_time(formatted("2000-{}", *examples.begin())));
-    }
-    // Fewer periods than twelve are no months.
-    const int64_t least = bare(name) == "period" ? 12 : 0;
-    const std::map<std::string_view, int64_t> most = {{"quarter", 5}, {"month", 13}, {"week", 53},
-                                                      {"day", 31},    {"doy", 366},  {"hour", 25},
-                                                      {"minute", 59}};
-    return largest >= least && largest <= most.at(part);
-  }
-
-  void add(std::string_view cell) {
-    if (is_missing_mark(cell)) {
-      has_none = has_none || lower_case(cell) == "none";
-      return;
-    }
-    ++filled;
-    if (examples.size() < kMostCategories) examples.emplace(cell);
-    times += ainode::is_time(cell) ? 1 : 0;
-    times_of_day += is_time_of_day(cell) ? 1 : 0;
-    numbers += is_number(cell) ||
-                       (cell.find(' ') != std::string_view::npos && is_number(without_flag(cell)))
-                   ? 1
-                   : 0;
-    const std::optional<int64_t> integer = parse_integer(cell);
-    month_names +=
-        !integer && cell.size() >= 3 && cell.size() <= 9 && parse_months(lower_case(cell)) ? 1 : 0;
-    if (!integer) return;
-    ++integers;
-    largest = std::max(largest, *integer);
-    years += cell.size() == 4 ? 1 : 0;
-    has_leading_zero = has_leading_zero || (cell.size() > 1 && cell.front() == '0');
-  }
-};
 
 // A message need not list a thousand columns.
 std::string abridge(std::string_view names) { return shorten(names, 500); }
@@ -131,7 +61,9 @@ class Chooser {
       }
     }
     if (times_.empty()) times_ = {guess_time()};
-    join_time_parts();
+    choice_.time_sql = joiner_.join_to(times_);
+    if (times_.size() > 1) note("the time is joined from " + names_of(times_));
+    choice_.roles["time_col"] = {times_[0]};
     if (values_.empty()) values_ = {guess_value()};
     choice_.numeric.insert(values_.begin(), values_.end());
     if (!options.lists.contains("id_cols")) guess_keys(options.arguments.contains("duplicates"));
@@ -235,18 +167,12 @@ class Chooser {
     return columns.front();
   }
 
-  // The first free column that is named as this part of a time, and holds such parts.
-  std::optional<size_t> find_part(std::string_view part) const {
-    const Indexes columns = free_columns(
-        [&](const Profile& profile, const std::string& name) { return profile.holds(part, name); });
-    return columns.empty() ? std::nullopt : std::optional(columns.front());
-  }
-
   size_t guess_time() {
     Indexes columns = free_columns([](const Profile& profile, auto&) { return profile.is_time(); });
-    if (const std::optional<size_t> year = find_part("year");
+    if (const std::optional<size_t> year = joiner_.find_part("year");
         columns.empty() && year &&
-        (find_part("quarter") || find_part("month") || find_part("week") || find_part("doy"))) {
+        (joiner_.find_part("quarter") || joiner_.find_part("month") || joiner_.find_part("week") ||
+         joiner_.find_part("doy"))) {
       columns = {*year};
     } else if (columns.empty()) {
       columns = free_columns([](const Profile& profile, const std::string& name) {
@@ -254,101 +180,6 @@ class Chooser {
       });
     }
     return take_only("--time-col", "the time", columns, is_time_name);
-  }
-
-  // `sql` has $ in the place of the column. False if there is no column.
-  bool add_time_part(std::optional<size_t> column, std::string_view separator,
-                     std::string_view sql = "$") {
-    if (!column) return false;
-    choice_.time_sql = formatted("concat_ws('{}', {}, {})", separator, choice_.time_sql,
-                                 join(split(sql, '$'), RawTable::column(*column)));
-    times_.push_back(*column);
-    taken_.insert(*column);
-    return true;
-  }
-
-  // Where the months run from April to March, say, within one year's rows, the later ones belong to
-  // the next calendar year.
-  void allow_for_fiscal_years(size_t months) {
-    const auto rows = database_.table(
-        select(formatted("{}, trim({})", choice_.time_sql, RawTable::column(months))) +
-        " LIMIT 5000");
-    std::map<std::string, std::vector<std::string>> by_year;
-    for (const auto& row : rows) {
-      if (std::ranges::count(by_year[row[0]], row[1]) == 0 && by_year[row[0]].size() < 14)
-        by_year[row[0]].push_back(row[1]);
-    }
-    const auto is_month = [](int64_t number, const std::string& cell) {
-      const std::optional<SpelledTime> time = read_time("1970-" + cell, DateOrder::kDayFirst);
-      return time && time->period == Period::kMonth && to_civil(time->local_us).month + 1 == number;
-    };
-    for (const auto& [year, cells] : by_year) {
-      const auto december = std::ranges::adjacent_find(
-          cells, [&](auto& one, auto& next) { return is_month(12, one) && is_month(1, next); });
-      if (december == cells.end() || cells.size() < 12) continue;
-      if (parse_integer(year)) {
-        fail_invalid(
-            "the year {} runs from {} to {}, so it may be named after its start or its end; give "
-            "each month its calendar year, as in '{} 2024'",
-            year, cells.front(), cells[11], cells.front());
-      }
-      choice_.time_sql = formatted(
-          "(try_cast(trim({})[:4] AS INT) + list_contains({}, trim({}))::INT)", choice_.time_sql,
-          sql_list({december + 1, cells.end()}), RawTable::column(months));
-      return;
-    }
-  }
-
-  // Returns whether they come down to the day.
-  bool join_date_parts() {
-    constexpr std::string_view kDigits = "nullif(regexp_extract($, '[0-9]+'), '')";
-    const std::optional<size_t> month = find_part("month");
-    if (month) allow_for_fiscal_years(*month);
-    if (month && find_part("day"))
-      return add_time_part(month, "-") && add_time_part(find_part("day"), "-");
-    if (add_time_part(find_part("doy"), "-")) {
-      choice_.time_sql =
-          formatted("coalesce(try_strptime({0}, '%Y-%j')::DATE::VARCHAR, {0})", choice_.time_sql);
-      return true;
-    }
-    // Beside a month, weeks up to 5 are those of that month.
-    const std::optional<size_t> week = find_part("week");
-    const bool has_week = week && (!month || profiles_[*week].examples.size() > 5);
-    if (!(has_week && add_time_part(week, "-W", kDigits)) && !add_time_part(month, "-"))
-      add_time_part(find_part("quarter"), "-Q", kDigits);
-    return false;
-  }
-
-  // A year, a quarter, a month, a week, a day and a time of day may each have a column.
-  void join_time_parts() {
-    // A week or a month alone would make each year a series of its own.
-    const Profile& given = profiles_[times_[0]];
-    if (const std::optional<size_t> year = find_part("year");
-        year && !given.is_time() && *year != times_[0] &&
-        (given.mostly(given.month_names) ||
-         (!time_part_of(name_of(times_[0])).empty() &&
-          given.holds(time_part_of(name_of(times_[0])), name_of(times_[0]))))) {
-      taken_.erase(std::exchange(times_[0], *year));
-      taken_.insert(*year);
-    }
-    choice_.time_sql = RawTable::column(times_[0]);
-    const bool is_day = time_part_of(name_of(times_[0])) == "year" ? join_date_parts()
-                                                                   : profiles_[times_[0]].is_time();
-    const Indexes clocks = free_columns([](const Profile& profile, const std::string& name) {
-      return profile.mostly(profile.times_of_day) &&
-             std::ranges::any_of(
-                 split("time zeit hour hora heure interval period start anfang", ' '),
-                 [&](auto word) { return bare(name).find(word) != std::string::npos; });
-    });
-    // A date that comes with its own time needs none.
-    if (is_day && (!clocks.empty() || find_part("hour")) &&
-        measure(formatted("count_if(contains({}, ':'))", choice_.time_sql)) == 0) {
-      add_time_part(clocks.empty() ? find_part("hour") : clocks.front(), " ",
-                    clocks.empty() && !find_part("minute") ? "$ || ':00'" : "$");
-      if (clocks.empty()) add_time_part(find_part("minute"), ":");
-    }
-    if (times_.size() > 1) note("the time is joined from " + names_of(times_));
-    choice_.roles["time_col"] = {times_[0]};
   }
 
   size_t guess_value() {
@@ -361,16 +192,6 @@ class Chooser {
     return take_only("--value-col", "the value", columns, is_value_name);
   }
 
-  // A query of the rows that have a time.
-  std::string select(std::string_view expressions) const {
-    return formatted("SELECT {} FROM {} WHERE trim({}) <> ''", expressions, table_.source(),
-                     RawTable::column(times_[0]));
-  }
-
-  double measure(std::string_view aggregate) const {
-    return parse_number(database_.table(select(aggregate))[0][0]).value_or(0);
-  }
-
   // The variety of each of `columns`, alone and combined with `others`. They are counted as rows,
   // since DuckDB takes seconds to plan an aggregate for each of thousands of columns.
   std::map<size_t, Variety> measure_varieties(const Indexes& columns, const Indexes& others) const {
@@ -380,9 +201,9 @@ class Chooser {
     };
     std::map<size_t, Variety> varieties;
     if (columns.empty()) return varieties;
-    const std::string cells =
-        select(formatted("unnest([{}]) AS i, unnest([{}]) AS cell, hash({}) AS others",
-                         join(columns), cells_of(columns), cells_of(others)));
+    const std::string cells = table_.select(
+        times_[0], formatted("unnest([{}]) AS i, unnest([{}]) AS cell, hash({}) AS others",
+                             join(columns), cells_of(columns), cells_of(others)));
     for (const auto& row :
          database_.table(formatted("SELECT i, count(DISTINCT cell), count(DISTINCT hash(cell, "
                                    "others)) FROM ({}) GROUP BY i",
@@ -396,6 +217,7 @@ class Chooser {
     const bool has_digits =
         profile.examples.begin()->find_first_of("0123456789") != std::string::npos;
     return profile.mostly(profile.month_names) || profile.mostly(profile.times_of_day) ||
+           (has_digits && !time_part_of(name_of(column)).empty()) ||
            (has_digits &&
             std::ranges::any_of(
                 split("year yyyy quarter month week hour period interval time", ' '),
@@ -411,7 +233,7 @@ class Chooser {
     Indexes named_keys = free_columns(may_be_key);
     if (named_keys.empty()) return;
     std::erase_if(named_keys, [&](size_t i) { return !is_key_name(name_of(i)); });
-    const double rows = measure("count(*)");
+    const double rows = std::stod(database_.table(table_.select(times_[0], "count(*)"))[0][0]);
     Indexes identity = times_;
     identity.insert(identity.end(), keys_.begin(), keys_.end());
     const auto candidates = [&](const Indexes& columns) {
@@ -463,6 +285,7 @@ class Chooser {
   // Keyed in lower case.
   std::map<std::string, size_t> by_name_;
   std::set<size_t> taken_;
+  TimeJoiner joiner_{database_, table_, profiles_, taken_};
   std::vector<std::string> guesses_;
   ColumnChoice choice_;
   // The time's own column, and then those of its further parts.

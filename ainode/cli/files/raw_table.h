@@ -24,6 +24,12 @@ class RawTable {
   const std::string& source() const { return source_; }
   static std::string column(size_t index) { return formatted("c{}::VARCHAR", index); }
 
+  // A query of the rows that have something in that column.
+  std::string select(size_t filled, std::string_view expressions) const {
+    return formatted("SELECT {} FROM {} WHERE trim({}) <> ''", expressions, source_,
+                     column(filled));
+  }
+
   // Nothing for Parquet.
   std::optional<char> delimiter() const { return delimiter_; }
   // Nothing if the file must show it.

@@ -52,9 +52,9 @@ std::string_view time_part_of(std::string_view name) {
   name = letters;
   take_prefix(name, {"iso", "mmwr", "epi", "calendar", "delivery"});
   for (const std::string_view words :
-       {"year yr yyyy jahr", "quarter qtr quartal", "month mon mo mm monat period",
+       {"year yr yy yyyy jahr", "quarter qtr quartal", "month mon mo mm monat period",
         "week wk kw woche weeknumber weekno", "day dy dd tag", "doy dayofyear",
-        "hour hr stunde hourending", "minute"}) {
+        "hour hr hh stunde hourending", "minute"}) {
     if (std::ranges::count(split(words, ' '), name) > 0) return words.substr(0, words.find(' '));
   }
   return "";

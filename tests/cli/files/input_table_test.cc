@@ -202,6 +202,8 @@ TEST(InputTable, TimesAcrossTheTopGiveTheLongTable) {
           "Country,Code,2022 [YR2022],2023 [YR2023],2024 [YR2024]\nA,a,1,2,3\nB,b,2001,2002,2003\n")
           .back(),
       "2024 | 2003.0 | B");
+  EXPECT_EQ(load("Country,2021,2022,2023 (p),2024*\nA,1,2,3,4\n").back(), "2024 | 4.0");
+  EXPECT_EQ(load("shop,2024,,2025,\n,Q3,Q4,Q1,Q2\nA,1,2,3,4\n").back(), "2025-04-01 | 4.0");
   EXPECT_EQ(load("Month,2023,2024,2025\nJan,1,2,3\nFeb,4,5,6\n").back(), "2025-02-01 | 6.0");
   EXPECT_EQ(load("Year,Q1,Q2,Q3,Q4\n2024,1,2,3,4\n2025,5,6,7,8\n").back(), "2025-10-01 | 8.0");
   EXPECT_EQ(load("date,06:00,12:00,18:00\n2025-01-13,1,2,3\n2025-01-14,4,5,6\n").back(),
@@ -210,6 +212,9 @@ TEST(InputTable, TimesAcrossTheTopGiveTheLongTable) {
 
 TEST(InputTable, ColumnsThatOnlyLookLikeTimesStayColumns) {
   EXPECT_THAT(refusal_of("date,2001,2002,2003\n2025-01-13,1,2,3\n"), HasSubstr("--value-cols"));
+  EXPECT_THAT(
+      load("Year,Q1,Q2,Q3,Q4,Annual\n2024,1,2,3,4,10\n", {.arguments = {{"value_col", "Annual"}}}),
+      ElementsAre("2024 | 10.0"));
   EXPECT_THAT(refusal_of("year,M1,M2,M3\n2024,1,2,3\n2025,4,5,6\n"), HasSubstr("--value-cols"));
   EXPECT_THAT(load("week,2023,2024,2025\n1,1,2,3\n", {.lists = {{"value_cols", {"2023", "2024"}}}}),
               ElementsAre("1 | 1.0 | 2.0"));
@@ -224,6 +229,8 @@ TEST(InputTable, ATimeMayBeSplitOverColumnsOrBeAnInterval) {
       {"Year,Period,Value\n2024,M12,1\n2025,M01,2\n", "2025-01-01"},
       {"year,month,n\n2024,December,1\n2025,January,2\n", "2025-01-01"},
       {"YR,MO,DY,HR,minute,n\n2025,1,13,5,0,1\n2025,1,13,5,30,2\n", "2025-01-13 05:30:00"},
+      {"YEAR,DOY,n\n2024,365,1\n2024,366,2\n", "2024-12-31"},
+      {"date,hours,n\n2025-01-13,00:00-06:00,1\n2025-01-13,06:00-12:00,2\n", "2025-01-13 06:00:00"},
       {"date,Hour Ending,n\n2025-01-13,23,1\n2025-01-13,24,2\n", "2025-01-14 00:00:00"},
       {"t,n\n2025-01-06/2025-01-12,1\n2025-01-13/2025-01-19,2\n", "2025-01-13"},
       {"t,n\n1/6/2025 to 1/12/2025,1\n1/13/2025 to 1/19/2025,2\n", "2025-01-13"},
@@ -255,11 +262,39 @@ TEST(InputTable, TotalsOfLongerPeriodsAndASecondTableAreLeftOut) {
             "2025-03-01 | 5.0");
 }
 
+TEST(InputTable, OtherSeriesAreNeitherTotalsNorASecondTable) {
+  EXPECT_EQ(
+      load("id,t,y\nD,2025-01-02,1\nD,2025-01-03,1\nD,2025-01-04,1\nM,2025-01,9\nM,2025-02,9\n")
+          .size(),
+      5);
+  EXPECT_EQ(load("id,t,y\nA,1,1\nA,2,1\nTotal,,2\nA,1,5\nC,1,3\nC,2,3\n").size(), 5);
+  EXPECT_THAT(refusal_of("Country,2022,2023,2024\nA,1,2,3\nCountry,2015,2016,2017\nC,7,8,9\n"),
+              HasSubstr("a second table"));
+}
+
+TEST(InputTable, AFiscalYearNeedsBothOfItsYears) {
+  const std::string header = "Year,Apr,May,Jun,Jul,Aug,Sep,Oct,Nov,Dec,Jan,Feb,Mar\n";
+  const std::string values = ",1,2,3,4,5,6,7,8,9,10,11,12\n";
+  EXPECT_EQ(load(header + "2023-24" + values + "2024-25" + values).back(), "2025-03-01 | 12.0");
+  EXPECT_THAT(refusal_of(header + "2023" + values + "2024" + values),
+              HasSubstr("runs from Apr to Mar"));
+}
+
+TEST(InputTable, APartOfTheTimeIsNeverGuessedToBeAKey) {
+  const FileOptions options{.arguments = {{"time_col", "t"}, {"value_col", "y"}}};
+  for (const char* name : {"Fiscal Year", "SETTLEMENT_PERIOD"}) {
+    EXPECT_THAT(refusal_of(formatted("t,{},y\n1,1,5\n1,2,5\n2,1,5\n2,2,5\n", name), options),
+                HasSubstr("looks like a part of the time"));
+  }
+  EXPECT_EQ(load("Year,CA,MO\n2023,70,3\n2024,80,4\n", {.arguments = {{"value_col", "CA"}}}).back(),
+            "2024 | 80.0");
+}
+
 TEST(InputTable, ReadsPublishersMarks) {
-  for (const char* mark :
-       {"***", ":", "..", "\u2026", "x", "[c]", "(D)", "ND", "n/e", "-99.99", "-9999"})
+  for (const char* mark : {"***", ":", "..", "\u2026", "x", "[c]", "(D)", "ND", "n/e",
+                           "Not Available", "-99.99", "-9999"})
     EXPECT_EQ(load(formatted("t,y\n1,5\n2,-7\n3,{}\n", mark)).back(), "3 | NULL") << mark;
-  for (const char* mark : {"<1", "0.5 p", "0.5*", "0.5[r]", ">0.5"})
+  for (const char* mark : {"<1", "0.5 p", "0.5 bd", "0.5*", "0.5[r]", ">0.5"})
     EXPECT_EQ(load(formatted("t,y\n1,5\n2,7\n3,{}\n", mark)).back(), "3 | 0.5") << mark;
   EXPECT_EQ(load("t,y\n1,5\n2,-700\n3,-999\n").back(), "3 | -999.0");
 }
