@@ -20,12 +20,8 @@ int64_t start_of_week_one(int64_t year, DateDigits digits) {
   return MonthDay{4, first_weekday, true}.in(12 * year);
 }
 
-}  // namespace
-
-int64_t time_of_digits(int64_t number, DateDigits digits) {
-  if (digits == DateDigits::kHour)
-    return time_of_digits(number / 100, DateDigits::kDay) +
-           std::min<int64_t>(number % 100, 24) * kHourUs;
+// For all forms but hours.
+int64_t midnight_of_digits(int64_t number, DateDigits digits) {
   const int64_t factor = year_factor(digits);
   number = std::clamp(number, 1000 * factor, 9999 * factor);
   const int64_t year = number / factor - 1970;
@@ -38,6 +34,14 @@ int64_t time_of_digits(int64_t number, DateDigits digits) {
   }
   return kDayUs * std::min(start_of_week_one(year, digits) + 7 * (last_pair - 1),
                            start_of_week_one(year + 1, digits));
+}
+
+}  // namespace
+
+int64_t time_of_digits(int64_t number, DateDigits digits) {
+  if (digits != DateDigits::kHour) return midnight_of_digits(number, digits);
+  return midnight_of_digits(number / 100, DateDigits::kDay) +
+         std::min<int64_t>(number % 100, 24) * kHourUs;
 }
 
 int64_t digits_of_time(int64_t time, DateDigits digits) {

@@ -24,7 +24,7 @@ std::string MonthDay::describe() const {
   if (std::has_single_bit(weekdays))
     return formatted("the {} {}", kOrdinals.at((day - 1) / 7), format_weekdays(weekdays));
   if (day < 0) return formatted("{} before the last", counted(-day, "day"));
-  const std::string date = day == 31 ? "the last day" : formatted("day {}", day);
+  std::string date = day == 31 ? "the last day" : formatted("day {}", day);
   if (weekdays == kEveryDay) return date;
   return formatted("{} or the working day {}", date, moves_back ? "before" : "after");
 }

@@ -29,16 +29,6 @@ ZoneChanges list_changes(const chrono::time_zone& rules) {
   return changes;
 }
 
-// Expanding a zone's rules takes longer than a small job, so it is done once.
-std::shared_ptr<const ZoneChanges> changes_of(const chrono::time_zone* rules) {
-  static std::mutex mutex;
-  static std::map<const chrono::time_zone*, std::shared_ptr<const ZoneChanges>> known;
-  const std::scoped_lock lock(mutex);
-  std::shared_ptr<const ZoneChanges>& changes = known[rules];
-  if (!changes) changes = std::make_shared<const ZoneChanges>(list_changes(*rules));
-  return changes;
-}
-
 // Rules go on for ever, so a time after the listed years is read in a listed year that has the same
 // calendar. Any 28 years of one century have all the calendars that there are.
 int64_t within_listed_years(int64_t time) {
@@ -62,6 +52,39 @@ std::vector<std::string_view> names_in(const chrono::tzdb& database) {
 }
 
 }  // namespace
+
+// A zone's changes with an index, since every row of a daily series looks its offset up.
+struct Zone::Rules : ZoneChanges {
+  // About a year.
+  static constexpr int64_t kPeriodSeconds = int64_t{1} << 25;
+
+  explicit Rules(ZoneChanges changes) : ZoneChanges(std::move(changes)) {
+    for (int64_t start = kFirstSecond; start <= kEndSecond + kPeriodSeconds;
+         start += kPeriodSeconds)
+      changes_before.push_back(std::ranges::lower_bound(times, start) - times.begin());
+  }
+
+  // Expanding a named zone's rules takes longer than a small job, so it is done once.
+  static std::shared_ptr<const Rules> of(const chrono::time_zone* named) {
+    static std::mutex mutex;
+    static std::map<const chrono::time_zone*, std::shared_ptr<const Rules>> known;
+    const std::scoped_lock lock(mutex);
+    std::shared_ptr<const Rules>& rules = known[named];
+    if (!rules) rules = std::make_shared<const Rules>(list_changes(*named));
+    return rules;
+  }
+
+  // `second` is before kEndSecond.
+  int64_t offset_seconds_at(int64_t second) const {
+    const int64_t period = std::max<int64_t>(second - kFirstSecond, 0) / kPeriodSeconds;
+    const auto next = std::upper_bound(times.begin() + changes_before[period],
+                                       times.begin() + changes_before[period + 1], second);
+    return offsets[next - times.begin()];
+  }
+
+  // For the start of each period.
+  std::vector<int64_t> changes_before;
+};
 
 std::optional<int64_t> parse_utc_offset(std::string_view text) {
   if (text == "Z" || text == "z") return 0;
@@ -94,7 +117,7 @@ std::optional<Zone> Zone::find(std::string_view name) {
   const std::vector<std::string_view> names = names_in(database);
   const auto found = std::ranges::find(names, wanted, lower_case);
   if (found == names.end()) return std::nullopt;
-  zone.changes_ = changes_of(database.locate_zone(*found));
+  zone.rules_ = Rules::of(database.locate_zone(*found));
   return zone;
 }
 
@@ -122,19 +145,17 @@ Zone Zone::listed(ZoneChanges changes) {
         "day");
   }
   Zone zone;
-  zone.changes_ = std::make_shared<const ZoneChanges>(std::move(changes));
+  zone.rules_ = std::make_shared<const Rules>(std::move(changes));
   return zone;
 }
 
 int64_t Zone::offset_at(int64_t utc) const {
-  if (!changes_) return fixed_offset_us_;
-  const int64_t second = floor_div(within_listed_years(utc), kSecondUs);
-  const auto next = std::ranges::upper_bound(changes_->times, second);
-  return changes_->offsets[next - changes_->times.begin()] * kSecondUs;
+  if (!rules_) return fixed_offset_us_;
+  return rules_->offset_seconds_at(floor_div(within_listed_years(utc), kSecondUs)) * kSecondUs;
 }
 
 std::span<const int64_t> Zone::changes() const {
-  return changes_ ? changes_->times : std::span<const int64_t>();
+  return rules_ ? rules_->times : std::span<const int64_t>();
 }
 
 std::optional<int64_t> Zone::last_change(int64_t utc) const {

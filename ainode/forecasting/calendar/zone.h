@@ -35,7 +35,9 @@ class Zone {
   int64_t offset_at(int64_t utc) const;
 
  private:
-  std::shared_ptr<const ZoneChanges> changes_;
+  struct Rules;
+
+  std::shared_ptr<const Rules> rules_;
   int64_t fixed_offset_us_ = 0;
 };
 

@@ -67,7 +67,8 @@ class EffectSize {
       if (sizes.size() < kLatestMonths && (day.month - month) % form.months == 0)
         sizes.push_back(form.is_factor ? day.value / day.usual : day.value - day.usual);
     }
-    return sizes.empty() ? (form.is_factor ? 1 : 0) : median_of(sizes);
+    if (sizes.empty()) return form.is_factor ? 1 : 0;
+    return median_of(sizes);
   }
 
   // The root mean square over the latest months.
@@ -171,7 +172,7 @@ class EffectFinder {
     for (int64_t step = size - 1; step >= first_searched_; --step) {
       // Most series have had no spike for ten weeks, and need no further look.
       if (spikes_.empty() && step < size - 10 * week_) return false;
-      if (is_special(step) ||
+      if (is_special(step) || !is_present(history_[step]) ||
           (is_near(step, step - week_) &&
            is_near(step, step + week_ < size ? step + week_ : step - 2 * week_)))
         continue;

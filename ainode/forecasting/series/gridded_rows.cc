@@ -138,25 +138,34 @@ class SlotMerger {
   GriddedRows& out_;
 };
 
+// The rows of one slot without those in `closed`, which lie at its ends, and moved by `offset`.
+std::pair<size_t, size_t> without_closed(size_t begin, size_t end, std::span<const size_t> closed,
+                                         size_t offset) {
+  while (begin < end && std::ranges::binary_search(closed, begin)) ++begin;
+  while (begin < end && std::ranges::binary_search(closed, end - 1)) --end;
+  return {offset + begin, offset + end};
+}
+
 }  // namespace
+
+std::vector<size_t> GriddedRows::find_slots(std::span<const int64_t> times,
+                                            const SeriesRules& rules) {
+  times = times.subspan(layout.first_row);
+  std::vector<size_t> closed;
+  slots = layout.grid.slots_of(times, rules.align, closed);
+  std::erase_if(closed, [&](size_t row) { return !rules.leaves_out(layout.grid, times[row]); });
+  for (const size_t row : closed) {
+    if (is_present(values[row])) closed_times.push_back(times[row]);
+  }
+  return closed;
+}
 
 GriddedRows::GriddedRows(const SortedSeries& series, const SeriesRules& rules, Layout how,
                          const Extent& extent)
     : layout(std::move(how)),
       values(series.rows.values.begin() + static_cast<int64_t>(layout.first_row),
              series.rows.values.end()) {
-  const std::span<const int64_t> times = series.rows.times;
-  std::vector<size_t> closed;
-  slots = layout.grid.slots_of(times.subspan(layout.first_row), rules.align, closed);
-  std::erase_if(closed, [&](size_t row) {
-    return !rules.leaves_out(layout.grid, times[layout.first_row + row]);
-  });
-  for (const size_t row : closed) {
-    if (is_present(values[row])) closed_times.push_back(times[layout.first_row + row]);
-  }
-  const auto is_closed = [&](size_t row) {
-    return std::ranges::binary_search(closed, row - layout.first_row);
-  };
+  const std::vector<size_t> closed = find_slots(series.rows.times, rules);
   for (const Covariate& covariate : series.rows.covariates)
     covariates.push_back({.categories = covariate.categories});
   SlotMerger merger(series.rows, rules, *this);
@@ -176,11 +185,9 @@ GriddedRows::GriddedRows(const SortedSeries& series, const SeriesRules& rules, L
   value_count = kept;
   for (size_t row = kept; row < count && slots[row] - extent.last_slot <= extent.steps_ahead;) {
     const int64_t slot = slots[row];
-    size_t begin = layout.first_row + row;
+    const size_t first = row;
     while (row < count && slots[row] <= slot) ++row;
-    size_t end = layout.first_row + row;
-    while (begin < end && is_closed(begin)) ++begin;
-    while (begin < end && is_closed(end - 1)) --end;
+    const auto [begin, end] = without_closed(first, row, closed, layout.first_row);
     if (begin == end) continue;
     const size_t seen_end =
         slot <= extent.last_slot ? std::clamp(extent.end_row, begin, end) : begin;

@@ -69,6 +69,10 @@ struct GriddedRows {
   // The first in any column, and the first in a covariate that is known in advance.
   std::optional<Fault> fault;
   std::optional<Fault> known_fault;
+
+ private:
+  // Gives each row from the layout's first on its slot. Returns those that are left out as closed.
+  std::vector<size_t> find_slots(std::span<const int64_t> times, const SeriesRules& rules);
 };
 
 }  // namespace ainode

@@ -65,8 +65,9 @@ class WorkingDays(PostgresTest):
         self.assertEqual(
             self.rows(days), [(100, "2025-10-26 00:00:00+02", "2025-10-26 23:45:00+01", METERS)]
         )
+        # The daily pattern stays on the wall clock.
         error = """SELECT avg(abs(forecast - 5 - meter % 9
-          - 3 * sin(2 * pi() * extract(epoch FROM ts - '2025-10-12') / 86400))) FROM expected"""
+          - 3 * sin(2 * pi() * extract(epoch FROM ts::time) / 86400))) FROM expected"""
         self.assertLess(self.value(error), 0.1)
 
         self.db.execute("CREATE TABLE first_run AS TABLE expected; TRUNCATE expected")
