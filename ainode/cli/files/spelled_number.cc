@@ -66,7 +66,7 @@ bool is_missing_mark(std::string_view cell) {
 }
 
 bool is_missing_number(std::string_view cell) {
-  if (cell.find_first_of("0123456789") != std::string_view::npos) return false;
+  if (cell.find_first_of("0123456789") != std::string_view::npos) return is_missing_mark(cell);
   return is_missing_mark(cell) || cell.find_first_of("[(:") == 0 ||
          is_one_of(cell, " x c f m s w z nd nm np n/e suppressed ") ||
          take_prefix(cell, {"No ", "Not ", "no ", "not "});

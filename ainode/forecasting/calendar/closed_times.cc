@@ -159,9 +159,10 @@ class WeekFinder {
     for (const int64_t time : std::views::reverse(times)) {
       const int64_t start = floor_div(zone.to_local(time) - phase_ + (step - 1) / 2, step) * step;
       const int64_t cell = floor_div(start - kFirstMondayUs, cell_us_);
-      // A long outage says nothing about any one time of the week.
+      // A long outage says nothing about any one time of the week. One week of it stays, so that
+      // a few scattered rows do not look like a series that misses nothing.
       const int64_t pause = visits_.empty() ? 1 : visits_.back() - cell - skipped;
-      if (pause > 2 * per_week) skipped += (pause - 1) / per_week * per_week;
+      if (pause > 2 * per_week) skipped += ((pause - 1) / per_week - 1) * per_week;
       if (!visits_.empty() && visits_.front() - cell - skipped >= kLatestWeeks * per_week) break;
       if (pause > 0) visits_.push_back(cell + skipped);
     }
@@ -222,9 +223,11 @@ class WeekFinder {
     }
     const std::vector<bool> closed = find_closed_cells(tallies, misses, 7, judge);
     const bool is_dense = judge.missing_share() < 0.2;
+    // A handful of rows may share their weekdays by chance.
+    const bool has_enough_days = std::ssize(days) >= 8;
     if (closes_at_night && is_dense) known_closed |= unvisited & kWeekend;
     for (int64_t day = 0; day < 7; ++day) {
-      if (!closed[day] && !has_member(known_closed, day)) continue;
+      if (!(closed[day] && has_enough_days) && !has_member(known_closed, day)) continue;
       std::fill_n(closed_.begin() + day * per_day_, per_day_, true);
       unvisited &= ~(1U << day);
     }

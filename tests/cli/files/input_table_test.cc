@@ -291,7 +291,7 @@ TEST(InputTable, APartOfTheTimeIsNeverGuessedToBeAKey) {
 }
 
 TEST(InputTable, ReadsPublishersMarks) {
-  for (const char* mark : {"***", ":", "..", "\u2026", "x", "[c]", "(D)", "ND", "n/e",
+  for (const char* mark : {"#DIV/0!", "***", ":", "..", "\u2026", "x", "[c]", "(D)", "ND", "n/e",
                            "Not Available", "-99.99", "-9999"})
     EXPECT_EQ(load(formatted("t,y\n1,5\n2,-7\n3,{}\n", mark)).back(), "3 | NULL") << mark;
   for (const char* mark : {"<1", "0.5 p", "0.5 bd", "0.5*", "0.5[r]", ">0.5"})

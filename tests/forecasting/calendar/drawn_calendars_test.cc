@@ -7,6 +7,7 @@
 #include <functional>
 #include <random>
 
+#include "ainode/forecasting/calendar/closed_times.h"
 #include "ainode/forecasting/calendar/time_text.h"
 #include "ainode/forecasting/series/history.h"
 
@@ -262,6 +263,22 @@ TEST_F(DrawnCalendars, MissingRowsCloseNothing) {
     misread += History(sort_rows(rows, rules), rules).whole().grid().frequency() == step ? 0 : 1;
   }
   EXPECT_LE(misread, kSeries / 500);
+}
+
+// The orders of a slow seller fall on a few weekdays by chance.
+TEST_F(DrawnCalendars, RareEventsCloseNothing) {
+  int64_t closed = 0;
+  constexpr int64_t kSeries = 5000;
+  for (int round = 0; round < kSeries; ++round) {
+    const int64_t step = one_of<int64_t>({kHourUs, kDayUs, kDayUs});
+    const int64_t percent = between(1, 30);
+    std::vector<int64_t> times;
+    for (int64_t i = between(30, 700); i >= 0; --i) {
+      if (between(1, 100) <= percent) times.push_back(20'000 * kDayUs - i * step);
+    }
+    closed += times.size() > 1 && find_opening_hours(times, Zone(), step, 0).hours ? 1 : 0;
+  }
+  EXPECT_LE(closed, kSeries / 500);
 }
 
 }  // namespace
