@@ -224,7 +224,7 @@ class WeekFinder {
     const std::vector<bool> closed = find_closed_cells(tallies, misses, 7, judge);
     const bool is_dense = judge.missing_share() < 0.2;
     // A handful of rows may share their weekdays by chance.
-    const bool has_enough_days = std::ssize(days) >= 8;
+    const bool has_enough_days = std::ssize(days) >= (is_dense ? 8 : 24);
     if (closes_at_night && is_dense) known_closed |= unvisited & kWeekend;
     for (int64_t day = 0; day < 7; ++day) {
       if (!(closed[day] && has_enough_days) && !has_member(known_closed, day)) continue;
