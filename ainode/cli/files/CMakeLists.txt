@@ -1,5 +1,5 @@
 ainode_library(USES charts interface PUBLIC external::libduckdb
-  PRIVATE external::iconv external::pugixml external::zip external::zlib)
+  PRIVATE external::boost external::iconv external::pugixml external::zip external::zlib)
 
 add_executable(ainode-files main.cc)
 target_link_libraries(ainode-files PRIVATE ainode_files CLI11::CLI11)

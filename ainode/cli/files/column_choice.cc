@@ -1,6 +1,7 @@
 #include "ainode/cli/files/column_choice.h"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <cctype>
 #include <ranges>
 
@@ -192,23 +193,41 @@ class Chooser {
     return take_only("--value-col", "the value", columns, is_value_name);
   }
 
-  // The variety of each of `columns`, alone and combined with `others`. They are counted as rows,
-  // since DuckDB takes seconds to plan an aggregate for each of thousands of columns.
-  std::map<size_t, Variety> measure_varieties(const Indexes& columns, const Indexes& others) const {
-    const auto cells_of = [](const Indexes& some) {
-      return join(some | std::views::transform(
-                             [](size_t i) { return formatted("trim({})", RawTable::column(i)); }));
+  // The variety of each of `columns`, alone and combined with `others`. DuckDB takes seconds to
+  // plan and run such counts for thousands of columns.
+  std::map<size_t, Variety> measure_varieties(std::span<const size_t> columns,
+                                              const Indexes& others, double rows) const {
+    // A pass keeps up to two hashes for each cell, so a huge file takes several.
+    const size_t most_columns = 1 + static_cast<size_t>(50e6 / (rows + 1));
+    const auto cells_of = [](std::span<const size_t> some) {
+      return join(some | std::views::transform(RawTable::column));
+    };
+    const auto hash = [](Cell cell) {
+      return std::hash<std::string_view>()(trim(cell.value_or("")));
     };
     std::map<size_t, Variety> varieties;
-    if (columns.empty()) return varieties;
-    const std::string cells = table_.select(
-        times_[0], formatted("unnest([{}]) AS i, unnest([{}]) AS cell, hash({}) AS others",
-                             join(columns), cells_of(columns), cells_of(others)));
-    for (const auto& row :
-         database_.table(formatted("SELECT i, count(DISTINCT cell), count(DISTINCT hash(cell, "
-                                   "others)) FROM ({}) GROUP BY i",
-                                   cells)))
-      varieties[std::stoul(row[0])] = {std::stod(row[1]), std::stod(row[2])};
+    while (!columns.empty()) {
+      const size_t count = std::min(columns.size(), most_columns);
+      std::vector<boost::unordered_flat_set<size_t>> alone(count);
+      std::vector<boost::unordered_flat_set<size_t>> combined(count);
+      const auto add_row = [&](std::span<const Cell> cells) {
+        size_t of_others = 0;
+        for (const Cell cell : cells.subspan(count)) boost::hash_combine(of_others, hash(cell));
+        for (size_t i = 0; i < count; ++i) {
+          size_t own = hash(cells[i]);
+          if (cells[i]) alone[i].insert(own);
+          boost::hash_combine(own, of_others);
+          combined[i].insert(own);
+        }
+      };
+      database_.for_each_row(
+          table_.select(times_[0], cells_of(columns.first(count)) + ", " + cells_of(others)),
+          add_row);
+      for (size_t i = 0; i < count; ++i)
+        varieties[columns[i]] = {static_cast<double>(alone[i].size()),
+                                 static_cast<double>(combined[i].size())};
+      columns = columns.subspan(count);
+    }
     return varieties;
   }
 
@@ -237,7 +256,7 @@ class Chooser {
     Indexes identity = times_;
     identity.insert(identity.end(), keys_.begin(), keys_.end());
     const auto candidates = [&](const Indexes& columns) {
-      std::map<size_t, Variety> varieties = measure_varieties(columns, identity);
+      std::map<size_t, Variety> varieties = measure_varieties(columns, identity, rows);
       // An order's number is no key.
       std::erase_if(varieties, [&](const auto& each) { return each.second.alone > rows / 2 + 1; });
       return varieties;
@@ -248,7 +267,7 @@ class Chooser {
       taken_.insert(column);
     };
     for (const auto& [column, variety] : candidates(named_keys)) add_key(column);
-    double distinct = measure_varieties({times_[0]}, identity)[times_[0]].combined;
+    double distinct = measure_varieties({times_.data(), 1}, identity, rows)[times_[0]].combined;
     while (distinct < 0.95 * rows) {
       // The best column tells the most further rows apart for each of its own values. Among equals,
       // names say more than numbers.
