@@ -152,6 +152,36 @@ SELECT spacing, times FROM (
 1 | 202412, 202413, 202414
 irregular | NULL
 
+-- Minutes, seconds, days of the year and short years.
+SELECT spacing, times FROM (
+  SELECT * FROM ahead(rows_of('202501310000 + 100 * ((i - i % 2) / 2)::INTEGER + 30 * (i % 2)', 48), 2)
+  UNION ALL SELECT * FROM ahead(rows_of('202501312300 + 20 * i', 3), 1, '20 minutes')
+  UNION ALL SELECT * FROM ahead(rows_of('20251231235900 + 10 * i', 6), 2)
+  UNION ALL SELECT * FROM ahead(rows_of('2024301 + i', 66), 2) UNION ALL SELECT * FROM ahead(rows_of('250201 + i', 28), 2)
+  UNION ALL SELECT * FROM ahead(rows_of('960201 + i', 28), 2) UNION ALL SELECT * FROM ahead(rows_of('1251201 + i', 31), 2)
+  UNION ALL SELECT * FROM ahead(rows_of('50101 + i + 69 * (i > 30)::INTEGER', 59), 2)
+  UNION ALL SELECT * FROM ahead(rows_of('250201 + i', 40), 2) UNION ALL SELECT * FROM ahead(rows_of('10101 + i', 31), 2)) s(spacing, times, note)
+----
+30 minutes | 202502010000, 202502010030
+20 minutes | 202502010000
+10 seconds | 20260101000000, 20260101000010
+1 day | 2025001, 2025002
+1 day | 250301, 250302
+1 day | 960229, 960301
+1 day | 1260101, 1260102
+1 day | 50301, 50302
+1 | 250241, 250242
+1 | 10132, 10133
+
+-- With the year last, the integers' order is not that of the dates.
+SELECT spacing, note LIKE '%dates with the year last%' FROM (
+  SELECT * FROM ahead(rows_of('1012025 + 1000000 * i', 31)) UNION ALL SELECT * FROM ahead(rows_of('1012025 + 10000 * i', 31))
+  UNION ALL SELECT * FROM ahead(rows_of('10125 + 10000 * i', 31))) s(spacing, times, note)
+----
+irregular | true
+irregular | true
+irregular | true
+
 -- The value is the local hour. The repeated hour is forecast twice, and the skipped one never.
 CREATE MACRO by_local_hour(start_text) AS 'SELECT t, hour(timezone(''Europe/Berlin'', t)) AS y FROM (SELECT TIMESTAMPTZ ''' || start_text ||
   ''' + to_hours(i) AS t FROM range(240) r(i)) s';

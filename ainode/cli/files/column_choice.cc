@@ -5,10 +5,10 @@
 #include <cctype>
 #include <ranges>
 
+#include "ainode/cli/files/column_names.h"
 #include "ainode/cli/files/notes.h"
 #include "ainode/cli/files/spelled_number.h"
 #include "ainode/cli/files/time_joiner.h"
-#include "ainode/cli/files/time_names.h"
 #include "ainode/common/base/error.h"
 
 namespace ainode {
@@ -18,14 +18,6 @@ constexpr std::string_view kOrSeveral = ", or list several in --value-cols";
 
 // A message need not list a thousand columns.
 std::string abridge(std::string_view names) { return shorten(names, 500); }
-
-bool is_key_name(std::string_view name) {
-  const auto names =
-      split("id key series uniqueid store sku item product sensor device meter", ' ');
-  const std::string lowered = lower_case(name);
-  return std::ranges::count(names, bare(name)) > 0 || lowered.ends_with("_id") ||
-         lowered.ends_with(" id") || name.ends_with("Id");
-}
 
 bool is_value_name(std::string_view name) {
   return bare(name) == "y" || bare(name) == "value" || bare(name) == "target";
@@ -168,6 +160,13 @@ class Chooser {
     return columns.front();
   }
 
+  // In the rows where `other` is filled.
+  bool differ(size_t one, size_t other) const {
+    const std::string count = formatted("count_if({} IS DISTINCT FROM {}) > 0",
+                                        RawTable::column(one), RawTable::column(other));
+    return database_.table(table_.select(other, count))[0][0] == "true";
+  }
+
   size_t guess_time() {
     Indexes columns = free_columns([](const Profile& profile, auto&) { return profile.is_time(); });
     if (const std::optional<size_t> year = joiner_.find_part("year");
@@ -180,7 +179,18 @@ class Chooser {
         return profile.filled > 0 && (is_time_name(name) || time_part_of(name) == "year");
       });
     }
-    return take_only("--time-col", "the time", columns, is_time_name);
+    const size_t time = take_only("--time-col", "the time", columns, is_time_name);
+    for (const size_t other : columns) {
+      // RawTable has numbered the second column of one name.
+      if (lower_case(name_of(other)) == formatted("{}_{}", lower_case(name_of(time)), other + 1) &&
+          differ(time, other)) {
+        fail_invalid(
+            "the file has tables side by side, with the times '{}' and '{}'; choose one with "
+            "--time-col, and a value from the same table with --value-col",
+            name_of(time), name_of(other));
+      }
+    }
+    return time;
   }
 
   size_t guess_value() {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "ainode/cli/files/column_names.h"
 #include "ainode/cli/files/spelled_number.h"
 #include "ainode/cli/files/spelled_time.h"
-#include "ainode/cli/files/time_names.h"
 #include "ainode/common/base/text.h"
 #include "ainode/forecasting/calendar/name_ranges.h"
 

@@ -6,9 +6,9 @@
 #include <tuple>
 #include <utility>
 
+#include "ainode/cli/files/column_names.h"
 #include "ainode/cli/files/spelled_number.h"
 #include "ainode/cli/files/spelled_time.h"
-#include "ainode/cli/files/time_names.h"
 #include "ainode/common/base/error.h"
 #include "ainode/forecasting/calendar/spacing.h"
 
@@ -189,6 +189,27 @@ void join_header_lines(std::vector<Record>& records) {
   }
 }
 
+// Whether the column has each label once, and most labels have empty cells below them. A label may
+// come again under another label to its left.
+bool is_outline(std::span<const Record> rows, size_t column) {
+  const auto is_filled = [](const std::string& cell) { return !cell.empty(); };
+  std::set<std::string_view> labels;
+  bool follows_label = false;
+  int64_t lead = 0;
+  for (const Record& row : rows) {
+    const std::span<const std::string> cells = row.cells;
+    if (cells.size() < column + 3 || std::ranges::none_of(cells.subspan(column + 2), is_filled))
+      continue;
+    // A subtotal has a label and nothing beside it.
+    if (is_filled(cells[column]) && !is_filled(cells[column + 1])) continue;
+    if (std::ranges::any_of(cells.first(column), is_filled)) labels.clear();
+    const bool has_label = is_filled(cells[column]);
+    if (has_label && !labels.insert(cells[column]).second) return false;
+    if (std::exchange(follows_label, has_label)) lead += has_label ? -1 : 1;
+  }
+  return lead > 0 && column < rows.front().cells.size() && is_filled(rows.front().cells[column]);
+}
+
 }  // namespace
 
 CsvLayout find_layout(std::string_view head, std::optional<char> delimiter) {
@@ -229,6 +250,8 @@ CsvLayout find_layout(std::string_view head, std::optional<char> delimiter) {
     layout.skipped_lines = static_cast<int>(first_row - records.begin()) - 1;
   }
   layout.preamble_bytes = first_row->offset;
+  for (size_t i = 0; is_outline({first_row, records.end()}, i); ++i)
+    layout.outline_labels.push_back(first_row->cells[i]);
   return layout;
 }
 

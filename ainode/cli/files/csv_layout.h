@@ -17,6 +17,9 @@ struct CsvLayout {
   size_t preamble_bytes = 0;
   // How many lines before the rows are neither empty nor the header.
   int skipped_lines = 0;
+  // The first label of each leading column that writes a label only on the first of its rows, as a
+  // pivot table does.
+  std::vector<std::string> outline_labels;
 };
 
 // `head` is the start of the text, in whole lines. Throws an Error if it holds no table.

@@ -4,11 +4,13 @@
 #include <fstream>
 #include <set>
 
+#include "ainode/cli/files/column_names.h"
 #include "ainode/cli/files/csv_layout.h"
 #include "ainode/cli/files/csv_quotes.h"
 #include "ainode/cli/files/notes.h"
+#include "ainode/cli/files/spelled_number.h"
+#include "ainode/cli/files/spelled_time.h"
 #include "ainode/cli/files/text_file.h"
-#include "ainode/cli/files/time_names.h"
 #include "ainode/cli/files/workbook.h"
 #include "ainode/common/base/error.h"
 #include "ainode/common/base/units.h"
@@ -116,6 +118,38 @@ void RawTable::open_text(const FileOptions& options, std::optional<char> delimit
   source_ = formatted(R"(read_csv({}, auto_detect = false, header = false, delim = {},
       columns = {{{}}}, quote = '"', escape = '"', null_padding = true, parallel = false))",
                       sql_text(path_of(file_)), sql_text({&layout.delimiter, 1}), join(declared));
+  repeat_labels(layout.outline_labels, options);
+}
+
+void RawTable::repeat_labels(std::span<const std::string> first_labels,
+                             const FileOptions& options) {
+  const auto is_in = [&](const char* role, size_t i) {
+    return std::ranges::count(options.list(role), bare(names_[i]), bare) > 0;
+  };
+  // An empty value or covariate is a missing one.
+  const auto has_labels = [&](size_t i) {
+    return !is_in("future_covariate_cols", i) && !is_in("past_covariate_cols", i) &&
+           (!is_number(first_labels[i]) || is_time(first_labels[i]) || is_key_name(names_[i]) ||
+            !time_part_of(names_[i]).empty() || is_in("id_cols", i));
+  };
+  size_t count = 0;
+  while (count < first_labels.size() && has_labels(count)) ++count;
+  if (count == 0) return;
+  std::vector<std::string> labels;
+  std::vector<std::string> filled;
+  for (size_t i = 0; i < count; ++i) {
+    labels.push_back(column(i));
+    // A title has no cells further right, and like the header it starts no group of rows.
+    filled.push_back(formatted(R"(if(trim(concat({0})) = '' AND trim(c{2}) <> '', last_value(
+        if(trim(concat({0})) <> '' AND trim(concat(c{2}, c{3})) <> '' AND c{1} IS DISTINCT FROM {4},
+           concat(c{1}), NULL) IGNORE NULLS) OVER (ORDER BY line), c{1}) AS c{1})",
+                               join(labels), i, count, names_.size() - 1, sql_text(names_[i])));
+    note(formatted("read an empty cell in '{}' as the label above it", names_[i]));
+  }
+  source_ = formatted(
+      "(SELECT * EXCLUDE (line) REPLACE ({}) FROM (SELECT *, row_number() OVER () AS line FROM {}) "
+      "ORDER BY line)",
+      join(filled), source_);
 }
 
 std::string RawTable::describe(size_t index, std::string_view cell) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,7 @@ class RawTable {
  private:
   void open_parquet(const Database& database);
   void open_text(const FileOptions& options, std::optional<char> delimiter);
+  void repeat_labels(std::span<const std::string> first_labels, const FileOptions& options);
   void unpivot(const FileOptions& options);
 
   File file_;

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <utility>
 
+#include "ainode/cli/files/column_names.h"
 #include "ainode/cli/files/notes.h"
 #include "ainode/cli/files/spelled_number.h"
-#include "ainode/cli/files/time_names.h"
 #include "ainode/common/base/error.h"
 
 namespace ainode {
@@ -137,7 +137,7 @@ bool TimeSpelling::see(std::string_view given) {
   if (const std::optional<double> number = read_either_mark(cell)) {
     ++numbers_;
     // 1954 to 2119.
-    likely_serial_days_ += *number > 20'000 && *number < 80'000 ? 1 : 0;
+    likely_serial_days_ += *number > 20'000 && *number < 80'000 && !cell.starts_with('0') ? 1 : 0;
   }
   // A date that starts with its century reads the same in every order.
   const bool is_plain = cell.size() > 4 && cell.find_first_not_of("0123456789") == 4;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "ainode/cli/files/column_names.h"
 #include "ainode/cli/files/spelled_time.h"
-#include "ainode/cli/files/time_names.h"
 #include "ainode/common/base/error.h"
 #include "ainode/forecasting/calendar/times.h"
 

@@ -168,19 +168,21 @@ FoundCalendar infer_in_digits(Times numbers, DateDigits digits, bool finds_close
   std::vector<int64_t> times(numbers.begin(), numbers.end());
   for (int64_t& time : times) time = time_of_digits(time, digits);
   FoundCalendar found = infer_in_own_times(
-      times, {digits == DateDigits::kHour ? TimeType::kTimestamp : TimeType::kDate},
+      times, {digits >= DateDigits::kHour ? TimeType::kTimestamp : TimeType::kDate},
       finds_closed_times);
   if (!found.frequency) return {};
   // Weeks that restart each year are not evenly spaced, even before the rows show it.
   if (digits == DateDigits::kYearWeek) found.frequency = {7, Unit::kYearParts};
   found.frequency->digits = digits;
   if (found.since) found.since = digits_of_time(*found.since, digits);
-  const bool is_one_year =
-      digits < DateDigits::kDay && numbers.front() / 100 == numbers.back() / 100;
+  // Short numbers that never roll over may be a plain counter.
+  const int64_t run = digits == DateDigits::kDayOfYear ? 1000 : 100;
+  const bool is_in_doubt = digits != DateDigits::kDay && digits < DateDigits::kHour &&
+                           numbers.front() / run == numbers.back() / run;
   const std::string_view other = digits == DateDigits::kMonth ? "'1 week' for yyyyww or " : "";
   found.notes.push_back(
       formatted("the times are read as {}{}", name_of(digits),
-                is_one_year ? formatted(", so give freq {}'1' for plain integers", other) : ""));
+                is_in_doubt ? formatted(", so give freq {}'1' for plain integers", other) : ""));
   return found;
 }
 
@@ -216,6 +218,10 @@ FoundCalendar infer_calendar(Times times, const Timeline& timeline, bool finds_c
                             "months nor weeks 1 to 53; cast them to dates, or number them in a row",
                             periods)}};
     }
+    if (all_end_in_years(times)) {
+      return {.notes = {"the times look like dates with the year last, so they are not in order; "
+                        "cast them to dates, or for a file give a --date-format such as '%d%m%Y'"}};
+    }
   }
   return infer_in_own_times(times, timeline, finds_closed_times);
 }
@@ -229,8 +235,8 @@ std::optional<Frequency> with_date_digits(Frequency frequency, Times times) {
   frequency.digits = frequency.unit == Unit::kMonths && all_spell_dates(times, kMonth)
                          ? kMonth
                          : find_date_digits(times, first);
-  if (frequency.digits == kNone || (frequency.digits == kHour && !frequency.follows_calendar() &&
-                                    frequency.step_ticks() % kHourUs != 0))
+  if (frequency.digits == kNone || (!frequency.follows_calendar() &&
+                                    frequency.step_ticks() % resolution_of(frequency.digits) != 0))
     return std::nullopt;
   if (frequency.digits == kYearWeek && frequency.step_ticks() != kWeekUs) return std::nullopt;
   if (frequency.digits == kYearWeek)

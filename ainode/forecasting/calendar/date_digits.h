@@ -16,19 +16,32 @@ enum class DateDigits : uint8_t {
   // Week 1 starts on 1 January, so every year has a short week 53.
   kYearWeek,
   kDay,
+  kDayOfYear,
+  // The year counts from 2000 and is 1 to 68, or from 1900 and is 69 or more, as in 1250331.
+  kDaySince2000,
+  kDaySince1900,
   kHour,
+  kMinute,
+  kSecond,
 };
+
+// In microseconds: the hour, minute or second that the form ends with, and otherwise a day.
+int64_t resolution_of(DateDigits digits);
 
 // The first moment of the period. A month 13 or a day 0 is the one beside the valid ones, so that
 // the integers next to a date keep their order.
 int64_t time_of_digits(int64_t number, DateDigits digits);
 int64_t digits_of_time(int64_t time, DateDigits digits);
 
-// Whether each is a valid date between 1900 and 2100. `numbers` ascend and are not empty.
+// Whether each is a valid date, from 1900 to 2100 at most. `numbers` ascend and are not empty.
 bool all_spell_dates(std::span<const int64_t> numbers, DateDigits digits);
 // The first form from `first` on in which they all are, or kNone.
 DateDigits find_date_digits(std::span<const int64_t> numbers,
                             DateDigits first = DateDigits::kMonth);
+
+// Whether they spell dates with the year last, as 31012025 and 13125 do. Such integers are not in
+// the order of their dates.
+bool all_end_in_years(std::span<const int64_t> numbers);
 
 // For messages, such as "yyyymm".
 std::string_view name_of(DateDigits digits);

@@ -115,7 +115,7 @@ bool keep_to_wall_clock(std::span<const int64_t> times, int64_t step, const Zone
 // The type of the times on the grid's clock.
 TimeType clock_type(const Frequency& frequency, TimeType type) {
   if (!frequency.has_dates()) return type;
-  return frequency.digits == DateDigits::kHour ? TimeType::kTimestamp : TimeType::kDate;
+  return frequency.digits >= DateDigits::kHour ? TimeType::kTimestamp : TimeType::kDate;
 }
 
 }  // namespace

@@ -272,6 +272,45 @@ TEST(InputTable, OtherSeriesAreNeitherTotalsNorASecondTable) {
               HasSubstr("a second table"));
 }
 
+TEST(InputTable, ALabelThatIsWrittenOnceCountsForTheRowsBelowIt) {
+  const std::vector<std::pair<std::string, std::string>> outlines = {
+      {"store,t,y\n7,1,1\n,2,2\n8,1,3\n,2,4\n", "store,t,y\n7,1,1\n7,2,2\n8,1,3\n8,2,4\n"},
+      {"Year,Month,y\n2024,Nov,1\n,Dec,2\n2025,Jan,3\n,Feb,4\nSource: the till\n",
+       "m,y\n2024-11,1\n2024-12,2\n2025-01,3\n2025-02,4\n"},
+      {"date,hour,y\n2025-01-13,22,1\n,23,2\n2025-01-14,0,3\n,1,4\n",
+       "t,y\n2025-01-13 22:00,1\n2025-01-13 23:00,2\n2025-01-14 00:00,3\n2025-01-14 01:00,4\n"},
+      {"store,sku,2022,2023,2024\nA,x,1,2,3\n,y,4,5,6\nB,x,7,8,9\n,y,1,2,3\n",
+       "store,sku,2022,2023,2024\nA,x,1,2,3\nA,y,4,5,6\nB,x,7,8,9\nB,y,1,2,3\n"},
+      {"store,sku,t,y\nA,x,1,1\n,,2,2\n,y,1,3\n,,2,4\nB,x,1,5\n,,2,6\n",
+       "store,sku,t,y\nA,x,1,1\nA,x,2,2\nA,y,1,3\nA,y,2,4\nB,x,1,5\nB,x,2,6\n"}};
+  for (const auto& [outline, clean] : outlines) EXPECT_EQ(load(outline), load(clean)) << outline;
+  EXPECT_THAT(
+      load("store,t,y\nA,1,1\n,2,2\n,3,3\nA Total,,6\nB,1,4\n,2,5\nPage 2\nstore,t,y\n,3,6\n"),
+      ElementsAre("1 | 1.0 | A", "2 | 2.0 | A", "3 | 3.0 | A", "1 | 4.0 | B", "2 | 5.0 | B",
+                  "3 | 6.0 | B"));
+}
+
+TEST(InputTable, OtherEmptyCellsStayEmpty) {
+  const FileOptions by_region{.lists = {{"id_cols", {"region"}}}};
+  for (const char* rows :
+       {"a,1,1\n,1,2\na,2,3\n,2,4\n", "a,2,1\nb,2,2\nc,2,3\n,2,4\n", ",1,1\na,1,2\n,2,4\n"})
+    EXPECT_EQ(load(formatted("region,t,y\n{}", rows), by_region).back(), "2 | 4.0 | NULL") << rows;
+  EXPECT_EQ(load("y,t,sky\n5,1,sun\n,2,sun\n").back(), "2 | NULL");
+  EXPECT_EQ(
+      load("promo,t,y\ntv,1,1\n,2,2\n", {.lists = {{"future_covariate_cols", {"promo"}}}}).back(),
+      "2 | 2.0 | NULL");
+}
+
+TEST(InputTable, TablesSideBySideNeedTheirOwnTime) {
+  const std::string tables =
+      "date,sales,,date,returns\n2025-01-13,1,,2025-01-15,3\n2025-01-14,2,,2025-01-16,4\n";
+  EXPECT_THAT(refusal_of(tables, {.arguments = {{"value_col", "returns"}}}),
+              HasSubstr("side by side, with the times 'date' and 'date_4'"));
+  EXPECT_EQ(load(tables, {.arguments = {{"time_col", "date_4"}, {"value_col", "returns"}}}).back(),
+            "2025-01-16 | 4.0");
+  EXPECT_THAT(load("date,y,date\n2025-01-13,1,2025-01-13\n"), ElementsAre("2025-01-13 | 1.0"));
+}
+
 TEST(InputTable, AFiscalYearNeedsBothOfItsYears) {
   const std::string header = "Year,Apr,May,Jun,Jul,Aug,Sep,Oct,Nov,Dec,Jan,Feb,Mar\n";
   const std::string values = ",1,2,3,4,5,6,7,8,9,10,11,12\n";

@@ -1,4 +1,4 @@
-#include "ainode/cli/files/time_names.h"
+#include "ainode/cli/files/column_names.h"
 
 #include <algorithm>
 #include <cctype>
@@ -66,6 +66,14 @@ bool is_time_name(std::string_view name) {
       "yearweek yearmonth yyyyww yyyymm",
       ' ');
   return std::ranges::count(names, bare(name)) > 0;
+}
+
+bool is_key_name(std::string_view name) {
+  const auto names =
+      split("id key series uniqueid store sku item product sensor device meter", ' ');
+  const std::string lowered = lower_case(name);
+  return std::ranges::count(names, bare(name)) > 0 || lowered.ends_with("_id") ||
+         lowered.ends_with(" id") || name.ends_with("Id");
 }
 
 TimeHeads find_time_heads(std::span<const std::string> names) {

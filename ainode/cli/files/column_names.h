@@ -4,13 +4,15 @@
 #include <string>
 #include <vector>
 
-// What the names in a header say about a table's times.
+// What the names in a header say about a table's times and keys.
 namespace ainode {
 
 // Without letter case, spaces and punctuation.
 std::string bare(std::string_view name);
 // Whether it is a usual name for a time column, such as "date" or "ds".
 bool is_time_name(std::string_view name);
+// Whether it is a usual name for a key, such as "sku" or "meter_id".
+bool is_key_name(std::string_view name);
 // The part of a time that it names: "year", "quarter", "month", "week", "day", "doy", "hour",
 // "minute", or else nothing.
 std::string_view time_part_of(std::string_view name);
