@@ -153,31 +153,48 @@ SELECT spacing, times FROM (
 irregular | NULL
 
 -- Minutes, seconds, days of the year and short years.
+CREATE MACRO two_months_from(first_day) AS rows_of(first_day || ' + i + 69 * (i > 30)::INTEGER', 59)
+
 SELECT spacing, times FROM (
   SELECT * FROM ahead(rows_of('202501310000 + 100 * ((i - i % 2) / 2)::INTEGER + 30 * (i % 2)', 48), 2)
   UNION ALL SELECT * FROM ahead(rows_of('202501312300 + 20 * i', 3), 1, '20 minutes')
   UNION ALL SELECT * FROM ahead(rows_of('20251231235900 + 10 * i', 6), 2)
-  UNION ALL SELECT * FROM ahead(rows_of('2024301 + i', 66), 2) UNION ALL SELECT * FROM ahead(rows_of('250201 + i', 28), 2)
-  UNION ALL SELECT * FROM ahead(rows_of('960201 + i', 28), 2) UNION ALL SELECT * FROM ahead(rows_of('1251201 + i', 31), 2)
-  UNION ALL SELECT * FROM ahead(rows_of('50101 + i + 69 * (i > 30)::INTEGER', 59), 2)
-  UNION ALL SELECT * FROM ahead(rows_of('250201 + i', 40), 2) UNION ALL SELECT * FROM ahead(rows_of('10101 + i', 31), 2)) s(spacing, times, note)
+  UNION ALL SELECT * FROM ahead(rows_of('2023301 + i + 635 * (i > 64)::INTEGER', 431), 2)
+  UNION ALL SELECT * FROM ahead(two_months_from('250101'), 2) UNION ALL SELECT * FROM ahead(two_months_from('200101'), 2)
+  UNION ALL SELECT * FROM ahead(two_months_from('50101'), 2) UNION ALL SELECT * FROM ahead(two_months_from('960101'), 2)
+  UNION ALL SELECT * FROM ahead(two_months_from('1250101'), 2) UNION ALL SELECT * FROM ahead(rows_of('50201 + i', 28), 2, '1 day')) s(spacing, times, note)
 ----
 30 minutes | 202502010000, 202502010030
 20 minutes | 202502010000
 10 seconds | 20260101000000, 20260101000010
 1 day | 2025001, 2025002
 1 day | 250301, 250302
-1 day | 960229, 960301
-1 day | 1260101, 1260102
+1 day | 200229, 200301
 1 day | 50301, 50302
-1 | 250241, 250242
-1 | 10132, 10133
+1 day | 960229, 960301
+1 day | 1250301, 1250302
+1 day | 50301, 50302
 
--- With the year last, the integers' order is not that of the dates.
-SELECT spacing, note LIKE '%dates with the year last%' FROM (
-  SELECT * FROM ahead(rows_of('1012025 + 1000000 * i', 31)) UNION ALL SELECT * FROM ahead(rows_of('1012025 + 10000 * i', 31))
-  UNION ALL SELECT * FROM ahead(rows_of('10125 + 10000 * i', 31))) s(spacing, times, note)
+-- Counters stay counters.
+SELECT spacing, times, coalesce(note, '') LIKE '%give a freq such as%' FROM (
+  SELECT * FROM ahead(rows_of('100101 + i', 31), 1) UNION ALL SELECT * FROM ahead(rows_of('2000001 + i', 366), 1)
+  UNION ALL SELECT * FROM ahead(rows_of('10101 + i', 400, 'i <> 9'), 1)) s(spacing, times, note)
 ----
+1 | 100132 | true
+1 | 2000367 | true
+1 | 10501 | false
+
+-- The year last, daily and monthly; the year 00; and periods of three digits.
+SELECT spacing, note LIKE '%cast them to dates%' FROM (
+  SELECT * FROM ahead(rows_of('1012025 + 1000000 * i', 31)) UNION ALL SELECT * FROM ahead(rows_of('1012025 + 10000 * i', 31))
+  UNION ALL SELECT * FROM ahead(rows_of('10125 + 10000 * (i % 31) + 100 * (i > 30)::INTEGER', 59))
+  UNION ALL SELECT * FROM ahead(rows_of('10124 + 100 * (i % 12) + (i > 11)::INTEGER', 24))
+  UNION ALL SELECT * FROM ahead(rows_of('991201 + i - 991131 * (i > 30)::INTEGER', 62))
+  UNION ALL SELECT * FROM ahead(rows_of('2023001 + i + 988 * (i > 11)::INTEGER', 24))) s(spacing, times, note)
+----
+irregular | true
+irregular | true
+irregular | true
 irregular | true
 irregular | true
 irregular | true

@@ -55,6 +55,9 @@ class Chooser {
     }
     if (times_.empty()) times_ = {guess_time()};
     choice_.time_sql = joiner_.join_to(times_);
+    if (!options.argument("time_col")) {
+      for (const size_t time : times_) refuse_second_time(time);
+    }
     if (times_.size() > 1) note("the time is joined from " + names_of(times_));
     choice_.roles["time_col"] = {times_[0]};
     if (values_.empty()) values_ = {guess_value()};
@@ -160,11 +163,20 @@ class Chooser {
     return columns.front();
   }
 
-  // In the rows where `other` is filled.
-  bool differ(size_t one, size_t other) const {
-    const std::string count = formatted("count_if({} IS DISTINCT FROM {}) > 0",
-                                        RawTable::column(one), RawTable::column(other));
-    return database_.table(table_.select(other, count))[0][0] == "true";
+  // Tables side by side repeat the time's name, which RawTable or pandas has then numbered.
+  void refuse_second_time(size_t time) const {
+    const std::string name = lower_case(name_of(time));
+    for (size_t other = time + 1; other < profiles_.size(); ++other) {
+      const std::string numbered = lower_case(name_of(other));
+      if (numbered != formatted("{}_{}", name, other + 1) && numbered != name + ".1") continue;
+      const std::string differ = formatted("count_if({} IS DISTINCT FROM {}) > 0",
+                                           RawTable::column(time), RawTable::column(other));
+      if (database_.table(table_.select(other, differ))[0][0] != "true") continue;
+      fail_invalid(
+          "the file has tables side by side, with the times '{}' and '{}'; name the columns of one "
+          "table with --time-col and --value-col, or give each table a file of its own",
+          name_of(time), name_of(other));
+    }
   }
 
   size_t guess_time() {
@@ -179,18 +191,7 @@ class Chooser {
         return profile.filled > 0 && (is_time_name(name) || time_part_of(name) == "year");
       });
     }
-    const size_t time = take_only("--time-col", "the time", columns, is_time_name);
-    for (const size_t other : columns) {
-      // RawTable has numbered the second column of one name.
-      if (lower_case(name_of(other)) == formatted("{}_{}", lower_case(name_of(time)), other + 1) &&
-          differ(time, other)) {
-        fail_invalid(
-            "the file has tables side by side, with the times '{}' and '{}'; choose one with "
-            "--time-col, and a value from the same table with --value-col",
-            name_of(time), name_of(other));
-      }
-    }
-    return time;
+    return take_only("--time-col", "the time", columns, is_time_name);
   }
 
   size_t guess_value() {

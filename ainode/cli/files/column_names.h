@@ -7,6 +7,10 @@
 // What the names in a header say about a table's times and keys.
 namespace ainode {
 
+// What a row of totals is labelled with, in lower case and between bars.
+constexpr std::string_view kTotalWords =
+    "total|totals|subtotal|sum|summe|gesamt|annual|average|all";
+
 // Without letter case, spaces and punctuation.
 std::string bare(std::string_view name);
 // Whether it is a usual name for a time column, such as "date" or "ds".

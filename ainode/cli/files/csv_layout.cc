@@ -200,7 +200,7 @@ bool is_outline(std::span<const Record> rows, size_t column) {
     const std::span<const std::string> cells = row.cells;
     if (cells.size() < column + 3 || std::ranges::none_of(cells.subspan(column + 2), is_filled))
       continue;
-    // A subtotal has a label and nothing beside it.
+    // A subtotal has a label and nothing beside it, and shows nothing of the groups' sizes.
     if (is_filled(cells[column]) && !is_filled(cells[column + 1])) continue;
     if (std::ranges::any_of(cells.first(column), is_filled)) labels.clear();
     const bool has_label = is_filled(cells[column]);
@@ -250,7 +250,8 @@ CsvLayout find_layout(std::string_view head, std::optional<char> delimiter) {
     layout.skipped_lines = static_cast<int>(first_row - records.begin()) - 1;
   }
   layout.preamble_bytes = first_row->offset;
-  for (size_t i = 0; is_outline({first_row, records.end()}, i); ++i)
+  constexpr size_t kMostLevels = 6;
+  for (size_t i = 0; i < kMostLevels && is_outline({first_row, records.end()}, i); ++i)
     layout.outline_labels.push_back(first_row->cells[i]);
   return layout;
 }

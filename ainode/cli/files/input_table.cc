@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "ainode/cli/files/column_choice.h"
+#include "ainode/cli/files/column_names.h"
 #include "ainode/cli/files/extra_rows.h"
 #include "ainode/cli/files/local_times.h"
 #include "ainode/cli/files/notes.h"
@@ -18,7 +19,7 @@ namespace {
 
 // "Total", "Grand total:", "Sum 2025".
 bool is_total(std::string_view cell) {
-  const auto words = split("total totals subtotal sum summe gesamt annual average all", ' ');
+  const auto words = split(kTotalWords, '|');
   std::string lowered = lower_case(cell);
   std::ranges::replace_if(lowered, [](char byte) { return byte == ':' || byte == '-'; }, ' ');
   return std::ranges::any_of(split(lowered, ' '), [&](std::string_view word) {

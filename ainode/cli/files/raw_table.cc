@@ -126,30 +126,44 @@ void RawTable::repeat_labels(std::span<const std::string> first_labels,
   const auto is_in = [&](const char* role, size_t i) {
     return std::ranges::count(options.list(role), bare(names_[i]), bare) > 0;
   };
-  // An empty value or covariate is a missing one.
+  const auto has_times = [&](size_t i) {
+    return is_time(first_labels[i]) || !time_part_of(names_[i]).empty();
+  };
   const auto has_labels = [&](size_t i) {
-    return !is_in("future_covariate_cols", i) && !is_in("past_covariate_cols", i) &&
-           (!is_number(first_labels[i]) || is_time(first_labels[i]) || is_key_name(names_[i]) ||
-            !time_part_of(names_[i]).empty() || is_in("id_cols", i));
+    // An empty value or covariate is a missing one.
+    if (is_in("value_cols", i) || is_in("future_covariate_cols", i) ||
+        is_in("past_covariate_cols", i) ||
+        bare(options.argument("value_col").value_or("value")) == bare(names_[i]))
+      return false;
+    return has_times(i) || is_key_name(names_[i]) || is_in("id_cols", i) ||
+           (!is_missing_mark(first_labels[i]) && !is_number(without_flag(first_labels[i])));
   };
   size_t count = 0;
   while (count < first_labels.size() && has_labels(count)) ++count;
   if (count == 0) return;
-  std::vector<std::string> labels;
+  // A total must not get the time of the row above it.
+  const std::string is_detail = formatted(
+      R"(trim(c{0}) <> '' AND NOT regexp_matches(lower(c{0}), '\b({1})\b'))", count, kTotalWords);
+  std::vector<std::string> so_far;
   std::vector<std::string> filled;
   for (size_t i = 0; i < count; ++i) {
-    labels.push_back(column(i));
-    // A title has no cells further right, and like the header it starts no group of rows.
-    filled.push_back(formatted(R"(if(trim(concat({0})) = '' AND trim(c{2}) <> '', last_value(
-        if(trim(concat({0})) <> '' AND trim(concat(c{2}, c{3})) <> '' AND c{1} IS DISTINCT FROM {4},
-           concat(c{1}), NULL) IGNORE NULLS) OVER (ORDER BY line), c{1}) AS c{1})",
-                               join(labels), i, count, names_.size() - 1, sql_text(names_[i])));
+    so_far.push_back(column(i));
+    const std::string has_label = formatted("trim(concat({})) <> ''", join(so_far));
+    const std::string latest = formatted(
+        "last_value(if({} AND NOT is_page_top, concat(c{}), NULL) IGNORE NULLS) OVER (ORDER BY "
+        "line)",
+        has_label, i);
+    filled.push_back(formatted("if(NOT {0} AND {1}, {2}, c{3}) AS c{3}", has_label,
+                               has_times(i) ? is_detail : "NOT is_blank", latest, i));
     note(formatted("read an empty cell in '{}' as the label above it", names_[i]));
   }
-  source_ = formatted(
-      "(SELECT * EXCLUDE (line) REPLACE ({}) FROM (SELECT *, row_number() OVER () AS line FROM {}) "
-      "ORDER BY line)",
-      join(filled), source_);
+  // At the top of a page is the header again, perhaps below a title.
+  source_ = formatted(R"((SELECT * EXCLUDE (line, is_blank, is_page_top) REPLACE ({0})
+      FROM (SELECT *, row_number() OVER () AS line, trim(concat(*COLUMNS(*))) = '' AS is_blank,
+          coalesce(c0 = {1} OR (lead(c0) OVER () = {1} AND trim(concat(*COLUMNS(* EXCLUDE c0))) = ''), false) AS is_page_top
+        FROM {2})
+      ORDER BY line))",
+                      join(filled), sql_text(names_[0]), source_);
 }
 
 std::string RawTable::describe(size_t index, std::string_view cell) const {

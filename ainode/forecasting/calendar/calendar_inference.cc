@@ -175,21 +175,20 @@ FoundCalendar infer_in_digits(Times numbers, DateDigits digits, bool finds_close
   if (digits == DateDigits::kYearWeek) found.frequency = {7, Unit::kYearParts};
   found.frequency->digits = digits;
   if (found.since) found.since = digits_of_time(*found.since, digits);
-  // Short numbers that never roll over may be a plain counter.
-  const int64_t run = digits == DateDigits::kDayOfYear ? 1000 : 100;
-  const bool is_in_doubt = digits != DateDigits::kDay && digits < DateDigits::kHour &&
-                           numbers.front() / run == numbers.back() / run;
+  const bool is_one_year =
+      digits < DateDigits::kDay && numbers.front() / 100 == numbers.back() / 100;
   const std::string_view other = digits == DateDigits::kMonth ? "'1 week' for yyyyww or " : "";
   found.notes.push_back(
       formatted("the times are read as {}{}", name_of(digits),
-                is_in_doubt ? formatted(", so give freq {}'1' for plain integers", other) : ""));
+                is_one_year ? formatted(", so give freq {}'1' for plain integers", other) : ""));
   return found;
 }
 
-// The highest period of a year, if the numbers are years followed by periods of one or two digits
+// The highest period of a year, if the numbers are years followed by periods of up to three digits
 // that start afresh each year, as in 20244, 20251. Otherwise 0.
 int64_t last_period_of_years(Times numbers) {
-  const int64_t factor = numbers.front() >= 100'000 ? 100 : 10;
+  int64_t factor = numbers.front() >= 100'000 ? 100 : 10;
+  if (numbers.front() >= 1'000'000) factor = 1000;
   if (numbers.front() < 1900 * factor || numbers.back() >= 2101 * factor) return 0;
   const int64_t last =
       std::ranges::max(numbers, {}, [&](int64_t number) { return number % factor; }) % factor;
@@ -203,27 +202,43 @@ int64_t last_period_of_years(Times numbers) {
              : 0;
 }
 
+FoundCalendar infer_in_integers(Times numbers, bool finds_closed_times) {
+  using enum DateDigits;
+  DateDigits digits = find_date_digits(numbers);
+  // The days of 2020 would pass for the weeks up to 31 of the years 2001 to 2012.
+  if (digits == kIsoWeek && numbers.front() / 100 != numbers.back() / 100 &&
+      all_spell_dates(numbers, kDaySince2000))
+    digits = kDaySince2000;
+  // Thirteen periods of four weeks would pass for the first thirteen weeks, and 2025012 for a day.
+  const int64_t periods = last_period_of_years(numbers);
+  if (periods == 13 || (periods > 0 && (digits == kNone || digits == kDayOfYear))) {
+    return {
+        .notes = {formatted("the times look like years with periods up to {}, which are neither "
+                            "yyyymm nor yyyyww; cast them to dates, or number them in a row",
+                            periods)}};
+  }
+  if (digits != kNone && !look_like_a_counter(numbers, digits))
+    return infer_in_digits(numbers, digits, finds_closed_times);
+  if (look_like_dates_out_of_order(numbers)) {
+    return {.notes = {"the times look like dates with the year last or cut short, which need not "
+                      "be in order; "
+                      "cast them to dates, or for a file give a --date-format such as '%d%m%Y'"}};
+  }
+  FoundCalendar found = infer_in_own_times(numbers, {TimeType::kInteger}, finds_closed_times);
+  if (digits != kNone) {
+    found.notes.push_back(
+        formatted("the times are read as plain integers, so give a freq such as '1 day' for {}",
+                  name_of(digits)));
+  }
+  return found;
+}
+
 }  // namespace
 
 FoundCalendar infer_calendar(Times times, const Timeline& timeline, bool finds_closed_times) {
-  if (timeline.type == TimeType::kInteger) {
-    const DateDigits digits = find_date_digits(times);
-    const int64_t periods = last_period_of_years(times);
-    // Thirteen periods of four weeks would pass for the first thirteen weeks.
-    if (digits != DateDigits::kNone && periods != 13)
-      return infer_in_digits(times, digits, finds_closed_times);
-    if (periods > 0) {
-      return {.notes = {
-                  formatted("the times look like years with periods up to {}, which are neither "
-                            "months nor weeks 1 to 53; cast them to dates, or number them in a row",
-                            periods)}};
-    }
-    if (all_end_in_years(times)) {
-      return {.notes = {"the times look like dates with the year last, so they are not in order; "
-                        "cast them to dates, or for a file give a --date-format such as '%d%m%Y'"}};
-    }
-  }
-  return infer_in_own_times(times, timeline, finds_closed_times);
+  return timeline.type == TimeType::kInteger
+             ? infer_in_integers(times, finds_closed_times)
+             : infer_in_own_times(times, timeline, finds_closed_times);
 }
 
 std::optional<Frequency> with_date_digits(Frequency frequency, Times times) {

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "ainode/forecasting/calendar/month_day.h"
+#include "ainode/forecasting/calendar/spacing.h"
 
 namespace ainode {
 namespace {
@@ -29,11 +31,12 @@ constexpr std::array<Form, 12> kForms = {{
     {"yyyymmdd", 10'000},
     {"yyyyddd", 1'000},
     {"yymmdd", 10'000, kDayUs, 1, 68, 2000},
-    {"yymmdd with years from 1900", 10'000, kDayUs, 69, 168, 1900},
+    {"yymmdd, with years that count from 1900", 10'000, kDayUs, 69, 168, 1900},
     {"yyyymmddhh", 1'000'000, kHourUs},
     {"yyyymmddhhmm", 100'000'000, kMinuteUs},
     {"yyyymmddhhmmss", 10'000'000'000, kSecondUs},
 }};
+static_assert(kForms.size() == static_cast<size_t>(DateDigits::kSecond) + 1);
 
 const Form& form_of(DateDigits digits) { return kForms.at(static_cast<size_t>(digits)); }
 
@@ -70,6 +73,52 @@ int64_t midnight_of_digits(int64_t number, DateDigits digits) {
                            start_of_week_one(year + 1, digits));
 }
 
+// From the lowest to the highest of the numbers' last two digits.
+int64_t spread_of_last_pair(std::span<const int64_t> numbers) {
+  const auto [low, high] = std::ranges::minmax(
+      numbers | std::views::transform([](int64_t number) { return number % 100; }));
+  return high - low;
+}
+
+// Whether the four digits above `factor` are two numbers from 1 up to these limits.
+bool all_have_pairs(std::span<const int64_t> numbers, int64_t factor, int64_t most_first,
+                    int64_t most_second) {
+  return std::ranges::all_of(numbers, [&](int64_t number) {
+    const int64_t first = number / factor / 100 % 100;
+    const int64_t second = number / factor % 100;
+    return first >= 1 && first <= most_first && second >= 1 && second <= most_second;
+  });
+}
+
+// Whether they go past a multiple of `run` with a jump, as dates do and a plain counter does not.
+bool roll_over(std::span<const int64_t> numbers, int64_t run) {
+  return numbers.front() / run != numbers.back() / run &&
+         !are_evenly_spaced(numbers, numbers[1] - numbers[0]);
+}
+
+// As 31012025 and 13125 do.
+bool all_end_in_years(std::span<const int64_t> numbers) {
+  const int64_t factor = numbers.back() >= 1'000'000 ? 10'000 : 100;
+  if (numbers.back() >= 10'000 * factor ||
+      (!all_have_pairs(numbers, factor, 31, 12) && !all_have_pairs(numbers, factor, 12, 31)))
+    return false;
+  // Any two digits are a short year, but a counter goes through all of them.
+  if (factor == 100) {
+    return numbers.front() / 10'000 != numbers.back() / 10'000 ||
+           (roll_over(numbers, 100) && spread_of_last_pair(numbers) < 40);
+  }
+  return numbers.front() / factor != numbers.back() / factor &&
+         std::ranges::all_of(numbers, [&](int64_t number) {
+           return number % factor >= 1900 && number % factor <= 2100;
+         });
+}
+
+// Most ddmmyy are valid as yymmdd too, but their last digits do not go through a month's days.
+bool may_have_year_last(std::span<const int64_t> numbers) {
+  const int64_t years = numbers.back() / 10'000 - numbers.front() / 10'000;
+  return all_end_in_years(numbers) && spread_of_last_pair(numbers) <= std::max<int64_t>(years, 26);
+}
+
 }  // namespace
 
 int64_t resolution_of(DateDigits digits) { return form_of(digits).resolution_us; }
@@ -104,13 +153,13 @@ int64_t digits_of_time(int64_t time, DateDigits digits) {
 
 bool all_spell_dates(std::span<const int64_t> numbers, DateDigits digits) {
   const Form& form = form_of(digits);
-  // Counters of five digits are common, so those need more than a month to pass for dates.
-  if (numbers.front() < 100'000 && numbers.size() <= 31) return false;
+  const auto is_valid = [&](int64_t number) {
+    return digits_of_time(time_of_digits(number, digits), digits) == number;
+  };
   return numbers.front() / form.year_factor >= form.first_year &&
          numbers.back() / form.year_factor <= form.last_year &&
-         std::ranges::all_of(numbers, [&](int64_t number) {
-           return digits_of_time(time_of_digits(number, digits), digits) == number;
-         });
+         std::ranges::all_of(numbers, is_valid) &&
+         (form.base_year == 0 || !may_have_year_last(numbers));
 }
 
 DateDigits find_date_digits(std::span<const int64_t> numbers, DateDigits first) {
@@ -120,21 +169,16 @@ DateDigits find_date_digits(std::span<const int64_t> numbers, DateDigits first) 
   return DateDigits::kNone;
 }
 
-bool all_end_in_years(std::span<const int64_t> numbers) {
-  const int64_t factor = numbers.back() >= 1'000'000 ? 10'000 : 100;
-  // A plain counter passes until it has gone through a whole month or year.
-  const int64_t run = factor == 100 ? 10'000 : factor;
-  if (numbers.front() / run == numbers.back() / run) return false;
-  const auto all_spell = [&](int64_t most_first, int64_t most_second) {
-    return std::ranges::all_of(numbers, [&](int64_t number) {
-      const int64_t first = number / factor / 100;
-      const int64_t second = number / factor % 100;
-      const int64_t year = number % factor;
-      return first >= 1 && first <= most_first && second >= 1 && second <= most_second &&
-             (factor == 100 || (year >= 1900 && year <= 2100));
-    });
-  };
-  return all_spell(31, 12) || all_spell(12, 31);
+bool look_like_a_counter(std::span<const int64_t> numbers, DateDigits digits) {
+  if (digits == DateDigits::kDayOfYear) return !roll_over(numbers, 1000);
+  return form_of(digits).base_year > 0 && !roll_over(numbers, 100);
+}
+
+bool look_like_dates_out_of_order(std::span<const int64_t> numbers) {
+  const bool reach_year_00 = numbers.front() < 10'000 || numbers.back() >= 690'000;
+  return all_end_in_years(numbers) ||
+         (reach_year_00 && numbers.size() > 31 && numbers.back() < 1'000'000 &&
+          roll_over(numbers, 10'000) && all_have_pairs(numbers, 1, 12, 31));
 }
 
 std::string_view name_of(DateDigits digits) { return form_of(digits).name; }

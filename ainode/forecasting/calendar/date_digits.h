@@ -7,6 +7,7 @@
 // Integers that spell a date, such as 202503 or 20250331.
 namespace ainode {
 
+// The order counts: months, weeks, days, and then the forms with a time of day.
 enum class DateDigits : uint8_t {
   kNone,
   kMonth,
@@ -39,9 +40,11 @@ bool all_spell_dates(std::span<const int64_t> numbers, DateDigits digits);
 DateDigits find_date_digits(std::span<const int64_t> numbers,
                             DateDigits first = DateDigits::kMonth);
 
-// Whether they spell dates with the year last, as 31012025 and 13125 do. Such integers are not in
-// the order of their dates.
-bool all_end_in_years(std::span<const int64_t> numbers);
+// Whether the form is one that counters often fit, and the numbers never show the end of a month or
+// year.
+bool look_like_a_counter(std::span<const int64_t> numbers, DateDigits digits);
+// Dates with the year last, such as 31012025, or with a short year that goes from 99 to 00.
+bool look_like_dates_out_of_order(std::span<const int64_t> numbers);
 
 // For messages, such as "yyyymm".
 std::string_view name_of(DateDigits digits);

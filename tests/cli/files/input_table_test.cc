@@ -281,6 +281,11 @@ TEST(InputTable, ALabelThatIsWrittenOnceCountsForTheRowsBelowIt) {
        "t,y\n2025-01-13 22:00,1\n2025-01-13 23:00,2\n2025-01-14 00:00,3\n2025-01-14 01:00,4\n"},
       {"store,sku,2022,2023,2024\nA,x,1,2,3\n,y,4,5,6\nB,x,7,8,9\n,y,1,2,3\n",
        "store,sku,2022,2023,2024\nA,x,1,2,3\nA,y,4,5,6\nB,x,7,8,9\nB,y,1,2,3\n"},
+      {"Year,Month,y\n2024,Nov,1\n,Dec,2\n,Total,3\n2025,,\n,Jan,3\n,Feb,4\n,,10\n",
+       "m,y\n2024-11,1\n2024-12,2\n2025-01,3\n2025-02,4\n"},
+      {"store,promo,t,y\nA,tv,1,1\n,,2,2\n,tv,3,3\n", "store,t,y\nA,1,1\nA,2,2\nA,3,3\n"},
+      {"date,sku,y\n2025-01-13,a,1\n,b,2\n,Total,3\n2025-01-14,a,3\n,b,4\n,Grand total,10\n",
+       "date,sku,y\n2025-01-13,a,1\n2025-01-13,b,2\n2025-01-14,a,3\n2025-01-14,b,4\n"},
       {"store,sku,t,y\nA,x,1,1\n,,2,2\n,y,1,3\n,,2,4\nB,x,1,5\n,,2,6\n",
        "store,sku,t,y\nA,x,1,1\nA,x,2,2\nA,y,1,3\nA,y,2,4\nB,x,1,5\nB,x,2,6\n"}};
   for (const auto& [outline, clean] : outlines) EXPECT_EQ(load(outline), load(clean)) << outline;
@@ -295,6 +300,9 @@ TEST(InputTable, OtherEmptyCellsStayEmpty) {
   for (const char* rows :
        {"a,1,1\n,1,2\na,2,3\n,2,4\n", "a,2,1\nb,2,2\nc,2,3\n,2,4\n", ",1,1\na,1,2\n,2,4\n"})
     EXPECT_EQ(load(formatted("region,t,y\n{}", rows), by_region).back(), "2 | 4.0 | NULL") << rows;
+  EXPECT_EQ(load("meter,t,n\n5,1,1\n,2,1\n", {.arguments = {{"value_col", "meter"}}}).back(),
+            "2 | NULL");
+  EXPECT_EQ(load("y,t,sky\nNA,1,sun\n,2,sun\n5,3,sun\n,4,sun\n").back(), "4 | NULL");
   EXPECT_EQ(load("y,t,sky\n5,1,sun\n,2,sun\n").back(), "2 | NULL");
   EXPECT_EQ(
       load("promo,t,y\ntv,1,1\n,2,2\n", {.lists = {{"future_covariate_cols", {"promo"}}}}).back(),
@@ -308,6 +316,8 @@ TEST(InputTable, TablesSideBySideNeedTheirOwnTime) {
               HasSubstr("side by side, with the times 'date' and 'date_4'"));
   EXPECT_EQ(load(tables, {.arguments = {{"time_col", "date_4"}, {"value_col", "returns"}}}).back(),
             "2025-01-16 | 4.0");
+  for (const char* header : {"year,y,,year,b", "t,y,,t.1,b"})
+    EXPECT_THAT(refusal_of(formatted("{}\n2000,1,,2010,2\n", header)), HasSubstr("side by side"));
   EXPECT_THAT(load("date,y,date\n2025-01-13,1,2025-01-13\n"), ElementsAre("2025-01-13 | 1.0"));
 }
 

@@ -101,7 +101,7 @@ class Functions(PostgresTest):
             self.db.execute(f"SET TimeZone = '{zone}'")
             self.assertEqual(self.value(query), 1)
 
-    def test_integer_column_names_the_call_that_works(self):
+    def test_integer_time_names_the_call_that_works(self):
         source = "'SELECT t, t AS y FROM generate_series(1, 9) t'"
         with self.fails("42804", '"ts" is integer', "ainode.forecast_rows(...) AS t(ts integer, "):
             self.rows(f"SELECT * FROM ainode.forecast({source}, {SERIES})")
