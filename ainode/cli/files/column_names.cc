@@ -39,6 +39,18 @@ bool are_in_order(const std::vector<std::string>& years) {
          std::ranges::adjacent_find(years, std::less_equal()) == years.end();
 }
 
+// The months or quarters across a table that has its years down.
+TimeHeads find_period_heads(std::span<const std::string> names) {
+  const TimeHeads heads = collect_heads(names, "period", [](std::string_view name) {
+    return is_time(formatted("2000-{}", name)) ? name : "";
+  });
+  if (heads.columns.empty()) return {};
+  // Numbered columns are periods only if they fill a year, since M1 to M3 are kinds of money.
+  const std::string first = lower_case(heads.times[0]);
+  const bool fill_a_year = heads.times.size() >= 12 || (heads.times.size() == 4 && first == "q1");
+  return fill_a_year || parse_months(first) ? heads : TimeHeads();
+}
+
 }  // namespace
 
 std::string bare(std::string_view name) {
@@ -101,14 +113,7 @@ TimeHeads find_time_heads(std::span<const std::string> names) {
   if (count == 31 && has("month")) heads.name = "day";
   if (count >= 52 && has("year")) heads.name = "week";
   if (!heads.name.empty()) return heads;
-  if (has_time || !has("year") || has("month")) return {};
-  heads = collect_heads(names, "period",
-                        [](Name name) { return is_time(formatted("2000-{}", name)) ? name : ""; });
-  // Numbered columns are periods only if they fill a year, since M1 to M3 are kinds of money.
-  const size_t periods = heads.columns.size();
-  const bool fill_a_year = periods >= 12 || (periods == 4 && lower_case(heads.times[0]) == "q1");
-  return fill_a_year || (periods > 0 && parse_months(lower_case(heads.times[0]))) ? heads
-                                                                                  : TimeHeads();
+  return has_time || !has("year") || has("month") ? TimeHeads() : find_period_heads(names);
 }
 
 }  // namespace ainode

@@ -30,7 +30,9 @@ std::optional<SpelledTime> read_year(std::string_view cell) {
 }  // namespace
 
 void NumberSpelling::see(size_t column, std::string_view cell) {
-  if (mark_ || is_missing_number(cell = without_flag(cell))) return;
+  if (mark_) return;
+  cell = without_flag(cell);
+  if (is_missing_number(cell)) return;
   if (needs_point_ && cell.find(',') == std::string_view::npos) return;
   if (cell.find_first_of(".,") == std::string_view::npos) {
     has_whole_numbers_ = true;

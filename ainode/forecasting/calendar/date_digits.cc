@@ -73,6 +73,21 @@ int64_t midnight_of_digits(int64_t number, DateDigits digits) {
                            start_of_week_one(year + 1, digits));
 }
 
+// For the forms that have no time of day.
+int64_t digits_of_date(int64_t time, DateDigits digits) {
+  const CivilTime civil = to_civil(time);
+  int64_t year = floor_div(civil.month, 12);
+  const int64_t month = (1970 + year) * 100 + floor_mod(civil.month, 12) + 1;
+  if (digits == DateDigits::kMonth) return month;
+  if (const Form& form = form_of(digits); form.year_factor == 10'000)
+    return month * 100 + civil.day - form.base_year * form.year_factor;
+  const int64_t day = floor_div(time, kDayUs);
+  if (digits == DateDigits::kDayOfYear)
+    return (1970 + year) * 1000 + day - first_day_of(12 * year) + 1;
+  for (++year; start_of_week_one(year, digits) > day;) --year;
+  return (1970 + year) * 100 + (day - start_of_week_one(year, digits)) / 7 + 1;
+}
+
 // From the lowest to the highest of the numbers' last two digits.
 int64_t spread_of_last_pair(std::span<const int64_t> numbers) {
   const auto [low, high] = std::ranges::minmax(
@@ -126,29 +141,21 @@ int64_t resolution_of(DateDigits digits) { return form_of(digits).resolution_us;
 int64_t time_of_digits(int64_t number, DateDigits digits) {
   if (const int64_t base = form_of(digits).base_year * 10'000; base > 0)
     return midnight_of_digits(std::min(number, base) + base, DateDigits::kDay);
-  if (digits < DateDigits::kHour) return midnight_of_digits(number, digits);
-  const DateDigits coarser = coarser_than(digits);
-  return time_of_digits(number / 100, coarser) +
-         std::min(number % 100 * resolution_of(digits), resolution_of(coarser));
+  int64_t time_of_day = 0;
+  for (; digits >= DateDigits::kHour; digits = coarser_than(digits), number /= 100) {
+    time_of_day = std::min(time_of_day + number % 100 * resolution_of(digits),
+                           resolution_of(coarser_than(digits)));
+  }
+  return midnight_of_digits(number, digits) + time_of_day;
 }
 
 int64_t digits_of_time(int64_t time, DateDigits digits) {
-  if (digits >= DateDigits::kHour) {
-    const DateDigits coarser = coarser_than(digits);
-    return digits_of_time(time, coarser) * 100 +
-           floor_mod(time, resolution_of(coarser)) / resolution_of(digits);
-  }
-  const CivilTime civil = to_civil(time);
-  int64_t year = floor_div(civil.month, 12);
-  const int64_t month = (1970 + year) * 100 + floor_mod(civil.month, 12) + 1;
-  if (digits == DateDigits::kMonth) return month;
-  if (const Form& form = form_of(digits); form.year_factor == 10'000)
-    return month * 100 + civil.day - form.base_year * form.year_factor;
-  const int64_t day = floor_div(time, kDayUs);
-  if (digits == DateDigits::kDayOfYear)
-    return (1970 + year) * 1000 + day - first_day_of(12 * year) + 1;
-  for (++year; start_of_week_one(year, digits) > day;) --year;
-  return (1970 + year) * 100 + (day - start_of_week_one(year, digits)) / 7 + 1;
+  int64_t time_of_day = 0;
+  int64_t factor = 1;
+  for (; digits >= DateDigits::kHour; digits = coarser_than(digits), factor *= 100)
+    time_of_day +=
+        factor * (floor_mod(time, resolution_of(coarser_than(digits))) / resolution_of(digits));
+  return digits_of_date(time, digits) * factor + time_of_day;
 }
 
 bool all_spell_dates(std::span<const int64_t> numbers, DateDigits digits) {

@@ -106,9 +106,9 @@ TEST_F(DrawnCalendars, OpeningHours) {
   for (int round = 0; round < kRounds; ++round) {
     const Timeline timeline = draw_timeline(TimeType::kTimestamp);
     const unsigned week = between(0, 4) == 0 ? 0x7f : draw_working_week();
-    const int64_t step = one_of<int64_t>({15, 30, 60, 60, 120});
+    const auto step = one_of<int64_t>({15, 30, 60, 60, 120});
     // In minutes. Some are open past midnight, and so through a clock change.
-    const int64_t opens = one_of<int64_t>({360, 480, 510, 540, 600, step == 120 ? 420 : 1200});
+    const auto opens = one_of<int64_t>({360, 480, 510, 540, 600, step == 120 ? 420 : 1200});
     const int64_t length = 120 * between(3, 5);
     const bool has_lunch = between(0, 2) == 0;
     const bool has_short_saturday = between(0, 2) == 0;
@@ -169,9 +169,9 @@ TEST_F(DrawnCalendars, AWeekdayOfEachMonth) {
     // The fifth stands for the last.
     const int64_t number = between(1, 5);
     const auto is_open = [&](Day day) {
-      if (monday_first(day) != weekday) return false;
+      if (std::cmp_not_equal(monday_first(day), weekday)) return false;
       return number == 5 ? date_of(day + chrono::weeks(1)).month() != date_of(day).month()
-                         : chrono::year_month_weekday(day).index() == number;
+                         : std::cmp_equal(chrono::year_month_weekday(day).index(), number);
     };
     expect_next_times(days_where(is_open, between(30, 80), timeline), timeline);
   }
@@ -203,7 +203,7 @@ TEST_F(DrawnCalendars, RetailPeriods) {
 
 TEST_F(DrawnCalendars, PartsOfAYear) {
   for (int round = 0; round < kRounds; ++round) {
-    const int64_t length = one_of<int64_t>({7, 8, 10, 16});
+    const auto length = one_of<int64_t>({7, 8, 10, 16});
     const auto is_open = [&](Day day) {
       return (day - Day(date_of(day).year() / 1 / 1)).count() % length == 0;
     };
@@ -270,7 +270,7 @@ TEST_F(DrawnCalendars, RareEventsCloseNothing) {
   int64_t closed = 0;
   constexpr int64_t kSeries = 5000;
   for (int round = 0; round < kSeries; ++round) {
-    const int64_t step = one_of<int64_t>({kHourUs, kDayUs, kDayUs});
+    const auto step = one_of<int64_t>({kHourUs, kDayUs, kDayUs});
     const int64_t percent = between(1, 30);
     std::vector<int64_t> times;
     for (int64_t i = between(30, 700); i >= 0; --i) {
