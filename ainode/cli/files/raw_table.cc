@@ -95,8 +95,7 @@ void RawTable::open_text(const FileOptions& options, std::optional<char> delimit
   if (head.find('\0') != std::string::npos) {
     fail_invalid(
         "{} is not text, since it holds a NUL byte; give a CSV, TSV, Excel or Parquet file, or "
-        "name its "
-        "encoding, such as --encoding utf-16le",
+        "name its encoding, such as --encoding utf-16le",
         options.path);
   }
   if (std::ssize(head) < file_.size()) head.resize(head.rfind('\n') + 1);

@@ -127,7 +127,7 @@ void TimeSpelling::see_reading(std::string_view cell, const SpelledTime& time) {
   if (floor_div(previous->local_us, kDayUs) == floor_div(time.local_us, kDayUs)) return;
   ++changes_;
   const int64_t months = to_civil(time.local_us).month - to_civil(previous->local_us).month;
-  const std::string year = std::to_string(1970 + floor_div(to_civil(time.local_us).month, 12));
+  const std::string year = std::to_string(year_of(time.local_us));
   if (months == 0 || months % 12 != 0 || cell.find(year) != std::string_view::npos) return;
   if (year_changes_++ == 0) year_change_ = cell;
 }

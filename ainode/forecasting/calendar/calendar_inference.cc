@@ -79,8 +79,8 @@ void add_opening_hours(Times times, const Zone& zone, FoundCalendar& calendar) {
     found = find_opening_hours(times, zone, *step, 0);
   if (!found.hours && frequency && kDayUs % frequency->step_ticks() == 0) {
     const bool are_business_days = frequency->unit == Unit::kOpenSteps;
-    found = find_opening_hours(times, zone, frequency->step_ticks(),
-                               are_business_days ? kEveryDay & ~kMondayToFriday : 0);
+    found =
+        find_opening_hours(times, zone, frequency->step_ticks(), are_business_days ? kWeekend : 0);
   }
   if (found.hours) calendar.frequency = {1, Unit::kOpenSteps, *found.hours};
   if (found.doubtful_days != 0)
@@ -167,9 +167,7 @@ FoundCalendar infer_in_own_times(Times times, const Timeline& timeline, bool fin
 FoundCalendar infer_in_digits(Times numbers, DateDigits digits, bool finds_closed_times) {
   std::vector<int64_t> times(numbers.begin(), numbers.end());
   for (int64_t& time : times) time = time_of_digits(time, digits);
-  FoundCalendar found = infer_in_own_times(
-      times, {digits >= DateDigits::kHour ? TimeType::kTimestamp : TimeType::kDate},
-      finds_closed_times);
+  FoundCalendar found = infer_in_own_times(times, {time_type_of(digits)}, finds_closed_times);
   if (!found.frequency) return {};
   // Weeks that restart each year are not evenly spaced, even before the rows show it.
   if (digits == DateDigits::kYearWeek) found.frequency = {7, Unit::kYearParts};
@@ -221,8 +219,8 @@ FoundCalendar infer_in_integers(Times numbers, bool finds_closed_times) {
     return infer_in_digits(numbers, digits, finds_closed_times);
   if (look_like_dates_out_of_order(numbers)) {
     return {.notes = {"the times look like dates with the year last or cut short, which need not "
-                      "be in order; "
-                      "cast them to dates, or for a file give a --date-format such as '%d%m%Y'"}};
+                      "be in order; cast them to dates, or for a file give a --date-format such as "
+                      "'%d%m%Y'"}};
   }
   FoundCalendar found = infer_in_own_times(numbers, {TimeType::kInteger}, finds_closed_times);
   if (digits != kNone) {

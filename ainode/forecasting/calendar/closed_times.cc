@@ -13,7 +13,6 @@ namespace ainode {
 namespace {
 
 constexpr int64_t kLatestWeeks = 26;
-constexpr Weekdays kWeekend = kEveryDay & ~kMondayToFriday;
 // How often a series that is never closed may be taken for one that is.
 constexpr double kChanceOfError = 0.002;
 

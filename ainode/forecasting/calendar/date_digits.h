@@ -4,6 +4,8 @@
 #include <span>
 #include <string_view>
 
+#include "ainode/forecasting/calendar/times.h"
+
 // Integers that spell a date, such as 202503 or 20250331.
 namespace ainode {
 
@@ -28,6 +30,10 @@ enum class DateDigits : uint8_t {
 
 // In microseconds: the hour, minute or second that the form ends with, and otherwise a day.
 int64_t resolution_of(DateDigits digits);
+// Of the times that the form spells.
+inline TimeType time_type_of(DateDigits digits) {
+  return digits >= DateDigits::kHour ? TimeType::kTimestamp : TimeType::kDate;
+}
 
 // The first moment of the period. A month 13 or a day 0 is the one beside the valid ones, so that
 // the integers next to a date keep their order.

@@ -91,8 +91,6 @@ std::vector<Anchor> retail_anchors(const Frequency& frequency, int64_t last_day)
   return anchors;
 }
 
-int64_t year_of(int64_t day) { return floor_div(to_civil(day * kDayUs).month, 12); }
-
 // The dates that most months have, if they move off weekends as `move` does. Each is taken out of
 // `days`, which keeps the rest.
 std::vector<int> take_usual_dates(std::vector<int64_t>& days, MonthDay move) {
@@ -158,9 +156,8 @@ std::optional<Frequency> in_retail_periods(Days days) {
   // The first Mondays of months are four or five weeks apart too.
   if (most_common_remainder(days, 7).share < 1 || fits_exactly({1, Unit::kMonths}, days))
     return std::nullopt;
-  for (const std::vector<int>& weeks : {std::vector{4, 4, 5}, {4, 5, 4}, {5, 4, 4}}) {
-    Frequency frequency{.unit = Unit::kRetailPeriods, .parts = weeks};
-    if (fits_exactly(frequency, days)) return frequency;
+  for (const Frequency& retail : Frequency::retail_calendars()) {
+    if (fits_exactly(retail, days)) return retail;
   }
   return std::nullopt;
 }
@@ -178,9 +175,8 @@ Anchor fit_day_rule(Days days, const Frequency& frequency) {
   } else {
     const bool is_last_part_short =
         2 * (365 % frequency.count) < frequency.count && 365 % frequency.count > 0;
-    candidates = {
-        {.has_long_last_part = is_last_part_short && year_of(days.front()) < year_of(days.back())},
-        {}};
+    const bool cross_a_year = year_of(days.front() * kDayUs) < year_of(days.back() * kDayUs);
+    candidates = {{.has_long_last_part = is_last_part_short && cross_a_year}, {}};
   }
   return best_anchor(frequency, candidates, days);
 }

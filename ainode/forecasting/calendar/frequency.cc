@@ -144,9 +144,9 @@ std::optional<std::string_view> take_clause(std::string_view& text, std::string_
 
 // All of a frequency but its open months.
 std::optional<Frequency> parse_pattern(std::string_view text) {
-  for (const std::vector<int>& weeks : {std::vector{4, 4, 5}, {4, 5, 4}, {5, 4, 4}}) {
-    if (text == join(weeks, "-") || text == join(weeks, "-") + " weeks")
-      return Frequency{.unit = Unit::kRetailPeriods, .parts = weeks};
+  for (const Frequency& retail : Frequency::retail_calendars()) {
+    const std::string weeks = join(retail.parts, "-");
+    if (text == weeks || text == weeks + " weeks") return retail;
   }
   if (text.ends_with(kOfEachMonth))
     return parse_month_parts(text.substr(0, text.size() - kOfEachMonth.size()));
@@ -213,6 +213,12 @@ Frequency Frequency::business_days(int64_t count) {
   return {count, Unit::kOpenSteps, OpeningHours::whole_days(kMondayToFriday)};
 }
 
+std::vector<Frequency> Frequency::retail_calendars() {
+  return {{.unit = Unit::kRetailPeriods, .parts = {4, 4, 5}},
+          {.unit = Unit::kRetailPeriods, .parts = {4, 5, 4}},
+          {.unit = Unit::kRetailPeriods, .parts = {5, 4, 4}}};
+}
+
 int64_t Frequency::step_ticks() const {
   switch (unit) {
     case Unit::kTicks:
@@ -243,8 +249,7 @@ Frequency parse_frequency(std::string_view text, TimeType type) {
     if (frequency->is_in_range()) return *frequency;
     fail_invalid(
         "freq must be a positive whole number, such as '1', when times are integers, or a step "
-        "such "
-        "as '1 month' if they spell dates, but it is '{}'",
+        "such as '1 month' if they spell dates, but it is '{}'",
         text);
   }
   if (!frequency) {
@@ -256,8 +261,8 @@ Frequency parse_frequency(std::string_view text, TimeType type) {
     }
     fail_invalid(
         "freq must be a step such as '15 minutes', '1 day', '1 month', 'business day' or 'PT15M', "
-        "or a "
-        "pattern such as '1 day on Mon-Sat', '1 hour on Mon-Fri 09:00-17:00', '1 day in May-Sep', "
+        "or a pattern such as '1 day on Mon-Sat', '1 hour on Mon-Fri 09:00-17:00', '1 day in "
+        "May-Sep', "
         "'days 15, last of each month' or '4-4-5 weeks', but it is '{}'",
         text);
   }

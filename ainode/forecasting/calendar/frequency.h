@@ -34,6 +34,8 @@ struct Frequency {
     kYearParts,
   };
   static Frequency business_days(int64_t count = 1);
+  // 4-4-5, 4-5-4 and 5-4-4 weeks.
+  static std::vector<Frequency> retail_calendars();
 
   int64_t count = 1;
   Unit unit = Unit::kTicks;

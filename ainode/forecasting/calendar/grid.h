@@ -50,8 +50,9 @@ class Grid {
 
   bool is_in_a_closed_month(int64_t time) const;
 
-  // These three are for grids that have dates. A day counts from 1970-01-01 on the wall clock.
+  // These four are for grids that have dates. A day counts from 1970-01-01 on the wall clock.
   int64_t wall_time_of(int64_t slot) const;
+  int64_t day_of(int64_t slot) const { return floor_div(wall_time_of(slot), kDayUs); }
   int64_t time_of_midnight(int64_t day) const;
   // The day's last slot, if it has any.
   std::optional<int64_t> slot_on(int64_t day) const;

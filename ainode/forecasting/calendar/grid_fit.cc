@@ -114,8 +114,7 @@ bool keep_to_wall_clock(std::span<const int64_t> times, int64_t step, const Zone
 
 // The type of the times on the grid's clock.
 TimeType clock_type(const Frequency& frequency, TimeType type) {
-  if (!frequency.has_dates()) return type;
-  return frequency.digits >= DateDigits::kHour ? TimeType::kTimestamp : TimeType::kDate;
+  return frequency.has_dates() ? time_type_of(frequency.digits) : type;
 }
 
 }  // namespace
@@ -131,8 +130,8 @@ Grid fit_to_readings(std::span<const int64_t> times, const Frequency& frequency,
   const bool needs_years =
       frequency.unit == Unit::kRetailPeriods || frequency.unit == Unit::kYearParts;
   const size_t count = needs_years ? 3 * kLatestTimes : kLatestTimes;
-  std::vector<int64_t> latest(times.end() - std::ssize(times.last(std::min(times.size(), count))),
-                              times.end());
+  times = times.last(std::min(times.size(), count));
+  std::vector<int64_t> latest(times.begin(), times.end());
   for (int64_t& time : latest) {
     if (frequency.has_dates()) time = time_of_digits(time, frequency.digits);
     time = is_elapsed ? time + shift : timeline.zone.to_local(time);

@@ -31,8 +31,7 @@ constexpr std::string_view kOwnDay = "own day";
   });
   fail_invalid(
       "holidays has the unknown calendar '{}'; give the ISO code of a country or a subdivision, or "
-      "a "
-      "market, such as 'US', 'DE-BY' or 'NYSE'{}",
+      "a market, such as 'US', 'DE-BY' or 'NYSE'{}",
       shorten(code, 80), parts.empty() ? "" : ". That country has " + join(parts));
 }
 
@@ -89,10 +88,8 @@ std::span<const Holidays::Day> Holidays::between(int64_t first_day, int64_t end_
 }
 
 std::string Holidays::coverage_note(int64_t first_day, int64_t last_day) const {
-  const auto year_at = [](int64_t day) {
-    return 1970 + floor_div(to_civil(day * kDayUs).month, 12);
-  };
-  if (year_at(first_day) >= first_year_ && year_at(last_day) <= last_year_) return "";
+  if (year_of(first_day * kDayUs) >= first_year_ && year_of(last_day * kDayUs) <= last_year_)
+    return "";
   return formatted("the holidays are known only from {} to {}", first_year_, last_year_);
 }
 
@@ -100,8 +97,7 @@ std::vector<int64_t> Holidays::closed_days(std::span<const int64_t> times, const
   const Frequency& frequency = grid.frequency();
   const bool has_hours = frequency.unit == Frequency::Unit::kOpenSteps && frequency.count == 1;
   if (!has_hours && !grid.moves_off_holidays()) return {};
-  const int64_t first_day =
-      floor_div(grid.wall_time_of(grid.slot_of(times.front(), Align::kFloor)), kDayUs);
+  const int64_t first_day = grid.day_of(grid.slot_of(times.front(), Align::kFloor));
   // Above 0 speaks for closed. Only the last few years of a name count, since businesses change.
   std::vector<int> votes(names_.size());
   int64_t all_votes = frequency.hours.weekdays() == kEveryDay ? 0 : 1;

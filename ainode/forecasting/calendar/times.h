@@ -45,6 +45,7 @@ constexpr bool may_be_a_repeated_hour(int64_t time) {
 using Weekdays = uint8_t;
 inline constexpr Weekdays kEveryDay = 0x7f;
 inline constexpr Weekdays kMondayToFriday = 0x1f;
+inline constexpr Weekdays kWeekend = kEveryDay & ~kMondayToFriday;
 // A set of months of the year, with a bit for each. The lowest is January.
 using Months = uint16_t;
 inline constexpr Months kEveryMonth = 0xfff;
@@ -66,6 +67,8 @@ struct CivilTime {
 CivilTime to_civil(int64_t time);
 int64_t from_civil(const CivilTime& civil);
 int days_in_month(int64_t month);
+// Such as 2025.
+inline int64_t year_of(int64_t time) { return 1970 + floor_div(to_civil(time).month, 12); }
 // In days since 1970-01-01.
 inline int64_t first_day_of(int64_t month) { return from_civil({month}) / kDayUs; }
 

@@ -141,8 +141,7 @@ Zone Zone::listed(ZoneChanges changes) {
       !std::ranges::all_of(changes.offsets, is_under_a_day)) {
     fail_invalid(
         "zone_changes must ascend from 1800 to 2100, and zone_offsets must have one entry more, "
-        "each of less than a "
-        "day");
+        "each of less than a day");
   }
   Zone zone;
   zone.rules_ = std::make_shared<const Rules>(std::move(changes));

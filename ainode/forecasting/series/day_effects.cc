@@ -109,7 +109,10 @@ class EffectFinder {
           std::ranges::max_element(rules, {}, [&](const MonthDay& rule) { return score(rule); });
       if (score(*best) == 0) break;
       effects.push_back({*best});
-      for (const int64_t step : past_steps(*best, 0)) is_special_[step] = true;
+      visit_past_steps(*best, 0, [&](int64_t step) {
+        is_special_[step] = true;
+        return true;
+      });
       // Those days no longer hide the spikes of the same weekday beside them.
       if (!find_spikes()) break;
     }
@@ -198,16 +201,8 @@ class EffectFinder {
     return *slot - series_.last_slot + std::ssize(history_) - 1;
   }
 
-  // The rule's steps in the history from `first` on that have a value, the latest first.
-  std::vector<int64_t> past_steps(const MonthDay& rule, int64_t first) const {
-    std::vector<int64_t> steps;
-    visit_past_steps(rule, first, [&](int64_t step) {
-      steps.push_back(step);
-      return true;
-    });
-    return steps;
-  }
-
+  // Calls `goes_on` with the rule's steps in the history from `first` on that have a value, the
+  // latest first, until it returns false.
   void visit_past_steps(const MonthDay& rule, int64_t first, const auto& goes_on) const {
     const int64_t first_time =
         series_.grid().wall_time_of(series_.last_slot + 1 - std::ssize(history_) + first);

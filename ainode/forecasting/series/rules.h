@@ -49,17 +49,17 @@ struct SeriesRules {
   std::vector<std::string> covariate_names;
   size_t known_covariates = 0;
 
+  bool adds_up() const {
+    return duplicates == Duplicates::kSum || duplicates == Duplicates::kCount;
+  }
   // Whether a row is not read because its time is closed. Only where the user has named the
   // buckets do the events of a night or a weekend go to the bucket before.
   bool leaves_out(const Grid& grid, int64_t time) const {
     if (!grid.is_closed(time, align)) return false;
-    const bool adds_up = duplicates == Duplicates::kSum || duplicates == Duplicates::kCount;
-    return !frequency || !adds_up || align != Align::kFloor || grid.is_in_a_closed_month(time);
+    return !frequency || !adds_up() || align != Align::kFloor || grid.is_in_a_closed_month(time);
   }
   // Whether rows are events that add up, so that a bucket with no row means that none happened.
-  bool sums_events() const {
-    return !is_raw && (duplicates == Duplicates::kSum || duplicates == Duplicates::kCount);
-  }
+  bool sums_events() const { return !is_raw && adds_up(); }
 };
 
 }  // namespace ainode

@@ -13,12 +13,11 @@ namespace {
 std::vector<int32_t> holiday_codes(const Grid& grid, const Holidays& holidays, int64_t first_slot,
                                    int64_t count) {
   const bool counts = grid.frequency().step_ticks() > kDayUs;
-  const auto day_of = [&](int64_t slot) { return floor_div(grid.wall_time_of(slot), kDayUs); };
   std::vector<int32_t> codes(count);
   for (int64_t i = 0; i < count; ++i) {
-    const int64_t day = day_of(first_slot + i);
+    const int64_t day = grid.day_of(first_slot + i);
     const std::span<const Holidays::Day> days =
-        holidays.between(day, counts ? day_of(first_slot + i + 1) : day + 1);
+        holidays.between(day, counts ? grid.day_of(first_slot + i + 1) : day + 1);
     codes[i] = counts || days.empty() ? static_cast<int32_t>(days.size()) - 1 : days.front().name;
   }
   return codes;

@@ -119,9 +119,9 @@ std::string far_value(std::span<const double> past, std::span<const double> futu
 std::string holidays_note(const RegularSeries& series, const Holidays& holidays) {
   const Grid& grid = series.grid();
   if (!grid.has_dates()) return "holidays has no effect, since the times are not dates";
-  const auto day_of = [&](int64_t slot) { return floor_div(grid.wall_time_of(slot), kDayUs); };
-  return holidays.coverage_note(day_of(series.last_slot),
-                                day_of(series.last_slot + std::max<int64_t>(series.horizon, 0)));
+  return holidays.coverage_note(
+      grid.day_of(series.last_slot),
+      grid.day_of(series.last_slot + std::max<int64_t>(series.horizon, 0)));
 }
 
 }  // namespace

@@ -166,7 +166,7 @@ SeriesRules read_rules(const JobOptions& options) {
   }
   if (options.align) {
     rules.align = choose<Align>("align", options.align);
-  } else if (rules.duplicates == Duplicates::kSum || rules.duplicates == Duplicates::kCount) {
+  } else if (rules.adds_up()) {
     rules.align = Align::kFloor;
   }
   if (rules.fill == Fill::kZero && !rules.frequency) {
