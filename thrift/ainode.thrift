@@ -130,6 +130,10 @@ struct JobOptions {
   /** The names of the keys by which the client has made its groups; see Series.members. */
   34: optional list<string> group_cols
   35: optional string holidays
+  36: optional bool counter
+  37: optional double sensitivity
+  38: optional string direction
+  39: optional double min_deviation
 }
 
 /** One covariate of one series, with an entry for each row: either `numbers` or `codes`. */
@@ -212,7 +216,10 @@ struct SeriesResult {
   10: optional DoubleArray quantiles
   /** Set where a fallback stood in for the job's model, or only some of its models were averaged. */
   11: optional string model
-  /** Oldest first. Each is a forecast with a status of its own; for detect_anomalies, of one point. */
+  /**
+   * Oldest first. Each is a forecast with a status of its own. For detect_anomalies each is a run of
+   * points that share their status, message, event_start and kind; with `level`, it is one point.
+   */
   12: optional list<SeriesResult> windows
   /** These three are a window's. */
   13: optional i64 cutoff
@@ -229,6 +236,9 @@ struct SeriesResult {
   18: optional list<SeriesResult> members
   /** Which of value_cols a member is about. */
   19: optional string target
+  /** These two are set in a window of anomalies, unless the job has a `level`. */
+  20: optional i64 event_start
+  21: optional string kind
 }
 
 /** Work that a job waits for before it can run. */

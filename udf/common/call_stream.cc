@@ -22,6 +22,7 @@ bool store_times(const TimeType& type, api::SeriesResult& result) {
   };
   api::Summary& summary = result.summary;
   result.__isset.cutoff = store(result.__isset.cutoff, result.cutoff);
+  result.__isset.event_start = store(result.__isset.event_start, result.event_start);
   summary.__isset.first_time = store(summary.__isset.first_time, summary.first_time);
   summary.__isset.last_time = store(summary.__isset.last_time, summary.last_time);
   std::vector<int64_t> times = unpack<int64_t>(result.times, "times");

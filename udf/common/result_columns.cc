@@ -44,6 +44,10 @@ Cell read_expected(const ResultRow& from) { return number_at(from.result.forecas
 Cell read_cutoff(const ResultRow& from) {
   return if_set(from.result.__isset.cutoff, from.result.cutoff);
 }
+Cell read_event_start(const ResultRow& from) {
+  return if_set(from.result.__isset.event_start, from.result.event_start);
+}
+Cell read_kind(const ResultRow& from) { return text_or_null(from.result.kind); }
 
 // With no scores, a count is 0.
 Cell score_cell(int64_t count, const ResultRow& /*from*/) { return count; }

@@ -94,6 +94,7 @@ std::vector<Chart> load_charts(const Database& database, const InputTable& input
   }
   call.set("model", "naive");
   call.set("context", "3");
+  call.set("level", "0.8");
   call.set("last_n", std::to_string(std::clamp<int64_t>(3 * horizon, 60, 600)));
   // With the latest rows of the other series, since those say where summed series end.
   const std::string join_shown = " JOIN shown" + on_keys(input.id_cols, keys);

@@ -44,7 +44,11 @@
   X(raw, raw, Flag, kAlways, "", "", "The model's own numbers, with none of the node's corrections") \
   X(value_cols, value_cols, Names, kColumns, "A,B", "", "Several columns to forecast, jointly if the model can") \
   X(group_cols, group_cols, Names, kColumns | kModel, "A,B", "", "Some of the key columns; series that share them inform each other") \
-  X(holidays, holidays, Text, kTimes, "CODE", "", "A country, subdivision or market, such as US, DE-BY or NYSE")
+  X(holidays, holidays, Text, kTimes, "CODE", "", "A country, subdivision or market, such as US, DE-BY or NYSE") \
+  X(counter, counter, Flag, kAlways, "", "", "The values are a counter that may reset; the series is its increase in each step") \
+  X(sensitivity, sensitivity, Number, kPoints, "X", "0.5", "From 0, for the fewest alerts, to 1, for the most") \
+  X(direction, direction, Word, kPoints, "both|up|down", "both", "The side of expected on which a value can be an anomaly") \
+  X(min_deviation, min_deviation, Number, kPoints, "X", "0", "The distance from expected within which no value is an anomaly")
 
 // X(field, type): the other fields of JobOptions, which a client sets and a user does not.
 #define AINODE_CLIENT_FIELDS(X) \
@@ -55,10 +59,10 @@
 #define AINODE_STEP_COLUMNS(X) \
   X(forecast, "The median") \
   X(mean, "The expected value, which is the one to add up") \
-  X(lower, "The lower edge of the prediction interval") \
-  X(upper, "The upper edge of the prediction interval") \
+  X(lower, "The lower edge of the prediction interval, or of the normal range") \
+  X(upper, "The upper edge of the prediction interval, or of the normal range") \
   X(actual, "What happened") \
-  X(score, "The distance from expected, where the edge of the interval is 1")
+  X(score, "The distance from expected, where the edge of the normal range is 1")
 
 // X(name, type, help): a number for each series, in the field of that name in Scores.
 #define AINODE_SCORE_COLUMNS(X) \
@@ -98,7 +102,9 @@
   X(message, Text, "What went wrong, was corrected or looks odd") \
   X(cutoff, Time, "The last step that the forecast could see") \
   X(expected, Number, "The median of the forecast of the point") \
-  X(is_anomaly, Flag, "Whether the point is outside the prediction interval") \
+  X(is_anomaly, Flag, "Whether the score is above 1 or below -1") \
+  X(event_start, Time, "The first time of the event that the anomaly is in; an alert is a row where this equals ts") \
+  X(kind, Text, "spike, shift, noisy, stuck or silent") \
   X(target, Text, "Which of value_cols the row is about")
 
 // X(name, topics, columns, help): the functions that read a table. The logic of each is in
@@ -115,8 +121,8 @@
     "sum_abs_error sum_quantile_loss mape mean_bias rmsse target", \
     "The scores of a backtest, a row for each series. Takes the arguments of backtest.") \
   X(detect_anomalies, kColumns | kTimes | kModel | kPoints, \
-    "ts actual expected lower upper score is_anomaly status message target", \
-    "Each recent point against what was expected of it. Needs time_col, value_col, and last_n or since.") \
+    "ts actual expected lower upper score is_anomaly status message event_start kind target", \
+    "Each recent point against what was expected of it, with anomalies merged into events. Needs time_col, value_col, and last_n or since.") \
   X(inspect, kColumns | kTimes, \
     "summary.first_ts summary.last_ts summary.points freq summary.gaps summary.duplicates status message target", \
     "How each series is read: its step, gaps and duplicates. Needs time_col and value_col.")

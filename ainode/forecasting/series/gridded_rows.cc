@@ -46,15 +46,16 @@ std::optional<int32_t> merge_codes(std::span<const int32_t> codes, Duplicates ho
 // Merges the rows of one slot after another, column by column, and records what is wrong with them.
 class SlotMerger {
  public:
-  SlotMerger(const Series& rows, const SeriesRules& rules, GriddedRows& out)
-      : rows_(rows), rules_(rules), out_(out) {}
+  SlotMerger(const SortedSeries& series, const SeriesRules& rules, GriddedRows& out)
+      : rows_(series.rows), counter_(series.counter), rules_(rules), out_(out) {}
 
   double merge_values(int64_t slot, size_t begin, size_t end) {
     const std::optional<double> value = merge_numbers(
         std::span(rows_.values).subspan(begin, end - begin), how_to_merge(begin, end));
     if (end > begin && !is_repeated_hour(begin, end))
       out_.merged_rows += static_cast<int64_t>(end - begin - 1);
-    if (value && !std::isinf(*value)) return *value;
+    if (value && !std::isinf(*value))
+      return rules_.is_counter && is_present(*value) ? increase_in(slot, begin, end) : *value;
     const SeriesStatus status = value ? SeriesStatus::kBadValue : SeriesStatus::kDuplicateTime;
     out_.bad_slots.push_back({slot, status});
     // The message names the first and last of the rows, which a NULL has no part in.
@@ -92,6 +93,31 @@ class SlotMerger {
   }
 
  private:
+  // After a gap it is the mean of the steps since the last reading, so that it is no spike. The gap
+  // stays missing, since a later row may not change an earlier step.
+  double increase_in(int64_t slot, size_t begin, size_t end) const {
+    while (!is_present(rows_.values[begin])) ++begin;
+    while (!is_present(rows_.values[end - 1])) --end;
+    double increase = 0;
+    double highest = 0;
+    for (size_t row = begin; row < end; ++row) {
+      highest = std::fmax(highest, rows_.values[row]);
+      if (row + 1 == end || rows_.times[row + 1] > rows_.times[row])
+        increase += std::exchange(highest, 0);
+    }
+    const Grid& grid = out_.layout.grid;
+    const int64_t from = counter_.counted_from[begin];
+    const int64_t to = rows_.times[end - 1];
+    const int64_t steps = std::max<int64_t>(slot - grid.slot_of(from, rules_.align), 1);
+    const int64_t length = grid.time_of(slot).value_or(to) - grid.time_of(slot - steps).value_or(from);
+    // Integers that spell dates say nothing of the time between them.
+    if (!grid.frequency().has_dates()) {
+      increase =
+          increase_within(static_cast<double>(length), increase, static_cast<double>(to - from));
+    }
+    return increase / static_cast<double>(steps);
+  }
+
   // Whether they are the two rows of a zoneless time that the clock shows twice. That time may be
   // the end of its hour.
   bool is_repeated_hour(size_t begin, size_t end) const {
@@ -134,6 +160,7 @@ class SlotMerger {
   }
 
   const Series& rows_;
+  const CounterReadings& counter_;
   const SeriesRules& rules_;
   GriddedRows& out_;
 };
@@ -168,12 +195,12 @@ GriddedRows::GriddedRows(const SortedSeries& series, const SeriesRules& rules, L
   const std::vector<size_t> closed = find_slots(series.rows.times, rules);
   for (const Covariate& covariate : series.rows.covariates)
     covariates.push_back({.categories = covariate.categories});
-  SlotMerger merger(series.rows, rules, *this);
+  SlotMerger merger(series, rules, *this);
   // So far `slots` and `values` have an entry for each row. Each slot's rows become one in place.
   const size_t count = slots.size();
   size_t kept = 0;
   // Nearly every series begins with a long run of rows that need no merging.
-  if (covariates.empty() && layout.duplicates != Duplicates::kCount) {
+  if (covariates.empty() && layout.duplicates != Duplicates::kCount && !rules.is_counter) {
     const size_t plain_end =
         std::min({count - 1, extent.end_row - layout.first_row,
                   closed.empty() ? count : std::max<size_t>(closed.front(), 1) - 1});

@@ -8,6 +8,12 @@
 
 namespace ainode {
 
+// Why a step has a bad value of this status, and what to do about it.
+inline std::string_view explain_bad_slot(SeriesStatus status) {
+  return status == SeriesStatus::kBadValue ? "the value is infinite; replace it with NULL"
+                                           : "the rows of this step differ; set duplicates";
+}
+
 // A series' rows merged into the slots of a grid, one row to a slot. Absent slots take no room, so
 // a sparse series costs only its rows. It never changes, and all windows of the series share it.
 struct GriddedRows {

@@ -53,7 +53,7 @@ RegularSeries History::window(std::optional<int64_t> cutoff, Duplicates duplicat
 }
 
 int64_t History::size_bytes() const {
-  return series_.rows.size_bytes() + 8 * std::ssize(distinct_times_) +
+  return series_.rows.size_bytes() + 8 * (std::ssize(distinct_times_) + std::ssize(series_.counter.counted_from)) +
          (whole_ ? whole_->rows->size_bytes() : 0) + (other_rows_ ? other_rows_->size_bytes() : 0);
 }
 
@@ -62,7 +62,7 @@ RegularSeries History::cut_whole(Duplicates duplicates) {
   const size_t rows = count_to_last_value(usable_rows_, SeriesStatus::kNoData);
   const Step step = find_step(distinct_times(rows));
   whole_step_since_ = step.since;
-  const Grid grid = close_holidays(find_grid(rows, step), rows);
+  const Grid grid = rules_.close_holidays(find_grid(rows, step), distinct_times(rows));
   const int64_t last_value_slot =
       grid.slot_of(times[count_to_last_open_value(grid, rows) - 1], rules_.align);
   int64_t last_slot = last_value_slot;
@@ -102,8 +102,9 @@ RegularSeries History::cut_at(int64_t cutoff, Duplicates duplicates) {
   const Step step = find_step_of_window(distinct_times(rows));
   const bool is_same_step = step.frequency == whole_grid.frequency();
   // The cut-off is the end of one of the whole's buckets, and would split any others.
-  const Grid grid = close_holidays(
-      is_same_step && rules_.align == Align::kFloor ? whole_grid : find_grid(rows, step), rows);
+  const Grid grid = rules_.close_holidays(
+      is_same_step && rules_.align == Align::kFloor ? whole_grid : find_grid(rows, step),
+      distinct_times(rows));
   // Fewer jittered readings may put the same slots a little earlier or later.
   const int64_t last_slot = std::max(
       grid.slot_of(cutoff_time, is_same_step && !grid.is_closed(cutoff_time, Align::kNearest)
@@ -156,6 +157,12 @@ RegularSeries History::cut(const GriddedRows::Layout& layout, const Step& step, 
   }
   series.notes = step.notes;
   note_unread_rows(step, end_row, series);
+  const std::vector<int64_t>& resets = series_.counter.reset_times;
+  if (const auto end = std::ranges::upper_bound(resets, times[end_row - 1]); end > resets.begin()) {
+    series.notes.push_back(formatted("the counter has {}, the last at {}",
+                                     counted(end - resets.begin(), "reset"),
+                                     format_time(*(end - 1), grid.time_type())));
+  }
   return series;
 }
 
@@ -213,12 +220,6 @@ Grid History::find_grid(size_t rows, const Step& step) const {
   return rules_.align == Align::kFloor
              ? lay_out_buckets(times, step.frequency, rules_, find_end(rows))
              : fit_to_readings(times, step.frequency, rules_.timeline);
-}
-
-Grid History::close_holidays(const Grid& grid, size_t rows) const {
-  if (!rules_.holidays) return grid;
-  const Grid open = grid.with_closed_days({});
-  return open.with_closed_days(rules_.holidays->closed_days(distinct_times(rows), open));
 }
 
 size_t History::count_to_last_open_value(const Grid& grid, size_t rows) const {

@@ -51,7 +51,6 @@ class History {
   std::span<const int64_t> distinct_times(size_t rows) const;
   std::optional<InputEnd> find_end(size_t rows) const;
   Grid find_grid(size_t rows, const Step& step) const;
-  Grid close_holidays(const Grid& grid, size_t rows) const;
   // The same as count_to_last_value, but passes over values at closed times too.
   size_t count_to_last_open_value(const Grid& grid, size_t rows) const;
 

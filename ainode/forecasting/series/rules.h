@@ -40,6 +40,8 @@ struct SeriesRules {
   // Where summed series end if there is no `as_of`, and whether the input's rows are totals
   // already. Without it each series goes by its own rows.
   std::optional<InputEnd> input_end;
+  // The values are readings of a counter, and the series is its increase in each step.
+  bool is_counter = false;
   // Asks for no corrections, neither in reading a series nor of its forecast.
   bool is_raw = false;
   // How far ahead: up to `until` if that is set.
@@ -60,6 +62,12 @@ struct SeriesRules {
   }
   // Whether rows are events that add up, so that a bucket with no row means that none happened.
   bool sums_events() const { return !is_raw && adds_up(); }
+  // `grid` without the holidays on which a series with these distinct times is closed.
+  Grid close_holidays(const Grid& grid, std::span<const int64_t> times) const {
+    if (!holidays) return grid;
+    const Grid open = grid.with_closed_days({});
+    return open.with_closed_days(holidays->closed_days(times, open));
+  }
 };
 
 }  // namespace ainode

@@ -59,17 +59,13 @@ void put_in_order(std::vector<Entry>& column, const std::vector<size_t>& order) 
   column = std::move(sorted);
 }
 
-}  // namespace
-
-SortedSeries sort_rows(Series series, const SeriesRules& rules, std::vector<bool> has_any_target) {
-  check_columns(series, rules);
-  SortedSeries sorted{.rows = std::move(series), .has_any_target = std::move(has_any_target)};
+void sort_by_time(SortedSeries& sorted, TimeType type) {
   Series& rows = sorted.rows;
-  const auto is_usable = [&](int64_t time) { return is_usable_time(time, rules.timeline.type); };
+  const auto is_usable = [&](int64_t time) { return is_usable_time(time, type); };
   if (rows.times.empty() ||
       (std::ranges::adjacent_find(rows.times, std::greater_equal()) == rows.times.end() &&
        is_usable(rows.times.front()) && is_usable(rows.times.back()))) {
-    return sorted;
+    return;
   }
   std::vector<size_t> order;
   order.reserve(rows.times.size());
@@ -92,6 +88,15 @@ SortedSeries sort_rows(Series series, const SeriesRules& rules, std::vector<bool
     put_in_order(covariate.codes, order);
     put_in_order(covariate.numbers, order);
   }
+}
+
+}  // namespace
+
+SortedSeries sort_rows(Series series, const SeriesRules& rules, std::vector<bool> has_any_target) {
+  check_columns(series, rules);
+  SortedSeries sorted{.rows = std::move(series), .has_any_target = std::move(has_any_target)};
+  sort_by_time(sorted, rules.timeline.type);
+  if (rules.is_counter) sorted.counter = take_increases(sorted.rows.times, sorted.rows.values);
   return sorted;
 }
 

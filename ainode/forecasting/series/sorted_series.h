@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "ainode/common/base/gaps.h"
+#include "ainode/forecasting/series/counter.h"
 #include "ainode/forecasting/series/rules.h"
 #include "ainode/forecasting/series/series.h"
 
@@ -15,6 +16,8 @@ struct SortedSeries {
   std::optional<SeriesError> fault;
   // For each row, whether any of the series' targets has a value. Empty if it has only this one.
   std::vector<bool> has_any_target;
+  // Empty unless the series is a counter. The rows' values are then its increases.
+  CounterReadings counter;
 
   bool has_value(size_t row) const {
     return has_any_target.empty() ? is_present(rows.values[row]) : has_any_target[row];

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ainode/common/base/memory_budget.h"
+#include "ainode/forecasting/anomalies/scan.h"
 #include "ainode/node/operations/forecaster.h"
 
 namespace ainode {
@@ -15,7 +16,7 @@ MemoryEstimator::MemoryEstimator(const JobSettings& settings, std::span<const Ch
         {.rows = 1 + std::ssize(settings.rules.covariate_names) + (settings.rules.holidays ? 1 : 0),
          .context_length =
              std::min(settings.options.context.value_or(INT64_MAX), model.spec->context_limit),
-         .horizon = settings.most_steps(1),
+         .horizon = settings.scans_for_anomalies() ? kBlockSteps : settings.most_steps(1),
          .samples = settings.model_options.samples});
     // A worker takes no more, so one that is larger is soon refused.
     most_request_bytes_ += std::min(work.input_bytes + work.output_bytes, 8 * kMiB);
@@ -47,7 +48,18 @@ std::optional<GroupMemory> MemoryEstimator::memory_for(int64_t rows_bytes, int64
   if (rows_bytes > most_bytes) return std::nullopt;
   const int64_t steps = settings_.most_steps(members);
   int64_t windows = members * settings_.options.windows.value_or(1);
-  if (settings_.function.has(interface::kPoints)) {
+  int64_t scan_bytes = 0;
+  if (settings_.scans_for_anomalies()) {
+    const bool has_zeros = settings_.rules.fill == Fill::kZero;
+    const int64_t rows = has_zeros ? members * kMostPointsBack + kMostScannedPoints : rows_bytes / 16;
+    const int64_t asked = settings_.options.last_n
+                              ? members * std::min(*settings_.options.last_n, kMostScannedPoints)
+                              : (has_zeros ? rows : recent_rows);
+    const int64_t judged = std::min({asked, rows, kMostScannedPoints});
+    scan_bytes = kBytesPerPoint * std::min(rows, judged + members * kMostPointsBack) + kBytesPerRow * judged;
+    // How many zeros there are is known only once the series is read.
+    if (has_zeros) scan_bytes = std::min(scan_bytes, most_bytes / 4);
+  } else if (settings_.function.has(interface::kPoints)) {
     // With `since`, a point is judged for each row, or where gaps are zeros, for each of any number
     // of steps.
     const int64_t points = settings_.rules.fill == Fill::kZero
@@ -62,7 +74,7 @@ std::optional<GroupMemory> MemoryEstimator::memory_for(int64_t rows_bytes, int64
       settings_.function.has(interface::kWindows) || settings_.function.has(interface::kPoints);
   const int64_t request_bytes =
       std::min(most_request_bytes_ * members, kMostRoundBytes + most_request_bytes_);
-  const GroupMemory needed{members * kKiB + (is_cut ? 2 : 1) * rows_bytes + result_bytes,
+  const GroupMemory needed{members * kKiB + (is_cut ? 2 : 1) * rows_bytes + result_bytes + scan_bytes,
                            rows_bytes / 2 * 3 + request_bytes};
   // A result is copied on its way out.
   if (std::max(needed.held_bytes + needed.scratch_bytes, 2 * result_bytes) > most_bytes)

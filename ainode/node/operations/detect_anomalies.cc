@@ -1,87 +1,168 @@
 #include <algorithm>
+#include <deque>
+#include <list>
+#include <map>
 
-#include "ainode/node/operations/past_windows.h"
+#include "ainode/forecasting/anomalies/scan.h"
+#include "ainode/node/operations/band_test.h"
+#include "ainode/node/operations/forecaster.h"
 
 namespace ainode {
 namespace {
 
-// The slot before each point to judge: the last `last_n`, or those from the time `since` on. A
-// point is a slot with a value, be that bad or a filled zero.
-std::vector<int64_t> point_cutoffs(const RegularSeries& whole, const JobSettings& settings) {
-  const int64_t most = settings.limits.max_windows;
-  const int64_t wanted = settings.options.last_n.value_or(most + 1);
-  const int64_t first_slot = std::max(
-      whole.slots.front(),
-      settings.since ? whole.grid().slot_of(*settings.since - 1, Align::kFloor) + 1 : INT64_MIN);
-  std::vector<int64_t> cutoffs;
-  if (whole.fill == Fill::kZero) {
-    for (int64_t slot = whole.last_slot; slot >= first_slot && std::ssize(cutoffs) < wanted; --slot)
-      cutoffs.push_back(slot - 1);
-  } else {
-    for (size_t row = whole.values.size(); row-- > 0 && std::ssize(cutoffs) < wanted;) {
-      const int64_t slot = whole.slots[row];
-      if (slot < first_slot) break;
-      if (is_present(whole.values[row]) || whole.bad_slot_at(slot) != nullptr)
-        cutoffs.push_back(slot - 1);
+// One member's scan, and the rows that it has given.
+struct ScannedMember {
+  ScannedMember(Member& of, const JobSettings& settings, const Selection& selection)
+      : member(of), scan(Points(*of.history, settings.rules, selection), selection, settings.criteria) {}
+
+  Member& member;
+  Scan scan;
+  int64_t result_bytes = 0;
+};
+using Scans = std::list<ScannedMember>;
+
+// The forecasts from one time, with the number of the block that each is for.
+using Cutoff = std::pair<int64_t, int64_t>;
+using WantedBlocks = std::map<const ScannedMember*, size_t>;
+
+Scans start_scans(const JobSettings& settings, Group& group) {
+  const Selection selection{settings.options.last_n, settings.since,
+                            kMostScannedPoints / std::ssize(group.members)};
+  Scans scans;
+  for (Member& member : group.members) {
+    try {
+      if (member.history) member.other_bytes = scans.emplace_back(member, settings, selection).scan.size_bytes();
+    } catch (const SeriesError& error) {
+      group.refuse(member, error, member.result);
     }
+    member.history.reset();
   }
-  if (cutoffs.empty()) {
-    throw SeriesError(SeriesStatus::kNoData, "the series has no values to judge; its last is at {}",
-                      whole.format_slot(whole.last_value_slot()));
-  }
-  if (std::ssize(cutoffs) > most) {
-    throw SeriesError(SeriesStatus::kTooLarge,
-                      "the series has over {} points to judge; give a later since, or raise "
-                      "max_windows under [limits]",
-                      most);
-  }
-  std::ranges::reverse(cutoffs);
-  return cutoffs;
+  return scans;
 }
 
-WindowResult judge_point(const Group& group, Window& window) {
-  const Member& member = *window.member;
-  const RegularSeries& whole = member.history->whole();
-  const int64_t slot = window.cutoff.value_or(0) + 1;
-  WindowResult point = window.take_result();
-  if (const auto* bad = whole.bad_slot_at(slot)) {
-    const bool is_infinite = bad->status == SeriesStatus::kBadValue;
-    group.refuse(member,
-                 SeriesError(bad->status, "{}",
-                             is_infinite ? "the value is infinite; replace it with NULL"
-                                         : "the rows of this step differ; set duplicates"),
-                 point);
+// A joint model reads the whole group, whether or not the others have a block that starts here.
+Task forecast_cutoff(const JobSettings& settings, const Forecaster& forecaster, Group& group, Scans& scans,
+                     Cutoff cutoff, const WantedBlocks& wanted) {
+  std::deque<Window> windows;
+  std::vector<Window*> all;
+  std::vector<ScannedMember*> owners;
+  for (ScannedMember& each : scans) {
+    const bool is_wanted = wanted.contains(&each);
+    if (!is_wanted && !forecaster.is_joint()) continue;
+    const auto cut = [&points = each.scan.points(), cutoff, &settings] {
+      return history_before(points, cutoff.first, cutoff.second, settings.options.context.value_or(0));
+    };
+    all.push_back(&windows.emplace_back(
+        Window{.member = &each.member, .only_informs = !is_wanted, .may_fail = true, .cut = cut}));
+    owners.push_back(&each);
   }
-  if (point.has_numbers() && whole.grid().slot_of(point.times[0], Align::kNearest) != slot) {
-    group.refuse(
-        member,
-        SeriesError(SeriesStatus::kIrregular,
-                    "the point is off the step of the rows before it, {}; give freq", point.freq),
-        point);
+  co_await forecaster.forecast(group, std::move(all));
+  for (size_t i = 0; i < windows.size(); ++i) {
+    if (windows[i].only_informs) continue;
+    Scan& scan = owners[i]->scan;
+    const size_t block = wanted.at(owners[i]);
+    WindowResult result = windows[i].take_result();
+    if (!result.has_numbers()) {
+      scan.set_failure(block, SeriesError(result.status, "{}", result.message));
+      continue;
+    }
+    // How a forecast was corrected is of no interest here, but that a model failed is.
+    const bool has_lost_a_model = !result.model.empty();
+    scan.set_forecast(block, result.times, result.forecast, result.status,
+                      has_lost_a_model ? std::move(result.message) : "");
   }
-  point.times = {whole.grid().time_of(slot).value_or(0)};
-  point.actual = {whole.actual_at(slot)};
-  if (point.has_numbers())
-    point.score = {
-        anomaly_score(point.actual[0], point.forecast[0], point.lower[0], point.upper[0])};
-  return point;
+}
+
+Task forecast_blocks(const JobSettings& settings, const Forecaster& forecaster, Group& group, Scans& scans) {
+  std::map<Cutoff, WantedBlocks> cutoffs;
+  for (ScannedMember& each : scans) {
+    for (const size_t number : each.scan.take_unasked()) {
+      const Block& block = each.scan.block(number);
+      cutoffs[{block.cutoff, block.steps}][&each] = number;
+    }
+  }
+  TaskQueue under_way;
+  for (const auto& [cutoff, wanted] : cutoffs) {
+    if (cutoff != cutoffs.begin()->first) co_await group.rounds.turn();
+    under_way.add(forecast_cutoff(settings, forecaster, group, scans, cutoff, wanted));
+  }
+  for (const Task& task : under_way.unfinished()) co_await task;
+}
+
+// Says what was done with the rows of a point.
+void add_notes(const JobSettings& settings, const Points& points, int64_t time, WindowResult& row) {
+  row.add_note(settings.note);
+  if (std::ranges::binary_search(points.reset_times, time)) row.add_note("the counter was reset");
+  if (!settings.options.duplicates && std::ranges::binary_search(points.merged_times, time)) {
+    row.add_note(settings.rules.is_counter
+                     ? "rows with different values are merged; check id_cols, or set duplicates"
+                     : "rows with different values are averaged; check id_cols, or set duplicates");
+  }
+  if (points.size() == 0 || time != points.times.back()) return;
+  for (const std::string& note : points.notes) row.add_note(note);
+}
+
+void add_row(const JobSettings& settings, const Group& group, ScannedMember& to, Verdict verdict) {
+  WindowResult row{.status = verdict.status, .message = std::move(verdict.message),
+                   .event_start = verdict.event_start, .kind = name_of(verdict.kind)};
+  if (is_present(verdict.score)) {
+    add_notes(settings, to.scan.points(), verdict.time, row);
+  } else {
+    row.cutoff = verdict.time;
+    group.refuse(to.member, SeriesError(row.status, "{}", row.message), row);
+    row.cutoff.reset();
+  }
+  std::vector<WindowResult>& runs = to.member.result.windows;
+  const auto labels = [](const WindowResult& run) { return std::tie(run.status, run.message, run.event_start, run.kind); };
+  if (runs.empty() || labels(runs.back()) != labels(row)) {
+    to.member.other_bytes += settings.window_bytes(0);
+    to.result_bytes += settings.window_bytes(0);
+    runs.push_back(std::move(row));
+  }
+  WindowResult& run = runs.back();
+  run.times.push_back(verdict.time);
+  run.actual.push_back(verdict.actual);
+  run.forecast.push_back(verdict.expected);
+  run.lower.push_back(verdict.lower);
+  run.upper.push_back(verdict.upper);
+  run.score.push_back(verdict.score);
+  to.result_bytes += settings.window_bytes(1) - settings.window_bytes(0);
+}
+
+// Returns whether the member needs no more judging.
+bool judge_a_block(const JobSettings& settings, const Group& group, ScannedMember& each) {
+  const int64_t most_bytes = kMostResultBytes / std::ssize(group.members);
+  if (each.result_bytes > most_bytes) return true;
+  each.scan.judge_a_block([&](Verdict verdict) { add_row(settings, group, each, std::move(verdict)); });
+  if (each.result_bytes <= most_bytes) return each.scan.is_done();
+  each.member.result.windows.clear();
+  group.refuse(each.member,
+               SeriesError(SeriesStatus::kTooLarge,
+                           "the rows of the series would take over {}; give a later since or a "
+                           "smaller last_n",
+                           format_bytes(most_bytes)),
+               each.member.result);
+  return true;
+}
+
+Task scan_group(const JobSettings& settings, const Forecaster& forecaster, Group& group) {
+  Scans scans = start_scans(settings, group);
+  for (bool is_done = scans.empty(); !is_done;) {
+    co_await forecast_blocks(settings, forecaster, group, scans);
+    is_done = true;
+    for (ScannedMember& each : scans) is_done = judge_a_block(settings, group, each) && is_done;
+    if (!is_done) co_await group.rounds.turn();
+  }
 }
 
 }  // namespace
 
-// Each recent point against its forecast from the points before it.
+// Each recent point against the series' own past, with the anomalies merged into events.
 Operation make_detect_anomalies(const JobSettings& settings,
                                 const std::vector<ChosenModel>& models) {
-  constexpr double kWideLevel = 0.98;
-  const Forecaster forecaster(settings, models, settings.options.level.value_or(kWideLevel), {});
-  forecaster.require_interval("detect_anomalies");
-  return [&settings, forecaster](Group& group) -> Task {
-    const auto cutoffs = [&](const RegularSeries& whole) { return point_cutoffs(whole, settings); };
-    co_await forecast_the_past(forecaster, group, cutoffs);
-    for (Member& member : group.members) {
-      for (Window& window : member.windows)
-        member.result.windows.push_back(judge_point(group, window));
-    }
+  if (const std::optional<double> level = settings.options.level) return make_band_test(settings, models, *level);
+  return [&settings, forecaster = Forecaster(settings, models, kUsualLevel, {})](Group& group) {
+    return scan_group(settings, forecaster, group);
   };
 }
 

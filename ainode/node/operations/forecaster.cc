@@ -21,6 +21,8 @@ void require_interval_of(std::string_view id, Output output, const JobSettings& 
 
 void require_suitable(const JobSettings& settings, std::span<const CatalogueEntry> models) {
   for (const CatalogueEntry& model : models) {
+    if (settings.function.has(interface::kPoints) && settings.options.level)
+      require_interval_of(model.id, model.traits.output, settings, "detect_anomalies with a level");
     if (models.size() > 1)
       require_interval_of(model.id, model.traits.output, settings, "an average of models");
   }
@@ -62,13 +64,6 @@ void Forecaster::check_options() const {
     if (std::ranges::count(taken, key) > 0) continue;
     fail_invalid("options has '{}', but the model '{}' takes only {}", key, join(ids, ","),
                  join(taken));
-  }
-}
-
-void Forecaster::require_interval(std::string_view purpose) const {
-  for (const ModelAdapter& adapter : models_) {
-    const ChosenModel& model = adapter.model();
-    if (model.spec) require_interval_of(model.id, model.spec->output, settings_, purpose);
   }
 }
 
@@ -136,8 +131,7 @@ std::vector<Attempt> Forecaster::prepare(const Group& group, Window& window,
   std::vector<Attempt> attempts;
   WindowResult& result = window.result;
   try {
-    const RegularSeries series =
-        window.member->history->window(window.cutoff, settings_.rules.duplicates);
+    const RegularSeries series = window.history(settings_.rules.duplicates);
     if (!series.is_irregular) result.freq = series.format_step();
     series.require_sound();
     add_times(group, series, result);
@@ -249,8 +243,7 @@ void Forecaster::recover(const Group& group, Window& window, const SeriesError& 
   const SeriesRules& rules = settings_.rules;
   try {
     if (settings_.on_error == OnError::kFallback) {
-      const RegularSeries series = window.member->history->window(
-          window.cutoff,
+      const RegularSeries series = window.history(
           rules.duplicates == Duplicates::kError ? Duplicates::kAvg : rules.duplicates);
       WindowResult result{.status = SeriesStatus::kFallback,
                           .message = formatted("{}: {}", name_of(error.status()), error.what()),
@@ -267,7 +260,7 @@ void Forecaster::recover(const Group& group, Window& window, const SeriesError& 
     }
   } catch (const SeriesError&) {  // NOLINT(bugprone-empty-catch): the first error is reported.
   }
-  group.refuse(*window.member, error, window.result);
+  window.may_fail ? window.result.refuse(error) : group.refuse(*window.member, error, window.result);
   if (settings_.on_error == OnError::kFallback && error.status() == SeriesStatus::kTooShort &&
       !rules.frequency) {
     window.result.add_note("a fallback needs two times, or one and freq");

@@ -11,8 +11,8 @@
 
 namespace ainode {
 
-// Throws an Error if the models cannot be averaged, or none takes the call's covariates or groups.
-// It needs no weights, so a call is refused before they are downloaded.
+// Throws an Error if a model gives no interval where one is needed, or none takes the call's
+// covariates or groups. It needs no weights, so a call is refused before they are downloaded.
 void require_suitable(const JobSettings& settings, std::span<const CatalogueEntry> models);
 
 // Forecasts windows with a call's model, or with the average of its models. It is the operation
@@ -34,8 +34,6 @@ class Forecaster {
 
   // Whether a window's forecast can depend on the other members of its group.
   bool is_joint() const { return std::ranges::any_of(models_, &ModelAdapter::reads_several_rows); }
-  // Throws an Error if a model gives only a point. `purpose` is what needs more.
-  void require_interval(std::string_view purpose) const;
 
  private:
   void check_options() const;

@@ -26,6 +26,10 @@ WindowResult Window::take_result() {
   return std::move(result);
 }
 
+RegularSeries Window::history(Duplicates duplicates) const {
+  return cut ? cut() : member->history->window(cutoff, duplicates);
+}
+
 Group::Group(SeriesGroup input, int64_t number, const JobSettings& settings, bool fits)
     : settings_(settings),
       number_(number),
@@ -134,7 +138,7 @@ int64_t Group::size_bytes() const {
     const bool has_own_horizon = settings_.rules.until && !member.windows.empty();
     const int64_t steps =
         has_own_horizon ? std::ssize(member.windows.front().result.times) : settings_.rules.horizon;
-    bytes += kKiB + (member.history ? member.history->size_bytes() : 0) +
+    bytes += kKiB + member.other_bytes + (member.history ? member.history->size_bytes() : 0) +
              std::ssize(member.windows) * settings_.window_bytes(steps);
   }
   return bytes;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,12 +19,18 @@ struct Member;
 struct Window {
   // The rows, with the forecast's numbers if it has any.
   WindowResult take_result();
+  // What the forecast reads. Throws a SeriesError if there is no grid to be had.
+  RegularSeries history(Duplicates duplicates) const;
 
   Member* member = nullptr;
   // A slot of the member's whole history.
   std::optional<int64_t> cutoff;
   // It is there for the other members' windows to learn from, and gets no result.
   bool only_informs = false;
+  // Its failure is no fault of the series, so it does not end a job under on_error 'fail'.
+  bool may_fail = false;
+  // If set, this gives its history, and `cutoff` is not used.
+  std::function<RegularSeries()> cut;
   // Empty until it is made, or if `result` says why it could not be.
   Forecast forecast;
   WindowResult result;
@@ -37,6 +44,8 @@ struct Member {
   std::unique_ptr<History> history;
   // Those that the operation is working on.
   std::vector<Window> windows;
+  // What else the operation holds for it, or will.
+  int64_t other_bytes = 0;
   // Its `index` is the series' place in the group as that was sent.
   SeriesResult result;
 };

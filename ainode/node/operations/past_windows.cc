@@ -1,7 +1,6 @@
 #include "ainode/node/operations/past_windows.h"
 
 #include <algorithm>
-#include <deque>
 #include <list>
 #include <ranges>
 
@@ -96,18 +95,16 @@ Task forecast_the_past(const Forecaster& forecaster, Group& group, ChooseCutoffs
     if (on_history) on_history(window, history);
   };
   const std::vector<Window*> windows = plan_windows(group, choose_cutoffs);
-  std::deque<Task> under_way;
+  TaskQueue under_way;
   for (auto begin = windows.begin(); begin != windows.end();) {
     if (begin != windows.begin()) co_await group.rounds.turn();
     const auto end = std::find_if(begin, windows.end(), [&](const Window* window) {
       return window->result.cutoff != (*begin)->result.cutoff;
     });
-    under_way.push_back(forecast_cutoff(forecaster, group, {begin, end}, on_each));
+    under_way.add(forecast_cutoff(forecaster, group, {begin, end}, on_each));
     begin = end;
-    for (; !under_way.empty() && under_way.front().is_done(); under_way.pop_front())
-      under_way.front().rethrow_failure();
   }
-  for (const Task& task : under_way) co_await task;
+  for (const Task& task : under_way.unfinished()) co_await task;
 }
 
 ChooseCutoffs backtest_cutoffs(const JobOptions& options) {

@@ -28,6 +28,9 @@ struct WindowResult {
   std::string freq;
   std::string model;
   std::optional<int64_t> cutoff;
+  std::optional<int64_t> event_start;
+  // Of static text.
+  std::string_view kind;
   std::vector<int64_t> times;
   std::vector<double> quantiles;
 #define AINODE_COLUMN(name, help) std::vector<double> name;

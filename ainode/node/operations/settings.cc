@@ -104,7 +104,7 @@ void check_limits(const JobOptions& options, const Limits& limits) {
   };
   check("horizon", options.horizon, "max_horizon", limits.max_horizon);
   check("windows", options.windows, "max_windows", limits.max_windows);
-  check("last_n", options.last_n, "max_windows", limits.max_windows);
+  if (options.level) check("last_n", options.last_n, "max_windows", limits.max_windows);
   check("the number of covariates",
         std::ssize(options.future_covariate_cols) + std::ssize(options.past_covariate_cols),
         "max_covariates", limits.max_covariates);
@@ -141,6 +141,7 @@ SeriesRules read_rules(const JobOptions& options) {
   SeriesRules rules{.timeline = {parse_time_type(options.time_type.value_or("timestamp"))},
                     .duplicates = choose<Duplicates>("duplicates", options.duplicates),
                     .fill = choose<Fill>("fill", options.fill),
+                    .is_counter = options.counter.value_or(false),
                     .is_raw = options.raw.value_or(false),
                     .horizon = options.horizon.value_or(1),
                     .covariate_names = options.future_covariate_cols,
@@ -172,12 +173,33 @@ SeriesRules read_rules(const JobOptions& options) {
   if (rules.fill == Fill::kZero && !rules.frequency) {
     fail_invalid("fill 'zero' needs freq, such as '1 day', since a sparse series hides its step");
   }
-  rules.has_implied_zeros = !options.fill && rules.sums_events();
+  if (rules.is_counter && rules.duplicates == Duplicates::kCount)
+    fail_invalid("counter cannot go with duplicates 'count'; use 'sum' to add up its increases");
+  // A counter goes on counting while nobody reads it.
+  rules.has_implied_zeros = !options.fill && rules.sums_events() && !rules.is_counter;
   if (rules.has_implied_zeros) rules.fill = Fill::kZero;
   if (rules.until && rules.as_of && *rules.until <= *rules.as_of) {
     fail_invalid("until must be later than as_of");
   }
   return rules;
+}
+
+Criteria read_criteria(const JobOptions& options) {
+  if (options.level && (options.sensitivity || options.direction || options.min_deviation)) {
+    fail_invalid(
+        "level asks for a plain test against the prediction interval, which takes no sensitivity, "
+        "direction or min_deviation; leave out level");
+  }
+  Criteria criteria{.direction = choose<Direction>("direction", options.direction)};
+  criteria.sensitivity = options.sensitivity.value_or(criteria.sensitivity);
+  criteria.min_deviation = options.min_deviation.value_or(criteria.min_deviation);
+  if (criteria.sensitivity < 0 || criteria.sensitivity > 1)
+    fail_invalid("sensitivity must be from 0 to 1, but it is {:.12g}", criteria.sensitivity);
+  if (criteria.min_deviation < 0) {
+    fail_invalid("min_deviation must be at least 0, but it is {:.12g}; direction chooses a side",
+                 criteria.min_deviation);
+  }
+  return criteria;
 }
 
 ModelOptions read_model_options(std::string_view text) {
@@ -218,6 +240,13 @@ JobSettings::JobSettings(JobOptions given, const Limits& node_limits)
   check_arguments(options, function);
   check_numbers(options);
   check_limits(options, limits);
+  criteria = read_criteria(options);
+  if (scans_for_anomalies()) {
+    // Even one point takes some thirty forecasts, so they have to be cheap.
+    constexpr int64_t kScanContext = 512;
+    options.context = options.context.value_or(kScanContext);
+    if (!options.duplicates) rules.duplicates = Duplicates::kAvg;
+  }
   if (on_error == OnError::kFallback && !runs_a_model())
     fail_invalid("{} takes no on_error 'fallback'; it makes no forecast", function.name);
   if (constexpr size_t kMostOwnerBytes = 256;

@@ -11,12 +11,15 @@
 #include "ainode/common/interface/interface.h"
 #include "ainode/common/model_info/model_spec.h"
 #include "ainode/common/model_info/request.h"
+#include "ainode/forecasting/anomalies/criteria.h"
 #include "ainode/forecasting/series/rules.h"
 
 namespace ainode {
 
 // Of one group's results, so that they fit a frame.
 inline constexpr int64_t kMostResultBytes = 48 * kMiB;
+// Of one series or group in a scan for anomalies, so that their rows fit that.
+inline constexpr int64_t kMostScannedPoints = 600'000;
 
 // What bounds the node's own memory: the section [limits] of the config.
 struct Limits {
@@ -25,7 +28,7 @@ struct Limits {
   int64_t max_points = 4'000'000;
   int64_t max_covariates = 256;
   int64_t max_horizon = 10'000;
-  // Of a backtest, or points to judge, in one series.
+  // Of a backtest, or points to test against a band, in one series.
   int64_t max_windows = 50'000;
   // On each address.
   int64_t max_connections = 2048;
@@ -75,6 +78,8 @@ struct JobSettings {
   bool returns_scores() const {
     return function.has(interface::kWindows) && !function.has(interface::kQuantiles);
   }
+  // Whether it judges points by the series' own past, and not by a prediction interval.
+  bool scans_for_anomalies() const { return function.has(interface::kPoints) && !options.level; }
   // Of each series.
   int64_t target_count() const { return std::max<int64_t>(std::ssize(options.value_cols), 1); }
   // The ids, or labels, that `model` lists.
@@ -91,6 +96,7 @@ struct JobSettings {
   OnError on_error;
   ModelOptions model_options;
   std::optional<int64_t> since;
+  Criteria criteria;
   // What each series' message says of arguments that have no effect on this input.
   std::string note;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <coroutine>
+#include <deque>
 #include <exception>
 #include <utility>
 
@@ -54,6 +55,22 @@ class [[nodiscard]] Task {
   explicit Task(std::coroutine_handle<promise_type> handle) : handle_(handle) {}
 
   std::coroutine_handle<promise_type> handle_;
+};
+
+// Tasks that run side by side. Those that are done are dropped, so their memory does not pile up.
+class TaskQueue {
+ public:
+  // Throws the exception of a task that has failed.
+  void add(Task task) {
+    tasks_.push_back(std::move(task));
+    for (; !tasks_.empty() && tasks_.front().is_done(); tasks_.pop_front())
+      tasks_.front().rethrow_failure();
+  }
+  // `co_await` each of them in the end.
+  const std::deque<Task>& unfinished() const { return tasks_; }
+
+ private:
+  std::deque<Task> tasks_;
 };
 
 }  // namespace ainode

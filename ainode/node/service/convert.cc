@@ -12,6 +12,8 @@ api::SeriesResult to_wire(const WindowResult& window) {
   if (!window.freq.empty()) wire.__set_freq(window.freq);
   if (!window.model.empty()) wire.__set_model(window.model);
   if (window.cutoff) wire.__set_cutoff(*window.cutoff);
+  if (window.event_start) wire.__set_event_start(*window.event_start);
+  if (!window.kind.empty()) wire.__set_kind(std::string(window.kind));
   // Thrift's setters copy.
 #define AINODE_PACK(name, ...)   \
   wire.name = pack(window.name); \

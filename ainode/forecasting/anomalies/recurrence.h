@@ -1,0 +1,16 @@
+#pragma once
+
+#include "ainode/forecasting/anomalies/track.h"
+
+namespace ainode {
+
+// How many points back a recurrence is looked for: two weeks of minutes, and a little more.
+inline constexpr size_t kRecurrenceMemory = 21'000;
+
+// How far the series went from its level, towards `side`, at about the time of day of the point
+// `index`: on both of the last two days, or on that weekday in both of the last two weeks. A model
+// that reads a few hundred steps may not foresee a nightly job or a weekend, but nobody wants to be
+// paged for them. Minus infinity if those times have no values.
+double recurring_offset(const Track& track, size_t index, int side);
+
+}  // namespace ainode

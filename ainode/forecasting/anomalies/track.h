@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "ainode/forecasting/anomalies/points.h"
+
+namespace ainode {
+
+// How many points the model's errors are remembered for. Each 64 of them cost a forecast, even if
+// only the latest point is judged.
+inline constexpr size_t kErrorMemory = 2048;
+// The same for what needs no forecast.
+inline constexpr size_t kValueMemory = 8192;
+
+// The first point whose error counts for the block that starts at `begin`. The first forecasts of a
+// series have too little history to be like the later ones.
+inline size_t first_remembered_error(size_t begin) {
+  return std::max(begin - std::min(begin, kErrorMemory), std::min<size_t>(begin / 4, 128));
+}
+
+// The points of a series, beside what was expected of each.
+struct Track {
+  explicit Track(Points given)
+      : points(std::move(given)), forecasts(points.size(), NAN), levels(points.size(), NAN) {}
+
+  double expected(size_t index) const {
+    return is_present(forecasts[index]) ? forecasts[index] : levels[index];
+  }
+  double deviation(size_t index) const { return points.values[index] - expected(index); }
+  // Missing where there is no forecast.
+  double error(size_t index) const { return points.values[index] - forecasts[index]; }
+
+  Points points;
+  // The model's median, where it has been asked and could answer.
+  std::vector<double> forecasts;
+  // The median of the last few hundred values before the point's block.
+  std::vector<double> levels;
+};
+
+}  // namespace ainode
