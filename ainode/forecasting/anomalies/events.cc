@@ -5,28 +5,40 @@
 namespace ainode {
 namespace {
 
-// An event goes on over a lull that is within both of these.
-struct Lull {
-  size_t points = 0;
-  int64_t length_us = 0;
-};
-constexpr Lull kAfterOneAnomaly = {48, 12 * kHourUs};
-constexpr Lull kAfterSeveral = {96, 24 * kHourUs};
-// After a lull, a deviation this many times the event's largest is worth another alert.
-constexpr double kEscalation = 3;
+// One deviation is far larger than another if it is this many times as large.
+constexpr double kFarLarger = 3;
 // This many anomalies in a row are a shift.
 constexpr size_t kLastingPoints = 4;
 
 }  // namespace
 
-bool Events::goes_on(size_t index) const {
-  if (index - last_ <= kBriefLull) return true;
+bool Events::are_within(const Span& span, size_t earlier, size_t later) const {
   const Points& points = track_.points;
-  const Lull& lull = event_.anomalies > 1 ? kAfterSeveral : kAfterOneAnomaly;
-  return index - last_ <= lull.points &&
+  return later - earlier <= span.points &&
          (points.rules.timeline.type == TimeType::kInteger ||
-          points.times[index] - points.times[last_] <= lull.length_us) &&
-         std::abs(track_.deviation(index)) <= kEscalation * event_.largest_deviation;
+          points.times[later] - points.times[earlier] <= span.length_us);
+}
+
+// Trouble often comes and goes for a while. But a blip must not hide an incident that follows it,
+// so what is far larger, or is the first to last, is worth another alert.
+bool Events::goes_on(size_t index) const {
+  constexpr Span kAfterOneAnomaly = {48, 12 * kHourUs};
+  constexpr Span kAfterSeveral = {96, 24 * kHourUs};
+  if (event_.has_paused && !event_.has_lasted && in_a_row_ == kLastingPoints) return false;
+  if (index - event_.last_active <= kBriefLull) return true;
+  const double size = std::abs(track_.deviation(index));
+  if (size > kFarLarger * event_.largest_deviation) return false;
+  const size_t last = kFarLarger * size > event_.largest_deviation ? event_.last_large : event_.last_active;
+  return are_within(event_.anomalies > 1 ? kAfterSeveral : kAfterOneAnomaly, last, index);
+}
+
+// The model's forecasts are off for as long as it still reads an incident of many points.
+bool Events::is_aftermath(size_t index, Kind kind) const {
+  constexpr size_t kManyAnomalies = 12;
+  constexpr Span kAftermath = {kLongestLull, 3 * kWeekUs};
+  return kind != Kind::kSpike && event_.anomalies >= kManyAnomalies &&
+         are_within(kAftermath, last_, index) &&
+         std::abs(track_.deviation(index)) <= kFarLarger * event_.largest_deviation;
 }
 
 // Once the model has got used to a shift, the way back surprises it as much.
@@ -38,20 +50,34 @@ bool Events::recovers(size_t index) const {
 }
 
 Kind Events::add(size_t index, Kind kind, size_t run_start) {
+  const double deviation = track_.deviation(index);
   const bool is_near = index - last_ <= kLongestLull;
   is_certain_ = is_certain_ || !is_near;
   const bool has_event = event_.anomalies > 0 && is_near;
-  const bool is_recovery = has_event && kind != Kind::kStuck && recovers(index);
-  // A value that sticks after an event is over is an incident of its own.
-  const bool joins = has_event && (kind == Kind::kStuck ? last_ + kBriefLull >= run_start
-                                                        : is_recovery || goes_on(index));
-  const bool is_next = has_event && index == last_ + 1 && track_.deviation(index) * track_.deviation(last_) > 0;
+  const bool is_next = has_event && index == last_ + 1 && deviation * track_.deviation(last_) > 0;
   in_a_row_ = is_next ? in_a_row_ + 1 : 1;
+
+  bool joins = false;
+  if (has_event && kind == Kind::kStuck) {
+    // A value that sticks after an event is over is an incident of its own.
+    joins = last_ + kBriefLull >= run_start;
+  } else if (has_event) {
+    const bool is_recovery = recovers(index);
+    joins = is_recovery || goes_on(index);
+    event_.has_recovered = event_.has_recovered || is_recovery;
+    if (!joins && is_aftermath(index, kind)) {
+      last_ = index;
+      return kind;
+    }
+  }
+  event_.has_paused = event_.has_paused || index - last_ > kBriefLull;
   if (!joins) event_ = {.start = index};
+
   ++event_.anomalies;
-  event_.largest_deviation = std::max(event_.largest_deviation, std::abs(track_.deviation(index)));
+  event_.last_active = index;
+  event_.largest_deviation = std::max(event_.largest_deviation, std::abs(deviation));
+  if (kFarLarger * std::abs(deviation) >= event_.largest_deviation) event_.last_large = index;
   event_.has_lasted = event_.has_lasted || in_a_row_ >= kLastingPoints || kind == Kind::kStuck;
-  event_.has_recovered = event_.has_recovered || is_recovery;
   last_ = index;
   return kind != Kind::kStuck && in_a_row_ >= kLastingPoints ? Kind::kShift : kind;
 }

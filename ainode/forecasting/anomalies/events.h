@@ -32,12 +32,26 @@ class Events {
     size_t start = 0;
     size_t anomalies = 0;
     double largest_deviation = 0;
-    // Some of its anomalies have come in a row, on one side.
+    // The latest anomaly that was not mere aftermath, and the latest of those that was not far
+    // smaller than the largest.
+    size_t last_active = 0;
+    size_t last_large = 0;
+    // It has had a long lull, so what follows may be another incident.
+    bool has_paused = false;
+    // It has had several anomalies in a row on one side, or a stuck value.
     bool has_lasted = false;
     bool has_recovered = false;
   };
+  // Two anomalies are near each other if they are within both of these.
+  struct Span {
+    size_t points = 0;
+    int64_t length_us = 0;
+  };
 
+  bool are_within(const Span& span, size_t earlier, size_t later) const;
+  // The reasons for an anomaly to join the event.
   bool goes_on(size_t index) const;
+  bool is_aftermath(size_t index, Kind kind) const;
   bool recovers(size_t index) const;
 
   const Track& track_;

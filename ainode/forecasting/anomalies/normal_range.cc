@@ -29,6 +29,7 @@ constexpr Margins kError = {1.5, 1, 2.0, 4};
 constexpr Margins kMeanError = {1.5, 1, 1.8, 3};
 constexpr Margins kMeanErrorSize = {1.4, 0, 1.4, 4};
 // The mean offset from the level is remembered for longer, and its limit is simply above a peak.
+constexpr size_t kFewestOffsets = 512;
 constexpr size_t kOffsetRank = 3;
 constexpr double kOffsetMargin = 1.1;
 // Above the largest peak that is left without the earlier incidents.
@@ -140,7 +141,7 @@ void NormalRange::learn_from_values(size_t end) {
 
   const std::vector<double> offsets =
       without_glitches(begin, end, [&](size_t i) { return all[i] - track_.levels[i]; });
-  if (offsets.size() < kFewestForMeans) return;
+  if (offsets.size() < kFewestOffsets) return;
   const Peaks peaks(moving_means(offsets, kShiftPoints));
   mean_offset_ = kOffsetMargin * peaks.at(kOffsetRank);
 }

@@ -55,7 +55,7 @@ class UsualGaps {
   const Grid& grid() {
     // So that two earlier outages do not hide the next.
     constexpr size_t kRank = 2;
-    constexpr double kMargin = 2;
+    constexpr double kMargin = 3;
     if (grid_) return *grid_;
     const Grid& grid = grid_.emplace(points_.grid_before(known_, kValueMemory));
     const auto times = std::span(points_.times).first(known_).last(std::min(known_, kValueMemory));
@@ -63,8 +63,11 @@ class UsualGaps {
     const std::vector<int64_t> slots = grid.slots_of(times, Align::kNearest, closed);
     std::vector<double> gaps;
     for (size_t i = 1; i < slots.size(); ++i) gaps.push_back(static_cast<double>(slots[i] - slots[i - 1] - 1));
+    // The gaps of a series that has many have a long tail.
+    const bool is_gappy = nth_largest(gaps, gaps.size() / 16) > 0;
     const double usual = nth_largest(gaps, std::min(kRank, gaps.size() / 32));
-    most_steps_ = static_cast<int64_t>(std::clamp<double>(kMargin * usual, kAlwaysNormalSteps, kMostSlots));
+    const double most = std::max(kMargin * usual, is_gappy ? std::min(2 * std::ranges::max(gaps), 4 * kMargin * usual) : 0);
+    most_steps_ = static_cast<int64_t>(std::clamp<double>(most, kAlwaysNormalSteps, kMostSlots));
     return grid;
   }
 

@@ -16,7 +16,7 @@ MemoryEstimator::MemoryEstimator(const JobSettings& settings, std::span<const Ch
         {.rows = 1 + std::ssize(settings.rules.covariate_names) + (settings.rules.holidays ? 1 : 0),
          .context_length =
              std::min(settings.options.context.value_or(INT64_MAX), model.spec->context_limit),
-         .horizon = settings.scans_for_anomalies() ? kBlockSteps : settings.most_steps(1),
+         .horizon = settings.most_steps(1),
          .samples = settings.model_options.samples});
     // A worker takes no more, so one that is larger is soon refused.
     most_request_bytes_ += std::min(work.input_bytes + work.output_bytes, 8 * kMiB);

@@ -8,6 +8,7 @@
 #include "ainode/common/base/model_name.h"
 #include "ainode/common/base/packed.h"
 #include "ainode/common/model_info/config_json.h"
+#include "ainode/forecasting/anomalies/blocks.h"
 #include "ainode/forecasting/baselines/seasonal_naive.h"
 #include "ainode/forecasting/calendar/time_text.h"
 #include "ainode/forecasting/scoring/scores.h"
@@ -245,6 +246,7 @@ JobSettings::JobSettings(JobOptions given, const Limits& node_limits)
     // Even one point takes some thirty forecasts, so they have to be cheap.
     constexpr int64_t kScanContext = 512;
     options.context = options.context.value_or(kScanContext);
+    rules.horizon = kBlockSteps;
     if (!options.duplicates) rules.duplicates = Duplicates::kAvg;
   }
   if (on_error == OnError::kFallback && !runs_a_model())
