@@ -30,18 +30,20 @@ constexpr Margins kMeanError = {1.5, 1, 1.8, 3};
 constexpr Margins kMeanErrorSize = {1.4, 0, 1.4, 4};
 // The mean offset from the level is remembered for longer, and its limit is simply above a peak.
 constexpr size_t kFewestOffsets = 512;
-constexpr size_t kOffsetRank = 3;
-constexpr double kOffsetMargin = 1.1;
+constexpr size_t kOffsetRank = 2;
+constexpr double kOffsetMargin = 1.05;
 // Above the largest peak that is left without the earlier incidents.
 constexpr double kMarginBelowIncidents = 2;
 // As a share of the distance between the lowest and the highest value.
 constexpr double kRangeMargin = 0.1;
 
 double limit_of(const Peaks& peaks, const Margins& margins) {
-  const double limit = std::min({margins.above_largest * peaks.at(0),
-                                 margins.above_rank * peaks.at(margins.rank),
+  // Where large peaks are frequent, the fence lies far beyond anything that has happened.
+  constexpr double kMostRaise = 1.2;
+  const double above_largest = margins.above_largest * peaks.at(0);
+  const double limit = std::min({above_largest, margins.above_rank * peaks.at(margins.rank),
                                  kMarginBelowIncidents * peaks.largest_below_incidents()});
-  return std::max(limit, peaks.fence(margins.fence));
+  return std::max(limit, std::min(peaks.fence(margins.fence), kMostRaise * above_largest));
 }
 
 std::vector<double> moving_means(std::span<const double> numbers, size_t width) {
@@ -175,7 +177,7 @@ double NormalRange::least_reach(size_t index, int side) const {
   // series to keep its value, whatever a model expects.
   if (glitches_.usual_change() == 0)
     reach = std::max({reach, kShareOfAConstant * std::abs(level), 2 * side * (level - expected)});
-  constexpr double kClearlyMore = 3.2;
+  constexpr double kClearlyMore = 2.5;
   constexpr double kRecurrenceMargin = 1.25;
   const double recurring = side * (level - expected) + recurring_offset(track_, index, side);
   if (recurring > kClearlyMore * usual_error_) reach = std::max(reach, kRecurrenceMargin * recurring);
