@@ -8,7 +8,7 @@
 namespace ainode {
 
 Glitches::Glitches(std::span<const double> past, size_t recent) {
-  constexpr double kLoneChanges = 4;
+  constexpr double kLoneChanges = 2;
   constexpr size_t kValuesPerRareChange = 2500;
   constexpr size_t kMostGlitches = 24;
   const size_t first_recent = past.size() - recent + 1;
