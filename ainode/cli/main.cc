@@ -58,7 +58,7 @@ void add_model_commands(CLI::App& app) {
   add("unload", "Wait for a model's jobs, and end its pools", [=] { model_unload(given->id); });
 }
 
-bool is_file_command(std::string_view word) { return word == "forecast" || word == "evaluate"; }
+bool is_file_command(std::string_view word) { return word == "forecast" || word == "evaluate" || word == "anomalies"; }
 
 int run(int argc, char** argv) {
   // Before parsing, since every argument is another program's, --help too.
@@ -86,6 +86,7 @@ int run(int argc, char** argv) {
 
   app.add_subcommand("forecast", "Forecast the series of a CSV, Excel or Parquet file");
   app.add_subcommand("evaluate", "Score models on such a file, beside seasonal naive");
+  app.add_subcommand("anomalies", "Find spikes, shifts, stuck values and silences in such a file");
   app.add_subcommand("sql", "The DuckDB shell with the extension loaded; arguments pass through");
   app.add_subcommand("extension-path", "Print the file to LOAD in a DuckDB of your own")
       ->callback(extension_path);

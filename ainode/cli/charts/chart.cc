@@ -10,6 +10,16 @@
 
 namespace ainode {
 
+int64_t Chart::first_time() const {
+  const int64_t first = (history.empty() ? forecast : history.front()).front().time;
+  return events.empty() ? first : std::min(first, events.front().first_time);
+}
+
+int64_t Chart::last_time() const {
+  const int64_t last = (forecast.empty() ? history.back() : forecast).back().time;
+  return events.empty() ? last : std::max(last, events.back().last_time);
+}
+
 double Chart::place_of(int64_t time) const {
   return static_cast<double>(time - first_time()) /
          static_cast<double>(std::max<int64_t>(last_time() - first_time(), 1));
@@ -52,12 +62,14 @@ std::vector<int64_t> Chart::time_ticks() const {
 std::vector<double> Chart::value_ticks(int count) const {
   double lowest = HUGE_VAL;
   double highest = -HUGE_VAL;
-  const auto include = [&](const Point& point) {
-    lowest = std::min(lowest, point.lower);
-    highest = std::max(highest, point.upper);
+  const auto include = [&](double value) {
+    lowest = std::min(lowest, value);
+    highest = std::max(highest, value);
   };
-  for (const std::vector<Point>& run : history) std::ranges::for_each(run, include);
-  std::ranges::for_each(forecast, include);
+  // A normal range can be far wider than the values, and is cut off.
+  for (const std::vector<Point>& run : history) std::ranges::for_each(run, include, &Point::value);
+  std::ranges::for_each(forecast, include, &Point::lower);
+  std::ranges::for_each(forecast, include, &Point::upper);
   // Steps below this would be denormal or 0, and ticks above it infinite. Such values are drawn at
   // 0 or at the edge.
   constexpr double kSmallest = 1e-300;

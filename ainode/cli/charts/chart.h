@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -9,7 +10,7 @@
 
 namespace ainode {
 
-// One series' recent history and its forecast.
+// One series' recent history and its forecast, or else its history and the events in that.
 struct Chart {
   struct Point {
     // Microseconds since 1970 on the local clock, or the integer time itself.
@@ -20,15 +21,27 @@ struct Chart {
     double upper = 0;
   };
 
+  struct Event {
+    int64_t first_time = 0;
+    int64_t last_time = 0;
+    // Its point of the highest score. A silence has no value.
+    int64_t peak_time = 0;
+    std::optional<double> peak;
+    // Such as "spike, shift".
+    std::string kinds;
+  };
+
   std::string title;
   TimeType time_type = TimeType::kTimestamp;
   // Split at its gaps, so that no line is drawn across one.
   std::vector<std::vector<Point>> history;
-  // Not empty.
+  // Without one, the history is not empty, and its band is the normal range.
   std::vector<Point> forecast;
+  // By their first times.
+  std::vector<Event> events;
 
-  int64_t first_time() const { return (history.empty() ? forecast : history.front()).front().time; }
-  int64_t last_time() const { return forecast.back().time; }
+  int64_t first_time() const;
+  int64_t last_time() const;
   // From 0 at the first time to 1 at the last.
   double place_of(int64_t time) const;
   // A tick's label, as short as the chart's times allow.
@@ -45,7 +58,7 @@ double height_of(double value, std::span<const double> ticks);
 
 // The chart in Braille dots, `columns` wide.
 std::string draw_for_terminal(const Chart& chart, int columns, bool has_colour);
-// An SVG document with a panel for each chart. `level` is the coverage of the bands.
-std::string draw_svg(std::span<const Chart> charts, std::string_view heading, double level);
+// An SVG document with a panel for each chart. The legend calls the bands `band_name`.
+std::string draw_svg(std::span<const Chart> charts, std::string_view heading, std::string_view band_name);
 
 }  // namespace ainode

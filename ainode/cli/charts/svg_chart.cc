@@ -23,6 +23,7 @@ constexpr int kDigitWidth = 7;
 constexpr std::string_view kHistoryInk = "#333c47";
 constexpr std::string_view kForecastInk = "#1565c0";
 constexpr std::string_view kBandInk = "#c5dcf5";
+constexpr std::string_view kEventInk = "#d32f2f";
 constexpr std::string_view kGridInk = "#e4e7eb";
 
 std::string escaped(std::string_view text) {
@@ -52,6 +53,14 @@ std::string stroke(std::string_view path, std::string_view ink, double width,
                    width, attributes);
 }
 
+// A shift begins as a spike, and a value that dies is a shift before it is stuck.
+std::string_view main_kind(std::string_view kinds) {
+  for (const std::string_view kind : {"stuck", "shift", "noisy"}) {
+    if (kinds.find(kind) != std::string_view::npos) return kind;
+  }
+  return kinds;
+}
+
 class Panel {
  public:
   explicit Panel(const Chart& chart) : chart_(chart), ticks_(chart.value_ticks(5)) {
@@ -61,13 +70,14 @@ class Panel {
 
   std::string draw() const {
     std::string svg =
-        text_at(left_, 22, shorten(chart_.title, 100), "font-size='14' font-weight='bold'") +
+        text_at(left_, chart_.forecast.empty() ? 16 : 22, shorten(chart_.title, 100), "font-size='14' font-weight='bold'") +
         axes();
-    // The outline gives the band of a single step some width.
-    svg += formatted("<path d='M{}{}Z' fill='{}' stroke='{}' stroke-width='{}'/>\n",
-                     line(chart_.forecast, &Point::upper),
-                     line(std::views::reverse(chart_.forecast), &Point::lower), kBandInk, kBandInk,
-                     chart_.forecast.size() == 1 ? 8 : 0);
+    return svg + (chart_.forecast.empty() ? history_and_events() : history_and_forecast());
+  }
+
+ private:
+  std::string history_and_forecast() const {
+    std::string svg = band(chart_.forecast);
     for (const std::vector<Point>& run : chart_.history) svg += curve(run, kHistoryInk, 1.4);
     if (!chart_.history.empty()) {
       svg += stroke(
@@ -77,7 +87,37 @@ class Panel {
     return svg + curve(chart_.forecast, kForecastInk, 2);
   }
 
- private:
+  std::string history_and_events() const {
+    std::string svg;
+    for (const std::vector<Point>& run : chart_.history) svg += band(run);
+    for (const std::vector<Point>& run : chart_.history) svg += curve(run, kHistoryInk, 1);
+    double free_from = 0;
+    for (const Chart::Event& event : chart_.events) {
+      const double x = x_of(event.first_time);
+      svg += formatted(
+          "<rect x='{}' y='{}' width='{}' height='{}' fill='{}' fill-opacity='0.2'>"
+          "<title>{} from {}</title></rect>\n",
+          tenths(x - 2), kPlotTop, tenths(x_of(event.last_time) - x + 4), kPlotBottom - kPlotTop,
+          kEventInk, escaped(event.kinds.empty() ? "anomaly" : event.kinds), chart_.label_of(event.first_time));
+      if (event.peak) {
+        svg += formatted("<circle cx='{}' cy='{}' r='3' fill='{}'/>\n", x_of(event.peak_time),
+                         y_of(*event.peak), kEventInk);
+      }
+      const std::string_view kind = main_kind(event.kinds);
+      if (x < free_from || kind.empty()) continue;
+      free_from = x + kDigitWidth * static_cast<double>(kind.size());
+      svg += text_at(std::min<double>(x - 2, kWidth - 40), kPlotTop - 3, kind, formatted("font-size='11' fill='{}'", kEventInk));
+    }
+    return svg;
+  }
+
+  // The outline gives the band of a single step some width.
+  std::string band(const std::vector<Point>& points) const {
+    return formatted("<path d='M{}{}Z' fill='{}' stroke='{}' stroke-width='{}'/>\n",
+                     line(points, &Point::upper), line(std::views::reverse(points), &Point::lower),
+                     kBandInk, kBandInk, points.size() == 1 ? 8 : 0);
+  }
+
   std::string label(double tick) const { return format_to_step(tick, ticks_[1] - ticks_[0]); }
   double x_of(int64_t time) const {
     return tenths(std::lerp(left_, kPlotRight, chart_.place_of(time)));
@@ -124,18 +164,18 @@ class Panel {
   int left_ = 0;
 };
 
-std::string legend(double level) {
+std::string legend(bool has_forecast, std::string_view band_name) {
   const auto entry = [](int x, std::string_view ink, double width, std::string_view text) {
     return stroke(formatted("{},26h22", x), ink, width) + text_at(x + 28, 30, text);
   };
   return entry(kWidth - 330, kHistoryInk, 1.4, "history") +
-         entry(kWidth - 235, kForecastInk, 2, "forecast") +
-         entry(kWidth - 135, kBandInk, 12, formatted("{}% band", std::round(level * 1e4) / 100));
+         (has_forecast ? entry(kWidth - 235, kForecastInk, 2, "forecast") : entry(kWidth - 235, kEventInk, 6, "event")) +
+         entry(kWidth - 135, kBandInk, 12, band_name);
 }
 
 }  // namespace
 
-std::string draw_svg(std::span<const Chart> charts, std::string_view heading, double level) {
+std::string draw_svg(std::span<const Chart> charts, std::string_view heading, std::string_view band_name) {
   const int64_t height = kHeadingHeight + kPanelHeight * std::ssize(charts);
   std::string svg = formatted(
       "<svg xmlns='http://www.w3.org/2000/svg' width='{}' height='{}' viewBox='0 0 {} {}' "
@@ -143,7 +183,7 @@ std::string draw_svg(std::span<const Chart> charts, std::string_view heading, do
       "<title>{}</title>\n"
       "<rect width='100%' height='100%' fill='white'/>\n{}{}",
       kWidth, height, kWidth, height, kHistoryInk, escaped(heading),
-      text_at(16, 31, shorten(heading, 56), "font-size='16' font-weight='bold'"), legend(level));
+      text_at(16, 31, shorten(heading, 56), "font-size='16' font-weight='bold'"), legend(!charts.empty() && !charts.front().forecast.empty(), band_name));
   for (size_t i = 0; i < charts.size(); ++i) {
     svg += formatted("<g transform='translate(0 {})'>\n{}</g>\n", kHeadingHeight + kPanelHeight * i,
                      Panel(charts[i]).draw());

@@ -13,7 +13,7 @@ namespace {
 constexpr int kRows = 10;
 
 // A later one colours a cell that holds several.
-enum class Ink : uint8_t { kNone, kBand, kHistory, kForecast };
+enum class Ink : uint8_t { kNone, kBand, kHistory, kForecast, kEvent };
 
 // Each character is two by four Braille dots. Places go from 0 to 1, up and to the right.
 class Canvas {
@@ -30,8 +30,8 @@ class Canvas {
   }
 
   std::string row(int number, bool has_colour) const {
-    constexpr std::array<std::string_view, 4> kColours = {"\033[0m", "\033[0;2;34m", "\033[0m",
-                                                          "\033[0;1;34m"};
+    constexpr std::array<std::string_view, 5> kColours = {"\033[0m", "\033[0;2;34m", "\033[0m",
+                                                          "\033[0;1;34m", "\033[0;1;31m"};
     std::string text;
     Ink current = Ink::kNone;
     for (const Character& cell :
@@ -67,6 +67,21 @@ class Canvas {
   std::vector<Character> cells_;
 };
 
+// It is heavier under the forecast, and has a triangle under each event.
+std::string time_axis(const Chart& chart, int width) {
+  const auto column_of = [&](int64_t time) {
+    return std::lround(std::clamp(chart.place_of(time), 0.0, 1.0) * (width - 1));
+  };
+  std::vector<std::string_view> cells(width, "\u2500");
+  if (!chart.forecast.empty())
+    std::fill(cells.begin() + column_of(chart.forecast.front().time), cells.end(), "\u2501");
+  for (const Chart::Event& event : chart.events) {
+    for (int64_t column = column_of(event.first_time); column <= column_of(event.last_time); ++column)
+      cells[column] = "\u25b2";
+  }
+  return "\u2514" + join(cells, "");
+}
+
 }  // namespace
 
 std::string draw_for_terminal(const Chart& chart, int columns, bool has_colour) {
@@ -93,6 +108,9 @@ std::string draw_for_terminal(const Chart& chart, int columns, bool has_colour) 
   draw(chart.forecast, &Chart::Point::upper, Ink::kBand);
   for (const auto& run : chart.history) draw(run, &Chart::Point::value, Ink::kHistory);
   draw(chart.forecast, &Chart::Point::value, Ink::kForecast);
+  for (const Chart::Event& event : chart.events) {
+    if (event.peak) draw(std::array{Chart::Point{event.peak_time, *event.peak}}, &Chart::Point::value, Ink::kEvent);
+  }
 
   std::string text = printable(shorten(chart.title, width)) + "\n";
   for (int row = 0; row < kRows; ++row) {
@@ -101,13 +119,9 @@ std::string draw_for_terminal(const Chart& chart, int columns, bool has_colour) 
     text += formatted("{}{}{}{}\n", std::string(margin - label.size(), ' '), label,
                       label.empty() ? " \u2502" : " \u2524", canvas.row(row, has_colour));
   }
-  // The axis is heavier under the forecast.
-  text += std::string(margin, ' ') + " \u2514";
-  const double forecast_start = chart.place_of(chart.forecast.front().time) * (width - 1);
-  for (int column = 0; column < width; ++column)
-    text += column + 0.5 < forecast_start ? "\u2500" : "\u2501";
+  text += std::string(margin + 1, ' ') + time_axis(chart, width);
   const std::string first = chart.label_of(chart.first_time());
-  const std::string last = "forecast to " + chart.label_of(chart.last_time());
+  const std::string last = (chart.forecast.empty() ? "" : "forecast to ") + chart.label_of(chart.last_time());
   const int64_t gap = std::max<int64_t>(width - std::ssize(first) - std::ssize(last), 1);
   return formatted("{}\n{}{}{}{}\n", text, std::string(margin + 2, ' '), first,
                    std::string(gap, ' '), last);

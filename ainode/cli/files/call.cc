@@ -1,5 +1,7 @@
 #include "ainode/cli/files/call.h"
 
+#include <algorithm>
+
 namespace ainode {
 
 Call::Call(const InputTable& input, const FileOptions& options) {
@@ -20,6 +22,13 @@ void Call::set_list(const std::string& argument, const std::vector<std::string>&
 
 void Call::unset(std::initializer_list<const char*> arguments) {
   for (const char* argument : arguments) arguments_.erase(argument);
+}
+
+void Call::read_plus_as_average(const FileOptions& options) {
+  std::optional<std::string> model = options.argument("model");
+  if (!model) return;
+  std::ranges::replace(*model, '+', ',');
+  set("model", *model);
 }
 
 void Call::keep_only_season() {

@@ -18,21 +18,6 @@ Point read_point(const std::vector<std::string>& row) {
           parse_number(row[4]).value_or(value)};
 }
 
-// A weekend or a long month is no gap.
-std::vector<std::vector<Point>> split_at_gaps(const std::vector<Point>& points) {
-  if (points.empty()) return {};
-  if (points.size() == 1) return {points};
-  std::vector<int64_t> times(points.size());
-  std::ranges::transform(points, times.begin(), &Point::time);
-  const int64_t step = percentile_of(distances_of(times), 0.5);
-  std::vector<std::vector<Point>> runs = {{points.front()}};
-  for (const Point& point : std::span(points).subspan(1)) {
-    if ((point.time - runs.back().back().time) / 4 >= step) runs.emplace_back();
-    runs.back().push_back(point);
-  }
-  return runs;
-}
-
 // "ON a.x IS NOT DISTINCT FROM shown.y AND ..."
 std::string on_keys(std::span<const std::string> names, std::span<const std::string> shown_names) {
   std::string condition = " ON true";
@@ -44,6 +29,26 @@ std::string on_keys(std::span<const std::string> names, std::span<const std::str
 }
 
 }  // namespace
+
+std::vector<std::vector<Point>> split_at_gaps(const std::vector<Point>& points, int64_t least_step) {
+  if (points.empty()) return {};
+  if (points.size() == 1) return {points};
+  std::vector<int64_t> times(points.size());
+  std::ranges::transform(points, times.begin(), &Point::time);
+  const int64_t step = std::max(percentile_of(distances_of(times), 0.5), least_step);
+  std::vector<std::vector<Point>> runs = {{points.front()}};
+  for (const Point& point : std::span(points).subspan(1)) {
+    if ((point.time - runs.back().back().time) / 4 >= step) runs.emplace_back();
+    runs.back().push_back(point);
+  }
+  return runs;
+}
+
+std::string chart_time(const InputTable& input, std::string_view column) {
+  if (input.time_type == TimeType::kInteger) return std::string(column);
+  return input.is_zoned() ? formatted("epoch_us(wall_clock({}))", column)
+                          : formatted("epoch_us({}::TIMESTAMP)", column);
+}
 
 std::vector<Chart> load_charts(const Database& database, const InputTable& input, Call call,
                                int most) {
@@ -74,10 +79,8 @@ std::vector<Chart> load_charts(const Database& database, const InputTable& input
 
   const auto points_of = [&](std::string_view fields, std::string_view source) {
     std::vector<std::vector<Point>> points(charts.size());
-    const char* time = !input.is_zoned() ? "epoch_us(ts::TIMESTAMP)" : "epoch_us(wall_clock(ts))";
-    if (input.time_type == TimeType::kInteger) time = "ts";
     for (const auto& row : database.table(
-             formatted("SELECT shown.score, {}, {} FROM {} AS a JOIN shown{} ORDER BY 1, ts", time,
+             formatted("SELECT shown.score, {}, {} FROM {} AS a JOIN shown{} ORDER BY 1, ts", chart_time(input, "ts"),
                        fields, source, on_keys(keys, keys)))) {
       if (!row[2].empty()) points.at(parse_integer(row[0]).value_or(0)).push_back(read_point(row));
     }

@@ -10,4 +10,12 @@ namespace ainode {
 std::vector<Chart> load_charts(const Database& database, const InputTable& input, Call call,
                                int most);
 
+// SQL for the Chart::Point::time of a column of times.
+std::string chart_time(const InputTable& input, std::string_view column);
+
+// A gap is four usual steps or more, so a weekend or a long month is none. Give `least_step` if the
+// points have been thinned out.
+std::vector<std::vector<Chart::Point>> split_at_gaps(const std::vector<Chart::Point>& points,
+                                                     int64_t least_step = 1);
+
 }  // namespace ainode

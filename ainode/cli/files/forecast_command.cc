@@ -1,6 +1,3 @@
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 #include <iostream>
@@ -13,20 +10,9 @@
 #include "ainode/cli/files/session.h"
 #include "ainode/common/base/error.h"
 #include "ainode/common/base/table.h"
-#include "ainode/common/os/paths.h"
 
 namespace ainode {
 namespace {
-
-constexpr int kMostTableRows = 30;
-constexpr int kMostTerminalCharts = 3;
-constexpr int kMostPanels = 12;
-
-int terminal_columns() {
-  winsize size{};
-  const bool is_known = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-  return is_known ? std::min<int>(size.ws_col, 120) : 80;
-}
 
 // The first steps of the first series.
 void print_table(const Database& database, const InputTable& input, const FileOptions& options) {
@@ -77,7 +63,7 @@ void write_plot(const OutputFile& file, const Database& database, const InputTab
       database.table(formatted("SELECT count(*), {} FROM result WHERE step = 1", kModelOfCall))[0];
   const double level = parse_number(options.argument("level").value_or("0.8")).value_or(0);
   file.write_text(
-      draw_svg(charts, formatted("{}, forecast by {}", join(input.value_cols), about[1]), level));
+      draw_svg(charts, formatted("{}, forecast by {}", join(input.value_cols), about[1]), formatted("{}% band", std::round(level * 1e4) / 100)));
   if (parse_integer(about[0]) > std::ssize(charts)) {
     note(formatted("the plot shows the first {} of {} series", charts.size(), about[0]));
   }
@@ -93,11 +79,7 @@ void forecast_file(const FileOptions& options) {
   prepare_session(database);
   const InputTable input = load_input(database, options);
   Call call(input, options);
-  // `ainode evaluate` shows an average as a+b.
-  if (std::optional<std::string> model = options.argument("model")) {
-    std::ranges::replace(*model, '+', ',');
-    call.set("model", *model);
-  }
+  call.read_plus_as_average(options);
   database.execute("CREATE TABLE result AS FROM " + call.sql("forecast"));
 
   const bool has_forecast = database.table("SELECT count(forecast) FROM result")[0][0] != "0";
@@ -106,21 +88,11 @@ void forecast_file(const FileOptions& options) {
         load_charts(database, input, call, options.plot ? kMostPanels : kMostTerminalCharts);
     if (is_terminal) {
       print_table(database, input, options);
-      for (const Chart& chart :
-           std::span(charts).first(std::min<size_t>(charts.size(), kMostTerminalCharts))) {
-        std::cout << '\n' << draw_for_terminal(chart, terminal_columns(), !environment("NO_COLOR"));
-      }
-      std::cout.flush();
+      print_charts(charts);
     }
     if (options.plot) write_plot(plot, database, input, options, charts);
   }
-  // Last, and only with a forecast, so that a failed run leaves an earlier run's file as it was.
-  if ((options.output || !is_terminal) && (has_forecast || !output.is_file())) {
-    const bool prints_zone = input.is_zoned() && !output.is_parquet();
-    database.execute(formatted("CREATE VIEW written AS SELECT * {} FROM result",
-                               prints_zone ? "REPLACE (with_offset(ts) AS ts)" : ""));
-    output.write_table(database, "written", options.guards_formulas);
-  }
+  write_result(database, input, options, output, has_forecast);
   report_statuses(database, "(FROM result WHERE coalesce(step, 1) = 1)", input);
   if (!has_forecast) fail(ErrorCode::kBadSeries, "no series could be forecast");
 }

@@ -1,7 +1,8 @@
-// `ainode forecast` and `ainode evaluate`. They are a program of their own so that the node and the
+// The commands that work on a file. They are a program of their own so that the node and the
 // other commands need not load DuckDB.
 
 #include <CLI/CLI.hpp>
+#include <array>
 #include <iostream>
 
 #include "ainode/cli/files/commands.h"
@@ -40,7 +41,11 @@ class Flags {
           ->multi_option_policy(CLI::MultiOptionPolicy::Join)
           ->delimiter(',');
     } else {
-      app_.add_option("--plot", options_.plot, "Draw history, forecast and band")
+      const bool judges = function.has(interface::kPoints);
+      if (judges) describe_anomaly_flags();
+      app_.add_option("--plot", options_.plot,
+                      judges ? "Draw the values, their normal range and the events"
+                             : "Draw history, forecast and band")
           ->type_name("FILE.svg")
           ->check([](const std::string& path) {
             return lower_case(path).ends_with(".svg")
@@ -53,6 +58,20 @@ class Flags {
 
  private:
   using Argument = interface::Argument;
+
+  // These differ from a forecast's.
+  void describe_anomaly_flags() {
+    app_.get_option("--last-n")
+        ->description("How many of the latest points to judge (default all)")
+        ->excludes("--since");
+    app_.get_option("--level")->description(
+        "Only test each point against a prediction interval of this probability; needs --last-n or --since");
+    app_.get_option("--context")->description("The most steps of history that the model reads (default 512)");
+    app_.get_option("--value-col")->description("The column to judge");
+    CLI::Option* duplicates = app_.get_option("--duplicates");
+    const std::string help = duplicates->get_description();
+    duplicates->description(help.substr(0, help.rfind('(')) + "(default avg)");
+  }
 
   void add_argument(const Argument& argument) {
     using enum Argument::Type;
@@ -137,26 +156,41 @@ class Flags {
   FileOptions& options_;
 };
 
+struct Command {
+  std::string_view name;
+  // The SQL function whose arguments are its flags.
+  std::string_view function;
+  std::string_view help;
+  void (*run)(const FileOptions&);
+};
+
+constexpr std::array kCommands = {
+    Command{"forecast", "forecast",
+            "Forecast each series of a file: a table and a chart on a terminal, CSV in a pipe.",
+            forecast_file},
+    Command{"evaluate", "evaluate",
+            "Score models on the end of each series of a file, beside seasonal naive.", evaluate_file},
+    Command{"anomalies", "detect_anomalies",
+            "Find the anomalies in a file: events and a chart on a terminal, every point in a pipe.",
+            find_anomalies_in_file}};
+
 // The first argument is the command.
 int run(int argc, char** argv) {
-  const bool evaluates = argc > 1 && std::string_view(argv[1]) == "evaluate";
-  CLI::App app(
-      evaluates
-          ? "Score models on the end of each series of a file, beside seasonal naive."
-          : "Forecast each series of a file: a table and a chart on a terminal, CSV in a pipe.",
-      evaluates ? "ainode evaluate" : "ainode forecast");
+  const auto* found = std::ranges::find(kCommands, argc > 1 ? argv[1] : "", &Command::name);
+  const Command& chosen = found == kCommands.end() ? kCommands.front() : *found;
+  CLI::App app(std::string(chosen.help), formatted("ainode {}", chosen.name));
   app.failure_message([](const CLI::App* command, const CLI::Error& error) {
     return usage_error(*command, error.what());
   });
   FileOptions options;
-  Flags(app, options).add_all(interface::function_named(evaluates ? "evaluate" : "forecast"));
+  Flags(app, options).add_all(interface::function_named(chosen.function));
   if (argc == 3 && argv[2] == kCompleteFlag) {
     print_completions(app, {}, std::cout);
     return 0;
   }
   try {
     app.parse(std::max(argc - 1, 1), argv + std::min(argc - 1, 1));
-    if (!evaluates &&
+    if (chosen.name == "forecast" &&
         options.arguments.contains("horizon") == options.arguments.contains("until")) {
       throw CLI::ValidationError(
           "give either --horizon, the number of steps, or --until, the last time");
@@ -164,7 +198,7 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadUsage;
   }
-  evaluates ? evaluate_file(options) : forecast_file(options);
+  chosen.run(options);
   return std::cout.flush() ? 0 : kFailed;
 }
 

@@ -7,7 +7,7 @@
 
 namespace ainode {
 
-// The flags of `ainode forecast` and `ainode evaluate`.
+// The flags of the file commands.
 struct FileOptions {
   std::string path;
 

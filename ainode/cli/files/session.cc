@@ -1,8 +1,11 @@
 #include "ainode/cli/files/session.h"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <iostream>
 
 #include "ainode/cli/files/notes.h"
 #include "ainode/common/os/paths.h"
@@ -43,6 +46,28 @@ void report_statuses(const Database& database, std::string_view results, const I
 
 bool shows_on_terminal(const FileOptions& options) {
   return isatty(STDOUT_FILENO) != 0 && options.output != "-";
+}
+
+void print_charts(std::span<const Chart> charts) {
+  winsize size{};
+  const bool is_known = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+  const int columns = is_known ? std::min<int>(size.ws_col, 120) : 80;
+  for (const Chart& chart : charts.first(std::min<size_t>(charts.size(), kMostTerminalCharts)))
+    std::cout << '\n' << draw_for_terminal(chart, columns, !environment("NO_COLOR"));
+  std::cout.flush();
+}
+
+void write_result(const Database& database, const InputTable& input, const FileOptions& options,
+                  const OutputFile& output, bool has_numbers) {
+  if ((!options.output && shows_on_terminal(options)) || (!has_numbers && output.is_file())) return;
+  std::vector<std::string> zoned;
+  for (const auto& column : database.table("DESCRIBE result")) {
+    if (column[1] == "TIMESTAMP WITH TIME ZONE" && input.is_zoned() && !output.is_parquet())
+      zoned.push_back(formatted("with_offset({0}) AS {0}", sql_name(column[0])));
+  }
+  database.execute(formatted("CREATE VIEW written AS SELECT * {} FROM result",
+                             zoned.empty() ? "" : "REPLACE (" + join(zoned) + ")"));
+  output.write_table(database, "written", options.guards_formulas);
 }
 
 }  // namespace ainode

@@ -36,6 +36,8 @@ constexpr double kOffsetMargin = 1.05;
 constexpr double kMarginBelowIncidents = 2;
 // As a share of the distance between the lowest and the highest value.
 constexpr double kRangeMargin = 0.1;
+// In usual errors. The top of each daily cycle is near the record, where plain noise would break it.
+constexpr double kLeastErrorOfARecord = 1.75;
 
 double limit_of(const Peaks& peaks, const Margins& margins) {
   // Where large peaks are frequent, the fence lies far beyond anything that has happened.
@@ -67,8 +69,8 @@ std::vector<double> jumps_of(std::span<const double> errors) {
   return jumps;
 }
 
-std::vector<double> sizes_of(std::vector<double> numbers) {
-  for (double& number : numbers) number = std::abs(number);
+std::vector<double> sizes_of(std::vector<double> numbers, double most = HUGE_VAL) {
+  for (double& number : numbers) number = std::min(std::abs(number), most);
   return numbers;
 }
 
@@ -76,6 +78,14 @@ std::vector<double> sizes_of(std::vector<double> numbers) {
 double needed_for_mean(std::span<const double> earlier, double limit, int side) {
   const double sum = std::accumulate(earlier.begin(), earlier.end(), 0.0);
   return std::max(static_cast<double>(earlier.size() + 1) * limit - side * sum, limit / 2);
+}
+
+// Whether the series may not have shown a whole day, or a whole season, before the point `end`.
+bool is_in_first_cycle(const Points& points, size_t end) {
+  constexpr size_t kPointsOfACycle = 100;
+  constexpr size_t kIntegerPointsOfACycle = 300;
+  if (points.rules.timeline.type == TimeType::kInteger) return end < kIntegerPointsOfACycle;
+  return end < kPointsOfACycle || (end < kErrorMemory && points.times[end] - points.times[0] < kDayUs);
 }
 
 std::span<const double> last_before(const Track& track, size_t end, size_t count) {
@@ -134,11 +144,14 @@ void NormalRange::learn_from_values(size_t end) {
 
   size_t changes = 0;
   double least = HUGE_VAL;
+  double most = 0;
   for (size_t i = 1; i < values.size(); ++i) {
     if (values[i] == values[i - 1]) continue;
     ++changes;
     least = std::min(least, std::abs(values[i] - values[i - 1]));
+    most = std::max(most, std::abs(values[i] - values[i - 1]));
   }
+  if (is_in_first_cycle(track_.points, end)) gradual_change_ = tolerance_ * most;
   if (changes >= kFewestChanges) resolution_ = least;
 
   const std::vector<double> offsets =
@@ -154,7 +167,8 @@ NormalRange::Reach NormalRange::tested_reach(size_t index, int side) const {
     return without_glitches(index - std::min(index, count), index, read);
   };
   const auto offset_at = [&](size_t i) { return track_.points.values[i] - track_.levels[i]; };
-  Reach reach{.spike = side * ((side > 0 ? highest_ : lowest_) - expected),
+  const double to_edge = side * ((side > 0 ? highest_ : lowest_) - expected);
+  Reach reach{.spike = std::max(to_edge, kLeastErrorOfARecord * usual_error_),
               .shift = side * (track_.levels[index] - expected) +
                        needed_for_mean(before(kShiftPoints - 1, offset_at), mean_offset_, side)};
   if (is_present(track_.forecasts[index])) {
@@ -162,7 +176,9 @@ NormalRange::Reach NormalRange::tested_reach(size_t index, int side) const {
     reach.spike = std::min({reach.spike, error_, jump_ + std::fmax(side * error_at(index - 1), 0)});
     reach.shift = std::min(reach.shift,
                            needed_for_mean(before(kShiftPoints - 1, error_at), mean_error_, side));
-    reach.noise = needed_for_mean(sizes_of(before(kNoisePoints - 1, error_at)), mean_error_size_, 1);
+    // Noise is many large errors. A few huge ones would leave the mean high long after them.
+    const std::vector<double> sizes = sizes_of(before(kNoisePoints - 1, error_at), 2 * usual_error_);
+    reach.noise = needed_for_mean(sizes, mean_error_size_, 1);
   }
   return reach;
 }
@@ -177,6 +193,13 @@ double NormalRange::least_reach(size_t index, int side) const {
   // series to keep its value, whatever a model expects.
   if (glitches_.usual_change() == 0)
     reach = std::max({reach, kShareOfAConstant * std::abs(level), 2 * side * (level - expected)});
+  // A new series' first morning is no incident, though nothing like it has been seen.
+  if (constexpr size_t kCalmPoints = 16; gradual_change_ > 0) {
+    const std::span<const double> latest = last_before(track_, index, kCalmPoints);
+    const auto is_sudden = [&](double from, double to) { return std::abs(to - from) > gradual_change_; };
+    const bool has_left = is_sudden(latest.front(), latest.back()) && std::ranges::adjacent_find(latest, is_sudden) != latest.end();
+    if (!has_left) reach = std::max(reach, side * (latest.back() - expected) + gradual_change_);
+  }
   constexpr double kClearlyMore = 2.5;
   constexpr double kRecurrenceMargin = 1.25;
   const double recurring = side * (level - expected) + recurring_offset(track_, index, side);

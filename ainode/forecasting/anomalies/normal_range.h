@@ -63,6 +63,8 @@ class NormalRange {
   double highest_ = 0;
   // The least change that the values make, as 1 for counts. It is 0 if they hardly ever change.
   double resolution_ = 0;
+  // Until the series has shown a whole cycle, a change up to this from the last value is normal.
+  double gradual_change_ = 0;
 };
 
 }  // namespace ainode

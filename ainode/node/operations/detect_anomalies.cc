@@ -95,8 +95,8 @@ void add_notes(const JobSettings& settings, const Points& points, int64_t time, 
   if (std::ranges::binary_search(points.reset_times, time)) row.add_note("the counter was reset");
   if (!settings.options.duplicates && std::ranges::binary_search(points.merged_times, time)) {
     row.add_note(settings.rules.is_counter
-                     ? "rows with different values are merged; check id_cols, or set duplicates"
-                     : "rows with different values are averaged; check id_cols, or set duplicates");
+                     ? "rows with different values are merged, so check id_cols or set duplicates"
+                     : "rows with different values are averaged, so check id_cols or set duplicates");
   }
   if (points.size() == 0 || time != points.times.back()) return;
   for (const std::string& note : points.notes) row.add_note(note);
