@@ -98,7 +98,7 @@ function(ainode_python_test name script)
   add_test(NAME ${name}
     COMMAND sh -c [[[ -n "$AINODE_TEST_PYTHON" ] || exit 77; exec "$AINODE_TEST_PYTHON" "$@"]] sh
             ${CMAKE_CURRENT_SOURCE_DIR}/${script} $<TARGET_FILE:ainode> ${ARGN})
-  set(modules bin/lib tests/support tests/udf/postgres)
+  set(modules bin/lib tests/support tests/udf/postgres bench)
   list(TRANSFORM modules PREPEND ${PROJECT_SOURCE_DIR}/)
   list(JOIN modules : modules)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
@@ -110,6 +110,7 @@ ainode_python_test(DuckDbMemory udf/duckdb_memory_test.py)
 foreach(model chronos-2 chronos-bolt-tiny chronos-bolt-small timesfm-2.5)
   ainode_python_test(RawReference/${model} udf/raw_reference_test.py ${model})
 endforeach()
+ainode_python_test(AnomalyScores udf/anomaly_scores_test.py)
 ainode_python_test(PythonClient node/service/python_client_test.py ${THRIFT_COMPILER})
 ainode_python_test(Manual manual/manual_test.py ${THRIFT_COMPILER})
 ainode_python_test(CompatibleNames compatibility/names_test.py ${THRIFT_COMPILER})

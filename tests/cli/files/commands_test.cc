@@ -1,4 +1,4 @@
-// `ainode forecast` and `ainode evaluate`, as a user runs them.
+// `ainode forecast`, `ainode evaluate` and `ainode anomalies`, as a user runs them.
 
 #include "tests/support/database.h"
 #include "tests/support/random_model.h"
@@ -15,6 +15,7 @@ using testing::Not;
 using testing::StartsWith;
 
 const char* const kSales = "examples/sales.csv";
+const char* const kMetrics = "examples/metrics.csv";
 
 struct FileCommand : testing::Test {
   static Outcome forecast(const std::string& path, std::vector<std::string> flags = {}) {
@@ -227,6 +228,45 @@ TEST_F(FileCommand, ATerminalGetsAProgressBarATableAndAChart) {
               ContainsRegex("store +ts +forecast +lower +upper\r\nnorth +2025-07-07 +[0-9]"));
   EXPECT_THAT(shown, AllOf(HasSubstr("store = online"), HasSubstr("forecast to 2025-07-20"),
                            HasSubstr("\xe2\xa1")));
+}
+
+TEST_F(FileCommand, AnomaliesGivesAPipeEveryPointAsSqlDoes) {
+  const Outcome outcome = run_ainode({"anomalies", kMetrics, "--as-of", "2025-03-10"});
+  EXPECT_EQ(outcome.exit_code, 0);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr(" events in 4 of 4 series"), Not(HasSubstr("too_short"))));
+  const Database db;
+  EXPECT_EQ(
+      db.rows(formatted("FROM read_csv({})", sql_text(home.folder().write("out.csv", outcome.out)))),
+      db.rows("FROM ainode.detect_anomalies('examples/metrics.csv', time_col => 'ts', value_col => 'value', "
+              "id_cols => ['metric'], since => '2025-01-01', as_of => '2025-03-10')"));
+}
+
+TEST_F(FileCommand, AnomaliesListsAndMarksTheEvents) {
+  const std::string shown = run_on_terminal(
+      {"anomalies", kMetrics, "--since", "2025-03-09", "--as-of", "2025-03-10", "--plot", home.folder() / "a.svg"});
+  EXPECT_THAT(shown, AllOf(ContainsRegex("latency_ms +2025-03-09 14:30:00 .* spike +211 "),
+                           ContainsRegex("queue_size +2025-03-10 21:45:00 +2025-03-10 23:45:00 +silent"),
+                           HasSubstr("\u25b2")));
+  EXPECT_THAT(read_file(home.folder() / "a.svg"),
+              AllOf(HasSubstr("<title>spike from 2025-03-09 14:30</title>"), HasSubstr(">stuck</text>"),
+                    HasSubstr(">silent</text>"), HasSubstr("normal range"), Not(ContainsRegex("nan|inf"))));
+}
+
+TEST_F(FileCommand, AnomaliesTakesZonedTimesAndKeysNamedLikeItsColumns) {
+  std::string rows = "kind,event_start,t,a,b\n";
+  for (int minute = 0; minute < 60; ++minute)
+    rows += formatted("<k>,e,2025-01-01 10:{:02}+05:30,{},{}\n", minute, minute == 50 ? 99 : minute % 3, minute % 2);
+  const Outcome outcome = run_ainode({"anomalies", home.folder().write("a.csv", rows), "--id-cols", "kind,event_start",
+                                      "--value-cols", "a,b", "--direction", "up", "--plot", home.folder() / "a.svg"});
+  EXPECT_THAT(outcome.out, ContainsRegex(",true,ok,,2025-01-01 10:50:00.05:30,spike,a\n")) << outcome.err;
+  EXPECT_THAT(read_file(home.folder() / "a.svg"),
+              AllOf(HasSubstr("kind = &#60;k&#62;"), HasSubstr("1 event in 1 of 2 series"), Not(ContainsRegex("nan|inf"))));
+}
+
+TEST_F(FileCommand, AnomaliesFailsIfNoPointCanBeJudged) {
+  const Outcome outcome = run_ainode({"anomalies", home.folder().write("a.csv", "t,y\n1,1\n2,2\n3,4\n")});
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("too_short: a point needs 12 values before it"));
 }
 
 TEST_F(FileCommand, BadSeriesAreReportedAndFailTheCommandIfAllAre) {

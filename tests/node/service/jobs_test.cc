@@ -144,6 +144,7 @@ TEST_F(LimitsTest, EachRefusalNamesItsKey) {
   options.__set_operation("detect_anomalies");
   options.__set_time_type("integer");
   options.__set_since("10");
+  options.__set_level(0.9);
   EXPECT_THAT(forecast(options, {wave(30)}).results.at(0).message, HasSubstr("max_windows"));
   EXPECT_THAT(node_error_of([&] { forecast(integer_job(1), {wave(500'000)}); }),
               HasSubstr("max_frame_size"));
