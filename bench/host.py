@@ -80,9 +80,10 @@ def measure_windows(node: Node, database: str, count: int) -> None:
           ts + to_milliseconds(50 * rowid + (hash(ts) % 300)::INTEGER) AS ts FROM t{rows}"""
         node.command("sql", database, "-c", drifting)
     for call in [
-        "detect_anomalies('TABLE', last_n => {}, model => 'tiny', context => 512",
-        "detect_anomalies('TABLE_drifting', last_n => {}, model => 'tiny', context => 512",
-        "detect_anomalies('TABLE', last_n => {}, model => 'seasonal-naive'",
+        "detect_anomalies('TABLE', last_n => {}, level => 0.98, model => 'tiny', context => 512",
+        "detect_anomalies('TABLE_drifting', last_n => {}, level => 0.98, model => 'tiny', "
+        "context => 512",
+        "detect_anomalies('TABLE', last_n => {}, level => 0.98, model => 'seasonal-naive'",
         "evaluate('TABLE', horizon => 8, windows => {}, model => 'tiny', context => 512",
     ]:
         short, long = (

@@ -19,7 +19,9 @@ from served_node import AINODE, ROOT, main
 THRIFT = sys.argv.pop(1)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SALES = ROOT / "examples/sales.csv"
-DUCKDB_TABLES = f"CREATE TABLE sales AS SELECT *, 1 AS sku FROM '{SALES}';"
+METRICS = ROOT / "examples/metrics.csv"
+DUCKDB_TABLES = f"""CREATE TABLE sales AS SELECT *, 1 AS sku FROM '{SALES}';
+    CREATE TABLE metrics AS FROM '{METRICS}';"""
 POSTGRES_TABLES = """
     DROP EXTENSION ainode;
     CREATE TABLE sales AS SELECT 7 AS store, DATE '2025-01-01' + i AS day, 10 + i % 7 AS units
@@ -112,10 +114,22 @@ class ManualTest(PostgresTest):
         for block in blocks("sql"):
             if block.page == "postgres.md":
                 self.db.execute(block.text)
-            else:
+            elif not block.text.startswith("-- PostgreSQL"):
                 rows = self.succeed(block, AINODE, "sql", "-csv", "-c", DUCKDB_TABLES + block.text)
                 self.assertGreater(len(rows.splitlines()), 1, block.text)
         self.assertEqual(self.rows("SELECT status, count(*) FROM orders GROUP BY 1"), [("ok", 28)])
+
+    def test_a_scheduled_query_in_postgres_returns_each_alert_once(self):
+        """The example's rows are moved, so that `queue_size` has just fallen silent."""
+        self.db.execute("CREATE TABLE metrics (metric text, ts timestamptz, value float8)")
+        with self.db.cursor().copy("COPY metrics FROM STDIN (FORMAT csv, HEADER)") as copy:
+            copy.write(METRICS.read_text())
+        self.db.execute("UPDATE metrics SET ts = ts + (now() - '2025-03-10 22:15')")
+        function, job = (each.text for each in blocks("sql") if "-- PostgreSQL" in each.text)
+        table, insert = job.split("\n\n")
+        self.db.execute(function + table)
+        self.assertEqual([(row[0], row[2]) for row in self.rows(insert)], [("queue_size", "silent")])
+        self.assertEqual(self.rows(insert), [])
 
     def test_configs(self):
         shipped = (ROOT / "conf/ainode.toml").read_text()

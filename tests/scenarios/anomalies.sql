@@ -149,8 +149,8 @@ SELECT count(*), count(kind) FROM scan('SELECT a * 100 + m AS t, m AS y FROM ran
 
 -- A promotion that is known in advance is no anomaly.
 -- needs chronos-2
-SELECT count(*) FILTER (WHERE is_anomaly), max(abs(actual - expected)) < 15 FROM ainode.detect_anomalies(
-  'SELECT t, (i * i * 7919) % 10007 < 900 AS promo, y + if((i * i * 7919) % 10007 < 900, 60, 0) AS y FROM calm WHERE i < 600',
+SELECT count(*) FILTER (WHERE is_anomaly), avg(abs(actual - expected)) < 5 FROM ainode.detect_anomalies(
+  'SELECT t, (i * i * 7919) % 10007 < 2500 AS promo, y + if((i * i * 7919) % 10007 < 2500, 60, 0) AS y FROM calm WHERE i < 600',
   time_col => 't', value_col => 'y', last_n => 100, future_covariate_cols => ARRAY['promo'], model => 'chronos-2')
 ----
 0 | true

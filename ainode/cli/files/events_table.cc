@@ -25,10 +25,10 @@ double number_or(const std::string& text, double otherwise) {
 
 }  // namespace
 
-// The columns go by position, since a key can displace `event_start` and `kind`.
+// `event_start` and `kind` are the last two columns. They go by position, since a key can take their names.
 EventsTable::EventsTable(const Database& database, const InputTable& input)
     : database_(database), input_(input), key_names_(input.id_cols) {
-  constexpr size_t kEventStartColumn = 10;
+  const size_t columns = database.columns_of("result").size();
   const size_t ids = input.id_cols.size();
   std::string keys;
   for (size_t i = 0; i < ids; ++i) keys += formatted(", #{} AS k{}", i + 1, i);
@@ -43,7 +43,7 @@ EventsTable::EventsTable(const Database& database, const InputTable& input)
            coalesce(lead(ts) OVER (PARTITION BY true{0} ORDER BY ts), ts) AS next_ts
          FROM (SELECT row_number() OVER () AS place, ts, actual, expected, lower, upper, score,
                  if(is_anomaly, coalesce(#{2}, ts), NULL) AS start, #{3} AS kind{1} FROM result))",
-      by_keys, keys, ids + kEventStartColumn, ids + kEventStartColumn + 1));
+      by_keys, keys, columns - 1, columns));
   database.execute(formatted(
       R"(CREATE TABLE events AS
          SELECT series{}, start, min(ts) AS first_ts, max(if(kind = 'silent', next_ts, ts)) AS last_ts,

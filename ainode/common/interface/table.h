@@ -121,7 +121,7 @@
     "sum_abs_error sum_quantile_loss mape mean_bias rmsse target", \
     "The scores of a backtest, a row for each series. Takes the arguments of backtest.") \
   X(detect_anomalies, kColumns | kTimes | kModel | kPoints, \
-    "ts actual expected lower upper score is_anomaly status message event_start kind target", \
+    "ts actual expected lower upper score is_anomaly status message target event_start kind", \
     "Each recent point against what was expected of it, with anomalies merged into events. Needs time_col, value_col, and last_n or since.") \
   X(inspect, kColumns | kTimes, \
     "summary.first_ts summary.last_ts summary.points freq summary.gaps summary.duplicates status message target", \

@@ -38,6 +38,28 @@ void hide_outliers(std::span<double> values) {
   }
 }
 
+// A long gap makes a model's errors larger than those that the limits were learnt from. This adds
+// the rows that are missing up to `last_slot`, with the values of a season before.
+void fill_outages(const Grid& grid, int64_t last_slot, Series& rows) {
+  constexpr int64_t kShortestOutage = 6;
+  const int64_t season = default_season(grid.frequency(), grid.time_type());
+  std::vector<size_t> closed;
+  std::vector<int64_t> slots = grid.slots_of(rows.times, Align::kNearest, closed);
+  const int64_t first = slots.front();
+  if (season == 1 || first > last_slot) return;
+  slots.push_back(last_slot + 1);
+  std::vector<double> by_slot(last_slot + 1 - first, NAN);
+  for (size_t row = 0; row + 1 < slots.size(); ++row) {
+    by_slot.at(slots[row] - first) = rows.values[row];
+    if (slots[row + 1] - slots[row] <= kShortestOutage) continue;
+    for (int64_t slot = std::max(slots[row] + 1, first + season); slot < slots[row + 1]; ++slot) {
+      by_slot[slot - first] = by_slot[slot - first - season];
+      rows.times.push_back(grid.time_of(slot).value_or(0));
+      rows.values.push_back(by_slot[slot - first]);
+    }
+  }
+}
+
 // Adds rows without a value for the covariates from `first_time` to `last_time`.
 void add_covariates(const GriddedRows& from, int64_t first_time, int64_t last_time, Series& to) {
   if (from.covariates.empty()) return;
@@ -93,7 +115,10 @@ RegularSeries history_before(const Points& points, int64_t cutoff, int64_t steps
   const std::span<const int64_t> times = std::span(points.times).first(end).last(count);
   const std::span<const double> values = std::span(points.values).first(end).last(count);
   Series rows{.times = {times.begin(), times.end()}, .values = {values.begin(), values.end()}};
-  if (!points.rules.is_raw) hide_outliers(rows.values);
+  // A covariate may be the cause of an outlier, and the model has to see that.
+  if (!points.rules.is_raw && points.rules.covariate_names.empty() && !points.rules.holidays)
+    hide_outliers(rows.values);
+  if (!points.rules.is_raw && points.rules.fill == Fill::kMissing) fill_outages(grid, last_slot, rows);
   add_covariates(*points.rows, times.front(), grid.time_of(last_slot + steps).value_or(INT64_MAX), rows);
   SeriesRules rules = points.rules;
   rules.align = Align::kNearest;

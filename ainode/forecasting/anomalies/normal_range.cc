@@ -111,9 +111,10 @@ std::vector<double> NormalRange::without_glitches(size_t begin, size_t end, cons
   const std::span<const double> known = std::span(track_.points.values).first(end);
   std::vector<double> numbers;
   numbers.reserve(end - begin);
+  size_t last_good = std::max<size_t>(begin, 1) - 1;
   for (size_t i = begin; i < end; ++i) {
-    const double number = read(glitches_.has(known, i) ? i - 1 : i);
-    if (is_present(number)) numbers.push_back(number);
+    if (!glitches_.has(known, i) && !track_.points.is_reset(i)) last_good = i;
+    if (const double number = read(last_good); is_present(number)) numbers.push_back(number);
   }
   return numbers;
 }
@@ -208,8 +209,8 @@ double NormalRange::least_reach(size_t index, int side) const {
 }
 
 NormalRange::Reach NormalRange::reach(size_t index, int side) const {
-  const bool is_reset = std::ranges::binary_search(track_.points.reset_times, track_.points.times[index]);
-  if (!criteria_.watches(side) || (is_reset && side < 0)) return {};
+  // A counter loses what it counted just before a reset.
+  if (!criteria_.watches(side) || (side < 0 && track_.points.is_reset(index))) return {};
   Reach reach = tested_reach(index, side);
   const double least = least_reach(index, side);
   // A point that the model foresaw is normal, even on a trend or right after an incident.

@@ -33,7 +33,7 @@ class NormalRange {
     double noise = HUGE_VAL;
   };
 
-  // Of the points from `begin` until before `end`, where each glitch repeats the one before.
+  // Of the points from `begin` until before `end`, where a glitch or a counter's reset repeats the point before.
   template <typename Read>
   std::vector<double> without_glitches(size_t begin, size_t end, const Read& read) const;
   void learn_from_errors(size_t end);

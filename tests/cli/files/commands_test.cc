@@ -258,7 +258,7 @@ TEST_F(FileCommand, AnomaliesTakesZonedTimesAndKeysNamedLikeItsColumns) {
     rows += formatted("<k>,e,2025-01-01 10:{:02}+05:30,{},{}\n", minute, minute == 50 ? 99 : minute % 3, minute % 2);
   const Outcome outcome = run_ainode({"anomalies", home.folder().write("a.csv", rows), "--id-cols", "kind,event_start",
                                       "--value-cols", "a,b", "--direction", "up", "--plot", home.folder() / "a.svg"});
-  EXPECT_THAT(outcome.out, ContainsRegex(",true,ok,,2025-01-01 10:50:00.05:30,spike,a\n")) << outcome.err;
+  EXPECT_THAT(outcome.out, ContainsRegex(",true,ok,,a,2025-01-01 10:50:00.05:30,spike\n")) << outcome.err;
   EXPECT_THAT(read_file(home.folder() / "a.svg"),
               AllOf(HasSubstr("kind = &#60;k&#62;"), HasSubstr("1 event in 1 of 2 series"), Not(ContainsRegex("nan|inf"))));
 }

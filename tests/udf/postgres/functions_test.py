@@ -53,8 +53,10 @@ class Functions(PostgresTest):
             query = f"SELECT * FROM ainode.{function}('sales', {COLUMNS}{arguments})"
             ours, theirs = self.db.execute(query), duck.execute(query)
             names = [each[0] for each in theirs.description]
-            self.assertEqual([each.name for each in ours.description], ["id", *names[1:], "target"])
-            for (key, *row, target), (store, *other) in zip(ours, theirs.fetchall(), strict=True):
+            own_names = [each.name for each in ours.description]
+            self.assertEqual([name for name in own_names if name != "target"], ["id", *names[1:]])
+            for (key, *row), (store, *other) in zip(ours, theirs.fetchall(), strict=True):
+                target = row.pop(own_names.index("target") - 1)
                 self.assertEqual((key, target), ({"store": store}, None))
                 self.assert_same(row, other)
         for listing in ["models", "pools", "jobs"]:
