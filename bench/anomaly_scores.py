@@ -70,7 +70,9 @@ def scan_nab(db: Any, time_col: str, arguments: str) -> list[NabFile]:
     files = []
     for name, times in db.execute(times_by_file).fetchall():
         own = [ts for of, ts in alerts if of == name]
-        windows = [(bisect_left(times, a), bisect_left(times, b)) for of, a, b in labels if of == name]
+        windows = [
+            (bisect_left(times, a), bisect_left(times, b)) for of, a, b in labels if of == name
+        ]
         rows = own if time_col == "number" else [bisect_left(times, ts) for ts in own]
         files.append(NabFile(len(times), windows, rows))
     return files
@@ -84,7 +86,9 @@ class PlantedSpikes:
     false_alerts: int
 
 
-def plant_spikes(db: Any, data: Path, hours: int, apart: int, of: str, arguments: str) -> PlantedSpikes:
+def plant_spikes(
+    db: Any, data: Path, hours: int, apart: int, of: str, arguments: str
+) -> PlantedSpikes:
     """Adds five standard deviations, up and down in turn, to some of ETTh1's last hours.
 
     `of` is `y` for the deviation of a column's values, or `change` for that of its hourly changes.

@@ -58,7 +58,9 @@ void add_model_commands(CLI::App& app) {
   add("unload", "Wait for a model's jobs, and end its pools", [=] { model_unload(given->id); });
 }
 
-bool is_file_command(std::string_view word) { return word == "forecast" || word == "evaluate" || word == "anomalies"; }
+bool is_file_command(std::string_view word) {
+  return word == "forecast" || word == "evaluate" || word == "anomalies";
+}
 
 int run(int argc, char** argv) {
   // Before parsing, since every argument is another program's, --help too.

@@ -128,7 +128,9 @@ class ManualTest(PostgresTest):
         function, job = (each.text for each in blocks("sql") if "-- PostgreSQL" in each.text)
         table, insert = job.split("\n\n")
         self.db.execute(function + table)
-        self.assertEqual([(row[0], row[2]) for row in self.rows(insert)], [("queue_size", "silent")])
+        self.assertEqual(
+            [(row[0], row[2]) for row in self.rows(insert)], [("queue_size", "silent")]
+        )
         self.assertEqual(self.rows(insert), [])
 
     def test_configs(self):

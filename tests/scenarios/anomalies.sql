@@ -68,6 +68,11 @@ UNION ALL SELECT * FROM alerts('if(i >= 900, 0, y)', way := 'up') UNION ALL SELE
 NULL
 NULL
 
+-- The end of an outage does not page someone who watches only for rises.
+SELECT * FROM alerts('if(i BETWEEN 900 AND 1000, y / 20, y)', way := 'up')
+----
+NULL
+
 SELECT count(lower), count(upper), min(score) FROM scan('calm', way := 'up')
 ----
 0 | 600 | 0.0

@@ -19,7 +19,9 @@ class NabScore(unittest.TestCase):
         self.assertAlmostEqual(nab_score([NabFile(4000, windows, [10, 1000, 1050, 3000])]), 100)
 
     def test_a_false_alert_costs_less_just_after_a_window(self):
-        far, near = (nab_score([NabFile(4000, [(1000, 1099)], [1000, row])]) for row in (2000, 1109))
+        far, near = (
+            nab_score([NabFile(4000, [(1000, 1099)], [1000, row])]) for row in (2000, 1109)
+        )
         self.assertAlmostEqual(far, 94.5)
         self.assertAlmostEqual(near, 98.64, places=2)
 

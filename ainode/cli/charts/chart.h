@@ -59,6 +59,7 @@ double height_of(double value, std::span<const double> ticks);
 // The chart in Braille dots, `columns` wide.
 std::string draw_for_terminal(const Chart& chart, int columns, bool has_colour);
 // An SVG document with a panel for each chart. The legend calls the bands `band_name`.
-std::string draw_svg(std::span<const Chart> charts, std::string_view heading, std::string_view band_name);
+std::string draw_svg(std::span<const Chart> charts, std::string_view heading,
+                     std::string_view band_name);
 
 }  // namespace ainode

@@ -69,9 +69,9 @@ class Panel {
   }
 
   std::string draw() const {
-    std::string svg =
-        text_at(left_, chart_.forecast.empty() ? 16 : 22, shorten(chart_.title, 100), "font-size='14' font-weight='bold'") +
-        axes();
+    std::string svg = text_at(left_, chart_.forecast.empty() ? 16 : 22, shorten(chart_.title, 100),
+                              "font-size='14' font-weight='bold'") +
+                      axes();
     return svg + (chart_.forecast.empty() ? history_and_events() : history_and_forecast());
   }
 
@@ -98,7 +98,8 @@ class Panel {
           "<rect x='{}' y='{}' width='{}' height='{}' fill='{}' fill-opacity='0.2'>"
           "<title>{} from {}</title></rect>\n",
           tenths(x - 2), kPlotTop, tenths(x_of(event.last_time) - x + 4), kPlotBottom - kPlotTop,
-          kEventInk, escaped(event.kinds.empty() ? "anomaly" : event.kinds), chart_.label_of(event.first_time));
+          kEventInk, escaped(event.kinds.empty() ? "anomaly" : event.kinds),
+          chart_.label_of(event.first_time));
       if (event.peak) {
         svg += formatted("<circle cx='{}' cy='{}' r='3' fill='{}'/>\n", x_of(event.peak_time),
                          y_of(*event.peak), kEventInk);
@@ -106,7 +107,8 @@ class Panel {
       const std::string_view kind = main_kind(event.kinds);
       if (x < free_from || kind.empty()) continue;
       free_from = x + kDigitWidth * static_cast<double>(kind.size());
-      svg += text_at(std::min<double>(x - 2, kWidth - 40), kPlotTop - 3, kind, formatted("font-size='11' fill='{}'", kEventInk));
+      svg += text_at(std::min<double>(x - 2, kWidth - 40), kPlotTop - 3, kind,
+                     formatted("font-size='11' fill='{}'", kEventInk));
     }
     return svg;
   }
@@ -169,13 +171,15 @@ std::string legend(bool has_forecast, std::string_view band_name) {
     return stroke(formatted("{},26h22", x), ink, width) + text_at(x + 28, 30, text);
   };
   return entry(kWidth - 330, kHistoryInk, 1.4, "history") +
-         (has_forecast ? entry(kWidth - 235, kForecastInk, 2, "forecast") : entry(kWidth - 235, kEventInk, 6, "event")) +
+         (has_forecast ? entry(kWidth - 235, kForecastInk, 2, "forecast")
+                       : entry(kWidth - 235, kEventInk, 6, "event")) +
          entry(kWidth - 135, kBandInk, 12, band_name);
 }
 
 }  // namespace
 
-std::string draw_svg(std::span<const Chart> charts, std::string_view heading, std::string_view band_name) {
+std::string draw_svg(std::span<const Chart> charts, std::string_view heading,
+                     std::string_view band_name) {
   const int64_t height = kHeadingHeight + kPanelHeight * std::ssize(charts);
   std::string svg = formatted(
       "<svg xmlns='http://www.w3.org/2000/svg' width='{}' height='{}' viewBox='0 0 {} {}' "
@@ -183,7 +187,8 @@ std::string draw_svg(std::span<const Chart> charts, std::string_view heading, st
       "<title>{}</title>\n"
       "<rect width='100%' height='100%' fill='white'/>\n{}{}",
       kWidth, height, kWidth, height, kHistoryInk, escaped(heading),
-      text_at(16, 31, shorten(heading, 56), "font-size='16' font-weight='bold'"), legend(!charts.empty() && !charts.front().forecast.empty(), band_name));
+      text_at(16, 31, shorten(heading, 56), "font-size='16' font-weight='bold'"),
+      legend(!charts.empty() && !charts.front().forecast.empty(), band_name));
   for (size_t i = 0; i < charts.size(); ++i) {
     svg += formatted("<g transform='translate(0 {})'>\n{}</g>\n", kHeadingHeight + kPanelHeight * i,
                      Panel(charts[i]).draw());

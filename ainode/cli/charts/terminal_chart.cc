@@ -76,7 +76,8 @@ std::string time_axis(const Chart& chart, int width) {
   if (!chart.forecast.empty())
     std::fill(cells.begin() + column_of(chart.forecast.front().time), cells.end(), "\u2501");
   for (const Chart::Event& event : chart.events) {
-    for (int64_t column = column_of(event.first_time); column <= column_of(event.last_time); ++column)
+    for (int64_t column = column_of(event.first_time); column <= column_of(event.last_time);
+         ++column)
       cells[column] = "\u25b2";
   }
   return "\u2514" + join(cells, "");
@@ -109,7 +110,9 @@ std::string draw_for_terminal(const Chart& chart, int columns, bool has_colour) 
   for (const auto& run : chart.history) draw(run, &Chart::Point::value, Ink::kHistory);
   draw(chart.forecast, &Chart::Point::value, Ink::kForecast);
   for (const Chart::Event& event : chart.events) {
-    if (event.peak) draw(std::array{Chart::Point{event.peak_time, *event.peak}}, &Chart::Point::value, Ink::kEvent);
+    if (event.peak)
+      draw(std::array{Chart::Point{event.peak_time, *event.peak}}, &Chart::Point::value,
+           Ink::kEvent);
   }
 
   std::string text = printable(shorten(chart.title, width)) + "\n";
@@ -121,7 +124,8 @@ std::string draw_for_terminal(const Chart& chart, int columns, bool has_colour) 
   }
   text += std::string(margin + 1, ' ') + time_axis(chart, width);
   const std::string first = chart.label_of(chart.first_time());
-  const std::string last = (chart.forecast.empty() ? "" : "forecast to ") + chart.label_of(chart.last_time());
+  const std::string last =
+      (chart.forecast.empty() ? "" : "forecast to ") + chart.label_of(chart.last_time());
   const int64_t gap = std::max<int64_t>(width - std::ssize(first) - std::ssize(last), 1);
   return formatted("{}\n{}{}{}{}\n", text, std::string(margin + 2, ' '), first,
                    std::string(gap, ' '), last);

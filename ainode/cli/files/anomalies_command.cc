@@ -16,7 +16,8 @@ namespace {
 // first points of a series are always too_short, which is news only if all its points are.
 std::string rows_to_report(const Database& database, const InputTable& input) {
   std::string series = "true";
-  for (const std::string& name : input.series_columns(database, "result")) series += ", " + sql_name(name);
+  for (const std::string& name : input.series_columns(database, "result"))
+    series += ", " + sql_name(name);
   return formatted(
       R"((FROM result QUALIFY is_anomaly IS NOT TRUE AND
            (status <> 'too_short' OR count(score) OVER (PARTITION BY {}) = 0)))",
@@ -28,15 +29,18 @@ void show(const Database& database, const InputTable& input, const FileOptions& 
   const EventsTable events(database, input);
   const bool is_terminal = shows_on_terminal(options);
   const std::vector<Chart> charts =
-      is_terminal || options.plot ? events.load_charts(options.plot ? kMostPanels : kMostTerminalCharts)
-                                  : std::vector<Chart>();
+      is_terminal || options.plot
+          ? events.load_charts(options.plot ? kMostPanels : kMostTerminalCharts)
+          : std::vector<Chart>();
   if (is_terminal) {
     std::cout << events.format_latest(kMostTableRows);
     print_charts(charts);
   }
   if (options.plot)
-    plot.write_text(draw_svg(charts, formatted("{}: {}", join(input.value_cols), events.summary()), "normal range"));
-  note(events.summary() + (is_terminal && !options.output ? "; a pipe or --output gets every point" : ""));
+    plot.write_text(draw_svg(charts, formatted("{}: {}", join(input.value_cols), events.summary()),
+                             "normal range"));
+  note(events.summary() +
+       (is_terminal && !options.output ? "; a pipe or --output gets every point" : ""));
 }
 
 }  // namespace

@@ -30,7 +30,8 @@ std::string on_keys(std::span<const std::string> names, std::span<const std::str
 
 }  // namespace
 
-std::vector<std::vector<Point>> split_at_gaps(const std::vector<Point>& points, int64_t least_step) {
+std::vector<std::vector<Point>> split_at_gaps(const std::vector<Point>& points,
+                                              int64_t least_step) {
   if (points.empty()) return {};
   if (points.size() == 1) return {points};
   std::vector<int64_t> times(points.size());
@@ -80,8 +81,8 @@ std::vector<Chart> load_charts(const Database& database, const InputTable& input
   const auto points_of = [&](std::string_view fields, std::string_view source) {
     std::vector<std::vector<Point>> points(charts.size());
     for (const auto& row : database.table(
-             formatted("SELECT shown.score, {}, {} FROM {} AS a JOIN shown{} ORDER BY 1, ts", chart_time(input, "ts"),
-                       fields, source, on_keys(keys, keys)))) {
+             formatted("SELECT shown.score, {}, {} FROM {} AS a JOIN shown{} ORDER BY 1, ts",
+                       chart_time(input, "ts"), fields, source, on_keys(keys, keys)))) {
       if (!row[2].empty()) points.at(parse_integer(row[0]).value_or(0)).push_back(read_point(row));
     }
     return points;

@@ -25,7 +25,8 @@ double number_or(const std::string& text, double otherwise) {
 
 }  // namespace
 
-// `event_start` and `kind` are the last two columns. They go by position, since a key can take their names.
+// `event_start` and `kind` are the last two columns. They go by position, since a key can take
+// their names.
 EventsTable::EventsTable(const Database& database, const InputTable& input)
     : database_(database), input_(input), key_names_(input.id_cols) {
   const size_t columns = database.columns_of("result").size();
@@ -110,26 +111,31 @@ std::vector<Chart> EventsTable::load_charts(int most) const {
 
   // A range without an edge on one side reaches to the edge of the chart.
   std::vector<std::vector<Chart::Point>> points(charts.size());
-  for (const auto& row : database_.table(formatted(
-           R"(SELECT number, {0} AS time, actual, min(lower) OVER part, max(upper) OVER part, expected
+  for (
+      const auto& row : database_.table(formatted(
+          R"(SELECT number, {0} AS time, actual, min(lower) OVER part, max(upper) OVER part, expected
               FROM judged JOIN shown USING (series) WHERE actual IS NOT NULL
               WINDOW part AS (PARTITION BY series, ({0}::HUGEINT - first_time) // stretch)
               QUALIFY ts IN (arg_min(ts, actual) OVER part, arg_max(ts, actual) OVER part)
               ORDER BY number, ts)",
-           chart_time(input_, "ts")))) {
+          chart_time(input_, "ts")))) {
     const double value = number_or(row[2], 0);
     const bool has_range = !row[5].empty();
     points.at(number_of(row))
-        .push_back({parse_integer(row[1]).value_or(0), value, number_or(row[3], has_range ? -HUGE_VAL : value),
+        .push_back({parse_integer(row[1]).value_or(0), value,
+                    number_or(row[3], has_range ? -HUGE_VAL : value),
                     number_or(row[4], has_range ? HUGE_VAL : value)});
   }
-  for (size_t i = 0; i < charts.size(); ++i) charts[i].history = split_at_gaps(points[i], stretches[i]);
-  for (const auto& row : database_.table(
-           formatted("SELECT number, {}, {}, {}, peak.actual, kinds FROM events JOIN shown USING (series) "
-                     "ORDER BY number, start",
-                     chart_time(input_, "first_ts"), chart_time(input_, "last_ts"), chart_time(input_, "peak.ts")))) {
+  for (size_t i = 0; i < charts.size(); ++i)
+    charts[i].history = split_at_gaps(points[i], stretches[i]);
+  for (const auto& row : database_.table(formatted(
+           "SELECT number, {}, {}, {}, peak.actual, kinds FROM events JOIN shown USING (series) "
+           "ORDER BY number, start",
+           chart_time(input_, "first_ts"), chart_time(input_, "last_ts"),
+           chart_time(input_, "peak.ts")))) {
     const auto time_at = [&](size_t i) { return parse_integer(row[i]).value_or(0); };
-    charts.at(number_of(row)).events.push_back({time_at(1), time_at(2), time_at(3), parse_number(row[4]), row[5]});
+    charts.at(number_of(row))
+        .events.push_back({time_at(1), time_at(2), time_at(3), parse_number(row[4]), row[5]});
   }
   return charts;
 }

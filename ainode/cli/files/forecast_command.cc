@@ -62,8 +62,9 @@ void write_plot(const OutputFile& file, const Database& database, const InputTab
   const auto about =
       database.table(formatted("SELECT count(*), {} FROM result WHERE step = 1", kModelOfCall))[0];
   const double level = parse_number(options.argument("level").value_or("0.8")).value_or(0);
-  file.write_text(
-      draw_svg(charts, formatted("{}, forecast by {}", join(input.value_cols), about[1]), formatted("{}% band", std::round(level * 1e4) / 100)));
+  file.write_text(draw_svg(charts,
+                           formatted("{}, forecast by {}", join(input.value_cols), about[1]),
+                           formatted("{}% band", std::round(level * 1e4) / 100)));
   if (parse_integer(about[0]) > std::ssize(charts)) {
     note(formatted("the plot shows the first {} of {} series", charts.size(), about[0]));
   }

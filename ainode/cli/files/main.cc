@@ -65,8 +65,10 @@ class Flags {
         ->description("How many of the latest points to judge (default all)")
         ->excludes("--since");
     app_.get_option("--level")->description(
-        "Only test each point against a prediction interval of this probability; needs --last-n or --since");
-    app_.get_option("--context")->description("The most steps of history that the model reads (default 512)");
+        "Only test each point against a prediction interval of this probability; needs --last-n or "
+        "--since");
+    app_.get_option("--context")
+        ->description("The most steps of history that the model reads (default 512)");
     app_.get_option("--value-col")->description("The column to judge");
     CLI::Option* duplicates = app_.get_option("--duplicates");
     const std::string help = duplicates->get_description();
@@ -169,10 +171,12 @@ constexpr std::array kCommands = {
             "Forecast each series of a file: a table and a chart on a terminal, CSV in a pipe.",
             forecast_file},
     Command{"evaluate", "evaluate",
-            "Score models on the end of each series of a file, beside seasonal naive.", evaluate_file},
-    Command{"anomalies", "detect_anomalies",
-            "Find the anomalies in a file: events and a chart on a terminal, every point in a pipe.",
-            find_anomalies_in_file}};
+            "Score models on the end of each series of a file, beside seasonal naive.",
+            evaluate_file},
+    Command{
+        "anomalies", "detect_anomalies",
+        "Find the anomalies in a file: events and a chart on a terminal, every point in a pipe.",
+        find_anomalies_in_file}};
 
 // The first argument is the command.
 int run(int argc, char** argv) {

@@ -64,8 +64,10 @@ void fill_outages(const Grid& grid, int64_t last_slot, Series& rows) {
 void add_covariates(const GriddedRows& from, int64_t first_time, int64_t last_time, Series& to) {
   if (from.covariates.empty()) return;
   const auto time_of = [&](int64_t slot) { return from.layout.grid.time_of(slot).value_or(0); };
-  const int64_t begin = std::ranges::lower_bound(from.slots, first_time, {}, time_of) - from.slots.begin();
-  const int64_t end = std::ranges::upper_bound(from.slots, last_time, {}, time_of) - from.slots.begin();
+  const int64_t begin =
+      std::ranges::lower_bound(from.slots, first_time, {}, time_of) - from.slots.begin();
+  const int64_t end =
+      std::ranges::upper_bound(from.slots, last_time, {}, time_of) - from.slots.begin();
   const auto append = [&](const auto& all, auto& column, auto missing) {
     if (all.empty()) return;
     column.assign(to.values.size(), missing);
@@ -107,7 +109,8 @@ RegularSeries history_before(const Points& points, int64_t cutoff, int64_t steps
   const int64_t last_slot = std::max(grid.slot_of(points.times[end - 1], Align::kNearest),
                                      grid.slot_of(cutoff - 1, Align::kFloor));
   const int64_t first_time = grid.time_of(last_slot + 1 - context).value_or(INT64_MIN);
-  const size_t count = std::min<size_t>(end - std::min(points.index_of(first_time), end), 4 * context);
+  const size_t count =
+      std::min<size_t>(end - std::min(points.index_of(first_time), end), 4 * context);
   // After a long gap, the errors of such a forecast would not be like the series' others.
   if (std::cmp_less(count, kFewestValues) || 8 * count < std::min<size_t>(end, context))
     throw too_few_values(static_cast<int64_t>(count));
@@ -118,13 +121,16 @@ RegularSeries history_before(const Points& points, int64_t cutoff, int64_t steps
   // A covariate may be the cause of an outlier, and the model has to see that.
   if (!points.rules.is_raw && points.rules.covariate_names.empty() && !points.rules.holidays)
     hide_outliers(rows.values);
-  if (!points.rules.is_raw && points.rules.fill == Fill::kMissing) fill_outages(grid, last_slot, rows);
-  add_covariates(*points.rows, times.front(), grid.time_of(last_slot + steps).value_or(INT64_MAX), rows);
+  if (!points.rules.is_raw && points.rules.fill == Fill::kMissing)
+    fill_outages(grid, last_slot, rows);
+  add_covariates(*points.rows, times.front(), grid.time_of(last_slot + steps).value_or(INT64_MAX),
+                 rows);
   SeriesRules rules = points.rules;
   rules.align = Align::kNearest;
   const SortedSeries sorted = sort_rows(std::move(rows), rules);
   const GriddedRows::Extent extent{
-      static_cast<size_t>(std::ranges::lower_bound(sorted.rows.times, cutoff) - sorted.rows.times.begin()),
+      static_cast<size_t>(std::ranges::lower_bound(sorted.rows.times, cutoff) -
+                          sorted.rows.times.begin()),
       last_slot, rules.known_covariates > 0 ? steps : 0};
   const auto gridded = std::make_shared<GriddedRows>(
       sorted, rules, GriddedRows::Layout{grid, Duplicates::kAvg}, extent);

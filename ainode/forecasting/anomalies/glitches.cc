@@ -14,7 +14,8 @@ Glitches::Glitches(std::span<const double> past, size_t recent) {
   const size_t first_recent = past.size() - recent + 1;
   std::vector<double> changes;
   changes.reserve(past.size());
-  for (size_t i = first_recent; i < past.size(); ++i) changes.push_back(std::abs(past[i] - past[i - 1]));
+  for (size_t i = first_recent; i < past.size(); ++i)
+    changes.push_back(std::abs(past[i] - past[i - 1]));
   usual_change_ = nth_largest(changes, changes.size() / 10);
   if (usual_change_ == 0) return;
 
@@ -23,7 +24,8 @@ Glitches::Glitches(std::span<const double> past, size_t recent) {
   double last = past.front();
   for (size_t i = 1; i < past.size(); ++i) {
     if (has(past, i)) continue;
-    if (const double change = std::abs(past[i] - last); change > least_height_) changes.push_back(change);
+    if (const double change = std::abs(past[i] - last); change > least_height_)
+      changes.push_back(change);
     last = past[i];
   }
   const size_t rare = std::min(past.size() / kValuesPerRareChange, changes.size() - 1);

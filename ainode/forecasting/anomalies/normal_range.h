@@ -1,8 +1,9 @@
 #pragma once
 
+#include <algorithm>
+
 #include "ainode/forecasting/anomalies/criteria.h"
-#include "ainode/forecasting/anomalies/glitches.h"
-#include "ainode/forecasting/anomalies/track.h"
+#include "ainode/forecasting/anomalies/past_limits.h"
 #include "ainode/forecasting/anomalies/verdict.h"
 
 namespace ainode {
@@ -10,9 +11,8 @@ namespace ainode {
 // A point with fewer before it is not judged.
 inline constexpr size_t kFewestPointsBefore = 12;
 
-// How far from its expected value a point may be, going by the series' own past. There are several
-// tests, for sudden and for lasting deviations, and the strictest of them sets the range.
-// docs/architecture.md gives the reason for each, and bench/anomalies shows what they find.
+// How far from its expected value a point may be. Each of the series' limits gives an edge on each
+// side, and the nearest edges make the range.
 class NormalRange {
  public:
   // For the block that starts at the point `begin`. It learns only from the points before that.
@@ -33,38 +33,24 @@ class NormalRange {
     double noise = HUGE_VAL;
   };
 
-  // Of the points from `begin` until before `end`, where a glitch or a counter's reset repeats the point before.
-  template <typename Read>
-  std::vector<double> without_glitches(size_t begin, size_t end, const Read& read) const;
-  void learn_from_errors(size_t end);
-  void learn_from_values(size_t end);
-  // In these three, `side` is 1 for above and -1 for below.
+  // In all of these, `side` is 1 for above and -1 for below.
   Reach reach(size_t index, int side) const;
   Reach tested_reach(size_t index, int side) const;
+  // What no test may flag, at any sensitivity. The others are parts of the first.
   double least_reach(size_t index, int side) const;
+  double gradual_reach(size_t index, int side) const;
+  double recurring_reach(size_t index, int side) const;
+  double recovery_reach(size_t index, int side) const;
 
   const Track& track_;
   const Criteria& criteria_;
-  const Glitches glitches_;
-  // What all limits are multiplied by.
+  const PastLimits limits_;
+  // What all reaches are multiplied by.
   double tolerance_;
-
-  // The limits that come from the model's errors. They are infinite without enough of those.
-  double jump_ = HUGE_VAL;
-  double error_ = HUGE_VAL;
-  double mean_error_ = HUGE_VAL;
-  double mean_error_size_ = HUGE_VAL;
-  // The median peak, which about one error in 50 passes.
-  double usual_error_ = 0;
-
-  // Those that come from the values.
-  double mean_offset_ = HUGE_VAL;
-  double lowest_ = 0;
-  double highest_ = 0;
-  // The least change that the values make, as 1 for counts. It is 0 if they hardly ever change.
-  double resolution_ = 0;
-  // Until the series has shown a whole cycle, a change up to this from the last value is normal.
-  double gradual_change_ = 0;
+  bool is_in_first_cycle_;
+  // Where only one side is watched: Tukey's fences of the recent values.
+  double low_fence_ = -HUGE_VAL;
+  double high_fence_ = HUGE_VAL;
 };
 
 }  // namespace ainode

@@ -18,7 +18,8 @@ Peaks::Peaks(std::span<const double> deviations) {
   while (stretch > 1 && deviations.size() < kEnoughPeaks * stretch) stretch /= 2;
   for (; deviations.size() >= stretch; deviations = deviations.first(deviations.size() - stretch)) {
     double peak = 0;
-    for (const double deviation : deviations.last(stretch)) peak = std::max(peak, std::abs(deviation));
+    for (const double deviation : deviations.last(stretch))
+      peak = std::max(peak, std::abs(deviation));
     peaks_.push_back(peak);
   }
   std::ranges::sort(peaks_, std::greater());

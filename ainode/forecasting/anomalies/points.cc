@@ -27,7 +27,8 @@ bool is_resampled(const SortedSeries& series, const SeriesRules& rules) {
 // With a slot for each tick, so that only rows of the same time are merged.
 RegularSeries as_they_come(const SortedSeries& series, const SeriesRules& rules, bool is_counter) {
   const std::vector<int64_t>& times = series.rows.times;
-  const size_t end = std::ranges::upper_bound(times, rules.as_of.value_or(INT64_MAX)) - times.begin();
+  const size_t end =
+      std::ranges::upper_bound(times, rules.as_of.value_or(INT64_MAX)) - times.begin();
   if (end == 0 || std::ranges::none_of(std::span(series.rows.values).first(end), is_present)) {
     throw SeriesError(SeriesStatus::kNoData, "the series has no values{}",
                       rules.as_of ? " up to as_of" : "");
@@ -72,9 +73,9 @@ void Points::add_values(const RegularSeries& series, const Selection& selection)
   const auto time_at = [&](int64_t place) { return slots.time_of(slot_at(place)).value_or(0); };
   const auto places = std::views::iota(int64_t{0}, count);
   const int64_t selected =
-      selection.last_n
-          ? std::min(*selection.last_n, count)
-          : places.end() - std::ranges::lower_bound(places, selection.since.value_or(0), {}, time_at);
+      selection.last_n ? std::min(*selection.last_n, count)
+                       : places.end() - std::ranges::lower_bound(
+                                            places, selection.since.value_or(0), {}, time_at);
   if (selected > selection.most_points) {
     throw SeriesError(SeriesStatus::kTooLarge,
                       "the series has {} points to judge, and one call judges up to {}; give a "

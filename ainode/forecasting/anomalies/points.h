@@ -35,7 +35,9 @@ struct Points {
 
   size_t size() const { return times.size(); }
   // The first that is not before `time`.
-  size_t index_of(int64_t time) const { return std::ranges::lower_bound(times, time) - times.begin(); }
+  size_t index_of(int64_t time) const {
+    return std::ranges::lower_bound(times, time) - times.begin();
+  }
   bool is_reset(size_t index) const {
     return !reset_times.empty() && std::ranges::binary_search(reset_times, times[index]);
   }

@@ -20,7 +20,7 @@ static_assert(kLongestEvent + kRecurrenceMemory + 2 * kLevelPoints < kMostPoints
 void add_levels(std::span<const Block> blocks, Track& track) {
   std::vector<double> latest;
   for (const Block& block : blocks) {
-    const auto values = std::span(track.points.values).first(block.begin).last(std::min(block.begin, kLevelPoints));
+    const std::span<const double> values = track.values_before(block.begin, kLevelPoints);
     latest.assign(values.begin(), values.end());
     std::ranges::fill(std::span(track.levels).first(block.end).subspan(block.begin),
                       nth_largest(latest, latest.size() / 2));
@@ -28,7 +28,8 @@ void add_levels(std::span<const Block> blocks, Track& track) {
 }
 
 Verdict row_of(const Points::Bad& bad) {
-  return {.time = bad.time, .status = bad.status, .message = std::string(explain_bad_slot(bad.status))};
+  return {
+      .time = bad.time, .status = bad.status, .message = std::string(explain_bad_slot(bad.status))};
 }
 
 }  // namespace
@@ -54,7 +55,8 @@ void Scan::select(const Selection& selection) {
   std::ranges::transform(all.bad, std::back_inserter(others_), row_of);
   std::ranges::stable_sort(others_, {}, &Verdict::time);
   if (selection.last_n) {
-    std::vector<int64_t> times(all.times.begin() + static_cast<int64_t>(first_selected_), all.times.end());
+    std::vector<int64_t> times(all.times.begin() + static_cast<int64_t>(first_selected_),
+                               all.times.end());
     std::ranges::transform(others_, std::back_inserter(times), &Verdict::time);
     std::ranges::sort(times);
     if (std::ssize(times) > *selection.last_n) since = *(times.end() - *selection.last_n);
@@ -63,7 +65,8 @@ void Scan::select(const Selection& selection) {
   std::erase_if(others_, [&](const Verdict& row) { return row.time < since; });
   next_row_ = first_selected_;
   if (!is_done()) return;
-  if (all.size() == 0) throw SeriesError(SeriesStatus::kNoData, "the series has no values to judge");
+  if (all.size() == 0)
+    throw SeriesError(SeriesStatus::kNoData, "the series has no values to judge");
   throw SeriesError(SeriesStatus::kNoData, "the series has no values to judge; its last is at {}",
                     format_time(all.times.back(), all.rules.timeline.type));
 }
@@ -76,7 +79,8 @@ void Scan::start_at(size_t first) {
 }
 
 int64_t Scan::size_bytes() const {
-  return (points().grid ? 0 : points().rows->size_bytes()) + kBytesPerPoint * std::ssize(points().times) +
+  return (points().grid ? 0 : points().rows->size_bytes()) +
+         kBytesPerPoint * std::ssize(points().times) +
          kBytesPerRow * static_cast<int64_t>(points().size() - first_selected_) +
          kKiB * std::ssize(others_);
 }
@@ -85,14 +89,15 @@ std::vector<size_t> Scan::take_unasked() {
   std::vector<size_t> numbers;
   if (first_judged_ == points().size() || points().size() <= kFewestPointsBefore) return numbers;
   const size_t begin = blocks_[block_of(blocks_, first_judged_)].begin;
-  for (size_t number = block_of(blocks_, first_remembered_error(begin)); number < first_asked_; ++number)
+  for (size_t number = block_of(blocks_, first_remembered_error(begin)); number < first_asked_;
+       ++number)
     numbers.push_back(number);
   first_asked_ -= numbers.size();
   return numbers;
 }
 
-void Scan::set_forecast(size_t number, std::span<const int64_t> times, std::span<const double> medians,
-                        SeriesStatus status, std::string message) {
+void Scan::set_forecast(size_t number, std::span<const int64_t> times,
+                        std::span<const double> medians, SeriesStatus status, std::string message) {
   outcomes_[number] = {status, std::move(message)};
   size_t step = 0;
   for (size_t i = blocks_[number].begin; i < blocks_[number].end; ++i) {
@@ -103,10 +108,11 @@ void Scan::set_forecast(size_t number, std::span<const int64_t> times, std::span
 }
 
 void Scan::set_failure(size_t number, const SeriesError& error) {
-  outcomes_[number] = error.status() == SeriesStatus::kTooShort
-                          ? Outcome{SeriesStatus::kOk,
-                                    "there are too few recent values for a forecast, so expected is their median"}
-                          : Outcome{error.status(), error.what()};
+  outcomes_[number] =
+      error.status() == SeriesStatus::kTooShort
+          ? Outcome{SeriesStatus::kOk,
+                    "there are too few recent values for a forecast, so expected is their median"}
+          : Outcome{error.status(), error.what()};
 }
 
 void Scan::judge_a_block(const std::function<void(Verdict)>& on_verdict) {
@@ -134,7 +140,8 @@ void Scan::judge_a_block(const std::function<void(Verdict)>& on_verdict) {
       give(std::move(verdict), on_verdict);
     }
   }
-  for (; next_row_ == all.size() && !others_.empty(); others_.pop_front()) on_verdict(std::move(others_.front()));
+  for (; next_row_ == all.size() && !others_.empty(); others_.pop_front())
+    on_verdict(std::move(others_.front()));
 }
 
 void Scan::give(Verdict verdict, const std::function<void(Verdict)>& on_verdict) {
@@ -147,10 +154,13 @@ void Scan::give(Verdict verdict, const std::function<void(Verdict)>& on_verdict)
 Verdict Scan::judge(size_t index, const NormalRange& range) {
   const Points& all = points();
   const Outcome& outcome = outcomes_[block_of(blocks_, index)];
-  Verdict verdict{.time = all.times[index], .actual = all.values[index], .status = outcome.status,
+  Verdict verdict{.time = all.times[index],
+                  .actual = all.values[index],
+                  .status = outcome.status,
                   .message = outcome.message};
   const std::optional<double> stuck = stuck_->score_of(index);
-  if (outcome.status != SeriesStatus::kOk && outcome.status != SeriesStatus::kFallback) return verdict;
+  if (outcome.status != SeriesStatus::kOk && outcome.status != SeriesStatus::kFallback)
+    return verdict;
   range.judge(index, verdict);
   if (stuck) {
     verdict.kind = Kind::kStuck;

@@ -47,7 +47,8 @@ class UsualGaps {
  private:
   Verdict row_at(const Gap& gap, int64_t steps) {
     return {.time = grid().time_of(gap.last_value_slot + steps).value_or(0),
-            .score = std::min(static_cast<double>(steps) / static_cast<double>(most_steps_), kHighestScore),
+            .score = std::min(static_cast<double>(steps) / static_cast<double>(most_steps_),
+                              kHighestScore),
             .kind = Kind::kSilent};
   }
 
@@ -62,11 +63,13 @@ class UsualGaps {
     std::vector<size_t> closed;
     const std::vector<int64_t> slots = grid.slots_of(times, Align::kNearest, closed);
     std::vector<double> gaps;
-    for (size_t i = 1; i < slots.size(); ++i) gaps.push_back(static_cast<double>(slots[i] - slots[i - 1] - 1));
+    for (size_t i = 1; i < slots.size(); ++i)
+      gaps.push_back(static_cast<double>(slots[i] - slots[i - 1] - 1));
     // The gaps of a series that has many have a long tail.
     const bool is_gappy = nth_largest(gaps, gaps.size() / 16) > 0;
     const double usual = nth_largest(gaps, std::min(kRank, gaps.size() / 32));
-    const double most = std::max(kMargin * usual, is_gappy ? std::min(2 * std::ranges::max(gaps), 4 * kMargin * usual) : 0);
+    const double most = std::max(
+        kMargin * usual, is_gappy ? std::min(2 * std::ranges::max(gaps), 4 * kMargin * usual) : 0);
     most_steps_ = static_cast<int64_t>(std::clamp<double>(most, kAlwaysNormalSteps, kMostSlots));
     return grid;
   }
@@ -79,7 +82,8 @@ class UsualGaps {
   int64_t most_steps_ = 0;
 };
 
-// The first point from which on the silences are in the same events as they would be from the start.
+// The first point from which on the silences are in the same events as they would be from the
+// start.
 size_t before_any_event(const Points& points, std::span<const Block> blocks, size_t first) {
   size_t quiet = 0;
   for (; first > blocks.front().begin && quiet < kBriefLull; --first) {
@@ -91,7 +95,8 @@ size_t before_any_event(const Points& points, std::span<const Block> blocks, siz
 
 }  // namespace
 
-std::vector<Verdict> find_silences(const Points& points, std::span<const Block> blocks, size_t first) {
+std::vector<Verdict> find_silences(const Points& points, std::span<const Block> blocks,
+                                   size_t first) {
   std::vector<Verdict> rows;
   if (blocks.empty()) return rows;
   first = before_any_event(points, blocks, std::max(first, blocks.front().begin));
@@ -103,8 +108,10 @@ std::vector<Verdict> find_silences(const Points& points, std::span<const Block> 
       if (!gap) continue;
       Verdict row = usual.first_row(*gap);
       // A few values that get through do not end an outage.
-      row.event_start = !rows.empty() && index - last_index <= kBriefLull ? rows.back().event_start : row.time;
-      row.message = "there has been no value since " + format_time(points.times[index], points.rules.timeline.type);
+      row.event_start =
+          !rows.empty() && index - last_index <= kBriefLull ? rows.back().event_start : row.time;
+      row.message = "there has been no value since " +
+                    format_time(points.times[index], points.rules.timeline.type);
       rows.push_back(row);
       last_index = index;
       const Verdict last = usual.last_row(*gap);

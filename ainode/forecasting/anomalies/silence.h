@@ -13,6 +13,7 @@ namespace ainode {
 //
 // A silence has a row at the step where it became too long. One that lasts until
 // `points.due_until` has a row for its last step too. The rows ascend.
-std::vector<Verdict> find_silences(const Points& points, std::span<const Block> blocks, size_t first);
+std::vector<Verdict> find_silences(const Points& points, std::span<const Block> blocks,
+                                   size_t first);
 
 }  // namespace ainode

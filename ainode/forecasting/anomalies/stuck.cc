@@ -33,7 +33,8 @@ double longest_normal_run(std::span<const double> past) {
 StuckValues::StuckValues(const Track& track, const Criteria& criteria, size_t first)
     : track_(track), criteria_(criteria), run_start_(first) {
   const std::vector<double>& values = track.points.values;
-  while (run_start_ > 0 && first < values.size() && values[run_start_ - 1] == values[first]) --run_start_;
+  while (run_start_ > 0 && first < values.size() && values[run_start_ - 1] == values[first])
+    --run_start_;
 }
 
 std::optional<double> StuckValues::score_of(size_t index) {
@@ -46,7 +47,8 @@ std::optional<double> StuckValues::score_of(size_t index) {
   const double length = static_cast<double>(run) / criteria_.tolerance();
   if (length <= kAlwaysNormalRun || run > kLongestRun) return std::nullopt;
   if (!longest_normal_)
-    longest_normal_ = longest_normal_run(values.first(run_start_).last(std::min(run_start_, kValueMemory)));
+    longest_normal_ =
+        longest_normal_run(track_.values_before(run_start_, kValueMemory));
   if (length <= *longest_normal_ || !meets_criteria(index)) return std::nullopt;
   return length / *longest_normal_;
 }
@@ -59,7 +61,8 @@ bool StuckValues::meets_criteria(size_t index) const {
   for (size_t i = run_start_; i <= index; ++i) {
     const double deviation = track_.deviation(i);
     largest = std::max(largest, std::abs(deviation));
-    if (criteria_.watches(deviation)) largest_watched = std::max(largest_watched, std::abs(deviation));
+    if (criteria_.watches(deviation))
+      largest_watched = std::max(largest_watched, std::abs(deviation));
   }
   return largest_watched > std::max(criteria_.min_deviation, largest / 2);
 }

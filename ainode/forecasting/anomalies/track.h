@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <span>
 #include <vector>
 
 #include "ainode/forecasting/anomalies/points.h"
@@ -23,6 +25,10 @@ struct Track {
   explicit Track(Points given)
       : points(std::move(given)), forecasts(points.size(), NAN), levels(points.size(), NAN) {}
 
+  // The last `count` of them, or all if there are fewer.
+  std::span<const double> values_before(size_t end, size_t count) const {
+    return std::span(points.values).first(end).last(std::min(end, count));
+  }
   double expected(size_t index) const {
     return is_present(forecasts[index]) ? forecasts[index] : levels[index];
   }

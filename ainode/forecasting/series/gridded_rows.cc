@@ -109,7 +109,8 @@ class SlotMerger {
     const int64_t from = counter_.counted_from[begin];
     const int64_t to = rows_.times[end - 1];
     const int64_t steps = std::max<int64_t>(slot - grid.slot_of(from, rules_.align), 1);
-    const int64_t length = grid.time_of(slot).value_or(to) - grid.time_of(slot - steps).value_or(from);
+    const int64_t length =
+        grid.time_of(slot).value_or(to) - grid.time_of(slot - steps).value_or(from);
     // Integers that spell dates say nothing of the time between them.
     if (!grid.frequency().has_dates()) {
       increase =

@@ -53,7 +53,8 @@ RegularSeries History::window(std::optional<int64_t> cutoff, Duplicates duplicat
 }
 
 int64_t History::size_bytes() const {
-  return series_.rows.size_bytes() + 8 * (std::ssize(distinct_times_) + std::ssize(series_.counter.counted_from)) +
+  return series_.rows.size_bytes() +
+         8 * (std::ssize(distinct_times_) + std::ssize(series_.counter.counted_from)) +
          (whole_ ? whole_->rows->size_bytes() : 0) + (other_rows_ ? other_rows_->size_bytes() : 0);
 }
 

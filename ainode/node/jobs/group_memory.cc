@@ -51,12 +51,14 @@ std::optional<GroupMemory> MemoryEstimator::memory_for(int64_t rows_bytes, int64
   int64_t scan_bytes = 0;
   if (settings_.scans_for_anomalies()) {
     const bool has_zeros = settings_.rules.fill == Fill::kZero;
-    const int64_t rows = has_zeros ? members * kMostPointsBack + kMostScannedPoints : rows_bytes / 16;
+    const int64_t rows =
+        has_zeros ? members * kMostPointsBack + kMostScannedPoints : rows_bytes / 16;
     const int64_t asked = settings_.options.last_n
                               ? members * std::min(*settings_.options.last_n, kMostScannedPoints)
                               : (has_zeros ? rows : recent_rows);
     const int64_t judged = std::min({asked, rows, kMostScannedPoints});
-    scan_bytes = kBytesPerPoint * std::min(rows, judged + members * kMostPointsBack) + kBytesPerRow * judged;
+    scan_bytes =
+        kBytesPerPoint * std::min(rows, judged + members * kMostPointsBack) + kBytesPerRow * judged;
     // How many zeros there are is known only once the series is read.
     if (has_zeros) scan_bytes = std::min(scan_bytes, most_bytes / 4);
   } else if (settings_.function.has(interface::kPoints)) {
@@ -74,8 +76,9 @@ std::optional<GroupMemory> MemoryEstimator::memory_for(int64_t rows_bytes, int64
       settings_.function.has(interface::kWindows) || settings_.function.has(interface::kPoints);
   const int64_t request_bytes =
       std::min(most_request_bytes_ * members, kMostRoundBytes + most_request_bytes_);
-  const GroupMemory needed{members * kKiB + (is_cut ? 2 : 1) * rows_bytes + result_bytes + scan_bytes,
-                           rows_bytes / 2 * 3 + request_bytes};
+  const GroupMemory needed{
+      members * kKiB + (is_cut ? 2 : 1) * rows_bytes + result_bytes + scan_bytes,
+      rows_bytes / 2 * 3 + request_bytes};
   // A result is copied on its way out.
   if (std::max(needed.held_bytes + needed.scratch_bytes, 2 * result_bytes) > most_bytes)
     return std::nullopt;

@@ -13,7 +13,8 @@ namespace {
 // One member's scan, and the rows that it has given.
 struct ScannedMember {
   ScannedMember(Member& of, const JobSettings& settings, const Selection& selection)
-      : member(of), scan(Points(*of.history, settings.rules, selection), selection, settings.criteria) {}
+      : member(of),
+        scan(Points(*of.history, settings.rules, selection), selection, settings.criteria) {}
 
   Member& member;
   Scan scan;
@@ -31,7 +32,8 @@ Scans start_scans(const JobSettings& settings, Group& group) {
   Scans scans;
   for (Member& member : group.members) {
     try {
-      if (member.history) member.other_bytes = scans.emplace_back(member, settings, selection).scan.size_bytes();
+      if (member.history)
+        member.other_bytes = scans.emplace_back(member, settings, selection).scan.size_bytes();
     } catch (const SeriesError& error) {
       group.refuse(member, error, member.result);
     }
@@ -41,8 +43,8 @@ Scans start_scans(const JobSettings& settings, Group& group) {
 }
 
 // A joint model reads the whole group, whether or not the others have a block that starts here.
-Task forecast_cutoff(const JobSettings& settings, const Forecaster& forecaster, Group& group, Scans& scans,
-                     Cutoff cutoff, const WantedBlocks& wanted) {
+Task forecast_cutoff(const JobSettings& settings, const Forecaster& forecaster, Group& group,
+                     Scans& scans, Cutoff cutoff, const WantedBlocks& wanted) {
   std::deque<Window> windows;
   std::vector<Window*> all;
   std::vector<ScannedMember*> owners;
@@ -50,7 +52,8 @@ Task forecast_cutoff(const JobSettings& settings, const Forecaster& forecaster, 
     const bool is_wanted = wanted.contains(&each);
     if (!is_wanted && !forecaster.is_joint()) continue;
     const auto cut = [&points = each.scan.points(), cutoff, &settings] {
-      return history_before(points, cutoff.first, cutoff.second, settings.options.context.value_or(0));
+      return history_before(points, cutoff.first, cutoff.second,
+                            settings.options.context.value_or(0));
     };
     all.push_back(&windows.emplace_back(
         Window{.member = &each.member, .only_informs = !is_wanted, .may_fail = true, .cut = cut}));
@@ -73,7 +76,8 @@ Task forecast_cutoff(const JobSettings& settings, const Forecaster& forecaster, 
   }
 }
 
-Task forecast_blocks(const JobSettings& settings, const Forecaster& forecaster, Group& group, Scans& scans) {
+Task forecast_blocks(const JobSettings& settings, const Forecaster& forecaster, Group& group,
+                     Scans& scans) {
   std::map<Cutoff, WantedBlocks> cutoffs;
   for (ScannedMember& each : scans) {
     for (const size_t number : each.scan.take_unasked()) {
@@ -94,17 +98,20 @@ void add_notes(const JobSettings& settings, const Points& points, int64_t time, 
   row.add_note(settings.note);
   if (std::ranges::binary_search(points.reset_times, time)) row.add_note("the counter was reset");
   if (!settings.options.duplicates && std::ranges::binary_search(points.merged_times, time)) {
-    row.add_note(settings.rules.is_counter
-                     ? "rows with different values are merged, so check id_cols or set duplicates"
-                     : "rows with different values are averaged, so check id_cols or set duplicates");
+    row.add_note(
+        settings.rules.is_counter
+            ? "rows with different values are merged, so check id_cols or set duplicates"
+            : "rows with different values are averaged, so check id_cols or set duplicates");
   }
   if (points.size() == 0 || time != points.times.back()) return;
   for (const std::string& note : points.notes) row.add_note(note);
 }
 
 void add_row(const JobSettings& settings, const Group& group, ScannedMember& to, Verdict verdict) {
-  WindowResult row{.status = verdict.status, .message = std::move(verdict.message),
-                   .event_start = verdict.event_start, .kind = name_of(verdict.kind)};
+  WindowResult row{.status = verdict.status,
+                   .message = std::move(verdict.message),
+                   .event_start = verdict.event_start,
+                   .kind = name_of(verdict.kind)};
   if (is_present(verdict.score)) {
     add_notes(settings, to.scan.points(), verdict.time, row);
   } else {
@@ -113,7 +120,9 @@ void add_row(const JobSettings& settings, const Group& group, ScannedMember& to,
     row.cutoff.reset();
   }
   std::vector<WindowResult>& runs = to.member.result.windows;
-  const auto labels = [](const WindowResult& run) { return std::tie(run.status, run.message, run.event_start, run.kind); };
+  const auto labels = [](const WindowResult& run) {
+    return std::tie(run.status, run.message, run.event_start, run.kind);
+  };
   if (runs.empty() || labels(runs.back()) != labels(row)) {
     to.member.other_bytes += settings.window_bytes(0);
     to.result_bytes += settings.window_bytes(0);
@@ -133,7 +142,8 @@ void add_row(const JobSettings& settings, const Group& group, ScannedMember& to,
 bool judge_a_block(const JobSettings& settings, const Group& group, ScannedMember& each) {
   const int64_t most_bytes = kMostResultBytes / std::ssize(group.members);
   if (each.result_bytes > most_bytes) return true;
-  each.scan.judge_a_block([&](Verdict verdict) { add_row(settings, group, each, std::move(verdict)); });
+  each.scan.judge_a_block(
+      [&](Verdict verdict) { add_row(settings, group, each, std::move(verdict)); });
   if (each.result_bytes <= most_bytes) return each.scan.is_done();
   each.member.result.windows.clear();
   group.refuse(each.member,
@@ -160,7 +170,8 @@ Task scan_group(const JobSettings& settings, const Forecaster& forecaster, Group
 // Each recent point against the series' own past, with the anomalies merged into events.
 Operation make_detect_anomalies(const JobSettings& settings,
                                 const std::vector<ChosenModel>& models) {
-  if (const std::optional<double> level = settings.options.level) return make_band_test(settings, models, *level);
+  if (const std::optional<double> level = settings.options.level)
+    return make_band_test(settings, models, *level);
   return [&settings, forecaster = Forecaster(settings, models, kUsualLevel, {})](Group& group) {
     return scan_group(settings, forecaster, group);
   };

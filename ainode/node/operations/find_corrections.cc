@@ -53,7 +53,8 @@ Corrections find_corrections(const RegularSeries& series, std::span<const double
     history = observed;
   }
   if (history.empty()) return corrections;
-  const Support support = find_support(history, settings.rules.sums_events() || settings.rules.is_counter);
+  const Support support =
+      find_support(history, settings.rules.sums_events() || settings.rules.is_counter);
   Bounds& bounds = corrections.bounds;
   // A negative min_value says that the series can go where it has not been yet.
   corrections.never_falls = support.never_falls && min_value.value_or(0) >= 0;

@@ -260,7 +260,8 @@ void Forecaster::recover(const Group& group, Window& window, const SeriesError& 
     }
   } catch (const SeriesError&) {  // NOLINT(bugprone-empty-catch): the first error is reported.
   }
-  window.may_fail ? window.result.refuse(error) : group.refuse(*window.member, error, window.result);
+  window.may_fail ? window.result.refuse(error)
+                  : group.refuse(*window.member, error, window.result);
   if (settings_.on_error == OnError::kFallback && error.status() == SeriesStatus::kTooShort &&
       !rules.frequency) {
     window.result.add_note("a fallback needs two times, or one and freq");

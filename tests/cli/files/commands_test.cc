@@ -233,38 +233,48 @@ TEST_F(FileCommand, ATerminalGetsAProgressBarATableAndAChart) {
 TEST_F(FileCommand, AnomaliesGivesAPipeEveryPointAsSqlDoes) {
   const Outcome outcome = run_ainode({"anomalies", kMetrics, "--as-of", "2025-03-10"});
   EXPECT_EQ(outcome.exit_code, 0);
-  EXPECT_THAT(outcome.err, AllOf(HasSubstr(" events in 4 of 4 series"), Not(HasSubstr("too_short"))));
+  EXPECT_THAT(outcome.err,
+              AllOf(HasSubstr(" events in 4 of 4 series"), Not(HasSubstr("too_short"))));
   const Database db;
-  EXPECT_EQ(
-      db.rows(formatted("FROM read_csv({})", sql_text(home.folder().write("out.csv", outcome.out)))),
-      db.rows("FROM ainode.detect_anomalies('examples/metrics.csv', time_col => 'ts', value_col => 'value', "
-              "id_cols => ['metric'], since => '2025-01-01', as_of => '2025-03-10')"));
+  EXPECT_EQ(db.rows(formatted("FROM read_csv({})",
+                              sql_text(home.folder().write("out.csv", outcome.out)))),
+            db.rows("FROM ainode.detect_anomalies('examples/metrics.csv', time_col => 'ts', "
+                    "value_col => 'value', "
+                    "id_cols => ['metric'], since => '2025-01-01', as_of => '2025-03-10')"));
 }
 
 TEST_F(FileCommand, AnomaliesListsAndMarksTheEvents) {
-  const std::string shown = run_on_terminal(
-      {"anomalies", kMetrics, "--since", "2025-03-09", "--as-of", "2025-03-10", "--plot", home.folder() / "a.svg"});
-  EXPECT_THAT(shown, AllOf(ContainsRegex("latency_ms +2025-03-09 14:30:00 .* spike +211 "),
-                           ContainsRegex("queue_size +2025-03-10 21:45:00 +2025-03-10 23:45:00 +silent"),
-                           HasSubstr("\u25b2")));
-  EXPECT_THAT(read_file(home.folder() / "a.svg"),
-              AllOf(HasSubstr("<title>spike from 2025-03-09 14:30</title>"), HasSubstr(">stuck</text>"),
-                    HasSubstr(">silent</text>"), HasSubstr("normal range"), Not(ContainsRegex("nan|inf"))));
+  const std::string shown =
+      run_on_terminal({"anomalies", kMetrics, "--since", "2025-03-09", "--as-of", "2025-03-10",
+                       "--plot", home.folder() / "a.svg"});
+  EXPECT_THAT(shown,
+              AllOf(ContainsRegex("latency_ms +2025-03-09 14:30:00 .* spike +211 "),
+                    ContainsRegex("queue_size +2025-03-10 21:45:00 +2025-03-10 23:45:00 +silent"),
+                    HasSubstr("\u25b2")));
+  EXPECT_THAT(
+      read_file(home.folder() / "a.svg"),
+      AllOf(HasSubstr("<title>spike from 2025-03-09 14:30</title>"), HasSubstr(">stuck</text>"),
+            HasSubstr(">silent</text>"), HasSubstr("normal range"), Not(ContainsRegex("nan|inf"))));
 }
 
 TEST_F(FileCommand, AnomaliesTakesZonedTimesAndKeysNamedLikeItsColumns) {
   std::string rows = "kind,event_start,t,a,b\n";
   for (int minute = 0; minute < 60; ++minute)
-    rows += formatted("<k>,e,2025-01-01 10:{:02}+05:30,{},{}\n", minute, minute == 50 ? 99 : minute % 3, minute % 2);
-  const Outcome outcome = run_ainode({"anomalies", home.folder().write("a.csv", rows), "--id-cols", "kind,event_start",
-                                      "--value-cols", "a,b", "--direction", "up", "--plot", home.folder() / "a.svg"});
-  EXPECT_THAT(outcome.out, ContainsRegex(",true,ok,,a,2025-01-01 10:50:00.05:30,spike\n")) << outcome.err;
+    rows += formatted("<k>,e,2025-01-01 10:{:02}+05:30,{},{}\n", minute,
+                      minute == 50 ? 99 : minute % 3, minute % 2);
+  const Outcome outcome =
+      run_ainode({"anomalies", home.folder().write("a.csv", rows), "--id-cols", "kind,event_start",
+                  "--value-cols", "a,b", "--direction", "up", "--plot", home.folder() / "a.svg"});
+  EXPECT_THAT(outcome.out, ContainsRegex(",true,ok,,a,2025-01-01 10:50:00.05:30,spike\n"))
+      << outcome.err;
   EXPECT_THAT(read_file(home.folder() / "a.svg"),
-              AllOf(HasSubstr("kind = &#60;k&#62;"), HasSubstr("1 event in 1 of 2 series"), Not(ContainsRegex("nan|inf"))));
+              AllOf(HasSubstr("kind = &#60;k&#62;"), HasSubstr("1 event in 1 of 2 series"),
+                    Not(ContainsRegex("nan|inf"))));
 }
 
 TEST_F(FileCommand, AnomaliesFailsIfNoPointCanBeJudged) {
-  const Outcome outcome = run_ainode({"anomalies", home.folder().write("a.csv", "t,y\n1,1\n2,2\n3,4\n")});
+  const Outcome outcome =
+      run_ainode({"anomalies", home.folder().write("a.csv", "t,y\n1,1\n2,2\n3,4\n")});
   EXPECT_EQ(outcome.exit_code, 1);
   EXPECT_THAT(outcome.err, HasSubstr("too_short: a point needs 12 values before it"));
 }

@@ -25,11 +25,13 @@ Series troubled_metric(unsigned seed, int64_t steps) {
   for (int64_t step = 0; step < steps; step += one_in(700) ? 40 : 1) {
     if (one_in(500)) level += one_in(2) ? 30 : -30;
     if (one_in(700)) stuck_until = step + 60;
-    const double value = level + static_cast<double>(random() % 1000) / 200 + (one_in(200) ? 80 : 0);
+    const double value =
+        level + static_cast<double>(random() % 1000) / 200 + (one_in(200) ? 80 : 0);
     if (is_messy && one_in(10)) continue;
     const int64_t time = kStart + step * kStep + (is_messy ? random() % 100 * kSecondUs : 0);
     series.times.push_back(is_messy && step > 9 && one_in(90) ? series.times.back() : time);
-    series.values.push_back(step < stuck_until && !series.values.empty() ? series.values.back() : value);
+    series.values.push_back(step < stuck_until && !series.values.empty() ? series.values.back()
+                                                                         : value);
   }
   return series;
 }
@@ -39,8 +41,9 @@ std::map<int64_t, std::string> rows_of(const SeriesResult& result) {
   std::map<int64_t, std::string> rows;
   for (const WindowResult& run : result.windows) {
     for (size_t i = 0; i < run.times.size(); ++i) {
-      rows[run.times[i]] = formatted("{} {} {} {} {} {} {} {}", name_of(run.status), run.forecast[i], run.lower[i],
-                                     run.upper[i], run.score[i], run.kind, run.event_start.value_or(0), run.message);
+      rows[run.times[i]] =
+          formatted("{} {} {} {} {} {} {} {}", name_of(run.status), run.forecast[i], run.lower[i],
+                    run.upper[i], run.score[i], run.kind, run.event_start.value_or(0), run.message);
     }
   }
   return rows;
@@ -68,15 +71,18 @@ using Scan = testing::TestWithParam<unsigned>;
 TEST_P(Scan, AJobThatJudgesTheLatestRowsGetsWhatALaterScanGets) {
   const Series series = troubled_metric(GetParam(), 3000);
   const auto all = scan(last(9999), series);
-  for (const char* kind : {"spike", "shift"}) EXPECT_THAT(all, Contains(Pair(testing::_, HasSubstr(kind))));
+  for (const char* kind : {"spike", "shift"})
+    EXPECT_THAT(all, Contains(Pair(testing::_, HasSubstr(kind))));
   size_t anomalies = 0;
   for (size_t end = 1; end < series.times.size(); ++end) {
     const int64_t time = series.times[end - 1];
     const bool is_anomaly = all.at(time).find(" 0 ") == std::string::npos;
-    if (series.times[end] == time || (is_anomaly ? ++anomalies % 13 != 0 : end % 197 != 0)) continue;
+    if (series.times[end] == time || (is_anomaly ? ++anomalies % 13 != 0 : end % 197 != 0))
+      continue;
     const auto latest = scan(last(1 + end % 3), rows_between(series, 0, end));
     ASSERT_EQ(latest.size(), 1 + end % 3);
-    EXPECT_THAT(latest, IsSubsetOf(all.lower_bound(latest.begin()->first), all.upper_bound(time))) << end;
+    EXPECT_THAT(latest, IsSubsetOf(all.lower_bound(latest.begin()->first), all.upper_bound(time)))
+        << end;
   }
   EXPECT_GT(anomalies, 50);
 }
@@ -85,19 +91,22 @@ INSTANTIATE_TEST_SUITE_P(Seeds, Scan, testing::Values(1, 2, 3, 4));
 
 TEST(DetectAnomalies, RowsThatDropOutOfALongInputChangeNothing) {
   const Series series = troubled_metric(1, 16'000);
-  EXPECT_EQ(scan(last(300), rows_between(series, 1237, series.times.size())), scan(last(300), series));
+  EXPECT_EQ(scan(last(300), rows_between(series, 1237, series.times.size())),
+            scan(last(300), series));
 }
 
 TEST(DetectAnomalies, TheLatestPointCostsTheSameHoweverLongTheSeriesIs) {
   for (const int64_t length : {3000, 100'000}) {
-    OperationRun run({.last_n = 1, .operation = "detect_anomalies"}, {last_value_model("m")}, {zigzag("", 0, length)});
+    OperationRun run({.last_n = 1, .operation = "detect_anomalies"}, {last_value_model("m")},
+                     {zigzag("", 0, length)});
     EXPECT_EQ(run.finish().windows.size(), 1);
     EXPECT_EQ(run.requests.size(), 33);
   }
 }
 
 TEST(DetectAnomalies, AJointModelReadsTheWholeGroupForEachBlock) {
-  OperationRun run({.last_n = 1, .operation = "detect_anomalies"}, {last_value_model("m", /*is_joint=*/true)},
+  OperationRun run({.last_n = 1, .operation = "detect_anomalies"},
+                   {last_value_model("m", /*is_joint=*/true)},
                    {zigzag("a", 0, 3000), zigzag("b", 0, 2900)});
   run.finish();
   EXPECT_EQ(run.requests.front().shape.targets, 2);
@@ -107,7 +116,9 @@ TEST(DetectAnomalies, AJointModelReadsTheWholeGroupForEachBlock) {
 TEST(DetectAnomalies, AFailedForecastIsTheStatusOfItsPoints) {
   JobOptions options = last(3);
   const Series series = troubled_metric(2, 300);
-  const auto first_run = [&] { return OperationRun(options, {last_value_model("m")}, {series}).finish(0).windows.at(0); };
+  const auto first_run = [&] {
+    return OperationRun(options, {last_value_model("m")}, {series}).finish(0).windows.at(0);
+  };
   EXPECT_EQ(first_run().status, SeriesStatus::kFailed);
   options.on_error = "fallback";
   EXPECT_EQ(first_run().status, SeriesStatus::kFallback);
@@ -116,7 +127,11 @@ TEST(DetectAnomalies, AFailedForecastIsTheStatusOfItsPoints) {
 }
 
 TEST(DetectAnomalies, TooManyPointsAreRefusedBeforeAnyForecast) {
-  OperationRun run({.freq = "1", .fill = "zero", .as_of = "90000000", .since = "0", .operation = "detect_anomalies"},
+  OperationRun run({.freq = "1",
+                    .fill = "zero",
+                    .as_of = "90000000",
+                    .since = "0",
+                    .operation = "detect_anomalies"},
                    {last_value_model("m")}, {zigzag("", 0, 50)});
   EXPECT_THAT(run.finish().message, HasSubstr("one call judges up to 600000"));
   EXPECT_THAT(run.requests, testing::IsEmpty());
