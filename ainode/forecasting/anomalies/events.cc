@@ -33,14 +33,15 @@ bool Events::goes_on(size_t index) const {
   return are_within(event_.anomalies > 1 ? kAfterSeveral : kAfterOneAnomaly, last, index);
 }
 
-// The model's forecasts are off for as long as it still reads an incident of many points, and it may
-// expect the same again the next day. Then the forecast moves, and the value does not.
+// The model's forecasts are off for as long as it still reads an incident of many points, and it
+// may expect the same again the next day. Then the forecast moves, and the value does not.
 bool Events::is_aftermath(size_t index, Kind kind) const {
   constexpr size_t kManyAnomalies = 12;
   constexpr Span kAftermath = {kLongestLull, 3 * kWeekUs};
   const std::vector<double>& values = track_.points.values;
   const double size = std::abs(track_.deviation(index));
-  const bool is_sudden = kind == Kind::kSpike && 2 * std::abs(values[index] - values[index - 1]) > size;
+  const bool is_sudden =
+      kind == Kind::kSpike && 2 * std::abs(values[index] - values[index - 1]) > size;
   return !is_sudden && event_.anomalies >= kManyAnomalies && are_within(kAftermath, last_, index) &&
          size <= kFarLarger * event_.largest_deviation;
 }

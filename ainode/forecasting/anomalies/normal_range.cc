@@ -29,7 +29,14 @@ bool is_in_first_cycle(const Points& points, size_t end) {
   constexpr size_t kPointsOfACycle = 100;
   constexpr size_t kIntegerPointsOfACycle = 300;
   if (points.rules.timeline.type == TimeType::kInteger) return end < kIntegerPointsOfACycle;
-  return end < kPointsOfACycle || (end < kErrorMemory && points.times[end] - points.times[0] < kDayUs);
+  return end < kPointsOfACycle ||
+         (end < kErrorMemory && points.times[end] - points.times[0] < kDayUs);
+}
+
+// Whether the series has had as long to move since the last point as in the eight before that.
+bool follows_a_gap(const Points& points, size_t index) {
+  return points.times[index] - points.times[index - 1] >
+         points.times[index - 1] - points.times[index - 9];
 }
 
 }  // namespace
@@ -60,7 +67,8 @@ NormalRange::Reach NormalRange::tested_reach(size_t index, int side) const {
   const double to_record = side * ((side > 0 ? limits_.highest : limits_.lowest) - expected);
   const std::vector<double> latest = limits_.offsets_before(index, kShortMean - 1);
   Reach reach{.spike = std::max(to_record, kLeastErrorOfARecord * limits_.usual_error),
-              .shift = to_level + needed_for_mean(limits_.mean_offset, side * sum_of(latest), latest.size())};
+              .shift = to_level +
+                       needed_for_mean(limits_.mean_offset, side * sum_of(latest), latest.size())};
   // Large deviations are a shift if they are mostly on this side, and otherwise noise.
   const auto test_sizes = [&](std::span<const double> earlier, double limit, double to_zero) {
     const double sum = sum_of_sizes(earlier);
@@ -68,9 +76,11 @@ NormalRange::Reach NormalRange::tested_reach(size_t index, int side) const {
     own = std::min(own, to_zero + needed_for_mean(limit, sum, earlier.size()));
   };
   test_sizes(limits_.offsets_before(index, kLongMean - 1), limits_.mean_offset_size, to_level);
-  if (!is_present(track_.forecasts[index])) return reach;
   test_sizes(limits_.errors_before(index, kShortMean - 1), limits_.mean_error_size, 0);
-  reach.spike = std::min({reach.spike, limits_.error, limits_.jump + std::fmax(side * track_.error(index - 1), 0)});
+  reach.spike = std::min(reach.spike, limits_.error);
+  if (!follows_a_gap(track_.points, index))
+    reach.spike =
+        std::min(reach.spike, limits_.jump + std::max(side * track_.deviation(index - 1), 0.0));
   return reach;
 }
 
@@ -82,7 +92,8 @@ double NormalRange::gradual_reach(size_t index, int side) const {
   const double gradual = tolerance_ * limits_.largest_change;
   const auto is_sudden = [&](double from, double to) { return std::abs(to - from) > gradual; };
   const std::span<const double> latest = track_.values_before(index, kPointsAfterAChange);
-  if (is_sudden(latest.front(), latest.back()) && std::ranges::adjacent_find(latest, is_sudden) != latest.end())
+  if (is_sudden(latest.front(), latest.back()) &&
+      std::ranges::adjacent_find(latest, is_sudden) != latest.end())
     return 0;
   return side * (latest.back() - track_.expected(index)) + gradual;
 }
@@ -91,7 +102,8 @@ double NormalRange::recurring_reach(size_t index, int side) const {
   // In usual errors. Less than this may well have come twice by chance.
   constexpr double kLeastRecurrence = 1.5;
   constexpr double kMargin = 1.25;
-  const double recurring = side * (track_.levels[index] - track_.expected(index)) + recurring_offset(track_, index, side);
+  const double recurring = side * (track_.levels[index] - track_.expected(index)) +
+                           recurring_offset(track_, index, side);
   if (recurring <= kLeastRecurrence * limits_.usual_error) return 0;
   return std::max(kMargin * recurring, recurring + limits_.usual_error);
 }
@@ -101,20 +113,25 @@ double NormalRange::recovery_reach(size_t index, int side) const {
   constexpr size_t kRecentPoints = 128;
   constexpr int64_t kFewestAway = 8;
   if (criteria_.direction == Direction::kBoth) return 0;
-  const auto is_away = [&](double value) { return side > 0 ? value < low_fence_ : value > high_fence_; };
-  if (std::ranges::count_if(track_.values_before(index, kRecentPoints), is_away) < kFewestAway) return 0;
+  const auto is_away = [&](double value) {
+    return side > 0 ? value < low_fence_ : value > high_fence_;
+  };
+  if (std::ranges::count_if(track_.values_before(index, kRecentPoints), is_away) < kFewestAway)
+    return 0;
   return side * ((side > 0 ? high_fence_ : low_fence_) - track_.expected(index));
 }
 
 double NormalRange::least_reach(size_t index, int side) const {
   constexpr double kShareOfAConstant = 0.01;
-  const double reach = std::max({criteria_.min_deviation, 1.5 * limits_.resolution, gradual_reach(index, side),
-                                 recurring_reach(index, side), recovery_reach(index, side)});
+  const double reach =
+      std::max({criteria_.min_deviation, 1.5 * limits_.resolution, gradual_reach(index, side),
+                recurring_reach(index, side), recovery_reach(index, side)});
   if (!limits_.is_nearly_constant()) return reach;
   // Such a series has no scale but its size. Nor is it odd for it to keep its value, whatever a
   // model expects.
   const double level = track_.levels[index];
-  return std::max({reach, kShareOfAConstant * std::abs(level), 2 * side * (level - track_.expected(index))});
+  return std::max(
+      {reach, kShareOfAConstant * std::abs(level), 2 * side * (level - track_.expected(index))});
 }
 
 NormalRange::Reach NormalRange::reach(size_t index, int side) const {
@@ -132,8 +149,10 @@ void NormalRange::judge(size_t index, Verdict& verdict) const {
   const Reach above = reach(index, 1);
   const Reach below = reach(index, -1);
   verdict.expected = track_.expected(index);
-  if (const double upper = verdict.expected + above.least(); std::isfinite(upper)) verdict.upper = upper;
-  if (const double lower = verdict.expected - below.least(); std::isfinite(lower)) verdict.lower = lower;
+  if (const double upper = verdict.expected + above.least(); std::isfinite(upper))
+    verdict.upper = upper;
+  if (const double lower = verdict.expected - below.least(); std::isfinite(lower))
+    verdict.lower = lower;
   const double deviation = track_.deviation(index);
   const Reach& own = deviation > 0 ? above : below;
   const bool is_watched = is_present(deviation > 0 ? verdict.upper : verdict.lower);

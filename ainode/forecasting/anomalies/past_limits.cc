@@ -61,8 +61,11 @@ std::vector<double> jumps_of(std::span<const double> errors) {
 }  // namespace
 
 PastLimits::PastLimits(const Track& track, size_t end)
-    : track_(track), glitches_(track.values_before(end, kValueMemory), std::min(end, kErrorMemory)) {
-  learn_from_values(read_before(end, kValueMemory, [&](size_t i) { return track.points.values[i]; }));
+    : track_(track),
+      has_forecast_(is_present(track.forecasts[end])),
+      glitches_(track.values_before(end, kValueMemory), std::min(end, kErrorMemory)) {
+  learn_from_values(
+      read_before(end, kValueMemory, [&](size_t i) { return track.points.values[i]; }));
   const std::vector<double> offsets = offsets_before(end, kValueMemory);
   learn_from_errors(errors_before(end, end - first_remembered_error(end)), offsets);
   learn_from_offsets(offsets);
@@ -83,11 +86,13 @@ std::vector<double> PastLimits::read_before(size_t end, size_t count, const Read
 }
 
 std::vector<double> PastLimits::errors_before(size_t end, size_t count) const {
+  if (!has_forecast_) return offsets_before(end, count);
   return read_before(end, count, [&](size_t i) { return track_.error(i); });
 }
 
 std::vector<double> PastLimits::offsets_before(size_t end, size_t count) const {
-  return read_before(end, count, [&](size_t i) { return track_.points.values[i] - track_.levels[i]; });
+  return read_before(end, count,
+                     [&](size_t i) { return track_.points.values[i] - track_.levels[i]; });
 }
 
 void PastLimits::learn_from_values(std::span<const double> values) {
@@ -112,7 +117,8 @@ void PastLimits::learn_from_values(std::span<const double> values) {
   if (changes >= kFewestChanges) resolution = smallest_change;
 }
 
-void PastLimits::learn_from_errors(std::span<const double> errors, std::span<const double> offsets) {
+void PastLimits::learn_from_errors(std::span<const double> errors,
+                                   std::span<const double> offsets) {
   constexpr size_t kFewestErrors = 4;
   constexpr size_t kFewestForMeans = 192;
   if (errors.size() < kFewestErrors) return;
@@ -124,10 +130,11 @@ void PastLimits::learn_from_errors(std::span<const double> errors, std::span<con
   if (errors.size() < kFewestForMeans) return;
   mean_error_size = limit_of(Peaks(moving_means(sizes_of(errors), kShortMean)), kMeanErrorMargins);
 
-  // Offsets are remembered for longer than errors. They stand in for the older errors, scaled by how
-  // much better than the level the model has been lately.
+  // Offsets are remembered for longer than errors. They stand in for the older errors, scaled by
+  // how much better than the level the model has been lately.
   const std::vector<double> level_jumps = jumps_of(offsets);
-  const double recent = Peaks(std::span(level_jumps).last(std::min(offsets.size(), errors.size()))).median();
+  const double recent =
+      Peaks(std::span(level_jumps).last(std::min(offsets.size(), errors.size()))).median();
   if (recent > 0 && offsets.size() > kErrorMemory)
     jump = std::max(jump, std::min(jumps.median() / recent, 1.0) * Peaks(level_jumps).at(1));
 }

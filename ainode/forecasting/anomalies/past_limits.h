@@ -18,7 +18,8 @@ inline constexpr size_t kLongMean = 48;
 // docs/architecture.md says what each test is for, and bench/anomalies shows what they find.
 class PastLimits {
  public:
-  // From the points before `end`, which are at least two.
+  // For the block that starts at the point `end`, from those before it. If that block has no
+  // forecast, its expected value is the level, and so offsets take the place of errors.
   PastLimits(const Track& track, size_t end);
 
   // The errors or offsets of the last `count` points before `end`, without the missing ones. A
@@ -54,6 +55,7 @@ class PastLimits {
   void learn_from_offsets(std::span<const double> offsets);
 
   const Track& track_;
+  bool has_forecast_;
   Glitches glitches_;
 };
 

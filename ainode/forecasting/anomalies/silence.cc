@@ -12,6 +12,16 @@ namespace {
 // One reading may be lost, and the next may still be on its way.
 constexpr int64_t kAlwaysNormalSteps = 2;
 
+// `gaps` has the number of missing steps after each earlier value.
+int64_t longest_normal_gap(std::vector<double> gaps) {
+  constexpr double kMargin = 3;
+  // The third longest counts, so that two earlier outages do not hide the next.
+  double usual = nth_largest(gaps, std::min<size_t>(2, gaps.size() / 32));
+  // But where gaps are common they have a long tail, and the longest is probably no outage.
+  if (nth_largest(gaps, gaps.size() / 16) > 0) usual = std::min(std::ranges::max(gaps), 4 * usual);
+  return static_cast<int64_t>(std::clamp<double>(kMargin * usual, kAlwaysNormalSteps, kMostSlots));
+}
+
 // The steps after a value that have none.
 struct Gap {
   int64_t last_value_slot = 0;
@@ -54,9 +64,6 @@ class UsualGaps {
 
   // Few blocks have a gap, so this is worked out only for those.
   const Grid& grid() {
-    // So that two earlier outages do not hide the next.
-    constexpr size_t kRank = 2;
-    constexpr double kMargin = 3;
     if (grid_) return *grid_;
     const Grid& grid = grid_.emplace(points_.grid_before(known_, kValueMemory));
     const auto times = std::span(points_.times).first(known_).last(std::min(known_, kValueMemory));
@@ -65,12 +72,7 @@ class UsualGaps {
     std::vector<double> gaps;
     for (size_t i = 1; i < slots.size(); ++i)
       gaps.push_back(static_cast<double>(slots[i] - slots[i - 1] - 1));
-    // The gaps of a series that has many have a long tail.
-    const bool is_gappy = nth_largest(gaps, gaps.size() / 16) > 0;
-    const double usual = nth_largest(gaps, std::min(kRank, gaps.size() / 32));
-    const double most = std::max(
-        kMargin * usual, is_gappy ? std::min(2 * std::ranges::max(gaps), 4 * kMargin * usual) : 0);
-    most_steps_ = static_cast<int64_t>(std::clamp<double>(most, kAlwaysNormalSteps, kMostSlots));
+    most_steps_ = longest_normal_gap(std::move(gaps));
     return grid;
   }
 

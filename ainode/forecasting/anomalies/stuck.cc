@@ -47,8 +47,7 @@ std::optional<double> StuckValues::score_of(size_t index) {
   const double length = static_cast<double>(run) / criteria_.tolerance();
   if (length <= kAlwaysNormalRun || run > kLongestRun) return std::nullopt;
   if (!longest_normal_)
-    longest_normal_ =
-        longest_normal_run(track_.values_before(run_start_, kValueMemory));
+    longest_normal_ = longest_normal_run(track_.values_before(run_start_, kValueMemory));
   if (length <= *longest_normal_ || !meets_criteria(index)) return std::nullopt;
   return length / *longest_normal_;
 }
