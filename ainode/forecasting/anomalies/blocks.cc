@@ -82,6 +82,20 @@ void add_covariates(const GriddedRows& from, int64_t first_time, int64_t last_ti
   to.values.resize(to.times.size(), NAN);
 }
 
+// The latest block reaches beyond the input. A model that is told that the covariates are missing
+// there forecasts the whole block worse, so they keep the values of the last of `rows`.
+void continue_covariates(const Grid& grid, int64_t last_slot, Series& rows) {
+  const int64_t first = grid.slot_of(rows.times.back(), Align::kNearest) + 1;
+  for (const int64_t time : grid.times_of(first, std::max<int64_t>(last_slot + 1 - first, 0))) {
+    rows.times.push_back(time);
+    rows.values.push_back(NAN);
+    for (Covariate& covariate : rows.covariates) {
+      if (!covariate.numbers.empty()) covariate.numbers.push_back(covariate.numbers.back());
+      if (!covariate.codes.empty()) covariate.codes.push_back(covariate.codes.back());
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Block> plan_blocks(const Points& points) {
@@ -125,6 +139,7 @@ RegularSeries history_before(const Points& points, int64_t cutoff, int64_t steps
     fill_outages(grid, last_slot, rows);
   add_covariates(*points.rows, times.front(), grid.time_of(last_slot + steps).value_or(INT64_MAX),
                  rows);
+  if (points.rules.known_covariates > 0) continue_covariates(grid, last_slot + steps, rows);
   SeriesRules rules = points.rules;
   rules.align = Align::kNearest;
   const SortedSeries sorted = sort_rows(std::move(rows), rules);
