@@ -43,18 +43,25 @@ SELECT string_agg(ts::VARCHAR, ', ') FROM ainode.detect_anomalies('SELECT t, y -
 ----
 2025-01-16 20:00:00
 
--- A restart; a gap; a replica that lags; a failed request that was stored as 0; and a resent row.
+-- A restart; a gap; a replica that lags; a failed request that was stored as 0; a resent row;
+-- two failed requests; a tiny fall after a burst; and a restart from a low count.
 SELECT * FROM steps(of_values('(1, 50), (2, 60), (3, 70), (4, 4), (5, 14)'))
 UNION ALL SELECT * FROM steps(of_values('(1, 0), (2, 10), (3, NULL), (5, 40), (6, 50)'), '1')
 UNION ALL SELECT * FROM steps(of_values('(1, 9000), (2, 9010), (3, 9008), (4, 9030), (5, 9040)'))
 UNION ALL SELECT * FROM steps(of_values('(1, 9000), (2, 9010), (3, 0), (4, 9030), (5, 9040)'))
 UNION ALL SELECT * FROM steps(of_values('(1, 0), (2, 10), (2, 10), (3, 20), (4, 30)'))
+UNION ALL SELECT * FROM steps(of_values('(1, 9000), (2, 9010), (3, 0), (4, 0), (5, 9040)'))
+UNION ALL SELECT * FROM steps(of_values('(1, 5000), (2, 6000), (3, 6010), (4, 6009), (5, 6022)'))
+UNION ALL SELECT * FROM steps(of_values('(1, 1), (2, 1), (3, 0), (4, 1)'))
 ----
 10 10 4 10
 10 10 10
-10 0 22 10
+10 0 20 10
 10 0 20 10
 10 10 10
+10 0 0 30
+1000 10 0 12
+0 0 1
 
 -- In buckets, the increases add up.
 SELECT count(*), bool_and(actual = (SELECT sum(y) FROM increases WHERE t::DATE = ts::DATE))

@@ -24,7 +24,7 @@ struct Chart {
   struct Event {
     int64_t first_time = 0;
     int64_t last_time = 0;
-    // Its point of the highest score. A silence has no value.
+    // Its point that is furthest from the expected value. A silence has no value.
     int64_t peak_time = 0;
     std::optional<double> peak;
     // Such as "spike, shift".

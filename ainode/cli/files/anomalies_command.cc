@@ -12,16 +12,30 @@
 namespace ainode {
 namespace {
 
+// SQL that tells the series of `result` apart.
+std::string series_of(const Database& database, const InputTable& input) {
+  std::string series = "1 = 1";
+  for (const std::string& name : input.series_columns(database, "result")) series += ", " + sql_name(name);
+  return series;
+}
+
 // A row for each series and kind of message. The messages of anomalies are in the result, and the
 // first points of a series are always too_short, which is news only if all its points are.
 std::string rows_to_report(const Database& database, const InputTable& input) {
-  std::string series = "true";
-  for (const std::string& name : input.series_columns(database, "result"))
-    series += ", " + sql_name(name);
   return formatted(
       R"((FROM result QUALIFY is_anomaly IS NOT TRUE AND
            (status <> 'too_short' OR count(score) OVER (PARTITION BY {}) = 0)))",
-      series);
+      series_of(database, input));
+}
+
+// Its restarts would be the only anomalies, and a change of its rate none.
+void suggest_counter(const Database& database, const InputTable& input) {
+  const std::string count = database.table(formatted(
+      R"(SELECT count(*) FROM (
+           SELECT 1 FROM (SELECT *, actual - lag(actual) OVER (PARTITION BY {0} ORDER BY ts) AS step FROM result)
+           GROUP BY {0} HAVING count_if(step > 0) > 50 * greatest(count_if(step < 0), 1)))",
+      series_of(database, input)))[0][0];
+  if (count != "0") note(count + " of the series hardly ever fall; to judge how fast they rise, add --counter");
 }
 
 void show(const Database& database, const InputTable& input, const FileOptions& options,
@@ -60,6 +74,7 @@ void find_anomalies_in_file(const FileOptions& options) {
   const bool has_verdict = database.table("SELECT count(score) FROM result")[0][0] != "0";
   if (has_verdict) show(database, input, options, plot);
   write_result(database, input, options, output, has_verdict);
+  if (!options.argument("counter")) suggest_counter(database, input);
   report_statuses(database, rows_to_report(database, input), input);
   if (!has_verdict) fail(ErrorCode::kBadSeries, "no point could be judged");
 }

@@ -51,7 +51,7 @@ EventsTable::EventsTable(const Database& database, const InputTable& input)
            list(kind ORDER BY ts) AS all_kinds,
            array_to_string(list_filter(all_kinds, lambda k, i: list_position(all_kinds, k) = i), ', ') AS kinds,
            first({{ts: ts, actual: actual, expected: expected, score: score}}
-                 ORDER BY abs(score) DESC, abs(actual - expected) DESC, ts) AS peak
+                 ORDER BY abs(actual - expected) DESC, abs(score) DESC, ts) AS peak
          FROM judged WHERE start IS NOT NULL GROUP BY series{}, start)",
       by_keys, by_keys));
 }

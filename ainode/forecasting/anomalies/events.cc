@@ -33,28 +33,34 @@ bool Events::goes_on(size_t index) const {
   return are_within(event_.anomalies > 1 ? kAfterSeveral : kAfterOneAnomaly, last, index);
 }
 
-// The model's forecasts are off for as long as it still reads an incident of many points, and it
-// may expect the same again the next day. Then the forecast moves, and the value does not.
-bool Events::is_aftermath(size_t index, Kind kind) const {
+// The model's forecasts are off for as long as it still reads an incident of many points, and it may
+// expect the same again the next day. So what is slight, or is the forecast's doing, is no news.
+bool Events::is_aftermath(size_t index, const Verdict& verdict) const {
   constexpr size_t kManyAnomalies = 12;
   constexpr Span kAftermath = {kLongestLull, 3 * kWeekUs};
-  const std::vector<double>& values = track_.points.values;
-  const double size = std::abs(track_.deviation(index));
-  const bool is_sudden =
-      kind == Kind::kSpike && 2 * std::abs(values[index] - values[index - 1]) > size;
-  return !is_sudden && event_.anomalies >= kManyAnomalies && are_within(kAftermath, last_, index) &&
-         size <= kFarLarger * event_.largest_deviation;
+  constexpr double kSlightScore = 2.5;
+  if (event_.anomalies < kManyAnomalies || !are_within(kAftermath, last_, index)) return false;
+  const double change = verdict.actual - track_.points.values[index - 1];
+  if (verdict.kind == Kind::kSpike && 2 * std::abs(change) > std::abs(track_.deviation(index))) return false;
+  const double before = track_.levels[event_.start];
+  return std::abs(verdict.score) < kSlightScore ||
+         std::abs(verdict.actual - before) < std::abs(verdict.expected - before);
 }
 
 // Once the model has got used to a shift, the way back surprises it as much.
 bool Events::recovers(size_t index) const {
-  if (!event_.has_lasted || event_.has_recovered) return false;
+  constexpr size_t kPointsOfAReturn = 12;
+  const double deviation = track_.deviation(index);
+  if (!event_.has_lasted || event_.has_recovered || deviation * track_.deviation(event_.start) >= 0) return false;
+  const double value = track_.points.values[index];
   const double before = track_.levels[event_.start];
-  return track_.deviation(index) * track_.deviation(event_.start) < 0 &&
-         std::abs(track_.points.values[index] - before) < std::abs(track_.expected(index) - before);
+  const auto was_away = [&](double earlier) { return (value - earlier) / deviation > 0.5; };
+  return std::abs(value - before) < std::abs(track_.expected[index] - before) &&
+         std::ranges::any_of(track_.values_before(index, kPointsOfAReturn), was_away);
 }
 
-Kind Events::add(size_t index, Kind kind, size_t run_start) {
+Kind Events::add(size_t index, const Verdict& verdict, size_t run_start) {
+  const Kind kind = verdict.kind;
   const double deviation = track_.deviation(index);
   const bool is_near = index - last_ <= kLongestLull;
   is_certain_ = is_certain_ || !is_near;
@@ -70,7 +76,8 @@ Kind Events::add(size_t index, Kind kind, size_t run_start) {
     const bool is_recovery = recovers(index);
     joins = is_recovery || goes_on(index);
     event_.has_recovered = event_.has_recovered || is_recovery;
-    if (!joins && is_aftermath(index, kind)) {
+    // Aftermath is in the event, but does not keep it open for a real incident to join.
+    if (!joins && is_aftermath(index, verdict)) {
       last_ = index;
       return kind;
     }

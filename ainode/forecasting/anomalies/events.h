@@ -20,7 +20,7 @@ class Events {
 
   // Takes the next anomaly, and returns its kind in view of those before it. For a stuck value,
   // `run_start` is the first point that had it.
-  Kind add(size_t index, Kind kind, size_t run_start);
+  Kind add(size_t index, const Verdict& verdict, size_t run_start);
 
   // The first point of the latest anomaly's event.
   size_t start() const { return event_.start; }
@@ -51,7 +51,7 @@ class Events {
   bool are_within(const Span& span, size_t earlier, size_t later) const;
   // The reasons for an anomaly to join the event.
   bool goes_on(size_t index) const;
-  bool is_aftermath(size_t index, Kind kind) const;
+  bool is_aftermath(size_t index, const Verdict& verdict) const;
   bool recovers(size_t index) const;
 
   const Track& track_;

@@ -41,10 +41,11 @@ bool follows_a_gap(const Points& points, size_t index) {
 
 }  // namespace
 
-NormalRange::NormalRange(const Track& track, size_t begin, const Criteria& criteria)
+NormalRange::NormalRange(const Track& track, size_t begin, std::span<const double> guesses, const Criteria& criteria)
     : track_(track),
       criteria_(criteria),
-      limits_(track, begin),
+      guesses_(guesses),
+      limits_(track, begin, guesses),
       tolerance_(criteria.tolerance()),
       is_in_first_cycle_(is_in_first_cycle(track.points, begin)) {
   // A young series has shown little of what it does.
@@ -62,7 +63,7 @@ NormalRange::NormalRange(const Track& track, size_t begin, const Criteria& crite
 NormalRange::Reach NormalRange::tested_reach(size_t index, int side) const {
   // In usual errors. The top of each daily cycle is near the record, which plain noise would break.
   constexpr double kLeastErrorOfARecord = 1.75;
-  const double expected = track_.expected(index);
+  const double expected = track_.expected[index];
   const double to_level = side * (track_.levels[index] - expected);
   const double to_record = side * ((side > 0 ? limits_.highest : limits_.lowest) - expected);
   const std::vector<double> latest = limits_.offsets_before(index, kShortMean - 1);
@@ -78,9 +79,10 @@ NormalRange::Reach NormalRange::tested_reach(size_t index, int side) const {
   test_sizes(limits_.offsets_before(index, kLongMean - 1), limits_.mean_offset_size, to_level);
   test_sizes(limits_.errors_before(index, kShortMean - 1), limits_.mean_error_size, 0);
   reach.spike = std::min(reach.spike, limits_.error);
+  const double last_error = track_.points.values[index - 1] - guesses_[index - 1];
   if (!follows_a_gap(track_.points, index))
     reach.spike =
-        std::min(reach.spike, limits_.jump + std::max(side * track_.deviation(index - 1), 0.0));
+        std::min(reach.spike, limits_.jump + std::fmax(side * last_error, 0));
   return reach;
 }
 
@@ -95,14 +97,14 @@ double NormalRange::gradual_reach(size_t index, int side) const {
   if (is_sudden(latest.front(), latest.back()) &&
       std::ranges::adjacent_find(latest, is_sudden) != latest.end())
     return 0;
-  return side * (latest.back() - track_.expected(index)) + gradual;
+  return side * (latest.back() - track_.expected[index]) + gradual;
 }
 
 double NormalRange::recurring_reach(size_t index, int side) const {
   // In usual errors. Less than this may well have come twice by chance.
   constexpr double kLeastRecurrence = 1.5;
   constexpr double kMargin = 1.25;
-  const double recurring = side * (track_.levels[index] - track_.expected(index)) +
+  const double recurring = side * (track_.levels[index] - track_.expected[index]) +
                            recurring_offset(track_, index, side);
   if (recurring <= kLeastRecurrence * limits_.usual_error) return 0;
   return std::max(kMargin * recurring, recurring + limits_.usual_error);
@@ -118,7 +120,7 @@ double NormalRange::recovery_reach(size_t index, int side) const {
   };
   if (std::ranges::count_if(track_.values_before(index, kRecentPoints), is_away) < kFewestAway)
     return 0;
-  return side * ((side > 0 ? high_fence_ : low_fence_) - track_.expected(index));
+  return side * ((side > 0 ? high_fence_ : low_fence_) - track_.expected[index]);
 }
 
 double NormalRange::least_reach(size_t index, int side) const {
@@ -131,7 +133,7 @@ double NormalRange::least_reach(size_t index, int side) const {
   // model expects.
   const double level = track_.levels[index];
   return std::max(
-      {reach, kShareOfAConstant * std::abs(level), 2 * side * (level - track_.expected(index))});
+      {reach, kShareOfAConstant * std::abs(level), 2 * side * (level - track_.expected[index])});
 }
 
 NormalRange::Reach NormalRange::reach(size_t index, int side) const {
@@ -142,13 +144,22 @@ NormalRange::Reach NormalRange::reach(size_t index, int side) const {
   // A point that the model foresaw is normal, even on a trend or right after an incident.
   for (double* each : {&reach.spike, &reach.shift, &reach.noise})
     *each = std::max(tolerance_ * std::max(*each, limits_.usual_error), least);
+  // Earlier outages of a health check make its whole swing normal, but not for several points.
+  if (limits_.hardly_changes && limits_.resolution > 0) {
+    const double level = track_.levels[index];
+    const auto is_away = [&](double value) { return side * (value - level) > 0; };
+    const double to_halfway = side * (level - track_.expected[index]) + limits_.resolution / 2;
+    if (std::ranges::all_of(track_.values_before(index, 2), is_away) && to_halfway > 0) {
+      reach.shift = std::min(reach.shift, std::max({to_halfway, criteria_.min_deviation, recurring_reach(index, side)}));
+    }
+  }
   return reach;
 }
 
 void NormalRange::judge(size_t index, Verdict& verdict) const {
   const Reach above = reach(index, 1);
   const Reach below = reach(index, -1);
-  verdict.expected = track_.expected(index);
+  verdict.expected = track_.expected[index];
   if (const double upper = verdict.expected + above.least(); std::isfinite(upper))
     verdict.upper = upper;
   if (const double lower = verdict.expected - below.least(); std::isfinite(lower))

@@ -15,8 +15,8 @@ inline constexpr size_t kFewestPointsBefore = 12;
 // side, and the nearest edges make the range.
 class NormalRange {
  public:
-  // For the block that starts at the point `begin`. It learns only from the points before that.
-  NormalRange(const Track& track, size_t begin, const Criteria& criteria);
+  // For the block that starts at the point `begin`. It learns only from the points before that, and from how far off `guesses` were for them.
+  NormalRange(const Track& track, size_t begin, std::span<const double> guesses, const Criteria& criteria);
 
   // Sets the expected value, the range, the score and the kind of one of the block's points. The
   // range does not depend on the point's own value.
@@ -36,14 +36,16 @@ class NormalRange {
   // In all of these, `side` is 1 for above and -1 for below.
   Reach reach(size_t index, int side) const;
   Reach tested_reach(size_t index, int side) const;
-  // What no test may flag, at any sensitivity. The others are parts of the first.
+  // What no test may flag, at any sensitivity.
   double least_reach(size_t index, int side) const;
+  // Three of the reasons for that.
   double gradual_reach(size_t index, int side) const;
   double recurring_reach(size_t index, int side) const;
   double recovery_reach(size_t index, int side) const;
 
   const Track& track_;
   const Criteria& criteria_;
+  std::span<const double> guesses_;
   const PastLimits limits_;
   // What all reaches are multiplied by.
   double tolerance_;

@@ -60,12 +60,12 @@ std::vector<double> jumps_of(std::span<const double> errors) {
 
 }  // namespace
 
-PastLimits::PastLimits(const Track& track, size_t end)
+PastLimits::PastLimits(const Track& track, size_t end, std::span<const double> guesses)
     : track_(track),
-      has_forecast_(is_present(track.forecasts[end])),
+      guesses_(guesses),
       glitches_(track.values_before(end, kValueMemory), std::min(end, kErrorMemory)) {
   learn_from_values(
-      read_before(end, kValueMemory, [&](size_t i) { return track.points.values[i]; }));
+      read_before(end, kValueMemory, [&](size_t i) { return track.points.values[i]; }), end);
   const std::vector<double> offsets = offsets_before(end, kValueMemory);
   learn_from_errors(errors_before(end, end - first_remembered_error(end)), offsets);
   learn_from_offsets(offsets);
@@ -86,8 +86,7 @@ std::vector<double> PastLimits::read_before(size_t end, size_t count, const Read
 }
 
 std::vector<double> PastLimits::errors_before(size_t end, size_t count) const {
-  if (!has_forecast_) return offsets_before(end, count);
-  return read_before(end, count, [&](size_t i) { return track_.error(i); });
+  return read_before(end, count, [&](size_t i) { return track_.points.values[i] - guesses_[i]; });
 }
 
 std::vector<double> PastLimits::offsets_before(size_t end, size_t count) const {
@@ -95,11 +94,12 @@ std::vector<double> PastLimits::offsets_before(size_t end, size_t count) const {
                      [&](size_t i) { return track_.points.values[i] - track_.levels[i]; });
 }
 
-void PastLimits::learn_from_values(std::span<const double> values) {
+void PastLimits::learn_from_values(std::span<const double> values, size_t end) {
   // As a share of the distance between the lowest and the highest value.
   constexpr double kRangeMargin = 0.05;
   // Two spikes on a constant make four changes, which say nothing of its resolution.
   constexpr size_t kFewestChanges = 4;
+  constexpr size_t kMostRareChanges = 16;
   if (values.empty()) return;
   const auto [least, most] = std::ranges::minmax(values);
   lowest = least - kRangeMargin * (most - least);
@@ -115,6 +115,8 @@ void PastLimits::learn_from_values(std::span<const double> values) {
     largest_change = std::max(largest_change, change);
   }
   if (changes >= kFewestChanges) resolution = smallest_change;
+  hardly_changes = is_nearly_constant() && changes <= kMostRareChanges &&
+                   10 * std::ranges::count(values, track_.levels[end]) >= 9 * std::ssize(values);
 }
 
 void PastLimits::learn_from_errors(std::span<const double> errors,

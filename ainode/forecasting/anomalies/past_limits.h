@@ -13,14 +13,12 @@ namespace ainode {
 inline constexpr size_t kShortMean = 12;
 inline constexpr size_t kLongMean = 48;
 
-// What a series has shown to be normal, for each of several tests. An error is a value less its
-// forecast, and an offset is a value less its level. A limit is infinite while too little is known.
+// What a series has shown to be normal, for each of several tests. An error is a value less the guess at it, and an offset is a value less its level. A limit is infinite while too little is known.
 // docs/architecture.md says what each test is for, and bench/anomalies shows what they find.
 class PastLimits {
  public:
-  // For the block that starts at the point `end`, from those before it. If that block has no
-  // forecast, its expected value is the level, and so offsets take the place of errors.
-  PastLimits(const Track& track, size_t end);
+  // From the points before `end`. `guesses` are one of the track's, and errors are counted from them.
+  PastLimits(const Track& track, size_t end, std::span<const double> guesses);
 
   // The errors or offsets of the last `count` points before `end`, without the missing ones. A
   // glitch, or a counter's reset, repeats the point before it.
@@ -46,16 +44,18 @@ class PastLimits {
   // The smallest change that the values make, as 1 for counts, or 0 if they hardly ever change.
   double resolution = 0;
   double largest_change = 0;
+  // The series has left its one value only a few times, as a health check does.
+  bool hardly_changes = false;
 
  private:
   template <typename Read>
   std::vector<double> read_before(size_t end, size_t count, const Read& read) const;
-  void learn_from_values(std::span<const double> values);
+  void learn_from_values(std::span<const double> values, size_t end);
   void learn_from_errors(std::span<const double> errors, std::span<const double> offsets);
   void learn_from_offsets(std::span<const double> offsets);
 
   const Track& track_;
-  bool has_forecast_;
+  std::span<const double> guesses_;
   Glitches glitches_;
 };
 

@@ -32,9 +32,12 @@ double Peaks::fence(double widths) const {
 
 double Peaks::largest_below_incidents() const {
   constexpr double kGap = 2.5;
+  constexpr double kWideGap = 10;
   constexpr double kEvenBulk = 3;
   for (size_t rank = peaks_.size() * 2 / 5; rank > 0; --rank) {
-    if (at(rank - 1) > kGap * at(rank) && at(rank) < kEvenBulk * at((rank + peaks_.size()) / 2))
+    // The start and the end of an incident may leave smaller peaks in the gap.
+    const bool is_far_below = at(rank - 1) > kGap * at(rank) || at(rank / 2) > kWideGap * at(rank);
+    if (is_far_below && at(rank) < kEvenBulk * at((rank + peaks_.size()) / 2))
       return at(rank);
   }
   return HUGE_VAL;

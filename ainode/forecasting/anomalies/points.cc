@@ -13,15 +13,24 @@ namespace {
 // Enough to show a step, and few enough to follow a change of it.
 constexpr size_t kTimesOfAStep = 64;
 
-// The distance between integers that spell dates is known only on their grid.
-bool is_resampled(const SortedSeries& series, const SeriesRules& rules) {
-  if (rules.frequency || rules.align == Align::kFloor || rules.fill == Fill::kZero) return true;
-  if (rules.timeline.type != TimeType::kInteger) return false;
+// Whether the points are the steps of a grid. That is avoided where it can be, since later rows can
+// move a grid.
+bool is_resampled(History& history, const SeriesRules& rules) {
+  if (rules.align == Align::kFloor || rules.fill == Fill::kZero) return true;
+  if (rules.frequency) {
+    const GriddedRows& rows = *history.whole().rows;
+    const bool merges_many = 10 * rows.merged_rows > std::ssize(rows.slots);
+    return merges_many || rules.is_counter || rules.frequency->has_dates();
+  }
+  if (rules.timeline.type != TimeType::kInteger && !rules.is_counter) return false;
   std::vector<int64_t> times;
-  std::ranges::unique_copy(series.rows.times, std::back_inserter(times));
+  std::ranges::unique_copy(history.rows().rows.times, std::back_inserter(times));
   if (times.size() < 2) return false;
-  const std::optional<Frequency> step = infer_calendar(times, rules.timeline, false).frequency;
-  return step && step->has_dates();
+  // Only a grid knows how far apart such times are: integers that spell dates, and for a counter's
+  // rate, those around a weekend or a clock change.
+  const std::optional<Frequency> step = infer_calendar(times, rules.timeline, rules.is_counter).frequency;
+  return step && (step->has_dates() ||
+                  (rules.is_counter && (step->unit != Frequency::Unit::kTicks || rules.timeline.wall_zone)));
 }
 
 // With a slot for each tick, so that only rows of the same time are merged.
@@ -47,7 +56,7 @@ Points::Points(History& history, const SeriesRules& given_rules, const Selection
   rules.is_counter = false;
   const SortedSeries& sorted = history.rows();
   if (sorted.fault) throw SeriesError(*sorted.fault);
-  const bool resamples = is_resampled(sorted, rules);
+  const bool resamples = is_resampled(history, given_rules);
   const RegularSeries series =
       resamples ? history.whole() : as_they_come(sorted, rules, given_rules.is_counter);
   rows = series.rows;
@@ -75,7 +84,7 @@ void Points::add_values(const RegularSeries& series, const Selection& selection)
   const int64_t selected =
       selection.last_n ? std::min(*selection.last_n, count)
                        : places.end() - std::ranges::lower_bound(
-                                            places, selection.since.value_or(0), {}, time_at);
+                                            places, first_selected_time(selection), {}, time_at);
   if (selected > selection.most_points) {
     throw SeriesError(SeriesStatus::kTooLarge,
                       "the series has {} points to judge, and one call judges up to {}; give a "
@@ -138,7 +147,15 @@ void Points::even_out_increases(const SortedSeries& series) {
   }
 }
 
+int64_t Points::first_selected_time(const Selection& selection) const {
+  if (!selection.since) return INT64_MIN;
+  const int64_t since = *selection.since;
+  if (!grid || rules.align != Align::kFloor || grid->is_closed(since, Align::kFloor)) return since;
+  return grid->time_of(grid->slot_of(since, Align::kFloor)).value_or(since);
+}
+
 Frequency Points::step_before(size_t end) const {
+  if (rules.frequency && !grid) return *rules.frequency;
   if (grid) return grid->frequency();
   return rough_frequency(std::span(times).first(end).last(std::min(end, kTimesOfAStep)),
                          rules.timeline.type);
@@ -149,7 +166,7 @@ Grid Points::grid_before(size_t end, size_t count) const {
   const std::span<const int64_t> latest = std::span(times).first(end).last(std::min(end, count));
   Frequency step = step_before(end);
   // Times that are whole minutes, and five or so apart, would make a grid that is mostly gaps.
-  if (const auto found = infer_calendar(latest, rules.timeline, !rules.is_raw).frequency;
+  if (const auto found = rules.frequency ? std::nullopt : infer_calendar(latest, rules.timeline, !rules.is_raw).frequency;
       found && !found->has_dates() &&
       std::abs(found->step_ticks() - step.step_ticks()) <= step.step_ticks() / 8) {
     step = *found;

@@ -19,7 +19,7 @@ struct Selection {
 };
 
 // No verdict depends on a value that lies more points than this before those that are asked about.
-inline constexpr int64_t kMostPointsBack = 40'000;
+inline constexpr int64_t kMostPointsBack = 44'000;
 
 // The values of a series that anomalies are looked for in. Unless the rules resample the series,
 // each is a row at its own time, so irregular rows need no grid and no later row can move them.
@@ -38,6 +38,8 @@ struct Points {
   size_t index_of(int64_t time) const {
     return std::ranges::lower_bound(times, time) - times.begin();
   }
+  // A bucket is selected if any of it is, so that a job sees each bucket in the run that finishes it.
+  int64_t first_selected_time(const Selection& selection) const;
   bool is_reset(size_t index) const {
     return !reset_times.empty() && std::ranges::binary_search(reset_times, times[index]);
   }

@@ -1,15 +1,36 @@
 #include "ainode/forecasting/anomalies/recurrence.h"
 
 #include <algorithm>
+#include <array>
+
+#include "ainode/forecasting/anomalies/peaks.h"
 
 namespace ainode {
 namespace {
 
-// Within `leeway` of the time `ago` before the point `index`, by the wall clock.
+// By the wall clock.
+int64_t time_before(const Points& points, size_t index, int64_t ago) {
+  const Zone& zone = points.rules.timeline.zone;
+  return zone.to_utc(zone.to_local(points.times[index]) - ago);
+}
+
+// The median of the values that many days before the point `index`.
+double median_of_days(const Points& points, size_t index, const std::array<int, 3>& days) {
+  const int64_t leeway = std::min(points.times[index] - points.times[index - 1], kHourUs) / 2;
+  std::array<double, 3> values{};
+  for (size_t i = 0; i < days.size(); ++i) {
+    const int64_t then = time_before(points, index, days.at(i) * kDayUs);
+    const size_t found = points.index_of(then - leeway);
+    if (points.times[found] > then + leeway || index - found > kRecurrenceMemory) return NAN;
+    values.at(i) = points.values[found];
+  }
+  return nth_largest(values, 1);
+}
+
+// Within `leeway` of the time `ago` before the point `index`.
 double offset_earlier(const Track& track, size_t index, int side, int64_t ago, int64_t leeway) {
   const Points& points = track.points;
-  const Zone& zone = points.rules.timeline.zone;
-  const int64_t then = zone.to_utc(zone.to_local(points.times[index]) - ago);
+  const int64_t then = time_before(points, index, ago);
   const size_t begin = points.index_of(then - leeway);
   double furthest = -HUGE_VAL;
   if (index - begin > kRecurrenceMemory) return furthest;
@@ -43,6 +64,12 @@ double recurring_offset(const Track& track, size_t index, int side) {
   for (const int64_t step_us : {kMinuteUs, 5 * kMinuteUs, kHourUs})
     offset = std::max(offset, daily_or_weekly_offset(track, index, side, kDayUs / step_us * step));
   return offset;
+}
+
+double profile_at(const Points& points, size_t index) {
+  if (points.rules.timeline.type == TimeType::kInteger) return NAN;
+  const double weekly = median_of_days(points, index, {1, 7, 14});
+  return is_present(weekly) ? weekly : median_of_days(points, index, {1, 2, 3});
 }
 
 }  // namespace ainode

@@ -13,4 +13,9 @@ inline constexpr size_t kRecurrenceMemory = 21'000;
 // paged for them. Minus infinity if those times have no values.
 double recurring_offset(const Track& track, size_t index, int side);
 
+// The value that earlier days had at the time of the point `index`. It is the median of three, so
+// that one incident is not expected again: yesterday and the last two weeks, or in a younger series
+// the last three days. Missing if those have no values, or the times are integers.
+double profile_at(const Points& points, size_t index);
+
 }  // namespace ainode

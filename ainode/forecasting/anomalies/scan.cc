@@ -15,7 +15,7 @@ namespace {
 constexpr size_t kLevelPoints = 512;
 // The start of an event is looked for this far before the selected points.
 constexpr size_t kLongestEvent = 16'384;
-static_assert(kLongestEvent + kRecurrenceMemory + 2 * kLevelPoints < kMostPointsBack);
+static_assert(kLongestEvent + kErrorMemory + kRecurrenceMemory + 2 * kLevelPoints < kMostPointsBack);
 
 void add_levels(std::span<const Block> blocks, Track& track) {
   std::vector<double> latest;
@@ -25,6 +25,27 @@ void add_levels(std::span<const Block> blocks, Track& track) {
     std::ranges::fill(std::span(track.levels).first(block.end).subspan(block.begin),
                       nth_largest(latest, latest.size() / 2));
   }
+}
+
+// The guesses that a block is judged by: the model's, or without those, the levels. But a model that
+// reads 512 minutes cannot foresee a working day or a nightly job, and so would not miss them
+// either. Where the profile has lately been far better than the model, it takes the model's place.
+std::span<const double> choose_guesses(const Track& track, size_t begin) {
+  // Of the sums of their squared errors.
+  constexpr double kMostShare = 1.0 / 3;
+  if (!is_present(track.forecasts[begin])) return track.levels;
+  const size_t first = first_remembered_error(begin);
+  size_t count = 0;
+  double of_model = 0;
+  double of_profile = 0;
+  for (size_t i = first; i < begin; ++i) {
+    if (!is_present(track.forecasts[i] + track.profiles[i])) continue;
+    ++count;
+    of_model += std::pow(track.points.values[i] - track.forecasts[i], 2);
+    of_profile += std::pow(track.points.values[i] - track.profiles[i], 2);
+  }
+  const bool is_better = 2 * count > begin - first && of_profile < kMostShare * of_model;
+  return is_better ? track.profiles : track.forecasts;
 }
 
 Verdict row_of(const Points::Bad& bad) {
@@ -47,7 +68,7 @@ Scan::Scan(Points points, const Selection& selection, const Criteria& criteria)
 
 void Scan::select(const Selection& selection) {
   const Points& all = points();
-  int64_t since = selection.since.value_or(INT64_MIN);
+  int64_t since = all.first_selected_time(selection);
   first_selected_ = selection.last_n ? all.size() - std::min<size_t>(*selection.last_n, all.size())
                                      : all.index_of(since);
   std::ranges::move(find_silences(all, blocks_, std::max<size_t>(first_selected_, 1) - 1),
@@ -64,11 +85,6 @@ void Scan::select(const Selection& selection) {
   }
   std::erase_if(others_, [&](const Verdict& row) { return row.time < since; });
   next_row_ = first_selected_;
-  if (!is_done()) return;
-  if (all.size() == 0)
-    throw SeriesError(SeriesStatus::kNoData, "the series has no values to judge");
-  throw SeriesError(SeriesStatus::kNoData, "the series has no values to judge; its last is at {}",
-                    format_time(all.times.back(), all.rules.timeline.type));
 }
 
 void Scan::start_at(size_t first) {
@@ -90,8 +106,12 @@ std::vector<size_t> Scan::take_unasked() {
   if (first_judged_ == points().size() || points().size() <= kFewestPointsBefore) return numbers;
   const size_t begin = blocks_[block_of(blocks_, first_judged_)].begin;
   for (size_t number = block_of(blocks_, first_remembered_error(begin)); number < first_asked_;
-       ++number)
+       ++number) {
     numbers.push_back(number);
+    // Covariates can make a day unlike the others, and only the model knows of them.
+    if (points().rules.is_raw || points().rules.holidays || !points().rules.covariate_names.empty()) continue;
+    for (size_t i = blocks_[number].begin; i < blocks_[number].end; ++i) track_.profiles[i] = profile_at(points(), i);
+  }
   first_asked_ -= numbers.size();
   return numbers;
 }
@@ -115,7 +135,7 @@ void Scan::set_failure(size_t number, const SeriesError& error) {
           : Outcome{error.status(), error.what()};
 }
 
-void Scan::judge_a_block(const std::function<void(Verdict)>& on_verdict) {
+void Scan::advance(const std::function<void(Verdict)>& on_verdict) {
   const Points& all = points();
   for (; next_judged_ < std::min(kFewestPointsBefore, all.size()); ++next_judged_) {
     stuck_->score_of(next_judged_);
@@ -126,11 +146,21 @@ void Scan::judge_a_block(const std::function<void(Verdict)>& on_verdict) {
           .message = formatted("a point needs {} values before it", kFewestPointsBefore)},
          on_verdict);
   }
-  if (next_judged_ < all.size()) {
-    const Block& block = blocks_[block_of(blocks_, next_judged_)];
-    const NormalRange range(track_, block.begin, criteria_);
+  if (next_judged_ < all.size()) judge_block(blocks_[block_of(blocks_, next_judged_)], on_verdict);
+  for (; next_row_ == all.size() && !others_.empty(); others_.pop_front())
+    on_verdict(std::move(others_.front()));
+}
+
+void Scan::judge_block(const Block& block, const std::function<void(Verdict)>& on_verdict) {
+    const std::span<const double> guesses = choose_guesses(track_, block.begin);
+    const NormalRange range(track_, block.begin, guesses, criteria_);
+    // For a point that has no profile.
+    std::optional<NormalRange> model_range;
     for (; next_judged_ < block.end; ++next_judged_) {
-      Verdict verdict = judge(next_judged_, range);
+      const bool has_guess = is_present(guesses[next_judged_]);
+      if (!has_guess && !model_range) model_range.emplace(track_, block.begin, track_.forecasts, criteria_);
+      track_.expected[next_judged_] = (has_guess ? guesses : track_.forecasts)[next_judged_];
+      Verdict verdict = judge(next_judged_, has_guess ? range : model_range.value());
       if (next_judged_ < next_row_) continue;
       if (verdict.kind != Kind::kNone && !events_->is_certain()) {
         const size_t back = std::max(2 * (first_selected_ - first_judged_), kLongestLull + 1);
@@ -139,9 +169,6 @@ void Scan::judge_a_block(const std::function<void(Verdict)>& on_verdict) {
       }
       give(std::move(verdict), on_verdict);
     }
-  }
-  for (; next_row_ == all.size() && !others_.empty(); others_.pop_front())
-    on_verdict(std::move(others_.front()));
 }
 
 void Scan::give(Verdict verdict, const std::function<void(Verdict)>& on_verdict) {
@@ -169,7 +196,7 @@ Verdict Scan::judge(size_t index, const NormalRange& range) {
                       format_time(all.times[stuck_->run_start()], all.rules.timeline.type);
   }
   if (verdict.kind == Kind::kNone) return verdict;
-  verdict.kind = events_->add(index, verdict.kind, stuck_->run_start());
+  verdict.kind = events_->add(index, verdict, stuck_->run_start());
   verdict.event_start = all.times[events_->start()];
   return verdict;
 }

@@ -14,21 +14,21 @@
 namespace ainode {
 
 // The memory that a scan takes for each point that it reads, and for each row of its result.
-inline constexpr int64_t kBytesPerPoint = 56;
+inline constexpr int64_t kBytesPerPoint = 72;
 inline constexpr int64_t kBytesPerRow = 64;
 
 // Looks for anomalies in the selected points of one series. Its caller makes the forecasts:
 //
 //   while (!scan.is_done()) {
 //     for (size_t block : scan.take_unasked()) scan.set_forecast(block, …);
-//     scan.judge_a_block(on_verdict);
+//     scan.advance(on_verdict);
 //   }
 //
 // A verdict depends only on the points up to its own. The scan starts at the first selected point,
 // and goes back further only if an anomaly's event may have begun before that.
 class Scan {
  public:
-  // `criteria` outlive it. Throws a SeriesError if nothing is selected.
+  // `criteria` outlive it. It is done at once if nothing is selected.
   Scan(Points points, const Selection& selection, const Criteria& criteria);
   Scan(const Scan&) = delete;
   Scan& operator=(const Scan&) = delete;
@@ -46,8 +46,8 @@ class Scan {
   void set_failure(size_t number, const SeriesError& error);
 
   bool is_done() const { return next_row_ == points().size() && others_.empty(); }
-  // Gives `on_verdict` each further row, in the order of time.
-  void judge_a_block(const std::function<void(Verdict)>& on_verdict);
+  // Judges one more block, and gives `on_verdict` each further row, in the order of time.
+  void advance(const std::function<void(Verdict)>& on_verdict);
 
  private:
   struct Outcome {
@@ -57,6 +57,7 @@ class Scan {
 
   void select(const Selection& selection);
   void start_at(size_t first);
+  void judge_block(const Block& block, const std::function<void(Verdict)>& on_verdict);
   Verdict judge(size_t index, const NormalRange& range);
   void give(Verdict verdict, const std::function<void(Verdict)>& on_verdict);
 

@@ -15,17 +15,22 @@ constexpr int64_t kAlwaysNormalSteps = 2;
 // `gaps` has the number of missing steps after each earlier value.
 int64_t longest_normal_gap(std::vector<double> gaps) {
   constexpr double kMargin = 3;
+  constexpr size_t kValuesPerOutage = 32;
+  constexpr size_t kValuesPerCommonGap = 16;
+  constexpr double kLongestTail = 4;
   // The third longest counts, so that two earlier outages do not hide the next.
-  double usual = nth_largest(gaps, std::min<size_t>(2, gaps.size() / 32));
+  double usual = nth_largest(gaps, std::min<size_t>(2, gaps.size() / kValuesPerOutage));
   // But where gaps are common they have a long tail, and the longest is probably no outage.
-  if (nth_largest(gaps, gaps.size() / 16) > 0) usual = std::min(std::ranges::max(gaps), 4 * usual);
+  if (nth_largest(gaps, gaps.size() / kValuesPerCommonGap) > 0) usual = std::min(std::ranges::max(gaps), kLongestTail * usual);
   return static_cast<int64_t>(std::clamp<double>(kMargin * usual, kAlwaysNormalSteps, kMostSlots));
 }
 
 // The steps after a value that have none.
 struct Gap {
+  int64_t last_value_time = 0;
   int64_t last_value_slot = 0;
   int64_t steps = 0;
+  bool still_lasts = false;
 };
 
 // Judges the gaps after the points of one block, by those before the block.
@@ -36,32 +41,42 @@ class UsualGaps {
     step_ticks_ = step.has_dates() ? 1 : step.step_ticks();
   }
 
-  // The gap after the point `index`, if it is too long.
-  std::optional<Gap> silence_after(size_t index) {
-    const int64_t from = points_.times[index];
-    const std::optional<int64_t> until =
-        index + 1 < points_.size() ? points_.times[index + 1] - 1 : points_.due_until;
-    if (!until || *until - from <= kAlwaysNormalSteps * step_ticks_) return std::nullopt;
-    // A row with a bad value is reported as that.
-    const auto bad = std::ranges::upper_bound(points_.bad, from, {}, &Points::Bad::time);
-    const int64_t end = bad == points_.bad.end() ? *until : std::min(*until, bad->time - 1);
-    const int64_t slot = grid().slot_of(from, Align::kNearest);
-    const Gap gap{slot, grid().slot_of(end, Align::kFloor) - slot};
-    return gap.steps > most_steps_ ? std::optional(gap) : std::nullopt;
+  // The gaps between the point `index` and the next that are too long. A row with a bad value ends
+  // one gap, and starts another.
+  std::vector<Gap> silences_after(size_t index) {
+    std::vector<Gap> gaps;
+    int64_t from = points_.times[index];
+    const bool is_last = index + 1 == points_.size();
+    const int64_t until = is_last ? points_.due_until.value_or(from) : points_.times[index + 1] - 1;
+    auto bad = std::ranges::upper_bound(points_.bad, from, {}, &Points::Bad::time);
+    while (until - from > kAlwaysNormalSteps * step_ticks_) {
+      const int64_t end = bad == points_.bad.end() ? until : std::min(until, bad->time - 1);
+      const int64_t slot = grid().slot_of(from, Align::kNearest);
+      const Gap gap{from, slot, grid().slot_of(end, Align::kFloor) - slot, is_last && end == until};
+      if (gap.steps > most_steps_) gaps.push_back(gap);
+      if (end == until) break;
+      from = (bad++)->time;
+    }
+    return gaps;
   }
 
-  // For a silence that has been found, these two give the rows of its first and its last step.
-  Verdict first_row(const Gap& gap) { return row_at(gap, most_steps_ + 1); }
-  Verdict last_row(const Gap& gap) { return row_at(gap, gap.steps); }
+  // Without an `event_start`, the silence starts an event.
+  void add_rows(const Gap& gap, std::optional<int64_t> event_start, std::vector<Verdict>& rows) {
+    const auto add_row = [&](int64_t steps) {
+      const int64_t time = grid().time_of(gap.last_value_slot + steps).value_or(0);
+      event_start = event_start.value_or(time);
+      rows.push_back({.time = time,
+                      .score = std::min(static_cast<double>(steps) / static_cast<double>(most_steps_), kHighestScore),
+                      .kind = Kind::kSilent,
+                      .event_start = event_start,
+                      .message = "there has been no value since " +
+                                 format_time(gap.last_value_time, points_.rules.timeline.type)});
+    };
+    add_row(most_steps_ + 1);
+    if (gap.still_lasts && gap.steps > most_steps_ + 1) add_row(gap.steps);
+  }
 
  private:
-  Verdict row_at(const Gap& gap, int64_t steps) {
-    return {.time = grid().time_of(gap.last_value_slot + steps).value_or(0),
-            .score = std::min(static_cast<double>(steps) / static_cast<double>(most_steps_),
-                              kHighestScore),
-            .kind = Kind::kSilent};
-  }
-
   // Few blocks have a gap, so this is worked out only for those.
   const Grid& grid() {
     if (grid_) return *grid_;
@@ -90,7 +105,7 @@ size_t before_any_event(const Points& points, std::span<const Block> blocks, siz
   size_t quiet = 0;
   for (; first > blocks.front().begin && quiet < kBriefLull; --first) {
     UsualGaps usual(points, blocks[block_of(blocks, first - 1)]);
-    quiet = usual.silence_after(first - 1) ? 0 : quiet + 1;
+    quiet = usual.silences_after(first - 1).empty() ? quiet + 1 : 0;
   }
   return first;
 }
@@ -106,21 +121,12 @@ std::vector<Verdict> find_silences(const Points& points, std::span<const Block> 
   for (const Block& block : blocks.subspan(block_of(blocks, first))) {
     UsualGaps usual(points, block);
     for (size_t index = std::max(block.begin, first); index < block.end; ++index) {
-      const std::optional<Gap> gap = usual.silence_after(index);
-      if (!gap) continue;
-      Verdict row = usual.first_row(*gap);
-      // A few values that get through do not end an outage.
-      row.event_start =
-          !rows.empty() && index - last_index <= kBriefLull ? rows.back().event_start : row.time;
-      row.message = "there has been no value since " +
-                    format_time(points.times[index], points.rules.timeline.type);
-      rows.push_back(row);
-      last_index = index;
-      const Verdict last = usual.last_row(*gap);
-      if (index + 1 < points.size() || last.time == row.time) continue;
-      row.time = last.time;
-      row.score = last.score;
-      rows.push_back(std::move(row));
+      for (const Gap& gap : usual.silences_after(index)) {
+        // A few values that get through do not end an outage.
+        const bool goes_on = !rows.empty() && index - last_index <= kBriefLull;
+        usual.add_rows(gap, goes_on ? rows.back().event_start : std::nullopt, rows);
+        last_index = index;
+      }
     }
   }
   return rows;

@@ -23,24 +23,26 @@ inline size_t first_remembered_error(size_t begin) {
 // The points of a series, beside what was expected of each.
 struct Track {
   explicit Track(Points given)
-      : points(std::move(given)), forecasts(points.size(), NAN), levels(points.size(), NAN) {}
+      : points(std::move(given)), forecasts(points.size(), NAN), profiles(forecasts), levels(forecasts),
+        expected(forecasts) {}
 
   // The last `count` of them, or all if there are fewer.
   std::span<const double> values_before(size_t end, size_t count) const {
     return std::span(points.values).first(end).last(std::min(end, count));
   }
-  double expected(size_t index) const {
-    return is_present(forecasts[index]) ? forecasts[index] : levels[index];
-  }
-  double deviation(size_t index) const { return points.values[index] - expected(index); }
-  // Missing where there is no forecast.
-  double error(size_t index) const { return points.values[index] - forecasts[index]; }
+  double deviation(size_t index) const { return points.values[index] - expected[index]; }
 
   Points points;
-  // The model's median, where it has been asked and could answer.
+  // These three are the guesses at each point that are known before it. One is missing where it
+  // cannot be made, or has not been needed.
+  // The model's median.
   std::vector<double> forecasts;
+  // The value at the same time on earlier days.
+  std::vector<double> profiles;
   // The median of the last few hundred values before the point's block.
   std::vector<double> levels;
+  // The guess that a point has been judged by.
+  std::vector<double> expected;
 };
 
 }  // namespace ainode

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "ainode/forecasting/anomalies/scan.h"
+#include "ainode/forecasting/calendar/time_text.h"
 #include "ainode/node/operations/band_test.h"
 #include "ainode/node/operations/forecaster.h"
 
@@ -26,14 +27,22 @@ using Scans = std::list<ScannedMember>;
 using Cutoff = std::pair<int64_t, int64_t>;
 using WantedBlocks = std::map<const ScannedMember*, size_t>;
 
+SeriesError nothing_to_judge(const Points& points) {
+  return SeriesError(SeriesStatus::kNoData, "the series has no values to judge{}",
+                     points.size() == 0 ? "" : "; its last is at " + format_time(points.times.back(), points.rules.timeline.type));
+}
+
 Scans start_scans(const JobSettings& settings, Group& group) {
   const Selection selection{settings.options.last_n, settings.since,
                             kMostScannedPoints / std::ssize(group.members)};
   Scans scans;
   for (Member& member : group.members) {
     try {
-      if (member.history)
-        member.other_bytes = scans.emplace_back(member, settings, selection).scan.size_bytes();
+      if (!member.history) continue;
+      const Scan& scan = scans.emplace_back(member, settings, selection).scan;
+      member.other_bytes = scan.size_bytes();
+      // It stays among the scans, since a joint model reads it whatever is selected.
+      if (scan.is_done()) throw nothing_to_judge(scan.points());
     } catch (const SeriesError& error) {
       group.refuse(member, error, member.result);
     }
@@ -114,7 +123,8 @@ void add_row(const JobSettings& settings, const Group& group, ScannedMember& to,
                    .kind = name_of(verdict.kind)};
   if (is_present(verdict.score)) {
     add_notes(settings, to.scan.points(), verdict.time, row);
-  } else {
+  } else if (row.status != SeriesStatus::kTooShort || to.scan.points().size() <= kFewestPointsBefore) {
+    // The first points of a series that is long enough are no fault, and fail no job.
     row.cutoff = verdict.time;
     group.refuse(to.member, SeriesError(row.status, "{}", row.message), row);
     row.cutoff.reset();
@@ -142,7 +152,7 @@ void add_row(const JobSettings& settings, const Group& group, ScannedMember& to,
 bool judge_a_block(const JobSettings& settings, const Group& group, ScannedMember& each) {
   const int64_t most_bytes = kMostResultBytes / std::ssize(group.members);
   if (each.result_bytes > most_bytes) return true;
-  each.scan.judge_a_block(
+  each.scan.advance(
       [&](Verdict verdict) { add_row(settings, group, each, std::move(verdict)); });
   if (each.result_bytes <= most_bytes) return each.scan.is_done();
   each.member.result.windows.clear();
