@@ -1,4 +1,4 @@
-"""Writes metrics.csv: ten days of four made-up metrics, with an incident in each on the last two."""
+"""Writes metrics.csv: ten days of four made-up metrics, each with one late incident."""
 
 import csv
 import math

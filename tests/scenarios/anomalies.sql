@@ -98,6 +98,10 @@ SELECT * FROM alerts('if(i BETWEEN 900 AND 940 AND i <> 920, NULL, y)')
 ----
 2025-02-07 14:00:00 silent
 
+SELECT kind FROM scan(with_values('if(i = 1199, ''inf''::FLOAT8, y)'), n := 1, up_to := '2025-02-21')
+----
+silent
+
 -- A shop's nights and weekends are no silence, but its absent Monday morning is.
 CREATE TABLE shop AS SELECT t, y FROM calm WHERE hour(t) BETWEEN 9 AND 17 AND isodow(t::DATE) <= 5 AND t < '2025-02-15'
 
@@ -113,6 +117,35 @@ SELECT string_agg(ts::VARCHAR, ', ') FROM scan('SELECT TIMESTAMP ''2025-01-01'' 
 WHERE ts = event_start AND abs(score) > 2
 ----
 2025-01-05 12:00:00
+
+-- A job that has been punctual is missed when it does not run.
+SELECT string_agg(ts::VARCHAR, ', ') FROM scan('SELECT TIMESTAMP ''2025-01-01'' + to_minutes(i) AS t,
+  (i * i * 7919) % 10007 / 2500.0 + if(i % 1440 BETWEEN 120 AND 150 AND i < 8640, 50, 0) AS y FROM range(9000) r(i)', n := 1000)
+WHERE ts = event_start
+----
+2025-01-07 02:05:00
+
+-- A health check that has had blips still alerts when it stays down.
+SELECT * FROM alerts('if(i IN (100, 101, 300, 301, 302) OR i >= 1150, 0, 1)')
+----
+2025-02-18 00:00:00 shift
+
+-- Each of five outages is one alert.
+SELECT count(*), count(*) FILTER (WHERE actual < 10) FROM scan('SELECT TIMESTAMP ''2025-01-01'' + to_minutes(5 * i) AS t,
+  (i * i * 7919) % 10007 / 2500.0 + if(i > 2000 AND i % 410 < 40, 0, 100) AS y FROM range(4000) r(i)', n := 2000) WHERE ts = event_start
+----
+5 | 5
+
+-- A job that asks each minute gets a bucket once, when it is finished.
+CREATE MACRO run_at(minute) AS TABLE SELECT count(*) FILTER (WHERE ts = event_start) FROM ainode.detect_anomalies(
+  'SELECT t + to_minutes(m) AS t, y + if(i = 1000, 50, 0) AS y FROM calm, range(0, 3) r(m)', time_col => 't', value_col => 'y', freq => '1 hour', duplicates => 'sum',
+  since => TIMESTAMP '2025-02-11 16:00:00.001' + to_minutes(minute - 1), as_of => TIMESTAMP '2025-02-11 16:00' + to_minutes(minute))
+
+SELECT * FROM run_at(59) UNION ALL SELECT * FROM run_at(60) UNION ALL SELECT * FROM run_at(61)
+----
+0
+1
+0
 
 -- A new metric's first morning is no incident.
 SELECT count(*) FILTER (WHERE is_anomaly), count(*) FILTER (WHERE status = 'too_short') FROM scan('SELECT TIMESTAMP ''2025-01-01'' + to_minutes(5 * i) AS t,

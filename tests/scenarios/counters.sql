@@ -63,6 +63,12 @@ UNION ALL SELECT * FROM steps(of_values('(1, 1), (2, 1), (3, 0), (4, 1)'))
 1000 10 0 12
 0 0 1
 
+-- A weekend is one step of a counter that is read on working days.
+SELECT min(actual), max(actual) FROM ainode.detect_anomalies('SELECT DATE ''2025-01-06'' + (i + 2 * floor(i / 5.0))::INTEGER AS t, 100 * i AS y FROM range(60) r(i)',
+  time_col => 't', value_col => 'y', last_n => 20, counter => true)
+----
+100.0 | 100.0
+
 -- In buckets, the increases add up.
 SELECT count(*), bool_and(actual = (SELECT sum(y) FROM increases WHERE t::DATE = ts::DATE))
 FROM ainode.backtest('readings', time_col => 't', value_col => 'y', horizon => 9, freq => '1 day', duplicates => 'sum', counter => true, model => 'naive')

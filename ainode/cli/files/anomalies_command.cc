@@ -15,7 +15,8 @@ namespace {
 // SQL that tells the series of `result` apart.
 std::string series_of(const Database& database, const InputTable& input) {
   std::string series = "1 = 1";
-  for (const std::string& name : input.series_columns(database, "result")) series += ", " + sql_name(name);
+  for (const std::string& name : input.series_columns(database, "result"))
+    series += ", " + sql_name(name);
   return series;
 }
 
@@ -35,7 +36,8 @@ void suggest_counter(const Database& database, const InputTable& input) {
            SELECT 1 FROM (SELECT *, actual - lag(actual) OVER (PARTITION BY {0} ORDER BY ts) AS step FROM result)
            GROUP BY {0} HAVING count_if(step > 0) > 50 * greatest(count_if(step < 0), 1)))",
       series_of(database, input)))[0][0];
-  if (count != "0") note(count + " of the series hardly ever fall; to judge how fast they rise, add --counter");
+  if (count != "0")
+    note(count + " of the series hardly ever fall; to judge how fast they rise, add --counter");
 }
 
 void show(const Database& database, const InputTable& input, const FileOptions& options,

@@ -71,7 +71,8 @@ class Flags {
         ->description("The most steps of history that the model reads (default 512)");
     app_.get_option("--value-col")->description("The column to judge");
     app_.get_option("--value-cols")->description("Several columns to judge");
-    app_.get_option("--as-of")->description("The last time to read; a series that stops before it is silent");
+    app_.get_option("--as-of")->description(
+        "The last time to read; a series that stops before it is silent");
     CLI::Option* duplicates = app_.get_option("--duplicates");
     const std::string help = duplicates->get_description();
     duplicates->description(help.substr(0, help.rfind('(')) + "(default avg)");

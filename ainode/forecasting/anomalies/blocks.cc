@@ -10,7 +10,8 @@ namespace {
 
 constexpr size_t kFirstForecastPoint = 4;
 
-// Numbers the steps since 1970. A slot starts half a step before a round time, so that jitter does not move a reading into another block.
+// Numbers the steps since 1970. A slot starts half a step before a round time, so that jitter does
+// not move a reading into another block.
 Grid ruler_for(const Points& points, const Frequency& step) {
   if (points.grid && step.has_dates()) return *points.grid;
   return {{step.step_ticks()}, {.origin = -(step.step_ticks() / 2)}, {TimeType::kInteger}};
@@ -127,7 +128,8 @@ RegularSeries history_before(const Points& points, int64_t cutoff, int64_t steps
   const int64_t first_time = grid.time_of(last_slot + 1 - context).value_or(INT64_MIN);
   const size_t count =
       std::min<size_t>(end - std::min(points.index_of(first_time), end), 4 * context);
-  // After a long gap the history may be under an eighth full. The errors of such a forecast would not be like the series' others.
+  // After a long gap the history may be under an eighth full. The errors of such a forecast would
+  // not be like the series' others.
   if (std::cmp_less(count, kFewestValues) || 8 * count < std::min<size_t>(end, context))
     throw too_few_values(static_cast<int64_t>(count));
 

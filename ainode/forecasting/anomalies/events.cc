@@ -33,25 +33,31 @@ bool Events::goes_on(size_t index) const {
   return are_within(event_.anomalies > 1 ? kAfterSeveral : kAfterOneAnomaly, last, index);
 }
 
-// The model's forecasts are off for as long as it still reads an incident of many points, and it may
-// expect the same again the next day. So what is slight, or is the forecast's doing, is no news.
+// The model's forecasts are off for as long as it still reads an incident of many points, and it
+// may expect the same again the next day. So a gradual deviation is no news if it is slight, if the
+// series had such values before the incident, or if it is the forecast that has moved.
 bool Events::is_aftermath(size_t index, const Verdict& verdict) const {
   constexpr size_t kManyAnomalies = 12;
   constexpr Span kAftermath = {kLongestLull, 3 * kWeekUs};
   constexpr double kSlightScore = 2.5;
   if (event_.anomalies < kManyAnomalies || !are_within(kAftermath, last_, index)) return false;
   const double change = verdict.actual - track_.points.values[index - 1];
-  if (verdict.kind == Kind::kSpike && 2 * std::abs(change) > std::abs(track_.deviation(index))) return false;
-  const double before = track_.levels[event_.start];
+  if (verdict.kind == Kind::kSpike && 2 * std::abs(change) > std::abs(track_.deviation(index)))
+    return false;
+  const auto [lowest, highest] =
+      std::ranges::minmax(track_.values_before(event_.start, kLongestLull));
+  const double level = track_.levels[index];
   return std::abs(verdict.score) < kSlightScore ||
-         std::abs(verdict.actual - before) < std::abs(verdict.expected - before);
+         (verdict.actual >= lowest && verdict.actual <= highest) ||
+         std::abs(verdict.actual - level) < std::abs(verdict.expected - level);
 }
 
 // Once the model has got used to a shift, the way back surprises it as much.
 bool Events::recovers(size_t index) const {
   constexpr size_t kPointsOfAReturn = 12;
   const double deviation = track_.deviation(index);
-  if (!event_.has_lasted || event_.has_recovered || deviation * track_.deviation(event_.start) >= 0) return false;
+  if (!event_.has_lasted || event_.has_recovered || deviation * track_.deviation(event_.start) >= 0)
+    return false;
   const double value = track_.points.values[index];
   const double before = track_.levels[event_.start];
   const auto was_away = [&](double earlier) { return (value - earlier) / deviation > 0.5; };

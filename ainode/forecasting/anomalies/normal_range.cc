@@ -41,9 +41,11 @@ bool follows_a_gap(const Points& points, size_t index) {
 
 }  // namespace
 
-NormalRange::NormalRange(const Track& track, size_t begin, std::span<const double> guesses, const Criteria& criteria)
+NormalRange::NormalRange(const Track& track, size_t begin, std::span<const double> guesses,
+                         const Criteria& criteria)
     : track_(track),
       criteria_(criteria),
+      begin_(begin),
       guesses_(guesses),
       limits_(track, begin, guesses),
       tolerance_(criteria.tolerance()),
@@ -81,8 +83,7 @@ NormalRange::Reach NormalRange::tested_reach(size_t index, int side) const {
   reach.spike = std::min(reach.spike, limits_.error);
   const double last_error = track_.points.values[index - 1] - guesses_[index - 1];
   if (!follows_a_gap(track_.points, index))
-    reach.spike =
-        std::min(reach.spike, limits_.jump + std::fmax(side * last_error, 0));
+    reach.spike = std::min(reach.spike, limits_.jump + std::fmax(side * last_error, 0));
   return reach;
 }
 
@@ -104,10 +105,16 @@ double NormalRange::recurring_reach(size_t index, int side) const {
   // In usual errors. Less than this may well have come twice by chance.
   constexpr double kLeastRecurrence = 1.5;
   constexpr double kMargin = 1.25;
+  constexpr double kErrorMargin = 1.75;
+  const bool follows_profile = guesses_.data() == track_.profiles.data();
+  const double by_error =
+      follows_profile
+          ? kErrorMargin * recurring_error(track_, index, first_remembered_error(begin_))
+          : 0;
   const double recurring = side * (track_.levels[index] - track_.expected[index]) +
-                           recurring_offset(track_, index, side);
-  if (recurring <= kLeastRecurrence * limits_.usual_error) return 0;
-  return std::max(kMargin * recurring, recurring + limits_.usual_error);
+                           recurring_offset(track_, index, side, /*is_punctual=*/follows_profile);
+  if (recurring <= kLeastRecurrence * limits_.usual_error) return by_error;
+  return std::max({by_error, kMargin * recurring, recurring + limits_.usual_error});
 }
 
 // An incident on the side that is not watched has no event, which the way back could join.
@@ -150,7 +157,9 @@ NormalRange::Reach NormalRange::reach(size_t index, int side) const {
     const auto is_away = [&](double value) { return side * (value - level) > 0; };
     const double to_halfway = side * (level - track_.expected[index]) + limits_.resolution / 2;
     if (std::ranges::all_of(track_.values_before(index, 2), is_away) && to_halfway > 0) {
-      reach.shift = std::min(reach.shift, std::max({to_halfway, criteria_.min_deviation, recurring_reach(index, side)}));
+      reach.shift =
+          std::min(reach.shift,
+                   std::max({to_halfway, criteria_.min_deviation, recurring_reach(index, side)}));
     }
   }
   return reach;

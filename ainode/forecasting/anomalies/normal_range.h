@@ -15,8 +15,10 @@ inline constexpr size_t kFewestPointsBefore = 12;
 // side, and the nearest edges make the range.
 class NormalRange {
  public:
-  // For the block that starts at the point `begin`. It learns only from the points before that, and from how far off `guesses` were for them.
-  NormalRange(const Track& track, size_t begin, std::span<const double> guesses, const Criteria& criteria);
+  // For the block that starts at the point `begin`. It learns only from the points before that, and
+  // from how far off `guesses` were for them.
+  NormalRange(const Track& track, size_t begin, std::span<const double> guesses,
+              const Criteria& criteria);
 
   // Sets the expected value, the range, the score and the kind of one of the block's points. The
   // range does not depend on the point's own value.
@@ -45,6 +47,7 @@ class NormalRange {
 
   const Track& track_;
   const Criteria& criteria_;
+  size_t begin_;
   std::span<const double> guesses_;
   const PastLimits limits_;
   // What all reaches are multiplied by.

@@ -13,11 +13,13 @@ namespace ainode {
 inline constexpr size_t kShortMean = 12;
 inline constexpr size_t kLongMean = 48;
 
-// What a series has shown to be normal, for each of several tests. An error is a value less the guess at it, and an offset is a value less its level. A limit is infinite while too little is known.
-// docs/architecture.md says what each test is for, and bench/anomalies shows what they find.
+// What a series has shown to be normal, for each of several tests. An error is a value less the
+// guess at it, and an offset is a value less its level. A limit is infinite while too little is
+// known. docs/architecture.md says what each test is for, and bench/anomalies shows what they find.
 class PastLimits {
  public:
-  // From the points before `end`. `guesses` are one of the track's, and errors are counted from them.
+  // From the points before `end`. `guesses` are one of the track's, and errors are counted from
+  // them.
   PastLimits(const Track& track, size_t end, std::span<const double> guesses);
 
   // The errors or offsets of the last `count` points before `end`, without the missing ones. A

@@ -37,8 +37,7 @@ double Peaks::largest_below_incidents() const {
   for (size_t rank = peaks_.size() * 2 / 5; rank > 0; --rank) {
     // The start and the end of an incident may leave smaller peaks in the gap.
     const bool is_far_below = at(rank - 1) > kGap * at(rank) || at(rank / 2) > kWideGap * at(rank);
-    if (is_far_below && at(rank) < kEvenBulk * at((rank + peaks_.size()) / 2))
-      return at(rank);
+    if (is_far_below && at(rank) < kEvenBulk * at((rank + peaks_.size()) / 2)) return at(rank);
   }
   return HUGE_VAL;
 }

@@ -28,9 +28,11 @@ bool is_resampled(History& history, const SeriesRules& rules) {
   if (times.size() < 2) return false;
   // Only a grid knows how far apart such times are: integers that spell dates, and for a counter's
   // rate, those around a weekend or a clock change.
-  const std::optional<Frequency> step = infer_calendar(times, rules.timeline, rules.is_counter).frequency;
-  return step && (step->has_dates() ||
-                  (rules.is_counter && (step->unit != Frequency::Unit::kTicks || rules.timeline.wall_zone)));
+  const std::optional<Frequency> step =
+      infer_calendar(times, rules.timeline, rules.is_counter).frequency;
+  return step &&
+         (step->has_dates() || (rules.is_counter && (step->unit != Frequency::Unit::kTicks ||
+                                                     rules.timeline.wall_zone)));
 }
 
 // With a slot for each tick, so that only rows of the same time are merged.
@@ -166,7 +168,9 @@ Grid Points::grid_before(size_t end, size_t count) const {
   const std::span<const int64_t> latest = std::span(times).first(end).last(std::min(end, count));
   Frequency step = step_before(end);
   // Times that are whole minutes, and five or so apart, would make a grid that is mostly gaps.
-  if (const auto found = rules.frequency ? std::nullopt : infer_calendar(latest, rules.timeline, !rules.is_raw).frequency;
+  if (const auto found = rules.frequency
+                             ? std::nullopt
+                             : infer_calendar(latest, rules.timeline, !rules.is_raw).frequency;
       found && !found->has_dates() &&
       std::abs(found->step_ticks() - step.step_ticks()) <= step.step_ticks() / 8) {
     step = *found;

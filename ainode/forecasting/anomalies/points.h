@@ -38,7 +38,8 @@ struct Points {
   size_t index_of(int64_t time) const {
     return std::ranges::lower_bound(times, time) - times.begin();
   }
-  // A bucket is selected if any of it is, so that a job sees each bucket in the run that finishes it.
+  // A bucket is selected if any of it is, so that a job sees each bucket in the run that finishes
+  // it.
   int64_t first_selected_time(const Selection& selection) const;
   bool is_reset(size_t index) const {
     return !reset_times.empty() && std::ranges::binary_search(reset_times, times[index]);

@@ -15,7 +15,8 @@ namespace {
 constexpr size_t kLevelPoints = 512;
 // The start of an event is looked for this far before the selected points.
 constexpr size_t kLongestEvent = 16'384;
-static_assert(kLongestEvent + kErrorMemory + kRecurrenceMemory + 2 * kLevelPoints < kMostPointsBack);
+static_assert(kLongestEvent + kErrorMemory + kRecurrenceMemory + 2 * kLevelPoints <
+              kMostPointsBack);
 
 void add_levels(std::span<const Block> blocks, Track& track) {
   std::vector<double> latest;
@@ -27,8 +28,8 @@ void add_levels(std::span<const Block> blocks, Track& track) {
   }
 }
 
-// The guesses that a block is judged by: the model's, or without those, the levels. But a model that
-// reads 512 minutes cannot foresee a working day or a nightly job, and so would not miss them
+// The guesses that a block is judged by: the model's, or without those, the levels. But a model
+// that reads 512 minutes cannot foresee a working day or a nightly job, and so would not miss them
 // either. Where the profile has lately been far better than the model, it takes the model's place.
 std::span<const double> choose_guesses(const Track& track, size_t begin) {
   // Of the sums of their squared errors.
@@ -109,8 +110,10 @@ std::vector<size_t> Scan::take_unasked() {
        ++number) {
     numbers.push_back(number);
     // Covariates can make a day unlike the others, and only the model knows of them.
-    if (points().rules.is_raw || points().rules.holidays || !points().rules.covariate_names.empty()) continue;
-    for (size_t i = blocks_[number].begin; i < blocks_[number].end; ++i) track_.profiles[i] = profile_at(points(), i);
+    if (points().rules.is_raw || points().rules.holidays || !points().rules.covariate_names.empty())
+      continue;
+    for (size_t i = blocks_[number].begin; i < blocks_[number].end; ++i)
+      track_.profiles[i] = profile_at(points(), i);
   }
   first_asked_ -= numbers.size();
   return numbers;
@@ -152,23 +155,24 @@ void Scan::advance(const std::function<void(Verdict)>& on_verdict) {
 }
 
 void Scan::judge_block(const Block& block, const std::function<void(Verdict)>& on_verdict) {
-    const std::span<const double> guesses = choose_guesses(track_, block.begin);
-    const NormalRange range(track_, block.begin, guesses, criteria_);
-    // For a point that has no profile.
-    std::optional<NormalRange> model_range;
-    for (; next_judged_ < block.end; ++next_judged_) {
-      const bool has_guess = is_present(guesses[next_judged_]);
-      if (!has_guess && !model_range) model_range.emplace(track_, block.begin, track_.forecasts, criteria_);
-      track_.expected[next_judged_] = (has_guess ? guesses : track_.forecasts)[next_judged_];
-      Verdict verdict = judge(next_judged_, has_guess ? range : model_range.value());
-      if (next_judged_ < next_row_) continue;
-      if (verdict.kind != Kind::kNone && !events_->is_certain()) {
-        const size_t back = std::max(2 * (first_selected_ - first_judged_), kLongestLull + 1);
-        start_at(first_selected_ - std::min({back, kLongestEvent, first_selected_}));
-        return;
-      }
-      give(std::move(verdict), on_verdict);
+  const std::span<const double> guesses = choose_guesses(track_, block.begin);
+  const NormalRange range(track_, block.begin, guesses, criteria_);
+  // For a point that has no profile.
+  std::optional<NormalRange> model_range;
+  for (; next_judged_ < block.end; ++next_judged_) {
+    const bool has_guess = is_present(guesses[next_judged_]);
+    if (!has_guess && !model_range)
+      model_range.emplace(track_, block.begin, track_.forecasts, criteria_);
+    track_.expected[next_judged_] = (has_guess ? guesses : track_.forecasts)[next_judged_];
+    Verdict verdict = judge(next_judged_, has_guess ? range : model_range.value());
+    if (next_judged_ < next_row_) continue;
+    if (verdict.kind != Kind::kNone && !events_->is_certain()) {
+      const size_t back = std::max(2 * (first_selected_ - first_judged_), kLongestLull + 1);
+      start_at(first_selected_ - std::min({back, kLongestEvent, first_selected_}));
+      return;
     }
+    give(std::move(verdict), on_verdict);
+  }
 }
 
 void Scan::give(Verdict verdict, const std::function<void(Verdict)>& on_verdict) {

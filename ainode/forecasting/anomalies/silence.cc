@@ -21,7 +21,8 @@ int64_t longest_normal_gap(std::vector<double> gaps) {
   // The third longest counts, so that two earlier outages do not hide the next.
   double usual = nth_largest(gaps, std::min<size_t>(2, gaps.size() / kValuesPerOutage));
   // But where gaps are common they have a long tail, and the longest is probably no outage.
-  if (nth_largest(gaps, gaps.size() / kValuesPerCommonGap) > 0) usual = std::min(std::ranges::max(gaps), kLongestTail * usual);
+  if (nth_largest(gaps, gaps.size() / kValuesPerCommonGap) > 0)
+    usual = std::min(std::ranges::max(gaps), kLongestTail * usual);
   return static_cast<int64_t>(std::clamp<double>(kMargin * usual, kAlwaysNormalSteps, kMostSlots));
 }
 
@@ -65,12 +66,14 @@ class UsualGaps {
     const auto add_row = [&](int64_t steps) {
       const int64_t time = grid().time_of(gap.last_value_slot + steps).value_or(0);
       event_start = event_start.value_or(time);
-      rows.push_back({.time = time,
-                      .score = std::min(static_cast<double>(steps) / static_cast<double>(most_steps_), kHighestScore),
-                      .kind = Kind::kSilent,
-                      .event_start = event_start,
-                      .message = "there has been no value since " +
-                                 format_time(gap.last_value_time, points_.rules.timeline.type)});
+      rows.push_back(
+          {.time = time,
+           .score = std::min(static_cast<double>(steps) / static_cast<double>(most_steps_),
+                             kHighestScore),
+           .kind = Kind::kSilent,
+           .event_start = event_start,
+           .message = "there has been no value since " +
+                      format_time(gap.last_value_time, points_.rules.timeline.type)});
     };
     add_row(most_steps_ + 1);
     if (gap.still_lasts && gap.steps > most_steps_ + 1) add_row(gap.steps);

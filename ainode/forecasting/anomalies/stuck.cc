@@ -58,7 +58,9 @@ bool StuckValues::meets_criteria(size_t index) const {
   double largest = 0;
   double largest_watched = 0;
   for (size_t i = run_start_; i <= index; ++i) {
-    const double deviation = track_.points.values[i] - (is_present(track_.forecasts[i]) ? track_.forecasts[i] : track_.levels[i]);
+    const double deviation =
+        track_.points.values[i] -
+        (is_present(track_.forecasts[i]) ? track_.forecasts[i] : track_.levels[i]);
     largest = std::max(largest, std::abs(deviation));
     if (criteria_.watches(deviation))
       largest_watched = std::max(largest_watched, std::abs(deviation));

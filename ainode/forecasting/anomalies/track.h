@@ -23,7 +23,10 @@ inline size_t first_remembered_error(size_t begin) {
 // The points of a series, beside what was expected of each.
 struct Track {
   explicit Track(Points given)
-      : points(std::move(given)), forecasts(points.size(), NAN), profiles(forecasts), levels(forecasts),
+      : points(std::move(given)),
+        forecasts(points.size(), NAN),
+        profiles(forecasts),
+        levels(forecasts),
         expected(forecasts) {}
 
   // The last `count` of them, or all if there are fewer.

@@ -16,7 +16,8 @@ class Counter {
   // A small fall from a high count is a correction, or the answer of a replica that lags. To take
   // it for a restart would make the whole count one step's increase.
   bool has_restarted(double reading) const {
-    const bool is_small_fall = reading > 0.99 * count_ || (is_leap(reading) && reading > count_ / 2);
+    const bool is_small_fall =
+        reading > 0.99 * count_ || (is_leap(reading) && reading > count_ / 2);
     return reading < count_ && !is_small_fall;
   }
 
@@ -39,7 +40,9 @@ class Counter {
   }
 
  private:
-  bool is_leap(double increase) const { return increase > 10 * std::max(std::ranges::max(recent_), 1.0); }
+  bool is_leap(double increase) const {
+    return increase > 10 * std::max(std::ranges::max(recent_), 1.0);
+  }
 
   // What increases are counted from.
   double count_;

@@ -28,8 +28,11 @@ using Cutoff = std::pair<int64_t, int64_t>;
 using WantedBlocks = std::map<const ScannedMember*, size_t>;
 
 SeriesError nothing_to_judge(const Points& points) {
-  return SeriesError(SeriesStatus::kNoData, "the series has no values to judge{}",
-                     points.size() == 0 ? "" : "; its last is at " + format_time(points.times.back(), points.rules.timeline.type));
+  return SeriesError(
+      SeriesStatus::kNoData, "the series has no values to judge{}",
+      points.size() == 0
+          ? ""
+          : "; its last is at " + format_time(points.times.back(), points.rules.timeline.type));
 }
 
 Scans start_scans(const JobSettings& settings, Group& group) {
@@ -123,7 +126,8 @@ void add_row(const JobSettings& settings, const Group& group, ScannedMember& to,
                    .kind = name_of(verdict.kind)};
   if (is_present(verdict.score)) {
     add_notes(settings, to.scan.points(), verdict.time, row);
-  } else if (row.status != SeriesStatus::kTooShort || to.scan.points().size() <= kFewestPointsBefore) {
+  } else if (row.status != SeriesStatus::kTooShort ||
+             to.scan.points().size() <= kFewestPointsBefore) {
     // The first points of a series that is long enough are no fault, and fail no job.
     row.cutoff = verdict.time;
     group.refuse(to.member, SeriesError(row.status, "{}", row.message), row);
@@ -152,8 +156,7 @@ void add_row(const JobSettings& settings, const Group& group, ScannedMember& to,
 bool judge_a_block(const JobSettings& settings, const Group& group, ScannedMember& each) {
   const int64_t most_bytes = kMostResultBytes / std::ssize(group.members);
   if (each.result_bytes > most_bytes) return true;
-  each.scan.advance(
-      [&](Verdict verdict) { add_row(settings, group, each, std::move(verdict)); });
+  each.scan.advance([&](Verdict verdict) { add_row(settings, group, each, std::move(verdict)); });
   if (each.result_bytes <= most_bytes) return each.scan.is_done();
   each.member.result.windows.clear();
   group.refuse(each.member,

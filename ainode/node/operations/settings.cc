@@ -263,7 +263,8 @@ JobSettings::JobSettings(JobOptions given, const Limits& node_limits)
   }
   if (options.skips_foreign_options) model_options.keys.clear();
   if (options.since) since = parse_time(*options.since, rules.timeline, "since");
-  if (scans_for_anomalies() && since && rules.as_of && *since > *rules.as_of) fail_invalid("since must not be later than as_of");
+  if (scans_for_anomalies() && since && rules.as_of && *since > *rules.as_of)
+    fail_invalid("since must not be later than as_of");
   const int64_t bytes = options.windows.value_or(1) * window_bytes(rules.horizon);
   if (bytes > kMostResultBytes) {
     fail_invalid(

@@ -14,7 +14,8 @@ using testing::Pair;
 constexpr int64_t kStart = 20'000 * kDayUs;
 constexpr int64_t kStep = 5 * kMinuteUs;
 
-// With every kind of incident. Odd seeds have jitter, lost rows and repeated times.
+// With every kind of incident. Seeds above 2 have a daily job. Odd seeds have jitter, lost rows and
+// repeated times.
 Series troubled_metric(unsigned seed, int64_t steps) {
   std::mt19937 random(seed);
   const auto one_in = [&](unsigned count) { return random() % count == 0; };
@@ -25,8 +26,8 @@ Series troubled_metric(unsigned seed, int64_t steps) {
   for (int64_t step = 0; step < steps; step += one_in(700) ? 40 : 1) {
     if (one_in(500)) level += one_in(2) ? 30 : -30;
     if (one_in(700)) stuck_until = step + 60;
-    const double value =
-        level + static_cast<double>(random() % 1000) / 200 + (one_in(200) ? 80 : 0);
+    const double value = level + static_cast<double>(random() % 1000) / 200 +
+                         (one_in(200) ? 80 : 0) + (seed > 2 && step % 288 < 40 ? 500 : 0);
     if (is_messy && one_in(10)) continue;
     const int64_t time = kStart + step * kStep + (is_messy ? random() % 100 * kSecondUs : 0);
     series.times.push_back(is_messy && step > 9 && one_in(90) ? series.times.back() : time);
