@@ -34,21 +34,21 @@ bool Events::goes_on(size_t index) const {
 }
 
 // The model's forecasts are off for as long as it still reads an incident of many points, and it
-// may expect the same again the next day. So a gradual deviation is no news if it is slight, if the
-// series had such values before the incident, or if it is the forecast that has moved.
+// may expect the same again the next day. So a slight deviation is no news. Nor is a gradual one,
+// if the series had such values before the incident, or if it is the forecast that has moved.
 bool Events::is_aftermath(size_t index, const Verdict& verdict) const {
   constexpr size_t kManyAnomalies = 12;
   constexpr Span kAftermath = {kLongestLull, 3 * kWeekUs};
   constexpr double kSlightScore = 2.5;
   if (event_.anomalies < kManyAnomalies || !are_within(kAftermath, last_, index)) return false;
+  if (std::abs(verdict.score) < kSlightScore) return true;
   const double change = verdict.actual - track_.points.values[index - 1];
   if (verdict.kind == Kind::kSpike && 2 * std::abs(change) > std::abs(track_.deviation(index)))
     return false;
   const auto [lowest, highest] =
       std::ranges::minmax(track_.values_before(event_.start, kLongestLull));
   const double level = track_.levels[index];
-  return std::abs(verdict.score) < kSlightScore ||
-         (verdict.actual >= lowest && verdict.actual <= highest) ||
+  return (verdict.actual >= lowest && verdict.actual <= highest) ||
          std::abs(verdict.actual - level) < std::abs(verdict.expected - level);
 }
 
