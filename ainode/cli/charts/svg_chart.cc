@@ -69,9 +69,10 @@ class Panel {
   }
 
   std::string draw() const {
-    std::string svg = text_at(left_, chart_.forecast.empty() ? 16 : 22, shorten(chart_.title, 100),
-                              "font-size='14' font-weight='bold'") +
-                      axes();
+    const std::string svg =
+        text_at(left_, chart_.forecast.empty() ? 16 : 22, shorten(chart_.title, 100),
+                "font-size='14' font-weight='bold'") +
+        axes();
     return svg + (chart_.forecast.empty() ? history_and_events() : history_and_forecast());
   }
 

@@ -41,14 +41,16 @@ bool Events::is_aftermath(size_t index, const Verdict& verdict) const {
   constexpr Span kAftermath = {kLongestLull, 3 * kWeekUs};
   constexpr double kSlightScore = 2.5;
   if (event_.anomalies < kManyAnomalies || !are_within(kAftermath, last_, index)) return false;
-  if (std::abs(verdict.score) < kSlightScore) return true;
-  const double change = verdict.actual - track_.points.values[index - 1];
-  if (verdict.kind == Kind::kSpike && 2 * std::abs(change) > std::abs(track_.deviation(index)))
-    return false;
+  const double size = std::abs(track_.deviation(index));
+  const double change = std::abs(verdict.actual - track_.points.values[index - 1]);
+  const bool is_slight = std::abs(verdict.score) < kSlightScore;
+  // The incident has widened the range, so the same again may have a slight score too.
+  if (verdict.kind == Kind::kSpike && 2 * change > size)
+    return is_slight && kFarLarger * size < event_.largest_deviation;
   const auto [lowest, highest] =
       std::ranges::minmax(track_.values_before(event_.start, kLongestLull));
   const double level = track_.levels[index];
-  return (verdict.actual >= lowest && verdict.actual <= highest) ||
+  return is_slight || (verdict.actual >= lowest && verdict.actual <= highest) ||
          std::abs(verdict.actual - level) < std::abs(verdict.expected - level);
 }
 

@@ -91,8 +91,8 @@ void Scan::select(const Selection& selection) {
 void Scan::start_at(size_t first) {
   first_judged_ = next_judged_ = first;
   const bool is_start = first <= kFewestPointsBefore || first_selected_ - first >= kLongestEvent;
-  events_.emplace(track_, first, is_start);
-  stuck_.emplace(track_, criteria_, first);
+  events_ = std::make_unique<Events>(track_, first, is_start);
+  stuck_ = std::make_unique<StuckValues>(track_, criteria_, first);
 }
 
 int64_t Scan::size_bytes() const {

@@ -2,7 +2,7 @@
 
 #include <deque>
 #include <functional>
-#include <optional>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -78,8 +78,8 @@ class Scan {
   // The current pass over the points: where it began, and how far it is.
   size_t first_judged_ = 0;
   size_t next_judged_ = 0;
-  std::optional<Events> events_;
-  std::optional<StuckValues> stuck_;
+  std::unique_ptr<Events> events_;
+  std::unique_ptr<StuckValues> stuck_;
 };
 
 }  // namespace ainode

@@ -7,6 +7,24 @@
 #include "ainode/node/operations/forecaster.h"
 
 namespace ainode {
+namespace {
+
+// For that many `members`, which have `rows` in all, and `recent_rows` that are not before `since`.
+int64_t bytes_of_scans(const JobSettings& settings, int64_t members, int64_t rows,
+                       int64_t recent_rows) {
+  // How many zeros there are is known only once the series is read.
+  const bool has_zeros = settings.rules.fill == Fill::kZero;
+  if (has_zeros) rows = recent_rows = members * kMostPointsBack + kMostScannedPoints;
+  const std::optional<int64_t>& last_n = settings.options.last_n;
+  const int64_t asked = last_n ? members * std::min(*last_n, kMostScannedPoints) : recent_rows;
+  const int64_t judged = std::min({asked, rows, kMostScannedPoints});
+  const int64_t bytes =
+      kBytesPerPoint * std::min(rows, judged + members * kMostPointsBack) + kBytesPerRow * judged;
+  return has_zeros ? std::min(bytes, MemoryBudget::most_bytes(settings.limits.max_queued_bytes) / 4)
+                   : bytes;
+}
+
+}  // namespace
 
 MemoryEstimator::MemoryEstimator(const JobSettings& settings, std::span<const ChosenModel> models)
     : settings_(settings) {
@@ -48,20 +66,10 @@ std::optional<GroupMemory> MemoryEstimator::memory_for(int64_t rows_bytes, int64
   if (rows_bytes > most_bytes) return std::nullopt;
   const int64_t steps = settings_.most_steps(members);
   int64_t windows = members * settings_.options.windows.value_or(1);
-  int64_t scan_bytes = 0;
-  if (settings_.scans_for_anomalies()) {
-    const bool has_zeros = settings_.rules.fill == Fill::kZero;
-    const int64_t rows =
-        has_zeros ? members * kMostPointsBack + kMostScannedPoints : rows_bytes / 16;
-    const int64_t asked = settings_.options.last_n
-                              ? members * std::min(*settings_.options.last_n, kMostScannedPoints)
-                              : (has_zeros ? rows : recent_rows);
-    const int64_t judged = std::min({asked, rows, kMostScannedPoints});
-    scan_bytes =
-        kBytesPerPoint * std::min(rows, judged + members * kMostPointsBack) + kBytesPerRow * judged;
-    // How many zeros there are is known only once the series is read.
-    if (has_zeros) scan_bytes = std::min(scan_bytes, most_bytes / 4);
-  } else if (settings_.function.has(interface::kPoints)) {
+  const int64_t scan_bytes = settings_.scans_for_anomalies()
+                                 ? bytes_of_scans(settings_, members, rows_bytes / 16, recent_rows)
+                                 : 0;
+  if (settings_.function.has(interface::kPoints) && !settings_.scans_for_anomalies()) {
     // With `since`, a point is judged for each row, or where gaps are zeros, for each of any number
     // of steps.
     const int64_t points = settings_.rules.fill == Fill::kZero

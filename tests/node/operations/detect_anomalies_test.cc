@@ -14,6 +14,8 @@ using testing::Pair;
 constexpr int64_t kStart = 20'000 * kDayUs;
 constexpr int64_t kStep = 5 * kMinuteUs;
 
+double daily_job(unsigned seed, int64_t step) { return seed > 2 && step % 288 < 40 ? 500 : 0; }
+
 // With every kind of incident. Seeds above 2 have a daily job. Odd seeds have jitter, lost rows and
 // repeated times.
 Series troubled_metric(unsigned seed, int64_t steps) {
@@ -27,7 +29,7 @@ Series troubled_metric(unsigned seed, int64_t steps) {
     if (one_in(500)) level += one_in(2) ? 30 : -30;
     if (one_in(700)) stuck_until = step + 60;
     const double value = level + static_cast<double>(random() % 1000) / 200 +
-                         (one_in(200) ? 80 : 0) + (seed > 2 && step % 288 < 40 ? 500 : 0);
+                         (one_in(200) ? 80 : 0) + daily_job(seed, step);
     if (is_messy && one_in(10)) continue;
     const int64_t time = kStart + step * kStep + (is_messy ? random() % 100 * kSecondUs : 0);
     series.times.push_back(is_messy && step > 9 && one_in(90) ? series.times.back() : time);
