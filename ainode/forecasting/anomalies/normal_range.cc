@@ -79,7 +79,8 @@ NormalRange::Reach NormalRange::tested_reach(size_t index, int side) const {
     own = std::min(own, to_zero + needed_for_mean(limit, sum, earlier.size()));
   };
   test_sizes(limits_.offsets_before(index, kLongMean - 1), limits_.mean_offset_size, to_level);
-  test_sizes(limits_.errors_before(index, kShortMean - 1), limits_.mean_error_size, 0);
+  if (!follows_a_recurrence(index))
+    test_sizes(limits_.errors_before(index, kShortMean - 1), limits_.mean_error_size, 0);
   reach.spike = std::min(reach.spike, limits_.error);
   const double last_error = track_.points.values[index - 1] - guesses_[index - 1];
   if (!follows_a_gap(track_.points, index))
@@ -111,10 +112,25 @@ double NormalRange::recurring_reach(size_t index, int side) const {
       follows_profile
           ? kErrorMargin * recurring_error(track_, index, first_remembered_error(begin_))
           : 0;
-  const double recurring = side * (track_.levels[index] - track_.expected[index]) +
+  const double recurring = side * (track_.levels[index] - guesses_[index]) +
                            recurring_offset(track_, index, side, /*is_punctual=*/follows_profile);
   if (recurring <= kLeastRecurrence * limits_.usual_error) return by_error;
   return std::max({by_error, kMargin * recurring, recurring + limits_.usual_error});
+}
+
+// The errors of a nightly job are allowed, and must not make the points after it suspect either.
+bool NormalRange::follows_a_recurrence(size_t index) const {
+  double total = 0;
+  double allowed = 0;
+  for (size_t i = index - (kShortMean - 1); i < index; ++i) {
+    const double error = track_.points.values[i] - guesses_[i];
+    if (!is_present(error)) continue;
+    total += std::abs(error);
+    if (std::abs(error) > limits_.mean_error_size &&
+        std::abs(error) <= recurring_reach(i, error > 0 ? 1 : -1))
+      allowed += std::abs(error);
+  }
+  return allowed > total / 2;
 }
 
 // An incident on the side that is not watched has no event, which the way back could join.

@@ -44,6 +44,7 @@ class NormalRange {
   double gradual_reach(size_t index, int side) const;
   double recurring_reach(size_t index, int side) const;
   double recovery_reach(size_t index, int side) const;
+  bool follows_a_recurrence(size_t index) const;
 
   const Track& track_;
   const Criteria& criteria_;
