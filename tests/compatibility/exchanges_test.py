@@ -1,6 +1,7 @@
 """The node answers the bytes that a client of version 0.1 sent, as that version did.
 
-The changelog has the one difference: with `min_value`, `mean` is that of the bounded distribution.
+The changelog has the two differences. With `min_value`, `mean` is that of the bounded distribution.
+And detect_anomalies answers as before only with a `level`, which this test adds to its call.
 """
 
 import base64
@@ -17,6 +18,7 @@ from importlib import import_module
 from pathlib import Path
 
 from thrift.protocol.TBinaryProtocol import TBinaryProtocol
+from thrift.Thrift import TType
 from thrift.transport.TTransport import TMemoryBuffer
 
 from served_node import ROOT, Node, main
@@ -29,6 +31,12 @@ RECORDED_JOB = "0123456789abcdef"
 
 def with_length(data):
     return struct.pack(">i", len(data)) + data
+
+
+def with_level(frame):
+    """Puts JobOptions' field 4, a double, before the field 16 that names detect_anomalies."""
+    operation = struct.pack(">bh", TType.STRING, 16) + with_length(b"detect_anomalies")
+    return frame.replace(operation, struct.pack(">bhd", TType.DOUBLE, 4, 0.98) + operation)
 
 
 def plain(value, name=""):
@@ -88,7 +96,7 @@ class ExchangesTest(unittest.TestCase):
 
         job = RECORDED_JOB
         for number, exchange in enumerate(map(json.loads, RECORD.read_text().splitlines()), 1):
-            frame = base64.b64decode(exchange["frame"])
+            frame = with_level(base64.b64decode(exchange["frame"]))
             frame = frame.replace(with_length(RECORDED_JOB.encode()), with_length(job.encode()))
             link.sendall(with_length(frame))
             reply = read_reply(stream, exchange["call"])

@@ -36,7 +36,7 @@ EXECUTE north
 ROLLBACK
 
 -- only duckdb
-FROM steps('examples/sales.csv'), steps('examples/*.csv'), steps('read_csv(''examples/sales.csv'')'), steps('FROM shop.sales')
+FROM steps('examples/sales.csv'), steps('examples/s*.csv'), steps('read_csv(''examples/sales.csv'')'), steps('FROM shop.sales')
 ----
 3 | 3 | 3 | 3
 
