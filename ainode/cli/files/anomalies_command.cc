@@ -43,6 +43,7 @@ void suggest_counter(const Database& database, const InputTable& input) {
 void show(const Database& database, const InputTable& input, const FileOptions& options,
           const OutputFile& plot) {
   const EventsTable events(database, input);
+  const std::string summary = events.summary();
   const bool is_terminal = shows_on_terminal(options);
   const std::vector<Chart> charts =
       is_terminal || options.plot
@@ -53,10 +54,9 @@ void show(const Database& database, const InputTable& input, const FileOptions& 
     print_charts(charts);
   }
   if (options.plot)
-    plot.write_text(draw_svg(charts, formatted("{}: {}", join(input.value_cols), events.summary()),
-                             "normal range"));
-  note(events.summary() +
-       (is_terminal && !options.output ? "; a pipe or --output gets every point" : ""));
+    plot.write_text(
+        draw_svg(charts, formatted("{}: {}", join(input.value_cols), summary), "normal range"));
+  note(summary + (is_terminal && !options.output ? "; a pipe or --output gets every point" : ""));
 }
 
 }  // namespace

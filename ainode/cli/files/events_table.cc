@@ -19,10 +19,6 @@ std::string key_list(size_t count) {
   return list;
 }
 
-double number_or(const std::string& text, double otherwise) {
-  return parse_number(text).value_or(otherwise);
-}
-
 }  // namespace
 
 // `event_start` and `kind` are the last two columns. They go by position, since a key can take
@@ -75,8 +71,8 @@ std::string EventsTable::format_latest(int most) const {
   std::ranges::reverse(rows);
   constexpr size_t kOwnColumns = 6;
   for (auto& row : rows) {
-    const double actual = number_or(row[3], NAN);
-    const double expected = number_or(row[4], NAN);
+    const double actual = parse_number(row[3]).value_or(NAN);
+    const double expected = parse_number(row[4]).value_or(NAN);
     const double step = (actual == expected ? std::abs(actual) : std::abs(actual - expected)) / 100;
     if (!std::isnan(step)) {
       row[3] = format_to_step(actual, step > 0 ? step : 1);
@@ -119,12 +115,12 @@ std::vector<Chart> EventsTable::load_charts(int most) const {
               QUALIFY ts IN (arg_min(ts, actual) OVER part, arg_max(ts, actual) OVER part)
               ORDER BY number, ts)",
           chart_time(input_, "ts")))) {
-    const double value = number_or(row[2], 0);
+    const double value = parse_number(row[2]).value_or(0);
     const bool has_range = !row[5].empty();
     points.at(number_of(row))
         .push_back({parse_integer(row[1]).value_or(0), value,
-                    number_or(row[3], has_range ? -HUGE_VAL : value),
-                    number_or(row[4], has_range ? HUGE_VAL : value)});
+                    parse_number(row[3]).value_or(has_range ? -HUGE_VAL : value),
+                    parse_number(row[4]).value_or(has_range ? HUGE_VAL : value)});
   }
   for (size_t i = 0; i < charts.size(); ++i)
     charts[i].history = split_at_gaps(points[i], stretches[i]);

@@ -62,25 +62,24 @@ NormalRange::NormalRange(const Track& track, size_t begin, std::span<const doubl
   high_fence_ = high + 1.5 * (high - low);
 }
 
-NormalRange::Reach NormalRange::tested_reach(size_t index, int side) const {
+NormalRange::Reach NormalRange::tested_reach(size_t index, int side, const Latest& latest) const {
   // In usual errors. The top of each daily cycle is near the record, which plain noise would break.
   constexpr double kLeastErrorOfARecord = 1.75;
   const double expected = track_.expected[index];
   const double to_level = side * (track_.levels[index] - expected);
   const double to_record = side * ((side > 0 ? limits_.highest : limits_.lowest) - expected);
-  const std::vector<double> latest = limits_.offsets_before(index, kShortMean - 1);
+  const std::span<const double> offsets = latest.short_offsets;
   Reach reach{.spike = std::max(to_record, kLeastErrorOfARecord * limits_.usual_error),
-              .shift = to_level +
-                       needed_for_mean(limits_.mean_offset, side * sum_of(latest), latest.size())};
+              .shift = to_level + needed_for_mean(limits_.mean_offset, side * sum_of(offsets),
+                                                  offsets.size())};
   // Large deviations are a shift if they are mostly on this side, and otherwise noise.
   const auto test_sizes = [&](std::span<const double> earlier, double limit, double to_zero) {
     const double sum = sum_of_sizes(earlier);
     double& own = side * sum_of(earlier) > sum / 2 ? reach.shift : reach.noise;
     own = std::min(own, to_zero + needed_for_mean(limit, sum, earlier.size()));
   };
-  test_sizes(limits_.offsets_before(index, kLongMean - 1), limits_.mean_offset_size, to_level);
-  if (!follows_a_recurrence(index))
-    test_sizes(limits_.errors_before(index, kShortMean - 1), limits_.mean_error_size, 0);
+  test_sizes(latest.long_offsets, limits_.mean_offset_size, to_level);
+  if (latest.errors) test_sizes(*latest.errors, limits_.mean_error_size, 0);
   reach.spike = std::min(reach.spike, limits_.error);
   const double last_error = track_.points.values[index - 1] - guesses_[index - 1];
   if (!follows_a_gap(track_.points, index))
@@ -159,10 +158,10 @@ double NormalRange::least_reach(size_t index, int side) const {
       {reach, kShareOfAConstant * std::abs(level), 2 * side * (level - track_.expected[index])});
 }
 
-NormalRange::Reach NormalRange::reach(size_t index, int side) const {
+NormalRange::Reach NormalRange::reach(size_t index, int side, const Latest& latest) const {
   // A counter loses what it counted just before a reset.
   if (!criteria_.watches(side) || (side < 0 && track_.points.is_reset(index))) return {};
-  Reach reach = tested_reach(index, side);
+  Reach reach = tested_reach(index, side, latest);
   const double least = least_reach(index, side);
   // A point that the model foresaw is normal, even on a trend or right after an incident.
   for (double* each : {&reach.spike, &reach.shift, &reach.noise})
@@ -182,8 +181,11 @@ NormalRange::Reach NormalRange::reach(size_t index, int side) const {
 }
 
 void NormalRange::judge(size_t index, Verdict& verdict) const {
-  const Reach above = reach(index, 1);
-  const Reach below = reach(index, -1);
+  Latest latest{limits_.offsets_before(index, kShortMean - 1),
+                limits_.offsets_before(index, kLongMean - 1)};
+  if (!follows_a_recurrence(index)) latest.errors = limits_.errors_before(index, kShortMean - 1);
+  const Reach above = reach(index, 1, latest);
+  const Reach below = reach(index, -1, latest);
   verdict.expected = track_.expected[index];
   if (const double upper = verdict.expected + above.least(); std::isfinite(upper))
     verdict.upper = upper;

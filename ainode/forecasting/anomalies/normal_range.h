@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
+#include <vector>
 
 #include "ainode/forecasting/anomalies/criteria.h"
 #include "ainode/forecasting/anomalies/past_limits.h"
@@ -35,9 +37,17 @@ class NormalRange {
     double noise = HUGE_VAL;
   };
 
+  // What comes just before a point, for the means that it is the last of. Both sides use it.
+  struct Latest {
+    std::vector<double> short_offsets;
+    std::vector<double> long_offsets;
+    // Empty if they are a recurrence's, and so are not tested.
+    std::optional<std::vector<double>> errors;
+  };
+
   // In all of these, `side` is 1 for above and -1 for below.
-  Reach reach(size_t index, int side) const;
-  Reach tested_reach(size_t index, int side) const;
+  Reach reach(size_t index, int side, const Latest& latest) const;
+  Reach tested_reach(size_t index, int side, const Latest& latest) const;
   // What no test may flag, at any sensitivity.
   double least_reach(size_t index, int side) const;
   // Three of the reasons for that.

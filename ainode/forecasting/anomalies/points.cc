@@ -157,8 +157,8 @@ int64_t Points::first_selected_time(const Selection& selection) const {
 }
 
 Frequency Points::step_before(size_t end) const {
-  if (rules.frequency && !grid) return *rules.frequency;
   if (grid) return grid->frequency();
+  if (rules.frequency) return *rules.frequency;
   return rough_frequency(std::span(times).first(end).last(std::min(end, kTimesOfAStep)),
                          rules.timeline.type);
 }

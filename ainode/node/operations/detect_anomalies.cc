@@ -115,7 +115,7 @@ void add_notes(const JobSettings& settings, const Points& points, int64_t time, 
             ? "rows with different values are merged, so check id_cols or set duplicates"
             : "rows with different values are averaged, so check id_cols or set duplicates");
   }
-  if (points.size() == 0 || time != points.times.back()) return;
+  if (time != points.times.back()) return;
   for (const std::string& note : points.notes) row.add_note(note);
 }
 
