@@ -112,7 +112,7 @@ std::vector<Chart> EventsTable::load_charts(int most) const {
           R"(SELECT number, {0} AS time, actual, min(lower) OVER part, max(upper) OVER part, expected
               FROM judged JOIN shown USING (series) WHERE actual IS NOT NULL
               WINDOW part AS (PARTITION BY series, ({0}::HUGEINT - first_time) // stretch)
-              QUALIFY ts IN (arg_min(ts, actual) OVER part, arg_max(ts, actual) OVER part)
+              QUALIFY ts IN (arg_min(ts, (actual, ts)) OVER part, arg_max(ts, (actual, ts)) OVER part)
               ORDER BY number, ts)",
           chart_time(input_, "ts")))) {
     const double value = parse_number(row[2]).value_or(0);
