@@ -134,6 +134,10 @@ struct JobOptions {
   37: optional double sensitivity
   38: optional string direction
   39: optional double min_deviation
+  40: optional bool calibrate
+  41: optional i64 gap
+  /** SQL's `stride` where that is a duration, such as "1 day". Give it in place of `stride`. */
+  42: optional string stride_duration
 }
 
 /** One covariate of one series, with an entry for each row: either `numbers` or `codes`. */
@@ -214,7 +218,10 @@ struct SeriesResult {
   9: optional DoubleArray upper
   /** For each step, the levels of JobOptions.quantiles in their order. */
   10: optional DoubleArray quantiles
-  /** Set where a fallback stood in for the job's model, or only some of its models were averaged. */
+  /**
+   * The models that made it, if they are not the job's: under `auto`, after a fallback, or where only
+   * some of the job's models were averaged.
+   */
   11: optional string model
   /**
    * Oldest first. Each is a forecast with a status of its own. For detect_anomalies each is a run of
@@ -239,6 +246,8 @@ struct SeriesResult {
   /** These two are set in a window of anomalies, unless the job has a `level`. */
   20: optional i64 event_start
   21: optional string kind
+  /** Of a backtest's window: how many steps after the cut-off come before the first of `times`. */
+  22: optional i64 gap
 }
 
 /** Work that a job waits for before it can run. */
@@ -308,7 +317,7 @@ struct ExchangeReply {
   4: optional i64 credit
   /**
    * If JobOptions asks: the first steps of unfinished series whose horizon takes several passes.
-   * Only for a job with one model, and a series with one target that is in no group.
+   * Only for a job with one model and no `calibrate`, and a series with one target that is in no group.
    * These steps are final. Each replaces the series' last; none is acknowledged or sent again.
    */
   5: optional list<SeriesResult> partial_results
@@ -341,7 +350,7 @@ struct ModelInfo {
   7: optional string licence
   /** Of its files. */
   8: optional i64 size_bytes
-  /** What its forecasts are read from: quantiles, point, samples or normal. */
+  /** What its forecasts are read from: quantiles, point, samples, normal or counts. */
   9: optional string output
   10: optional i64 max_context
   11: optional bool covariates

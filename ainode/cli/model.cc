@@ -38,7 +38,8 @@ std::vector<ListedPool> pools_of(const Endpoint& node, const std::string& id) {
   if (is_there(node)) pools = list_pools(node);
   std::erase_if(pools, [&](const api::PoolStatus& pool) {
     // The classical pool lists all its methods.
-    return std::ranges::count(split(pool.model, ','), id) == 0;
+    return std::ranges::none_of(split(pool.model, ','),
+                                [&](std::string_view served) { return uses_model(id, served); });
   });
   return pools;
 }
@@ -101,8 +102,8 @@ void model_pull(const std::string& name) {
   const Endpoint node = Endpoint::from_environment();
   if (node.is_own) {
     const Sources sources = Sources::from_environment();
-    const CatalogueEntry entry = sources.catalogue.find(name);
-    if (entry.kind != CatalogueEntry::Kind::kBaseline) sources.bring(entry, show_progress());
+    for (const CatalogueEntry& entry : pooled_models(sources.catalogue.find(name)))
+      sources.bring(entry, show_progress());
   } else {
     pull_model(node, name, watch_progress(node, name));
   }
@@ -148,7 +149,7 @@ void model_unload(const std::string& name) {
   if (before.empty()) std::cout << id << " is not loaded.\n";
   int64_t stopped = std::ssize(before);
   for (const api::PoolStatus& pool : pools_of(node, id)) {
-    if (pool.model == id || pool.on_demand) continue;
+    if (uses_model(id, pool.model) || pool.on_demand) continue;
     std::cout << "Pool " << pool.id << " stays, for another classical method that is loaded.\n";
     --stopped;
   }

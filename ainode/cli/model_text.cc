@@ -19,6 +19,7 @@ std::string describe_output(const api::ModelInfo& model) {
                      model.quantiles.front(), model.quantiles.back());
   }
   if (model.output == "point") return "a point forecast, with no interval";
+  if (model.output == "counts") return "a distribution of counts";
   return model.output == "normal" ? "a normal distribution" : model.output;
 }
 

@@ -112,13 +112,19 @@ void check_columns(const Arguments& arguments) {
 
 }  // namespace
 
-Arguments read_arguments(std::string_view function, const std::map<std::string, Given>& given) {
+Arguments read_arguments(std::string_view function, std::map<std::string, Given> given) {
+  // A stride that is no number of steps has a field of its own.
+  if (const auto stride = given.find("stride");
+      stride != given.end() && !parse_number(trim(stride->second.items.at(0).text))) {
+    given["stride_duration"] = std::move(given.extract(stride).mapped());
+  }
   const ArgumentReader reader{given};
   Arguments arguments{std::string(function)};
   api::JobOptions& options = arguments.options;
 #define AINODE_TAKE(name, field, ...) options.__isset.field = reader.take(#name, options.field);
   AINODE_NODE_ARGUMENTS(AINODE_TAKE)
 #undef AINODE_TAKE
+  options.__isset.stride_duration = reader.take("stride_duration", options.stride_duration);
   if (function == kValuesFunction) {
     options.__set_operation("forecast");
     options.__set_freq("1");

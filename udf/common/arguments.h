@@ -44,7 +44,7 @@ struct Arguments {
 
 // `given` has `source` and the named arguments that are not NULL. Throws an Error that names the
 // argument at fault.
-Arguments read_arguments(std::string_view function, const std::map<std::string, Given>& given);
+Arguments read_arguments(std::string_view function, std::map<std::string, Given> given);
 
 // Whether the call sums events, so that the host has to find the input's latest times.
 bool needs_latest_times(const api::JobOptions& options);

@@ -5,6 +5,27 @@ SET LOCAL search_path = pg_catalog, pg_temp;
 ALTER TYPE ainode.jobs_result ADD ATTRIBUTE node text CASCADE;
 ALTER TYPE ainode.pools_result ADD ATTRIBUTE node text CASCADE;
 
+-- The type of `stride`, which takes 7, '1 day' and an interval alike. It is stored as text.
+CREATE TYPE ainode.steps_or_duration;
+CREATE FUNCTION ainode.steps_or_duration_in(cstring) RETURNS ainode.steps_or_duration
+  AS 'textin' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION ainode.steps_or_duration_out(ainode.steps_or_duration) RETURNS cstring
+  AS 'textout' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+CREATE TYPE ainode.steps_or_duration (
+  INPUT = ainode.steps_or_duration_in, OUTPUT = ainode.steps_or_duration_out, LIKE = text);
+COMMENT ON TYPE ainode.steps_or_duration IS 'A number of steps, or a duration.';
+COMMENT ON FUNCTION ainode.steps_or_duration_in IS 'Reads an ainode.steps_or_duration.';
+COMMENT ON FUNCTION ainode.steps_or_duration_out IS 'Writes an ainode.steps_or_duration.';
+DO $casts$
+DECLARE
+  source text;
+BEGIN
+  FOREACH source IN ARRAY ARRAY['smallint', 'integer', 'bigint', 'interval', 'text', 'varchar'] LOOP
+    EXECUTE format('CREATE CAST (%s AS ainode.steps_or_duration) WITH INOUT AS IMPLICIT', source);
+  END LOOP;
+END
+$casts$;
+
 -- The functions that take series are declared in ainode/common/interface/table.h, which the library
 -- holds. This brings each of them, and its result's type, to what is declared there.
 CREATE FUNCTION ainode.declarations() RETURNS text AS 'MODULE_PATHNAME', 'ainode_sql_declarations' LANGUAGE c;

@@ -10,13 +10,20 @@
 
 namespace ainode {
 
+bool Chart::is_backtest() const {
+  return !history.empty() && !forecasts.empty() &&
+ forecasts.front().front().time <= history.back().back().time;
+}
+
 int64_t Chart::first_time() const {
-  const int64_t first = (history.empty() ? forecast : history.front()).front().time;
+  int64_t first = (history.empty() ? forecasts : history).front().front().time;
+  if (!forecasts.empty()) first = std::min(first, forecasts.front().front().time);
   return events.empty() ? first : std::min(first, events.front().first_time);
 }
 
 int64_t Chart::last_time() const {
-  const int64_t last = (forecast.empty() ? history.back() : forecast).back().time;
+  int64_t last = (forecasts.empty() ? history : forecasts).back().back().time;
+  if (!history.empty()) last = std::max(last, history.back().back().time);
   return events.empty() ? last : std::max(last, events.back().last_time);
 }
 
@@ -68,8 +75,10 @@ std::vector<double> Chart::value_ticks(int count) const {
   };
   // A normal range can be far wider than the values, and is cut off.
   for (const std::vector<Point>& run : history) std::ranges::for_each(run, include, &Point::value);
+  for (const std::vector<Point>& forecast : forecasts) {
   std::ranges::for_each(forecast, include, &Point::lower);
   std::ranges::for_each(forecast, include, &Point::upper);
+  }
   // Steps below this would be denormal or 0, and ticks above it infinite. Such values are drawn at
   // 0 or at the edge.
   constexpr double kSmallest = 1e-300;

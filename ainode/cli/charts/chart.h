@@ -10,7 +10,7 @@
 
 namespace ainode {
 
-// One series' recent history and its forecast, or else its history and the events in that.
+// One series' recent history and its forecasts, or else its history and the events in that.
 struct Chart {
   struct Point {
     // Microseconds since 1970 on the local clock, or the integer time itself.
@@ -35,11 +35,14 @@ struct Chart {
   TimeType time_type = TimeType::kTimestamp;
   // Split at its gaps, so that no line is drawn across one.
   std::vector<std::vector<Point>> history;
-  // Without one, the history is not empty, and its band is the normal range.
-  std::vector<Point> forecast;
+  // One that follows the history, or those of a backtest, by their cut-offs. Without any, the history
+  // is not empty, and its band is the normal range.
+  std::vector<std::vector<Point>> forecasts;
   // By their first times.
   std::vector<Event> events;
 
+  // Whether its forecasts are of the past.
+  bool is_backtest() const;
   int64_t first_time() const;
   int64_t last_time() const;
   // From 0 at the first time to 1 at the last.

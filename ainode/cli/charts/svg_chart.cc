@@ -70,22 +70,28 @@ class Panel {
 
   std::string draw() const {
     const std::string svg =
-        text_at(left_, chart_.forecast.empty() ? 16 : 22, shorten(chart_.title, 100),
+        text_at(left_, chart_.forecasts.empty() ? 16 : 22, shorten(chart_.title, 100),
                 "font-size='14' font-weight='bold'") +
         axes();
-    return svg + (chart_.forecast.empty() ? history_and_events() : history_and_forecast());
+    return svg + (chart_.forecasts.empty() ? history_and_events() : history_and_forecast());
   }
 
  private:
   std::string history_and_forecast() const {
-    std::string svg = band(chart_.forecast);
+    std::string svg;
+    for (const std::vector<Point>& forecast : chart_.forecasts) svg += band(forecast);
     for (const std::vector<Point>& run : chart_.history) svg += curve(run, kHistoryInk, 1.4);
-    if (!chart_.history.empty()) {
+    if (!chart_.history.empty() && !chart_.is_backtest()) {
       svg += stroke(
-          line(std::array{chart_.history.back().back(), chart_.forecast.front()}, &Point::value),
+          line(std::array{chart_.history.back().back(), chart_.forecasts.front().front()}, &Point::value),
           kForecastInk, 1.2, "stroke-dasharray='2 3'");
     }
-    return svg + curve(chart_.forecast, kForecastInk, 2);
+    for (const std::vector<Point>& forecast : chart_.forecasts) {
+      svg += curve(forecast, kForecastInk, 2);
+      // A dot tells each window's start from the end of the one before.
+      if (chart_.is_backtest()) svg += curve({forecast.front()}, kForecastInk, 2);
+    }
+    return svg;
   }
 
   std::string history_and_events() const {
@@ -189,7 +195,7 @@ std::string draw_svg(std::span<const Chart> charts, std::string_view heading,
       "<rect width='100%' height='100%' fill='white'/>\n{}{}",
       kWidth, height, kWidth, height, kHistoryInk, escaped(heading),
       text_at(16, 31, shorten(heading, 56), "font-size='16' font-weight='bold'"),
-      legend(!charts.empty() && !charts.front().forecast.empty(), band_name));
+      legend(!charts.empty() && !charts.front().forecasts.empty(), band_name));
   for (size_t i = 0; i < charts.size(); ++i) {
     svg += formatted("<g transform='translate(0 {})'>\n{}</g>\n", kHeadingHeight + kPanelHeight * i,
                      Panel(charts[i]).draw());

@@ -73,8 +73,9 @@ std::string time_axis(const Chart& chart, int width) {
     return std::lround(std::clamp(chart.place_of(time), 0.0, 1.0) * (width - 1));
   };
   std::vector<std::string_view> cells(width, "\u2500");
-  if (!chart.forecast.empty())
-    std::fill(cells.begin() + column_of(chart.forecast.front().time), cells.end(), "\u2501");
+  for (const std::vector<Chart::Point>& forecast : chart.forecasts) {
+    std::fill(cells.begin() + column_of(forecast.front().time), cells.begin() + column_of(forecast.back().time) + 1, "\u2501");
+  }
   for (const Chart::Event& event : chart.events) {
     for (int64_t column = column_of(event.first_time); column <= column_of(event.last_time);
          ++column)
@@ -105,10 +106,12 @@ std::string draw_for_terminal(const Chart& chart, int columns, bool has_colour) 
       from = &to;
     }
   };
-  draw(chart.forecast, &Chart::Point::lower, Ink::kBand);
-  draw(chart.forecast, &Chart::Point::upper, Ink::kBand);
+  for (const std::vector<Chart::Point>& forecast : chart.forecasts) {
+  draw(forecast, &Chart::Point::lower, Ink::kBand);
+  draw(forecast, &Chart::Point::upper, Ink::kBand);
+  draw(forecast, &Chart::Point::value, Ink::kForecast);
+  }
   for (const auto& run : chart.history) draw(run, &Chart::Point::value, Ink::kHistory);
-  draw(chart.forecast, &Chart::Point::value, Ink::kForecast);
   for (const Chart::Event& event : chart.events) {
     if (event.peak)
       draw(std::array{Chart::Point{event.peak_time, *event.peak}}, &Chart::Point::value,
@@ -125,7 +128,7 @@ std::string draw_for_terminal(const Chart& chart, int columns, bool has_colour) 
   text += std::string(margin + 1, ' ') + time_axis(chart, width);
   const std::string first = chart.label_of(chart.first_time());
   const std::string last =
-      (chart.forecast.empty() ? "" : "forecast to ") + chart.label_of(chart.last_time());
+      (chart.forecasts.empty() || chart.is_backtest() ? "" : "forecast to ") + chart.label_of(chart.last_time());
   const int64_t gap = std::max<int64_t>(width - std::ssize(first) - std::ssize(last), 1);
   return formatted("{}\n{}{}{}{}\n", text, std::string(margin + 2, ' '), first,
                    std::string(gap, ' '), last);

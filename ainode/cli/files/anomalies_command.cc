@@ -12,21 +12,13 @@
 namespace ainode {
 namespace {
 
-// SQL that tells the series of `result` apart.
-std::string series_of(const Database& database, const InputTable& input) {
-  std::string series = "1 = 1";
-  for (const std::string& name : input.series_columns(database, "result"))
-    series += ", " + sql_name(name);
-  return series;
-}
-
 // A row for each series and kind of message. The messages of anomalies are in the result, and the
 // first points of a series are always too_short, which is news only if all its points are.
 std::string rows_to_report(const Database& database, const InputTable& input) {
   return formatted(
       R"((FROM result QUALIFY is_anomaly IS NOT TRUE AND
            (status <> 'too_short' OR count(score) OVER (PARTITION BY {}) = 0)))",
-      series_of(database, input));
+      series_of(database, input, "result"));
 }
 
 // Its restarts would be the only anomalies, and a change of its rate none.
@@ -35,7 +27,7 @@ void suggest_counter(const Database& database, const InputTable& input) {
       R"(SELECT count(*) FROM (
            SELECT 1 FROM (SELECT *, actual - lag(actual) OVER (PARTITION BY {0} ORDER BY ts) AS step FROM result)
            GROUP BY {0} HAVING count_if(step > 0) > 50 * greatest(count_if(step < 0), 1)))",
-      series_of(database, input)))[0][0];
+      series_of(database, input, "result")))[0][0];
   if (count != "0")
     note(count + " of the series hardly ever fall; to judge how fast they rise, add --counter");
 }

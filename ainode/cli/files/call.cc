@@ -38,6 +38,13 @@ void Call::keep_only_season() {
       formatted("json_object('season', TRY_CAST({} AS JSON) -> 'season')::VARCHAR", found->second);
 }
 
+std::string Call::model_in_sql() const {
+  const auto model = arguments_.find("model");
+  // Its results name the models that it chose.
+  if (model != arguments_.end() && model->second == "'auto'") return "coalesce('auto', any_value(model))";
+  return "regexp_replace(arg_min(model, (status = 'fallback', -length(model))), '@[^,]*', '', 'g')";
+}
+
 std::string Call::sql(std::string_view function, std::string_view source) const {
   std::string text = formatted("ainode.{}({}", function, sql_text(source));
   for (const auto& [argument, value] : arguments_)

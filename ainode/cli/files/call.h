@@ -8,11 +8,6 @@
 
 namespace ainode {
 
-// An aggregate over results: the ids of the call's models, whatever stood in for them on some
-// series.
-inline constexpr std::string_view kModelOfCall =
-    "regexp_replace(arg_min(model, (status = 'fallback', -length(model))), '@[^,]*', '', 'g')";
-
 // A call of one of the SQL functions on the loaded file, with the flags as its arguments.
 class Call {
  public:
@@ -29,6 +24,8 @@ class Call {
   // Drops the other keys of `options`, which are for one model.
   void keep_only_season();
 
+  // An aggregate over its results: the ids of its models, whatever stood in for them on some series.
+  std::string model_in_sql() const;
   std::string sql(std::string_view function, std::string_view source = "input") const;
 
  private:

@@ -58,13 +58,12 @@ void print_table(const Database& database, const InputTable& input, const FileOp
 }
 
 void write_plot(const OutputFile& file, const Database& database, const InputTable& input,
-                const FileOptions& options, std::span<const Chart> charts) {
+                const FileOptions& options, const Call& call, std::span<const Chart> charts) {
   const auto about =
-      database.table(formatted("SELECT count(*), {} FROM result WHERE step = 1", kModelOfCall))[0];
-  const double level = parse_number(options.argument("level").value_or("0.8")).value_or(0);
+      database.table(formatted("SELECT count(*), {} FROM result WHERE step = 1", call.model_in_sql()))[0];
   file.write_text(draw_svg(charts,
                            formatted("{}, forecast by {}", join(input.value_cols), about[1]),
-                           formatted("{}% band", std::round(level * 1e4) / 100)));
+                           band_name(options)));
   if (parse_integer(about[0]) > std::ssize(charts)) {
     note(formatted("the plot shows the first {} of {} series", charts.size(), about[0]));
   }
@@ -91,7 +90,7 @@ void forecast_file(const FileOptions& options) {
       print_table(database, input, options);
       print_charts(charts);
     }
-    if (options.plot) write_plot(plot, database, input, options, charts);
+    if (options.plot) write_plot(plot, database, input, options, call, charts);
   }
   write_result(database, input, options, output, has_forecast);
   report_statuses(database, "(FROM result WHERE coalesce(step, 1) = 1)", input);

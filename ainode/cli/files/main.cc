@@ -33,14 +33,15 @@ class Flags {
     for (const Argument& argument : interface::arguments()) {
       if (function.takes(argument)) add_argument(argument);
     }
-    if (function.name == "evaluate") {
+    if (function.has(interface::kWindows)) {
       app_.get_option("--horizon")->required();
       app_.get_option("--model")
           ->type_name("A,B")
           ->description("The models to compare; A+B is their average (default chronos-2)")
           ->multi_option_policy(CLI::MultiOptionPolicy::Join)
           ->delimiter(',');
-    } else {
+    }
+    if (function.name != "evaluate") {
       const bool judges = function.has(interface::kPoints);
       if (judges) describe_anomaly_flags();
       app_.add_option("--plot", options_.plot,
@@ -117,10 +118,11 @@ class Flags {
           CLI::IsMember(std::vector<std::string>(words.begin(), words.end()), CLI::ignore_case)
               .description(""));
     if (argument.type != kCount) return;
-    option->check([](const std::string& text) {
-      return parse_integer(text) > 0
+    option->check([least = argument.least_count()](const std::string& text) {
+      return parse_integer(text) >= least
                  ? ""
-                 : formatted("must be a whole number above 0, but it is {}", text);
+                 : formatted("must be a whole number {}, but it is {}",
+                             least == 0 ? "of 0 or more" : "above 0", text);
     });
   }
 
@@ -173,6 +175,9 @@ constexpr std::array kCommands = {
     Command{"forecast", "forecast",
             "Forecast each series of a file: a table and a chart on a terminal, CSV in a pipe.",
             forecast_file},
+    Command{"backtest", "backtest",
+            "Forecast the past of each series of a file, and show that beside what happened.",
+            backtest_file},
     Command{"evaluate", "evaluate",
             "Score models on the end of each series of a file, beside seasonal naive.",
             evaluate_file},

@@ -1,6 +1,5 @@
 #include "ainode/cli/files/pooled_scores.h"
 
-#include "ainode/cli/files/call.h"
 #include "ainode/cli/files/notes.h"
 
 namespace ainode {
@@ -28,7 +27,7 @@ void pool_scores(const Database& database) {
   note_what_is_left_out(database);
   // Sums are taken in units of the largest error, and means by weight, so that none overflows. A
   // series' own sum is NULL if it is too large for a double, but its ratio to the others is known.
-  database.execute(formatted(R"(
+  database.execute(R"(
     CREATE MACRO finite(x) AS if(isfinite(x), x, NULL);
     CREATE TABLE result AS
     WITH compared AS (FROM scores QUALIFY min(points) OVER (PARTITION BY place) > 0),
@@ -37,13 +36,12 @@ void pool_scores(const Database& database) {
         mae / unit * points AS error, coalesce(sum_abs_actual / unit, error / wape) AS size,
         coalesce(sum_quantile_loss / unit, wql * size) AS loss
       FROM compared WINDOW each_run AS (PARTITION BY run))
-    SELECT replace({}, ',', '+') AS model, count(*) AS series, sum(points)::BIGINT AS points, finite(favg(mase)) AS mase,
+    SELECT any_value(name) AS model, count(*) AS series, sum(points)::BIGINT AS points, finite(favg(mase)) AS mase,
       finite(fsum(loss) FILTER (size >= 0) / fsum(size) FILTER (loss >= 0)) AS wql, finite(fsum(error) FILTER (size >= 0) / fsum(size)) AS wape,
       fsum(mae * weight) AS mae, max(unit) * sqrt(fsum(pow(rmse / unit, 2) * weight)) AS rmse, fsum(bias * weight) AS bias,
       fsum(coverage * points) / sum(points) FILTER (coverage >= 0) AS coverage, finite(favg(mape)) AS mape,
       fsum(mean_bias * weight) AS mean_bias, finite(favg(rmsse)) AS rmsse
-    FROM scaled GROUP BY run ORDER BY run)",
-                             kModelOfCall));
+    FROM scaled GROUP BY run ORDER BY run)");
 }
 
 }  // namespace ainode

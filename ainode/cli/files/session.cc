@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <iostream>
 
@@ -46,6 +47,18 @@ void report_statuses(const Database& database, std::string_view results, const I
 
 bool shows_on_terminal(const FileOptions& options) {
   return isatty(STDOUT_FILENO) != 0 && options.output != "-";
+}
+
+std::string series_of(const Database& database, const InputTable& input, std::string_view results) {
+  std::string series = "1 = 1";
+  for (const std::string& name : input.series_columns(database, results))
+    series += ", " + sql_name(name);
+  return series;
+}
+
+std::string band_name(const FileOptions& options) {
+  const double level = parse_number(options.argument("level").value_or("0.8")).value_or(0);
+  return formatted("{}% band", std::round(level * 1e4) / 100);
 }
 
 void print_charts(std::span<const Chart> charts) {

@@ -24,6 +24,12 @@ void report_statuses(const Database& database, std::string_view results, const I
 // Whether the result is shown for people. Otherwise standard output takes data, or nothing.
 bool shows_on_terminal(const FileOptions& options);
 
+// SQL for PARTITION BY or GROUP BY, which tells the series of `results` apart.
+std::string series_of(const Database& database, const InputTable& input, std::string_view results);
+
+// Such as "80% band".
+std::string band_name(const FileOptions& options);
+
 // The first few, as wide as the terminal.
 void print_charts(std::span<const Chart> charts);
 

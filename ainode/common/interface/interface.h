@@ -19,8 +19,10 @@ using Word = Text;
 // A host may have types of its own for these two, and sends them as text.
 using Time = Text;
 using Interval = Text;
-// At least 1.
+// At least Argument::least_count.
 using Count = std::optional<int64_t>;
+// A Count of steps. A user may give a duration instead, which a host sends as `stride_duration`.
+using Span = Count;
 using Number = std::optional<double>;
 using Flag = std::optional<bool>;
 using Numbers = std::vector<double>;
@@ -49,11 +51,14 @@ struct Argument {
     kTime,
     kInterval,
     kCount,
+    kSpan,
     kNumber,
     kFlag,
     kNumbers,
     kNames
   };
+
+  int64_t least_count() const { return default_text == "0" ? 0 : 1; }
 
   std::string_view name;
   Type type;

@@ -20,7 +20,7 @@
 #define AINODE_NODE_ARGUMENTS(X) \
   X(horizon, horizon, Count, kHorizon, "N", "", "How many steps to forecast") \
   X(until, until_time, Time, kUntil, "TIME", "", "The last time to forecast, in place of a horizon") \
-  X(model, model, Text, kModel, "ID", "chronos-2", "A model's id, or several with commas between to average them") \
+  X(model, model, Text, kModel, "ID", "chronos-2", "auto, a model's id, or several with commas between to average them") \
   X(level, level, Number, kModel, "P", "0.8", "The probability that the prediction interval should cover") \
   X(quantiles, quantiles, Numbers, kQuantiles, "P,Q", "", "Further quantiles, such as 0.05,0.95") \
   X(freq, freq, Interval, kTimes, "STEP", "inferred", "Such as '15 minutes', '1 month' or 'business day'") \
@@ -38,7 +38,7 @@
   X(timeout, timeout, Number, kAlways, "SECONDS", "", "The most time that a call may take") \
   X(options, options, Text, kModel, "JSON", "", "The model's options, such as '{\"season\": 7}'") \
   X(windows, windows, Count, kWindows, "N", "1", "How many windows; the last one ends with the series") \
-  X(stride, stride, Count, kWindows, "N", "the horizon", "The steps from one window to the next") \
+  X(stride, stride, Span, kWindows, "N", "the horizon", "From one window to the next: a number of steps, or a duration such as '1 day'") \
   X(last_n, last_n, Count, kPoints, "N", "", "How many of the latest points to judge") \
   X(since, since, Time, kPoints, "TIME", "", "The first time to judge") \
   X(raw, raw, Flag, kAlways, "", "", "The model's own numbers, with none of the node's corrections") \
@@ -48,12 +48,14 @@
   X(counter, counter, Flag, kAlways, "", "", "The values are a counter that may reset; the series is its increase in each step") \
   X(sensitivity, sensitivity, Number, kPoints, "X", "0.5", "From 0, for the fewest alerts, to 1, for the most") \
   X(direction, direction, Word, kPoints, "both|up|down", "both", "The side of expected on which a value can be an anomaly") \
-  X(min_deviation, min_deviation, Number, kPoints, "X", "0", "The distance from expected within which no value is an anomaly")
+  X(min_deviation, min_deviation, Number, kPoints, "X", "0", "The distance from expected within which no value is an anomaly") \
+  X(calibrate, calibrate, Flag, kModel | kHorizon, "", "", "Widen or narrow each band until it holds its level in the series' own backtests") \
+  X(gap, gap, Count, kWindows, "N", "0", "The steps between the cut-off and the first one that is scored")
 
 // X(field, type): the other fields of JobOptions, which a client sets and a user does not.
 #define AINODE_CLIENT_FIELDS(X) \
   X(operation, Text) X(time_type, Text) X(lease_ms, Count) X(partial_results, Flag) X(owner, Text) \
-  X(latest_times, Text) X(zone_changes, Text) X(zone_offsets, Text)
+  X(latest_times, Text) X(zone_changes, Text) X(zone_offsets, Text) X(stride_duration, Text)
 
 // X(name, help): a number for each step, in the field of that name in SeriesResult.
 #define AINODE_STEP_COLUMNS(X) \
@@ -115,7 +117,7 @@
     "The next steps of each series in a table or query. Needs time_col, value_col, and horizon or until; id_cols tells the series apart.") \
   X(backtest, kColumns | kTimes | kModel | kHorizon | kWindows | kQuantiles, \
     "ts step forecast mean lower upper quantiles model freq status message cutoff actual target", \
-    "Forecasts of the past, beside what happened. Takes the arguments of forecast, and windows and stride.") \
+    "Forecasts of the past, beside what happened. Takes the arguments of forecast, and windows, stride and gap.") \
   X(evaluate, kColumns | kTimes | kModel | kHorizon | kWindows, \
     "model windows points sum_abs_actual mae rmse mase wape wql bias coverage baseline_mase status message " \
     "sum_abs_error sum_quantile_loss mape mean_bias rmsse target", \

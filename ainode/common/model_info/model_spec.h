@@ -27,6 +27,7 @@ enum class Output : uint8_t {
   kPoint,
   kSamples,
   kNormal,  // The centres, then the deviations.
+  kCounts,  // A distribution of counts. The node works it out, so it has no Prediction.
 };
 std::string_view name_of(Output output);
 

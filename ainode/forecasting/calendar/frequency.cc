@@ -272,6 +272,11 @@ Frequency parse_frequency(std::string_view text, TimeType type) {
   return *frequency;
 }
 
+std::optional<Frequency> parse_duration(std::string_view text) {
+  const std::optional<Frequency> duration = parse_step(lower_case(trim(text)));
+  return duration && duration->is_in_range() ? duration : std::nullopt;
+}
+
 std::string format_frequency(const Frequency& frequency, TimeType type) {
   if (type == TimeType::kInteger && !frequency.has_dates()) return formatted("{}", frequency.count);
   if (frequency.open_months == kEveryMonth) return format_pattern(frequency);

@@ -63,6 +63,9 @@ struct Frequency {
 // times of this type cannot take.
 Frequency parse_frequency(std::string_view text, TimeType type);
 
+// Reads only a length, such as "6 hours", "1 month" or "2 business days".
+std::optional<Frequency> parse_duration(std::string_view text);
+
 // In the largest unit that divides it.
 std::string format_frequency(const Frequency& frequency, TimeType type);
 

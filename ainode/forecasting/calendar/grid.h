@@ -50,8 +50,11 @@ class Grid {
 
   bool is_in_a_closed_month(int64_t time) const;
 
-  // These four are for grids that have dates. A day counts from 1970-01-01 on the wall clock.
+  // These five are for grids that have dates. A day counts from 1970-01-01 on the wall clock.
   int64_t wall_time_of(int64_t slot) const;
+  int64_t slot_near_wall_time(int64_t wall_time) const {
+    return nearest_slot(clock_of_wall_time(wall_time));
+  }
   int64_t day_of(int64_t slot) const { return floor_div(wall_time_of(slot), kDayUs); }
   int64_t time_of_midnight(int64_t day) const;
   // The day's last slot, if it has any.

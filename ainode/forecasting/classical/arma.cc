@@ -138,6 +138,7 @@ ArmaFilter::ArmaFilter(const Polynomial& ar, const Polynomial& ma, Values values
     const double error = values[step] - states[step];
     const double surprise = error / uncertainty;
     squares += error * surprise;
+    if (horizon > 0) noise.push_back(error / std::sqrt(uncertainty));
     scales.multiply(uncertainty);
     state[order - 1] = recurrence.at(state + order - 1);
     for (size_t i = 0; i < order; ++i) state[i] += gain[i] * surprise;
@@ -157,8 +158,7 @@ ArmaFilter::ArmaFilter(const Polynomial& ar, const Polynomial& ma, Values values
   }
   doubt = std::max(uncertainty - 1, 0.0);
   const auto count = static_cast<double>(values.size());
-  variance = std::max(squares / count, kLeastVariance);
-  deviance = scales.value() + count * std::log(variance);
+  deviance = scales.value() + count * std::log(std::max(squares / count, kLeastVariance));
 
   for (size_t i = values.size() + order; i < states.size(); ++i)
     states[i] = recurrence.at(&states[i]);

@@ -27,11 +27,11 @@ struct ArmaFilter {
 
   // Minus twice the log-likelihood, but for a constant.
   double deviance = 0;
-  // Of the noise.
-  double variance = 0;
+  // Each value's error, scaled to the size of the noise. Empty without a horizon.
+  std::vector<double> noise;
   std::vector<double> forecast;
   // What not knowing the earlier noise exactly adds to a forecast's variance, as a multiple of
-  // that.
+  // the noise's.
   double doubt = 0;
 };
 

@@ -1,4 +1,4 @@
-// Exponential smoothing as state space models (Hyndman and others, 2008), chosen by AICc.
+// Exponential smoothing as state space models (Hyndman and others, 2008), weighted by AICc.
 
 #include "ainode/common/base/gaps.h"
 #include "ainode/forecasting/classical/minimize.h"
@@ -250,8 +250,36 @@ NormalForecast project(const Fit& fit, int64_t horizon) {
   return result;
 }
 
-NormalForecast choose_and_project(Values history, int64_t season, bool may_be_seasonal,
-                                  int64_t horizon) {
+// On a short, noisy history the form with the least AICc is largely luck: it often drops a real
+// season, or carries on a chance trend. So every form has a say (Kolassa, 2011), and how far they
+// disagree widens the band.
+NormalForecast project_all(std::span<const Fit> fits, int64_t horizon) {
+  // Akaike's own weights have 2 here. They trust the likelihood too much, since no form is true.
+  constexpr double kAiccPerFold = 16;
+  constexpr double kLeastWeight = 1e-3;
+  // The first is the simplest, and stands where the history is too short for any.
+  const Fit& best = *std::ranges::min_element(fits, {}, &Fit::aicc);
+  NormalForecast all = project(best, horizon);
+  double total = 1;
+  for (const Fit& fit : fits) {
+    const double weight = std::exp((best.aicc - fit.aicc) / kAiccPerFold);
+    if (&fit == &best || std::isnan(weight) || weight < kLeastWeight) continue;
+    total += weight;
+    const double share = weight / total;
+    const NormalForecast own = project(fit, horizon);
+    for (int64_t step = 0; step < horizon; ++step) {
+      const double distance = own.centres[step] - all.centres[step];
+      all.centres[step] += share * distance;
+      all.deviations[step] = std::hypot(std::sqrt(1 - share) * all.deviations[step],
+                                        std::sqrt(share) * own.deviations[step],
+                                        std::sqrt(share * (1 - share)) * distance);
+    }
+  }
+  return all;
+}
+
+NormalForecast fit_and_project(Values history, int64_t season, bool may_be_seasonal,
+                               int64_t horizon) {
   const bool is_positive = std::ranges::none_of(history, [](double value) { return value <= 0; });
   std::vector<Seasonality> kinds = {Seasonality::kNone};
   if (may_be_seasonal) kinds.push_back(Seasonality::kAdditive);
@@ -267,18 +295,17 @@ NormalForecast choose_and_project(Values history, int64_t season, bool may_be_se
       if (is_positive) fits.push_back(fit({true, trend, kind}, start, history));
     }
   }
-  // The first is the simplest, and stands where the history is too short for any.
-  return project(*std::ranges::min_element(fits, {}, &Fit::aicc), horizon);
+  return project_all(fits, horizon);
 }
 
 }  // namespace
 
 NormalForecast ets(Values history, int64_t season, int64_t horizon) {
-  return choose_and_project(history, season, /*may_be_seasonal=*/season > 1, horizon);
+  return fit_and_project(history, season, /*may_be_seasonal=*/season > 1, horizon);
 }
 
 NormalForecast ets_of_adjusted(Values history, int64_t season, int64_t horizon) {
-  return choose_and_project(history, season, /*may_be_seasonal=*/false, horizon);
+  return fit_and_project(history, season, /*may_be_seasonal=*/false, horizon);
 }
 
 }  // namespace ainode::classical

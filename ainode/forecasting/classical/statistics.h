@@ -66,6 +66,20 @@ class LogProduct {
   double log_ = 0;
 };
 
+// The mean square of a fit's errors, with more weight on the later ones. Errors grow as a series
+// does, so the plain mean would give a growing series too narrow a band.
+inline double recent_mean_square(Values errors) {
+  const double half_life = std::max(0.15 * static_cast<double>(errors.size()), 12.0);
+  const double kept = std::pow(0.5, 1 / half_life);
+  double squares = 0;
+  double weights = 0;
+  for (const double error : errors) {
+    squares = kept * squares + error * error;
+    weights = kept * weights + 1;
+  }
+  return std::max(squares / weights, kLeastVariance);
+}
+
 // What AICc adds to minus twice a log-likelihood. Infinite where there are too few values.
 inline double aicc_penalty(int64_t parameters, int64_t values) {
   if (values <= parameters + 1) return HUGE_VAL;

@@ -69,15 +69,28 @@ struct Smoothing {
     const double level = (el - drift * ld) / ll;
     squares =
         std::max(ee - level * level * ll - drift * (2 * ed - drift * dd), count * kLeastVariance);
+    first = values.front() + level + drift;
     next = plain + level * by_level + drift * by_drift;
   }
 
   double deviance() const { return count * std::log(squares); }
+  // Of the forecast of each of the `values` that it was fitted to.
+  std::vector<double> errors_in(Values values) const {
+    std::vector<double> errors;
+    double expected = first;
+    for (const double value : values) {
+      if (is_present(value)) expected += alpha * errors.emplace_back(value - expected);
+      expected += drift;
+    }
+    return errors;
+  }
 
   double alpha;
   double count = 0;
   double squares = 0;
   double drift = 0;
+  // The forecasts of the first value, and of the one after the last.
+  double first = 0;
   double next = 0;
 };
 
@@ -99,13 +112,21 @@ NormalForecast theta(Values history, int64_t season, int64_t horizon) {
   const Smoothing optimised = fit_smoothing(adjusted, std::minmax({slope, 0.0}));
   // By AIC, since that has a parameter more.
   const Smoothing& fit = optimised.deviance() + 2 < standard.deviance() ? optimised : standard;
-  const double variance = fit.squares / std::max(fit.count - 3, 1.0);
+  // Each fitted number has made the past errors smaller, and adds its own error to the forecast.
+  const double fitted = 3 + (kind == Seasonality::kNone ? 0 : static_cast<double>(season - 1));
+  const double variance = recent_mean_square(fit.errors_in(adjusted)) * (fit.count + fitted) /
+                          std::max(fit.count - fitted, 1.0);
+  // Real trends change by far more than the standard error of their fit, and may stop altogether.
+  constexpr double kStandardErrors = 5;
+  const double drift_deviation =
+      std::min(kStandardErrors * fit.alpha * std::sqrt(variance / fit.count), std::abs(fit.drift));
 
   NormalForecast result;
   for (int64_t step = 0; step < horizon; ++step) {
-    const double centre = fit.next + fit.drift * static_cast<double>(step);
-    const double deviation =
-        std::sqrt(variance * (1 + fit.alpha * fit.alpha * static_cast<double>(step)));
+    const auto later = static_cast<double>(step);
+    const double centre = fit.next + fit.drift * later;
+    const double deviation = std::hypot(std::sqrt(variance * (1 + fit.alpha * fit.alpha * later)),
+                                        drift_deviation * (later + 1));
     const double index = indexes.at(history.size() + step);
     const bool multiplies = kind == Seasonality::kMultiplicative;
     result.centres.push_back(multiplies ? centre * index : centre + index);

@@ -19,6 +19,12 @@ bool clip(Forecast& forecast, const Bounds& bounds, bool never_falls) {
   return was_raised;
 }
 
+void drop_steps(Forecast& forecast, int64_t count) {
+  forecast.mean.erase(forecast.mean.begin(), forecast.mean.begin() + count);
+  for (std::vector<double>& line : forecast.quantiles)
+    line.erase(line.begin(), line.begin() + count);
+}
+
 std::vector<double> pick_steps(std::vector<double> line, std::span<const int64_t> steps) {
   if (steps.empty()) return line;
   std::vector<double> picked;

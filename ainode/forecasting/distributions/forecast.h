@@ -20,6 +20,9 @@ struct Forecast {
 // before either. Returns whether any was raised.
 bool clip(Forecast& forecast, const Bounds& bounds, bool never_falls);
 
+// Drops the first `count` steps of each line.
+void drop_steps(Forecast& forecast, int64_t count);
+
 // The entries of `line` at `steps`, up to the first that it lacks. No steps stand for all.
 std::vector<double> pick_steps(std::vector<double> line, std::span<const int64_t> steps);
 

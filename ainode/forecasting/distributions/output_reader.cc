@@ -229,6 +229,11 @@ std::optional<Forecast> OutputReader::read(const NormalForecast& normal,
     forecast.mean[step] = mean_of_normal(centre, deviation, corrections);
   }
   if (has_wandered) notes.emplace_back(kWanderNote);
+  return read(std::move(forecast), corrections, notes);
+}
+
+std::optional<Forecast> OutputReader::read(Forecast forecast, const Corrections& corrections,
+                                           std::vector<std::string>& notes) const {
   put_on_calendar(forecast, normal_at_levels_, corrections);
   return within_bounds(std::move(forecast), corrections, notes);
 }

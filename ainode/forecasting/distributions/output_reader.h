@@ -23,15 +23,19 @@ class OutputReader {
                                    const std::vector<double>& own_levels);
   static OutputReader of_samples(std::vector<double> levels, int64_t samples);
 
+  const std::vector<double>& levels() const { return levels_; }
   // Names the levels that lie beyond the model's own. Empty if there are none.
   const std::string& extrapolation_note() const { return extrapolation_note_; }
 
-  // Both add to `notes` what the corrections changed, and give nothing for numbers that are not
+  // These add to `notes` what the corrections changed, and give nothing for numbers that are not
   // finite. The first uses `output` as its working space.
   std::optional<Forecast> read(std::span<double> output, size_t steps,
                                const Corrections& corrections,
                                std::vector<std::string>& notes) const;
   std::optional<Forecast> read(const NormalForecast& normal, const Corrections& corrections,
+                               std::vector<std::string>& notes) const;
+  // For a forecast that is at the wanted levels already.
+  std::optional<Forecast> read(Forecast forecast, const Corrections& corrections,
                                std::vector<std::string>& notes) const;
 
  private:

@@ -226,7 +226,11 @@ PoolOptions read_pool(const ConfigTable& table, const std::vector<DeviceOptions>
   const std::optional<CatalogueEntry> model = read_model(table, "model", machine);
   if (!model) table.reject("model", R"(a pool needs a model, as in model = "chronos-2")");
   if (model->kind == CatalogueEntry::Kind::kBaseline)
-    table.reject("model", "a baseline runs in the node, and needs no pool");
+    table.reject("model", formatted("{} runs in the node, and needs no pool", model->id));
+  if (model->kind == CatalogueEntry::Kind::kAuto) {
+    table.reject("model", formatted("auto has no pool of its own; give one each to {}, {} and {}",
+                                    kAutoLead, kAutoSecond, kEts));
+  }
   const bool is_classical = model->kind == CatalogueEntry::Kind::kClassical;
   if (is_classical && device.is_gpu()) {
     table.reject("device",

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "ainode/common/base/log.h"
+#include "ainode/common/base/model_name.h"
 #include "ainode/common/base/table.h"
 
 namespace ainode {
@@ -17,6 +18,12 @@ constexpr int64_t kUsualLeaseMs = 60'000;
 constexpr Milliseconds kLongestWait(10'000);
 // Between looks at whether other jobs have freed memory.
 constexpr double kRoomGlanceSeconds = 0.01;
+
+std::string label_of(std::span<const Job::Model> models) {
+  if (!models.empty() && models.front().is_for_auto) return built_in_model(kAuto).label();
+  return join(models | std::views::transform([](const auto& each) { return each.entry.label(); }),
+              ",");
+}
 
 }  // namespace
 
@@ -51,9 +58,7 @@ Job::Job(JobId id, JobSettings settings, std::vector<Model> models, Surroundings
       models_(std::move(models)),
       around_(around),
       status_{.job_id = format_job_id(id),
-              .model = join(models_ | std::views::transform(
-                                          [](const Model& each) { return each.entry.label(); }),
-                            ","),
+              .model = label_of(models_),
               .operation = std::string(settings_.function.name),
               .opened_at = std::chrono::system_clock::now().time_since_epoch() /
                            std::chrono::microseconds(1),
@@ -137,33 +142,47 @@ void Job::advance(const ExchangeRequest& request) {
   }
 }
 
+bool Job::wait_for_model(const Model& model, Clock::time_point deadline) try {
+  const LocalModel* local = nullptr;
+  // In slices, since an abort does not wake the wait.
+  while (model.fetch && local == nullptr) {
+    local = model.fetch->wait_until(std::min(deadline, seconds_from_now(0.1)));
+    if (local == nullptr && (Clock::now() >= deadline || status().error)) return false;
+  }
+  const CatalogueEntry& entry = model.entry;
+  // A first download may have settled the revision.
+  chosen_.push_back({entry.id,
+                     local == nullptr || entry.is_pinned() ? entry.label() : entry.id + "@" + local->revision,
+                     local != nullptr ? local->spec : nullptr, model.is_for_auto});
+  local_models_.push_back(local);
+  return true;
+} catch (const Error& error) {
+  if (!model.is_optional || error.code() == ErrorCode::kCancelled) throw;
+  const std::string note = formatted(
+      "auto goes without {0}, which could not be fetched (`ainode model pull {0}` says why)",
+      model.entry.id);
+  std::string& notes = settings_.note;
+  if (notes.find(note) == std::string::npos) notes += (notes.empty() ? "" : "; ") + note;
+  return true;
+}
+
 bool Job::wait_for_models(Clock::time_point deadline) {
   if (runner_) return true;
-  // In slices, since an abort does not wake the wait.
-  while (local_models_.size() < models_.size()) {
-    const auto& fetch = models_[local_models_.size()].fetch;
-    const LocalModel* local =
-        fetch ? fetch->wait_until(std::min(deadline, seconds_from_now(0.1))) : nullptr;
-    if (!fetch || local != nullptr) {
-      local_models_.push_back(local);
-    } else if (Clock::now() >= deadline || status().error) {
-      return false;
-    }
+  for (; models_awaited_ < models_.size(); ++models_awaited_) {
+    if (!wait_for_model(models_[models_awaited_], deadline)) return false;
   }
-  std::vector<ChosenModel> chosen;
-  for (const LocalModel* local : local_models_) {
-    const CatalogueEntry& entry = models_[chosen.size()].entry;
-    // A first download may have settled the revision.
-    chosen.push_back({entry.id,
-                      entry.is_pinned() ? entry.label() : entry.id + "@" + local->revision,
-                      local != nullptr ? local->spec : nullptr});
+  std::string labels = !chosen_.empty() && chosen_.front().is_for_auto
+                           ? label_of(models_)
+                           : join(chosen_ | std::views::transform(&ChosenModel::label), ",");
+  std::vector<std::string> ids;
+  for (const std::string_view id : model_ids(labels)) {
+    if (!id.empty()) ids.emplace_back(id);
   }
-  std::string labels = join(chosen | std::views::transform(&ChosenModel::label), ",");
-  const auto count_series = [this](SeriesStatus status) {
-    for (const Model& model : models_) around_.on_series(model.entry.id, status);
+  const auto count_series = [this, ids](SeriesStatus status) {
+    for (const std::string& id : ids) around_.on_series(id, status);
   };
   runner_ = std::make_unique<GroupRunner>(
-      settings_, std::move(chosen), around_.memory, around_.threads,
+      settings_, chosen_, around_.memory, around_.threads,
       GroupRunner::Callbacks{std::bind_front(&Job::submit, this), count_series});
   const std::scoped_lock lock(mutex_);
   status_.model = std::move(labels);

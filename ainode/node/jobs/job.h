@@ -45,8 +45,11 @@ class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
   using OnSeries = std::function<void(const std::string& model_id, SeriesStatus)>;
   struct Model {
     CatalogueEntry entry;
-    // Null for a baseline.
+    // Null for a model that runs in the node.
     std::shared_ptr<const ModelFetch> fetch;
+    bool is_for_auto = false;
+    // If it cannot be fetched, the job goes on without it.
+    bool is_optional = false;
   };
   // The parts of the node, which outlive the job.
   struct Surroundings {
@@ -83,6 +86,8 @@ class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
   void stop();
   void advance(const ExchangeRequest& request);
   bool wait_for_models(Clock::time_point deadline);
+  // False if it is not here by `deadline`.
+  bool wait_for_model(const Model& model, Clock::time_point deadline);
   // Removes the groups that it accepts from `offered`.
   void work_a_slice(std::span<SeriesGroup>& offered);
   std::vector<Answer> wait_for_answers(Clock::time_point deadline);
@@ -95,7 +100,7 @@ class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
   void reach(JobState state);
 
   const JobId id_;
-  // Constant, but for `rules.input_end`, which exchange_mutex_ guards.
+  // Constant, but for `rules.input_end` and `note`, which exchange_mutex_ guards.
   JobSettings settings_;
   const std::vector<Model> models_;
   const Clock::time_point opened_ = Clock::now();
@@ -104,7 +109,10 @@ class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
   // Held through a whole exchange, and taken before mutex_.
   std::mutex exchange_mutex_;
   // Guarded by exchange_mutex_.
-  // One for each model that is here so far; null for a baseline.
+  // How many of models_ are here by now, or have been given up.
+  size_t models_awaited_ = 0;
+  // These two have an entry for each model that is here. One that runs in the node has no files.
+  std::vector<ChosenModel> chosen_;
   std::vector<const LocalModel*> local_models_;
   // From when the models are here until the job fails.
   std::unique_ptr<GroupRunner> runner_;

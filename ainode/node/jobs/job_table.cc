@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ainode/common/os/machine.h"
+#include "ainode/node/operations/auto_ensemble.h"
 #include "ainode/node/operations/forecaster.h"
 
 namespace ainode {
@@ -18,6 +19,19 @@ constexpr std::string_view kCancelledByOperator = "an operator cancelled the job
        "the node has no job '{}': the id is wrong, the job was closed, its lease ran out, or the "
        "node restarted",
        shorten(id, 64));
+}
+
+std::vector<Job::Model> models_of_auto(const JobSettings& settings) {
+  // No other model could stand in for the lead there.
+  const bool needs_lead =
+      !settings.rules.covariate_names.empty() || !settings.options.group_cols.empty();
+  std::vector<Job::Model> models;
+  for (const std::string_view id : AutoEnsemble::model_ids(settings)) {
+    models.push_back({.entry = built_in_model(id),
+                      .is_for_auto = true,
+                      .is_optional = id != kAutoLead || !needs_lead});
+  }
+  return models;
 }
 
 }  // namespace
@@ -70,7 +84,13 @@ std::shared_ptr<Job> JobTable::open(const JobOptions& options) {
   const std::string id = format_job_id(number);
   std::vector<Job::Model> models;
   for (CatalogueEntry& entry : entries) {
-    Job::Model& model = models.emplace_back(std::move(entry));
+    if (entry.kind == CatalogueEntry::Kind::kAuto) {
+      models = models_of_auto(settings);
+    } else {
+      models.emplace_back(std::move(entry));
+    }
+  }
+  for (Job::Model& model : models) {
     if (model.entry.kind != CatalogueEntry::Kind::kBaseline)
       model.fetch = registry_.fetch(model.entry);
   }

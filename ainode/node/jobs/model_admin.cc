@@ -51,7 +51,9 @@ std::vector<ModelInfo> ModelAdmin::list() const {
     } else if (model.state != "damaged" && std::ranges::any_of(pools, serves)) {
       model.state = "loaded";
     }
-    model.progress = registry_.progress_of(model.entry.id);
+    for (const CatalogueEntry& part : pooled_models(model.entry)) {
+      if (!model.progress) model.progress = registry_.progress_of(part.id);
+    }
   }
   const std::scoped_lock lock(mutex_);
   for (const auto& [id, progress] : adding_) {
@@ -83,8 +85,8 @@ LocalModel ModelAdmin::bring(const CatalogueEntry& entry, const OnWait& on_wait)
 }
 
 void ModelAdmin::pull(const std::string& name, const OnWait& on_wait) {
-  const CatalogueEntry entry = registry_.catalogue().find(name);
-  if (entry.kind != CatalogueEntry::Kind::kBaseline) bring(entry, on_wait);
+  for (const CatalogueEntry& entry : pooled_models(registry_.catalogue().find(name)))
+    bring(entry, on_wait);
 }
 
 void ModelAdmin::load(const std::string& name, const std::string& device, const OnWait& on_wait) {
@@ -92,6 +94,16 @@ void ModelAdmin::load(const std::string& name, const std::string& device, const 
   if (entry.kind == CatalogueEntry::Kind::kBaseline) {
     fail_invalid("the model '{}' runs in the node, and needs no pool", entry.id);
   }
+  for (const CatalogueEntry& model : pooled_models(entry)) {
+    // A device is named for the pretrained models, and may be one that cannot run the others.
+    const bool may_choose =
+        entry.kind == CatalogueEntry::Kind::kAuto && model.kind == CatalogueEntry::Kind::kClassical;
+    load_one(model, may_choose ? "" : device, on_wait);
+  }
+}
+
+void ModelAdmin::load_one(const CatalogueEntry& entry, const std::string& device,
+                          const OnWait& on_wait) {
   std::unique_lock lock(mutex_);
   const int64_t drains_before = drains_[entry.id];
   lock.unlock();
@@ -111,7 +123,7 @@ void ModelAdmin::load(const std::string& name, const std::string& device, const 
 // Jobs that open meanwhile are not waited for. They lose nothing, and get a pool on demand.
 void ModelAdmin::drain(const std::string& id, const std::string& device, const OnWait& on_wait) {
   for (const JobStatus& job : jobs_.list()) {
-    if (std::ranges::count(model_ids(job.model), id) > 0)
+    if (std::ranges::any_of(model_ids(job.model), [&](std::string_view user) { return uses_model(user, id); }))
       wait_for([&] { return !jobs_.is_under_way(job.job_id); }, on_wait);
   }
   std::unique_lock lock(mutex_);
@@ -133,7 +145,8 @@ void ModelAdmin::drain(const std::string& id, const std::string& device, const O
 }
 
 void ModelAdmin::unload(const std::string& name, const std::string& device, const OnWait& on_wait) {
-  drain(registry_.catalogue().find(name).id, device, on_wait);
+  for (const CatalogueEntry& model : pooled_models(registry_.catalogue().find(name)))
+    drain(model.id, device, on_wait);
 }
 
 // The catalogue changes last, so a node that is killed meanwhile leaves the model whole.

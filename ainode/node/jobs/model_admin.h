@@ -43,6 +43,7 @@ class ModelAdmin {
   void unload(const std::string& name, const std::string& device, const OnWait& on_wait);
 
  private:
+  void load_one(const CatalogueEntry& entry, const std::string& device, const OnWait& on_wait);
   LocalModel bring(const CatalogueEntry& entry, const OnWait& on_wait);
   void drain(const std::string& id, const std::string& device, const OnWait& on_wait);
   std::vector<PoolStatus> pools_of(const std::string& id) const;

@@ -7,8 +7,8 @@ Operation make_backtest(const JobSettings& settings, const std::vector<ChosenMod
   const JobOptions& options = settings.options;
   const Forecaster forecaster(settings, models, options.level.value_or(kUsualLevel),
                               options.quantiles);
-  return [&options, forecaster](Group& group) -> Task {
-    co_await forecast_the_past(forecaster, group, backtest_cutoffs(options));
+  return [&settings, forecaster](Group& group) -> Task {
+    co_await run_backtest(settings, forecaster, group);
     for (Member& member : group.members) {
       for (Window& window : member.windows) member.result.windows.push_back(window.take_result());
     }

@@ -82,7 +82,7 @@ Task forecast_cutoff(const JobSettings& settings, const Forecaster& forecaster, 
       continue;
     }
     // How a forecast was corrected is of no interest here, but that a model failed is.
-    const bool has_lost_a_model = !result.model.empty();
+    const bool has_lost_a_model = windows[i].has_lost_a_model;
     scan.set_forecast(block, result.times, result.forecast, result.status,
                       has_lost_a_model ? std::move(result.message) : "");
   }

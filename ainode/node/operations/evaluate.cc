@@ -104,7 +104,7 @@ void score(const Group& group, Member& member,
     }
     const auto& [baseline, scale] = yardsticks.at(&window);
     scored.push_back({rows.actual, rows.forecast, rows.mean, rows.lower, rows.upper, rows.quantiles,
-                      baseline, scale});
+                      std::span(baseline).subspan(rows.gap), scale});
     // A fallback's note matters most.
     if (!rows.message.empty() && rows.status >= result.status) last_noted = &rows;
     result.status = std::max(result.status, rows.status);
@@ -150,7 +150,7 @@ Operation make_evaluate(const JobSettings& settings, const std::vector<ChosenMod
       yardsticks[&window] = {baseline_of(history, settings.rules, season),
                              scales[window.member].scale_of(history, season)};
     };
-    co_await forecast_the_past(forecaster, group, backtest_cutoffs(settings.options), measure);
+    co_await run_backtest(settings, forecaster, group, measure);
     for (Member& member : group.members) {
       if (!member.windows.empty()) score(group, member, yardsticks);
     }

@@ -4,6 +4,8 @@
 #include <ranges>
 
 #include "ainode/common/base/error.h"
+#include "ainode/node/operations/auto_ensemble.h"
+#include "ainode/node/operations/calibrate.h"
 #include "ainode/node/operations/input_notes.h"
 
 namespace ainode {
@@ -25,6 +27,10 @@ void require_suitable(const JobSettings& settings, std::span<const CatalogueEntr
       require_interval_of(model.id, model.traits.output, settings, "detect_anomalies with a level");
     if (models.size() > 1)
       require_interval_of(model.id, model.traits.output, settings, "an average of models");
+    if (settings.calibrates())
+      require_interval_of(model.id, model.traits.output, settings, "calibrate");
+    if (models.size() > 1 && model.kind == CatalogueEntry::Kind::kAuto)
+      fail_invalid("auto chooses its own models, so it cannot be averaged; name it alone");
   }
   if (std::ranges::any_of(models, &ModelTraits::takes_covariates, &CatalogueEntry::traits)) return;
   const std::string ids = join(models | std::views::transform(&CatalogueEntry::id), ",");
@@ -46,7 +52,12 @@ Forecaster::Forecaster(const JobSettings& settings, const std::vector<ChosenMode
     : settings_(settings) {
   std::vector<double> levels = {0.5, (1 - level) / 2, (1 + level) / 2};
   levels.insert(levels.end(), quantiles.begin(), quantiles.end());
-  for (const ChosenModel& model : models) models_.emplace_back(settings, model, levels);
+  if (models.front().is_for_auto) {
+    ensemble_ = std::make_shared<AutoEnsemble>(settings, models, std::move(levels));
+  } else {
+    ensemble_ = std::make_shared<Ensemble>(settings, models, levels);
+  }
+  models_ = ensemble_->models();
   check_options();
 }
 
@@ -56,19 +67,27 @@ void Forecaster::check_options() const {
   std::vector<std::string> taken;
   for (const ModelAdapter& adapter : models_) {
     ids.push_back(adapter.model().id);
-    for (std::string& key : option_keys(adapter.model().spec.get())) {
+    for (std::string& key : option_keys(ids.back(), adapter.model().spec.get())) {
       if (std::ranges::count(taken, key) == 0) taken.push_back(std::move(key));
     }
   }
   for (const std::string& key : settings_.model_options.keys) {
     if (std::ranges::count(taken, key) > 0) continue;
-    fail_invalid("options has '{}', but the model '{}' takes only {}", key, join(ids, ","),
+    fail_invalid("options has '{}', but the model '{}' takes only {}", key, models_.front().model().is_for_auto ? std::string(kAuto) : join(ids, ","),
                  join(taken));
   }
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): a coroutine outlives its caller's arguments.
 Task Forecaster::forecast(Group& group, std::vector<Window*> windows, OnHistory on_history) const {
+  return settings_.calibrates()
+             ? forecast_calibrated(settings_, *this, group, std::move(windows), std::move(on_history))
+             : forecast_plainly(group, std::move(windows), std::move(on_history));
+}
+
+// NOLINTBEGIN(performance-unnecessary-value-param): a coroutine outlives its caller's arguments.
+Task Forecaster::forecast_plainly(Group& group, std::vector<Window*> windows,
+                                  OnHistory on_history) const {
+  // NOLINTEND(performance-unnecessary-value-param)
   for (std::span<Window* const> left = windows; !left.empty();) {
     if (left.size() < windows.size()) co_await group.rounds.turn();
     // [window][model]
@@ -81,7 +100,8 @@ Task Forecaster::forecast(Group& group, std::vector<Window*> windows, OnHistory 
     const auto round = std::make_shared<Round>();
     const std::vector<std::vector<WindowAttempt>> sets =
         add_asks(group, left, attempts, attempts.size() < windows.size(), *round);
-    if (models_.size() == 1 && !group.is_explicit() && settings_.options.value_cols.empty()) {
+    if (models_.size() == 1 && !group.is_explicit() && settings_.options.value_cols.empty() &&
+ !settings_.calibrates()) {
       round->on_partial = [&](Prediction so_far) {
         show_partial(group, sets[0][0], std::move(so_far));
       };
@@ -137,8 +157,7 @@ std::vector<Attempt> Forecaster::prepare(const Group& group, Window& window,
     add_times(group, series, result);
     result.add_note(settings_.note);
     note_rows(series, settings_.rules, result);
-    attempts.reserve(models_.size());
-    for (const ModelAdapter& adapter : models_) attempts.push_back(adapter.prepare(series, result));
+    attempts = ensemble_->prepare(group, series, window);
     if (on_history && !window.only_informs) on_history(window, series);
   } catch (const SeriesError& error) {
     if (!window.only_informs) recover(group, window, error, on_history);
@@ -201,41 +220,23 @@ void Forecaster::finish(Ask& ask, std::span<const WindowAttempt> set) const {
   }
 }
 
-std::string Forecaster::attribute(const std::string& note,
-                                  std::span<const Attempt> attempts) const {
-  std::vector<std::string_view> ids;
-  for (size_t model = 0; model < attempts.size(); ++model) {
-    if (std::ranges::count(attempts[model].notes, note) > 0)
-      ids.emplace_back(models_[model].model().id);
-  }
-  return ids.size() == attempts.size() ? note : formatted("{}: {}", join(ids, ","), note);
-}
-
-// A model that fails on one window is left out of that window's average.
+// A model that fails on one window is left out of that window's forecast.
 void Forecaster::combine(const Group& group, Window& window, std::span<Attempt> attempts,
                          const OnHistory& on_history) const {
-  std::vector<Forecast> forecasts;
-  std::vector<std::string_view> labels;
-  const SeriesError* first_error = nullptr;
+  const bool has_any = std::ranges::any_of(
+      attempts, [](const Attempt& attempt) { return attempt.forecast.has_value(); });
   for (size_t model = 0; model < attempts.size(); ++model) {
-    Attempt& attempt = attempts[model];
-    if (attempt.forecast) {
-      forecasts.push_back(std::move(*attempt.forecast));
-      labels.emplace_back(models_[model].model().label);
-      for (const std::string& note : attempt.notes)
-        window.result.add_note(attribute(note, attempts));
-    } else if (attempt.error) {
-      if (first_error == nullptr) first_error = &*attempt.error;
-      window.result.add_note(formatted("{} is left out as {}: {}", models_[model].model().id,
-                                       name_of(attempt.error->status()), attempt.error->what()));
+    const std::optional<SeriesError>& error = attempts[model].error;
+    if (!error) continue;
+    if (!has_any) {
+      recover(group, window, *error, on_history);
+      return;
     }
+    window.has_lost_a_model = true;
+    window.result.add_note(formatted("{} is left out as {}: {}", models_[model].model().id,
+                                     name_of(error->status()), error->what()));
   }
-  if (first_error != nullptr && forecasts.empty()) {
-    recover(group, window, *first_error, on_history);
-    return;
-  }
-  if (first_error != nullptr) window.result.model = join(labels, ",");
-  window.forecast = average(std::move(forecasts));
+  ensemble_->combine(attempts, window);
 }
 
 void Forecaster::recover(const Group& group, Window& window, const SeriesError& error,
@@ -254,6 +255,7 @@ void Forecaster::recover(const Group& group, Window& window, const SeriesError& 
         for (const std::string& note : attempt.notes) result.add_note(note);
         window.result = std::move(result);
         window.forecast = std::move(*attempt.forecast);
+        window.has_lost_a_model = true;
         if (on_history) on_history(window, series);
         return;
       }

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "ainode/node/operations/ensemble.h"
 #include "ainode/node/operations/joint_asks.h"
-#include "ainode/node/operations/model_adapter.h"
 #include "ainode/node/registry/entry.h"
 
 namespace ainode {
@@ -15,8 +15,8 @@ namespace ainode {
 // covariates or groups. It needs no weights, so a call is refused before they are downloaded.
 void require_suitable(const JobSettings& settings, std::span<const CatalogueEntry> models);
 
-// Forecasts windows with a call's model, or with the average of its models. It is the operation
-// that the others wrap, and all that it reads of a series is what the window's cut-off lets it see.
+// Forecasts windows with a call's models. It is the operation that the others wrap,
+// and all that it reads of a series is what the window's cut-off lets it see.
 class Forecaster {
  public:
   // Called with each window's history once that is found sound, and again before a fallback.
@@ -28,9 +28,12 @@ class Forecaster {
              std::span<const double> quantiles);
 
   // Gives each window its forecast, times and notes, or else its status. Windows that end together
-  // are forecast jointly if the model can. It takes one round, unless the requests come to more
-  // than kMostRoundBytes. After `on_history`, only a fallback reads that history again.
+  // are forecast jointly if the model can. After `on_history`, only a fallback and `calibrate` read
+  // that history again.
   Task forecast(Group& group, std::vector<Window*> windows, OnHistory on_history = nullptr) const;
+  // The same without `calibrate`. It takes one round, unless the requests come to more than
+  // kMostRoundBytes.
+  Task forecast_plainly(Group& group, std::vector<Window*> windows, OnHistory on_history) const;
 
   // Whether a window's forecast can depend on the other members of its group.
   bool is_joint() const { return std::ranges::any_of(models_, &ModelAdapter::reads_several_rows); }
@@ -49,15 +52,15 @@ class Forecaster {
   void add_times(const Group& group, const RegularSeries& series, WindowResult& result) const;
   void show_partial(Group& group, const WindowAttempt& lone, Prediction so_far) const;
   void finish(Ask& ask, std::span<const WindowAttempt> set) const;
-  // Names the models that have made `note`, unless all have.
-  std::string attribute(const std::string& note, std::span<const Attempt> attempts) const;
   void combine(const Group& group, Window& window, std::span<Attempt> attempts,
                const OnHistory& on_history) const;
   void recover(const Group& group, Window& window, const SeriesError& error,
                const OnHistory& on_history) const;
 
   const JobSettings& settings_;
-  std::vector<ModelAdapter> models_;
+  std::shared_ptr<const Ensemble> ensemble_;
+  // Those of ensemble_.
+  std::span<const ModelAdapter> models_;
 };
 
 // A round ends with the window whose requests pass this, so a large group is never asked for whole.

@@ -33,6 +33,11 @@ struct Window {
   std::function<RegularSeries()> cut;
   // Empty until it is made, or if `result` says why it could not be.
   Forecast forecast;
+  // What the forecast keeps to, should it be changed further.
+  Bounds bounds;
+  bool never_falls = false;
+  // A model failed on it, and the others or a fallback stood in.
+  bool has_lost_a_model = false;
   WindowResult result;
 };
 

@@ -58,7 +58,7 @@ std::string note_absent(const Group& group, std::span<const WindowAttempt> align
   if (2 * present.size() > group.series_count()) return "";
   return formatted(
       "forecast without {} of its group's {} series, which end at another time (as_of gives all "
-      "one end), have another step, or are constant or faulty",
+      "one end), have another step, or are constant, faulty or left to another model",
       group.series_count() - present.size(), group.series_count());
 }
 
@@ -69,7 +69,8 @@ std::vector<std::vector<WindowAttempt>> find_joint_sets(const ModelAdapter& adap
                                                         std::vector<WindowAttempt> attempts,
                                                         bool are_a_part) {
   std::vector<std::vector<WindowAttempt>> sets;
-  if (!adapter.reads_several_rows() || group.members.size() == 1) {
+  if (!adapter.reads_several_rows() || group.members.size() == 1 ||
+      std::ranges::none_of(attempts, &Attempt::may_join, &WindowAttempt::attempt)) {
     for (const WindowAttempt& each : attempts) {
       if (is_wanted(each)) sets.push_back({each});
     }

@@ -5,6 +5,7 @@
 
 #include "ainode/forecasting/baselines/mean_and_drift.h"
 #include "ainode/forecasting/baselines/seasonal_naive.h"
+#include "ainode/forecasting/intermittent/counts.h"
 #include "ainode/forecasting/series/model_view.h"
 #include "ainode/node/operations/find_corrections.h"
 #include "ainode/node/operations/holiday_covariate.h"
@@ -83,11 +84,14 @@ ModelAdapter::ModelAdapter(const JobSettings& settings, ChosenModel model,
                            const std::vector<double>& levels)
     : settings_(settings),
       model_(std::move(model)),
+      intermittent_(model_.spec ? nullptr : intermittent::find_method(model_.id)),
       lines_(model_.spec ? model_.spec->lines({.samples = settings.model_options.samples}) : 0),
       reader_(reader_for(model_.spec.get(), lines_, levels)) {}
 
 int64_t ModelAdapter::context_of(const RegularSeries& series) const {
   const std::optional<int64_t>& given = settings_.options.context;
+  if (intermittent_ != nullptr)
+    return std::min<int64_t>(given.value_or(INT64_MAX), intermittent::kContext);
   if (!given && !model_.spec && settings_.model_options.strategy == Strategy::kLast)
     return naive_context(series, season_of(series, settings_));
   return std::min(given.value_or(INT64_MAX),
@@ -125,9 +129,10 @@ int64_t ModelAdapter::usable_season(const RegularSeries& series, std::span<const
   return 1;
 }
 
-Attempt ModelAdapter::prepare(const RegularSeries& window, WindowResult& result) const try {
+Attempt ModelAdapter::prepare(const RegularSeries& window, WindowResult& result,
+ int64_t most_steps) const try {
   const SeriesRules& rules = settings_.rules;
-  const int64_t context = context_of(window);
+  const int64_t context = std::min(context_of(window), most_steps);
   const bool encodes = reads_several_rows() && (rules.holidays || !rules.covariate_names.empty());
   const ModelView view(window, rules, encodes ? std::max(context, kMostEncodedRows) : context);
   const RegularSeries& series = view.series();
@@ -141,6 +146,10 @@ Attempt ModelAdapter::prepare(const RegularSeries& window, WindowResult& result)
     attempt.notes.emplace_back("the covariates are not read");
   if (rules.holidays && model_.spec && !reads_several_rows())
     attempt.notes.emplace_back("the model takes no covariates, so holidays only closes days");
+  if (intermittent_ != nullptr) {
+    add_counts(series, history, attempt);
+    return attempt;
+  }
   if (!model_.spec) {
     add_baseline(history, model_.id == kSeasonalNaive ? season : 1,
                  settings_.model_options.strategy, series.horizon, attempt);
@@ -190,6 +199,26 @@ Attempt ModelAdapter::fall_back(const RegularSeries& window, std::string& label)
   attempt.corrections.wanted_steps = view.wanted_steps();
   add_baseline(history, season, Strategy::kLast, series.horizon, attempt);
   return attempt;
+}
+
+void ModelAdapter::add_counts(const RegularSeries& series, std::span<const double> history,
+                              Attempt& attempt) const {
+  const auto negative = std::ranges::find_if(history, [](double value) { return value < 0; });
+  if (negative != history.end()) {
+    throw SeriesError(SeriesStatus::kBadValue,
+                      "the model '{}' forecasts demand, but the value at {} is negative; leave out "
+                      "returns, or use 'auto'",
+                      model_.id, series.format_slot(series.last_slot + 1 - (history.end() - negative)));
+  }
+  const std::vector<double> demand = present_values(history);
+  if (demand.size() < history.size() && std::ranges::count(demand, 0) == 0) {
+    attempt.notes.emplace_back(
+        "steps with no value are skipped; if they had no demand, give fill 'zero' and freq");
+  }
+  conclude(reader_.read(intermittent::forecast(*intermittent_, demand, reader_.levels(),
+                                               attempt.corrections.bounds, series.horizon),
+                        attempt.corrections, attempt.notes),
+           attempt);
 }
 
 void ModelAdapter::add_baseline(std::span<const double> history, int64_t season, Strategy strategy,

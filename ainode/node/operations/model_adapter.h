@@ -6,14 +6,19 @@
 #include <vector>
 
 #include "ainode/forecasting/distributions/output_reader.h"
+#include "ainode/forecasting/intermittent/demand_rate.h"
 #include "ainode/node/operations/operation.h"
 
 namespace ainode {
 
 // One model's forecast of one window, from its preparation to its end.
 struct Attempt {
-  bool needs_a_worker() const { return !forecast && !error; }
+  bool needs_a_worker() const { return weight > 0 && !forecast && !error; }
 
+  // In the average of the call's models. A model with none is not asked.
+  double weight = 1;
+  // Whether the model may read it together with the rest of its group.
+  bool may_join = true;
   // Until a worker is asked.
   Request request;
   // How many steps the model forecasts, which the corrections turn into the window's.
@@ -31,7 +36,7 @@ int64_t season_of(const RegularSeries& series, const JobSettings& settings);
 int64_t naive_context(const RegularSeries& series, int64_t season);
 
 // A call's settings applied to one model: turns a history into a request, and the prediction into a
-// Forecast. A baseline needs no request, and neither does a constant history.
+// Forecast. A model with no spec needs no request, and neither does a constant history.
 class ModelAdapter {
  public:
   // `settings` outlive it. `levels` begin with the median.
@@ -44,8 +49,13 @@ class ModelAdapter {
   // Of the prediction, for each target and step.
   int64_t lines() const { return lines_; }
 
-  // `window` is sound. Notes in `result` what is odd about its covariates.
-  Attempt prepare(const RegularSeries& window, WindowResult& result) const;
+  // How many of the last steps it reads.
+  int64_t context_of(const RegularSeries& series) const;
+
+  // `window` is sound, and no more than its last `most_steps` are read. Notes in `result` what is
+  // odd about its covariates.
+  Attempt prepare(const RegularSeries& window, WindowResult& result,
+                  int64_t most_steps = INT64_MAX) const;
   // `prediction` is of one target, and is used as working space.
   void finish(std::span<double> prediction, Attempt& attempt) const;
 
@@ -56,14 +66,17 @@ class ModelAdapter {
  private:
   // Throws a SeriesError if too little is left.
   std::vector<double> usable_history(const RegularSeries& series, int64_t context) const;
-  int64_t context_of(const RegularSeries& series) const;
   int64_t usable_season(const RegularSeries& series, std::span<const double> history,
                         Attempt& attempt) const;
   void add_baseline(std::span<const double> history, int64_t season, Strategy strategy,
                     int64_t steps, Attempt& attempt) const;
+  void add_counts(const RegularSeries& series, std::span<const double> history,
+                  Attempt& attempt) const;
 
   const JobSettings& settings_;
   ChosenModel model_;
+  // Null unless the model is one for intermittent demand.
+  const intermittent::Method* intermittent_;
   int64_t lines_ = 0;
   OutputReader reader_;
 };

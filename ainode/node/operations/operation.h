@@ -17,8 +17,10 @@ struct ChosenModel {
   std::string id;
   // id@revision
   std::string label;
-  // Null for a baseline, which is worked out in the node.
+  // Null for a model that is worked out in the node, as a baseline is.
   std::shared_ptr<const ModelSpec> spec;
+  // The call names `auto`, and this is one of the models that it draws on.
+  bool is_for_auto = false;
 };
 
 // One SQL function's logic, applied to one group. It asks `group.rounds` for forecasts as often as

@@ -4,6 +4,8 @@
 #include <list>
 #include <ranges>
 
+#include "ainode/forecasting/calendar/stride.h"
+
 namespace ainode {
 namespace {
 
@@ -84,6 +86,40 @@ Task forecast_cutoff(const Forecaster& forecaster, Group& group, std::span<Windo
   co_await forecaster.forecast(group, std::move(windows), on_history);
 }
 
+std::vector<int64_t> backtest_cutoffs(const JobSettings& settings, const RegularSeries& whole) {
+  const JobOptions& options = settings.options;
+  const int64_t count = options.windows.value_or(1);
+  int64_t cutoff = whole.last_slot - whole.horizon;
+  if (!settings.stride) {
+    std::vector<int64_t> cutoffs(count);
+    for (int64_t& each : std::views::reverse(cutoffs)) {
+      each = cutoff;
+      cutoff -= options.stride.value_or(whole.horizon - settings.gap());
+    }
+    return cutoffs;
+  }
+  if (!whole.grid().has_dates()) {
+    throw SeriesError(SeriesStatus::kIrregular,
+                      "stride is a duration, but the times are not dates; give a number of steps");
+  }
+  // A mean month is a little longer than four weeks or thirty days.
+  if (settings.stride->step_ticks() < whole.grid().frequency().step_ticks() / 8 * 7) {
+    throw SeriesError(SeriesStatus::kIrregular,
+                      "stride is shorter than the series' step of {}; give a longer one",
+                      whole.format_step());
+  }
+  return slots_at_stride(whole.grid(), *settings.stride, whole.slots.front(), cutoff, count);
+}
+
+void drop_gap(Window& window, int64_t gap) {
+  if (gap == 0 || window.forecast.mean.empty()) return;
+  WindowResult& result = window.result;
+  result.gap = gap;
+  result.times.erase(result.times.begin(), result.times.begin() + gap);
+  result.actual.erase(result.actual.begin(), result.actual.begin() + gap);
+  drop_steps(window.forecast, gap);
+}
+
 }  // namespace
 
 // NOLINTBEGIN(performance-unnecessary-value-param): a coroutine outlives its caller's arguments.
@@ -107,16 +143,13 @@ Task forecast_the_past(const Forecaster& forecaster, Group& group, ChooseCutoffs
   for (const Task& task : under_way.unfinished()) co_await task;
 }
 
-ChooseCutoffs backtest_cutoffs(const JobOptions& options) {
-  return [&options](const RegularSeries& whole) {
-    std::vector<int64_t> cutoffs(options.windows.value_or(1));
-    int64_t cutoff = whole.last_slot - whole.horizon;
-    for (int64_t& each : std::views::reverse(cutoffs)) {
-      each = cutoff;
-      cutoff -= options.stride.value_or(whole.horizon);
-    }
-    return cutoffs;
-  };
+Task run_backtest(const JobSettings& settings, const Forecaster& forecaster, Group& group,
+                  Forecaster::OnHistory on_history) {
+  const ChooseCutoffs choose_cutoffs = std::bind_front(backtest_cutoffs, std::cref(settings));
+  co_await forecast_the_past(forecaster, group, choose_cutoffs, std::move(on_history));
+  for (Member& member : group.members) {
+    for (Window& window : member.windows) drop_gap(window, settings.gap());
+  }
 }
 
 }  // namespace ainode

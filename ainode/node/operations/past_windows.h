@@ -17,7 +17,9 @@ using ChooseCutoffs = std::function<std::vector<int64_t>(const RegularSeries& wh
 Task forecast_the_past(const Forecaster& forecaster, Group& group, ChooseCutoffs choose_cutoffs,
                        Forecaster::OnHistory on_history = nullptr);
 
-// Those that `windows` and `stride` ask for. The last one's horizon ends where the series does.
-ChooseCutoffs backtest_cutoffs(const JobOptions& options);
+// The same for the windows that `windows`, `stride` and `gap` ask for. The last one ends where the
+// series does. `on_history` sees a window with the steps of its gap, which are dropped afterwards.
+Task run_backtest(const JobSettings& settings, const Forecaster& forecaster, Group& group,
+                  Forecaster::OnHistory on_history = nullptr);
 
 }  // namespace ainode

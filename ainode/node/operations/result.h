@@ -28,6 +28,7 @@ struct WindowResult {
   std::string freq;
   std::string model;
   std::optional<int64_t> cutoff;
+  int64_t gap = 0;
   std::optional<int64_t> event_start;
   // Of static text.
   std::string_view kind;

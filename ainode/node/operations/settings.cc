@@ -10,8 +10,10 @@
 #include "ainode/common/model_info/config_json.h"
 #include "ainode/forecasting/anomalies/blocks.h"
 #include "ainode/forecasting/baselines/seasonal_naive.h"
+#include "ainode/forecasting/calendar/stride.h"
 #include "ainode/forecasting/calendar/time_text.h"
 #include "ainode/forecasting/scoring/scores.h"
+#include "ainode/node/registry/built_in.h"
 
 namespace ainode {
 namespace {
@@ -73,7 +75,7 @@ void check_argument(const Function& function, std::string_view name, const Type&
   if (given == Type()) return;
   require_taken(function, name);
   if constexpr (std::is_same_v<Type, Count>) {
-    check_range(name, given, name == "context" ? kFewestValues : 1);
+    check_range(name, given, name == "context" ? kFewestValues : argument_named(name).least_count());
   } else if constexpr (std::is_same_v<Type, interface::Number>) {
     if (const double number = given.value_or(0); !std::isfinite(number))
       fail_invalid("{} must be finite, but it is {}", name, number);
@@ -86,6 +88,9 @@ void check_arguments(const JobOptions& options, const Function& function) {
 #undef AINODE_CHECK
   if (options.partial_results == true && function.name != "forecast")
     fail_invalid("{} takes no partial_results; forecast does", function.name);
+  if (options.stride_duration) require_taken(function, "stride");
+  if (options.stride && options.stride_duration)
+    fail_invalid("give stride or stride_duration, not both");
   if (options.horizon && options.until_time) fail_invalid("give horizon or until, not both");
   if (function.has(kHorizon) && !options.horizon && !options.until_time) {
     fail_invalid("horizon is required: the number of steps to forecast{}",
@@ -104,6 +109,8 @@ void check_limits(const JobOptions& options, const Limits& limits) {
                  name, *value, limit, key, kInTheConfig);
   };
   check("horizon", options.horizon, "max_horizon", limits.max_horizon);
+  check("gap", options.gap, "max_horizon", limits.max_horizon);
+  if (options.gap) check("gap plus horizon", *options.gap + options.horizon.value_or(0), "max_horizon", limits.max_horizon);
   check("windows", options.windows, "max_windows", limits.max_windows);
   if (options.level) check("last_n", options.last_n, "max_windows", limits.max_windows);
   check("the number of covariates",
@@ -242,6 +249,8 @@ JobSettings::JobSettings(JobOptions given, const Limits& node_limits)
   check_numbers(options);
   check_limits(options, limits);
   criteria = read_criteria(options);
+  rules.horizon += gap();
+  if (options.stride_duration) stride = parse_stride(*options.stride_duration);
   if (scans_for_anomalies()) {
     // Even one point takes some thirty forecasts, so they have to be cheap.
     constexpr int64_t kScanContext = 512;
@@ -311,10 +320,10 @@ int64_t JobSettings::window_bytes(int64_t steps) const {
   return kLabelBytes + 8 * steps * (kFixedColumns + quantiles);
 }
 
-std::vector<std::string> option_keys(const ModelSpec* spec) {
-  if (spec == nullptr) return {"season", "strategy"};
+std::vector<std::string> option_keys(std::string_view id, const ModelSpec* spec) {
   std::vector<std::string> keys = {"season"};
-  keys.insert(keys.end(), spec->options.begin(), spec->options.end());
+  if (spec != nullptr) keys.insert(keys.end(), spec->options.begin(), spec->options.end());
+  if (id == kNaive || id == kSeasonalNaive) keys.emplace_back("strategy");
   return keys;
 }
 

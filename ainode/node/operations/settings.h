@@ -80,6 +80,9 @@ struct JobSettings {
   }
   // Whether it judges points by the series' own past, and not by a prediction interval.
   bool scans_for_anomalies() const { return function.has(interface::kPoints) && !options.level; }
+  bool calibrates() const { return options.calibrate.value_or(false); }
+  // A backtest forecasts these steps too, as part of `rules.horizon`, and then drops them.
+  int64_t gap() const { return options.gap.value_or(0); }
   // Of each series.
   int64_t target_count() const { return std::max<int64_t>(std::ssize(options.value_cols), 1); }
   // The ids, or labels, that `model` lists.
@@ -96,12 +99,14 @@ struct JobSettings {
   OnError on_error;
   ModelOptions model_options;
   std::optional<int64_t> since;
+  // Where it is a duration.
+  std::optional<Frequency> stride;
   Criteria criteria;
-  // What each series' message says of arguments that have no effect on this input.
+  // What each series' message says of the call as a whole, such as an argument that has no effect.
   std::string note;
 };
 
-// The keys of `options` that a model takes. A baseline has no spec.
-std::vector<std::string> option_keys(const ModelSpec* spec);
+// The keys of `options` that a model takes. One that runs in the node has no spec.
+std::vector<std::string> option_keys(std::string_view id, const ModelSpec* spec);
 
 }  // namespace ainode

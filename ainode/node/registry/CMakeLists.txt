@@ -1,1 +1,1 @@
-ainode_library(USES families PRIVATE CURL::libcurl OpenSSL::Crypto external::json)
+ainode_library(USES intermittent families PRIVATE CURL::libcurl OpenSSL::Crypto external::json)

@@ -4,6 +4,7 @@
 
 #include "ainode/common/base/error.h"
 #include "ainode/common/model_info/classical.h"
+#include "ainode/forecasting/intermittent/demand_rate.h"
 #include "ainode/worker/models/families.h"
 
 namespace ainode {
@@ -35,9 +36,18 @@ std::vector<CatalogueEntry> make_models() {
     for (const PublishedModel& model : family.published) models.push_back(entry_of(family, model));
   }
   // Raise a revision when its forecasts change.
+  const int64_t lead_context =
+      std::ranges::find(models, kAutoLead, &CatalogueEntry::id)->traits.context_limit;
+  models.push_back({std::string(kAuto), Kind::kAuto, "", "1", kLicence,
+                    {std::string(kAuto), Output::kQuantiles, lead_context, /*takes_covariates=*/true}});
   for (const ClassicalSpec::Method& method : ClassicalSpec::kMethods) {
-    models.push_back({std::string(method.name), Kind::kClassical, "", "1", kLicence,
+    models.push_back({std::string(method.name), Kind::kClassical, "", "2", kLicence,
                       ModelTraits::of(ClassicalSpec(method.name))});
+  }
+  for (const intermittent::Method& method : intermittent::kMethods) {
+    const std::string name(method.name);
+    models.push_back(
+        {name, Kind::kBaseline, "", "1", kLicence, {name, Output::kCounts, intermittent::kContext}});
   }
   for (const std::string_view name : {kNaive, kSeasonalNaive}) {
     models.push_back({std::string(name),
@@ -66,6 +76,20 @@ const CatalogueEntry& built_in_model(std::string_view id) {
   const CatalogueEntry* model = find_built_in(id);
   AINODE_ASSERT(model != nullptr);
   return *model;
+}
+
+std::vector<CatalogueEntry> pooled_models(const CatalogueEntry& entry) {
+  std::vector<CatalogueEntry> models = {entry};
+  if (entry.kind == Kind::kAuto) {
+    models.clear();
+    for (const std::string_view id : kAutoMembers) models.push_back(built_in_model(id));
+  }
+  std::erase_if(models, [](const CatalogueEntry& model) { return model.kind == Kind::kBaseline; });
+  return models;
+}
+
+bool uses_model(std::string_view user, std::string_view id) {
+  return user == id || (user == kAuto && std::ranges::count(kAutoMembers, id) > 0);
 }
 
 }  // namespace ainode

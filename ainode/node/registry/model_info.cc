@@ -26,6 +26,11 @@ void describe(const Sources& sources, ModelInfo& info) {
     const std::optional<std::string> folder = sources.glance_at(entry);
     if (folder) info.spec = read_model_spec(*folder);
     if (!folder) info.state = "absent";
+  } else if (entry.kind == Kind::kAuto) {
+    info.note = formatted("It chooses among and averages {}.", join(kAutoMembers));
+    for (const CatalogueEntry& member : pooled_models(entry)) {
+      if (member.kind == Kind::kHub && !sources.glance_at(member)) info.state = "absent";
+    }
   }
 }
 

@@ -6,6 +6,25 @@
 #include "ainode/node/registry/sha256.h"
 
 namespace ainode {
+namespace {
+
+// The numbers of `auto` depend on the precision of its pretrained models, and its lead sets the pace.
+void complete_auto(std::vector<cluster::ModelRecord>& models) {
+  const auto named = [&](std::string_view id) -> cluster::ModelRecord& {
+    return *std::ranges::find(models, id, &cluster::ModelRecord::id);
+  };
+  cluster::ModelRecord& record = named(kAuto);
+  // It has files if it is an added model that hides the built-in one.
+  if (!record.digest.empty()) return;
+  const cluster::ModelRecord& lead = named(kAutoLead);
+  const cluster::ModelRecord& second = named(kAutoSecond);
+  record.precision = lead.precision;
+  if (second.precision != lead.precision) record.precision += "," + second.precision;
+  record.tokens_per_second = lead.tokens_per_second;
+  record.state = second.can_run() ? lead.state : second.state;
+}
+
+}  // namespace
 
 cluster::NodeRecord Announcement::operator()() {
   const DispatcherStatus status = pools_.status();
@@ -21,6 +40,7 @@ cluster::NodeRecord Announcement::operator()() {
     node.free_bytes += device.options.memory_bytes - device.reserved_bytes;
   for (const ModelInfo& model : models_.list())
     node.models.push_back(describe(model, status.pools));
+  complete_auto(node.models);
   return node;
 }
 

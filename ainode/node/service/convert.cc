@@ -12,6 +12,7 @@ api::SeriesResult to_wire(const WindowResult& window) {
   if (!window.freq.empty()) wire.__set_freq(window.freq);
   if (!window.model.empty()) wire.__set_model(window.model);
   if (window.cutoff) wire.__set_cutoff(*window.cutoff);
+  if (window.gap > 0) wire.__set_gap(window.gap);
   if (window.event_start) wire.__set_event_start(*window.event_start);
   if (!window.kind.empty()) wire.__set_kind(std::string(window.kind));
   // Thrift's setters copy.
@@ -141,8 +142,8 @@ api::ModelInfo to_wire(const ModelInfo& model) {
   wire.__set_output(std::string(name_of(entry.traits.output)));
   wire.__set_max_context(entry.traits.context_limit);
   wire.__set_covariates(entry.traits.takes_covariates);
-  if (model.spec || entry.kind == CatalogueEntry::Kind::kBaseline)
-    wire.__set_options(option_keys(model.spec.get()));
+  if (entry.kind != CatalogueEntry::Kind::kHub || model.spec)
+    wire.__set_options(option_keys(entry.id, model.spec.get()));
   if (!model.spec) return wire;
   wire.__set_min_context(std::max(model.spec->least_context, kFewestValues));
   if (!model.spec->is_fitted) wire.__set_steps_per_pass(model.spec->steps_per_pass);

@@ -1,0 +1,63 @@
+#include "ainode/forecasting/distributions/weighted_average.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ainode {
+namespace {
+
+// Halves cannot overflow.
+double half_width(const Forecast& forecast, size_t step) {
+  const auto band = std::span(forecast.quantiles).last(2);
+  return band[1][step] / 2 - band[0][step] / 2;
+}
+
+// `least_width` is added to each half width, since a band may have none at some steps.
+double weight_at(const Opinion& other, const Forecast& lead, size_t step, double least_width) {
+  // A band far narrower than the lead's is more likely overconfident than right.
+  constexpr double kMostSharpness = 4;
+  const double lead_width = half_width(lead, step) + least_width;
+  const double sharpness = lead_width / (half_width(other.forecast, step) + least_width);
+  const double widths_apart =
+      std::abs(other.forecast.quantiles[0][step] / 2 - lead.quantiles[0][step] / 2) / lead_width;
+  const double weight =
+      other.weight * std::min(sharpness, kMostSharpness) * std::exp(-widths_apart * widths_apart);
+  // A forecast with no band at all gives nothing to go by.
+  return std::isnan(weight) ? 0 : weight;
+}
+
+}  // namespace
+
+WeightedAverage weighted_average(std::span<const Opinion> opinions) {
+  const Forecast& lead = opinions.front().forecast;
+  const size_t steps = lead.mean.size();
+  double least_width = 0;
+  for (size_t step = 0; step < steps; ++step)
+    least_width += half_width(lead, step) / 1000 / static_cast<double>(steps);
+
+  WeightedAverage result{lead, std::vector<double>(opinions.size())};
+  Forecast& all = result.forecast;
+  all.quantiles.resize(all.quantiles.size() - 2);
+  std::vector<double> weights(opinions.size(), opinions.front().weight);
+  for (size_t step = 0; step < steps; ++step) {
+    double total = weights.front();
+    for (size_t i = 1; i < opinions.size(); ++i) {
+      weights[i] = weight_at(opinions[i], lead, step, least_width);
+      if (weights[i] == 0) continue;
+      total += weights[i];
+      // A running average cannot overflow, and leaves a number that all agree on exactly as it is.
+      const double share = weights[i] / total;
+      const Forecast& other = opinions[i].forecast;
+      all.mean[step] = std::lerp(all.mean[step], other.mean[step], share);
+      for (size_t level = 0; level < all.quantiles.size(); ++level) {
+        double& quantile = all.quantiles[level][step];
+        quantile = std::lerp(quantile, other.quantiles[level][step], share);
+      }
+    }
+    for (size_t i = 0; i < opinions.size(); ++i)
+      result.shares[i] += weights[i] / total / static_cast<double>(steps);
+  }
+  return result;
+}
+
+}  // namespace ainode

@@ -1,0 +1,1 @@
+ainode_library(USES distributions PRIVATE external::boost)

@@ -1,0 +1,159 @@
+#include "ainode/node/operations/auto_ensemble.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ainode/forecasting/distributions/weighted_average.h"
+#include "ainode/forecasting/intermittent/slow_seller.h"
+#include "ainode/forecasting/series/model_view.h"
+#include "ainode/node/operations/find_corrections.h"
+#include "ainode/node/registry/built_in.h"
+
+namespace ainode {
+namespace {
+
+// The weights go by the 80% band whatever `level` is, so that `level` moves no median.
+std::vector<double> with_weighing_band(std::vector<double> levels) {
+  levels.insert(levels.end(), {0.1, 0.9});
+  return levels;
+}
+
+// A model that cannot read them would water down their effect.
+bool has_covariates(const JobSettings& settings) {
+  return !settings.rules.covariate_names.empty();
+}
+
+// What one model has added to a forecast, however often it was asked.
+struct Share {
+  const ChosenModel* model;
+  double share;
+};
+
+void describe(std::span<const Share> shares, WindowResult& result) {
+  std::vector<std::string> labels;
+  std::vector<std::string> weights;
+  for (const auto& [model, share] : shares) {
+    labels.push_back(model->label);
+    weights.push_back(formatted("{} {:.0f}%", model->id, 100 * share));
+  }
+  result.model = join(labels, ",");
+  if (shares.size() > 1) result.add_note("weights: " + join(weights));
+}
+
+}  // namespace
+
+std::vector<std::string_view> AutoEnsemble::model_ids(const JobSettings& settings) {
+  if (has_covariates(settings)) return {kAutoLead, kAutoLead};
+  return {kAutoLead, kAutoLead, kAutoSecond, kEts, kTheta, kSeasonalNaive, kImapa};
+}
+
+AutoEnsemble::AutoEnsemble(const JobSettings& settings, const std::vector<ChosenModel>& models,
+                           std::vector<double> levels)
+    : Ensemble(settings, models, with_weighing_band(std::move(levels))), settings_(settings) {}
+
+bool AutoEnsemble::is_slow_seller(const RegularSeries& series) const {
+  constexpr int64_t kUsualSteps = 1024;
+  if (has_covariates(settings_)) return false;
+  const int64_t season = season_of(series, settings_);
+  const int64_t steps =
+      std::min(std::max(kUsualSteps, 4 * season), models().back().context_of(series));
+  const ModelView view(series, settings_.rules, steps);
+  if (!intermittent::is_slow_seller(view.series().history(steps), season)) return false;
+  // Times at which nothing is ever sold are a pattern too, however few the sales.
+  Corrections closed;
+  std::vector<std::string> notes;
+  if (settings_.rules.has_implied_zeros) correct_for_closed_buckets(view.series(), closed, notes);
+  return notes.empty();
+}
+
+// The lead's weight is 1. The others' were fitted to public data sets, and rounded: the shorter a
+// history is, the more a simple method adds.
+AutoEnsemble::Part AutoEnsemble::part_of(std::string_view id, const Traits& history) const {
+  const double hundreds = static_cast<double>(history.length) / 100;
+  if (id == kAutoLead) {
+    constexpr int64_t kFewestSteps = 16;
+    const int64_t recent =
+        std::max({history.length / 4, 4 * history.season, 3 * history.horizon, kFewestSteps});
+    // Read alone, a series is forecast differently even from the same steps.
+    if (history.is_joint) return {0.4, recent};
+    if (4 * recent > 3 * history.length) return {};
+    if (has_covariates(settings_)) return {0.4, recent};
+    const double weight = (history.season > 1 ? 0.1 : 0.7) * std::pow(hundreds, 0.4);
+    // It costs too much to be asked for less.
+    return {weight < 0.15 ? 0 : weight, recent};
+  }
+  // Holidays are a covariate too.
+  if (settings_.rules.holidays && models().front().reads_several_rows()) return {};
+  // More steps than these would make a model slower, and the average no better.
+  if (id == kAutoSecond) return {0.16 * std::pow(hundreds, 0.3), 512};
+  // The rest give normal distributions, which do not suit such a history.
+  if (history.is_often_zero) return {};
+  if (id == kEts) return {history.season > 1 ? 0.5 : 0.8, std::max<int64_t>(1000, 3 * history.season)};
+  if (id == kTheta) return {std::min(0.55 * std::pow(hundreds, -2), 3.0)};
+  if (id == kSeasonalNaive) return {std::min(0.25 * std::pow(hundreds, -1.2), 0.5)};
+  return {};
+}
+
+std::vector<Attempt> AutoEnsemble::prepare(const Group& group, const RegularSeries& series,
+                                           Window& window) const {
+  constexpr double kLeastWeight = 0.02;
+  std::vector<Attempt> attempts(models().size(), Attempt{.weight = 0});
+  if (is_slow_seller(series)) {
+    if (!window.only_informs) attempts.back() = models().back().prepare(series, window.result);
+    return attempts;
+  }
+  const ModelAdapter& lead = models().front();
+  attempts.front() = lead.prepare(series, window.result);
+  // A history that is constant or unusable gives the others nothing to add.
+  if (window.only_informs || !attempts.front().needs_a_worker()) return attempts;
+  const int64_t length = attempts.front().request.shape.context_length;
+  const Traits history{.length = length,
+                       .season = season_of(series, settings_),
+                       .horizon = series.horizon,
+                       .is_often_zero = intermittent::is_intermittent(series.observed(length)),
+                       .is_joint = group.members.size() > 1 && lead.reads_several_rows()};
+  // A short series has more to learn from its group than from its own history.
+  const double trust = history.is_joint ? std::min(static_cast<double>(length) / 100, 1.0) : 1;
+  for (size_t i = 1; i < attempts.size(); ++i) {
+    const Part part = part_of(models()[i].model().id, history);
+    if (trust * part.weight < kLeastWeight) continue;
+    // The lead's notes say all that is odd about the series.
+    WindowResult unread;
+    Attempt attempt = models()[i].prepare(series, unread, part.most_steps);
+    // The latest steps alone may be too few, or all the same.
+    if (attempt.error || (attempt.forecast && models()[i].model().spec)) continue;
+    attempt.weight = trust * part.weight;
+    attempt.may_join = false;
+    attempts[i] = std::move(attempt);
+  }
+  return attempts;
+}
+
+void AutoEnsemble::combine(std::span<Attempt> attempts, Window& window) const {
+  std::vector<Opinion> opinions;
+  std::vector<const ChosenModel*> authors;
+  for (size_t i = 0; i < attempts.size(); ++i) {
+    Attempt& attempt = attempts[i];
+    if (!attempt.forecast) continue;
+    if (opinions.empty()) {
+      window.bounds = attempt.corrections.bounds;
+      window.never_falls = attempt.corrections.never_falls;
+      for (const std::string& note : attempt.notes) window.result.add_note(note);
+    }
+    opinions.push_back({std::move(*attempt.forecast), attempt.weight});
+    authors.push_back(&models()[i].model());
+  }
+  WeightedAverage average = weighted_average(opinions);
+  // The others read less of the history, and may have found other bounds there.
+  clip(average.forecast, window.bounds, window.never_falls);
+  window.forecast = std::move(average.forecast);
+
+  std::vector<Share> shares;
+  for (size_t i = 0; i < authors.size(); ++i) {
+    if (shares.empty() || shares.back().model->id != authors[i]->id) shares.push_back({authors[i], 0});
+    shares.back().share += average.shares[i];
+  }
+  describe(shares, window.result);
+}
+
+}  // namespace ainode
