@@ -49,14 +49,15 @@ run_tests() { # PRESET CTEST_ARGUMENT...
   return "$status"
 }
 
-# The first run installs the peer, and Thrift's Python library.
+# The first run installs the peers and Thrift's Python library, from bench/$BENCH_REQUIREMENTS.
 run_bench() { # SCRIPT ARGUMENT...
   local peers idl
   # These benchmarks are of the CPU.
   export CUDA_VISIBLE_DEVICES=
   product_is_current || build_target product
-  peers=$(folder_for bench "$root/bench/requirements.txt")
-  install_once "$peers" create_venv "$toolchain/bin/python" "$root/bench/requirements.txt"
+  local requirements=$root/bench/${BENCH_REQUIREMENTS:-requirements.txt}
+  peers=$(folder_for bench "$requirements")
+  install_once "$peers" create_venv "$toolchain/bin/python" "$requirements"
   mkdir -p "$build/python"
   for idl in "$root"/thrift/*.thrift; do
     "$toolchain/bin/thrift" --allow-neg-keys -nowarn --gen py -out "$build/python" "$idl"

@@ -16,12 +16,13 @@ double half_width(const Forecast& forecast, size_t step) {
 double weight_at(const Opinion& other, const Forecast& lead, size_t step, double least_width) {
   // A band far narrower than the lead's is more likely overconfident than right.
   constexpr double kMostSharpness = 4;
+  constexpr double kDoubtOfVariant = 2.8;
   const double lead_width = half_width(lead, step) + least_width;
   const double sharpness = lead_width / (half_width(other.forecast, step) + least_width);
   const double widths_apart =
       std::abs(other.forecast.quantiles[0][step] / 2 - lead.quantiles[0][step] / 2) / lead_width;
   const double weight =
-      other.weight * std::min(sharpness, kMostSharpness) * std::exp(-widths_apart * widths_apart);
+      other.weight * std::min(sharpness, kMostSharpness) * std::exp(-widths_apart * (widths_apart / 2 + (other.is_variant ? kDoubtOfVariant : 0)));
   // A forecast with no band at all gives nothing to go by.
   return std::isnan(weight) ? 0 : weight;
 }

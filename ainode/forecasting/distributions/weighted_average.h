@@ -12,6 +12,8 @@ namespace ainode {
 struct Opinion {
   Forecast forecast;
   double weight = 1;
+  // It is the lead model's too, from other input. Where the two disagree, it has missed something.
+  bool is_variant = false;
 };
 
 struct WeightedAverage {

@@ -16,8 +16,9 @@ namespace {
 bool has_pattern(std::span<const double> history, int64_t season, double mean) {
   constexpr double kSlowAlpha = 0.1;
   constexpr double kQuickAlpha = 0.6;
-  // Twice the logarithm of a likelihood ratio.
-  constexpr double kLeastEvidence = 10;
+  // Each is twice the logarithm of a likelihood ratio. IMAPA follows a mild change of level itself.
+  constexpr double kEvidenceOfSeason = 10;
+  constexpr double kEvidenceOfChange = 20;
   struct Point {
     double offset = 0;
     double count = 0;
@@ -42,8 +43,9 @@ bool has_pattern(std::span<const double> history, int64_t season, double mean) {
     slow += kSlowAlpha * (value - slow);
     quick += kQuickAlpha * (value - quick);
   }
-  const double best = season > 1 ? std::min(quick_squares, seasonal_squares) : quick_squares;
-  return count * std::log(slow_squares / best) > kLeastEvidence;
+  const auto evidence = [&](double squares) { return count * std::log(slow_squares / squares); };
+  return evidence(quick_squares) > kEvidenceOfChange ||
+         (season > 1 && evidence(seasonal_squares) > kEvidenceOfSeason);
 }
 
 // As a standing order or a monthly bill does, whatever its period.

@@ -12,6 +12,30 @@
 namespace ainode {
 namespace {
 
+// How much a model counts beside the lead, before its forecast is seen.
+struct Prior {
+  double weight_for(int64_t length, int64_t season) const {
+    const double hundreds = static_cast<double>(length) / 100;
+    return std::min((season > 1 ? with_season : without_season) * std::pow(hundreds, growth), most);
+  }
+
+  // For a history of 100 steps.
+  double with_season;
+  double without_season;
+  // The power of the history's length by which the weight grows.
+  double growth;
+  double most = 3;
+};
+
+// These were fitted to public data sets. Simple methods add most to a short history, and other
+// readings by pretrained models to a long one.
+constexpr Prior kMirrored{0.22, 0.24, 0.4};
+constexpr Prior kRecent{0.055, 0.4, 0.8};
+constexpr Prior kBolt{0.17, 0.26, 0.5, 1.5};
+constexpr Prior kSmoothing{0.45, 1.5, -0.2};
+constexpr Prior kThetaMethod{0.44, 0.05, -2.75, 1.5};
+constexpr Prior kLastSeason{0.31, 0, -1.4, 0.5};
+
 // The weights go by the 80% band whatever `level` is, so that `level` moves no median.
 std::vector<double> with_weighing_band(std::vector<double> levels) {
   levels.insert(levels.end(), {0.1, 0.9});
@@ -43,8 +67,8 @@ void describe(std::span<const Share> shares, WindowResult& result) {
 }  // namespace
 
 std::vector<std::string_view> AutoEnsemble::model_ids(const JobSettings& settings) {
-  if (has_covariates(settings)) return {kAutoLead, kAutoLead};
-  return {kAutoLead, kAutoLead, kAutoSecond, kEts, kTheta, kSeasonalNaive, kImapa};
+  if (has_covariates(settings)) return {kAutoLead, kAutoLead, kAutoLead};
+  return {kAutoLead, kAutoLead, kAutoLead, kAutoSecond, kEts, kTheta, kSeasonalNaive, kImapa};
 }
 
 AutoEnsemble::AutoEnsemble(const JobSettings& settings, const std::vector<ChosenModel>& models,
@@ -66,37 +90,50 @@ bool AutoEnsemble::is_slow_seller(const RegularSeries& series) const {
   return notes.empty();
 }
 
-// The lead's weight is 1. The others' were fitted to public data sets, and rounded: the shorter a
-// history is, the more a simple method adds.
-AutoEnsemble::Part AutoEnsemble::part_of(std::string_view id, const Traits& history) const {
-  const double hundreds = static_cast<double>(history.length) / 100;
-  if (id == kAutoLead) {
-    constexpr int64_t kFewestSteps = 16;
-    const int64_t recent =
-        std::max({history.length / 4, 4 * history.season, 3 * history.horizon, kFewestSteps});
-    // Read alone, a series is forecast differently even from the same steps.
-    if (history.is_joint) return {0.4, recent};
-    if (4 * recent > 3 * history.length) return {};
-    if (has_covariates(settings_)) return {0.4, recent};
-    const double weight = (history.season > 1 ? 0.1 : 0.7) * std::pow(hundreds, 0.4);
-    // It costs too much to be asked for less.
-    return {weight < 0.15 ? 0 : weight, recent};
+// These two readings cost much, and so are left out where they would add little.
+AutoEnsemble::Part AutoEnsemble::part_of_lead(bool is_mirrored, const Traits& history) const {
+  constexpr int64_t kFewestMirroredSteps = 512;
+  constexpr int64_t kFewestRecentSteps = 16;
+  // The effect of a covariate takes more steps to learn.
+  const int64_t recent = std::max({history.length / (has_covariates(settings_) ? 2 : 4),
+                                   4 * history.season, 3 * history.horizon, kFewestRecentSteps});
+  const bool is_recent_new = 2 * recent <= history.length;
+  if (has_covariates(settings_) || history.is_joint) {
+    return is_mirrored ? Part{.weight = 0.5, .is_mirrored = true}
+                       : Part{is_recent_new ? 0.7 : 0, recent};
   }
+  if (is_mirrored) {
+    const bool is_long = history.length >= kFewestMirroredSteps;
+    return {.weight = is_long ? kMirrored.weight_for(history.length, history.season) : 0, .is_mirrored = true};
+  }
+  const double weight = kRecent.weight_for(history.length, history.season);
+  return {is_recent_new && weight >= 0.2 ? weight : 0, recent};
+}
+
+AutoEnsemble::Part AutoEnsemble::part_of(size_t model, const Traits& history) const {
+  // More steps than these would make a model slower, and the average no better.
+  constexpr int64_t kMostBoltSteps = 512;
+  constexpr int64_t kMostEtsSteps = 1000;
+  const std::string_view id = models()[model].model().id;
+  const auto weight = [&](const Prior& prior) {
+    return prior.weight_for(history.length, history.season);
+  };
+  // The first of the lead's further readings is the mirrored one.
+  if (id == kAutoLead) return part_of_lead(/*is_mirrored=*/model == 1, history);
   // Holidays are a covariate too.
   if (settings_.rules.holidays && models().front().reads_several_rows()) return {};
-  // More steps than these would make a model slower, and the average no better.
-  if (id == kAutoSecond) return {0.16 * std::pow(hundreds, 0.3), 512};
+  if (id == kAutoSecond) return {weight(kBolt), kMostBoltSteps};
   // The rest give normal distributions, which do not suit such a history.
   if (history.is_often_zero) return {};
-  if (id == kEts) return {history.season > 1 ? 0.5 : 0.8, std::max<int64_t>(1000, 3 * history.season)};
-  if (id == kTheta) return {std::min(0.55 * std::pow(hundreds, -2), 3.0)};
-  if (id == kSeasonalNaive) return {std::min(0.25 * std::pow(hundreds, -1.2), 0.5)};
+  if (id == kEts) return {weight(kSmoothing), std::max(kMostEtsSteps, 3 * history.season)};
+  if (id == kTheta) return {weight(kThetaMethod)};
+  if (id == kSeasonalNaive) return {weight(kLastSeason)};
   return {};
 }
 
 std::vector<Attempt> AutoEnsemble::prepare(const Group& group, const RegularSeries& series,
                                            Window& window) const {
-  constexpr double kLeastWeight = 0.02;
+  constexpr double kLeastWeight = 0.01;
   std::vector<Attempt> attempts(models().size(), Attempt{.weight = 0});
   if (is_slow_seller(series)) {
     if (!window.only_informs) attempts.back() = models().back().prepare(series, window.result);
@@ -115,7 +152,7 @@ std::vector<Attempt> AutoEnsemble::prepare(const Group& group, const RegularSeri
   // A short series has more to learn from its group than from its own history.
   const double trust = history.is_joint ? std::min(static_cast<double>(length) / 100, 1.0) : 1;
   for (size_t i = 1; i < attempts.size(); ++i) {
-    const Part part = part_of(models()[i].model().id, history);
+    const Part part = part_of(i, history);
     if (trust * part.weight < kLeastWeight) continue;
     // The lead's notes say all that is odd about the series.
     WindowResult unread;
@@ -124,6 +161,7 @@ std::vector<Attempt> AutoEnsemble::prepare(const Group& group, const RegularSeri
     if (attempt.error || (attempt.forecast && models()[i].model().spec)) continue;
     attempt.weight = trust * part.weight;
     attempt.may_join = false;
+    if (part.is_mirrored) attempt.mirror();
     attempts[i] = std::move(attempt);
   }
   return attempts;
@@ -140,7 +178,7 @@ void AutoEnsemble::combine(std::span<Attempt> attempts, Window& window) const {
       window.never_falls = attempt.corrections.never_falls;
       for (const std::string& note : attempt.notes) window.result.add_note(note);
     }
-    opinions.push_back({std::move(*attempt.forecast), attempt.weight});
+    opinions.push_back({std::move(*attempt.forecast), attempt.weight, /*is_variant=*/models()[i].model().id == kAutoLead});
     authors.push_back(&models()[i].model());
   }
   WeightedAverage average = weighted_average(opinions);

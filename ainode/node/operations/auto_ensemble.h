@@ -8,12 +8,13 @@
 namespace ainode {
 
 // The model `auto`. A slow seller gets IMAPA alone. Any other series gets a weighted average, which
-// Chronos-2 leads: of that, of Chronos-2 on the latest quarter of the history, and of Chronos-Bolt,
-// ETS, Theta and seasonal naive. Each choice comes from the window's own history, so a backtest repeats it at every
-// cut-off. docs/choosing.md gives the reasons and the measurements.
+// Chronos-2 leads. Chronos-2 also reads the history upside down, and its latest part alone, and so
+// errs in other ways. Chronos-Bolt, ETS, Theta and seasonal naive join in where they help. Each
+// choice comes from the window's own history, so a backtest repeats it at every cut-off.
+// docs/choosing.md gives the reasons and the measurements.
 class AutoEnsemble final : public Ensemble {
  public:
-  // The models that a call needs. The lead is there twice, since it is asked twice.
+  // The models that a call needs. The lead is there once for each way in which it is asked.
   static std::vector<std::string_view> model_ids(const JobSettings& settings);
 
   // `models` are in that order. Pretrained ones may be missing.
@@ -39,11 +40,13 @@ class AutoEnsemble final : public Ensemble {
   struct Part {
     double weight = 0;
     int64_t most_steps = INT64_MAX;
+    bool is_mirrored = false;
   };
 
   bool is_slow_seller(const RegularSeries& series) const;
+  Part part_of_lead(bool is_mirrored, const Traits& history) const;
   // For a model other than the lead.
-  Part part_of(std::string_view id, const Traits& history) const;
+  Part part_of(size_t model, const Traits& history) const;
 
   const JobSettings& settings_;
 };

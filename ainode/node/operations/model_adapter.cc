@@ -56,6 +56,10 @@ void note_crossed_bounds(std::span<const double> history, const JobOptions& opti
     note_if_most([&](double value) { return value > *options.max_value; }, "above max_value");
 }
 
+void negate(std::span<double> values) {
+  for (double& value : values) value = -value;
+}
+
 void conclude(std::optional<Forecast> forecast, Attempt& attempt) {
   attempt.forecast = std::move(forecast);
   if (!attempt.forecast)
@@ -64,6 +68,11 @@ void conclude(std::optional<Forecast> forecast, Attempt& attempt) {
 }
 
 }  // namespace
+
+void Attempt::mirror() {
+  is_mirrored = true;
+  negate(std::span(request.context).first(request.shape.context_length));
+}
 
 int64_t season_of(const RegularSeries& series, const JobSettings& settings) {
   return settings.model_options.season.value_or(
@@ -181,6 +190,8 @@ Attempt ModelAdapter::prepare(const RegularSeries& window, WindowResult& result,
 }
 
 void ModelAdapter::finish(std::span<double> prediction, Attempt& attempt) const {
+  // The reader puts the quantiles back in their order.
+  if (attempt.is_mirrored) negate(prediction);
   conclude(reader_.read(prediction, prediction.size() / lines_, attempt.corrections, attempt.notes),
            attempt);
 }

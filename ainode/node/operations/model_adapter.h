@@ -14,11 +14,14 @@ namespace ainode {
 // One model's forecast of one window, from its preparation to its end.
 struct Attempt {
   bool needs_a_worker() const { return weight > 0 && !forecast && !error; }
+  // Has the model forecast the negative of the history. The model's levels must be symmetric.
+  void mirror();
 
   // In the average of the call's models. A model with none is not asked.
   double weight = 1;
   // Whether the model may read it together with the rest of its group.
   bool may_join = true;
+  bool is_mirrored = false;
   // Until a worker is asked.
   Request request;
   // How many steps the model forecasts, which the corrections turn into the window's.
