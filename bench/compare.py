@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-import precision_scores
 import onnx_peer
+import precision_scores
 from ceiling import run_ceiling
 from duckdb_host import DuckDbHost
 from flags import add_rounds, parser_for, positive
@@ -158,7 +158,9 @@ def print_idle_memory(node: Node) -> None:
 
 def print_accuracy(nodes: dict[str, Node], model: str, data: Path) -> None:
     for name in DATA_SETS:
-        exact, *lowered = (precision_scores.score(node, model, data, name) for node in nodes.values())
+        exact, *lowered = (
+            precision_scores.score(node, model, data, name) for node in nodes.values()
+        )
         print(f"{name:<17}{'float32':<10}{exact}")
         for precision, scores in zip(list(nodes)[1:], lowered, strict=True):
             verdict = "" if scores.is_close_to(exact, precision) else "  OUT OF BOUNDS"

@@ -1,7 +1,8 @@
 """The node answers the bytes that a client of version 0.1 sent, as that version did.
 
-The changelog has the two differences. With `min_value`, `mean` is that of the bounded distribution.
+The changelog has the differences. With `min_value`, `mean` is that of the bounded distribution.
 And detect_anomalies answers as before only with a `level`, which this test adds to its call.
+A built-in model may be at a later revision, so `theta` is recorded without its own.
 """
 
 import base64

@@ -58,7 +58,7 @@ def anchors_of(page):
 
 
 class ManualTest(PostgresTest):
-    models = ("chronos-2", "chronos-bolt-tiny")
+    models = ("chronos-2", "chronos-bolt-tiny", "chronos-bolt-small")
 
     @classmethod
     def server_settings(cls):

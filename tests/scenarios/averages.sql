@@ -17,20 +17,20 @@ FROM by_model('chronos-bolt-tiny, ets,theta,seasonal-naive') a JOIN (
 12 | true
 
 -- The column `model` can be given back as the argument.
-SELECT DISTINCT model FROM by_model('ets@1,naive')
+SELECT DISTINCT model FROM by_model('ets@2,naive')
 ----
-ets@1,naive@1
+ets@2,naive@1
 
 SELECT count(*), min(model), min(windows) FROM ainode.evaluate('sales', time_col => 'day', value_col => 'units',
   id_cols => ARRAY['store'], horizon => 4, windows => 3, model => 'theta,naive')
 ----
-3 | theta@1,naive@1 | 3
+3 | theta@2,naive@1 | 3
 
 SELECT * FROM by_model('ets,thetta')
 ---- error
 thetta
 
-SELECT * FROM by_model('ets,ets@1')
+SELECT * FROM by_model('ets,ets@2')
 ---- error
 model names 'ets' twice
 

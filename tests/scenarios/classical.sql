@@ -15,10 +15,10 @@ SELECT model, (array_agg(isodow(ts) ORDER BY forecast DESC))[1], bool_and(quanti
   AND forecast < upper AND upper < quantiles[2]), count(message)
 FROM (SELECT * FROM run('ets') UNION ALL SELECT * FROM run('theta') UNION ALL SELECT * FROM run('arima') UNION ALL SELECT * FROM run('stl')) s GROUP BY 1 ORDER BY 1
 ----
-arima@1 | 6 | true | 0
-ets@1 | 6 | true | 0
-stl@1 | 6 | true | 0
-theta@1 | 6 | true | 0
+arima@2 | 6 | true | 0
+ets@2 | 6 | true | 0
+stl@2 | 6 | true | 0
+theta@2 | 6 | true | 0
 
 SELECT DISTINCT status, message FROM run('stl', '{"season": 40}')
 ----

@@ -166,18 +166,18 @@ TEST_P(ClassicalAccuracy, KeepsItsScoresAndIsCloseToStatsforecastOrBetter) {
 }
 
 const std::vector<ClassicalBenchmark> kClassicalBenchmarks = {
-    {"ets", kTourism, 1.5310, 1.4763, 0.08463, 0.844},
-    {"ets", kHourly, 1.6059, 0.9572, 0.04001, 0.829},
-    {"ets", kWeekly, 2.5479, 2.5028, 0.05086, 0.870},
-    {"theta", kTourism, 1.6558, 1.6751, 0.08857, 0.687},
-    {"theta", kHourly, 2.4562, 2.4533, 0.04131, 0.823},
-    {"theta", kWeekly, 2.6036, 2.5811, 0.05148, 0.815},
-    {"stl", kTourism, 1.5566, 1.5313, 0.08795, 0.800},
-    {"stl", kHourly, 1.2006, 1.1501, 0.03282, 0.804},
-    {"stl", kWeekly, 2.5479, 2.5028, 0.05086, 0.870},
-    {"arima", kTourism, 1.2821, 1.2710, 0.07230, 0.707},
-    {"arima", kHourly, 0.9240, 0.8170, 0.05570, 0.806},
-    {"arima", kWeekly, 2.6250, 2.6580, 0.04490, 0.902},
+    {"ets", kTourism, 1.5310, 1.4599, 0.08486, 0.859},
+    {"ets", kHourly, 1.6059, 0.9553, 0.03981, 0.836},
+    {"ets", kWeekly, 2.5479, 2.5238, 0.05120, 0.869},
+    {"theta", kTourism, 1.6558, 1.6751, 0.08957, 0.785},
+    {"theta", kHourly, 2.4562, 2.4533, 0.03973, 0.790},
+    {"theta", kWeekly, 2.6036, 2.5811, 0.04987, 0.855},
+    {"stl", kTourism, 1.5566, 1.5329, 0.08699, 0.812},
+    {"stl", kHourly, 1.2006, 1.1510, 0.03295, 0.807},
+    {"stl", kWeekly, 2.5479, 2.5238, 0.05120, 0.869},
+    {"arima", kTourism, 1.2821, 1.2807, 0.07294, 0.814},
+    {"arima", kHourly, 0.9240, 0.8277, 0.05425, 0.833},
+    {"arima", kWeekly, 2.6250, 2.6556, 0.04368, 0.941},
 };
 
 INSTANTIATE_TEST_SUITE_P(Classical, ClassicalAccuracy, testing::ValuesIn(kClassicalBenchmarks),
@@ -185,6 +185,74 @@ INSTANTIATE_TEST_SUITE_P(Classical, ClassicalAccuracy, testing::ValuesIn(kClassi
                            return formatted("{}_{}", benchmark.param.model,
                                             benchmark.param.data.name);
                          });
+
+struct SlowSellerScores {
+  std::string model;
+  double wql;
+  double rmse_of_mean;
+};
+
+// Those of the last year, for the parts whose rows reach it.
+SlowSellerScores scores_on_car_parts(const Database& db, const std::string& model) {
+  const std::string call = formatted(
+      "('FROM parts QUALIFY count(*) OVER (PARTITION BY id) = 51', time_col => 'ts', "
+      "value_col => 'y', id_cols => ['id'], horizon => 12, model => '{}')",
+      model);
+  db.execute("CREATE OR REPLACE TABLE parts AS FROM " +
+             sql_text(shared_file("data/car_parts.csv.gz")));
+  return {
+      model,
+      db.number("SELECT sum(sum_quantile_loss) / sum(sum_abs_actual) FROM ainode.evaluate" + call),
+      db.number("SELECT sqrt(avg(pow(mean - actual, 2))) FROM ainode.backtest" + call)};
+}
+
+// With statsforecast's means, and SciPy's negative binomial around them.
+TEST(SlowSellerAccuracy, MatchesStatsforecast) {
+  SKIP_WITHOUT_SHARED("data/car_parts.csv.gz");
+  const TestHome home;
+  const Database db;
+  for (const SlowSellerScores& peer : std::vector<SlowSellerScores>{{"croston", 1.037, 1.229},
+                                                                    {"tsb", 0.901, 1.134},
+                                                                    {"adida", 0.892, 1.112},
+                                                                    {"imapa", 0.885, 1.107}}) {
+    const SlowSellerScores ours = scores_on_car_parts(db, peer.model);
+    EXPECT_NEAR(ours.wql, peer.wql, 0.001) << peer.model;
+    EXPECT_NEAR(ours.rmse_of_mean, peer.rmse_of_mean, 0.001) << peer.model;
+  }
+}
+
+// Chronos-2 alone scores 0.959 on the car parts, and 0.1493 on the trips.
+TEST(AutoAccuracy, BeatsChronos2OnSlowSellersAndShortSeries) {
+  SKIP_WITHOUT_SHARED("data/car_parts.csv.gz");
+  SKIP_WITHOUT_SHARED("data/tourism_quarterly.csv.gz");
+  SKIP_WITHOUT_MODEL("chronos-2");
+  SKIP_WITHOUT_MODEL("chronos-bolt-small");
+  const TestHome home;
+  const Database db;
+  EXPECT_LE(scores_on_car_parts(db, "auto").wql, 0.89);
+  EXPECT_NEAR(
+      db.number(formatted(
+          "SELECT sum(sum_quantile_loss) / sum(sum_abs_actual) FROM ainode.evaluate({}, "
+          "time_col => 'ts', value_col => 'y', id_cols => ['id'], horizon => 8, model => 'auto')",
+          sql_text(shared_file("data/tourism_quarterly.csv.gz")))),
+      0.1408, 0.001);
+}
+
+// Without `calibrate`, these hold 68% and 83%.
+TEST(CalibratedAccuracy, BandsHoldTheirLevelOnRealSeries) {
+  SKIP_WITHOUT_SHARED("data/tourism_monthly.csv.gz");
+  const TestHome home;
+  const Database db;
+  for (const double level : {0.8, 0.95}) {
+    EXPECT_NEAR(
+        db.number(formatted(
+            "SELECT avg(coverage) FROM ainode.evaluate({}, time_col => 'ts', value_col => 'y', "
+            "id_cols => ['id'], horizon => 12, windows => 10, model => 'seasonal-naive', "
+            "level => {}, calibrate => true)",
+            sql_text(shared_file("data/tourism_monthly.csv.gz")), level)),
+        level, 0.03);
+  }
+}
 
 }  // namespace
 }  // namespace ainode::test

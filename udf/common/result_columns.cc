@@ -61,7 +61,8 @@ Cell read_ts(const ResultRow& from) {
 }
 
 Cell read_step(const ResultRow& from) {
-  return if_set(!from.result.times.empty(), from.result.gap + static_cast<int64_t>(from.number) + 1);
+  return if_set(!from.result.times.empty(),
+                from.result.gap + static_cast<int64_t>(from.number) + 1);
 }
 
 Cell read_quantiles(const ResultRow& from) {

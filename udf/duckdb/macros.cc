@@ -20,7 +20,8 @@ Signature signature_of(const interface::Function& function) {
   for (const interface::Argument& argument : function.signature()) {
     const std::string name = sql_name(argument.name);
     // These may be dates, intervals or integers, and the node reads them as text.
-    const bool is_cast = argument.type == kTime || argument.type == kInterval || argument.type == kSpan;
+    const bool is_cast =
+        argument.type == kTime || argument.type == kInterval || argument.type == kSpan;
     signature.parameters += formatted(", {} := NULL", name);
     signature.fields += formatted(", {0} := {0}{1}", name, is_cast ? "::VARCHAR" : "");
   }

@@ -12,7 +12,7 @@ namespace ainode {
 
 bool Chart::is_backtest() const {
   return !history.empty() && !forecasts.empty() &&
- forecasts.front().front().time <= history.back().back().time;
+         forecasts.front().front().time <= history.back().back().time;
 }
 
 int64_t Chart::first_time() const {
@@ -76,8 +76,8 @@ std::vector<double> Chart::value_ticks(int count) const {
   // A normal range can be far wider than the values, and is cut off.
   for (const std::vector<Point>& run : history) std::ranges::for_each(run, include, &Point::value);
   for (const std::vector<Point>& forecast : forecasts) {
-  std::ranges::for_each(forecast, include, &Point::lower);
-  std::ranges::for_each(forecast, include, &Point::upper);
+    std::ranges::for_each(forecast, include, &Point::lower);
+    std::ranges::for_each(forecast, include, &Point::upper);
   }
   // Steps below this would be denormal or 0, and ticks above it infinite. Such values are drawn at
   // 0 or at the edge.

@@ -35,8 +35,8 @@ struct Chart {
   TimeType time_type = TimeType::kTimestamp;
   // Split at its gaps, so that no line is drawn across one.
   std::vector<std::vector<Point>> history;
-  // One that follows the history, or those of a backtest, by their cut-offs. Without any, the history
-  // is not empty, and its band is the normal range.
+  // One that follows the history, or those of a backtest, by their cut-offs. Without any, the
+  // history is not empty, and its band is the normal range.
   std::vector<std::vector<Point>> forecasts;
   // By their first times.
   std::vector<Event> events;

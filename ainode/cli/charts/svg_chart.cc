@@ -82,9 +82,9 @@ class Panel {
     for (const std::vector<Point>& forecast : chart_.forecasts) svg += band(forecast);
     for (const std::vector<Point>& run : chart_.history) svg += curve(run, kHistoryInk, 1.4);
     if (!chart_.history.empty() && !chart_.is_backtest()) {
-      svg += stroke(
-          line(std::array{chart_.history.back().back(), chart_.forecasts.front().front()}, &Point::value),
-          kForecastInk, 1.2, "stroke-dasharray='2 3'");
+      svg += stroke(line(std::array{chart_.history.back().back(), chart_.forecasts.front().front()},
+                         &Point::value),
+                    kForecastInk, 1.2, "stroke-dasharray='2 3'");
     }
     for (const std::vector<Point>& forecast : chart_.forecasts) {
       svg += curve(forecast, kForecastInk, 2);

@@ -74,7 +74,8 @@ std::string time_axis(const Chart& chart, int width) {
   };
   std::vector<std::string_view> cells(width, "\u2500");
   for (const std::vector<Chart::Point>& forecast : chart.forecasts) {
-    std::fill(cells.begin() + column_of(forecast.front().time), cells.begin() + column_of(forecast.back().time) + 1, "\u2501");
+    std::fill(cells.begin() + column_of(forecast.front().time),
+              cells.begin() + column_of(forecast.back().time) + 1, "\u2501");
   }
   for (const Chart::Event& event : chart.events) {
     for (int64_t column = column_of(event.first_time); column <= column_of(event.last_time);
@@ -107,9 +108,9 @@ std::string draw_for_terminal(const Chart& chart, int columns, bool has_colour) 
     }
   };
   for (const std::vector<Chart::Point>& forecast : chart.forecasts) {
-  draw(forecast, &Chart::Point::lower, Ink::kBand);
-  draw(forecast, &Chart::Point::upper, Ink::kBand);
-  draw(forecast, &Chart::Point::value, Ink::kForecast);
+    draw(forecast, &Chart::Point::lower, Ink::kBand);
+    draw(forecast, &Chart::Point::upper, Ink::kBand);
+    draw(forecast, &Chart::Point::value, Ink::kForecast);
   }
   for (const auto& run : chart.history) draw(run, &Chart::Point::value, Ink::kHistory);
   for (const Chart::Event& event : chart.events) {
@@ -127,8 +128,8 @@ std::string draw_for_terminal(const Chart& chart, int columns, bool has_colour) 
   }
   text += std::string(margin + 1, ' ') + time_axis(chart, width);
   const std::string first = chart.label_of(chart.first_time());
-  const std::string last =
-      (chart.forecasts.empty() || chart.is_backtest() ? "" : "forecast to ") + chart.label_of(chart.last_time());
+  const std::string last = (chart.forecasts.empty() || chart.is_backtest() ? "" : "forecast to ") +
+                           chart.label_of(chart.last_time());
   const int64_t gap = std::max<int64_t>(width - std::ssize(first) - std::ssize(last), 1);
   return formatted("{}\n{}{}{}{}\n", text, std::string(margin + 2, ' '), first,
                    std::string(gap, ' '), last);

@@ -25,17 +25,20 @@ void score_windows(const Database& database, const InputTable& input, size_t run
                FROM tested WHERE cutoff IS NOT NULL)
          GROUP BY "window" HAVING points > 0)",
       run == 0 ? "CREATE TABLE windows AS" : "INSERT INTO windows", run, sql_text(name),
-      input.is_zoned() ? "with_offset(max(cutoff))" : "max(cutoff)", series_of(database, input, "tested")));
+      input.is_zoned() ? "with_offset(max(cutoff))" : "max(cutoff)",
+      series_of(database, input, "tested")));
 }
 
 void print_windows(const Database& database, size_t runs) {
   const int64_t most = std::max<int64_t>(kMostTableRows / static_cast<int64_t>(runs), 1);
   print_scores(database,
                formatted("SELECT * EXCLUDE (run, age) FROM windows WHERE age <= {} "
-                         "ORDER BY age DESC, run", most),
+                         "ORDER BY age DESC, run",
+                         most),
                3);
   const std::string all = database.table("SELECT max(age) FROM windows")[0][0];
-  std::cout << (parse_integer(all) > most ? formatted("The last {} of {} windows; a", most, all) : "A")
+  std::cout << (parse_integer(all) > most ? formatted("The last {} of {} windows; a", most, all)
+                                          : "A")
             << " pipe or --output gets every step.\n";
 }
 
@@ -51,13 +54,15 @@ std::vector<Chart> by_series(std::vector<std::vector<Chart>> charts) {
 }
 
 void show(const Database& database, const InputTable& input, const FileOptions& options,
-          const OutputFile& plot, std::span<const std::string> names, std::span<const Chart> charts) {
+          const OutputFile& plot, std::span<const std::string> names,
+          std::span<const Chart> charts) {
   if (shows_on_terminal(options)) {
     print_windows(database, names.size());
     print_charts(charts);
   }
   if (!options.plot) return;
-  plot.write_text(draw_svg(charts, formatted("{}, backtest of {}", join(input.value_cols), join(names)),
+  plot.write_text(draw_svg(charts,
+                           formatted("{}, backtest of {}", join(input.value_cols), join(names)),
                            band_name(options)));
   const std::string series = database.table(formatted(
       "SELECT count(*) FROM (SELECT 1 FROM result WHERE forecast IS NOT NULL GROUP BY {})",
@@ -84,11 +89,13 @@ void backtest_file(const FileOptions& options) {
   std::vector<std::vector<Chart>> charts;
   for (const ModelRun& run : runs) {
     database.execute("CREATE OR REPLACE TABLE tested AS FROM " + run.call.sql("backtest"));
-    const std::string name = database.table(formatted("SELECT {} FROM tested", run.name_in_sql()))[0][0];
+    const std::string name =
+        database.table(formatted("SELECT {} FROM tested", run.name_in_sql()))[0][0];
     // The column `model` cannot tell the runs apart, since `auto` and fallbacks vary it.
-    database.execute(formatted("{} SELECT *{} FROM tested",
-                               names.empty() ? "CREATE TABLE result AS" : "INSERT INTO result",
-                               runs.size() > 1 ? formatted(", {} AS candidate", sql_text(name)) : ""));
+    database.execute(
+        formatted("{} SELECT *{} FROM tested",
+                  names.empty() ? "CREATE TABLE result AS" : "INSERT INTO result",
+                  runs.size() > 1 ? formatted(", {} AS candidate", sql_text(name)) : ""));
     if (!run.is_silent) report_statuses(database, "tested", input, run.prefix);
     if (is_shown) {
       score_windows(database, input, names.size(), name);
@@ -98,7 +105,8 @@ void backtest_file(const FileOptions& options) {
     names.push_back(name);
   }
   const bool has_forecast = database.table("SELECT count(forecast) FROM result")[0][0] != "0";
-  if (has_forecast && is_shown) show(database, input, options, plot, names, by_series(std::move(charts)));
+  if (has_forecast && is_shown)
+    show(database, input, options, plot, names, by_series(std::move(charts)));
   write_result(database, input, options, output, has_forecast);
   if (!has_forecast) fail(ErrorCode::kBadSeries, "no window could be forecast");
 }

@@ -41,7 +41,8 @@ void Call::keep_only_season() {
 std::string Call::model_in_sql() const {
   const auto model = arguments_.find("model");
   // Its results name the models that it chose.
-  if (model != arguments_.end() && model->second == "'auto'") return "coalesce('auto', any_value(model))";
+  if (model != arguments_.end() && model->second == "'auto'")
+    return "coalesce('auto', any_value(model))";
   return "regexp_replace(arg_min(model, (status = 'fallback', -length(model))), '@[^,]*', '', 'g')";
 }
 

@@ -24,7 +24,8 @@ class Call {
   // Drops the other keys of `options`, which are for one model.
   void keep_only_season();
 
-  // An aggregate over its results: the ids of its models, whatever stood in for them on some series.
+  // An aggregate over its results: the ids of its models, whatever stood in for them on some
+  // series.
   std::string model_in_sql() const;
   std::string sql(std::string_view function, std::string_view source = "input") const;
 

@@ -33,7 +33,10 @@ std::string on_keys(std::span<const std::string> names, std::span<const std::str
 class ShownSeries {
  public:
   ShownSeries(const Database& database, const InputTable& input, std::string_view table, int most)
-      : database_(database), input_(input), table_(table), keys_(input.series_columns(database, table)) {
+      : database_(database),
+        input_(input),
+        table_(table),
+        keys_(input.series_columns(database, table)) {
     std::string key_list;
     std::string title = "concat_ws(', ', NULL";
     for (size_t i = 0; i < keys_.size(); ++i) {
@@ -67,7 +70,8 @@ class ShownSeries {
     std::vector<Chart> charts;
     if (titles_.empty()) return charts;
     std::vector<std::vector<Point>> histories(titles_.size());
-    for (const auto& row : points_of("actual, NULL, NULL", history_source(std::move(call), steps), "0"))
+    for (const auto& row :
+         points_of("actual, NULL, NULL", history_source(std::move(call), steps), "0"))
       histories.at(parse_integer(row[0]).value_or(0)).push_back(read_point(row));
     for (size_t i = 0; i < titles_.size(); ++i)
       charts.push_back({titles_[i], input_.time_type, split_at_gaps(histories[i])});
@@ -84,8 +88,9 @@ class ShownSeries {
  private:
   std::vector<std::vector<std::string>> points_of(std::string_view fields, std::string_view source,
                                                   std::string_view window) const {
-    auto rows = database_.table(formatted("SELECT shown.score, {}, {}, {} FROM {} ORDER BY 1, 6, ts",
-                                          chart_time(input_, "ts"), fields, window, rows_of(source)));
+    auto rows =
+        database_.table(formatted("SELECT shown.score, {}, {}, {} FROM {} ORDER BY 1, 6, ts",
+                                  chart_time(input_, "ts"), fields, window, rows_of(source)));
     std::erase_if(rows, [](const auto& row) { return row[2].empty(); });
     return rows;
   }
@@ -107,12 +112,14 @@ class ShownSeries {
     // With the latest rows of the other series, since those say where summed series end.
     const std::string join_shown = " JOIN shown" + on_keys(input_.id_cols, keys_);
     const std::string time_col = "a." + sql_name(input_.time_col);
-    return call.sql("detect_anomalies", formatted(
-        R"(SELECT a.* FROM input AS a SEMI{} UNION ALL (
+    return call.sql("detect_anomalies",
+                    formatted(
+                        R"(SELECT a.* FROM input AS a SEMI{} UNION ALL (
              SELECT DISTINCT ON ({}) a.* FROM input AS a ANTI{}
              WHERE coalesce({}) IS NOT NULL ORDER BY {} DESC LIMIT {}))",
-        join_shown, time_col, join_shown, join(input_.value_cols | std::views::transform(sql_name)),
-        time_col, LatestTimes::kMost));
+                        join_shown, time_col, join_shown,
+                        join(input_.value_cols | std::views::transform(sql_name)), time_col,
+                        LatestTimes::kMost));
   }
 
   const Database& database_;
@@ -152,22 +159,28 @@ std::vector<Chart> load_charts(const Database& database, const InputTable& input
   return shown.charts(std::move(call), std::clamp<int64_t>(3 * shown.horizon(), 60, 600), "0");
 }
 
-std::vector<Chart> load_backtest_charts(const Database& database, const InputTable& input, Call call,
-                                        std::string_view table, int most) {
+std::vector<Chart> load_backtest_charts(const Database& database, const InputTable& input,
+                                        Call call, std::string_view table, int most) {
   constexpr double kMostSteps = 2000;
   const ShownSeries shown(database, input, table, most);
   // About how many times as long all windows are as the last one.
-  const double spans = parse_number(database.table(formatted(
-      R"(SELECT max(spans) FROM (SELECT (max({0}) - min({1})) / (max({0}) - max({1})) AS spans
+  const double spans =
+      parse_number(
+          database.table(formatted(
+              R"(SELECT max(spans) FROM (SELECT (max({0}) - min({1})) / (max({0}) - max({1})) AS spans
          FROM {2} WHERE forecast IS NOT NULL GROUP BY shown.score))",
-      chart_time(input, "ts"), chart_time(input, "cutoff"), shown.rows_of(table)))[0][0]).value_or(1);
+              chart_time(input, "ts"), chart_time(input, "cutoff"), shown.rows_of(table)))[0][0])
+          .value_or(1);
   const auto horizon = static_cast<double>(shown.horizon());
-  const double steps = std::clamp(horizon * std::max(spans + 2, 1.25 * spans), 60.0, std::max(kMostSteps, horizon));
+  const double steps =
+      std::clamp(horizon * std::max(spans + 2, 1.25 * spans), 60.0, std::max(kMostSteps, horizon));
   std::vector<Chart> charts = shown.charts(std::move(call), std::llround(steps), "cutoff");
   for (Chart& chart : charts) {
     if (chart.history.empty()) continue;
-    const auto first_shown = std::find_if(chart.forecasts.begin(), chart.forecasts.end() - 1,
-        [&](const std::vector<Point>& window) { return window.front().time >= chart.history.front().front().time; });
+    const auto first_shown = std::find_if(
+        chart.forecasts.begin(), chart.forecasts.end() - 1, [&](const std::vector<Point>& window) {
+          return window.front().time >= chart.history.front().front().time;
+        });
     chart.forecasts.erase(chart.forecasts.begin(), first_shown);
   }
   return charts;

@@ -10,10 +10,10 @@ namespace ainode {
 std::vector<Chart> load_charts(const Database& database, const InputTable& input, Call call,
                                int most);
 
-// The same for the table `table`, which `call` made with ainode.backtest. Of a long backtest, a chart
-// has the latest windows.
-std::vector<Chart> load_backtest_charts(const Database& database, const InputTable& input, Call call,
-                                        std::string_view table, int most);
+// The same for the table `table`, which `call` made with ainode.backtest. Of a long backtest, a
+// chart has the latest windows.
+std::vector<Chart> load_backtest_charts(const Database& database, const InputTable& input,
+                                        Call call, std::string_view table, int most);
 
 // SQL for the Chart::Point::time of a column of times.
 std::string chart_time(const InputTable& input, std::string_view column);

@@ -2,8 +2,8 @@
 
 #include "ainode/cli/files/options.h"
 
-// `ainode forecast`, `ainode backtest`, `ainode evaluate` and `ainode anomalies`. Each prints its result, and throws
-// an Error if it fails or no series succeeds.
+// `ainode forecast`, `ainode backtest`, `ainode evaluate` and `ainode anomalies`. Each prints its
+// result, and throws an Error if it fails or no series succeeds.
 namespace ainode {
 
 void forecast_file(const FileOptions& options);

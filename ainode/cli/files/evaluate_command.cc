@@ -16,8 +16,11 @@ void keep_scores(const Database& database, size_t run, size_t keys,
   for (const std::string& name : score_names) {
     columns.push_back(formatted("#{} AS {}", keys + columns.size() + 1, sql_name(name)));
   }
-  database.execute(formatted("{} SELECT {} AS run, row_number() OVER () AS place, (SELECT {} FROM scored) AS name, {} FROM scored",
-                             run == 0 ? "CREATE TABLE scores AS" : "INSERT INTO scores", run, model.name_in_sql(), join(columns)));
+  database.execute(
+      formatted("{} SELECT {} AS run, row_number() OVER () AS place, (SELECT {} FROM scored) AS "
+                "name, {} FROM scored",
+                run == 0 ? "CREATE TABLE scores AS" : "INSERT INTO scores", run,
+                model.name_in_sql(), join(columns)));
 }
 
 }  // namespace

@@ -59,8 +59,8 @@ void print_table(const Database& database, const InputTable& input, const FileOp
 
 void write_plot(const OutputFile& file, const Database& database, const InputTable& input,
                 const FileOptions& options, const Call& call, std::span<const Chart> charts) {
-  const auto about =
-      database.table(formatted("SELECT count(*), {} FROM result WHERE step = 1", call.model_in_sql()))[0];
+  const auto about = database.table(
+      formatted("SELECT count(*), {} FROM result WHERE step = 1", call.model_in_sql()))[0];
   file.write_text(draw_svg(charts,
                            formatted("{}, forecast by {}", join(input.value_cols), about[1]),
                            band_name(options)));

@@ -47,9 +47,10 @@ std::vector<ModelRun> plan_runs(const Database& database, const InputTable& inpu
   for (const std::string_view name : split(listed, ','))
     std::ranges::replace(models.emplace_back(trim(name)), '+', ',');
   const size_t named = models.size();
-  const bool adds_baseline = wants_baseline && std::ranges::none_of(models, [](const std::string& model) {
-    return model_id(model) == kBaseline && model.find(',') == std::string::npos;
-  });
+  const bool adds_baseline =
+      wants_baseline && std::ranges::none_of(models, [](const std::string& model) {
+        return model_id(model) == kBaseline && model.find(',') == std::string::npos;
+      });
   const bool is_only_baselines = std::ranges::all_of(models, is_baseline);
   const std::set<std::string> unaided = find_unaided(database, input, models);
   if (adds_baseline) models.emplace_back(kBaseline);

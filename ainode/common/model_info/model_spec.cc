@@ -5,7 +5,8 @@
 namespace ainode {
 
 std::string_view name_of(Output output) {
-  constexpr std::array<std::string_view, 5> kNames = {"quantiles", "point", "samples", "normal", "counts"};
+  constexpr std::array<std::string_view, 5> kNames = {"quantiles", "point", "samples", "normal",
+                                                      "counts"};
   return kNames.at(static_cast<size_t>(output));
 }
 

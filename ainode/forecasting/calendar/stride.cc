@@ -52,7 +52,8 @@ std::optional<int64_t> slot_at_or_days_before(const Grid& grid, int64_t wall_tim
 Frequency parse_stride(std::string_view text) {
   if (const std::optional<Frequency> duration = parse_duration(text)) return *duration;
   fail_invalid(
-      "stride must be a number of steps, or a duration such as '1 day', '6 hours' or '1 month', but "
+      "stride must be a number of steps, or a duration such as '1 day', '6 hours' or '1 month', "
+      "but "
       "it is '{}'",
       shorten(text, 80));
 }

@@ -170,7 +170,7 @@ NormalForecast arima(Values history, int64_t season, int64_t horizon) {
   const int64_t freedom = count * known / std::ssize(history) - model.parameters();
   // The coefficients, and the orders that the search chose, have errors of their own.
   const double variance = recent_mean_square(filter.noise) *
-                          static_cast<double>(count + 2 * (model.parameters() + 1)) /
+                          static_cast<double>(count + 3 * (model.parameters() + 1)) /
                           static_cast<double>(std::max<int64_t>(freedom, 1));
 
   const Polynomial& undone = differenced.polynomial;
@@ -193,11 +193,11 @@ NormalForecast arima(Values history, int64_t season, int64_t horizon) {
     values.push_back(next);
     squares += response[step] * response[step];
     result.centres.push_back(next);
-    // Those errors compound, by how far the step is beside the history's length.
-    const double compounded =
-        1 + 2 * std::min(static_cast<double>(step + 1) / static_cast<double>(count), 1.0);
+    // Where earlier steps' errors carry on, those of the coefficients compound with them.
+    const double ahead = std::min(static_cast<double>(step + 1) / static_cast<double>(count), 1.0);
+    const double compounded = squares + 4 * ahead * (squares - 1);
     result.deviations.push_back(
-        std::sqrt(variance * squares * compounded + mean_variance * mean_reach[step] * mean_reach[step]));
+        std::sqrt(variance * compounded + mean_variance * mean_reach[step] * mean_reach[step]));
   }
   return result;
 }

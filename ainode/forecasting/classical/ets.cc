@@ -250,24 +250,35 @@ NormalForecast project(const Fit& fit, int64_t horizon) {
   return result;
 }
 
+double weight_of(const Fit& fit, const Fit& best) {
+  // Akaike's own weights have 2 here. They trust the likelihood too much, since no form is true.
+  constexpr double kAiccPerFold = 16;
+  // Two forms in three have a trend, and a trend that is only chance does the most harm.
+  constexpr double kWeightOfTrend = 0.25;
+  const double evidence = &fit == &best ? 1 : std::exp((best.aicc - fit.aicc) / kAiccPerFold);
+  return evidence * (fit.model.form.trend == Trend::kNone ? 1 : kWeightOfTrend);
+}
+
 // On a short, noisy history the form with the least AICc is largely luck: it often drops a real
 // season, or carries on a chance trend. So every form has a say (Kolassa, 2011), and how far they
 // disagree widens the band.
 NormalForecast project_all(std::span<const Fit> fits, int64_t horizon) {
-  // Akaike's own weights have 2 here. They trust the likelihood too much, since no form is true.
-  constexpr double kAiccPerFold = 16;
   constexpr double kLeastWeight = 1e-3;
   // The first is the simplest, and stands where the history is too short for any.
   const Fit& best = *std::ranges::min_element(fits, {}, &Fit::aicc);
   NormalForecast all = project(best, horizon);
-  double total = 1;
+  const std::vector<double> best_deviations = all.deviations;
+  std::vector<double> totals(horizon, weight_of(best, best));
   for (const Fit& fit : fits) {
-    const double weight = std::exp((best.aicc - fit.aicc) / kAiccPerFold);
+    const double weight = weight_of(fit, best);
     if (&fit == &best || std::isnan(weight) || weight < kLeastWeight) continue;
-    total += weight;
-    const double share = weight / total;
     const NormalForecast own = project(fit, horizon);
     for (int64_t step = 0; step < horizon; ++step) {
+      // A form whose errors blow up far ahead has no say there.
+      const double say =
+          weight * std::pow(std::fmin(best_deviations[step] / own.deviations[step], 1.0), 2);
+      totals[step] += say;
+      const double share = say / totals[step];
       const double distance = own.centres[step] - all.centres[step];
       all.centres[step] += share * distance;
       all.deviations[step] = std::hypot(std::sqrt(1 - share) * all.deviations[step],

@@ -74,15 +74,15 @@ struct Smoothing {
   }
 
   double deviance() const { return count * std::log(squares); }
-  // Of the forecast of each of the `values` that it was fitted to.
-  std::vector<double> errors_in(Values values) const {
-    std::vector<double> errors;
+  // What it expected of each of the `values` that it was fitted to, one step before.
+  std::vector<double> expectations_of(Values values) const {
+    std::vector<double> expectations;
     double expected = first;
     for (const double value : values) {
-      if (is_present(value)) expected += alpha * errors.emplace_back(value - expected);
-      expected += drift;
+      expectations.push_back(expected);
+      expected += drift + (is_present(value) ? alpha * (value - expected) : 0);
     }
-    return errors;
+    return expectations;
   }
 
   double alpha;
@@ -101,6 +101,33 @@ Smoothing fit_smoothing(Values values, std::pair<double, double> drifts) {
   return {values, minimize(deviance, {{0.5, 0.1, 0.99, 0.2}}).point[0], drifts};
 }
 
+// The variance of the error at each step ahead. The method's own formula is far off wherever its
+// simple model is, so the first steps go by the errors that it made as far ahead in the history.
+std::vector<double> variances_ahead(const Smoothing& fit, Values values, int64_t horizon) {
+  constexpr size_t kMostMeasuredSteps = 64;
+  const std::vector<double> expectations = fit.expectations_of(values);
+  const auto formula = [&](size_t later) {
+    return 1 + fit.alpha * fit.alpha * static_cast<double>(later);
+  };
+  const size_t last_measured = std::min(values.size() / 3, kMostMeasuredSteps);
+  std::vector<double> variances;
+  std::vector<double> errors;
+  for (size_t later = 0; std::cmp_less(later, horizon); ++later) {
+    if (later > last_measured) {
+      variances.push_back(variances.back() * formula(later) / formula(later - 1));
+      continue;
+    }
+    errors.clear();
+    const double rise = fit.drift * static_cast<double>(later);
+    for (size_t i = later; i < values.size(); ++i) {
+      if (is_present(values[i])) errors.push_back(values[i] - expectations[i - later] - rise);
+    }
+    const double measured = recent_mean_square(errors);
+    variances.push_back(later == 0 ? measured : std::max(measured, variances.front()));
+  }
+  return variances;
+}
+
 }  // namespace
 
 NormalForecast theta(Values history, int64_t season, int64_t horizon) {
@@ -114,19 +141,19 @@ NormalForecast theta(Values history, int64_t season, int64_t horizon) {
   const Smoothing& fit = optimised.deviance() + 2 < standard.deviance() ? optimised : standard;
   // Each fitted number has made the past errors smaller, and adds its own error to the forecast.
   const double fitted = 3 + (kind == Seasonality::kNone ? 0 : static_cast<double>(season - 1));
-  const double variance = recent_mean_square(fit.errors_in(adjusted)) * (fit.count + fitted) /
-                          std::max(fit.count - fitted, 1.0);
+  std::vector<double> variances = variances_ahead(fit, adjusted, horizon);
+  for (double& variance : variances)
+    variance *= (fit.count + fitted) / std::max(fit.count - fitted, 1.0);
   // Real trends change by far more than the standard error of their fit, and may stop altogether.
   constexpr double kStandardErrors = 5;
-  const double drift_deviation =
-      std::min(kStandardErrors * fit.alpha * std::sqrt(variance / fit.count), std::abs(fit.drift));
+  const double drift_deviation = std::min(
+      kStandardErrors * fit.alpha * std::sqrt(variances.front() / fit.count), std::abs(fit.drift));
 
   NormalForecast result;
   for (int64_t step = 0; step < horizon; ++step) {
     const auto later = static_cast<double>(step);
     const double centre = fit.next + fit.drift * later;
-    const double deviation = std::hypot(std::sqrt(variance * (1 + fit.alpha * fit.alpha * later)),
-                                        drift_deviation * (later + 1));
+    const double deviation = std::hypot(std::sqrt(variances[step]), drift_deviation * (later + 1));
     const double index = indexes.at(history.size() + step);
     const bool multiplies = kind == Seasonality::kMultiplicative;
     result.centres.push_back(multiplies ? centre * index : centre + index);

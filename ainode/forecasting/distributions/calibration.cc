@@ -25,22 +25,22 @@ void BandScores::add(const BandScores& other) {
 double BandScores::factor_for(double level, double expected) const {
   constexpr double kMostFactor = 4;
   // With this many scores, they count as much as `expected` does.
-  constexpr double kScoresForHalf = 10;
-  // A band that is too narrow costs more coverage than one that is too wide gains.
-  constexpr double kTrustInNarrowing = 0.8;
-  constexpr double kMargin = 2.5;
+  constexpr double kScoresForHalf = 4;
+  constexpr double kMargin = 2.75;
   if (scores_.empty()) return expected;
   const auto count = static_cast<double>(scores_.size());
   // A quantile of few scores holds less than its level of new ones, so a higher one is read. The
   // errors of a window go together, and so count for less than their number.
   const double independent = std::sqrt(count * static_cast<double>(windows_));
-  const double place = (count - 1) * std::clamp(level + kMargin * (level - 0.5) / independent, 0.0, 1.0);
+  const double place =
+      (count - 1) * std::clamp(level + kMargin * (level - 0.5) / independent, 0.0, 1.0);
   std::vector<double> sorted = scores_;
   std::ranges::sort(sorted);
-  const double own = std::lerp(sorted[static_cast<size_t>(place)],
-                               sorted[static_cast<size_t>(std::ceil(place))], place - std::floor(place));
+  const double own =
+      std::lerp(sorted[static_cast<size_t>(place)], sorted[static_cast<size_t>(std::ceil(place))],
+                place - std::floor(place));
   const double ratio = std::clamp(own, 1 / kMostFactor, kMostFactor) / expected;
-  const double trust = count / (count + kScoresForHalf) * (ratio < 1 ? kTrustInNarrowing : 1);
+  const double trust = count / (count + kScoresForHalf);
   return expected * std::pow(ratio, trust);
 }
 

@@ -22,7 +22,8 @@ double weight_at(const Opinion& other, const Forecast& lead, size_t step, double
   const double widths_apart =
       std::abs(other.forecast.quantiles[0][step] / 2 - lead.quantiles[0][step] / 2) / lead_width;
   const double weight =
-      other.weight * std::min(sharpness, kMostSharpness) * std::exp(-widths_apart * (widths_apart / 2 + (other.is_variant ? kDoubtOfVariant : 0)));
+      other.weight * std::min(sharpness, kMostSharpness) *
+      std::exp(-widths_apart * (widths_apart / 2 + (other.is_variant ? kDoubtOfVariant : 0)));
   // A forecast with no band at all gives nothing to go by.
   return std::isnan(weight) ? 0 : weight;
 }

@@ -65,8 +65,8 @@ double rate_by_blocks(Demand sums, size_t length) {
   const auto loss = [&](double alpha) { return Smoothed(blocks, alpha).squared_errors; };
   double alpha =
       boost::math::tools::brent_find_minima(loss, kLeastAlpha, kMostAlpha, kBitsOfAlpha).first;
-  // The search stops short of the ends, and starts from the upper one even if all fit alike.
-  if (loss(kLeastAlpha) <= loss(alpha)) alpha = kLeastAlpha;
+  // If only the last block differs, no error tells one weight from another.
+  if (loss(kLeastAlpha) == loss(kMostAlpha)) alpha = std::midpoint(kLeastAlpha, kMostAlpha);
   return Smoothed(blocks, alpha).level / static_cast<double>(length);
 }
 

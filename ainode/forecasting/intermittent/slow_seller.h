@@ -5,8 +5,8 @@
 
 namespace ainode::intermittent {
 
-// Whether so many values are 0 that there are over 1.32 steps for each sale, which is the usual test
-// (Syntetos, Boylan and Croston, 2005).
+// Whether so many values are 0 that there are over 1.32 steps for each sale, which is the usual
+// test (Syntetos, Boylan and Croston, 2005).
 bool is_intermittent(std::span<const double> history);
 
 // Whether a history is one that these methods forecast best: counts that are often 0, and whose

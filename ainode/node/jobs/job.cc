@@ -151,9 +151,10 @@ bool Job::wait_for_model(const Model& model, Clock::time_point deadline) try {
   }
   const CatalogueEntry& entry = model.entry;
   // A first download may have settled the revision.
-  chosen_.push_back({entry.id,
-                     local == nullptr || entry.is_pinned() ? entry.label() : entry.id + "@" + local->revision,
-                     local != nullptr ? local->spec : nullptr, model.is_for_auto});
+  chosen_.push_back(
+      {entry.id,
+       local == nullptr || entry.is_pinned() ? entry.label() : entry.id + "@" + local->revision,
+       local != nullptr ? local->spec : nullptr, model.is_for_auto});
   local_models_.push_back(local);
   return true;
 } catch (const Error& error) {

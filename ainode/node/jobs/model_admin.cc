@@ -123,7 +123,8 @@ void ModelAdmin::load_one(const CatalogueEntry& entry, const std::string& device
 // Jobs that open meanwhile are not waited for. They lose nothing, and get a pool on demand.
 void ModelAdmin::drain(const std::string& id, const std::string& device, const OnWait& on_wait) {
   for (const JobStatus& job : jobs_.list()) {
-    if (std::ranges::any_of(model_ids(job.model), [&](std::string_view user) { return uses_model(user, id); }))
+    if (std::ranges::any_of(model_ids(job.model),
+                            [&](std::string_view user) { return uses_model(user, id); }))
       wait_for([&] { return !jobs_.is_under_way(job.job_id); }, on_wait);
   }
   std::unique_lock lock(mutex_);

@@ -43,9 +43,7 @@ std::vector<double> with_weighing_band(std::vector<double> levels) {
 }
 
 // A model that cannot read them would water down their effect.
-bool has_covariates(const JobSettings& settings) {
-  return !settings.rules.covariate_names.empty();
-}
+bool has_covariates(const JobSettings& settings) { return !settings.rules.covariate_names.empty(); }
 
 // What one model has added to a forecast, however often it was asked.
 struct Share {
@@ -104,7 +102,8 @@ AutoEnsemble::Part AutoEnsemble::part_of_lead(bool is_mirrored, const Traits& hi
   }
   if (is_mirrored) {
     const bool is_long = history.length >= kFewestMirroredSteps;
-    return {.weight = is_long ? kMirrored.weight_for(history.length, history.season) : 0, .is_mirrored = true};
+    return {.weight = is_long ? kMirrored.weight_for(history.length, history.season) : 0,
+            .is_mirrored = true};
   }
   const double weight = kRecent.weight_for(history.length, history.season);
   return {is_recent_new && weight >= 0.2 ? weight : 0, recent};
@@ -178,7 +177,8 @@ void AutoEnsemble::combine(std::span<Attempt> attempts, Window& window) const {
       window.never_falls = attempt.corrections.never_falls;
       for (const std::string& note : attempt.notes) window.result.add_note(note);
     }
-    opinions.push_back({std::move(*attempt.forecast), attempt.weight, /*is_variant=*/models()[i].model().id == kAutoLead});
+    opinions.push_back({std::move(*attempt.forecast), attempt.weight,
+                        /*is_variant=*/models()[i].model().id == kAutoLead});
     authors.push_back(&models()[i].model());
   }
   WeightedAverage average = weighted_average(opinions);
@@ -188,7 +188,8 @@ void AutoEnsemble::combine(std::span<Attempt> attempts, Window& window) const {
 
   std::vector<Share> shares;
   for (size_t i = 0; i < authors.size(); ++i) {
-    if (shares.empty() || shares.back().model->id != authors[i]->id) shares.push_back({authors[i], 0});
+    if (shares.empty() || shares.back().model->id != authors[i]->id)
+      shares.push_back({authors[i], 0});
     shares.back().share += average.shares[i];
   }
   describe(shares, window.result);

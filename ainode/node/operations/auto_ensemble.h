@@ -11,7 +11,7 @@ namespace ainode {
 // Chronos-2 leads. Chronos-2 also reads the history upside down, and its latest part alone, and so
 // errs in other ways. Chronos-Bolt, ETS, Theta and seasonal naive join in where they help. Each
 // choice comes from the window's own history, so a backtest repeats it at every cut-off.
-// docs/choosing.md gives the reasons and the measurements.
+// docs/models.md has the rules, and docs/architecture.md the designs that were left out.
 class AutoEnsemble final : public Ensemble {
  public:
   // The models that a call needs. The lead is there once for each way in which it is asked.

@@ -79,7 +79,8 @@ void set_band(const Subject& subject, double level, double expected) {
   constexpr int64_t kRecentSteps = 1024;
   Window& window = *subject.window;
   if (subject.scores.count() == 0 && expected == 1) {
-    window.result.add_note("the band is not calibrated, since the history is too short or constant");
+    window.result.add_note(
+        "the band is not calibrated, since the history is too short or constant");
     return;
   }
   double factor = subject.scores.factor_for(level, expected);

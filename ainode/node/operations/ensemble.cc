@@ -13,7 +13,8 @@ std::vector<Attempt> Ensemble::prepare(const Group& /*group*/, const RegularSeri
                                        Window& window) const {
   std::vector<Attempt> attempts;
   attempts.reserve(models_.size());
-  for (const ModelAdapter& model : models_) attempts.push_back(model.prepare(series, window.result));
+  for (const ModelAdapter& model : models_)
+    attempts.push_back(model.prepare(series, window.result));
   return attempts;
 }
 

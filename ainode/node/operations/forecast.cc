@@ -14,7 +14,8 @@ Operation make_forecast(const JobSettings& settings, const std::vector<ChosenMod
     }
     // While the workers are busy, the rows would only take the room of further groups.
     co_await forecaster.forecast(group, windows, [&](Window& window, const RegularSeries&) {
-      if (settings.on_error != OnError::kFallback && !settings.calibrates()) window.member->history.reset();
+      if (settings.on_error != OnError::kFallback && !settings.calibrates())
+        window.member->history.reset();
     });
     for (Window* window : windows)
       static_cast<WindowResult&>(window->member->result) = window->take_result();

@@ -73,14 +73,16 @@ void Forecaster::check_options() const {
   }
   for (const std::string& key : settings_.model_options.keys) {
     if (std::ranges::count(taken, key) > 0) continue;
-    fail_invalid("options has '{}', but the model '{}' takes only {}", key, models_.front().model().is_for_auto ? std::string(kAuto) : join(ids, ","),
+    fail_invalid("options has '{}', but the model '{}' takes only {}", key,
+                 models_.front().model().is_for_auto ? std::string(kAuto) : join(ids, ","),
                  join(taken));
   }
 }
 
 Task Forecaster::forecast(Group& group, std::vector<Window*> windows, OnHistory on_history) const {
   return settings_.calibrates()
-             ? forecast_calibrated(settings_, *this, group, std::move(windows), std::move(on_history))
+             ? forecast_calibrated(settings_, *this, group, std::move(windows),
+                                   std::move(on_history))
              : forecast_plainly(group, std::move(windows), std::move(on_history));
 }
 
@@ -101,7 +103,7 @@ Task Forecaster::forecast_plainly(Group& group, std::vector<Window*> windows,
     const std::vector<std::vector<WindowAttempt>> sets =
         add_asks(group, left, attempts, attempts.size() < windows.size(), *round);
     if (models_.size() == 1 && !group.is_explicit() && settings_.options.value_cols.empty() &&
- !settings_.calibrates()) {
+        !settings_.calibrates()) {
       round->on_partial = [&](Prediction so_far) {
         show_partial(group, sets[0][0], std::move(so_far));
       };

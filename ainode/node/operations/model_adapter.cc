@@ -139,7 +139,7 @@ int64_t ModelAdapter::usable_season(const RegularSeries& series, std::span<const
 }
 
 Attempt ModelAdapter::prepare(const RegularSeries& window, WindowResult& result,
- int64_t most_steps) const try {
+                              int64_t most_steps) const try {
   const SeriesRules& rules = settings_.rules;
   const int64_t context = std::min(context_of(window), most_steps);
   const bool encodes = reads_several_rows() && (rules.holidays || !rules.covariate_names.empty());
@@ -219,7 +219,8 @@ void ModelAdapter::add_counts(const RegularSeries& series, std::span<const doubl
     throw SeriesError(SeriesStatus::kBadValue,
                       "the model '{}' forecasts demand, but the value at {} is negative; leave out "
                       "returns, or use 'auto'",
-                      model_.id, series.format_slot(series.last_slot + 1 - (history.end() - negative)));
+                      model_.id,
+                      series.format_slot(series.last_slot + 1 - (history.end() - negative)));
   }
   const std::vector<double> demand = present_values(history);
   if (demand.size() < history.size() && std::ranges::count(demand, 0) == 0) {

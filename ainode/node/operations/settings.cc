@@ -75,7 +75,8 @@ void check_argument(const Function& function, std::string_view name, const Type&
   if (given == Type()) return;
   require_taken(function, name);
   if constexpr (std::is_same_v<Type, Count>) {
-    check_range(name, given, name == "context" ? kFewestValues : argument_named(name).least_count());
+    check_range(name, given,
+                name == "context" ? kFewestValues : argument_named(name).least_count());
   } else if constexpr (std::is_same_v<Type, interface::Number>) {
     if (const double number = given.value_or(0); !std::isfinite(number))
       fail_invalid("{} must be finite, but it is {}", name, number);
@@ -110,7 +111,9 @@ void check_limits(const JobOptions& options, const Limits& limits) {
   };
   check("horizon", options.horizon, "max_horizon", limits.max_horizon);
   check("gap", options.gap, "max_horizon", limits.max_horizon);
-  if (options.gap) check("gap plus horizon", *options.gap + options.horizon.value_or(0), "max_horizon", limits.max_horizon);
+  if (options.gap)
+    check("gap plus horizon", *options.gap + options.horizon.value_or(0), "max_horizon",
+          limits.max_horizon);
   check("windows", options.windows, "max_windows", limits.max_windows);
   if (options.level) check("last_n", options.last_n, "max_windows", limits.max_windows);
   check("the number of covariates",

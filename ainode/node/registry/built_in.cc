@@ -38,16 +38,25 @@ std::vector<CatalogueEntry> make_models() {
   // Raise a revision when its forecasts change.
   const int64_t lead_context =
       std::ranges::find(models, kAutoLead, &CatalogueEntry::id)->traits.context_limit;
-  models.push_back({std::string(kAuto), Kind::kAuto, "", "1", kLicence,
-                    {std::string(kAuto), Output::kQuantiles, lead_context, /*takes_covariates=*/true}});
+  models.push_back(
+      {std::string(kAuto),
+       Kind::kAuto,
+       "",
+       "1",
+       kLicence,
+       {std::string(kAuto), Output::kQuantiles, lead_context, /*takes_covariates=*/true}});
   for (const ClassicalSpec::Method& method : ClassicalSpec::kMethods) {
     models.push_back({std::string(method.name), Kind::kClassical, "", "2", kLicence,
                       ModelTraits::of(ClassicalSpec(method.name))});
   }
   for (const intermittent::Method& method : intermittent::kMethods) {
     const std::string name(method.name);
-    models.push_back(
-        {name, Kind::kBaseline, "", "1", kLicence, {name, Output::kCounts, intermittent::kContext}});
+    models.push_back({name,
+                      Kind::kBaseline,
+                      "",
+                      "1",
+                      kLicence,
+                      {name, Output::kCounts, intermittent::kContext}});
   }
   for (const std::string_view name : {kNaive, kSeasonalNaive}) {
     models.push_back({std::string(name),

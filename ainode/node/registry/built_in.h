@@ -18,7 +18,8 @@ inline constexpr std::string_view kAutoSecond = "chronos-bolt-small";
 inline constexpr std::string_view kTheta = "theta";
 inline constexpr std::string_view kEts = "ets";
 inline constexpr std::string_view kImapa = "imapa";
-inline constexpr std::array kAutoMembers = {kAutoLead, kAutoSecond, kEts, kTheta, kSeasonalNaive, kImapa};
+inline constexpr std::array kAutoMembers = {kAutoLead, kAutoSecond,    kEts,
+                                            kTheta,    kSeasonalNaive, kImapa};
 
 // The models that every node offers: `auto`, the families' published ones, the classical methods,
 // those for intermittent demand and the baselines.

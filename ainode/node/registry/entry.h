@@ -32,7 +32,7 @@ struct ModelTraits {
 struct CatalogueEntry {
   enum class Kind : uint8_t {
     kBaseline,  // Computed in the node, with no worker.
-    kAuto,  // It stands for several other models.
+    kAuto,      // It stands for several other models.
     kClassical,
     kHub,     // Its files are in the Hugging Face cache, or can be downloaded.
     kStored,  // Its files are in the catalogue.

@@ -8,7 +8,8 @@
 namespace ainode {
 namespace {
 
-// The numbers of `auto` depend on the precision of its pretrained models, and its lead sets the pace.
+// The numbers of `auto` depend on the precision of its pretrained models, and its lead sets the
+// pace.
 void complete_auto(std::vector<cluster::ModelRecord>& models) {
   const auto named = [&](std::string_view id) -> cluster::ModelRecord& {
     return *std::ranges::find(models, id, &cluster::ModelRecord::id);

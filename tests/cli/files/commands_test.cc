@@ -65,7 +65,7 @@ TEST_F(FileCommand, EvaluateComparesAModelWithAnAverage) {
 
 TEST_F(FileCommand, AnAverageIsNamedAsEvaluatePrintsItAndListedWhole) {
   const Outcome outcome = forecast(kSales, {"--value-col", "units", "--model", "naive+theta"});
-  EXPECT_THAT(outcome.out, HasSubstr("naive@1,theta@1")) << outcome.err;
+  EXPECT_THAT(outcome.out, HasSubstr("naive@1,theta@2")) << outcome.err;
   EXPECT_THAT(run_ainode({"job", "list"}).out, HasSubstr(" naive,theta "));
 }
 

@@ -10,8 +10,9 @@ namespace ainode::postgres {
 namespace {
 
 // Both are in the order of their enum. A time may be of any type, as the time column may.
-constexpr std::array kArgumentTypes = {"text",   "text",    "anycompatible", "text",  "bigint", "ainode.steps_or_duration",
- "float8", "boolean", "float8[]",      "text[]"};
+constexpr std::array kArgumentTypes = {
+    "text",   "text",    "anycompatible", "text",  "bigint", "ainode.steps_or_duration",
+    "float8", "boolean", "float8[]",      "text[]"};
 constexpr std::array kColumnTypes = {"timestamptz", "integer", "bigint", "float8",
                                      "float8[]",    "boolean", "text"};
 

@@ -1,0 +1,36 @@
+CREATE MACRO of_values(demand, name) AS TABLE
+SELECT step, forecast, round(mean::NUMERIC, 3)::FLOAT8 AS mean, lower, upper FROM ainode.forecast_values(demand, horizon => 2, model => name)
+
+-- The mean is statsforecast's, and the quantiles are counts.
+SELECT * FROM of_values(ARRAY[0, 0, 3, 0, 1, 0, 0, 0, 5, 0, 2, 0, 0, 1, 0, 0, 0, 0, 4, 0], 'imapa')
+----
+1 | 0.0 | 0.867 | 0.0 | 3.0
+2 | 0.0 | 0.867 | 0.0 | 3.0
+
+SELECT mean, upper FROM of_values(ARRAY[0, 0, 0, 0], 'croston') WHERE step = 1
+----
+0.0 | 0.0
+
+SELECT * FROM of_values(ARRAY[0, 2, -1, 0], 'tsb')
+---- error
+the model 'tsb' forecasts demand, but the value at 3 is negative
+
+-- A table of sales has no rows for the days without any.
+CREATE TABLE sales AS SELECT 3 * n AS t, 2 AS y FROM range(10) r(n) UNION ALL SELECT 28, 2
+
+SELECT mean > 1.5, message FROM ainode.forecast('sales', time_col => 't', value_col => 'y', horizon => 1, freq => '1', model => 'adida')
+----
+true | steps with no value are skipped; if they had no demand, give fill 'zero' and freq
+
+SELECT mean < 1, message FROM ainode.forecast('sales', time_col => 't', value_col => 'y', horizon => 1, freq => '1', fill => 'zero', model => 'adida')
+----
+true | NULL
+
+-- A band of counts holds more than its level, and `calibrate` does not narrow it.
+SELECT lower, upper FROM ainode.forecast_values(ARRAY[0, 0, 3, 0, 1, 0, 0, 0, 5, 0, 2, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 1, 0, 0], horizon => 1, model => 'croston', calibrate => true)
+EXCEPT SELECT lower, upper FROM of_values(ARRAY[0, 0, 3, 0, 1, 0, 0, 0, 5, 0, 2, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 1, 0, 0], 'croston')
+----
+
+SELECT * FROM ainode.forecast_values(ARRAY[0, 2, 0], horizon => 1, model => 'imapa', options => '{"strategy": "mean"}')
+---- error
+the model 'imapa' takes only season
