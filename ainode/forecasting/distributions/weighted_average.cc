@@ -1,6 +1,7 @@
 #include "ainode/forecasting/distributions/weighted_average.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
 namespace ainode {
@@ -23,9 +24,22 @@ double weight_at(const Opinion& other, const Forecast& lead, size_t step, double
       std::abs(other.forecast.quantiles[0][step] / 2 - lead.quantiles[0][step] / 2) / lead_width;
   const double weight =
       other.weight * std::min(sharpness, kMostSharpness) *
-      std::exp(-widths_apart * (widths_apart / 2 + (other.is_variant ? kDoubtOfVariant : 0)));
+      std::exp(-widths_apart *
+               (widths_apart / 2 + (other.kind == Opinion::Kind::kVariant ? kDoubtOfVariant : 0)));
   // A forecast with no band at all gives nothing to go by.
   return std::isnan(weight) ? 0 : weight;
+}
+
+double quantile_at(const Opinion& other, const Forecast& lead, size_t level, size_t step) {
+  const std::vector<std::vector<double>>& own = other.forecast.quantiles;
+  // A band that is far narrower, or has no width, is too unlike to lend its shape.
+  constexpr double kMostWidening = 10;
+  const double widening = half_width(other.forecast, step) / half_width(lead, step);
+  const bool borrows_shape = other.kind == Opinion::Kind::kNormal && widening < kMostWidening;
+  if (!borrows_shape) return own[level][step];
+  return std::clamp(
+      own[0][step] + widening * (lead.quantiles[level][step] - lead.quantiles[0][step]), -DBL_MAX,
+      DBL_MAX);
 }
 
 }  // namespace
@@ -49,11 +63,10 @@ WeightedAverage weighted_average(std::span<const Opinion> opinions) {
       total += weights[i];
       // A running average cannot overflow, and leaves a number that all agree on exactly as it is.
       const double share = weights[i] / total;
-      const Forecast& other = opinions[i].forecast;
-      all.mean[step] = std::lerp(all.mean[step], other.mean[step], share);
+      all.mean[step] = std::lerp(all.mean[step], opinions[i].forecast.mean[step], share);
       for (size_t level = 0; level < all.quantiles.size(); ++level) {
         double& quantile = all.quantiles[level][step];
-        quantile = std::lerp(quantile, other.quantiles[level][step], share);
+        quantile = std::lerp(quantile, quantile_at(opinions[i], lead, level, step), share);
       }
     }
     for (size_t i = 0; i < opinions.size(); ++i)

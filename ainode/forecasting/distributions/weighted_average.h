@@ -10,10 +10,18 @@ namespace ainode {
 // One model's forecast, and the weight that it has where it is just like the lead model's. Its
 // first level is the median, and its last two are 0.1 and 0.9.
 struct Opinion {
+  enum class Kind : uint8_t {
+    kOwnShape,
+    // It is the lead model's too, from other input. Where the two disagree, it has missed
+    // something.
+    kVariant,
+    // It is symmetric whatever the series is like, so only its centre and its width are used.
+    kNormal,
+  };
+
   Forecast forecast;
   double weight = 1;
-  // It is the lead model's too, from other input. Where the two disagree, it has missed something.
-  bool is_variant = false;
+  Kind kind = Kind::kOwnShape;
 };
 
 struct WeightedAverage {

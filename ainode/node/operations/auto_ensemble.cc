@@ -16,7 +16,9 @@ namespace {
 struct Prior {
   double weight_for(int64_t length, int64_t season) const {
     const double hundreds = static_cast<double>(length) / 100;
-    return std::min((season > 1 ? with_season : without_season) * std::pow(hundreds, growth), most);
+    // A season counts once the history shows it a few times.
+    const bool has_season = season > 1 && length >= 3 * season;
+    return std::min((has_season ? with_season : without_season) * std::pow(hundreds, growth), most);
   }
 
   // For a history of 100 steps.
@@ -29,12 +31,12 @@ struct Prior {
 
 // These were fitted to public data sets. Simple methods add most to a short history, and other
 // readings by pretrained models to a long one.
-constexpr Prior kMirrored{0.22, 0.24, 0.4};
-constexpr Prior kRecent{0.055, 0.4, 0.8};
-constexpr Prior kBolt{0.17, 0.26, 0.5, 1.5};
-constexpr Prior kSmoothing{0.45, 1.5, -0.2};
-constexpr Prior kThetaMethod{0.44, 0.05, -2.75, 1.5};
-constexpr Prior kLastSeason{0.31, 0, -1.4, 0.5};
+constexpr Prior kMirrored{0.22, 0.26, 0.45};
+constexpr Prior kRecent{0.03, 0.2, 1.1};
+constexpr Prior kBolt{0.06, 0.06, 0.9, 1.5};
+constexpr Prior kSmoothing{0.3, 1.1, -0.3};
+constexpr Prior kThetaMethod{0.45, 0.03, -2.6, 1.5};
+constexpr Prior kLastSeason{0.12, 0, -2.6, 0.5};
 
 // The weights go by the 80% band whatever `level` is, so that `level` moves no median.
 std::vector<double> with_weighing_band(std::vector<double> levels) {
@@ -44,6 +46,11 @@ std::vector<double> with_weighing_band(std::vector<double> levels) {
 
 // A model that cannot read them would water down their effect.
 bool has_covariates(const JobSettings& settings) { return !settings.rules.covariate_names.empty(); }
+
+Opinion::Kind kind_of(const ChosenModel& model) {
+  if (model.id == kAutoLead) return Opinion::Kind::kVariant;
+  return model.id == kAutoSecond ? Opinion::Kind::kOwnShape : Opinion::Kind::kNormal;
+}
 
 // What one model has added to a forecast, however often it was asked.
 struct Share {
@@ -132,7 +139,7 @@ AutoEnsemble::Part AutoEnsemble::part_of(size_t model, const Traits& history) co
 
 std::vector<Attempt> AutoEnsemble::prepare(const Group& group, const RegularSeries& series,
                                            Window& window) const {
-  constexpr double kLeastWeight = 0.01;
+  constexpr double kLeastWeight = 0.02;
   std::vector<Attempt> attempts(models().size(), Attempt{.weight = 0});
   if (is_slow_seller(series)) {
     if (!window.only_informs) attempts.back() = models().back().prepare(series, window.result);
@@ -177,8 +184,8 @@ void AutoEnsemble::combine(std::span<Attempt> attempts, Window& window) const {
       window.never_falls = attempt.corrections.never_falls;
       for (const std::string& note : attempt.notes) window.result.add_note(note);
     }
-    opinions.push_back({std::move(*attempt.forecast), attempt.weight,
-                        /*is_variant=*/models()[i].model().id == kAutoLead});
+    opinions.push_back(
+        {std::move(*attempt.forecast), attempt.weight, kind_of(models()[i].model())});
     authors.push_back(&models()[i].model());
   }
   WeightedAverage average = weighted_average(opinions);

@@ -32,6 +32,14 @@ TEST(WeightedAverage, AModelThatMissesAPeakDoesNotFlattenIt) {
   EXPECT_THAT(result.mean, ElementsAre(DoubleNear(10.5, 0.05), DoubleNear(30, 0.01)));
 }
 
+TEST(WeightedAverage, ANormalBandTakesTheLeadsSkew) {
+  const Opinion lead{{{12}, {{10}, {16}, {8}, {16}}}};
+  const Opinion normal{{{10}, {{10}, {14}, {6}, {14}}}, 1, Opinion::Kind::kNormal};
+  const Forecast result = weighted_average(std::array{lead, normal}).forecast;
+  EXPECT_THAT(result.quantiles, ElementsAre(ElementsAre(10), ElementsAre(16)));
+  EXPECT_THAT(result.mean, ElementsAre(11));
+}
+
 TEST(WeightedAverage, OddBandsAndHugeValuesGiveNumbers) {
   for (const double reach : {0.0, double{NAN}}) {
     EXPECT_THAT(
