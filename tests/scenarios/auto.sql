@@ -26,6 +26,26 @@ SELECT step > 5, max(forecast) < 0.5, min(forecast) > 5, min(lower) >= 0 FROM by
 false | true | false | true
 true | false | true | true
 
+-- Two years show a sharp season, and a closed day stays at 0.
+SELECT step, round(forecast), regexp_replace(model, '@.*', '') FROM ainode.forecast('SELECT DATE ''2022-12-01'' + n * INTERVAL ''1 month'' AS t,
+  CASE n % 12 WHEN 0 THEN 200 + n WHEN 11 THEN 70 + n ELSE 0 END AS y FROM range(24) r(n)', time_col => 't', value_col => 'y', horizon => 12, model => 'auto')
+WHERE step <= 2
+----
+1 | 212.0 | seasonal-naive
+2 | 0.0 | seasonal-naive
+
+SELECT max(mean), max(upper) FROM ainode.forecast('SELECT * FROM demand WHERE item = ''steady'' AND extract(isodow FROM day) < 7 AND day < ''2024-03-10''',
+  time_col => 'day', value_col => 'units', freq => '1 day', duplicates => 'sum', horizon => 7, model => 'auto') WHERE extract(isodow FROM ts) = 7
+----
+0.0 | 0.0
+
+-- What a slow seller did years ago changes nothing, be it a return or large sales.
+SELECT status, regexp_replace(model, '@.*', ''), upper BETWEEN 1 AND 3 FROM ainode.forecast('SELECT n AS t,
+  CASE WHEN n = 5 THEN -1 WHEN n < 200 THEN 500 + n % 90 ELSE greatest((n * n * n * 13 + n * 5) % 101 % 17 - 13, 0) END AS y FROM range(1300) r(n)',
+  time_col => 't', value_col => 'y', horizon => 1, model => 'auto')
+----
+ok | imapa | true
+
 -- An answer depends neither on the other series, nor on the order of the rows, nor on `level`.
 SELECT count(*), max(abs(a.forecast - b.forecast)) < 1e-3, max(abs(a.mean - b.mean)) < 1e-3, bool_and(b.upper > a.upper)
 FROM by_auto('demand') a JOIN by_auto('SELECT * FROM demand WHERE item = ''steady'' ORDER BY units', band := 0.9) b USING (item, step)
@@ -70,6 +90,6 @@ SELECT * FROM ainode.forecast_values(ARRAY[1, 2, 3, 5], horizon => 1, model => '
 ---- error
 auto chooses its own models
 
-SELECT * FROM ainode.forecast_values(ARRAY[1, 2, 3, 5], horizon => 1, model => 'auto', options => '{"seed": 1}')
+SELECT * FROM ainode.forecast_values(ARRAY[1, 2, 3, 5], horizon => 1, model => 'auto', options => '{"strategy": "drift"}')
 ---- error
 the model 'auto' takes only season

@@ -4,15 +4,21 @@
 #include <cmath>
 
 namespace ainode {
+namespace {
+
+constexpr double kMostFactor = 4;
+
+}  // namespace
 
 void BandScores::add(const Forecast& forecast, std::span<const double> actual) {
   const size_t before = scores_.size();
   for (size_t step = 0; step < actual.size(); ++step) {
     const double median = forecast.quantiles[0][step];
     const double edge = forecast.quantiles[actual[step] < median ? 1 : 2][step];
-    // No factor helps where the band has no width.
-    if (const double score = (actual[step] - median) / (edge - median); std::isfinite(score))
-      scores_.push_back(score);
+    // A band may have no width on that side.
+    const double score =
+        actual[step] == median ? 0 : std::abs((actual[step] - median) / (edge - median));
+    if (!std::isnan(score)) scores_.push_back(std::min(score, kMostFactor));
   }
   windows_ += scores_.size() > before ? 1 : 0;
 }
@@ -23,7 +29,6 @@ void BandScores::add(const BandScores& other) {
 }
 
 double BandScores::factor_for(double level, double expected) const {
-  constexpr double kMostFactor = 4;
   // With this many scores, they count as much as `expected` does.
   constexpr double kScoresForHalf = 4;
   constexpr double kMargin = 2.75;

@@ -13,11 +13,13 @@ double half_width(const Forecast& forecast, size_t step) {
   return band[1][step] / 2 - band[0][step] / 2;
 }
 
-// `least_width` is added to each half width, since a band may have none at some steps.
+// `least_width` is added to each half width, since another's band may have none.
 double weight_at(const Opinion& other, const Forecast& lead, size_t step, double least_width) {
   // A band far narrower than the lead's is more likely overconfident than right.
   constexpr double kMostSharpness = 4;
   constexpr double kDoubtOfVariant = 2.8;
+  // The lead is certain, as at a time that is closed.
+  if (half_width(lead, step) == 0) return 0;
   const double lead_width = half_width(lead, step) + least_width;
   const double sharpness = lead_width / (half_width(other.forecast, step) + least_width);
   const double widths_apart =
@@ -32,7 +34,7 @@ double weight_at(const Opinion& other, const Forecast& lead, size_t step, double
 
 double quantile_at(const Opinion& other, const Forecast& lead, size_t level, size_t step) {
   const std::vector<std::vector<double>>& own = other.forecast.quantiles;
-  // A band that is far narrower, or has no width, is too unlike to lend its shape.
+  // A band that is far narrower is too unlike to lend its shape.
   constexpr double kMostWidening = 10;
   const double widening = half_width(other.forecast, step) / half_width(lead, step);
   const bool borrows_shape = other.kind == Opinion::Kind::kNormal && widening < kMostWidening;
@@ -44,12 +46,18 @@ double quantile_at(const Opinion& other, const Forecast& lead, size_t level, siz
 
 }  // namespace
 
+double mean_half_width(const Forecast& forecast) {
+  const size_t steps = forecast.mean.size();
+  double mean = 0;
+  for (size_t step = 0; step < steps; ++step)
+    mean += half_width(forecast, step) / static_cast<double>(steps);
+  return mean;
+}
+
 WeightedAverage weighted_average(std::span<const Opinion> opinions) {
   const Forecast& lead = opinions.front().forecast;
   const size_t steps = lead.mean.size();
-  double least_width = 0;
-  for (size_t step = 0; step < steps; ++step)
-    least_width += half_width(lead, step) / 1000 / static_cast<double>(steps);
+  const double least_width = mean_half_width(lead) / 1000;
 
   WeightedAverage result{lead, std::vector<double>(opinions.size())};
   Forecast& all = result.forecast;

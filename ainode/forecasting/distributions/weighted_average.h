@@ -31,6 +31,9 @@ struct WeightedAverage {
   std::vector<double> shares;
 };
 
+// Of the band between those last two levels, over all steps.
+double mean_half_width(const Forecast& forecast);
+
 // Averages level by level, with weights of its own for each step. The first opinion leads. Another
 // counts for more the narrower its band is, and for less the further it is from the lead's median.
 // So a model that does not see a peak or a pattern cannot flatten it.

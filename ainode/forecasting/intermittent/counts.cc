@@ -18,23 +18,20 @@ bool is_whole(Demand demand) {
   return std::ranges::all_of(demand, [](double value) { return value == std::floor(value); });
 }
 
-double unit_of(Demand demand) {
-  const double finest = std::ranges::max(demand) / kMostUnits;
-  if (is_whole(demand)) return std::max(std::ceil(finest), 1.0);
-  const auto size_of_sale = [](double value) { return value > 0 ? value : HUGE_VAL; };
-  return std::max(finest, std::ranges::min(demand, {}, size_of_sale));
+std::vector<double> in_units(Demand demand, double unit) {
+  std::vector<double> units(demand.size());
+  std::ranges::transform(demand, units.begin(), [&](double value) { return value / unit; });
+  return units;
 }
 
-// What `bounds` add to the mean, judged by evenly spread outcomes.
-double shift_of_mean(const Counts& counts, double unit, const Bounds& bounds) {
-  constexpr int kOutcomes = 200;
-  if (bounds.lowest <= 0 && std::isinf(bounds.highest)) return 0;
-  double shift = 0;
-  for (int i = 0; i < kOutcomes; ++i) {
-    const double outcome = unit * counts.quantile((i + 0.5) / kOutcomes);
-    shift += (bounds.clip(outcome) - outcome) / kOutcomes;
-  }
-  return shift;
+double unit_of(Demand demand) {
+  const double largest = std::ranges::max(demand);
+  if (is_whole(demand)) return std::max(std::ceil(largest / kMostUnits), 1.0);
+  const auto size_of_sale = [](double value) { return value > 0 ? value : HUGE_VAL; };
+  const double smallest = std::ranges::min(demand, {}, size_of_sale);
+  // In a unit above its dispersion, demand would vary less than any count can.
+  const double dispersion = largest * counts_in(in_units(demand, largest)).dispersion;
+  return std::max(largest / kMostUnits, std::min(smallest, dispersion));
 }
 
 }  // namespace
@@ -56,6 +53,20 @@ double Counts::quantile(double level) const {
                                level);
 }
 
+double Counts::mean_excess(double limit) const {
+  constexpr double kBeyondAll = 1e15;
+  if (limit == 0 || mean == 0) return mean;
+  if (limit > kBeyondAll) return 0;
+  // The counts above `whole` add up to the mean, times the tail of a like distribution.
+  const double whole = std::floor(limit);
+  const auto tail = [&](double count, double more_size) {
+    if (count < 0) return 1.0;
+    if (dispersion < kPoissonDispersion) return boost::math::gamma_p(count + 1, mean);
+    return boost::math::ibetac(mean / (dispersion - 1) + more_size, count + 1, 1 / dispersion);
+  };
+  return std::max(mean * tail(whole - 1, 1) - limit * tail(whole, 0), 0.0);
+}
+
 Counts counts_in(Demand demand) {
   const auto count = static_cast<double>(demand.size());
   const double mean = std::reduce(demand.begin(), demand.end()) / count;
@@ -67,11 +78,13 @@ Counts counts_in(Demand demand) {
 Forecast forecast(const Method& method, Demand demand, std::span<const double> levels,
                   const Bounds& bounds, int64_t steps) {
   const double unit = unit_of(demand);
-  std::vector<double> units(demand.size());
-  std::ranges::transform(demand, units.begin(), [&](double value) { return value / unit; });
+  const std::vector<double> units = in_units(demand, unit);
   Counts counts = counts_in(units);
   if (counts.mean > 0) counts.mean = method.rate_of(units);
-  Forecast result{std::vector(steps, unit * counts.mean + shift_of_mean(counts, unit, bounds))};
+  const double floor = std::max(bounds.lowest, 0.0);
+  const double mean = floor + unit * (counts.mean_excess(floor / unit) -
+                                      counts.mean_excess(std::max(bounds.highest, floor) / unit));
+  Forecast result{std::vector(steps, mean)};
   for (const double level : levels)
     result.quantiles.emplace_back(steps, unit * counts.quantile(level));
   return result;

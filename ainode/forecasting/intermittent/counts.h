@@ -13,6 +13,8 @@ struct Counts {
   // The least count that is exceeded with a probability of at most 1 - `level`.
   double quantile(double level) const;
   double chance_of_zero() const;
+  // The mean of how far a count is above `limit`, which is at least 0. A lower count adds 0.
+  double mean_excess(double limit) const;
 
   double mean = 0;
   // The variance over the mean.
@@ -24,7 +26,7 @@ Counts counts_in(Demand demand);
 
 // Has the mean of `method`, and the dispersion of `demand`, at each of `steps`. Its mean allows for
 // `bounds`, but its quantiles are not yet clipped. Demand with fractions is counted in units of its
-// smallest sale. `demand` has two values or more, no gap and nothing negative.
+// smallest sale, or finer. `demand` has two values or more, no gap and nothing negative.
 Forecast forecast(const Method& method, Demand demand, std::span<const double> levels,
                   const Bounds& bounds, int64_t steps);
 

@@ -4,6 +4,7 @@
 #include <boost/math/tools/minima.hpp>
 #include <cmath>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 namespace ainode::intermittent {

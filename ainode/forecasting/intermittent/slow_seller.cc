@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "ainode/common/base/gaps.h"
@@ -48,6 +49,20 @@ bool has_pattern(std::span<const double> history, int64_t season, double mean) {
          (season > 1 && evidence(seasonal_squares) > kEvidenceOfSeason);
 }
 
+// As a shop has on the day that it is closed.
+bool has_idle_point(std::span<const double> history, int64_t season, double zeros) {
+  constexpr double kMostChance = 1e-4;
+  for (size_t point = 0; season > 1 && point < std::min<size_t>(season, history.size()); ++point) {
+    // That of seeing such a point anywhere in the season, if sales came at random.
+    auto chance = static_cast<double>(season);
+    for (size_t step = point; step < history.size(); step += season) {
+      if (is_present(history[step])) chance *= history[step] == 0 ? zeros : NAN;
+    }
+    if (chance < kMostChance) return true;
+  }
+  return false;
+}
+
 // As a standing order or a monthly bill does, whatever its period.
 bool comes_regularly(Demand demand) {
   constexpr size_t kFewestIntervals = 4;
@@ -86,7 +101,8 @@ bool is_slow_seller(std::span<const double> history, int64_t season) {
   const Counts counts = counts_in(demand);
   // Sales that are all large and alike have far more zeros than any negative binomial.
   return std::abs(counts.chance_of_zero() - zeros) < kMostErrorInZeros &&
-         !comes_regularly(demand) && !has_pattern(history, season, counts.mean);
+         !comes_regularly(demand) && !has_idle_point(history, season, zeros) &&
+         !has_pattern(history, season, counts.mean);
 }
 
 }  // namespace ainode::intermittent

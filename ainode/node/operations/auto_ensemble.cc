@@ -29,6 +29,11 @@ struct Prior {
   double most = 3;
 };
 
+// A model with less is not asked.
+constexpr double kLeastWeight = 0.02;
+// The pretrained models can miss a season that they have seen fewer times.
+constexpr int64_t kFewSeasons = 4;
+
 // These were fitted to public data sets. Simple methods add most to a short history, and other
 // readings by pretrained models to a long one.
 constexpr Prior kMirrored{0.22, 0.26, 0.45};
@@ -50,6 +55,22 @@ bool has_covariates(const JobSettings& settings) { return !settings.rules.covari
 Opinion::Kind kind_of(const ChosenModel& model) {
   if (model.id == kAutoLead) return Opinion::Kind::kVariant;
   return model.id == kAutoSecond ? Opinion::Kind::kOwnShape : Opinion::Kind::kNormal;
+}
+
+// The band of seasonal naive comes from a backtest of it on every earlier season. Where that is far
+// narrower than the lead's, the lead has missed a sharp season, such as that of a Christmas
+// product.
+void drop_all_but_an_exact_season(std::span<Attempt> attempts) {
+  constexpr double kTimesNarrower = 4;
+  const std::optional<Forecast>& lead = attempts.front().forecast;
+  const auto is_exact = [&](const Attempt& attempt) {
+    return attempt.may_take_over && lead && attempt.forecast &&
+           kTimesNarrower * mean_half_width(*attempt.forecast) < mean_half_width(*lead);
+  };
+  if (std::ranges::none_of(attempts, is_exact)) return;
+  for (Attempt& attempt : attempts) {
+    if (!attempt.may_take_over) attempt.forecast.reset();
+  }
 }
 
 // What one model has added to a forecast, however often it was asked.
@@ -80,12 +101,16 @@ AutoEnsemble::AutoEnsemble(const JobSettings& settings, const std::vector<Chosen
                            std::vector<double> levels)
     : Ensemble(settings, models, with_weighing_band(std::move(levels))), settings_(settings) {}
 
-bool AutoEnsemble::is_slow_seller(const RegularSeries& series) const {
+int64_t AutoEnsemble::steps_of_demand(const RegularSeries& series) const {
   constexpr int64_t kUsualSteps = 1024;
+  return std::min(std::max(kUsualSteps, 4 * season_of(series, settings_)),
+                  models().back().context_of(series));
+}
+
+bool AutoEnsemble::is_slow_seller(const RegularSeries& series) const {
   if (has_covariates(settings_)) return false;
   const int64_t season = season_of(series, settings_);
-  const int64_t steps =
-      std::min(std::max(kUsualSteps, 4 * season), models().back().context_of(series));
+  const int64_t steps = steps_of_demand(series);
   const ModelView view(series, settings_.rules, steps);
   if (!intermittent::is_slow_seller(view.series().history(steps), season)) return false;
   // Times at which nothing is ever sold are a pattern too, however few the sales.
@@ -129,6 +154,11 @@ AutoEnsemble::Part AutoEnsemble::part_of(size_t model, const Traits& history) co
   // Holidays are a covariate too.
   if (settings_.rules.holidays && models().front().reads_several_rows()) return {};
   if (id == kAutoSecond) return {weight(kBolt), kMostBoltSteps};
+  if (const int64_t seasons = history.length / history.season;
+      id == kSeasonalNaive && history.season > 1 && seasons >= 2 && seasons < kFewSeasons) {
+    return {.weight = std::max(history.is_often_zero ? 0 : weight(kLastSeason), kLeastWeight),
+            .may_take_over = true};
+  }
   // The rest give normal distributions, which do not suit such a history.
   if (history.is_often_zero) return {};
   if (id == kEts) return {weight(kSmoothing), std::max(kMostEtsSteps, 3 * history.season)};
@@ -139,10 +169,11 @@ AutoEnsemble::Part AutoEnsemble::part_of(size_t model, const Traits& history) co
 
 std::vector<Attempt> AutoEnsemble::prepare(const Group& group, const RegularSeries& series,
                                            Window& window) const {
-  constexpr double kLeastWeight = 0.02;
   std::vector<Attempt> attempts(models().size(), Attempt{.weight = 0});
   if (is_slow_seller(series)) {
-    if (!window.only_informs) attempts.back() = models().back().prepare(series, window.result);
+    if (window.only_informs) return attempts;
+    attempts.back() = models().back().prepare(series, window.result, steps_of_demand(series));
+    attempts.back().notes.emplace_back("a slow seller, whose sales come at random");
     return attempts;
   }
   const ModelAdapter& lead = models().front();
@@ -167,6 +198,7 @@ std::vector<Attempt> AutoEnsemble::prepare(const Group& group, const RegularSeri
     if (attempt.error || (attempt.forecast && models()[i].model().spec)) continue;
     attempt.weight = trust * part.weight;
     attempt.may_join = false;
+    attempt.may_take_over = part.may_take_over;
     if (part.is_mirrored) attempt.mirror();
     attempts[i] = std::move(attempt);
   }
@@ -174,14 +206,14 @@ std::vector<Attempt> AutoEnsemble::prepare(const Group& group, const RegularSeri
 }
 
 void AutoEnsemble::combine(std::span<Attempt> attempts, Window& window) const {
+  drop_all_but_an_exact_season(attempts);
   std::vector<Opinion> opinions;
   std::vector<const ChosenModel*> authors;
   for (size_t i = 0; i < attempts.size(); ++i) {
     Attempt& attempt = attempts[i];
     if (!attempt.forecast) continue;
     if (opinions.empty()) {
-      window.bounds = attempt.corrections.bounds;
-      window.never_falls = attempt.corrections.never_falls;
+      take_limits(i, attempt, window);
       for (const std::string& note : attempt.notes) window.result.add_note(note);
     }
     opinions.push_back(

@@ -41,8 +41,11 @@ class AutoEnsemble final : public Ensemble {
     double weight = 0;
     int64_t most_steps = INT64_MAX;
     bool is_mirrored = false;
+    bool may_take_over = false;
   };
 
+  // How many of the last steps show whether it is a slow seller, and then make its forecast.
+  int64_t steps_of_demand(const RegularSeries& series) const;
   bool is_slow_seller(const RegularSeries& series) const;
   Part part_of_lead(bool is_mirrored, const Traits& history) const;
   // For a model other than the lead.

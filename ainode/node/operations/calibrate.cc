@@ -29,11 +29,11 @@ int64_t length_of(const RegularSeries& history) {
 
 // The latest errors tell most about the next ones, so the cut-offs are few and recent. The last of
 // them have less than a whole horizon to score.
-Plan plan_for(const RegularSeries& history) {
+Plan plan_for(const RegularSeries& history, int64_t gap) {
   constexpr int64_t kWantedScores = 48;
   constexpr int64_t kFewestWindows = 8;
   constexpr int64_t kMostWindows = 24;
-  const int64_t horizon = history.horizon;
+  const int64_t horizon = history.horizon - gap;
   const int64_t count = std::clamp(divide_up(kWantedScores, horizon), kFewestWindows, kMostWindows);
   // They span a quarter of the history at most, if that has the steps for it.
   return {count, std::clamp<int64_t>(length_of(history) / 4 / count, 1, horizon)};
@@ -61,17 +61,21 @@ Task score_cutoff(const JobSettings& settings, const Forecaster& forecaster, Gro
   for (size_t i = 0; i < windows.size(); ++i) {
     if (windows[i].result.status != SeriesStatus::kOk) continue;
     const RegularSeries& history = owners[i]->history;
-    std::vector<double> actual(std::min(steps_back, history.horizon));
-    for (int64_t step = 0; step < std::ssize(actual); ++step)
+    std::vector<double> actual(std::min(steps_back, history.horizon), NAN);
+    for (int64_t step = settings.gap(); step < std::ssize(actual); ++step)
       actual[step] = history.actual_at(history.last_slot - steps_back + 1 + step);
     owners[i]->scores.add(windows[i].forecast, actual);
   }
 }
 
-bool has_whole_quantiles(const Forecast& forecast) {
-  return std::ranges::all_of(forecast.quantiles, [](const std::vector<double>& line) {
-    return std::ranges::all_of(line, [](double value) { return value == std::floor(value); });
-  });
+// A count that is stretched is still a count.
+void round_like(const Forecast& before, Forecast& after) {
+  for (size_t level = 0; level < before.quantiles.size(); ++level) {
+    for (size_t step = 0; step < before.mean.size(); ++step) {
+      if (const double old = before.quantiles[level][step]; old == std::floor(old))
+        after.quantiles[level][step] = std::round(after.quantiles[level][step]);
+    }
+  }
 }
 
 // `expected` is the factor that the series would get with no scores of its own.
@@ -79,19 +83,17 @@ void set_band(const Subject& subject, double level, double expected) {
   constexpr int64_t kRecentSteps = 1024;
   Window& window = *subject.window;
   if (subject.scores.count() == 0 && expected == 1) {
-    window.result.add_note(
-        "the band is not calibrated, since the history is too short or constant");
+    window.result.add_note("the band is not calibrated, since the history is too short");
     return;
   }
   double factor = subject.scores.factor_for(level, expected);
-  const bool are_counts = has_whole_quantiles(window.forecast);
   // A band that ends at a common value, as 0 is, rightly holds more than its level.
-  if (are_counts || find_support(subject.history.observed(kRecentSteps), false).is_often_zero)
+  if (window.has_counts ||
+      find_support(subject.history.observed(kRecentSteps), false).is_often_zero)
     factor = std::max(factor, 1.0);
+  const Forecast before = window.forecast;
   stretch(window.forecast, factor);
-  for (std::vector<double>& line : window.forecast.quantiles) {
-    if (are_counts) std::ranges::for_each(line, [](double& value) { value = std::round(value); });
-  }
+  if (window.has_counts) round_like(before, window.forecast);
   clip(window.forecast, window.bounds, window.never_falls);
   window.result.add_note(formatted("calibrate makes the band {:.2f} times as wide", factor));
 }
@@ -116,11 +118,13 @@ Task forecast_calibrated(const JobSettings& settings, const Forecaster& forecast
   if (subjects.empty()) co_return;
 
   const auto length = [](const Subject& subject) { return length_of(subject.history); };
-  const Plan plan = plan_for(std::ranges::max_element(subjects, {}, length)->history);
+  const Plan plan =
+      plan_for(std::ranges::max_element(subjects, {}, length)->history, settings.gap());
   TaskQueue under_way;
   for (int64_t back = 1; back <= plan.count; ++back) {
     co_await group.rounds.turn();
-    under_way.add(score_cutoff(settings, forecaster, group, subjects, back * plan.stride));
+    under_way.add(
+        score_cutoff(settings, forecaster, group, subjects, settings.gap() + back * plan.stride));
   }
   for (const Task& task : under_way.unfinished()) co_await task;
 

@@ -24,16 +24,19 @@ void Ensemble::combine(std::span<Attempt> attempts, Window& window) const {
   for (size_t model = 0; model < attempts.size(); ++model) {
     Attempt& attempt = attempts[model];
     if (!attempt.forecast) continue;
-    if (forecasts.empty()) {
-      window.bounds = attempt.corrections.bounds;
-      window.never_falls = attempt.corrections.never_falls;
-    }
+    if (forecasts.empty()) take_limits(model, attempt, window);
     forecasts.push_back(std::move(*attempt.forecast));
     labels.emplace_back(models_[model].model().label);
     for (const std::string& note : attempt.notes) window.result.add_note(attribute(note, attempts));
   }
   if (labels.size() < attempts.size()) window.result.model = join(labels, ",");
   window.forecast = average(std::move(forecasts));
+}
+
+void Ensemble::take_limits(size_t model, const Attempt& attempt, Window& window) const {
+  window.bounds = attempt.corrections.bounds;
+  window.never_falls = attempt.corrections.never_falls;
+  window.has_counts = models_[model].gives_counts();
 }
 
 std::string Ensemble::attribute(const std::string& note, std::span<const Attempt> attempts) const {

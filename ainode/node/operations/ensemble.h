@@ -28,6 +28,10 @@ class Ensemble {
   // Gives the window its forecast and notes. At least one of the attempts has a forecast.
   virtual void combine(std::span<Attempt> attempts, Window& window) const;
 
+ protected:
+  // Has the window's forecast keep to what that model's does.
+  void take_limits(size_t model, const Attempt& attempt, Window& window) const;
+
  private:
   // Names the models that have made `note`, unless all have.
   std::string attribute(const std::string& note, std::span<const Attempt> attempts) const;

@@ -7,6 +7,7 @@
 #include "ainode/node/operations/auto_ensemble.h"
 #include "ainode/node/operations/calibrate.h"
 #include "ainode/node/operations/input_notes.h"
+#include "ainode/node/registry/built_in.h"
 
 namespace ainode {
 namespace {
@@ -71,10 +72,13 @@ void Forecaster::check_options() const {
       if (std::ranges::count(taken, key) == 0) taken.push_back(std::move(key));
     }
   }
+  if (models_.front().model().is_for_auto) {
+    ids = {std::string(kAuto)};
+    taken = option_keys(kAuto, nullptr);
+  }
   for (const std::string& key : settings_.model_options.keys) {
     if (std::ranges::count(taken, key) > 0) continue;
-    fail_invalid("options has '{}', but the model '{}' takes only {}", key,
-                 models_.front().model().is_for_auto ? std::string(kAuto) : join(ids, ","),
+    fail_invalid("options has '{}', but the model '{}' takes only {}", key, join(ids, ","),
                  join(taken));
   }
 }

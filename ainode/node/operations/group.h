@@ -36,6 +36,7 @@ struct Window {
   // What the forecast keeps to, should it be changed further.
   Bounds bounds;
   bool never_falls = false;
+  bool has_counts = false;
   // A model failed on it, and the others or a fallback stood in.
   bool has_lost_a_model = false;
   WindowResult result;

@@ -22,6 +22,8 @@ struct Attempt {
   // Whether the model may read it together with the rest of its group.
   bool may_join = true;
   bool is_mirrored = false;
+  // Under `auto`, it replaces the other models if its band is far narrower.
+  bool may_take_over = false;
   // Until a worker is asked.
   Request request;
   // How many steps the model forecasts, which the corrections turn into the window's.
@@ -49,6 +51,7 @@ class ModelAdapter {
   // A model that reads covariates attends across the rows of a request, so it can forecast several
   // series jointly too.
   bool reads_several_rows() const { return model_.spec && model_.spec->takes_covariates; }
+  bool gives_counts() const { return intermittent_ != nullptr; }
   // Of the prediction, for each target and step.
   int64_t lines() const { return lines_; }
 

@@ -50,10 +50,23 @@ TEST(IntermittentDemand, FractionsAreCountedInTheSmallestSale) {
   EXPECT_EQ(weighed.quantiles[3][0], 0.25 * counted.quantiles[3][0]);
 }
 
+TEST(IntermittentDemand, SteadyFractionsGetANarrowBand) {
+  const Forecast result =
+      forecast(kMethods[0], std::array{100.5, 101.4, 100.9, 101.1}, kLevels, {}, 1);
+  EXPECT_THAT(result.quantiles, testing::Each(ElementsAre(testing::DoubleNear(101, 2))));
+}
+
 TEST(IntermittentDemand, TheMeanAllowsForACeiling) {
   const std::vector<double> ones(20, 1);
   // A Poisson count with a mean of 1 is above 0 with that chance.
-  EXPECT_NEAR(forecast(kMethods[1], ones, kLevels, {0, 1}, 1).mean[0], 1 - std::exp(-1), 0.01);
+  EXPECT_NEAR(forecast(kMethods[1], ones, kLevels, {0, 1}, 1).mean[0], 1 - std::exp(-1), 1e-12);
+  // This mean comes from huge, rare outcomes, and six in ten are 0.
+  std::vector<double> one_huge(100, 0);
+  one_huge[3] = 1e6;
+  one_huge[90] = 1;
+  EXPECT_LT(forecast(kMethods[1], one_huge, kLevels, {0, 5}, 1).mean[0], 5 * 0.4);
+  const std::vector<double> demand = {0, 2, 0, 0, 1, 0, 4, 0, 0, 1};
+  EXPECT_NEAR(forecast(kMethods[3], demand, kLevels, {0, 1e4}, 1).mean[0], imapa(demand), 1e-12);
 }
 
 TEST(IntermittentDemand, AnyDemandGivesOrderedNumbers) {
@@ -68,7 +81,8 @@ TEST(IntermittentDemand, AnyDemandGivesOrderedNumbers) {
       value = random() % rarity == 0 ? scales[trial % scales.size()] * size : 0;
     }
     if (trial % 7 == 0) std::ranges::fill(std::span(demand).subspan(2), 0);
-    const Forecast result = forecast(kMethods[random() % 4], demand, kFarLevels, {}, 1);
+    const Forecast result = forecast(kMethods[random() % 4], demand, kFarLevels,
+                                     {0, trial % 3 == 0 ? std::pow(10, trial % 19) : HUGE_VAL}, 1);
     ASSERT_TRUE(std::isfinite(result.mean[0]) && result.mean[0] >= 0) << trial;
     ASSERT_TRUE(std::ranges::is_sorted(result.quantiles)) << trial;
     ASSERT_TRUE(result.quantiles.front()[0] >= 0 && std::isfinite(result.quantiles.back()[0]));
@@ -96,6 +110,7 @@ TEST(SlowSeller, SellsAtRandom) {
 
 TEST(SlowSeller, HasNoSeasonLaunchOrStandingOrder) {
   EXPECT_EQ(share_of_slow(500, 24, [](size_t hour) { return hour % 24 < 10 ? 0 : 2; }), 0);
+  EXPECT_EQ(share_of_slow(365, 7, [](size_t day) { return day % 7 == 6 ? 0 : 1; }), 0);
   EXPECT_LT(share_of_slow(48, 12, [](size_t month) { return month % 12 < 9 ? 0 : 8; }), 0.05);
   EXPECT_LT(share_of_slow(60, 12, [](size_t month) { return month < 45 ? 0 : 15; }), 0.05);
   EXPECT_LT(share_of_slow(300, 7, [](size_t day) { return day % 30 == 0 ? 10 : 0; }), 0.05);

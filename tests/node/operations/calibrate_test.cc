@@ -35,6 +35,17 @@ TEST(Calibrate, BandsHoldTheirLevelInWindowsThatDidNotSetThem) {
   }
 }
 
+// A walk's errors grow with each step, while the model's band does not.
+TEST(Calibrate, GoesByTheStepsAfterAGap) {
+  std::mt19937 random(4);
+  Series walk = noise(random, 6000, 0.25);
+  for (size_t i = 1; i < walk.values.size(); ++i) walk.values[i] += walk.values[i - 1] - 100;
+  const JobOptions options{
+      .horizon = 12, .windows = 400, .calibrate = true, .gap = 40, .operation = "evaluate"};
+  const SeriesResult result = OperationRun(options, {last_value_model("last")}, {walk}).finish();
+  EXPECT_NEAR(result.scores.value_or(Scores()).coverage, 0.8, 0.1);
+}
+
 TEST(Calibrate, MovesNeitherTheMedianNorTheMeanNorABandPastItsFloor) {
   std::mt19937 random(2);
   Series series = noise(random, 200, 3);
