@@ -45,8 +45,9 @@ def run_statsforecast(model: str, data: DataSet, rows: Any) -> Any:
 
 
 def run_autogluon(data: DataSet, rows: Any) -> Any:
-    """The weighted ensemble of the preset medium_quality, with the whole Chronos-2 in place of that
-    preset's two small pretrained models. It is fitted once, before the first window.
+    """Its weighted ensemble of Chronos-2 and three simple methods, fitted before the first window.
+
+    Its tabular and deep models are left out, since on two cores they train for minutes on each set.
     """
     from autogluon.timeseries import TimeSeriesDataFrame, TimeSeriesPredictor
 
@@ -56,10 +57,12 @@ def run_autogluon(data: DataSet, rows: Any) -> Any:
         )
 
     cuts = list(data.cut(rows))
-    members: dict[str, dict[str, str]] = {
-        name: {} for name in ["SeasonalNaive", "ETS", "Theta", "RecursiveTabular", "DirectTabular"]
+    members = {
+        "SeasonalNaive": {},
+        "ETS": {},
+        "Theta": {},
+        "Chronos2": {"model_path": "amazon/chronos-2"},
     }
-    members["Chronos2"] = {"model_path": "amazon/chronos-2"}
     with tempfile.TemporaryDirectory() as folder:
         predictor = TimeSeriesPredictor(
             target="y",

@@ -20,18 +20,22 @@ void BandScores::add(const Forecast& forecast, std::span<const double> actual) {
         actual[step] == median ? 0 : std::abs((actual[step] - median) / (edge - median));
     if (!std::isnan(score)) scores_.push_back(std::min(score, kMostFactor));
   }
-  windows_ += scores_.size() > before ? 1 : 0;
+  if (scores_.size() == before) return;
+  ++windows_;
+  fewest_steps_ = std::min(fewest_steps_, scores_.size() - before);
 }
 
 void BandScores::add(const BandScores& other) {
   scores_.insert(scores_.end(), other.scores_.begin(), other.scores_.end());
   windows_ += other.windows_;
+  fewest_steps_ = std::min(fewest_steps_, other.fewest_steps_);
 }
 
 double BandScores::factor_for(double level, double expected) const {
   // With this many scores, they count as much as `expected` does.
   constexpr double kScoresForHalf = 4;
-  constexpr double kMargin = 2.75;
+  constexpr double kMargin = 2.5;
+  constexpr double kMissesToNarrow = 2;
   if (scores_.empty()) return expected;
   const auto count = static_cast<double>(scores_.size());
   // A quantile of few scores holds less than its level of new ones, so a higher one is read. The
@@ -45,7 +49,12 @@ double BandScores::factor_for(double level, double expected) const {
       std::lerp(sorted[static_cast<size_t>(place)], sorted[static_cast<size_t>(std::ceil(place))],
                 place - std::floor(place));
   const double ratio = std::clamp(own, 1 / kMostFactor, kMostFactor) / expected;
-  const double trust = count / (count + kScoresForHalf);
+  double trust = count / (count + kScoresForHalf);
+  // That few values missed a band shows it to be too wide only if several should have. Windows that
+  // overlap share their actual values, and the shortest window says how many each adds.
+  const double expected_misses =
+      (1 - level) * static_cast<double>(windows_) * std::sqrt(static_cast<double>(fewest_steps_));
+  if (ratio < 1) trust *= std::min(expected_misses / kMissesToNarrow, 1.0);
   return expected * std::pow(ratio, trust);
 }
 

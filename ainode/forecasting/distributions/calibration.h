@@ -25,6 +25,8 @@ class BandScores {
  private:
   std::vector<double> scores_;
   int64_t windows_ = 0;
+  // That any window has scored.
+  size_t fewest_steps_ = SIZE_MAX;
 };
 
 // Multiplies the distance of every quantile from its median by `factor`.

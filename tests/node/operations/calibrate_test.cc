@@ -46,6 +46,19 @@ TEST(Calibrate, GoesByTheStepsAfterAGap) {
   EXPECT_NEAR(result.scores.value_or(Scores()).coverage, 0.8, 0.1);
 }
 
+// Eight calm values are no evidence about the one in twenty that a 95% band may miss.
+TEST(Calibrate, AShortHistoryHardlyNarrowsAWideBand) {
+  std::mt19937 random(5);
+  const Series series = noise(random, 24, 0.1);
+  const auto reach = [&](bool calibrates) {
+    const JobOptions options{.horizon = 6, .level = 0.95, .calibrate = calibrates};
+    const SeriesResult result =
+        OperationRun(options, {last_value_model("last")}, {series}).finish();
+    return result.upper.at(0) - result.forecast.at(0);
+  };
+  EXPECT_THAT(reach(true) / reach(false), testing::AllOf(testing::Gt(0.7), testing::Lt(1)));
+}
+
 TEST(Calibrate, MovesNeitherTheMedianNorTheMeanNorABandPastItsFloor) {
   std::mt19937 random(2);
   Series series = noise(random, 200, 3);
