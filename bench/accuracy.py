@@ -1,7 +1,8 @@
 """Backtests auto, each single model, statsforecast and AutoGluon on the same windows.
 
 It prints the weighted quantile loss (WQL) over the deciles, and the time. The sets are those of
---data, and five that nothing was tuned on. All of it takes about an hour on two cores.
+--data, and five that nothing was tuned on. On two cores, --model auto takes eight minutes,
+and all models and peers take an hour or more.
 """
 
 import os

@@ -29,12 +29,13 @@ int64_t length_of(const RegularSeries& history) {
 
 // The latest errors tell most about the next ones, so the cut-offs are few and recent. The last of
 // them have less than a whole horizon to score.
-Plan plan_for(const RegularSeries& history, int64_t gap) {
+Plan plan_for(const RegularSeries& history, int64_t gap, double level) {
   constexpr int64_t kWantedScores = 48;
-  constexpr int64_t kFewestWindows = 8;
   constexpr int64_t kMostWindows = 24;
+  // A wide band is seldom missed, so it takes more windows to place its edges.
+  const int64_t fewest_windows = level > 0.9 ? 16 : 8;
   const int64_t horizon = history.horizon - gap;
-  const int64_t count = std::clamp(divide_up(kWantedScores, horizon), kFewestWindows, kMostWindows);
+  const int64_t count = std::clamp(divide_up(kWantedScores, horizon), fewest_windows, kMostWindows);
   // They span a quarter of the history at most, if that has the steps for it.
   return {count, std::clamp<int64_t>(length_of(history) / 4 / count, 1, horizon)};
 }
@@ -117,9 +118,10 @@ Task forecast_calibrated(const JobSettings& settings, const Forecaster& forecast
   co_await forecaster.forecast_plainly(group, windows, on_history);
   if (subjects.empty()) co_return;
 
+  const double level = settings.options.level.value_or(kUsualLevel);
   const auto length = [](const Subject& subject) { return length_of(subject.history); };
   const Plan plan =
-      plan_for(std::ranges::max_element(subjects, {}, length)->history, settings.gap());
+      plan_for(std::ranges::max_element(subjects, {}, length)->history, settings.gap(), level);
   TaskQueue under_way;
   for (int64_t back = 1; back <= plan.count; ++back) {
     co_await group.rounds.turn();
@@ -128,7 +130,6 @@ Task forecast_calibrated(const JobSettings& settings, const Forecaster& forecast
   }
   for (const Task& task : under_way.unfinished()) co_await task;
 
-  const double level = settings.options.level.value_or(kUsualLevel);
   // Series that are grouped are alike, and so is how far their bands are off. Targets need not be.
   std::map<std::string_view, BandScores> pooled;
   for (const Subject& subject : subjects) {
