@@ -53,8 +53,7 @@ Frequency parse_stride(std::string_view text) {
   if (const std::optional<Frequency> duration = parse_duration(text)) return *duration;
   fail_invalid(
       "stride must be a number of steps, or a duration such as '1 day', '6 hours' or '1 month', "
-      "but "
-      "it is '{}'",
+      "but it is '{}'",
       shorten(text, 80));
 }
 

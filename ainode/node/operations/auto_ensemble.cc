@@ -153,7 +153,11 @@ AutoEnsemble::Part AutoEnsemble::part_of(size_t model, const Traits& history) co
   if (id == kAutoLead) return part_of_lead(/*is_mirrored=*/model == 1, history);
   // Holidays are a covariate too.
   if (settings_.rules.holidays && models().front().reads_several_rows()) return {};
-  if (id == kAutoSecond) return {weight(kBolt), kMostBoltSteps};
+  if (id == kAutoSecond) {
+    // Beyond one pass it goes on from its own output, which is slow and adds nothing.
+    const bool takes_one_pass = history.horizon <= models()[model].model().spec->steps_per_pass;
+    return {takes_one_pass ? weight(kBolt) : 0, kMostBoltSteps};
+  }
   if (const int64_t seasons = history.length / history.season;
       id == kSeasonalNaive && history.season > 1 && seasons >= 2 && seasons < kFewSeasons) {
     return {.weight = std::max(history.is_often_zero ? 0 : weight(kLastSeason), kLeastWeight),

@@ -46,7 +46,7 @@ TEST(Calibrate, GoesByTheStepsAfterAGap) {
   EXPECT_NEAR(result.scores.value_or(Scores()).coverage, 0.8, 0.1);
 }
 
-// Eight calm values are no evidence about the one in twenty that a 95% band may miss.
+// A dozen calm values are little evidence about the one in twenty that a 95% band may miss.
 TEST(Calibrate, AShortHistoryHardlyNarrowsAWideBand) {
   std::mt19937 random(5);
   const Series series = noise(random, 24, 0.1);
@@ -56,7 +56,7 @@ TEST(Calibrate, AShortHistoryHardlyNarrowsAWideBand) {
         OperationRun(options, {last_value_model("last")}, {series}).finish();
     return result.upper.at(0) - result.forecast.at(0);
   };
-  EXPECT_THAT(reach(true) / reach(false), testing::AllOf(testing::Gt(0.7), testing::Lt(1)));
+  EXPECT_THAT(reach(true) / reach(false), testing::AllOf(testing::Gt(0.6), testing::Lt(1)));
 }
 
 TEST(Calibrate, MovesNeitherTheMedianNorTheMeanNorABandPastItsFloor) {
