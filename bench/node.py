@@ -20,7 +20,7 @@ from workloads import Run, Values, Workload, resident_bytes
 
 class Node:
     def __init__(self, ainode: Path, home: Path, model: str) -> None:
-        self._ainode = ainode
+        self.program = ainode
         self.environment = {**os.environ, "AINODE_HOME": str(home), "AINODE_ADDRESS": ""}
         self._model = model
         self._socket = home / "node.sock"
@@ -39,7 +39,7 @@ class Node:
         return json.loads(self.command("status", "--json"))
 
     def command(self, *arguments: str) -> str:
-        return subprocess.check_output([self._ainode, *arguments], env=self.environment, text=True)
+        return subprocess.check_output([self.program, *arguments], env=self.environment, text=True)
 
     def run(self, workload: Workload) -> Run:
         options = ttypes.JobOptions(

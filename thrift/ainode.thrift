@@ -111,8 +111,8 @@ struct JobOptions {
   28: optional string owner
   29: optional bool raw
   /**
-   * For duplicates "sum" or "count": the latest 64 distinct times that have a value, over all of the
-   * job's series. They show where the input ends, and whether its rows are events or totals. The
+   * For duplicates "sum" or "count", or for grouping_sets: the latest 64 distinct times that have a
+   * value, over all of the job's series. They show where the input ends, and whether its rows are events or totals. The
    * node finds them itself if the first series come with end_of_input, as in `forecast`. Otherwise,
    * without them, each series goes by its own rows.
    */
@@ -138,6 +138,14 @@ struct JobOptions {
   41: optional i64 gap
   /** SQL's `stride` where that is a duration, such as "1 day". Give it in place of `stride`. */
   42: optional string stride_duration
+  43: optional bool cumulative
+  /**
+   * A hierarchy can be too large for a node, and spread over several, so its client sums and
+   * reconciles it. With these two, the node ends all series at the last of `latest_times`, and gives
+   * each result its `basis`. evaluate then gives windows with the deciles, in place of scores.
+   */
+  44: optional list<string> grouping_sets
+  45: optional string reconcile
 }
 
 /** One covariate of one series, with an entry for each row: either `numbers` or `codes`. */
@@ -195,10 +203,33 @@ struct Summary {
   5: optional i64 duplicates
 }
 
+/** What a client needs to sum, reconcile and score a hierarchy; see JobOptions.grouping_sets. */
+struct Basis {
+  /** Of a series: its latest steps as they are read, with NaN in a gap. The rest is of a forecast. */
+  1: optional Int64Array history_times
+  2: optional DoubleArray history
+  /** The standard deviation at each step after the cut-off, as it is without `cumulative`. */
+  3: optional DoubleArray deviations
+  /** For reconcile "mint_shrink": each of the history's last values less its forecast, or NaN. */
+  4: optional DoubleArray errors
+  /** The bounds of one step. They may be infinite. */
+  5: optional double lowest
+  6: optional double highest
+  /** Its quantiles are whole numbers. */
+  7: optional bool has_counts
+  /** The series has long had no value, and is forecast as 0. */
+  8: optional bool has_ended
+  /** What seasonal-naive forecasts at each step after the cut-off. */
+  9: optional DoubleArray naive
+  /** What mase and rmsse divide by. */
+  10: optional double mase_scale
+  11: optional double rmsse_scale
+}
+
 /**
  * What the operation made of one series. For forecast: all its steps, or none and the reason. For
- * backtest and detect_anomalies: `windows`, or none and the reason. For evaluate `scores`, and for
- * inspect `summary`.
+ * backtest, detect_anomalies and explain: `windows`, or none and the reason. For evaluate `scores`,
+ * and for inspect `summary`.
  */
 struct SeriesResult {
   /** The series' place among those sent to the job, from 0. */
@@ -226,6 +257,7 @@ struct SeriesResult {
   /**
    * Oldest first. Each is a forecast with a status of its own. For detect_anomalies each is a run of
    * points that share their status, message, event_start and kind; with `level`, it is one point.
+   * For explain there is one for each covariate.
    */
   12: optional list<SeriesResult> windows
   /** These three are a window's. */
@@ -248,6 +280,13 @@ struct SeriesResult {
   21: optional string kind
   /** Of a backtest's window: how many steps after the cut-off come before the first of `times`. */
   22: optional i64 gap
+  /** These three are of a window of explain. */
+  23: optional string covariate
+  24: optional DoubleArray effect
+  25: optional DoubleArray baseline
+  26: optional Basis basis
+  /** A client sets it, for SQL's column of that name. */
+  27: optional string grouped_by
 }
 
 /** Work that a job waits for before it can run. */
@@ -317,7 +356,8 @@ struct ExchangeReply {
   4: optional i64 credit
   /**
    * If JobOptions asks: the first steps of unfinished series whose horizon takes several passes.
-   * Only for a job with one model and no `calibrate`, and a series with one target that is in no group.
+   * Only for a job with one model and no `calibrate`, `cumulative` or `grouping_sets`, and a series
+   * with one target that is in no group.
    * These steps are final. Each replaces the series' last; none is acknowledged or sent again.
    */
   5: optional list<SeriesResult> partial_results

@@ -59,7 +59,7 @@ void add_model_commands(CLI::App& app) {
 }
 
 bool is_file_command(std::string_view word) {
-  return word == "forecast" || word == "backtest" || word == "evaluate" || word == "anomalies";
+  return word == "forecast" || word == "backtest" || word == "evaluate" || word == "explain" || word == "anomalies";
 }
 
 int run(int argc, char** argv) {
@@ -89,6 +89,7 @@ int run(int argc, char** argv) {
   app.add_subcommand("forecast", "Forecast the series of a CSV, Excel or Parquet file");
   app.add_subcommand("backtest", "Draw forecasts of such a file's past beside what happened");
   app.add_subcommand("evaluate", "Score models on such a file, beside seasonal naive");
+  app.add_subcommand("explain", "Show what each covariate adds to such a file's forecast");
   app.add_subcommand("anomalies", "Find spikes, shifts, stuck values and silences in such a file");
   app.add_subcommand("sql", "The DuckDB shell with the extension loaded; arguments pass through");
   app.add_subcommand("extension-path", "Print the file to LOAD in a DuckDB of your own")

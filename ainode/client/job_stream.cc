@@ -10,7 +10,8 @@ namespace ainode {
 // NOLINTNEXTLINE(misc-no-recursion): a member has no members.
 int64_t size_bytes(const api::SeriesResult& result) {
   const auto bytes_of = [](const api::SeriesResult& part) {
-    return kKiB + 5 * std::ssize(part.times) + std::ssize(part.quantiles);
+    return kKiB + 5 * std::ssize(part.times) + std::ssize(part.quantiles) +
+           2 * std::ssize(part.basis.deviations) + 2 * std::ssize(part.basis.history);
   };
   int64_t bytes = bytes_of(result);
   for (const api::SeriesResult& window : result.windows) bytes += bytes_of(window);
@@ -47,15 +48,18 @@ void JobStream::set_latest_times(const std::vector<int64_t>& times) {
 
 std::vector<api::SeriesResult> JobStream::poll(Clock::time_point deadline) {
   while (!is_done_ && results_bytes_ < kBatchBytes) {
-    // A node keeps the deadline too, but it may be stalled, or not yet reached.
-    if (options_.timeout > 0 && seconds_since(start_) > options_.timeout) {
-      fail(ErrorCode::kDeadlineExceeded, "the call passed its timeout of {:.12g} seconds",
-           options_.timeout);
-    }
+    check_timeout();
     if (!advance(deadline) || Clock::now() >= deadline || waits_for_input()) break;
   }
   results_bytes_ = 0;
   return std::exchange(results_, {});
+}
+
+// A node keeps the deadline too, but it may be stalled, or not yet reached.
+void JobStream::check_timeout() const {
+  if (options_.timeout <= 0 || seconds_since(start_) <= options_.timeout) return;
+  fail(ErrorCode::kDeadlineExceeded, "the call passed its timeout of {:.12g} seconds",
+       options_.timeout);
 }
 
 void JobStream::deliver(int64_t index, api::SeriesResult result) {

@@ -43,6 +43,8 @@ class JobStream {
   // Talks until `deadline`, a few megabytes of results, or no series is left to answer, and returns
   // the results that came. Throws the Error that ends the call.
   std::vector<api::SeriesResult> poll(Clock::time_point deadline);
+  // Throws an Error if the call has passed its timeout, as `poll` does.
+  void check_timeout() const;
   bool is_done() const { return is_done_; }
   int64_t added() const { return added_; }
   int64_t answered() const { return added_ - spool_.size(); }

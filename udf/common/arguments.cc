@@ -5,7 +5,7 @@
 
 #include "ainode/common/base/error.h"
 #include "ainode/common/base/packed.h"
-#include "ainode/common/interface/table.h"
+#include "ainode/common/interface/interface.h"
 
 namespace ainode::udf {
 namespace {
@@ -145,12 +145,20 @@ Arguments read_arguments(std::string_view function, std::map<std::string, Given>
     fail_invalid("value_cols is empty; list the columns to forecast");
   }
   check_columns(arguments);
+  if (!options.grouping_sets.empty() && interface::function_named(function).has(interface::kTotals)) {
+    arguments.sets = read_grouping_sets(std::exchange(options.grouping_sets, {}), arguments.id_cols);
+    for (const GroupingSet& set : arguments.sets) options.grouping_sets.push_back(set.name);
+  }
   return arguments;
 }
 
-bool needs_latest_times(const api::JobOptions& options) {
+bool sums_events(const api::JobOptions& options) {
   const std::string how = lower_case(trim(options.duplicates));
   return (how == "sum" || how == "count") && !options.raw;
+}
+
+bool needs_latest_times(const api::JobOptions& options) {
+  return sums_events(options) || !options.grouping_sets.empty();
 }
 
 void set_zone_changes(const ZoneChanges& changes, api::JobOptions& options) {

@@ -7,6 +7,7 @@
 
 #include "ainode/common/base/zone_changes.h"
 #include "gen/ainode_types.h"
+#include "udf/common/hierarchy/grouping_sets.h"
 
 namespace ainode::udf {
 
@@ -39,6 +40,8 @@ struct Arguments {
   // Empty if `options` has value_cols.
   std::string value_col;
   std::vector<std::string> id_cols;
+  // Empty without grouping_sets. Otherwise `options` has their names.
+  std::vector<GroupingSet> sets;
   api::JobOptions options;
 };
 
@@ -46,7 +49,10 @@ struct Arguments {
 // argument at fault.
 Arguments read_arguments(std::string_view function, std::map<std::string, Given> given);
 
-// Whether the call sums events, so that the host has to find the input's latest times.
+// Whether a step with no row counts as 0, since the rows are events that add up.
+bool sums_events(const api::JobOptions& options);
+
+// Whether all series end together, so that the host has to find the input's latest times.
 bool needs_latest_times(const api::JobOptions& options);
 
 // Makes the node go by the host's own rules for the zone.

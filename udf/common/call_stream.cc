@@ -11,6 +11,8 @@ namespace {
 constexpr size_t kPartSeries = 100;
 // So that a part fits a frame, and the node's memory.
 constexpr int64_t kMostPartBytes = 16 * kMiB;
+// Of work on a hierarchy, between the database's looks for a cancel.
+constexpr double kSliceSeconds = 0.008;
 
 // Returns whether the type holds all of the result's steps.
 bool store_times(const TimeType& type, api::SeriesResult& result) {
@@ -37,12 +39,17 @@ bool store_times(const TimeType& type, api::SeriesResult& result) {
 
 CallStream::CallStream(Endpoint endpoint, const api::JobOptions& options, Clock::time_point start,
                        const TimeType& time_type, std::string time_col)
-    : options_(options),
+    : endpoint_(std::move(endpoint)),
+      start_(start),
+      options_(options),
       time_type_(time_type),
       time_col_(std::move(time_col)),
-      job_(JobStream::open(std::move(endpoint), options, start)) {}
+      job_(JobStream::open(endpoint_, options, start)) {
+  if (!options.grouping_sets.empty()) hierarchy_.emplace(options_);
+}
 
-void CallStream::add(int64_t number, api::Series series) {
+void CallStream::add(int64_t number, api::Series series, std::vector<int64_t> totals) {
+  if (hierarchy_) hierarchy_->add_series(number, series.key, std::move(totals));
   if (options_.group_cols.empty()) {
     numbers_[job_->add(series)] = {number};
     return;
@@ -54,7 +61,8 @@ void CallStream::add(int64_t number, api::Series series) {
   if (held_.size() == kPartSeries + kPartSeries / 2) send_first(kPartSeries);
 }
 
-void CallStream::add_oversized(int64_t number, const std::string& key, int64_t bytes) {
+void CallStream::add_oversized(int64_t number, const std::string& key, int64_t bytes, std::vector<int64_t> totals) {
+  if (hierarchy_) hierarchy_->add_series(number, key, std::move(totals));
   numbers_[job_->add_oversized(key, bytes)] = {number};
 }
 
@@ -64,7 +72,7 @@ void CallStream::end_group() {
 
 void CallStream::end_input() {
   end_group();
-  job_->end_input();
+  if (stage_ == Stage::kSeries) job_->end_input();
 }
 
 void CallStream::send_first(size_t count) {
@@ -82,6 +90,13 @@ void CallStream::send_first(size_t count) {
 }
 
 std::vector<CallStream::Parts> CallStream::poll(Clock::time_point deadline) {
+  if (stage_ == Stage::kSeries) return poll_series(deadline);
+  if (stage_ != Stage::kTotals) return take_reconciled();
+  poll_totals(deadline);
+  return {};
+}
+
+std::vector<CallStream::Parts> CallStream::poll_series(Clock::time_point deadline) {
   std::vector<Parts> all;
   const size_t targets = std::max<size_t>(options_.value_cols.size(), 1);
   for (api::SeriesResult& result : job_->poll(deadline)) {
@@ -96,12 +111,56 @@ std::vector<CallStream::Parts> CallStream::poll(Clock::time_point deadline) {
     if (members.size() != count)
       fail(ErrorCode::kInternal, "the node's reply does not match the group sent");
     for (size_t i = 0; i < count; ++i) {
+      if (hierarchy_) {
+        hierarchy_->answer_series(numbers[i / targets], std::move(members[i]));
+        continue;
+      }
       if (i % targets == 0) all.emplace_back();
       if (!options_.value_cols.empty()) members[i].target = options_.value_cols[i % targets];
       add_parts(std::move(members[i]), numbers[i / targets], all.back());
     }
     answered_ += std::ssize(numbers);
   }
+  if (hierarchy_ && job_->is_done()) begin_totals();
+  return all;
+}
+
+void CallStream::begin_totals() {
+  api::JobOptions options = options_;
+  // With its revision.
+  options.__set_model(job_->model());
+  job_ = JobStream::open(endpoint_, hierarchy_->begin_totals(options), start_);
+  stage_ = Stage::kTotals;
+}
+
+void CallStream::poll_totals(Clock::time_point deadline) {
+  constexpr int64_t kMostUnansweredBytes = 8 * kMiB;
+  const Clock::time_point summed_by = seconds_from_now(kSliceSeconds);
+  while (!job_->input_has_ended() && job_->unanswered_bytes() < kMostUnansweredBytes &&
+         Clock::now() < summed_by) {
+    if (const std::optional<api::Series> total = hierarchy_->next_total()) {
+      job_->add(*total);
+    } else {
+      job_->end_input();
+    }
+  }
+  for (api::SeriesResult& result : job_->poll(deadline)) hierarchy_->answer_total(std::move(result));
+  if (job_->is_done()) stage_ = Stage::kResults;
+}
+
+std::vector<CallStream::Parts> CallStream::take_reconciled() {
+  constexpr size_t kMostSeries = 256;
+  for (const Clock::time_point end = seconds_from_now(kSliceSeconds); hierarchy_->reconcile_a_step();) {
+    job_->check_timeout();
+    if (Clock::now() >= end) return {};
+  }
+  std::vector<Parts> all;
+  while (hierarchy_->has_results() && all.size() < kMostSeries) {
+    auto [number, parts] = hierarchy_->take_results();
+    all.emplace_back();
+    for (api::SeriesResult& part : parts) add_parts(std::move(part), number, all.back());
+  }
+  if (!hierarchy_->has_results()) stage_ = Stage::kDone;
   return all;
 }
 
@@ -112,6 +171,7 @@ void CallStream::add_parts(api::SeriesResult result, int64_t number, Parts& part
   for (api::SeriesResult& part : windows) {
     if (!store_times(time_type_, part)) {
       api::SeriesResult refused;
+      if (part.__isset.grouped_by) refused.__set_grouped_by(part.grouped_by);
       if (part.__isset.cutoff) refused.__set_cutoff(part.cutoff);
       refused.status = "too_large";
       refused.message = formatted(

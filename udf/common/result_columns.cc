@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "ainode/common/base/error.h"
+#include "ainode/common/base/packed.h"
 #include "ainode/common/interface/interface.h"
-#include "udf/common/arguments.h"
 
 namespace ainode::udf {
 namespace {
@@ -16,14 +16,6 @@ namespace {
 using Kind = ResultColumn::Kind;
 
 constexpr size_t kItemBytes = 8;
-
-template <typename Item>
-std::optional<Item> item_at(const std::string& packed, size_t index) {
-  if (index >= packed.size() / kItemBytes) return std::nullopt;
-  Item item{};
-  std::memcpy(&item, packed.data() + index * kItemBytes, kItemBytes);
-  return item;
-}
 
 Cell number_or_null(double number) { return std::isnan(number) ? Cell() : number; }
 Cell if_set(bool is_set, int64_t value) { return is_set ? value : Cell(); }
@@ -40,6 +32,10 @@ Cell read_freq(const ResultRow& from) { return text_or_null(from.result.freq); }
 Cell read_status(const ResultRow& from) { return text_or_null(from.result.status); }
 Cell read_message(const ResultRow& from) { return text_or_null(from.result.message); }
 Cell read_target(const ResultRow& from) { return text_or_null(from.result.target); }
+Cell read_covariate(const ResultRow& from) { return text_or_null(from.result.covariate); }
+Cell read_grouped_by(const ResultRow& from) {
+  return from.result.__isset.grouped_by ? Cell(std::string_view(from.result.grouped_by)) : Cell();
+}
 Cell read_expected(const ResultRow& from) { return number_at(from.result.forecast, from.number); }
 Cell read_cutoff(const ResultRow& from) {
   return if_set(from.result.__isset.cutoff, from.result.cutoff);
@@ -124,11 +120,19 @@ bool is_reserved(std::string_view name) {
 
 }  // namespace
 
-std::vector<ResultColumn> columns_of_function(std::string_view function, bool with_target) {
+std::vector<ResultColumn> columns_of_function(std::string_view function) {
   std::vector<ResultColumn> columns;
-  for (const std::string_view name : split(interface::function_named(function).columns, ' ')) {
-    if (with_target || name != "target") columns.push_back(all_columns().at(name));
-  }
+  for (const std::string_view name : split(interface::function_named(function).columns, ' '))
+    columns.push_back(all_columns().at(name));
+  return columns;
+}
+
+std::vector<ResultColumn> columns_of_call(const Arguments& arguments) {
+  std::vector<ResultColumn> columns = columns_of_function(arguments.function);
+  std::erase_if(columns, [&](const ResultColumn& column) {
+    return (column.name == "target" && arguments.options.value_cols.empty()) ||
+           (column.name == "grouped_by" && arguments.options.grouping_sets.empty());
+  });
   return columns;
 }
 

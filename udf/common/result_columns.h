@@ -4,7 +4,7 @@
 #include <variant>
 #include <vector>
 
-#include "gen/ainode_types.h"
+#include "udf/common/arguments.h"
 
 namespace ainode::udf {
 
@@ -30,7 +30,9 @@ struct ResultColumn {
 };
 
 // What follows the keys in the result of a function.
-std::vector<ResultColumn> columns_of_function(std::string_view function, bool with_target);
+std::vector<ResultColumn> columns_of_function(std::string_view function);
+// The same without the columns that only an argument which the call lacks would fill.
+std::vector<ResultColumn> columns_of_call(const Arguments& arguments);
 
 // The name under which `key`, one of `keys`, comes back.
 std::string output_name_of_key(const std::string& key, const std::vector<std::string>& keys);

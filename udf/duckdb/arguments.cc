@@ -2,6 +2,7 @@
 
 #include <array>
 #include <charconv>
+#include <set>
 
 namespace ainode::duck {
 namespace {
@@ -47,11 +48,11 @@ bool is_placeholder(const Column& column, idx_t row) {
 Arguments read_arguments(const Column& packed, idx_t row) {
   std::map<std::string, udf::Given> given;
   Arguments arguments;
-  bool names_targets = false;
+  std::set<std::string> names;
   for (idx_t i = 0; i < packed.field_count(); ++i) {
     const Column field = packed.field(i);
     if (field.is_null(row)) continue;
-    names_targets = names_targets || packed.field_name(i) == "value_cols";
+    names.insert(packed.field_name(i));
     if (is_placeholder(field, row)) {
       arguments.has_placeholders = true;
     } else {
@@ -61,7 +62,8 @@ Arguments read_arguments(const Column& packed, idx_t row) {
   for (const Scalar& name : given["function"].items) arguments.function = name.text;
   if (arguments.has_placeholders) {
     for (const Scalar& key : given["id_cols"].items) arguments.id_cols.push_back(key.text);
-    if (names_targets) arguments.options.value_cols = {""};
+    if (names.contains("value_cols")) arguments.options.value_cols = {""};
+    if (names.contains("grouping_sets")) arguments.options.grouping_sets = {""};
     return arguments;
   }
   arguments = {udf::read_arguments(arguments.function, given)};

@@ -1,11 +1,11 @@
 #include "udf/duckdb/call_input.h"
 
 #include <cmath>
-#include <cstring>
-#include "udf/common/arguments.h"
 
+#include "ainode/common/base/packed.h"
 #include "ainode/common/net/serialize.h"
 #include "gen/ainode_constants.h"
+#include "udf/common/arguments.h"
 
 namespace ainode::duck {
 namespace {
@@ -77,12 +77,12 @@ std::optional<int64_t> CallInput::collect(std::span<const Column> fields,
 }
 
 int64_t CallInput::submit(std::optional<int64_t> handle, std::string_view key, int64_t group,
-                          int64_t place) {
+                          int64_t place, std::vector<int64_t> totals) {
   const std::scoped_lock lock(mutex_);
   if (!incomplete_.empty()) fail(ErrorCode::kInternal, "DuckDB gave only part of a series' rows");
-  const int64_t stored = handle ? *handle : series_.append(serialize(api::Series()));
-  const int64_t offset = submissions_.append(
-      std::string(reinterpret_cast<const char*>(&stored), sizeof(stored)).append(key));
+  numbers_per_submission_ = totals.size() + 1;
+  totals.push_back(handle ? *handle : series_.append(serialize(api::Series())));
+  const int64_t offset = submissions_.append(pack(totals).append(key));
   if (!options_.group_cols.empty()) members_.push_back({group, place, submitted_, offset});
   return submitted_++;
 }
@@ -96,15 +96,17 @@ void CallInput::feed(udf::CallStream& stream, int64_t most_bytes) {
     if (fed_ > 0 && !members_.empty() && next.group != members_[fed_ - 1].group) stream.end_group();
     int64_t after = next.offset;
     const std::string submission = submissions_.read(after);
-    int64_t handle = 0;
-    std::memcpy(&handle, submission.data(), sizeof(handle));
-    const std::string key = submission.substr(sizeof(handle));
+    const size_t key_start = sizeof(int64_t) * numbers_per_submission_;
+    std::vector<int64_t> totals = unpack<int64_t>(submission.substr(0, key_start), "a submission");
+    int64_t handle = totals.back();
+    totals.pop_back();
+    const std::string key = submission.substr(key_start);
     if (handle >= 0) {
       auto series = deserialize<api::Series>(series_.read(handle));
       series.__set_key(key);
-      stream.add(next.index, std::move(series));
+      stream.add(next.index, std::move(series), std::move(totals));
     } else if (stream.job().has_opened()) {
-      stream.add_oversized(next.index, key, -handle);
+      stream.add_oversized(next.index, key, -handle, std::move(totals));
     } else {
       return;  // The refusal quotes the node's limit, which is not known yet.
     }

@@ -40,8 +40,9 @@ class CallInput {
   std::optional<int64_t> collect(std::span<const Column> fields, const TimeColumnType& time_type,
                                  const Run& run);
   // With no handle, the series has no rows. Returns the index that its result will have. Under
-  // group_cols, it has that place in the group of that number.
-  int64_t submit(std::optional<int64_t> handle, std::string_view key, int64_t group, int64_t place);
+  // group_cols, it has that place in the group of that number. `totals` are as in CallStream::add.
+  int64_t submit(std::optional<int64_t> handle, std::string_view key, int64_t group, int64_t place,
+                 std::vector<int64_t> totals);
 
   // Adds submitted series to `stream`, group by group, until it has `most_bytes` unanswered. Ends
   // its input after the last.
@@ -74,8 +75,9 @@ class CallInput {
   LatestTimes latest_times_;
   // A handle is an offset in here. For a series that no node could take it is minus its size.
   SpillLog series_;
-  // Each record is a handle and then a key.
+  // Each record has the totals, a handle, and then a key.
   SpillLog submissions_;
+  size_t numbers_per_submission_ = 1;
   int64_t submitted_ = 0;
   int64_t fed_ = 0;
   int64_t next_submission_ = 0;

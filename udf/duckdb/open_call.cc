@@ -117,30 +117,34 @@ void OpenCall::submit(const Submissions& series, idx_t count, const Output& inde
   const std::scoped_lock lock(mutex_);
   if (stream_) fail_invalid("{}", kRunsTwice);
   time_type_ = &check_time_type(series.times);
+  const Column numbers_of_totals = series.totals.items();
   for (idx_t row = 0; row < count; ++row) {
+    const duckdb_list_entry range = series.totals.range(row);
+    std::vector<int64_t> totals(range.length);
+    for (idx_t i = 0; i < range.length; ++i)
+      totals[i] = numbers_of_totals.integer(range.offset + i).value_or(0);
     indexes.set(
         row, input_.submit(series.handles.is_null(row) ? std::nullopt : series.handles.integer(row),
                            series.keys.is_null(row) ? "" : series.keys.text(row),
                            series.groups.integer(row).value_or(0),
-                           series.places.integer(row).value_or(0)));
+                           series.places.integer(row).value_or(0), totals));
   }
 }
 
 Polled OpenCall::poll() {
   const std::scoped_lock lock(mutex_);
   udf::CallStream& stream = stream_ ? *stream_ : open_stream();
-  const JobStream& job = stream.job();
   input_.feed(stream, most_unanswered_bytes_);
-  if (job.progress() || !environment("AINODE_PROGRESS")) {
-    progress_bar_.show(job.progress());
+  if (stream.job().progress() || !environment("AINODE_PROGRESS")) {
+    progress_bar_.show(stream.job().progress());
   } else {
     progress_bar_.show_series(stream.answered(), input_.submitted());
   }
   std::vector<api::SeriesResult> results;
   for (udf::CallStream::Parts& parts : stream.poll(seconds_from_now(kPollSeconds)))
     std::ranges::move(parts, std::back_inserter(results));
-  if (job.is_done()) progress_bar_.show(std::nullopt);
-  return {job.is_done(), job.model(), std::move(results)};
+  if (stream.is_done()) progress_bar_.show(std::nullopt);
+  return {stream.is_done(), stream.job().model(), std::move(results)};
 }
 
 }  // namespace ainode::duck

@@ -36,6 +36,7 @@ class OpenCall {
     Column times;
     Column groups;
     Column places;
+    Column totals;
   };
 
   OpenCall(CallSettings settings, std::string connection_zone);

@@ -44,7 +44,7 @@ class Scanners {
 };
 
 std::vector<udf::ResultColumn> columns_of(const CallSettings& settings) {
-  return udf::columns_of_function(settings.options.operation, /*with_target=*/true);
+  return udf::columns_of_function(settings.options.operation);
 }
 
 struct Binding {

@@ -90,6 +90,34 @@ std::string grouping_query(const Arguments& arguments) {
   return formatted("SELECT *, {} AS __ainode_site FROM ({})", site, grouped);
 }
 
+// A list that has, for each level of totals, a number that the series under one total share.
+std::string totals_of_series(const Arguments& arguments) {
+  std::vector<std::string> numbers;
+  for (size_t set = 0; set + 1 < arguments.sets.size(); ++set) {
+    std::vector<std::string> keys;
+    for (size_t key = 0; key < arguments.id_cols.size(); ++key) {
+      if (arguments.sets[set].keeps[key]) keys.push_back(arguments.id_cols[key]);
+    }
+    numbers.push_back(formatted("first_value(__ainode_id) OVER ({})",
+                                keys.empty() ? "" : "PARTITION BY " + name_list(keys)));
+  }
+  return formatted("[{}]::BIGINT[]", join(numbers));
+}
+
+// A total's rows are joined to its first series, whose key is NULL for them if it is summed over.
+// That also keeps a filter on the result from taking series out of the hierarchy.
+std::string key_of_row(const Arguments& arguments, size_t key) {
+  const std::string& name = arguments.id_cols[key];
+  if (arguments.sets.empty()) return "__ainode_series." + output_key(name, arguments.id_cols);
+  std::vector<std::string> kept_in;
+  for (const udf::GroupingSet& set : arguments.sets) {
+    if (set.keeps[key]) kept_in.push_back(sql_text(set.name));
+  }
+  return formatted("CASE WHEN __ainode_results.grouped_by IN ({}) THEN __ainode_series.{} END AS {}",
+                   join(kept_in), sql_name(name),
+                   sql_name(udf::output_name_of_key(name, arguments.id_cols)));
+}
+
 // A row for each series, which submits it: the keys, a time, and the series' index.
 std::string submitting_query(const Arguments& arguments) {
   std::string keys;
@@ -103,8 +131,9 @@ std::string submitting_query(const Arguments& arguments) {
                           const std::string& series) {
     return formatted(
         "SELECT {}__ainode_sample, __ainode_submit(__ainode_site, {}, __ainode_handle, "
-        "__ainode_sample, {}, {}) AS __ainode_index FROM ({})",
-        keys, key_texts.empty() ? "''" : join(key_texts, " || ', ' || "), group, place, series);
+        "__ainode_sample, {}, {}, {}) AS __ainode_index FROM ({})",
+        keys, key_texts.empty() ? "''" : join(key_texts, " || ', ' || "), group, place,
+        totals_of_series(arguments), series);
   };
   if (arguments.options.group_cols.empty()) return submit("0", "0", grouping_query(arguments));
   const std::string group = "PARTITION BY " + name_list(arguments.options.group_cols);
@@ -119,10 +148,6 @@ std::string submitting_query(const Arguments& arguments) {
       keys, group, submit("__ainode_group", "__ainode_place", placed));
 }
 
-std::vector<ResultColumn> columns_of(const Arguments& arguments) {
-  return udf::columns_of_function(arguments.function, !arguments.options.value_cols.empty());
-}
-
 // Only the names of its columns matter.
 std::string stand_in(const Arguments& arguments) {
   std::vector<std::string> names;
@@ -131,7 +156,7 @@ std::string stand_in(const Arguments& arguments) {
     names.push_back("NULL AS " + sql_name(key));
     columns.push_back(output_key(key, arguments.id_cols));
   }
-  for (const ResultColumn& column : columns_of(arguments)) {
+  for (const ResultColumn& column : udf::columns_of_call(arguments)) {
     columns.push_back("NULL AS " + sql_name(udf::output_name_of_column(column, arguments.id_cols)));
   }
   return formatted("SELECT {}{}", join(columns),
@@ -144,12 +169,12 @@ std::string make_statement(const Arguments& arguments, int64_t site) {
   if (arguments.has_placeholders) return stand_in(arguments);
   std::vector<std::string> columns;
   std::vector<std::string> order;
-  for (const std::string& key : arguments.id_cols) {
-    columns.push_back("__ainode_series." + output_key(key, arguments.id_cols));
+  for (size_t key = 0; key < arguments.id_cols.size(); ++key) {
+    columns.push_back(key_of_row(arguments, key));
     order.push_back(formatted("{}", columns.size()));
   }
   order.emplace_back("__ainode_row");
-  for (const ResultColumn& column : columns_of(arguments)) {
+  for (const ResultColumn& column : udf::columns_of_call(arguments)) {
     const std::string stored = "__ainode_results." + sql_name(column.name);
     const bool is_time = column.kind == ResultColumn::Kind::kTime;
     columns.push_back(formatted(

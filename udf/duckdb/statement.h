@@ -13,9 +13,10 @@
 //   __ainode_collect(site, series, size, row)
 //                                 Takes one of the `size` rows of the series with that number. The
 //                                 largest value that it returns for a series is its handle.
-//   __ainode_submit(site, key, handle, sample, group, place)
+//   __ainode_submit(site, key, handle, sample, group, place, totals)
 //                                 Asks for a series' forecast, and returns its index. Under
 //                                 group_cols, it has that place in the group of that number.
+//                                 HierarchyCall::add_series explains `totals`.
 //   __ainode_results(site, ...)   A table of the results as they come, joined to the series.
 //   __ainode_time(stored, sample) A result's time, in the type of the input time `sample`.
 namespace ainode::duck {

@@ -9,7 +9,7 @@ add_library(ainode_postgres_bridge STATIC bridge/bridge.cc bridge/call.cc
 target_link_libraries(ainode_postgres_bridge PRIVATE ainode_udf)
 
 add_library(ainode_postgres_server OBJECT arguments.c exchange.c extension.c input.c output.c
-  relation.c report.c settings.c source.c times.c zone_rules.c)
+  relation.c report.c settings.c source.c times.c totals.c zone_rules.c)
 target_include_directories(ainode_postgres_server PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(ainode_postgres_server SYSTEM PRIVATE ${postgres_headers})
 # The headers of a server built with glibc before 2.26 ask for this, which locale.h has replaced.

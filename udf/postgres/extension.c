@@ -37,7 +37,7 @@ static void run_on_source(FunctionCallInfo fcinfo, AinodeCall* call, const Ainod
   Portal cursor = open_source(&source, shape->needs_all_times);
   if (shape->needs_all_times) show_times(&source, cursor, call);
   Exchange exchange = start_exchange(fcinfo, call, &offer, source.covariate_is_text);
-  send_source(&source, cursor, &exchange);
+  send_source(shape, &source, cursor, &exchange);
   finish_exchange(&exchange);
   SPI_finish();
 }

@@ -10,6 +10,7 @@
 #include <utils/typcache.h>
 
 #include "udf/postgres/report.h"
+#include "udf/postgres/totals.h"
 
 enum { kBatchRows = 1024 };
 
@@ -17,6 +18,7 @@ typedef struct {
   const Source* source;
   Exchange* exchange;
   FmgrInfo** comparers;
+  TotalFinder* totals;
 
   // The present row.
   Datum* values;
@@ -77,7 +79,8 @@ static const char* label_of_key(const Reader* reader) {
 
 static void end_series(const Reader* reader) {
   check(ainode_end_series(reader->exchange->call, label_of_key(reader), reader->key,
-                          VARSIZE(reader->key)));
+                          VARSIZE(reader->key),
+                          find_totals(reader->totals, reader->key_values, reader->key_nulls)));
   keep_up(reader->exchange);
 }
 
@@ -170,7 +173,7 @@ void show_times(const Source* source, Portal cursor, AinodeCall* call) {
   SPI_scroll_cursor_move(cursor, FETCH_ABSOLUTE, 0);
 }
 
-void send_source(const Source* source, Portal cursor, Exchange* exchange) {
+void send_source(const AinodeShape* shape, const Source* source, Portal cursor, Exchange* exchange) {
   const int count = cursor->tupDesc->natts;
   Reader reader = {.source = source,
                    .exchange = exchange,
@@ -186,6 +189,7 @@ void send_source(const Source* source, Portal cursor, Exchange* exchange) {
     const Oid type = getBaseType(TupleDescAttr(source->keys, i)->atttypid);
     reader.comparers[i] = &lookup_type_cache(type, TYPECACHE_CMP_PROC_FINFO)->cmp_proc_finfo;
   }
+  reader.totals = make_total_finder(shape, source->keys, reader.comparers);
   MemoryContext scratch =
       AllocSetContextCreate(CurrentMemoryContext, "ainode input", ALLOCSET_DEFAULT_SIZES);
 
@@ -214,5 +218,5 @@ void send_array(ArrayType* values, Exchange* exchange) {
     check(ainode_add_row(exchange->call, cells));
   }
   array_free_iterator(items);
-  check(ainode_end_series(exchange->call, "", NULL, 0));
+  check(ainode_end_series(exchange->call, "", NULL, 0, NULL));
 }

@@ -15,7 +15,7 @@ Portal open_source(const Source* source, bool is_read_twice);
 void show_times(const Source* source, Portal cursor, AinodeCall* call);
 
 // Sends the source's series, and closes the cursor.
-void send_source(const Source* source, Portal cursor, Exchange* exchange);
+void send_source(const AinodeShape* shape, const Source* source, Portal cursor, Exchange* exchange);
 
 // Sends an array of doubles as one series, whose times count from 1.
 void send_array(ArrayType* values, Exchange* exchange);

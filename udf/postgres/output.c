@@ -222,7 +222,17 @@ static void set_value(Output* output, int column, Datum value, bool is_null) {
       cast == NULL ? value : ExecEvalExpr(cast, output->casting, &output->nulls[column]);
 }
 
-static void set_keys(Output* output, const void* key) {
+// So that a total can be told from a series whose key is NULL.
+static Datum without_summed_keys(Datum id, TupleDesc keys, const char* keeps) {
+  for (int i = 0; i < keys->natts; ++i) {
+    if (keeps[i]) continue;
+    id = DirectFunctionCall2(jsonb_delete, id,
+                             CStringGetTextDatum(NameStr(TupleDescAttr(keys, i)->attname)));
+  }
+  return id;
+}
+
+static void set_keys(Output* output, const void* key, const char* keeps) {
   MemoryContextReset(output->key_memory);
   MemoryContextSwitchTo(output->key_memory);
   HeapTupleData tuple = {.t_len = VARSIZE(key), .t_data = (HeapTupleHeader)key};
@@ -233,7 +243,10 @@ static void set_keys(Output* output, const void* key) {
     const Datum value = target->origin == kFromKey
                             ? heap_getattr(&tuple, target->index + 1, output->offer.keys, &is_null)
                             : PointerGetDatum(key);
-    set_value(output, i, value, is_null);
+    const bool is_summed = target->origin == kFromKey && keeps != NULL && !keeps[target->index];
+    set_value(output, i, value, is_null || is_summed);
+    if (target->origin == kFromAllKeys && keeps != NULL)
+      output->values[i] = without_summed_keys(output->values[i], output->offer.keys, keeps);
   }
 }
 
@@ -252,7 +265,7 @@ static void refuse_skipped_time(Datum plain, Datum zoned) {
 
 void write_row(Output* output, const AinodeRow* row) {
   MemoryContext outer = CurrentMemoryContext;
-  if (row->has_new_key && output->offer.keys != NULL) set_keys(output, row->key);
+  if (row->has_new_key && output->offer.keys != NULL) set_keys(output, row->key, row->keeps);
   MemoryContextSwitchTo(output->row_memory);
   for (int i = 0; i < output->wanted->natts; ++i) {
     const Target* target = &output->targets[i];

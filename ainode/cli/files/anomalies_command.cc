@@ -57,8 +57,7 @@ void find_anomalies_in_file(const FileOptions& options) {
   const OutputFile output(options.output.value_or("-"), options.path);
   const OutputFile plot(options.plot.value_or("-"), options.path);
   const Database database;
-  prepare_session(database);
-  const InputTable input = load_input(database, options);
+  const InputTable input = begin_session(database, options);
   Call call(input, options);
   call.read_plus_as_average(options);
   if (!options.argument("last_n") && !options.argument("since") && !options.argument("level"))

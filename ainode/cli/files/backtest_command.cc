@@ -77,8 +77,7 @@ void backtest_file(const FileOptions& options) {
   const OutputFile output(options.output.value_or("-"), options.path);
   const OutputFile plot(options.plot.value_or("-"), options.path);
   const Database database;
-  prepare_session(database);
-  const InputTable input = load_input(database, options);
+  const InputTable input = begin_session(database, options);
   const std::vector<ModelRun> runs =
       plan_runs(database, input, options, "backtest", /*wants_baseline=*/false);
   const bool is_shown = options.plot || shows_on_terminal(options);

@@ -13,6 +13,7 @@ Call::Call(const InputTable& input, const FileOptions& options) {
   input.has_targets ? set_list("value_cols", input.value_cols)
                     : set("value_col", input.value_cols[0]);
   set_list("id_cols", input.id_cols);
+  set_list("grouping_sets", input.grouping_sets);
   for (const auto& [argument, names] : input.further_cols) set_list(argument, names);
 }
 

@@ -19,6 +19,7 @@ class Call {
   // An empty list changes nothing.
   void set_list(const std::string& argument, const std::vector<std::string>& texts);
   void unset(std::initializer_list<const char*> arguments);
+  bool has(const std::string& argument) const { return arguments_.contains(argument); }
   // `ainode evaluate` shows an average as a+b, so the other commands take that too.
   void read_plus_as_average(const FileOptions& options);
   // Drops the other keys of `options`, which are for one model.

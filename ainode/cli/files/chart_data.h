@@ -10,6 +10,11 @@ namespace ainode {
 std::vector<Chart> load_charts(const Database& database, const InputTable& input, Call call,
                                int most);
 
+// The same for a result of ainode.explain, with a chart for each covariate of a series. Its band is
+// what the covariate adds to the forecast, or takes away.
+std::vector<Chart> load_effect_charts(const Database& database, const InputTable& input, Call call,
+                                      int most);
+
 // The same for the table `table`, which `call` made with ainode.backtest. Of a long backtest, a
 // chart has the latest windows.
 std::vector<Chart> load_backtest_charts(const Database& database, const InputTable& input,

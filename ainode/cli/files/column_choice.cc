@@ -48,11 +48,12 @@ class Chooser {
       std::string flag = "--" + role;
       std::ranges::replace(flag, '_', '-');
       for (const std::string& name : names_in(options.list(role))) {
-        columns.push_back(role == "group_cols" ? add_group(name) : take(flag, name));
+        columns.push_back(role == "group_cols" ? add_key(flag, name) : take(flag, name));
         if (role.ends_with("covariate_cols") && profiles_[columns.back()].is_numeric())
           choice_.numeric.insert(columns.back());
       }
     }
+    for (const std::string& set : options.list("grouping_sets")) add_grouping_set(set);
     if (times_.empty()) times_ = {guess_time()};
     choice_.time_sql = joiner_.join_to(times_);
     if (!options.argument("time_col")) {
@@ -113,10 +114,21 @@ class Chooser {
   }
 
   // A category tells no series apart, so it would never be guessed to be a key.
-  size_t add_group(const std::string& name) {
-    const size_t column = find("--group-cols", name);
-    if (std::ranges::count(keys_, column) == 0) keys_.push_back(take("--group-cols", name));
+  size_t add_key(std::string_view flag, const std::string& name) {
+    const size_t column = find(flag, name);
+    if (std::ranges::count(keys_, column) == 0) keys_.push_back(take(flag, name));
     return column;
+  }
+
+  void add_grouping_set(std::string_view set) {
+    set = trim(set);
+    if (set.starts_with('(') && set.ends_with(')')) set = trim(set.substr(1, set.size() - 2));
+    const std::vector<std::string_view> parts = split(set, ',');
+    Indexes columns;
+    for (const std::string& name : names_in({parts.begin(), parts.end()})) {
+      if (!name.empty()) columns.push_back(add_key("--grouping-sets", name));
+    }
+    choice_.grouping_sets.push_back(names_of(columns));
   }
 
   // A flag's list is split at commas, so this joins the parts of a name such as "Sales, net" again.

@@ -16,6 +16,8 @@ struct ColumnChoice {
   std::string time_sql;
   // The values, and the covariates that are no categories.
   std::set<size_t> numeric;
+  // As that argument has them.
+  std::vector<std::string> grouping_sets;
 };
 
 // Finds the columns that the flags name, guesses the others and shows the guess. Throws an Error

@@ -2,13 +2,14 @@
 
 #include "ainode/cli/files/options.h"
 
-// `ainode forecast`, `ainode backtest`, `ainode evaluate` and `ainode anomalies`. Each prints its
-// result, and throws an Error if it fails or no series succeeds.
+// The commands that work on a file. Each prints its result, and throws an Error if it fails or no
+// series succeeds.
 namespace ainode {
 
 void forecast_file(const FileOptions& options);
 void backtest_file(const FileOptions& options);
 void evaluate_file(const FileOptions& options);
+void explain_file(const FileOptions& options);
 void find_anomalies_in_file(const FileOptions& options);
 
 }  // namespace ainode

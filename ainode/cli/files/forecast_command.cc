@@ -17,10 +17,13 @@ namespace {
 // The first steps of the first series.
 void print_table(const Database& database, const InputTable& input, const FileOptions& options) {
   std::vector<std::string> names = input.series_columns(database, "result");
+  if (!input.grouping_sets.empty()) names.pop_back();
   const size_t keys = names.size();
   names.insert(names.end(), {"ts", "forecast", "lower", "upper"});
   std::vector<std::string> selected(names.size());
   std::ranges::transform(names, selected.begin(), sql_name);
+  for (size_t i = 0; i < input.id_cols.size(); ++i)
+    selected[i] = formatted("if({}, '(all)', {})", input.is_summed(i), selected[i]);
   if (input.is_zoned()) selected[keys] = "with_offset(ts)";
   const std::vector<std::string> quantiles = options.list("quantiles");
   for (size_t i = 0; i < quantiles.size(); ++i) {
@@ -33,8 +36,8 @@ void print_table(const Database& database, const InputTable& input, const FileOp
   const int64_t series =
       std::clamp<int64_t>(parse_integer(counts[1]).value_or(0), 1, kMostTerminalCharts);
   auto rows = database.table(
-      formatted("SELECT {} FROM result WHERE step <= {} ORDER BY rowid LIMIT {}", join(selected),
-                total <= kMostTableRows ? total : kMostTableRows / series, kMostTableRows));
+      formatted("SELECT {} FROM result WHERE step <= {} ORDER BY {}, rowid LIMIT {}", join(selected),
+                total <= kMostTableRows ? total : kMostTableRows / series, input.depth_in_hierarchy(), kMostTableRows));
   const size_t first_number = keys + 1;
   const auto number_at = [](const auto& row, size_t i) { return parse_number(row[i]).value_or(0); };
   // Fine enough for the narrowest band, and the same down the column.
@@ -62,7 +65,7 @@ void write_plot(const OutputFile& file, const Database& database, const InputTab
   const auto about = database.table(
       formatted("SELECT count(*), {} FROM result WHERE step = 1", call.model_in_sql()))[0];
   file.write_text(draw_svg(charts,
-                           formatted("{}, forecast by {}", join(input.value_cols), about[1]),
+                           formatted("{}, {} by {}", join(input.value_cols), call.has("cumulative") ? "total to come" : "forecast", about[1]),
                            band_name(options)));
   if (parse_integer(about[0]) > std::ssize(charts)) {
     note(formatted("the plot shows the first {} of {} series", charts.size(), about[0]));
@@ -76,8 +79,7 @@ void forecast_file(const FileOptions& options) {
   const OutputFile output(options.output.value_or("-"), options.path);
   const OutputFile plot(options.plot.value_or("-"), options.path);
   const Database database;
-  prepare_session(database);
-  const InputTable input = load_input(database, options);
+  const InputTable input = begin_session(database, options);
   Call call(input, options);
   call.read_plus_as_average(options);
   database.execute("CREATE TABLE result AS FROM " + call.sql("forecast"));

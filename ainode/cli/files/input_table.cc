@@ -83,7 +83,8 @@ class Loader {
             !options_.list("value_cols").empty(),
             take("id_cols"),
             names,
-            settle_zone(database_, times_, keys_sql_, options_)};
+            settle_zone(database_, times_, keys_sql_, options_),
+            choice_.grouping_sets};
   }
 
  private:
@@ -297,7 +298,25 @@ std::vector<std::string> InputTable::series_columns(const Database& database,
   std::vector<std::string> names = database.columns_of(formatted("FROM {}", results));
   names.resize(id_cols.size());
   if (has_targets) names.emplace_back("target");
+  if (!grouping_sets.empty()) names.push_back(result_column("grouped_by"));
   return names;
+}
+
+std::string InputTable::result_column(std::string name) const {
+  while (std::ranges::count(id_cols, name, lower_case) > 0) name += "_result";
+  return name;
+}
+
+std::string InputTable::is_summed(size_t key, std::string_view table_prefix) const {
+  if (grouping_sets.empty()) return "false";
+  return formatted("NOT contains(', ' || {}{} || ', ', {})", table_prefix, result_column("grouped_by"),
+                   sql_text(formatted(", {}, ", id_cols[key])));
+}
+
+std::string InputTable::depth_in_hierarchy() const {
+  std::string depth = "0::INT";
+  for (size_t key = 0; key < id_cols.size(); ++key) depth += formatted(" + if({}, 0, 1)", is_summed(key));
+  return depth;
 }
 
 InputTable load_input(const Database& database, const FileOptions& options) try {

@@ -79,6 +79,19 @@ class Flags {
     duplicates->description(help.substr(0, help.rfind('(')) + "(default avg)");
   }
 
+  // Commas are between the keys of one set.
+  CLI::Option* add_sets(const std::string& flag, const std::string& name, const std::string& help) {
+    const auto store = [&options = options_, name](const std::vector<std::string>& texts) {
+      for (const std::string& text : texts) {
+        for (const std::string_view set : split(text, ';')) options.lists[name].emplace_back(set);
+      }
+    };
+    return app_
+        .add_option_function<std::vector<std::string>>(
+            flag, store, help + ", as in '();region;region,product'. () is the total of all")
+        ->allow_extra_args(false);
+  }
+
   void add_argument(const Argument& argument) {
     using enum Argument::Type;
     const std::string name(argument.name);
@@ -101,6 +114,8 @@ class Flags {
       option = app_.add_option_function<std::vector<std::string>>(flag, store, help)
                    ->delimiter(',')
                    ->allow_extra_args(false);
+    } else if (argument.type == kSets) {
+      option = add_sets(flag, name, help);
     } else {
       option = app_.add_option_function<std::string>(
           flag, [&options, name](const std::string& text) { options.arguments[name] = text; },
@@ -181,6 +196,9 @@ constexpr std::array kCommands = {
     Command{"evaluate", "evaluate",
             "Score models on the end of each series of a file, beside seasonal naive.",
             evaluate_file},
+    Command{"explain", "explain",
+            "Show how much each covariate that is known in advance adds to a file's forecast.",
+            explain_file},
     Command{
         "anomalies", "detect_anomalies",
         "Find the anomalies in a file: events and a chart on a terminal, every point in a pipe.",
@@ -202,7 +220,7 @@ int run(int argc, char** argv) {
   }
   try {
     app.parse(std::max(argc - 1, 1), argv + std::min(argc - 1, 1));
-    if (chosen.name == "forecast" &&
+    if (interface::function_named(chosen.function).has(interface::kUntil) &&
         options.arguments.contains("horizon") == options.arguments.contains("until")) {
       throw CLI::ValidationError(
           "give either --horizon, the number of steps, or --until, the last time");

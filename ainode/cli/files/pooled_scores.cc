@@ -23,7 +23,7 @@ void note_what_is_left_out(const Database& database) {
 
 }  // namespace
 
-void pool_scores(const Database& database) {
+void pool_scores(const Database& database, bool has_levels) {
   note_what_is_left_out(database);
   // Sums are taken in units of the largest error, and means by weight, so that none overflows. A
   // series' own sum is NULL if it is too large for a double, but its ratio to the others is known.
@@ -35,13 +35,14 @@ void pool_scores(const Database& database) {
       SELECT *, coalesce(nullif(max(rmse) OVER each_run, 0), 1) AS unit, points / sum(points) OVER each_run AS weight,
         mae / unit * points AS error, coalesce(sum_abs_actual / unit, error / wape) AS size,
         coalesce(sum_quantile_loss / unit, wql * size) AS loss
-      FROM compared WINDOW each_run AS (PARTITION BY run))
-    SELECT any_value(name) AS model, count(*) AS series, sum(points)::BIGINT AS points, finite(favg(mase)) AS mase,
+      FROM compared WINDOW each_run AS (PARTITION BY run, grouped_by))
+    SELECT any_value(name) AS model, '(' || grouped_by || ')' AS grouped_by, count(*) AS series, sum(points)::BIGINT AS points, finite(favg(mase)) AS mase,
       finite(fsum(loss) FILTER (size >= 0) / fsum(size) FILTER (loss >= 0)) AS wql, finite(fsum(error) FILTER (size >= 0) / fsum(size)) AS wape,
       fsum(mae * weight) AS mae, max(unit) * sqrt(fsum(pow(rmse / unit, 2) * weight)) AS rmse, fsum(bias * weight) AS bias,
       fsum(coverage * points) / sum(points) FILTER (coverage >= 0) AS coverage, finite(favg(mape)) AS mape,
       fsum(mean_bias * weight) AS mean_bias, finite(favg(rmsse)) AS rmsse
-    FROM scaled GROUP BY run ORDER BY run)");
+    FROM scaled GROUP BY run, scaled.grouped_by ORDER BY any_value(depth), scaled.grouped_by, run)");
+  if (!has_levels) database.execute("ALTER TABLE result DROP grouped_by");
 }
 
 }  // namespace ainode

@@ -13,25 +13,29 @@
 
 namespace ainode {
 
-void prepare_session(const Database& database) {
+InputTable begin_session(const Database& database, const FileOptions& options) {
   if (isatty(STDERR_FILENO) != 0) setenv("AINODE_PROGRESS", "1", 0);
   database.execute(
       "SET temp_directory = " +
       sql_text(formatted("{}/ainode-{}", environment("TMPDIR").value_or("/tmp"), getpid())));
+  return load_input(database, options);
 }
 
 void report_statuses(const Database& database, std::string_view results, const InputTable& input,
                      std::string_view prefix) {
   const std::vector<std::string> names = input.series_columns(database, results);
   std::string key = "concat_ws(', ', NULL";
-  for (const std::string& name : names) key += formatted(", coalesce({}, 'NULL')", sql_name(name));
-  // Notes are of one kind if they differ only in their numbers, times and quoted names.
+  for (size_t i = 0; i < input.id_cols.size(); ++i)
+    key += formatted(", if({}, '(all)', coalesce({}, 'NULL'))", input.is_summed(i), sql_name(names[i]));
+  if (input.has_targets) key += ", target";
+  // Notes are of one kind if they differ only in their numbers, times, quoted names and
+  // examples in brackets.
   const std::string query = formatted(
       R"(SELECT status, count(DISTINCT key), first(key), first(note)
          FROM (SELECT status, {}) AS key,
                  unnest(if(status = 'ok', string_split(message, '; '), [message])) AS note
                FROM {} WHERE message IS NOT NULL)
-         GROUP BY status, if(status = 'ok', regexp_replace(note, '\x27.*\x27|[-+0-9:., ]', '', 'g'), '')
+         GROUP BY status, if(status = 'ok', regexp_replace(note, '\x27.*\x27|\(.*\)|[-+0-9:., ]', '', 'g'), '')
          ORDER BY 2 DESC, 1, 4)",
       key, results);
   for (const auto& row : database.table(query)) {

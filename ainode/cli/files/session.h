@@ -13,8 +13,9 @@ inline constexpr int kMostTableRows = 30;
 inline constexpr int kMostTerminalCharts = 3;
 inline constexpr int kMostPanels = 12;
 
-// Sets the database up for a command: its spill folder and, on a terminal, a progress bar.
-void prepare_session(const Database& database);
+// Sets the database up for a command: its spill folder and, on a terminal, a progress bar. Then
+// loads the command's file.
+InputTable begin_session(const Database& database, const FileOptions& options);
 
 // Tells the user how many series have each failed status and each kind of message, with an example.
 // `results` has a row for each series, and each line starts with `prefix`.

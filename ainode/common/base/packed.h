@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,15 @@ std::vector<Number> unpack(std::string_view bytes, std::string_view field) {
   std::vector<Number> numbers(bytes.size() / sizeof(Number));
   if (!bytes.empty()) std::memcpy(numbers.data(), bytes.data(), bytes.size());
   return numbers;
+}
+
+// One number of such an array, or nothing beyond its end.
+template <typename Number>
+std::optional<Number> item_at(std::string_view bytes, size_t index) {
+  if (index >= bytes.size() / sizeof(Number)) return std::nullopt;
+  Number number{};
+  std::memcpy(&number, &bytes[index * sizeof(Number)], sizeof(Number));
+  return number;
 }
 
 }  // namespace ainode

@@ -28,9 +28,11 @@ using Flag = std::optional<bool>;
 using Numbers = std::vector<double>;
 // Of the input's columns.
 using Names = std::vector<std::string>;
+// Each has such names, with commas between.
+using Sets = std::vector<std::string>;
 
 // What an argument is about. A function takes an argument if it has all of the argument's topics.
-enum Topic : uint8_t {
+enum Topic : uint16_t {
   kAlways = 0,
   kColumns = 1 << 0,
   kTimes = 1 << 1,
@@ -42,6 +44,10 @@ enum Topic : uint8_t {
   kWindows = 1 << 6,
   // The points that are judged for anomalies.
   kPoints = 1 << 7,
+  // The totals of a hierarchy.
+  kTotals = 1 << 8,
+  // The effects of covariates.
+  kEffects = 1 << 9,
 };
 
 struct Argument {
@@ -55,7 +61,8 @@ struct Argument {
     kNumber,
     kFlag,
     kNumbers,
-    kNames
+    kNames,
+    kSets
   };
 
   int64_t least_count() const { return default_text == "0" ? 0 : 1; }

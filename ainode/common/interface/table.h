@@ -50,7 +50,10 @@
   X(direction, direction, Word, kPoints, "both|up|down", "both", "The side of expected on which a value can be an anomaly") \
   X(min_deviation, min_deviation, Number, kPoints, "X", "0", "The distance from expected within which no value is an anomaly") \
   X(calibrate, calibrate, Flag, kModel | kHorizon, "", "", "Widen or narrow each band until it holds its level in the series' own backtests") \
-  X(gap, gap, Count, kWindows, "N", "0", "The steps between the cut-off and the first one that is scored")
+  X(gap, gap, Count, kWindows, "N", "0", "The steps between the cut-off and the first one that is scored") \
+  X(cumulative, cumulative, Flag, kModel | kHorizon, "", "", "Make each row the total of steps 1 to its own, such as demand over a lead time") \
+  X(grouping_sets, grouping_sets, Sets, kColumns | kTotals, "SETS", "", "Totals to forecast too, each named by the key columns that it keeps") \
+  X(reconcile, reconcile, Word, kColumns | kTotals, "bottom_up|ols|wls_struct|wls_var|mint_shrink|none", "", "How the series and their totals are made to add up")
 
 // X(field, type): the other fields of JobOptions, which a client sets and a user does not.
 #define AINODE_CLIENT_FIELDS(X) \
@@ -64,7 +67,9 @@
   X(lower, "The lower edge of the prediction interval, or of the normal range") \
   X(upper, "The upper edge of the prediction interval, or of the normal range") \
   X(actual, "What happened") \
-  X(score, "The distance from expected, where the edge of the normal range is 1")
+  X(score, "The distance from expected, where the edge of the normal range is 1") \
+  X(effect, "How much the covariate adds to baseline") \
+  X(baseline, "The median with every known covariate at its baseline")
 
 // X(name, type, help): a number for each series, in the field of that name in Scores.
 #define AINODE_SCORE_COLUMNS(X) \
@@ -107,27 +112,33 @@
   X(is_anomaly, Flag, "Whether the score is above 1 or below -1") \
   X(event_start, Time, "The first time of the event that the anomaly is in; an alert is a row where this equals ts") \
   X(kind, Text, "spike, shift, noisy, stuck or silent") \
-  X(target, Text, "Which of value_cols the row is about")
+  X(target, Text, "Which of value_cols the row is about") \
+  X(covariate, Text, "Which covariate the row is about") \
+  X(grouped_by, Text, "The keys that the row has, with commas between; it is a total over the others")
 
 // X(name, topics, columns, help): the functions that read a table. The logic of each is in
-// ainode/node/operations/<name>.cc. Where it can, a host leaves out `target` without value_cols.
+// ainode/node/operations/<name>.cc. Where it can, a host leaves out `target` without value_cols,
+// and `grouped_by` without grouping_sets.
 #define AINODE_FUNCTIONS(X) \
-  X(forecast, kColumns | kTimes | kModel | kHorizon | kUntil | kQuantiles, \
-    "ts step forecast mean lower upper quantiles model freq status message target", \
+  X(forecast, kColumns | kTimes | kModel | kHorizon | kUntil | kQuantiles | kTotals, \
+    "ts step forecast mean lower upper quantiles model freq status message target grouped_by", \
     "The next steps of each series in a table or query. Needs time_col, value_col, and horizon or until; id_cols tells the series apart.") \
-  X(backtest, kColumns | kTimes | kModel | kHorizon | kWindows | kQuantiles, \
-    "ts step forecast mean lower upper quantiles model freq status message cutoff actual target", \
+  X(backtest, kColumns | kTimes | kModel | kHorizon | kWindows | kQuantiles | kTotals, \
+    "ts step forecast mean lower upper quantiles model freq status message cutoff actual target grouped_by", \
     "Forecasts of the past, beside what happened. Takes the arguments of forecast, and windows, stride and gap.") \
-  X(evaluate, kColumns | kTimes | kModel | kHorizon | kWindows, \
+  X(evaluate, kColumns | kTimes | kModel | kHorizon | kWindows | kTotals, \
     "model windows points sum_abs_actual mae rmse mase wape wql bias coverage baseline_mase status message " \
-    "sum_abs_error sum_quantile_loss mape mean_bias rmsse target", \
+    "sum_abs_error sum_quantile_loss mape mean_bias rmsse target grouped_by", \
     "The scores of a backtest, a row for each series. Takes the arguments of backtest.") \
   X(detect_anomalies, kColumns | kTimes | kModel | kPoints, \
     "ts actual expected lower upper score is_anomaly status message target event_start kind", \
     "Each recent point against what was expected of it, with anomalies merged into events. Needs time_col, value_col, and last_n or since.") \
   X(inspect, kColumns | kTimes, \
     "summary.first_ts summary.last_ts summary.points freq summary.gaps summary.duplicates status message target", \
-    "How each series is read: its step, gaps and duplicates. Needs time_col and value_col.")
+    "How each series is read: its step, gaps and duplicates. Needs time_col and value_col.") \
+  X(explain, kColumns | kTimes | kModel | kHorizon | kUntil | kEffects, \
+    "ts step covariate effect baseline forecast status message target", \
+    "How much each covariate that is known in advance adds to each step of a forecast. Takes the arguments of forecast.")
 
 // The same for the function that reads an array. A host runs it as a forecast.
 #define AINODE_ARRAY_FUNCTION(X) \

@@ -14,6 +14,8 @@ struct Bounds {
 
   // NaN stays NaN.
   double clip(double value) const { return std::clamp(value, lowest, highest); }
+  // Those of a sum of that many values.
+  Bounds times(double count) const { return {count * lowest, count * highest}; }
 };
 
 // What a history shows about the values that its series can take.

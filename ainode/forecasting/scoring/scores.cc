@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ainode/common/base/gaps.h"
+#include "ainode/common/base/text.h"
 
 namespace ainode {
 namespace {
@@ -105,6 +106,28 @@ Scores score_windows(std::span<const ScoredWindow> windows) {
   scores.mean_bias = tally.signed_of_mean.value();
   scores.rmsse = tally.scaled_squared_of_mean.root();
   return scores;
+}
+
+std::vector<std::string> describe_unscored(std::span<const ScoredWindow> scored, size_t count,
+                                           std::string_view last_refusal) {
+  size_t without_actual = 0;
+  size_t without_scale = 0;
+  for (const ScoredWindow& window : scored) {
+    if (std::ranges::none_of(window.actual, is_present)) {
+      ++without_actual;
+    } else if (const bool has_scale = window.scale.mean_absolute > 0; !has_scale) {
+      ++without_scale;
+    }
+  }
+  std::vector<std::string> notes;
+  const auto note = [&](size_t left_out, const std::string& why) {
+    if (left_out > 0)
+      notes.push_back(formatted("{} of {} windows are left out{}", left_out, count, why));
+  };
+  note(count - scored.size(), formatted(", the last as {}", last_refusal));
+  note(without_actual, ", since they have no actual value");
+  note(without_scale, " of mase and rmsse, since their history has a scale of 0");
+  return notes;
 }
 
 void Changes::add(std::span<const double> earlier, std::span<const double> later) {

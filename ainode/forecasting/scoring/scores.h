@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstdint>
 #include <span>
+#include <string>
+#include <vector>
 
 // How well forecasts did; docs/sql.md has the formulas. NaN stands for NULL.
 namespace ainode {
@@ -36,6 +38,13 @@ struct ErrorScale {
   double root_mean_square = NAN;
 };
 
+// What a window's errors are measured against.
+struct Yardstick {
+  // What seasonal-naive forecasts at each step after the cut-off.
+  std::vector<double> baseline;
+  ErrorScale scale;
+};
+
 // An entry for each step, or for `deciles` nine.
 struct ScoredWindow {
   std::span<const double> actual;
@@ -50,6 +59,11 @@ struct ScoredWindow {
 
 // Steps with no actual are left out, and so are windows that have only such steps.
 Scores score_windows(std::span<const ScoredWindow> windows);
+
+// A note for each reason why the scores leave out some of all `count` windows. Those that are not
+// among `scored` have no forecast, and `last_refusal` is the status and message of the last.
+std::vector<std::string> describe_unscored(std::span<const ScoredWindow> scored, size_t count,
+                                           std::string_view last_refusal);
 
 // Adds up the changes of a history over one lag, which give its ErrorScale.
 struct Changes {

@@ -31,6 +31,19 @@ void check_span(const Grid& grid, int64_t first_slot, int64_t last_slot, const S
       format_slot(grid, first_slot), format_slot(grid, last_slot), kMostSlots, format_step(grid));
 }
 
+// For longer than a late report or a usual gap explains.
+bool has_long_been_silent(const RegularSeries& series) {
+  constexpr int64_t kMostLateSteps = 2;
+  constexpr int64_t kMostLateTime = 14 * kDayUs;
+  const int64_t silence = series.last_slot - series.last_value_slot();
+  const Grid& grid = series.grid();
+  if (silence <= kMostLateSteps ||
+      (grid.has_dates() && silence <= kMostLateTime / grid.frequency().step_ticks()))
+    return false;
+  const auto is_as_long = [&](int64_t slot, int64_t next) { return 2 * (next - slot - 1) >= silence; };
+  return std::ranges::adjacent_find(series.value_slots, is_as_long) == series.value_slots.end();
+}
+
 }  // namespace
 
 History::History(SortedSeries series, const SeriesRules& rules)
@@ -76,6 +89,11 @@ RegularSeries History::cut_whole(Duplicates duplicates) {
   } else if (const std::optional<InputEnd> end = find_end(rows)) {
     last_slot = last_finished_bucket(grid, times.first(rows), *end, rules_);
     why_unread = "may be unfinished";
+  } else if (rules_.shares_end && rules_.input_end) {
+    const int64_t time = rules_.input_end->last_time();
+    last_slot = std::max(
+        last_slot,
+        grid.slot_of(time, grid.is_closed(time, rules_.align) ? Align::kFloor : rules_.align));
   }
   RegularSeries series = cut({grid, duplicates, first_row_to_read(grid, step, rows, last_slot)},
                              step, usable_rows_, last_slot, /*shares_rows=*/false);
@@ -145,6 +163,7 @@ RegularSeries History::cut(const GriddedRows::Layout& layout, const Step& step, 
 
   RegularSeries series(std::move(rows), rules_, last_slot, horizon);
   series.is_irregular = step.is_guess;
+  series.has_ended = rules_.may_end && has_long_been_silent(series);
   if (series_.fault) {
     series.fault = series_.fault;
   } else if (step.is_guess && !step.notes.empty()) {

@@ -21,7 +21,7 @@ class History {
   History(SortedSeries series, const SeriesRules& rules);
 
   // The series up to `rules.as_of`. Without that, summed events run to the last finished bucket of
-  // the input, and other series to their last value.
+  // the input, the series of a hierarchy to its last time, and others to their last value.
   const RegularSeries& whole();
   // The series as it was known at the slot `cutoff` of the whole, or with no cut-off the whole.
   // `duplicates` takes the place of the rules' own.

@@ -102,6 +102,7 @@ ModelView::ModelView(const RegularSeries& series, const SeriesRules& rules, int6
   rows->value_count = std::ranges::count_if(rows->values, is_present);
   rows->index_values();
   unbroken_.emplace(rows, rules, last_slot, std::ranges::max(wanted_steps_) + 1);
+  unbroken_->at_baseline = series.at_baseline;
   if (std::ranges::equal(wanted_steps_, std::views::iota(int64_t{0}, series.horizon)))
     wanted_steps_.clear();
 }

@@ -103,6 +103,7 @@ const BadSlot* RegularSeries::next_bad_slot(int64_t slot) const {
 
 double RegularSeries::actual_at(int64_t slot) const {
   if (slot < slots.front() || slot > last_slot || bad_slot_at(slot) != nullptr) return NAN;
+  if (has_ended && slot > last_value_slot()) return 0;
   const size_t row = row_of(slot);
   const double value = row < values.size() && slots[row] == slot ? values[row] : NAN;
   return fill == Fill::kZero && std::isnan(value) ? 0 : value;

@@ -49,6 +49,10 @@ struct RegularSeries {
   void append_window(std::span<const double> column, size_t first_row, int64_t first_slot,
                      int64_t count, std::vector<double>& out) const;
 
+  bool is_at_baseline(size_t covariate) const {
+    return covariate < at_baseline.size() && at_baseline[covariate];
+  }
+
   const Grid& grid() const { return rows->layout.grid; }
   // For messages.
   std::string format_slot(int64_t slot) const { return ainode::format_slot(grid(), slot); }
@@ -74,6 +78,10 @@ struct RegularSeries {
   std::optional<SeriesError> fault;
   // The times keep to no step, so the grid is a guess.
   bool is_irregular = false;
+  // In a hierarchy, it has had no value for so long that it counts as 0 from its last one on.
+  bool has_ended = false;
+  // As in the Window that it is the history of.
+  std::vector<bool> at_baseline;
   // Tells the user of rows that were left out.
   std::vector<std::string> notes;
 

@@ -40,6 +40,10 @@ struct SeriesRules {
   // Where summed series end if there is no `as_of`, and whether the input's rows are totals
   // already. Without it each series goes by its own rows.
   std::optional<InputEnd> input_end;
+  // All series run to the end of the input, as those of a hierarchy have to.
+  bool shares_end = false;
+  // One of those that has long had no value has ended, and is not merely late.
+  bool may_end = false;
   // The values are readings of a counter, and the series is its increase in each step.
   bool is_counter = false;
   // Asks for no corrections, neither in reading a series nor of its forecast.
@@ -62,6 +66,7 @@ struct SeriesRules {
   }
   // Whether rows are events that add up, so that a bucket with no row means that none happened.
   bool sums_events() const { return !is_raw && adds_up(); }
+  bool needs_input_end() const { return sums_events() || shares_end; }
   // `grid` without the holidays on which a series with these distinct times is closed.
   Grid close_holidays(const Grid& grid, std::span<const int64_t> times) const {
     if (!holidays) return grid;

@@ -4,7 +4,7 @@
 
 #include "ainode/common/base/memory_budget.h"
 #include "ainode/forecasting/anomalies/scan.h"
-#include "ainode/node/operations/forecaster.h"
+#include "ainode/node/operations/basis.h"
 
 namespace ainode {
 namespace {
@@ -65,7 +65,7 @@ std::optional<GroupMemory> MemoryEstimator::memory_for(int64_t rows_bytes, int64
   const int64_t most_bytes = MemoryBudget::most_bytes(settings_.limits.max_queued_bytes);
   if (rows_bytes > most_bytes) return std::nullopt;
   const int64_t steps = settings_.most_steps(members);
-  int64_t windows = members * settings_.options.windows.value_or(1);
+  int64_t windows = members * settings_.window_count();
   const int64_t scan_bytes = settings_.scans_for_anomalies()
                                  ? bytes_of_scans(settings_, members, rows_bytes / 16, recent_rows)
                                  : 0;
@@ -78,9 +78,12 @@ std::optional<GroupMemory> MemoryEstimator::memory_for(int64_t rows_bytes, int64
     windows = settings_.options.last_n ? members * *settings_.options.last_n
                                        : std::min(points, members * settings_.limits.max_windows);
   }
-  const int64_t result_bytes = windows * settings_.window_bytes(steps);
+  // A hierarchy's histories are sent back. Zeros can make one far longer than its rows.
+  const int64_t zeros = settings_.rules.fill == Fill::kZero ? members * kMostSummedSteps : 0;
+  const int64_t history_bytes = settings_.has_totals() ? std::max(rows_bytes, 16 * zeros) : 0;
+  const int64_t result_bytes = windows * settings_.window_bytes(steps) + history_bytes;
   // Windows are cut from a second copy, which is on its grid.
-  const bool is_cut =
+  const bool is_cut = settings_.refines() || settings_.function.has(interface::kEffects) ||
       settings_.function.has(interface::kWindows) || settings_.function.has(interface::kPoints);
   const int64_t request_bytes =
       std::min(most_request_bytes_ * members, kMostRoundBytes + most_request_bytes_);

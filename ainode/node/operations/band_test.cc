@@ -66,9 +66,8 @@ WindowResult judge_point(const Group& group, Window& window) {
 
 }  // namespace
 
-Operation make_band_test(const JobSettings& settings, const std::vector<ChosenModel>& models,
-                         double level) {
-  const Forecaster forecaster(settings, models, level, {});
+Operation make_band_test(const JobSettings& settings, const std::vector<ChosenModel>& models) {
+  const Forecaster forecaster(settings, models);
   return [&settings, forecaster](Group& group) -> Task {
     const auto cutoffs = [&](const RegularSeries& whole) { return point_cutoffs(whole, settings); };
     co_await forecast_the_past(forecaster, group, cutoffs);

@@ -6,7 +6,6 @@ namespace ainode {
 
 // What detect_anomalies does with a `level`: it tests each point against the prediction interval of
 // its forecast from the points before it.
-Operation make_band_test(const JobSettings& settings, const std::vector<ChosenModel>& models,
-                         double level);
+Operation make_band_test(const JobSettings& settings, const std::vector<ChosenModel>& models);
 
 }  // namespace ainode

@@ -1,15 +1,11 @@
 #pragma once
 
-#include <vector>
-
-#include "ainode/node/operations/forecaster.h"
+#include "ainode/node/operations/own_past.h"
 
 namespace ainode {
 
-// Forecaster::forecast under `calibrate`. It forecasts each window, backtests the end of that
-// window's own history, and stretches the quantiles by how far the bands missed there. So nothing
-// after a window's cut-off can move its band.
-Task forecast_calibrated(const JobSettings& settings, const Forecaster& forecaster, Group& group,
-                         std::vector<Window*> windows, Forecaster::OnHistory on_history);
+// The argument `calibrate`. It stretches the quantiles of each subject's forecast by how far the
+// bands missed in its own past.
+Task calibrate(const Forecaster& forecaster, Group& group, std::span<const Subject> subjects);
 
 }  // namespace ainode

@@ -183,9 +183,8 @@ Task scan_group(const JobSettings& settings, const Forecaster& forecaster, Group
 // Each recent point against the series' own past, with the anomalies merged into events.
 Operation make_detect_anomalies(const JobSettings& settings,
                                 const std::vector<ChosenModel>& models) {
-  if (const std::optional<double> level = settings.options.level)
-    return make_band_test(settings, models, *level);
-  return [&settings, forecaster = Forecaster(settings, models, kUsualLevel, {})](Group& group) {
+  if (settings.options.level) return make_band_test(settings, models);
+  return [&settings, forecaster = Forecaster(settings, models)](Group& group) {
     return scan_group(settings, forecaster, group);
   };
 }

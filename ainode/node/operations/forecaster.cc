@@ -4,9 +4,10 @@
 #include <ranges>
 
 #include "ainode/common/base/error.h"
+#include "ainode/forecasting/distributions/shape.h"
 #include "ainode/node/operations/auto_ensemble.h"
-#include "ainode/node/operations/calibrate.h"
 #include "ainode/node/operations/input_notes.h"
+#include "ainode/node/operations/refine.h"
 #include "ainode/node/registry/built_in.h"
 
 namespace ainode {
@@ -18,6 +19,15 @@ void require_interval_of(std::string_view id, Output output, const JobSettings& 
   if (output != Output::kPoint && !is_one_sample) return;
   fail_invalid("{} needs an interval, and the model '{}' gives none{}; use 'chronos-2'", purpose,
                id, is_one_sample ? " from one sample" : "");
+}
+
+std::vector<double> levels_of(const JobSettings& settings) {
+  const double level = settings.options.level.value_or(kUsualLevel);
+  std::vector<double> levels = {0.5, (1 - level) / 2, (1 + level) / 2};
+  const std::span<const double> further =
+      settings.is_scored() ? std::span<const double>(kDeciles) : settings.options.quantiles;
+  levels.insert(levels.end(), further.begin(), further.end());
+  return levels;
 }
 
 }  // namespace
@@ -41,6 +51,8 @@ void require_suitable(const JobSettings& settings, std::span<const CatalogueEntr
         "past_covariate_cols, or use 'chronos-2'",
         ids);
   }
+  if (settings.function.has(interface::kEffects))
+    fail_invalid("the model '{}' reads no holidays, so they have no effect; use 'chronos-2'", ids);
   if (!settings.options.group_cols.empty()) {
     fail_invalid(
         "the model '{}' forecasts each series alone; leave out group_cols, or use 'chronos-2'",
@@ -48,11 +60,11 @@ void require_suitable(const JobSettings& settings, std::span<const CatalogueEntr
   }
 }
 
-Forecaster::Forecaster(const JobSettings& settings, const std::vector<ChosenModel>& models,
-                       double level, std::span<const double> quantiles)
-    : settings_(settings) {
-  std::vector<double> levels = {0.5, (1 - level) / 2, (1 + level) / 2};
-  levels.insert(levels.end(), quantiles.begin(), quantiles.end());
+Forecaster::Forecaster(const JobSettings& settings, const std::vector<ChosenModel>& models)
+    : settings_(settings), levels_(levels_of(settings)) {
+  std::vector<double> levels = levels_;
+  if (settings.accumulates() || settings.has_totals())
+    levels.insert(levels.end(), Shape::levels().begin(), Shape::levels().end());
   if (models.front().is_for_auto) {
     ensemble_ = std::make_shared<AutoEnsemble>(settings, models, std::move(levels));
   } else {
@@ -84,9 +96,8 @@ void Forecaster::check_options() const {
 }
 
 Task Forecaster::forecast(Group& group, std::vector<Window*> windows, OnHistory on_history) const {
-  return settings_.calibrates()
-             ? forecast_calibrated(settings_, *this, group, std::move(windows),
-                                   std::move(on_history))
+  return settings_.refines()
+             ? forecast_and_refine(*this, group, std::move(windows), std::move(on_history))
              : forecast_plainly(group, std::move(windows), std::move(on_history));
 }
 
@@ -107,7 +118,7 @@ Task Forecaster::forecast_plainly(Group& group, std::vector<Window*> windows,
     const std::vector<std::vector<WindowAttempt>> sets =
         add_asks(group, left, attempts, attempts.size() < windows.size(), *round);
     if (models_.size() == 1 && !group.is_explicit() && settings_.options.value_cols.empty() &&
-        !settings_.calibrates()) {
+        !settings_.refines()) {
       round->on_partial = [&](Prediction so_far) {
         show_partial(group, sets[0][0], std::move(so_far));
       };
@@ -163,7 +174,11 @@ std::vector<Attempt> Forecaster::prepare(const Group& group, Window& window,
     add_times(group, series, result);
     result.add_note(settings_.note);
     note_rows(series, settings_.rules, result);
-    attempts = ensemble_->prepare(group, series, window);
+    if (series.has_ended) {
+      forecast_zero(series, window);
+    } else {
+      attempts = ensemble_->prepare(group, series, window);
+    }
     if (on_history && !window.only_informs) on_history(window, series);
   } catch (const SeriesError& error) {
     if (!window.only_informs) recover(group, window, error, on_history);
@@ -193,6 +208,15 @@ void Forecaster::add_times(const Group& group, const RegularSeries& series,
                       "step {} lies beyond the range of times; use a shorter horizon",
                       result.times.size() + 1);
   }
+}
+
+void Forecaster::forecast_zero(const RegularSeries& series, Window& window) const {
+  if (window.only_informs) return;
+  const std::vector<double> zeros(series.horizon);
+  window.forecast = {zeros, std::vector(levels_.size() + Shape::kLevels, zeros)};
+  window.bounds = {0, 0};
+  window.result.add_note(
+      "the series seems to have ended, so it is forecast as 0 (fill 'missing' forecasts it anyway)");
 }
 
 void Forecaster::show_partial(Group& group, const WindowAttempt& lone, Prediction so_far) const {
@@ -261,6 +285,7 @@ void Forecaster::recover(const Group& group, Window& window, const SeriesError& 
         for (const std::string& note : attempt.notes) result.add_note(note);
         window.result = std::move(result);
         window.forecast = std::move(*attempt.forecast);
+        window.bounds = attempt.corrections.bounds;
         window.has_lost_a_model = true;
         if (on_history) on_history(window, series);
         return;

@@ -22,17 +22,20 @@ class Forecaster {
   // Called with each window's history once that is found sound, and again before a fallback.
   using OnHistory = std::function<void(Window&, const RegularSeries&)>;
 
-  // A forecast's levels are the median, the edges of the band of `level`, and then `quantiles`.
   // Throws an Error for `options` that the models do not take.
-  Forecaster(const JobSettings& settings, const std::vector<ChosenModel>& models, double level,
-             std::span<const double> quantiles);
+  Forecaster(const JobSettings& settings, const std::vector<ChosenModel>& models);
+
+  const JobSettings& settings() const { return settings_; }
+  // Of a forecast: the median, the edges of the band, and then the call's `quantiles`, or the
+  // deciles if it is to be scored.
+  std::span<const double> levels() const { return levels_; }
 
   // Gives each window its forecast, times and notes, or else its status. Windows that end together
-  // are forecast jointly if the model can. After `on_history`, only a fallback and `calibrate` read
-  // that history again.
+  // are forecast jointly if the model can. After `on_history`, only a fallback reads that
+  // history again, unless the call refines its forecasts.
   Task forecast(Group& group, std::vector<Window*> windows, OnHistory on_history = nullptr) const;
-  // The same without `calibrate`. It takes one round, unless the requests come to more than
-  // kMostRoundBytes.
+  // The same without the refinements, and with a Shape if those need one. It takes one round,
+  // unless the requests come to more than kMostRoundBytes.
   Task forecast_plainly(Group& group, std::vector<Window*> windows, OnHistory on_history) const;
 
   // Whether a window's forecast can depend on the other members of its group.
@@ -50,6 +53,7 @@ class Forecaster {
                                                    bool are_a_part, Round& round) const;
   int64_t request_bytes(std::span<const Attempt> attempts) const;
   void add_times(const Group& group, const RegularSeries& series, WindowResult& result) const;
+  void forecast_zero(const RegularSeries& series, Window& window) const;
   void show_partial(Group& group, const WindowAttempt& lone, Prediction so_far) const;
   void finish(Ask& ask, std::span<const WindowAttempt> set) const;
   void combine(const Group& group, Window& window, std::span<Attempt> attempts,
@@ -58,6 +62,7 @@ class Forecaster {
                const OnHistory& on_history) const;
 
   const JobSettings& settings_;
+  std::vector<double> levels_;
   std::shared_ptr<const Ensemble> ensemble_;
   // Those of ensemble_.
   std::span<const ModelAdapter> models_;

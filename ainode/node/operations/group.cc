@@ -27,7 +27,9 @@ WindowResult Window::take_result() {
 }
 
 RegularSeries Window::history(Duplicates duplicates) const {
-  return cut ? cut() : member->history->window(cutoff, duplicates);
+  RegularSeries series = cut ? cut() : member->history->window(cutoff, duplicates);
+  series.at_baseline = at_baseline;
+  return series;
 }
 
 Group::Group(SeriesGroup input, int64_t number, const JobSettings& settings, bool fits)
@@ -120,6 +122,14 @@ void Group::refuse(const Member& member, const SeriesError& error, WindowResult&
          result.cutoff ? " at the cut-off " + format_time(*result.cutoff, type) : "", error.what());
   }
   result.refuse(error);
+}
+
+std::vector<Window*> Group::add_last_windows() {
+  std::vector<Window*> windows;
+  for (Member& member : members) {
+    if (member.history) windows.push_back(&member.windows.emplace_back(&member));
+  }
+  return windows;
 }
 
 void Group::require_room_for(int64_t windows) const {

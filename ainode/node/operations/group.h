@@ -31,6 +31,9 @@ struct Window {
   bool may_fail = false;
   // If set, this gives its history, and `cutoff` is not used.
   std::function<RegularSeries()> cut;
+  // For each covariate that is known in advance, and then the holidays: whether the model is to
+  // read its baseline over the horizon. Empty for none.
+  std::vector<bool> at_baseline;
   // Empty until it is made, or if `result` says why it could not be.
   Forecast forecast;
   // What the forecast keeps to, should it be changed further.
@@ -68,6 +71,9 @@ class Group {
   // Gives `result`, which is the member's or one of its windows', the error as its status. Under
   // on_error 'fail' it throws the Error that ends the job instead.
   void refuse(const Member& member, const SeriesError& error, WindowResult& result) const;
+
+  // Gives each member that has a history a window at the end of that.
+  std::vector<Window*> add_last_windows();
 
   // Throws a SeriesError if a result with that many windows for each member would be too large.
   void require_room_for(int64_t windows) const;

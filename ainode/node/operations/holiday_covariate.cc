@@ -34,8 +34,9 @@ void add_holiday_covariate(const RegularSeries& series, const JobSettings& setti
   const int64_t past =
       std::max(context, std::min(series.last_slot + 1 - series.slots.front(), kMostEncodedRows));
   const int64_t first_slot = series.last_slot + 1 - past;
-  const std::vector<int32_t> codes =
-      holiday_codes(grid, holidays, first_slot, past + series.horizon);
+  std::vector<int32_t> codes = holiday_codes(grid, holidays, first_slot, past + series.horizon);
+  if (series.is_at_baseline(settings.rules.known_covariates))
+    std::fill(codes.begin() + past, codes.end(), -1);
   std::vector<double> targets = series.steps(first_slot, past, series.fill);
   bool has_example = false;
   for (int64_t i = past - context; i < past; ++i)

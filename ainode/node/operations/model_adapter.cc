@@ -5,6 +5,7 @@
 
 #include "ainode/forecasting/baselines/mean_and_drift.h"
 #include "ainode/forecasting/baselines/seasonal_naive.h"
+#include "ainode/forecasting/distributions/shape.h"
 #include "ainode/forecasting/intermittent/counts.h"
 #include "ainode/forecasting/series/model_view.h"
 #include "ainode/node/operations/find_corrections.h"
@@ -95,7 +96,12 @@ ModelAdapter::ModelAdapter(const JobSettings& settings, ChosenModel model,
       model_(std::move(model)),
       intermittent_(model_.spec ? nullptr : intermittent::find_method(model_.id)),
       lines_(model_.spec ? model_.spec->lines({.samples = settings.model_options.samples}) : 0),
-      reader_(reader_for(model_.spec.get(), lines_, levels)) {}
+      reader_(reader_for(model_.spec.get(), lines_, levels)) {
+  std::vector<double> asked_for = levels;
+  if (const auto shape = std::ranges::search(asked_for, Shape::levels()); !shape.empty())
+    asked_for.erase(shape.begin(), shape.end());
+  extrapolation_note_ = reader_for(model_.spec.get(), lines_, asked_for).extrapolation_note();
+}
 
 int64_t ModelAdapter::context_of(const RegularSeries& series) const {
   const std::optional<int64_t>& given = settings_.options.context;
@@ -175,7 +181,7 @@ Attempt ModelAdapter::prepare(const RegularSeries& window, WindowResult& result,
     add_baseline(history, 1, Strategy::kLast, series.horizon, attempt);
     return attempt;
   }
-  result.add_note(reader_.extrapolation_note());
+  result.add_note(extrapolation_note_);
   const int64_t fitted_season =
       model_.spec->is_fitted ? usable_season(series, history, attempt) : 1;
   Request& request = attempt.request =

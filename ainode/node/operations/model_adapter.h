@@ -85,6 +85,8 @@ class ModelAdapter {
   const intermittent::Method* intermittent_;
   int64_t lines_ = 0;
   OutputReader reader_;
+  // Of the levels that the user sees.
+  std::string extrapolation_note_;
 };
 
 }  // namespace ainode

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "ainode/common/model_info/categories.h"
+#include "ainode/forecasting/series/covariate_baseline.h"
 #include "ainode/node/operations/input_notes.h"
+#include "ainode/node/operations/model_adapter.h"
 
 namespace ainode {
 namespace {
@@ -50,6 +52,14 @@ void add_covariate(const RegularSeries& series, size_t index, const JobSettings&
                                  : std::span(covariate.numbers).first(end_row).subspan(first_row);
   series.append_window(numbers, first_row, first_slot, length, request.context);
   series.append_window(numbers, first_row, series.last_slot + 1, series.horizon, request.future);
+  if (index >= settings.rules.known_covariates || !series.is_at_baseline(index)) return;
+  CovariateBaseline baseline = find_baseline(series, index, season_of(series, settings));
+  if (baseline.row) baseline.numbers.assign(series.horizon, numbers[*baseline.row - first_row]);
+  // Where the real value is missing, the model knows nothing that could have an effect.
+  const std::span<double> future = std::span(request.future).last(series.horizon);
+  for (size_t step = 0; step < baseline.numbers.size(); ++step) {
+    if (is_present(future[step])) future[step] = baseline.numbers[step];
+  }
 }
 
 // Of a request's rows from `first` until `end`.

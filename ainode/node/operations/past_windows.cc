@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <list>
+#include <numeric>
 #include <ranges>
 
 #include "ainode/forecasting/calendar/stride.h"
@@ -148,7 +149,11 @@ Task run_backtest(const JobSettings& settings, const Forecaster& forecaster, Gro
   const ChooseCutoffs choose_cutoffs = std::bind_front(backtest_cutoffs, std::cref(settings));
   co_await forecast_the_past(forecaster, group, choose_cutoffs, std::move(on_history));
   for (Member& member : group.members) {
-    for (Window& window : member.windows) drop_gap(window, settings.gap());
+    for (Window& window : member.windows) {
+      std::vector<double>& actual = window.result.actual;
+      if (settings.accumulates()) std::partial_sum(actual.begin(), actual.end(), actual.begin());
+      drop_gap(window, settings.gap());
+    }
   }
 }
 

@@ -10,7 +10,11 @@ int64_t bytes_of(const WindowResult& window) {
 #define AINODE_COUNT(name, help) numbers += window.name.size();
   AINODE_STEP_COLUMNS(AINODE_COUNT)
 #undef AINODE_COUNT
-  return static_cast<int64_t>(sizeof(window) + window.message.size() + window.model.size() +
+  if (const Basis* basis = window.basis.get()) {
+    numbers += sizeof(Basis) / 8 + 2 * basis->history.size() + 2 * basis->deviations.size() +
+               basis->errors.size();
+  }
+  return static_cast<int64_t>(sizeof(window) + window.message.size() + window.model.size() + window.covariate.size() +
                               8 * numbers);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,18 @@
 #include "ainode/forecasting/series/summary.h"
 
 namespace ainode {
+
+// As Basis in thrift/ainode.thrift.
+struct Basis {
+  std::vector<int64_t> history_times;
+  std::vector<double> history;
+  std::vector<double> deviations;
+  std::vector<double> errors;
+  Bounds bounds;
+  bool has_counts = false;
+  bool has_ended = false;
+  Yardstick yardstick;
+};
 
 // The rows of one window: a forecast from one cut-off, or the reason that there is none. With
 // SeriesResult it mirrors SeriesResult in thrift/ainode.thrift, which explains the fields.
@@ -32,6 +45,8 @@ struct WindowResult {
   std::optional<int64_t> event_start;
   // Of static text.
   std::string_view kind;
+  std::string covariate;
+  std::shared_ptr<Basis> basis;
   std::vector<int64_t> times;
   std::vector<double> quantiles;
 #define AINODE_COLUMN(name, help) std::vector<double> name;

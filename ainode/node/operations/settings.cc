@@ -97,6 +97,13 @@ void check_arguments(const JobOptions& options, const Function& function) {
     fail_invalid("horizon is required: the number of steps to forecast{}",
                  function.has(kUntil) ? " (or until, the last time wanted)" : "");
   }
+  if (options.reconcile && options.grouping_sets.empty())
+    fail_invalid("reconcile needs grouping_sets, which names the totals");
+  if (function.has(kEffects) && options.future_covariate_cols.empty() && !options.holidays) {
+    fail_invalid(
+        "explain needs future_covariate_cols or holidays, since it gives the effects of what is "
+        "known in advance");
+  }
   if (function.has(kPoints) && options.last_n.has_value() == options.since.has_value()) {
     fail_invalid("give either last_n, how many points to judge, or since, the first time to judge");
   }
@@ -172,7 +179,8 @@ SeriesRules read_rules(const JobOptions& options) {
   if (options.until_time) {
     rules.until = parse_last_moment(*options.until_time, rules.timeline, "until");
   }
-  if (rules.sums_events()) {
+  rules.shares_end = !options.grouping_sets.empty();
+  if (rules.needs_input_end()) {
     rules.input_end = find_input_end(
         unpack<int64_t>(options.latest_times.value_or(""), "latest_times"), rules.timeline);
   }
@@ -189,6 +197,7 @@ SeriesRules read_rules(const JobOptions& options) {
   // A counter goes on counting while nobody reads it.
   rules.has_implied_zeros = !options.fill && rules.sums_events() && !rules.is_counter;
   if (rules.has_implied_zeros) rules.fill = Fill::kZero;
+  rules.may_end = rules.shares_end && !options.fill && !rules.has_implied_zeros;
   if (rules.until && rules.as_of && *rules.until <= *rules.as_of) {
     fail_invalid("until must be later than as_of");
   }
@@ -252,6 +261,7 @@ JobSettings::JobSettings(JobOptions given, const Limits& node_limits)
   check_numbers(options);
   check_limits(options, limits);
   criteria = read_criteria(options);
+  if (options.reconcile) reconciliation = choose<Reconciliation>("reconcile", options.reconcile);
   rules.horizon += gap();
   if (options.stride_duration) stride = parse_stride(*options.stride_duration);
   if (scans_for_anomalies()) {
@@ -277,7 +287,7 @@ JobSettings::JobSettings(JobOptions given, const Limits& node_limits)
   if (options.since) since = parse_time(*options.since, rules.timeline, "since");
   if (scans_for_anomalies() && since && rules.as_of && *since > *rules.as_of)
     fail_invalid("since must not be later than as_of");
-  const int64_t bytes = options.windows.value_or(1) * window_bytes(rules.horizon);
+  const int64_t bytes = window_count() * window_bytes(rules.horizon);
   if (bytes > kMostResultBytes) {
     fail_invalid(
         "each series' result would take {}, and the limit is {}; ask for fewer windows, steps or "
@@ -303,6 +313,12 @@ std::vector<std::string> JobSettings::model_names(const std::string& default_mod
   return names;
 }
 
+std::vector<std::string> JobSettings::explained_covariates() const {
+  std::vector<std::string> names = options.future_covariate_cols;
+  if (options.holidays) names.emplace_back("holidays");
+  return names;
+}
+
 int64_t JobSettings::most_steps(int64_t group_size) const {
   // Memory is reserved for this many before the series is read, so a large group gets fewer each.
   constexpr int64_t kMostGroupSteps = 200'000;
@@ -319,8 +335,10 @@ int64_t JobSettings::window_bytes(int64_t steps) const {
   constexpr int64_t kFixedColumns = 6;
   constexpr int64_t kLabelBytes = 512;
   // A function that scores windows asks for the deciles, in place of the user's quantiles.
-  const int64_t quantiles = returns_scores() ? std::ssize(kDeciles) : std::ssize(options.quantiles);
-  return kLabelBytes + 8 * steps * (kFixedColumns + quantiles);
+  const int64_t quantiles = is_scored() ? std::ssize(kDeciles) : std::ssize(options.quantiles);
+  // A Basis has two more columns, and a few errors.
+  const int64_t basis_bytes = has_totals() ? kLabelBytes + 8 * steps * 2 : 0;
+  return kLabelBytes + 8 * steps * (kFixedColumns + quantiles) + basis_bytes;
 }
 
 std::vector<std::string> option_keys(std::string_view id, const ModelSpec* spec) {

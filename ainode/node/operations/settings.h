@@ -12,6 +12,7 @@
 #include "ainode/common/model_info/model_spec.h"
 #include "ainode/common/model_info/request.h"
 #include "ainode/forecasting/anomalies/criteria.h"
+#include "ainode/forecasting/reconcile/reconcile.h"
 #include "ainode/forecasting/series/rules.h"
 
 namespace ainode {
@@ -74,15 +75,28 @@ struct JobSettings {
   JobSettings(JobOptions given, const Limits& node_limits);
 
   bool runs_a_model() const { return function.has(interface::kModel); }
-  // Whether its windows stay in the node, and only their scores are sent.
-  bool returns_scores() const {
+  // Whether its windows are to be scored, and so need the deciles.
+  bool is_scored() const {
     return function.has(interface::kWindows) && !function.has(interface::kQuantiles);
   }
+  // Whether its windows stay in the node, and only their scores are sent.
+  bool returns_scores() const { return is_scored() && !has_totals(); }
   // Whether it judges points by the series' own past, and not by a prediction interval.
   bool scans_for_anomalies() const { return function.has(interface::kPoints) && !options.level; }
   bool calibrates() const { return options.calibrate.value_or(false); }
+  bool accumulates() const { return options.cumulative.value_or(false); }
+  bool has_totals() const { return !options.grouping_sets.empty(); }
+  // Whether more is done with a forecast once the models have made it.
+  bool refines() const { return calibrates() || accumulates() || has_totals(); }
+  // What explain gives the effects of: the covariates that are known in advance, and the holidays.
+  std::vector<std::string> explained_covariates() const;
   // A backtest forecasts these steps too, as part of `rules.horizon`, and then drops them.
   int64_t gap() const { return options.gap.value_or(0); }
+  // Of each target, unless it judges points.
+  int64_t window_count() const {
+    return function.has(interface::kEffects) ? std::ssize(explained_covariates())
+                                             : options.windows.value_or(1);
+  }
   // Of each series.
   int64_t target_count() const { return std::max<int64_t>(std::ssize(options.value_cols), 1); }
   // The ids, or labels, that `model` lists.
@@ -102,6 +116,8 @@ struct JobSettings {
   // Where it is a duration.
   std::optional<Frequency> stride;
   Criteria criteria;
+  // If the call names one. Otherwise the client chooses.
+  std::optional<Reconciliation> reconciliation;
   // What each series' message says of the call as a whole, such as an argument that has no effect.
   std::string note;
 };

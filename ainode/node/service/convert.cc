@@ -5,6 +5,22 @@
 namespace ainode {
 namespace {
 
+api::Basis to_wire(const Basis& basis) {
+  api::Basis wire;
+  wire.__set_history_times(pack(basis.history_times));
+  wire.__set_history(pack(basis.history));
+  wire.__set_deviations(pack(basis.deviations));
+  wire.__set_errors(pack(basis.errors));
+  wire.__set_lowest(basis.bounds.lowest);
+  wire.__set_highest(basis.bounds.highest);
+  wire.__set_has_counts(basis.has_counts);
+  wire.__set_has_ended(basis.has_ended);
+  wire.__set_naive(pack(basis.yardstick.baseline));
+  wire.__set_mase_scale(basis.yardstick.scale.mean_absolute);
+  wire.__set_rmsse_scale(basis.yardstick.scale.root_mean_square);
+  return wire;
+}
+
 api::SeriesResult to_wire(const WindowResult& window) {
   api::SeriesResult wire;
   wire.__set_status(std::string(name_of(window.status)));
@@ -15,6 +31,8 @@ api::SeriesResult to_wire(const WindowResult& window) {
   if (window.gap > 0) wire.__set_gap(window.gap);
   if (window.event_start) wire.__set_event_start(*window.event_start);
   if (!window.kind.empty()) wire.__set_kind(std::string(window.kind));
+  if (!window.covariate.empty()) wire.__set_covariate(window.covariate);
+  if (window.basis) wire.__set_basis(to_wire(*window.basis));
   // Thrift's setters copy.
 #define AINODE_PACK(name, ...)   \
   wire.name = pack(window.name); \

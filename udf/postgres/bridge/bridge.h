@@ -125,6 +125,9 @@ typedef struct {
   int covariate_count;
   // For each key, whether it is one of group_cols.
   const char* is_group_key;
+  // Under grouping_sets, the levels of totals: for each in turn, whether it has each key.
+  int level_count;
+  const char* level_keeps;
   // What messages call a target.
   const char* target_role;
   // What each key is called beside the results.
@@ -165,8 +168,11 @@ bool ainode_start(AinodeCall* call, const AinodeSettings* settings, const Ainode
 
 // The cells are the time, the targets and the covariates.
 bool ainode_add_row(AinodeCall* call, const AinodeCell* cells);
-// `label` names the series in errors. The bytes of `key` come back with its rows.
-bool ainode_end_series(AinodeCall* call, const char* label, const void* key, size_t key_bytes);
+// `label` names the series in errors. The bytes of `key` come back with its rows, and with
+// those of any total of which it is the first series. `totals` has a number for each level, which
+// the series under the same total share.
+bool ainode_end_series(AinodeCall* call, const char* label, const void* key, size_t key_bytes,
+                       const int64_t* totals);
 // Under group_cols, after the last series of a group. A group's series come in the order of their
 // keys.
 bool ainode_end_group(AinodeCall* call);
@@ -189,6 +195,8 @@ typedef struct {
   // Aligned for any type.
   const void* key;
   bool has_new_key;
+  // For each key, whether the row has it. Null without grouping_sets.
+  const char* keeps;
 } AinodeRow;
 
 // The row is valid until the call is next used.

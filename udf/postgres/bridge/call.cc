@@ -64,7 +64,7 @@ struct PlainCellOf {
 
 Call::Call(std::string_view function, std::span<const AinodeArgument> arguments)
     : arguments_(udf::read_arguments(function, to_given(arguments))),
-      columns_(udf::columns_of_function(function, /*with_target=*/true)),
+      columns_(udf::columns_of_function(function)),
       row_(columns_.size()),
       cells_(columns_.size()) {
   const std::vector<std::string>& keys = arguments_.id_cols;
@@ -79,6 +79,8 @@ Call::Call(std::string_view function, std::span<const AinodeArgument> arguments)
   for (const std::string& key : keys)
     is_group_key_ += static_cast<char>(
         std::ranges::count(arguments_.options.group_cols, lower_case(key), lower_case));
+  for (const udf::GroupingSet& set : arguments_.sets)
+    level_keeps_.append(set.keeps.begin(), set.keeps.end());
   for (const udf::ResultColumn& column : columns_) {
     column_names_.push_back(udf::output_name_of_column(column, keys));
   }
@@ -97,6 +99,8 @@ AinodeShape Call::shape() const {
           .target_count = static_cast<int>(arguments_.targets().size()),
           .covariate_count = covariate_count_,
           .is_group_key = is_group_key_.data(),
+          .level_count = static_cast<int>(level_count()),
+          .level_keeps = level_keeps_.data(),
           .target_role = options.value_cols.empty() ? "value_col" : "the target",
           .key_outputs = name_pointers_.data(),
           .results = plain_columns_.data(),
@@ -165,13 +169,13 @@ void Call::add_row(const AinodeCell* cells) {
   }
 }
 
-void Call::end_series(const std::string& label, std::span<const std::byte> key) {
+void Call::end_series(const std::string& label, std::span<const std::byte> key, const int64_t* totals) {
   const udf::SeriesBuilder& rows = series();
   results_.expect(series_count_, key);
   if (rows.is_oversized()) {
-    stream_->add_oversized(series_count_++, label, rows.bytes());
+    stream_->add_oversized(series_count_++, label, rows.bytes(), {totals, totals + level_count()});
   } else {
-    stream_->add(series_count_++, rows.build(label));
+    stream_->add(series_count_++, rows.build(label), {totals, totals + level_count()});
   }
   series_.reset();
 }
@@ -186,10 +190,12 @@ AinodeProgress Call::advance(bool may_wait) {
     next_poll_ = seconds_from_now(kBusyPollSeconds);
   }
   const JobStream& job = stream_->job();
-  const bool has_room = job.unanswered_bytes() + results_.waiting_bytes() < kMostUnansweredBytes &&
+  // All keys of a hierarchy have to wait for its end.
+  const int64_t key_bytes = arguments_.sets.empty() ? results_.waiting_bytes() : 0;
+  const bool has_room = job.unanswered_bytes() + key_bytes < kMostUnansweredBytes &&
                         series_count_ - stream_->answered() < kMostUnansweredSeries;
   return {.wants_input = job.has_opened() && (has_room || job.waits_for_input()),
-          .is_done = job.is_done(),
+          .is_done = stream_->is_done(),
           .download = job.progress() ? job.model().c_str() : nullptr};
 }
 
@@ -210,7 +216,10 @@ AinodeRow Call::next_row() {
     next_row_ = 0;
     ++next_part_;
   }
-  return {cells_.data(), giving_.key.data(), has_new_key};
+  const std::vector<udf::GroupingSet>& sets = arguments_.sets;
+  const size_t level = std::ranges::find(sets, part.grouped_by, &udf::GroupingSet::name) - sets.begin();
+  const char* keeps = sets.empty() ? nullptr : &level_keeps_[level * arguments_.id_cols.size()];
+  return {cells_.data(), giving_.key.data(), std::exchange(given_keeps_, keeps) != keeps || has_new_key, keeps};
 }
 
 }  // namespace ainode::postgres

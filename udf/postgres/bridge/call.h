@@ -29,7 +29,7 @@ class Call {
   void start(const AinodeSettings& settings, const AinodeTimeType& time_type, const bool* is_text);
 
   void add_row(const AinodeCell* cells);
-  void end_series(const std::string& label, std::span<const std::byte> key);
+  void end_series(const std::string& label, std::span<const std::byte> key, const int64_t* totals);
   void end_group() { stream_->end_group(); }
   void end_input() { stream_->end_input(); }
 
@@ -38,6 +38,7 @@ class Call {
 
  private:
   udf::SeriesBuilder& series();
+  size_t level_count() const { return std::max<size_t>(arguments_.sets.size(), 1) - 1; }
 
   const Clock::time_point start_ = Clock::now();
   const udf::Arguments arguments_;
@@ -50,6 +51,8 @@ class Call {
   std::vector<AinodeColumn> plain_columns_;
   int covariate_count_ = 0;
   std::string is_group_key_;
+  // The last level is that of the series themselves.
+  std::string level_keeps_;
 
   // As the time column stores them.
   LatestTimes latest_times_;
@@ -66,6 +69,7 @@ class Call {
   ResultQueue::Entry giving_;
   size_t next_part_ = 0;
   size_t next_row_ = 0;
+  const char* given_keeps_ = nullptr;
   std::vector<udf::Cell> row_;
   // They point into row_.
   std::vector<AinodeCell> cells_;

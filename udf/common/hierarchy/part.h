@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "gen/ainode_types.h"
+
+namespace ainode::udf {
+
+// One bottom series of a hierarchy, as it is at one cut-off.
+struct Part {
+  // Otherwise it is in no total.
+  bool has_forecast() const { return window != nullptr && !window->mean.empty(); }
+
+  std::string_view key;
+  // Its forecast from that cut-off, or its refusal. Null if it has neither.
+  api::SeriesResult* window = nullptr;
+  // Up to the cut-off, with NaN in a gap.
+  std::span<const int64_t> times;
+  std::span<const double> history;
+  // Its first value comes after the cut-off.
+  bool is_yet_to_start = false;
+};
+
+inline void add_note(api::SeriesResult& result, std::string_view note) {
+  if (!note.empty()) result.message.append(result.message.empty() ? "" : "; ").append(note);
+}
+
+}  // namespace ainode::udf
