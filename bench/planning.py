@@ -105,14 +105,18 @@ class Benchmark:
                 if(t < {days}, 90 + 15 * sin(t * 2 * pi() / 7) + 30 * promo + hash(id, t, 3) % 2000 / 100,
                    NULL) AS y
               FROM range(20) a(id), range({days} + 28) b(t);
-              SELECT avg(effect) FILTER (covariate = 'promo' AND promo = 1) AS found,
-                avg(abs(effect)) FILTER (covariate = 'promo' AND promo = 0) AS other_days,
-                avg(abs(effect)) FILTER (covariate = 'noise') AS noise
-              FROM ainode.explain('input', {COLUMNS}, id_cols => ['id'], {self._model},
-                horizon => 28, future_covariate_cols => ['promo', 'noise']) JOIN input USING (id, ts)""")
+              SELECT avg(found) AS found, min(found) AS least, max(found) AS most,
+                avg(other_days) AS other_days, avg(noise) AS noise
+              FROM (SELECT avg(effect) FILTER (covariate = 'promo' AND promo = 1) AS found,
+                      avg(abs(effect)) FILTER (covariate = 'promo' AND promo = 0) AS other_days,
+                      avg(abs(effect)) FILTER (covariate = 'noise') AS noise
+                    FROM ainode.explain('input', {COLUMNS}, id_cols => ['id'], {self._model},
+                      horizon => 28, future_covariate_cols => ['promo', 'noise'])
+                    JOIN input USING (id, ts) GROUP BY id)""")
             print(
-                f"  after {days} days: {row['found']:.1f} is found, and {row['other_days']:.2f} on "
-                f"other days; the noise gets {row['noise']:.2f}"
+                f"  after {days} days: {row['found']:.1f} is found ({row['least']:.1f} to "
+                f"{row['most']:.1f} in single series), and {row['other_days']:.2f} on other days; "
+                f"the noise gets {row['noise']:.2f}"
             )
 
 

@@ -112,9 +112,9 @@ struct JobOptions {
   29: optional bool raw
   /**
    * For duplicates "sum" or "count", or for grouping_sets: the latest 64 distinct times that have a
-   * value, over all of the job's series. They show where the input ends, and whether its rows are events or totals. The
-   * node finds them itself if the first series come with end_of_input, as in `forecast`. Otherwise,
-   * without them, each series goes by its own rows.
+   * value, over all of the job's series. They show where the input ends, and whether its rows are
+   * events or totals. For sums, the node finds them itself if the first series come with
+   * end_of_input, as in `forecast`. Otherwise, without them, each series goes by its own rows.
    */
   30: optional Int64Array latest_times
   /**

@@ -20,6 +20,8 @@ void print_table(const Database& database, const InputTable& input, const FileOp
   if (!input.grouping_sets.empty()) names.pop_back();
   const size_t keys = names.size();
   names.insert(names.end(), {"ts", "forecast", "lower", "upper"});
+  // It is the column that adds up.
+  if (!input.grouping_sets.empty()) names.emplace_back("mean");
   std::vector<std::string> selected(names.size());
   std::ranges::transform(names, selected.begin(), sql_name);
   for (size_t i = 0; i < input.id_cols.size(); ++i)

@@ -171,6 +171,15 @@ void Hierarchy::add_up(std::span<double> numbers) const {
     numbers[bottom_count + total] = sum_of(totals[total], numbers);
 }
 
+void limit_deviations(const Hierarchy& hierarchy, std::span<double> deviations) {
+  for (size_t total = 0; total < hierarchy.totals.size(); ++total) {
+    double squares = 0;
+    for (const int32_t i : hierarchy.totals[total]) squares += deviations[i] * deviations[i];
+    double& own = deviations[hierarchy.bottom_count + total];
+    own = std::min(own, std::sqrt(squares));
+  }
+}
+
 std::vector<double> reconcile(const Hierarchy& hierarchy, BaseForecasts base, Reconciliation method,
                               const ErrorCorrelation* correlation) {
   std::vector<double> means =

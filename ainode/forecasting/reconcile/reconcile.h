@@ -33,6 +33,11 @@ struct BaseForecasts {
   std::vector<Bounds> bounds;
 };
 
+// Lowers the deviation of each total to at most what independent errors of its series would give.
+// The methods take little or no account of how those errors go together, and so would otherwise
+// trust the sum of the series far more than an equally good forecast of the total.
+void limit_deviations(const Hierarchy& hierarchy, std::span<double> deviations);
+
 // The means that add up, keep to the bounds, and are nearest to the base forecasts by the measure
 // of `method`, which is not kNone. This is MinT (Wickramasuriya, Athanasopoulos and Hyndman, 2019).
 // Only kMintShrink needs `correlation`.

@@ -66,7 +66,6 @@ struct SeriesRules {
   }
   // Whether rows are events that add up, so that a bucket with no row means that none happened.
   bool sums_events() const { return !is_raw && adds_up(); }
-  bool needs_input_end() const { return sums_events() || shares_end; }
   // `grid` without the holidays on which a series with these distinct times is closed.
   Grid close_holidays(const Grid& grid, std::span<const int64_t> times) const {
     if (!holidays) return grid;

@@ -116,7 +116,7 @@ void Job::advance(const ExchangeRequest& request) {
   const Clock::time_point deadline =
       Clock::now() + std::clamp(request.max_wait, Milliseconds(0), kLongestWait);
   if (SeriesRules& rules = settings_.rules;
-      rules.needs_input_end() && !rules.input_end && accepted_ == 0 && request.end_of_input) {
+      rules.sums_events() && !rules.input_end && accepted_ == 0 && request.end_of_input) {
     rules.input_end = find_input_end(request.groups, rules.timeline);
   }
   if (!wait_for_models(deadline)) return;

@@ -179,8 +179,8 @@ SeriesRules read_rules(const JobOptions& options) {
   if (options.until_time) {
     rules.until = parse_last_moment(*options.until_time, rules.timeline, "until");
   }
-  rules.shares_end = !options.grouping_sets.empty();
-  if (rules.needs_input_end()) {
+  rules.shares_end = !options.grouping_sets.empty() && options.latest_times.has_value();
+  if (rules.sums_events() || rules.shares_end) {
     rules.input_end = find_input_end(
         unpack<int64_t>(options.latest_times.value_or(""), "latest_times"), rules.timeline);
   }

@@ -10,7 +10,9 @@ from psycopg import sql
 
 STRING = r"'(?:[^']|'')*'"
 QUOTED = STRING + r'|"(?:[^"]|"")*"'
-FUNCTIONS = "forecast|backtest|evaluate|detect_anomalies|inspect"
+FUNCTIONS = "forecast|backtest|evaluate|detect_anomalies|inspect|explain"
+# The columns that DuckDB has only in a call with that argument.
+FILLED_BY = {"target": "value_cols", "grouped_by": "grouping_sets"}
 ALIAS = re.compile(
     r"\s+(?!(?:WHERE|GROUP|ORDER|JOIN|UNION|INTERSECT|ON|USING|LIMIT)\b)(?:AS\s+)?(\w+)"
 )
@@ -131,6 +133,6 @@ class Dialect:
             f"{name}{'_result' if name in key_names else ''} "
             f"{time if kind == 'timestamp with time zone' else kind}"
             for name, kind in self.describe(f"SELECT (NULL::{function}_result).*").items()
-            if name != "id" and (name != "target" or "value_cols" in given)
+            if name != "id" and (name not in FILLED_BY or FILLED_BY[name] in given)
         ]
         return f"{function}_rows({listed}) AS {alias}({', '.join(keys + results)})"

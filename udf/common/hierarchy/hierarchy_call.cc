@@ -28,7 +28,7 @@ Reconciliation choose_method(const api::JobOptions& options) {
                                      words.begin());
 }
 
-// A total is a plain series, whose rows are its steps.
+// A total is a plain series, whose rows are its steps. Each ends at its own cut-off.
 api::JobOptions options_for_totals(const api::JobOptions& given, const api::SeriesResult* like) {
   api::JobOptions options;
 #define AINODE_KEEP(field)     \

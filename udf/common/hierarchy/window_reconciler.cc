@@ -57,6 +57,7 @@ BaseForecasts WindowReconciler::base_forecasts() const {
     base.deviations[i] = get_number(windows_[i]->basis.deviations, gap_ + step_);
     if (i < hierarchy_.bottom_count) base.bounds[i] = bounds_of(*windows_[i]).times(steps);
   }
+  limit_deviations(hierarchy_, base.deviations);
   return base;
 }
 
