@@ -90,7 +90,9 @@ class Benchmark:
         print(f"  without totals: {plain_seconds:.1f} s, {plain_bytes / 2**30:.2f} GiB")
         sets = ["", "a", "b", "c", "a, b", "a, c", "b, c"]
         for method in METHODS:
-            seconds, size = self._cost(f"{query}, grouping_sets => {sets}, reconcile => '{method}')")
+            seconds, size = self._cost(
+                f"{query}, grouping_sets => {sets}, reconcile => '{method}')"
+            )
             print(
                 f"  {method} adds {seconds - plain_seconds:.1f} s and "
                 f"{(size - plain_bytes) / 2**30:.2f} GiB"

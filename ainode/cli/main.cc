@@ -59,7 +59,8 @@ void add_model_commands(CLI::App& app) {
 }
 
 bool is_file_command(std::string_view word) {
-  return word == "forecast" || word == "backtest" || word == "evaluate" || word == "explain" || word == "anomalies";
+  return word == "forecast" || word == "backtest" || word == "evaluate" || word == "explain" ||
+         word == "anomalies";
 }
 
 int run(int argc, char** argv) {

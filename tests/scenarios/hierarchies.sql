@@ -204,3 +204,12 @@ reconcile must be one of 'bottom_up'
 SELECT * FROM ainode.inspect('sales', time_col => 'day', value_col => 'units', id_cols => ARRAY['shop'], grouping_sets => ARRAY[''])
 ---- error
 inspect takes no grouping_sets; forecast, backtest and evaluate do
+
+-- only postgres
+-- A key that is summed over is absent from id, and one that is NULL is not.
+SELECT id::TEXT FROM ainode.forecast ('sales', time_col => 'day', value_col => 'units', id_cols => ARRAY['region', 'shop', 'product'], horizon => 1,
+  grouping_sets => ARRAY['', 'region']) WHERE grouped_by IN ('', 'region') ORDER BY length(id::TEXT)
+----
+{}
+{"region": null}
+{"region": "north"}

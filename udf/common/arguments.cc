@@ -145,8 +145,10 @@ Arguments read_arguments(std::string_view function, std::map<std::string, Given>
     fail_invalid("value_cols is empty; list the columns to forecast");
   }
   check_columns(arguments);
-  if (!options.grouping_sets.empty() && interface::function_named(function).has(interface::kTotals)) {
-    arguments.sets = read_grouping_sets(std::exchange(options.grouping_sets, {}), arguments.id_cols);
+  if (!options.grouping_sets.empty() &&
+      interface::function_named(function).has(interface::kTotals)) {
+    arguments.sets =
+        read_grouping_sets(std::exchange(options.grouping_sets, {}), arguments.id_cols);
     for (const GroupingSet& set : arguments.sets) options.grouping_sets.push_back(set.name);
   }
   return arguments;

@@ -61,7 +61,8 @@ void CallStream::add(int64_t number, api::Series series, std::vector<int64_t> to
   if (held_.size() == kPartSeries + kPartSeries / 2) send_first(kPartSeries);
 }
 
-void CallStream::add_oversized(int64_t number, const std::string& key, int64_t bytes, std::vector<int64_t> totals) {
+void CallStream::add_oversized(int64_t number, const std::string& key, int64_t bytes,
+                               std::vector<int64_t> totals) {
   if (hierarchy_) hierarchy_->add_series(number, key, std::move(totals));
   numbers_[job_->add_oversized(key, bytes)] = {number};
 }
@@ -144,13 +145,15 @@ void CallStream::poll_totals(Clock::time_point deadline) {
       job_->end_input();
     }
   }
-  for (api::SeriesResult& result : job_->poll(deadline)) hierarchy_->answer_total(std::move(result));
+  for (api::SeriesResult& result : job_->poll(deadline))
+    hierarchy_->answer_total(std::move(result));
   if (job_->is_done()) stage_ = Stage::kResults;
 }
 
 std::vector<CallStream::Parts> CallStream::take_reconciled() {
   constexpr size_t kMostSeries = 256;
-  for (const Clock::time_point end = seconds_from_now(kSliceSeconds); hierarchy_->reconcile_a_step();) {
+  for (const Clock::time_point end = seconds_from_now(kSliceSeconds);
+       hierarchy_->reconcile_a_step();) {
     job_->check_timeout();
     if (Clock::now() >= end) return {};
   }

@@ -30,7 +30,8 @@ class CallStream {
   // itself. `totals` are as in HierarchyCall::add_series.
   void add(int64_t number, api::Series series, std::vector<int64_t> totals);
   // In place of a series that is over `job().most_series_bytes()`.
-  void add_oversized(int64_t number, const std::string& key, int64_t bytes, std::vector<int64_t> totals);
+  void add_oversized(int64_t number, const std::string& key, int64_t bytes,
+                     std::vector<int64_t> totals);
   void end_group();
   void end_input();
 

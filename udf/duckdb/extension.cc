@@ -60,9 +60,9 @@ void collect(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
 }
 
 void submit(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
-  site_of(input)->current()->submit(
-      {Column(input, 1), Column(input, 2), Column(input, 3), Column(input, 4), Column(input, 5), Column(input, 6)},
-      count, Output(output));
+  site_of(input)->current()->submit({Column(input, 1), Column(input, 2), Column(input, 3),
+                                     Column(input, 4), Column(input, 5), Column(input, 6)},
+                                    count, Output(output));
 }
 
 void restore_time(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
@@ -116,8 +116,9 @@ void add_functions(duckdb_connection connection) {
                             {{{integer}, integer}});
   add_function<collect>(connection, "__ainode_collect", Stability::kVolatile,
                         {{{integer, integer, integer, any}, integer}});
-  add_function<submit>(connection, "__ainode_submit", Stability::kVolatile,
-                       {{{integer, text, integer, any, integer, integer, list_of(integer)}, integer}});
+  add_function<submit>(
+      connection, "__ainode_submit", Stability::kVolatile,
+      {{{integer, text, integer, any, integer, integer, list_of(integer)}, integer}});
 
   // The first lets a column of the wrong type bind, so that submit can name it.
   std::vector<Overload> overloads = {{{integer, any}, integer}};

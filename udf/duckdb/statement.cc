@@ -113,9 +113,9 @@ std::string key_of_row(const Arguments& arguments, size_t key) {
   for (const udf::GroupingSet& set : arguments.sets) {
     if (set.keeps[key]) kept_in.push_back(sql_text(set.name));
   }
-  return formatted("CASE WHEN __ainode_results.grouped_by IN ({}) THEN __ainode_series.{} END AS {}",
-                   join(kept_in), sql_name(name),
-                   sql_name(udf::output_name_of_key(name, arguments.id_cols)));
+  return formatted(
+      "CASE WHEN __ainode_results.grouped_by IN ({}) THEN __ainode_series.{} END AS {}",
+      join(kept_in), sql_name(name), sql_name(udf::output_name_of_key(name, arguments.id_cols)));
 }
 
 // A row for each series, which submits it: the keys, a time, and the series' index.

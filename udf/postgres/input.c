@@ -173,7 +173,8 @@ void show_times(const Source* source, Portal cursor, AinodeCall* call) {
   SPI_scroll_cursor_move(cursor, FETCH_ABSOLUTE, 0);
 }
 
-void send_source(const AinodeShape* shape, const Source* source, Portal cursor, Exchange* exchange) {
+void send_source(const AinodeShape* shape, const Source* source, Portal cursor,
+                 Exchange* exchange) {
   const int count = cursor->tupDesc->natts;
   Reader reader = {.source = source,
                    .exchange = exchange,

@@ -53,8 +53,9 @@ TotalFinder* make_total_finder(const AinodeShape* shape, TupleDesc keys, FmgrInf
                           palloc(shape->level_count * sizeof(int64_t))};
   for (int i = 0; i < shape->level_count; ++i) {
     Level* level = &finder->levels[i];
-    *level = (Level){keys, comparers, shape->level_keeps + (ptrdiff_t)i * keys->natts,
-                     rbt_create(sizeof(Total), compare_totals, keep_first, allocate_total, NULL, level)};
+    *level =
+        (Level){keys, comparers, shape->level_keeps + (ptrdiff_t)i * keys->natts,
+                rbt_create(sizeof(Total), compare_totals, keep_first, allocate_total, NULL, level)};
   }
   return finder;
 }

@@ -116,7 +116,8 @@ class ShownSeries {
   std::string join_shown(std::span<const std::string> names) const {
     std::string sql = "JOIN shown ON true";
     for (size_t i = 0; i < input_.id_cols.size(); ++i)
-      sql += formatted(" AND ({} OR {})", input_.is_summed(i, "shown."), is_same(names[i], keys_[i]));
+      sql +=
+          formatted(" AND ({} OR {})", input_.is_summed(i, "shown."), is_same(names[i], keys_[i]));
     return sql;
   }
 
@@ -124,7 +125,7 @@ class ShownSeries {
   std::string history_source(Call call, int64_t steps) const {
     call.unset({"horizon", "until", "quantiles", "on_error", "options", "future_covariate_cols",
                 "past_covariate_cols", "group_cols", "calibrate", "windows", "stride", "gap",
- "cumulative", "grouping_sets", "reconcile"});
+                "cumulative", "grouping_sets", "reconcile"});
     if (input_.has_targets) {
       std::vector<std::string> targets;
       for (const auto& row : database_.table("SELECT DISTINCT target FROM shown"))
@@ -138,14 +139,14 @@ class ShownSeries {
     // With the latest rows of the other series, since those say where summed series end.
     const std::string to_shown = " " + join_shown(input_.id_cols);
     const std::string time_col = "a." + sql_name(input_.time_col);
-    return call.sql("detect_anomalies",
-                    formatted(
-                        R"(SELECT a.* FROM input AS a SEMI{} UNION ALL (
+    return call.sql(
+        "detect_anomalies",
+        formatted(
+            R"(SELECT a.* FROM input AS a SEMI{} UNION ALL (
              SELECT DISTINCT ON ({}) a.* FROM input AS a ANTI{}
              WHERE coalesce({}) IS NOT NULL ORDER BY {} DESC LIMIT {}))",
-                        to_shown, time_col, to_shown,
-                        join(input_.value_cols | std::views::transform(sql_name)), time_col,
-                        LatestTimes::kMost));
+            to_shown, time_col, to_shown, join(input_.value_cols | std::views::transform(sql_name)),
+            time_col, LatestTimes::kMost));
   }
 
   const Database& database_;
@@ -189,10 +190,10 @@ std::vector<Chart> load_charts(const Database& database, const InputTable& input
 
 std::vector<Chart> load_effect_charts(const Database& database, const InputTable& input, Call call,
                                       int most) {
-  database.execute(formatted(
-      "CREATE TABLE effects AS SELECT *, least(forecast, forecast - {0}) AS lower, "
-      "greatest(forecast, forecast - {0}) AS upper FROM result",
-      input.result_column("effect")));
+  database.execute(
+      formatted("CREATE TABLE effects AS SELECT *, least(forecast, forecast - {0}) AS lower, "
+                "greatest(forecast, forecast - {0}) AS upper FROM result",
+                input.result_column("effect")));
   const ShownSeries shown(database, input, "effects", most, input.result_column("covariate"));
   return shown.charts(std::move(call), steps_shown_before(shown.horizon()), "0");
 }

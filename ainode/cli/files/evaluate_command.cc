@@ -14,9 +14,13 @@ void keep_scores(const Database& database, const InputTable& input, size_t run,
   std::vector<std::string> columns;
   columns.reserve(score_names.size());
   for (const std::string& name : score_names) {
-    columns.push_back(formatted("#{} AS {}", input.id_cols.size() + columns.size() + 1, sql_name(name)));
+    columns.push_back(
+        formatted("#{} AS {}", input.id_cols.size() + columns.size() + 1, sql_name(name)));
   }
-  columns.push_back(formatted("{} AS grouped_by, {} AS depth", input.grouping_sets.empty() ? "''" : input.result_column("grouped_by"), input.depth_in_hierarchy()));
+  columns.push_back(
+      formatted("{} AS grouped_by, {} AS depth",
+                input.grouping_sets.empty() ? "''" : input.result_column("grouped_by"),
+                input.depth_in_hierarchy()));
   database.execute(
       formatted("{} SELECT {} AS run, row_number() OVER () AS place, (SELECT {} FROM scored) AS "
                 "name, {} FROM scored",

@@ -16,7 +16,8 @@ void print_effects(const Database& database, const InputTable& input, const File
   std::string query = "SELECT ";
   for (const std::string& key : keys) query += formatted("left({0}, 40) AS {0}, ", sql_name(key));
   query += input.result_column("covariate");
-  for (const std::string& column : {input.result_column("effect"), input.result_column("baseline"), std::string("forecast")}) {
+  for (const std::string& column :
+       {input.result_column("effect"), input.result_column("baseline"), std::string("forecast")}) {
     // Running totals are added up already.
     query += options.argument("cumulative") ? formatted(", arg_max({0}, step) AS {0}", column)
                                             : formatted(", sum({0}) AS {0}", column);

@@ -38,8 +38,9 @@ void print_table(const Database& database, const InputTable& input, const FileOp
   const int64_t series =
       std::clamp<int64_t>(parse_integer(counts[1]).value_or(0), 1, kMostTerminalCharts);
   auto rows = database.table(
-      formatted("SELECT {} FROM result WHERE step <= {} ORDER BY {}, rowid LIMIT {}", join(selected),
-                total <= kMostTableRows ? total : kMostTableRows / series, input.depth_in_hierarchy(), kMostTableRows));
+      formatted("SELECT {} FROM result WHERE step <= {} ORDER BY {}, rowid LIMIT {}",
+                join(selected), total <= kMostTableRows ? total : kMostTableRows / series,
+                input.depth_in_hierarchy(), kMostTableRows));
   const size_t first_number = keys + 1;
   const auto number_at = [](const auto& row, size_t i) { return parse_number(row[i]).value_or(0); };
   // Fine enough for the narrowest band, and the same down the column.
@@ -66,9 +67,11 @@ void write_plot(const OutputFile& file, const Database& database, const InputTab
                 const FileOptions& options, const Call& call, std::span<const Chart> charts) {
   const auto about = database.table(
       formatted("SELECT count(*), {} FROM result WHERE step = 1", call.model_in_sql()))[0];
-  file.write_text(draw_svg(charts,
-                           formatted("{}, {} by {}", join(input.value_cols), call.has("cumulative") ? "total to come" : "forecast", about[1]),
-                           band_name(options)));
+  file.write_text(
+      draw_svg(charts,
+               formatted("{}, {} by {}", join(input.value_cols),
+                         call.has("cumulative") ? "total to come" : "forecast", about[1]),
+               band_name(options)));
   if (parse_integer(about[0]) > std::ssize(charts)) {
     note(formatted("the plot shows the first {} of {} series", charts.size(), about[0]));
   }

@@ -309,13 +309,14 @@ std::string InputTable::result_column(std::string name) const {
 
 std::string InputTable::is_summed(size_t key, std::string_view table_prefix) const {
   if (grouping_sets.empty()) return "false";
-  return formatted("NOT contains(', ' || {}{} || ', ', {})", table_prefix, result_column("grouped_by"),
-                   sql_text(formatted(", {}, ", id_cols[key])));
+  return formatted("NOT contains(', ' || {}{} || ', ', {})", table_prefix,
+                   result_column("grouped_by"), sql_text(formatted(", {}, ", id_cols[key])));
 }
 
 std::string InputTable::depth_in_hierarchy() const {
   std::string depth = "0::INT";
-  for (size_t key = 0; key < id_cols.size(); ++key) depth += formatted(" + if({}, 0, 1)", is_summed(key));
+  for (size_t key = 0; key < id_cols.size(); ++key)
+    depth += formatted(" + if({}, 0, 1)", is_summed(key));
   return depth;
 }
 

@@ -14,7 +14,8 @@ struct InputTable {
   // The columns that tell the series of a table of results apart: its keys, `target` and
   // `grouped_by`.
   std::vector<std::string> series_columns(const Database& database, std::string_view results) const;
-  // What `grouped_by`, or a column that only explain has, is called. It gives way to a key of its name.
+  // What `grouped_by`, or a column that only explain has, is called. It gives way to a key of its
+  // name.
   std::string result_column(std::string name) const;
   // SQL for whether a row of results is a total over that one of id_cols.
   std::string is_summed(size_t key, std::string_view table_prefix = "") const;

@@ -26,7 +26,8 @@ void report_statuses(const Database& database, std::string_view results, const I
   const std::vector<std::string> names = input.series_columns(database, results);
   std::string key = "concat_ws(', ', NULL";
   for (size_t i = 0; i < input.id_cols.size(); ++i)
-    key += formatted(", if({}, '(all)', coalesce({}, 'NULL'))", input.is_summed(i), sql_name(names[i]));
+    key += formatted(", if({}, '(all)', coalesce({}, 'NULL'))", input.is_summed(i),
+                     sql_name(names[i]));
   if (input.has_targets) key += ", target";
   // Notes are of one kind if they differ only in their numbers, times, quoted names and
   // examples in brackets.

@@ -110,7 +110,8 @@ class Paths {
       const double place = levels[i] * (kPaths - 1);
       const auto below = scratch_.begin() + static_cast<int64_t>(place);
       std::nth_element(unsorted, below, scratch_.end());
-      const double next = *std::min_element(std::min(below + 1, scratch_.end() - 1), scratch_.end());
+      const double next =
+          *std::min_element(std::min(below + 1, scratch_.end() - 1), scratch_.end());
       found[i] = std::lerp(*below, next, place - std::floor(place));
       unsorted = below;
     }

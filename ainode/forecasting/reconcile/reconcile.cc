@@ -68,7 +68,8 @@ class Projection {
   // Of the bottom series.
   std::vector<double> nearest_means() const {
     std::vector<double> gaps = excess_of(means_);
-    std::vector<double> nearest(means_.begin(), means_.begin() + std::ssize(means_) - std::ssize(gaps));
+    std::vector<double> nearest(means_.begin(),
+                                means_.begin() + std::ssize(means_) - std::ssize(gaps));
     double unit = 0;
     for (const double gap : gaps) unit = std::max(unit, std::abs(gap));
     if (!std::isnormal(unit)) return nearest;
@@ -193,7 +194,8 @@ std::vector<double> reconcile(const Hierarchy& hierarchy, BaseForecasts base, Re
 }
 
 double move_with_mean(double quantile, double old_mean, double new_mean, const Bounds& bounds) {
-  const bool is_held = quantile < old_mean && old_mean > bounds.lowest && std::isfinite(bounds.lowest);
+  const bool is_held =
+      quantile < old_mean && old_mean > bounds.lowest && std::isfinite(bounds.lowest);
   const double share = is_held ? (quantile - bounds.lowest) / (old_mean - bounds.lowest) : 1;
   return bounds.clip(quantile + std::max(share, 0.0) * (new_mean - old_mean));
 }

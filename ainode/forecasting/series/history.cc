@@ -40,7 +40,9 @@ bool has_long_been_silent(const RegularSeries& series) {
   if (silence <= kMostLateSteps ||
       (grid.has_dates() && silence <= kMostLateTime / grid.frequency().step_ticks()))
     return false;
-  const auto is_as_long = [&](int64_t slot, int64_t next) { return 2 * (next - slot - 1) >= silence; };
+  const auto is_as_long = [&](int64_t slot, int64_t next) {
+    return 2 * (next - slot - 1) >= silence;
+  };
   return std::ranges::adjacent_find(series.value_slots, is_as_long) == series.value_slots.end();
 }
 

@@ -84,7 +84,8 @@ std::optional<GroupMemory> MemoryEstimator::memory_for(int64_t rows_bytes, int64
   const int64_t result_bytes = windows * settings_.window_bytes(steps) + history_bytes;
   // Windows are cut from a second copy, which is on its grid.
   const bool is_cut = settings_.refines() || settings_.function.has(interface::kEffects) ||
-      settings_.function.has(interface::kWindows) || settings_.function.has(interface::kPoints);
+                      settings_.function.has(interface::kWindows) ||
+                      settings_.function.has(interface::kPoints);
   const int64_t request_bytes =
       std::min(most_request_bytes_ * members, kMostRoundBytes + most_request_bytes_);
   const GroupMemory needed{

@@ -52,8 +52,9 @@ void add_histories(Group& group) {
       continue;
     const RegularSeries& whole = member.history->whole();
     const int64_t earliest_cutoff = member.windows.front().cutoff.value_or(whole.last_slot);
-    const int64_t first_slot = std::max({whole.slots.front(), earliest_cutoff + 1 - kMostSummedSteps,
-                                         whole.last_slot + 1 - most_steps});
+    const int64_t first_slot =
+        std::max({whole.slots.front(), earliest_cutoff + 1 - kMostSummedSteps,
+                  whole.last_slot + 1 - most_steps});
     const int64_t count = whole.last_slot + 1 - first_slot;
     if (!result.basis) result.basis = std::make_shared<Basis>();
     result.basis->history_times = whole.grid().times_of(first_slot, count);

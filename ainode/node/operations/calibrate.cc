@@ -59,8 +59,8 @@ Task calibrate(const Forecaster& forecaster, Group& group, std::span<const Subje
   const int64_t gap = forecaster.settings().gap();
   const double level = forecaster.settings().options.level.value_or(kUsualLevel);
   std::vector<BandScores> scores(subjects.size());
-  co_await backtest_own_past(forecaster, group, subjects, plan_for(longest_of(subjects), gap, level),
-                             [&](PastForecast past) {
+  co_await backtest_own_past(forecaster, group, subjects,
+                             plan_for(longest_of(subjects), gap, level), [&](PastForecast past) {
                                std::fill_n(past.actual.begin(), gap, NAN);
                                scores[past.subject].add(past.forecast, past.actual);
                              });

@@ -86,11 +86,10 @@ Task accumulate(const Forecaster& forecaster, Group& group, std::span<const Subj
   for (const Subject& subject : subjects)
     are_counts.push_back(has_counts(subject, forecaster.settings()));
   std::vector<DependenceScores> scores(subjects.size());
-  co_await backtest_own_past(forecaster, group, subjects, plan_for(longest_of(subjects)),
-                             [&](const PastForecast& past) {
-                               scores[past.subject].add(past.forecast, past.actual,
-                                                        are_counts[past.subject]);
-                             });
+  co_await backtest_own_past(
+      forecaster, group, subjects, plan_for(longest_of(subjects)), [&](const PastForecast& past) {
+        scores[past.subject].add(past.forecast, past.actual, are_counts[past.subject]);
+      });
   for (size_t i = 0; i < subjects.size(); ++i) {
     if (subjects[i].has_forecast())
       set_totals(forecaster, group, subjects[i], scores[i], are_counts[i]);

@@ -216,7 +216,8 @@ void Forecaster::forecast_zero(const RegularSeries& series, Window& window) cons
   window.forecast = {zeros, std::vector(levels_.size() + Shape::kLevels, zeros)};
   window.bounds = {0, 0};
   window.result.add_note(
-      "the series seems to have ended, so it is forecast as 0 (fill 'missing' forecasts it anyway)");
+      "the series seems to have ended, so it is forecast as 0 (fill 'missing' forecasts it "
+      "anyway)");
 }
 
 void Forecaster::show_partial(Group& group, const WindowAttempt& lone, Prediction so_far) const {

@@ -42,13 +42,15 @@ Task forecast_and_refine(const Forecaster& forecaster, Group& group, std::vector
                                          if (on_history) on_history(window, history);
                                        });
   if (histories.empty()) co_return;
-  const std::vector<Subject> subjects = find_subjects(windows, std::move(histories), settings.rules);
+  const std::vector<Subject> subjects =
+      find_subjects(windows, std::move(histories), settings.rules);
   if (subjects.empty()) co_return;
   if (settings.calibrates()) co_await calibrate(forecaster, group, subjects);
   if (settings.has_totals()) co_await find_bases(forecaster, group, subjects);
   if (settings.accumulates()) co_await accumulate(forecaster, group, subjects);
   for (const Subject& subject : subjects) {
-    if (subject.has_forecast()) subject.window->forecast.quantiles.resize(forecaster.levels().size());
+    if (subject.has_forecast())
+      subject.window->forecast.quantiles.resize(forecaster.levels().size());
   }
 }
 

@@ -6,8 +6,8 @@
 
 namespace ainode {
 
-// Forecaster::forecast under `calibrate`, `grouping_sets` or `cumulative`. It forecasts each window,
-// and then does the part of each of those in that order.
+// Forecaster::forecast under `calibrate`, `grouping_sets` or `cumulative`. It forecasts each
+// window, and then does the part of each of those in that order.
 Task forecast_and_refine(const Forecaster& forecaster, Group& group, std::vector<Window*> windows,
                          Forecaster::OnHistory on_history);
 

@@ -14,8 +14,8 @@ int64_t bytes_of(const WindowResult& window) {
     numbers += sizeof(Basis) / 8 + 2 * basis->history.size() + 2 * basis->deviations.size() +
                basis->errors.size();
   }
-  return static_cast<int64_t>(sizeof(window) + window.message.size() + window.model.size() + window.covariate.size() +
-                              8 * numbers);
+  return static_cast<int64_t>(sizeof(window) + window.message.size() + window.model.size() +
+                              window.covariate.size() + 8 * numbers);
 }
 
 }  // namespace

@@ -36,24 +36,24 @@ ErrorScale YardstickFinder::scale_of(const RegularSeries& history, int64_t seaso
 
 Changes YardstickFinder::changes_over(const RegularSeries& history, int64_t lag) {
   constexpr int64_t kStepsPerBlock = 1024;
-    Changes all;
-    int64_t first = std::max(history.slots.front(), history.last_slot + 1 - kBaselineContext) + lag;
-    while (first <= history.last_slot) {
-      const int64_t count =
-          std::min(kStepsPerBlock - floor_mod(first, kStepsPerBlock), history.last_slot + 1 - first);
-      // After the last value, a later window may fill the same steps otherwise.
-      const bool is_settled = count == kStepsPerBlock && first + count <= history.last_value_slot();
-      Changes unsettled;
-      const auto [block, is_new] =
-          is_settled ? blocks_.try_emplace({lag, first}) : std::pair(blocks_.end(), true);
-      Changes& changes = is_settled ? block->second : unsettled;
-      if (is_new)
-        changes.add(history.steps(first - lag, count, history.fill),
-                    history.steps(first, count, history.fill));
-      all.add(changes);
-      first += count;
-    }
-    return all;
+  Changes all;
+  int64_t first = std::max(history.slots.front(), history.last_slot + 1 - kBaselineContext) + lag;
+  while (first <= history.last_slot) {
+    const int64_t count =
+        std::min(kStepsPerBlock - floor_mod(first, kStepsPerBlock), history.last_slot + 1 - first);
+    // After the last value, a later window may fill the same steps otherwise.
+    const bool is_settled = count == kStepsPerBlock && first + count <= history.last_value_slot();
+    Changes unsettled;
+    const auto [block, is_new] =
+        is_settled ? blocks_.try_emplace({lag, first}) : std::pair(blocks_.end(), true);
+    Changes& changes = is_settled ? block->second : unsettled;
+    if (is_new)
+      changes.add(history.steps(first - lag, count, history.fill),
+                  history.steps(first, count, history.fill));
+    all.add(changes);
+    first += count;
+  }
+  return all;
 }
 
 }  // namespace ainode

@@ -47,6 +47,22 @@ class Cluster(PostgresTest):
             {self.node.address: shares[0], other.address: shares[1]},
         )
 
+    def test_totals_over_two_nodes_are_as_on_one(self):
+        query = """SELECT id, step, mean, upper FROM ainode.forecast_rows(
+          'SELECT k % 7 AS a, k, t, (k * t * t) % 13 / 9 AS y
+           FROM generate_series(1, 1500) k, generate_series(1, 30) t', 't', 'y',
+          id_cols => ARRAY['a', 'k'], horizon => 2, model => 'croston', cumulative => true,
+          grouping_sets => ARRAY['', 'a']) AS r(a int, k int, step int, mean float8, upper float8),
+          concat(a, '/', k) AS id ORDER BY 1, 2"""
+        alone = self.rows(query)
+        other = self.enterContext(
+            Node(self.enterContext(tempfile.TemporaryDirectory()), self.config)
+        )
+        wait_until(lambda: [node["state"] for node in other.list("cluster")] == 2 * ["online"])
+        self.assertEqual(len(alone), 2 * (1500 + 7 + 1))
+        self.assertEqual(self.rows(query), alone)
+        self.assertGreater(sum(job["answered"] for job in other.list("job", "list")), 0)
+
     def test_errors_name_the_settings(self):
         self.db.execute("SET ainode.etcd_password = 'wrong'")
         with self.fails("28000", "authentication failed", "ainode.etcd_password"):

@@ -264,7 +264,7 @@ class Functions(PostgresTest):
     def test_everything_has_a_comment(self):
         counts = self.rows("""SELECT count(*), count(obj_description(oid, 'pg_proc')) FROM pg_proc
           WHERE pronamespace = 'ainode'::regnamespace""")
-        self.assertEqual(counts, [(17, 17)])
+        self.assertEqual(counts, [(19, 19)])
 
 
 if __name__ == "__main__":

@@ -13,7 +13,8 @@ constexpr size_t kMostSets = 64;
 size_t find_first_key(std::string_view text, const std::vector<std::string>& id_cols) {
   for (size_t end = text.size(); end != std::string_view::npos && end > 0;
        end = text.rfind(',', end - 1)) {
-    const auto found = std::ranges::find(id_cols, lower_case(trim(text.substr(0, end))), lower_case);
+    const auto found =
+        std::ranges::find(id_cols, lower_case(trim(text.substr(0, end))), lower_case);
     if (found != id_cols.end()) return found - id_cols.begin();
   }
   fail_invalid(

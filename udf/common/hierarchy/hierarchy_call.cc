@@ -42,7 +42,7 @@ api::JobOptions options_for_totals(const api::JobOptions& given, const api::Seri
   AINODE_KEEP(holidays) AINODE_KEEP(timeout) AINODE_KEEP(lease_ms) AINODE_KEEP(owner)
   // clang-format on
 #undef AINODE_KEEP
-  options.horizon += given.gap;
+                          options.horizon += given.gap;
   if (given.operation == "evaluate") options.__set_quantiles({kDeciles.begin(), kDeciles.end()});
   if (given.__isset.on_error && !fails_on_error(given)) options.__set_on_error(given.on_error);
   if (like != nullptr) options.__set_freq(like->freq);
@@ -92,7 +92,8 @@ void HierarchyCall::find_totals() {
   std::map<std::pair<size_t, int64_t>, size_t> indexes;
   for (int32_t i = 0; i < std::ssize(series_); ++i) {
     for (size_t set = 0; set < series_[i].totals.size(); ++set) {
-      const auto [found, is_new] = indexes.try_emplace({set, series_[i].totals[set]}, indexes.size());
+      const auto [found, is_new] =
+          indexes.try_emplace({set, series_[i].totals[set]}, indexes.size());
       if (is_new) {
         hierarchy_.totals.emplace_back();
         set_of_total_.push_back(set);
@@ -141,9 +142,10 @@ const api::SeriesResult* HierarchyCall::keep_to_one_grid(Section& section) const
         part.window->freq == usual->freq
             ? "its steps fall on other times than most series', so it cannot be added to them; "
               "give freq and align 'floor'"
-            : formatted("its step is {} and most series' is {}, so it cannot be added to them; give "
-                        "freq, and fill 'zero' if a step with no row is 0",
-                        part.window->freq, usual->freq);
+            : formatted(
+                  "its step is {} and most series' is {}, so it cannot be added to them; give "
+                  "freq, and fill 'zero' if a step with no row is 0",
+                  part.window->freq, usual->freq);
     if (fails_on_error(options_))
       fail(ErrorCode::kBadSeries, "series {} is irregular: {}", part.key, refusal.message);
     if (part.window->__isset.cutoff) refusal.__set_cutoff(part.window->cutoff);
@@ -239,8 +241,8 @@ HierarchyCall::Results HierarchyCall::take_results() {
   const size_t taken = next_taken_++;
   Series& series = series_[taken];
   Results results{series.number};
-  for (size_t& total = next_taken_total_; total < hierarchy_.totals.size() &&
-                                          std::cmp_equal(hierarchy_.totals[total].front(), taken);
+  for (size_t& total = next_taken_total_;
+       total < hierarchy_.totals.size() && std::cmp_equal(hierarchy_.totals[total].front(), taken);
        ++total) {
     std::vector<std::vector<api::SeriesResult>> by_target(series.targets.size());
     for (Section& section : sections_)

@@ -49,8 +49,9 @@ api::SeriesResult score_reconciled(std::span<const api::SeriesResult> windows) {
   result.__isset.scores = true;
   result.status = telling->status;
   if (has_one_model) result.model = telling->model;
-  for (const std::string& note : describe_unscored(
-           scored, windows.size(), formatted("{}: {}", last_refused->status, last_refused->message)))
+  for (const std::string& note :
+       describe_unscored(scored, windows.size(),
+                         formatted("{}: {}", last_refused->status, last_refused->message)))
     add_note(result, note);
   add_note(result, telling->message);
   return result;

@@ -15,7 +15,8 @@ double get_number(const std::string& packed, size_t index) {
 }
 
 void set_number(std::string& packed, size_t index, double number) {
-  if (index < count_in(packed)) std::memcpy(&packed[index * sizeof(number)], &number, sizeof(number));
+  if (index < count_in(packed))
+    std::memcpy(&packed[index * sizeof(number)], &number, sizeof(number));
 }
 
 Bounds bounds_of(const api::SeriesResult& window) {

@@ -75,8 +75,10 @@ bool ainode_add_row(AinodeCall* call, const AinodeCell* cells) {
   return guarded([&] { call->add_row(cells); });
 }
 
-bool ainode_end_series(AinodeCall* call, const char* label, const void* key, size_t key_bytes, const int64_t* totals) {
-  return guarded([&] { call->end_series(label, {static_cast<const std::byte*>(key), key_bytes}, totals); });
+bool ainode_end_series(AinodeCall* call, const char* label, const void* key, size_t key_bytes,
+                       const int64_t* totals) {
+  return guarded(
+      [&] { call->end_series(label, {static_cast<const std::byte*>(key), key_bytes}, totals); });
 }
 
 bool ainode_end_group(AinodeCall* call) {

@@ -169,7 +169,8 @@ void Call::add_row(const AinodeCell* cells) {
   }
 }
 
-void Call::end_series(const std::string& label, std::span<const std::byte> key, const int64_t* totals) {
+void Call::end_series(const std::string& label, std::span<const std::byte> key,
+                      const int64_t* totals) {
   const udf::SeriesBuilder& rows = series();
   results_.expect(series_count_, key);
   if (rows.is_oversized()) {
@@ -217,9 +218,11 @@ AinodeRow Call::next_row() {
     ++next_part_;
   }
   const std::vector<udf::GroupingSet>& sets = arguments_.sets;
-  const size_t level = std::ranges::find(sets, part.grouped_by, &udf::GroupingSet::name) - sets.begin();
+  const size_t level =
+      std::ranges::find(sets, part.grouped_by, &udf::GroupingSet::name) - sets.begin();
   const char* keeps = sets.empty() ? nullptr : &level_keeps_[level * arguments_.id_cols.size()];
-  return {cells_.data(), giving_.key.data(), std::exchange(given_keeps_, keeps) != keeps || has_new_key, keeps};
+  return {cells_.data(), giving_.key.data(),
+          std::exchange(given_keeps_, keeps) != keeps || has_new_key, keeps};
 }
 
 }  // namespace ainode::postgres

@@ -11,7 +11,7 @@ namespace {
 
 // Both are in the order of their enum. A time may be of any type, as the time column may.
 constexpr std::array kArgumentTypes = {
-    "text",   "text",    "anycompatible", "text",  "bigint", "ainode.steps_or_duration",
+    "text",   "text",    "anycompatible", "text",   "bigint", "ainode.steps_or_duration",
     "float8", "boolean", "float8[]",      "text[]", "text[]"};
 constexpr std::array kColumnTypes = {"timestamptz", "integer", "bigint", "float8",
                                      "float8[]",    "boolean", "text"};
@@ -25,8 +25,7 @@ std::string declaration_of(const interface::Function& function) {
   }
   std::vector<std::string> columns;
   if (has_source) columns.emplace_back("['id', 'jsonb', 'The keys of the series']");
-  for (const udf::ResultColumn& column :
-       udf::columns_of_function(function.name)) {
+  for (const udf::ResultColumn& column : udf::columns_of_function(function.name)) {
     columns.push_back(formatted("['{}', '{}', {}]", column.name,
                                 kColumnTypes.at(static_cast<size_t>(column.kind)),
                                 sql_text(column.help)));
