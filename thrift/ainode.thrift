@@ -205,7 +205,7 @@ struct Summary {
 
 /** What a client needs to sum, reconcile and score a hierarchy; see JobOptions.grouping_sets. */
 struct Basis {
-  /** Of a series: its latest steps as they are read, with NaN in a gap. The rest is of a forecast. */
+  /** Of a series: its latest steps as read, with NaN in a gap but not first. The rest is of a forecast. */
   1: optional Int64Array history_times
   2: optional DoubleArray history
   /** The standard deviation at each step after the cut-off, as it is without `cumulative`. */

@@ -22,6 +22,7 @@ CALLS = {
     "evaluate": f"{SOURCE}, horizon => 1",
     "detect_anomalies": f"{SOURCE}, last_n => 1",
     "inspect": SOURCE,
+    "explain": f"{SOURCE}, horizon => 1, holidays => 'US'",
     "forecast_values": "[1], horizon => 1",
     "models": "",
     "jobs": "",

@@ -44,6 +44,12 @@ UNION ALL SELECT forecast BETWEEN 1 AND 3, high BETWEEN 4 AND 7, true FROM ahead
 true | true | true
 true | true | true
 
+-- The unit in which a slow seller is measured does not matter.
+SELECT count(*) FROM totals a JOIN ainode.forecast('SELECT t, 2.5 * y AS y FROM demand WHERE item = ''slow''', time_col => 't', value_col => 'y', horizon => 25,
+  quantiles => ARRAY[0.95], cumulative => true, model => 'chronos-2') b USING (step) WHERE item = 'slow' AND abs(b.quantiles[1] / 2.5 - high) <= 1
+----
+25
+
 -- In a backtest, actual is a total too. It has the steps of a gap, and is unknown after a missing value.
 CREATE MACRO tested(source, skipped) AS TABLE SELECT * FROM ainode.backtest(source, time_col => 't', value_col => 'y', horizon => 5 - skipped, gap => skipped,
   windows => 2, stride => 5, cumulative => true, model => 'naive')

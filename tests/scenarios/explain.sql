@@ -29,6 +29,12 @@ kind | true | the baseline of 'kind' is 'none'
 price | true | the baseline of 'price' is 9.99
 promo | true | the baseline of 'promo' is 'false'
 
+-- A flag that is blank when nothing runs is read as one with zeros.
+SELECT count(*), min(b.message) FROM explained(ARRAY['flag']) a JOIN ainode.explain('SELECT day, units, nullif(flag, 0) AS flag FROM sales', time_col => 'day',
+  value_col => 'units', horizon => 28, future_covariate_cols => ARRAY['flag'], model => 'chronos-2') b USING (ts, effect, forecast)
+----
+28 | covariate 'flag' has only one value, so its NULLs are read as 0; the baseline of 'flag' is 0
+
 -- A covariate that only repeats the season does what it usually does.
 SELECT max(abs(effect)) = 0, min(message) FROM explained(ARRAY['weekday'])
 ----
@@ -60,6 +66,11 @@ SELECT covariate, ts, effect < -20 FROM ainode.explain('SELECT DATE ''2022-01-01
   time_col => 'day', value_col => 'y', horizon => 9, holidays => 'US', model => 'chronos-2') ORDER BY effect LIMIT 1
 ----
 holidays | 2024-12-25 | true
+
+SELECT min(message) LIKE '%the history has no ''Christmas Day'', so its effect is not known%'
+FROM ainode.explain('sales', time_col => 'day', value_col => 'units', horizon => 28, holidays => 'US', model => 'chronos-2')
+----
+true
 
 -- Each series has all its rows, or one that says why not.
 SELECT shop, status, count(*), count(covariate), count(DISTINCT target)

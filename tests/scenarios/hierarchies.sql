@@ -63,7 +63,7 @@ SELECT min(ts), max(ts), count(*), min(status), max(status), (SELECT spread < 1e
 
 SELECT abs(a.mean / b.mean - 1) < 0.05, a.message FROM planned('late') a JOIN result b USING (grouped_by, step) WHERE grouped_by = '' AND step = 1
 ----
-true | it has 1 of its 6 series (region = NULL, shop = 2, product = 1) with gaps that are interpolated in its history
+true | missing values are interpolated: 1 of 6 series (region = NULL, shop = 2, product = 1)
 
 -- One that stopped long ago counts as 0, unless fill is given.
 CREATE VIEW closed AS SELECT * FROM sales WHERE shop <> 2 OR product <> 1 OR day < '2025-02-15'
@@ -71,7 +71,7 @@ CREATE VIEW closed AS SELECT * FROM sales WHERE shop <> 2 OR product <> 1 OR day
 SELECT (mean / 50)::INT, status, message FROM planned('closed') WHERE step = 1 AND (grouped_by = '' OR (shop = 2 AND product = 1)) ORDER BY 1
 ----
 0 | ok | the last value is at 2025-02-14; the series seems to have ended, so it is forecast as 0 (fill 'missing' forecasts it anyway)
-4 | ok | it has 1 of its 6 series (region = NULL, shop = 2, product = 1) at 0 from an early end on
+4 | ok | ended, and so forecast as 0: 1 of 6 series (region = NULL, shop = 2, product = 1)
 
 SELECT (mean / 50)::INT FROM planned('closed', filling := 'missing') WHERE step = 1 AND grouped_by = ''
 ----
@@ -80,7 +80,7 @@ SELECT (mean / 50)::INT FROM planned('closed', filling := 'missing') WHERE step 
 SELECT abs(a.mean / b.mean - 1) < 0.05, a.status, a.message
 FROM planned('SELECT * FROM sales WHERE shop <> 2 OR day > ''2025-02-15''') a JOIN result b USING (grouped_by, step) WHERE grouped_by = '' AND step = 1
 ----
-true | ok | it has 2 of its 6 series (such as region = NULL, shop = 2, product = 0) at 0 before a late start
+true | ok | started late: 2 of 6 series (such as region = NULL, shop = 2, product = 0)
 
 -- A total that lacks a series says so in its status, and is the sum of the others.
 CREATE VIEW broken AS SELECT region, shop, product, day, CASE WHEN shop = 2 AND day = '2025-02-01' THEN 'inf'::FLOAT8 ELSE units END AS units FROM sales
@@ -99,14 +99,58 @@ SELECT '(' || grouped_by || ')', status, count(*), count(mean) FROM planned('bro
 SELECT a.message, abs(a.mean - b.mean) < 1e-9 FROM planned('broken') a JOIN planned('SELECT * FROM sales WHERE shop < 2') b USING (grouped_by, step)
 WHERE grouped_by = '' AND step = 1
 ----
-it leaves out 2 of its 6 series (such as region = NULL, shop = 2, product = 0) for lack of a forecast | true
+left out for lack of a forecast: 2 of 6 series (such as region = NULL, shop = 2, product = 0) | true
 
 -- So does one with a series of another step.
 SELECT status, left(message, 45) FROM planned('SELECT * FROM sales WHERE shop + product > 0 OR isodow(day) = 1')
 WHERE coalesce(step, 1) = 1 AND (grouped_by = '' OR shop + product = 0) ORDER BY 1
 ----
 irregular | its step is 1 week and most series' is 1 day,
-partial | it leaves out 1 of its 6 series (region = nor
+partial | left out for lack of a forecast: 1 of 6 serie
+
+CREATE TABLE flat AS SELECT s, t, DATE '2020-01-01' + to_months(t) AS ts, (90 + (t * t * (s + 5) + 3 * t) % 21) * CASE s WHEN 2 THEN 10 ELSE 1 END AS y
+FROM range(3) a(s), range(48) b(t);
+CREATE MACRO flat_total(source, chosen := 'ets', last_read := NULL) AS TABLE SELECT * FROM ainode.forecast(source, time_col => 'ts', value_col => 'y',
+  id_cols => ARRAY['s'], horizon => 1, grouping_sets => ARRAY[''], model => chosen, as_of => last_read)
+
+-- A large series that has just ended or begun moves neither the others nor the total's band.
+SELECT bool_and(abs(mean - 100) < 15) FILTER (WHERE s < 2), max(lower) > 170, max(upper) < 230 FROM flat_total('SELECT * FROM flat WHERE s < 2 OR t < 45')
+UNION ALL SELECT bool_and(abs(mean - 100) < 15) FILTER (WHERE s < 2), max(lower) > 160, max(upper) < 240
+FROM flat_total('SELECT * FROM flat WHERE s < 2 OR t < 45', 'seasonal-naive')
+UNION ALL SELECT bool_and(abs(mean - 100) < 15) FILTER (WHERE s < 2), max(lower) > 1000, max(upper) < 1400 FROM flat_total('SELECT * FROM flat WHERE s < 2 OR t > 41')
+UNION ALL SELECT bool_and(abs(mean - 100) < 15) FILTER (WHERE s < 2), max(lower) > 170, max(upper) < 230 FROM flat_total('SELECT * FROM flat WHERE s = 0 OR (s = 1 AND t > 41)')
+----
+true | true | true
+true | true | true
+true | true | true
+true | true | true
+
+-- A row that is dated too late, or a stale input, does not close every shop.
+SELECT status, count(*), count(mean) FROM flat_total('SELECT * FROM flat UNION ALL SELECT 2, 0, DATE ''2024-04-01'', 1000') GROUP BY 1
+UNION ALL SELECT status, count(*), count(mean) FROM flat_total('flat', 'ets', '2024-06-01') GROUP BY 1 ORDER BY 1, 2
+----
+no_data | 2 | 0
+no_data | 4 | 0
+ok | 1 | 1
+partial | 1 | 1
+
+-- Nor does a row between two steps make the others skip one.
+SELECT DISTINCT ts::DATE FROM flat_total('SELECT * FROM flat UNION ALL SELECT 3, 0, DATE ''2023-12-20'', 5') WHERE ts IS NOT NULL
+----
+2024-01-01
+
+-- A series is in its total's history however many steps it has been silent, and a counter has no first step.
+SELECT (mean / 50)::INT FROM flat_total('SELECT s, TIMESTAMP ''2024-10-20'' + to_minutes(t) AS ts, 95 + t * t % 11 AS y FROM range(2) a(s), range(12000) b(t)
+  WHERE s = 0 OR t < 1000', 'naive') WHERE s IS NULL
+UNION ALL SELECT (lower / 100)::INT FROM ainode.forecast('SELECT s, t, sum(y) OVER (PARTITION BY s ORDER BY t) AS y FROM flat WHERE s < 2 AND t < 10', time_col => 't',
+  value_col => 'y', id_cols => ARRAY['s'], horizon => 1, grouping_sets => ARRAY[''], model => 'theta', counter => true) WHERE s IS NULL
+----
+4
+2
+
+SELECT status FROM flat_total('SELECT s, ts, 1e308::FLOAT8 AS y FROM flat') WHERE s IS NULL
+----
+failed
 
 -- Floors and ceilings hold, even where a gap is spread evenly over large and tiny series.
 CREATE TABLE uneven AS SELECT item, t, CASE WHEN item < 2 THEN 500 + (t * t * (item + 7)) % 401 ELSE (t % (item + 9) = 0)::INT END AS y

@@ -20,7 +20,7 @@ CREATE TABLE sales AS SELECT 3 * n AS t, 2 AS y FROM range(10) r(n) UNION ALL SE
 
 SELECT mean > 1.5, message FROM ainode.forecast('sales', time_col => 't', value_col => 'y', horizon => 1, freq => '1', model => 'adida')
 ----
-true | steps with no value are skipped; if they had no demand, give fill 'zero' and freq
+true | steps with no row count as missing (if no row means 0, give freq and duplicates 'sum')
 
 SELECT mean < 1, message FROM ainode.forecast('sales', time_col => 't', value_col => 'y', horizon => 1, freq => '1', fill => 'zero', model => 'adida')
 ----
@@ -34,3 +34,9 @@ EXCEPT SELECT lower, upper FROM of_values(ARRAY[0, 0, 3, 0, 1, 0, 0, 0, 5, 0, 2,
 SELECT * FROM ainode.forecast_values(ARRAY[0, 2, 0], horizon => 1, model => 'imapa', options => '{"strategy": "mean"}')
 ---- error
 the model 'imapa' takes only season
+
+-- A table with no row for a day without a sale gets a hint, whatever the model.
+SELECT message FROM ainode.forecast('SELECT t, 1 + t % 3 AS y FROM range(100) a(t) WHERE t % 7 IN (0, 1) OR t % 11 = 0', time_col => 't', value_col => 'y',
+  horizon => 1, freq => '1', model => 'naive', min_value => -9)
+----
+steps with no row count as missing (if no row means 0, give freq and duplicates 'sum')

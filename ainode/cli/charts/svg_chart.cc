@@ -173,11 +173,13 @@ class Panel {
   int left_ = 0;
 };
 
-std::string legend(bool has_forecast, std::string_view band_name) {
+std::string legend(std::span<const Chart> charts, std::string_view band_name) {
   const auto entry = [](int x, std::string_view ink, double width, std::string_view text) {
     return stroke(formatted("{},26h22", x), ink, width) + text_at(x + 28, 30, text);
   };
-  return entry(kWidth - 330, kHistoryInk, 1.4, "history") +
+  const bool has_forecast = !charts.empty() && !charts.front().forecasts.empty();
+  const bool has_history = !charts.empty() && !charts.front().history.empty();
+  return (has_history ? entry(kWidth - 330, kHistoryInk, 1.4, "history") : "") +
          (has_forecast ? entry(kWidth - 235, kForecastInk, 2, "forecast")
                        : entry(kWidth - 235, kEventInk, 6, "event")) +
          entry(kWidth - 135, kBandInk, 12, band_name);
@@ -195,7 +197,7 @@ std::string draw_svg(std::span<const Chart> charts, std::string_view heading,
       "<rect width='100%' height='100%' fill='white'/>\n{}{}",
       kWidth, height, kWidth, height, kHistoryInk, escaped(heading),
       text_at(16, 31, shorten(heading, 56), "font-size='16' font-weight='bold'"),
-      legend(!charts.empty() && !charts.front().forecasts.empty(), band_name));
+      legend(charts, band_name));
   for (size_t i = 0; i < charts.size(); ++i) {
     svg += formatted("<g transform='translate(0 {})'>\n{}</g>\n", kHeadingHeight + kPanelHeight * i,
                      Panel(charts[i]).draw());

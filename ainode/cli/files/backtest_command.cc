@@ -13,7 +13,8 @@ namespace ainode {
 namespace {
 
 // Adds the windows of the table `tested` to the table `windows`, which counts them from the end.
-// Series may end at different times, so a window's cut-off is the latest of any.
+// Series may end at different times, so a window's cut-off is the latest of any. Totals
+// are left out, or each value would count several times.
 void score_windows(const Database& database, const InputTable& input, size_t run,
                    const std::string& name) {
   database.execute(formatted(
@@ -22,11 +23,11 @@ void score_windows(const Database& database, const InputTable& input, size_t run
            favg(error) AS bias, avg((actual BETWEEN lower AND upper)::INT) AS coverage
          FROM (SELECT cutoff, actual, lower, upper, forecast - actual AS error,
                  dense_rank() OVER (PARTITION BY {} ORDER BY cutoff DESC) AS "window"
-               FROM tested WHERE cutoff IS NOT NULL)
+               FROM tested WHERE cutoff IS NOT NULL AND {} = {})
          GROUP BY "window" HAVING points > 0)",
       run == 0 ? "CREATE TABLE windows AS" : "INSERT INTO windows", run, sql_text(name),
       input.is_zoned() ? "with_offset(max(cutoff))" : "max(cutoff)",
-      series_of(database, input, "tested")));
+      series_of(database, input, "tested"), input.depth_in_hierarchy(), input.id_cols.size()));
 }
 
 void print_windows(const Database& database, size_t runs) {

@@ -4,6 +4,7 @@
 #include <ranges>
 #include <utility>
 
+#include "ainode/cli/files/session.h"
 #include "ainode/common/base/latest_times.h"
 #include "ainode/forecasting/calendar/spacing.h"
 
@@ -44,14 +45,15 @@ class ShownSeries {
     if (input.has_targets) title += ", 'target = ' || target";
     if (keys_.empty()) title += ", " + sql_text(input.value_cols[0]);
     if (!further_key.empty()) title += ", 'effect of ' || " + keys_.emplace_back(further_key);
+    title += ", if(status, 'forecast without some series', NULL)";
     std::string key_list;
     for (const std::string& key : keys_) key_list += sql_name(key) + ", ";
-    // The title, the rank, the first row and the last step borrow the names of result columns,
-    // which no key can have.
+    // The title, the rank, the first row, the last step and whether it is partial borrow the names
+    // of result columns, which no key can have.
     database.execute(formatted(
         R"(CREATE OR REPLACE TABLE shown AS
            SELECT *, {}) AS message, row_number() OVER (ORDER BY {}, points) - 1 AS score
-           FROM (SELECT {}min(rowid) AS points, max(step) AS step FROM {}
+           FROM (SELECT {}min(rowid) AS points, max(step) AS step, bool_or(status = 'partial') AS status FROM {}
                  WHERE forecast IS NOT NULL GROUP BY ALL HAVING count(*) > 0)
            ORDER BY score LIMIT {})",
         title, input.depth_in_hierarchy(), key_list, table, most));
@@ -190,10 +192,12 @@ std::vector<Chart> load_charts(const Database& database, const InputTable& input
 
 std::vector<Chart> load_effect_charts(const Database& database, const InputTable& input, Call call,
                                       int most) {
-  database.execute(
-      formatted("CREATE TABLE effects AS SELECT *, least(forecast, forecast - {0}) AS lower, "
-                "greatest(forecast, forecast - {0}) AS upper FROM result",
-                input.result_column("effect")));
+  database.execute(formatted(
+      R"(CREATE TABLE effects AS
+         SELECT *, least(forecast, forecast - {0}) AS lower, greatest(forecast, forecast - {0}) AS upper
+         FROM result ORDER BY sum(abs({0})) OVER (PARTITION BY {1}, {2}) DESC, rowid)",
+      input.result_column("effect"), series_of(database, input, "result"),
+      input.result_column("covariate")));
   const ShownSeries shown(database, input, "effects", most, input.result_column("covariate"));
   return shown.charts(std::move(call), steps_shown_before(shown.horizon()), "0");
 }

@@ -10,8 +10,8 @@ namespace ainode {
 std::vector<Chart> load_charts(const Database& database, const InputTable& input, Call call,
                                int most);
 
-// The same for a result of ainode.explain, with a chart for each covariate of a series. Its band is
-// what the covariate adds to the forecast, or takes away.
+// The same for a result of ainode.explain, with a chart for each of the largest effects. Its band
+// is what the covariate adds to the forecast, or takes away.
 std::vector<Chart> load_effect_charts(const Database& database, const InputTable& input, Call call,
                                       int most);
 

@@ -28,7 +28,10 @@ void print_effects(const Database& database, const InputTable& input, const File
                          query, series_of(database, input, "result"),
                          input.result_column("covariate"), kMostTableRows),
                keys.size() + 1);
-  std::cout << "These are sums over the horizon; a pipe or --output gets every step and series.\n";
+  std::cout << (options.argument("cumulative")
+                    ? "These are totals over the horizon."
+                    : "These are sums of medians; for slow sellers, add --cumulative.")
+            << " A pipe or --output gets every step.\n";
 }
 
 }  // namespace
@@ -56,7 +59,7 @@ void explain_file(const FileOptions& options) {
       plot.write_text(
           draw_svg(charts, formatted("{}, and what moves it", join(input.value_cols)), "effect"));
       if (panels > std::ssize(charts))
-        note(formatted("the plot shows the first {} of {} effects", charts.size(), panels));
+        note(formatted("the plot shows the largest {} of {} effects", charts.size(), panels));
     }
   }
   write_result(database, input, options, output, panels > 0);

@@ -37,7 +37,7 @@ void report_statuses(const Database& database, std::string_view results, const I
                  unnest(if(status = 'ok', string_split(message, '; '), [message])) AS note
                FROM {} WHERE message IS NOT NULL)
          GROUP BY status, if(status = 'ok', regexp_replace(note, '\x27.*\x27|\(.*\)|[-+0-9:., ]', '', 'g'), '')
-         ORDER BY 2 DESC, 1, 4)",
+         ORDER BY status = 'ok', 2 DESC, 1, 4)",
       key, results);
   for (const auto& row : database.table(query)) {
     const std::string example =

@@ -8,8 +8,8 @@
 namespace ainode {
 
 void DependenceScores::add(const Forecast& forecast, std::span<const double> actual,
-                           bool are_counts) {
-  const double reach = are_counts ? 0.5 : 0;
+                           double resolution) {
+  const double reach = resolution / 2;
   Products earlier;
   double previous = NAN;
   for (size_t step = 0; step < actual.size(); ++step) {

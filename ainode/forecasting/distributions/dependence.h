@@ -19,8 +19,8 @@ struct Dependence {
 class DependenceScores {
  public:
   // `forecast` has a Shape. `actual` is of its first steps, and has NaN for each that is not known.
-  // A count stands for all that rounds to it.
-  void add(const Forecast& forecast, std::span<const double> actual, bool are_counts);
+  // A value stands for all that is within half of `resolution` of it.
+  void add(const Forecast& forecast, std::span<const double> actual, double resolution);
 
   bool is_empty() const { return all_pairs_.count == 0; }
   // For a horizon that is `years` long. With no scores, it is what is usual in real series.

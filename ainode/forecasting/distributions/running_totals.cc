@@ -70,20 +70,25 @@ Copula fit_copula(const Dependence& dependence, size_t steps) {
 }
 
 // A model's far tail can put the mean of the draws well above the forecast's, and a long total
-// would then be too high at every level.
-void move_mean(std::span<double> values, double mean, double floor) {
-  double drawn = 0;
-  for (const double value : values) drawn += value / kPaths;
-  const bool scales = std::isfinite(floor) && drawn > floor && mean < drawn;
-  const double factor = scales ? (mean - floor) / (drawn - floor) : 1;
-  for (double& value : values) value = mean + (value - drawn) * factor;
+// would then be too high at every level. So the upper half is drawn in first.
+void move_mean(std::span<double> values, double mean, double median) {
+  double up_to_median = 0;
+  double above = 0;
+  for (const double value : values) {
+    up_to_median += std::min(value, median) / kPaths;
+    above += std::max(value - median, 0.0) / kPaths;
+  }
+  const double factor = above > 0 ? std::clamp((mean - up_to_median) / above, 0.0, 1.0) : 1;
+  const double shift = mean - up_to_median - factor * above;
+  for (double& value : values)
+    value = std::min(value, median) + factor * std::max(value - median, 0.0) + shift;
 }
 
 class Paths {
  public:
   explicit Paths(const Copula& copula) : copula_(copula) {}
 
-  void add_step(const Shape& shape, double mean, const Bounds& bounds) {
+  void add_step(const Shape& shape, double mean) {
     const std::span orders = shuffled_scores();
     const double kept = steps_++ == 0 ? 0 : copula_.persistence;
     const double fresh = std::sqrt(1 - kept * kept);
@@ -95,7 +100,7 @@ class Paths {
       scratch_[2 * pair] = shape.value_at(score);
       scratch_[2 * pair + 1] = shape.value_at(-score);
     }
-    move_mean(scratch_, mean, bounds.lowest);
+    move_mean(scratch_, mean, shape.value_at(0));
     for (size_t path = 0; path < kPaths; ++path) totals_[path] += scratch_[path];
   }
 
@@ -129,7 +134,7 @@ class Paths {
 }  // namespace
 
 Forecast running_totals(const Forecast& steps, std::span<const double> levels,
-                        const Dependence& dependence, const Bounds& bounds) {
+                        const Dependence& dependence) {
   Forecast totals = steps;
   totals.quantiles.resize(levels.size());
   // This is all that there is to do for a forecast that is only a point.
@@ -143,7 +148,7 @@ Forecast running_totals(const Forecast& steps, std::span<const double> levels,
   for (size_t step = 0; step < steps.mean.size(); ++step) {
     const Shape shape(steps, step);
     if (!shape.is_known()) break;
-    paths.add_step(shape, steps.mean[step], bounds);
+    paths.add_step(shape, steps.mean[step]);
     // The first step is its own total, and needs no draws.
     if (step == 0) continue;
     const std::vector<double> found = paths.quantiles(ascending);

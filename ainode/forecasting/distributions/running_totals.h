@@ -10,9 +10,8 @@ namespace ainode {
 // which begin with the median, and then those of a Shape. The result has only `levels`.
 //
 // Means add up, but quantiles do not. So it draws paths through the steps' distributions, tied
-// together by a Gaussian copula, and adds up each path. Every call has the same draws. `bounds` are
-// those of one step.
+// together by a Gaussian copula, and adds up each path. Every call has the same draws.
 Forecast running_totals(const Forecast& steps, std::span<const double> levels,
-                        const Dependence& dependence, const Bounds& bounds);
+                        const Dependence& dependence);
 
 }  // namespace ainode

@@ -92,7 +92,9 @@ Forecast forecast(const Method& method, Demand demand, std::span<const double> l
 
 Forecast running_totals(Demand demand, std::span<const double> means,
                         std::span<const double> levels, double correlation) {
-  const double dispersion = std::max(counts_in(demand).dispersion, 1.0);
+  const double finest_unit = unit_of(demand);
+  const double dispersion =
+      finest_unit * std::max(counts_in(in_units(demand, finest_unit)).dispersion, 1.0);
   Forecast totals{.quantiles = std::vector<std::vector<double>>(levels.size())};
   double mean = 0;
   double sum_of_roots = 0;
@@ -100,7 +102,9 @@ Forecast running_totals(Demand demand, std::span<const double> means,
     totals.mean.push_back(mean += of_a_step);
     sum_of_roots += std::sqrt(of_a_step);
     const double variance = dispersion * std::lerp(mean, sum_of_roots * sum_of_roots, correlation);
-    const double unit = std::max(std::ceil(std::max(mean, std::sqrt(variance)) / kMostUnits), 1.0);
+    const double unit =
+        finest_unit *
+        std::max(std::ceil(std::max(mean, std::sqrt(variance)) / finest_unit / kMostUnits), 1.0);
     const Counts total{mean / unit, mean > 0 ? variance / mean / unit : 1};
     for (size_t i = 0; i < levels.size(); ++i)
       totals.quantiles[i].push_back(unit * total.quantile(levels[i]));

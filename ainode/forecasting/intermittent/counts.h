@@ -31,7 +31,7 @@ Forecast forecast(const Method& method, Demand demand, std::span<const double> l
                   const Bounds& bounds, int64_t steps);
 
 // The distribution of the demand in steps 1 to n, for each n. Each step has its entry of `means`,
-// and the dispersion of `demand`, which is counts. Any two have that `correlation`.
+// and the dispersion of `demand`, which is as for `forecast`. Any two have that `correlation`.
 Forecast running_totals(Demand demand, std::span<const double> means,
                         std::span<const double> levels, double correlation);
 

@@ -79,6 +79,16 @@ std::vector<double> seasonal_medians(std::span<const double> steps, size_t seaso
 
 }  // namespace
 
+bool is_blank_flag(const RegularSeries& series, size_t covariate) {
+  const Covariate& column = series.rows->covariates[covariate];
+  if (column.is_categorical()) return false;
+  const size_t rows = std::min(series.values.size(), kMostRowsRead);
+  const std::vector<double> values =
+      present_values(std::span(column.numbers).first(series.values.size()).last(rows));
+  return !values.empty() && 2 * values.size() < rows && values.front() != 0 &&
+         std::ranges::count(values, values.front()) == std::ssize(values);
+}
+
 CovariateBaseline find_baseline(const RegularSeries& series, size_t covariate, int64_t season) {
   const Covariate& column = series.rows->covariates[covariate];
   const size_t rows = series.values.size();
@@ -89,7 +99,7 @@ CovariateBaseline find_baseline(const RegularSeries& series, size_t covariate, i
   const auto constant = [&](double value) {
     return CovariateBaseline{std::vector(series.horizon, value), {}, formatted("{:.6g}", value)};
   };
-  if (rests_at_zero(values)) return constant(0);
+  if (rests_at_zero(values) || is_blank_flag(series, covariate)) return constant(0);
 
   const int64_t length =
       std::min(8 * std::max<int64_t>(season, 7), series.last_slot + 1 - series.slots.front());

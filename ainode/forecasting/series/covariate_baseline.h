@@ -19,6 +19,10 @@ struct CovariateBaseline {
   std::string description = "unknown";
 };
 
+// Whether a numeric covariate's history is mostly NULL, and otherwise one value other than 0. That
+// is how a spreadsheet or a LEFT JOIN marks an event, so NULL then means 0.
+bool is_blank_flag(const RegularSeries& series, size_t covariate);
+
 // It comes from the history alone: "no event" where the covariate has such a value, and otherwise
 // its usual value of late. docs/planning.md has the rules.
 CovariateBaseline find_baseline(const RegularSeries& series, size_t covariate, int64_t season);

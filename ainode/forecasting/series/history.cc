@@ -33,13 +33,12 @@ void check_span(const Grid& grid, int64_t first_slot, int64_t last_slot, const S
 
 // For longer than a late report or a usual gap explains.
 bool has_long_been_silent(const RegularSeries& series) {
-  constexpr int64_t kMostLateSteps = 2;
-  constexpr int64_t kMostLateTime = 14 * kDayUs;
-  const int64_t silence = series.last_slot - series.last_value_slot();
+  constexpr int64_t kMostLateDays = 14;
   const Grid& grid = series.grid();
-  if (silence <= kMostLateSteps ||
-      (grid.has_dates() && silence <= kMostLateTime / grid.frequency().step_ticks()))
-    return false;
+  // A plain integer time counts as a day.
+  const int64_t step = grid.has_dates() ? grid.frequency().step_ticks() : kDayUs;
+  const int64_t silence = series.last_slot - series.last_value_slot();
+  if (silence <= std::max<int64_t>(kMostLateDays * kDayUs / step, 2)) return false;
   const auto is_as_long = [&](int64_t slot, int64_t next) {
     return 2 * (next - slot - 1) >= silence;
   };
@@ -92,10 +91,9 @@ RegularSeries History::cut_whole(Duplicates duplicates) {
     last_slot = last_finished_bucket(grid, times.first(rows), *end, rules_);
     why_unread = "may be unfinished";
   } else if (rules_.shares_end && rules_.input_end) {
-    const int64_t time = rules_.input_end->last_time();
-    last_slot = std::max(
-        last_slot,
-        grid.slot_of(time, grid.is_closed(time, rules_.align) ? Align::kFloor : rules_.align));
+    // The latest reading may have come a little early.
+    const int64_t time = rules_.input_end->last_time() + grid.frequency().step_ticks() / 8;
+    last_slot = std::max(last_slot, grid.slot_of(time, Align::kFloor));
   }
   RegularSeries series = cut({grid, duplicates, first_row_to_read(grid, step, rows, last_slot)},
                              step, usable_rows_, last_slot, /*shares_rows=*/false);

@@ -25,6 +25,22 @@ std::shared_ptr<Basis> basis_of(const Subject& subject, const JobSettings& setti
   return basis;
 }
 
+// From `first_slot` on, or from the series' first value if that is later.
+void add_history(const RegularSeries& whole, int64_t first_slot, SeriesResult& result) {
+  // An estimate in a gap could carry a later value into an earlier window.
+  const Fill fill = whole.fill == Fill::kZero ? Fill::kZero : Fill::kMissing;
+  const std::span<const int64_t> known = whole.value_slots;
+  first_slot = std::max(first_slot,
+                        fill == Fill::kZero || known.empty() ? whole.slots.front() : known.front());
+  const int64_t count = whole.last_slot + 1 - first_slot;
+  if (!result.basis) result.basis = std::make_shared<Basis>();
+  result.basis->history_times = whole.grid().times_of(first_slot, count);
+  std::vector<double>& history = result.basis->history = whole.steps(first_slot, count, fill);
+  if (is_present(history.front())) return;
+  const auto next = std::ranges::lower_bound(known, first_slot);
+  history.front() = next == known.begin() ? 0 : whole.actual_at(*(next - 1));
+}
+
 }  // namespace
 
 Task find_bases(const Forecaster& forecaster, Group& group, std::span<const Subject> subjects) {
@@ -52,15 +68,9 @@ void add_histories(Group& group) {
       continue;
     const RegularSeries& whole = member.history->whole();
     const int64_t earliest_cutoff = member.windows.front().cutoff.value_or(whole.last_slot);
-    const int64_t first_slot =
-        std::max({whole.slots.front(), earliest_cutoff + 1 - kMostSummedSteps,
-                  whole.last_slot + 1 - most_steps});
-    const int64_t count = whole.last_slot + 1 - first_slot;
-    if (!result.basis) result.basis = std::make_shared<Basis>();
-    result.basis->history_times = whole.grid().times_of(first_slot, count);
-    // An estimate in a gap could carry a later value into an earlier window.
-    result.basis->history =
-        whole.steps(first_slot, count, whole.fill == Fill::kZero ? Fill::kZero : Fill::kMissing);
+    add_history(whole,
+                std::max(earliest_cutoff + 1 - kMostSummedSteps, whole.last_slot + 1 - most_steps),
+                result);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "ainode/node/operations/holiday_covariate.h"
 
 #include <algorithm>
+#include <set>
 
 #include "ainode/common/model_info/categories.h"
 #include "ainode/node/operations/model_input.h"
@@ -26,7 +27,7 @@ std::vector<int32_t> holiday_codes(const Grid& grid, const Holidays& holidays, i
 }  // namespace
 
 void add_holiday_covariate(const RegularSeries& series, const JobSettings& settings,
-                           Request& request) {
+                           Request& request, WindowResult& result) {
   const Grid& grid = series.grid();
   if (!grid.has_dates()) return;
   const Holidays& holidays = *settings.rules.holidays;
@@ -38,10 +39,17 @@ void add_holiday_covariate(const RegularSeries& series, const JobSettings& setti
   if (series.is_at_baseline(settings.rules.known_covariates))
     std::fill(codes.begin() + past, codes.end(), -1);
   std::vector<double> targets = series.steps(first_slot, past, series.fill);
-  bool has_example = false;
-  for (int64_t i = past - context; i < past; ++i)
-    has_example = has_example || (codes[i] >= 0 && is_present(targets[i]));
-  if (!has_example) return;
+  std::set<int32_t> seen;
+  for (int64_t i = past - context; i < past; ++i) {
+    if (codes[i] >= 0 && is_present(targets[i])) seen.insert(codes[i]);
+  }
+  const auto unseen = std::find_if(codes.begin() + past, codes.end(),
+                                   [&](int32_t code) { return code >= 0 && !seen.contains(code); });
+  if (unseen != codes.end() && grid.frequency().step_ticks() <= kDayUs &&
+      settings.function.has(interface::kEffects))
+    result.add_note(formatted("the history has no {}, so its effect is not known",
+                              sql_text(holidays.names()[*unseen])));
+  if (seen.empty()) return;
 
   std::vector<double> numbers(codes.size());
   if (grid.frequency().step_ticks() > kDayUs) {

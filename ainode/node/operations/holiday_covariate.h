@@ -2,6 +2,7 @@
 
 #include "ainode/common/model_info/request.h"
 #include "ainode/forecasting/series/regular_series.h"
+#include "ainode/node/operations/result.h"
 #include "ainode/node/operations/settings.h"
 
 namespace ainode {
@@ -10,6 +11,6 @@ namespace ainode {
 // steps of a day or less it is the holiday's name, and for longer ones the number of holidays in
 // the step. Adds nothing if the context has no value on a holiday to learn from.
 void add_holiday_covariate(const RegularSeries& series, const JobSettings& settings,
-                           Request& request);
+                           Request& request, WindowResult& result);
 
 }  // namespace ainode

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include "ainode/forecasting/series/covariate_baseline.h"
+
 namespace ainode {
 namespace {
 
@@ -116,6 +118,18 @@ std::string far_value(std::span<const double> past, std::span<const double> futu
                    lowest, highest);
 }
 
+// A table of sales often has no row for a day without one, and its forecast is then far too high.
+void note_absent_zeros(const RegularSeries& series, int64_t steps, WindowResult& result) {
+  constexpr int64_t kFewestSteps = 28;
+  const int64_t absent = steps - std::ssize(series.values);
+  const auto is_a_sale = [](double value) { return value > 0 && value == std::floor(value); };
+  if (series.fill != Fill::kMissing || steps < kFewestSteps || 3 * absent < steps ||
+      !std::ranges::all_of(series.values.last(std::min<size_t>(series.values.size(), 1024)),
+                           is_a_sale))
+    return;
+  result.add_note(kAbsentZerosNote);
+}
+
 std::string holidays_note(const RegularSeries& series, const Holidays& holidays) {
   const Grid& grid = series.grid();
   if (!grid.has_dates()) return "holidays has no effect, since the times are not dates";
@@ -140,6 +154,7 @@ void note_rows(const RegularSeries& series, const SeriesRules& rules, WindowResu
       series.fill == Fill::kZero ? gaps.is_unusual(gap, 0, gaps.slots().size()) : gap > 0) {
     result.add_note(formatted("the last value is at {}", series.format_slot(last)));
   }
+  if (!rules.is_raw && !rules.adds_up()) note_absent_zeros(series, steps, result);
   note_stray_times(series, gaps, result);
 }
 
@@ -158,8 +173,12 @@ void note_covariate(const RegularSeries& series, size_t index, std::string_view 
     if (!unseen.empty()) note("has " + unseen + ", which the history lacks");
     return;
   }
+  if (is_blank_flag(series, index)) return;
   const auto past = std::span(covariate.numbers).first(series.values.size()).subspan(first_row);
   if (const std::string what = far_value(past, future); !what.empty()) note(what);
+  if (const int64_t known = std::ranges::count_if(past, is_present);
+      known > 0 && 2 * known < std::ssize(past) && std::ranges::count(past, 0) == 0)
+    note("is mostly NULL and never 0 (if NULL means none, write 0)");
 }
 
 }  // namespace ainode

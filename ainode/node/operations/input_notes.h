@@ -8,6 +8,9 @@
 // Says in a forecast's message what is odd about its input, so that nobody acts on it unawares.
 namespace ainode {
 
+inline constexpr std::string_view kAbsentZerosNote =
+    "steps with no row count as missing (if no row means 0, give freq and duplicates 'sum')";
+
 // Of the rows: what was left out or filled in, an early end, and a stray first or last time.
 void note_rows(const RegularSeries& series, const SeriesRules& rules, WindowResult& result);
 

@@ -10,6 +10,7 @@
 #include "ainode/forecasting/series/model_view.h"
 #include "ainode/node/operations/find_corrections.h"
 #include "ainode/node/operations/holiday_covariate.h"
+#include "ainode/node/operations/input_notes.h"
 #include "ainode/node/operations/model_input.h"
 #include "ainode/node/registry/built_in.h"
 
@@ -186,7 +187,8 @@ Attempt ModelAdapter::prepare(const RegularSeries& window, WindowResult& result,
       model_.spec->is_fitted ? usable_season(series, history, attempt) : 1;
   Request& request = attempt.request =
       make_request(view, std::move(history), reads_several_rows(), settings_, result);
-  if (rules.holidays && reads_several_rows()) add_holiday_covariate(series, settings_, request);
+  if (rules.holidays && reads_several_rows())
+    add_holiday_covariate(series, settings_, request, result);
   request.shape.season = fitted_season;
   if (!is_raw)
     correct_request(series, *model_.spec, season, request, attempt.corrections, attempt.notes);
@@ -230,8 +232,7 @@ void ModelAdapter::add_counts(const RegularSeries& series, std::span<const doubl
   }
   const std::vector<double> demand = present_values(history);
   if (demand.size() < history.size() && std::ranges::count(demand, 0) == 0) {
-    attempt.notes.emplace_back(
-        "steps with no value are skipped; if they had no demand, give fill 'zero' and freq");
+    attempt.notes.emplace_back(kAbsentZerosNote);
   }
   conclude(reader_.read(intermittent::forecast(*intermittent_, demand, reader_.levels(),
                                                attempt.corrections.bounds, series.horizon),

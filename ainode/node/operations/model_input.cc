@@ -1,6 +1,7 @@
 #include "ainode/node/operations/model_input.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "ainode/common/model_info/categories.h"
 #include "ainode/forecasting/series/covariate_baseline.h"
@@ -34,7 +35,7 @@ std::vector<double> encode(const Covariate& covariate, const RegularSeries& seri
 }
 
 void add_covariate(const RegularSeries& series, size_t index, const JobSettings& settings,
-                   Request& request) {
+                   Request& request, WindowResult& result) {
   const Covariate& covariate = series.rows->covariates[index];
   const int64_t length = request.shape.context_length;
   const int64_t first_slot = series.last_slot + 1 - length;
@@ -47,9 +48,16 @@ void add_covariate(const RegularSeries& series, size_t index, const JobSettings&
         std::min(series.row_of(first_slot), series.values.size() - size_t{kMostEncodedRows});
   std::vector<double> encoded;
   if (covariate.is_categorical()) encoded = encode(covariate, series, first_row, end_row, settings);
-  const std::span<const double> numbers =
-      covariate.is_categorical() ? encoded
-                                 : std::span(covariate.numbers).first(end_row).subspan(first_row);
+  std::span<const double> numbers = encoded;
+  if (!covariate.is_categorical())
+    numbers = std::span(covariate.numbers).first(end_row).subspan(first_row);
+  if (!settings.rules.is_raw && is_blank_flag(series, index)) {
+    encoded.assign(numbers.begin(), numbers.end());
+    std::ranges::replace_if(encoded, std::not_fn(is_present), 0.0);
+    numbers = encoded;
+    result.add_note(formatted("covariate '{}' has only one value, so its NULLs are read as 0",
+                              settings.rules.covariate_names[index]));
+  }
   series.append_window(numbers, first_row, first_slot, length, request.context);
   series.append_window(numbers, first_row, series.last_slot + 1, series.horizon, request.future);
   if (index >= settings.rules.known_covariates || !series.is_at_baseline(index)) return;
@@ -97,7 +105,7 @@ Request make_request(const ModelView& view, std::vector<double> history, bool re
                   .revin = settings.model_options.revin};
   if (covariates > 0) request.future.assign(series.horizon, NAN);
   for (size_t i = 0; std::cmp_less(i, covariates); ++i) {
-    add_covariate(series, i, settings, request);
+    add_covariate(series, i, settings, request, result);
     if (i < rules.known_covariates) {
       const std::vector<double> future = pick_steps(
           {request.future.end() - series.horizon, request.future.end()}, view.wanted_steps());

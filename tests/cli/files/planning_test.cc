@@ -47,9 +47,9 @@ TEST_F(PlanningCommand, AKeyOfASetNeedNotTellSeriesApartOrHaveAPlainName) {
   for (int t = 0; t < 40; ++t) text += formatted("x,s{0},g{0},{1},{2}\n", t % 2, t / 2, 10 + t % 2);
   const std::string file = home.folder().write("areas.csv", text);
   EXPECT_THAT(run_on_terminal({"forecast", file, "--horizon", "1", "--model", "naive",
-                               "--grouping-sets", "area, main;grouped_by"}),
+                               "--grouping-sets", "Area, main;grouped_by"}),
               AllOf(ContainsRegex("x +\\(all\\) +\\(all\\) +20 +21"),
-                    HasSubstr("Area, main = x, every grouped_by, every store")));
+                    HasSubstr("Area, main = x, every store, every grouped_by")));
 }
 
 TEST_F(PlanningCommand, EvaluateHasALineForEachLevelAndModel) {

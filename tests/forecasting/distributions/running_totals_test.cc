@@ -30,7 +30,7 @@ double deviation_at(const Forecast& totals, size_t step) {
 TEST(RunningTotals, OfNormalStepsHaveTheVarianceThatTheirCorrelationGives) {
   for (const double correlation : {0.0, 0.2, 1.0}) {
     const Forecast totals =
-        running_totals(normal_steps(600), kMedianAndBand, {correlation, correlation}, {});
+        running_totals(normal_steps(600), kMedianAndBand, {correlation, correlation});
     for (const double count : {1, 2, 7, 28, 600}) {
       const auto step = static_cast<size_t>(count) - 1;
       EXPECT_NEAR(totals.quantiles[0][step], 10 * count, 1e-6);
@@ -42,7 +42,7 @@ TEST(RunningTotals, OfNormalStepsHaveTheVarianceThatTheirCorrelationGives) {
 }
 
 TEST(RunningTotals, NearStepsGoTogetherMoreThanFarOnes) {
-  const Forecast totals = running_totals(normal_steps(30), kMedianAndBand, {0.3, 0.8}, {});
+  const Forecast totals = running_totals(normal_steps(30), kMedianAndBand, {0.3, 0.8});
   EXPECT_NEAR(deviation_at(totals, 1) / std::sqrt(2 * 1.8), 1, 0.06);
   EXPECT_NEAR(deviation_at(totals, 29) / std::sqrt(30 * (1 + 29 * 0.3)), 1, 0.06);
 }
@@ -50,14 +50,14 @@ TEST(RunningTotals, NearStepsGoTogetherMoreThanFarOnes) {
 TEST(RunningTotals, AFarTailThatTheMeanLeavesOutDoesNotLiftThem) {
   Forecast steps = normal_steps(200);
   std::ranges::fill(steps.quantiles.back(), 1e4);
-  EXPECT_NEAR(running_totals(steps, kMedianAndBand, {}, {0}).quantiles[0].back() / 2000, 1, 0.35);
+  EXPECT_NEAR(running_totals(steps, kMedianAndBand, {}).quantiles[0].back() / 2000, 1, 0.05);
 }
 
 TEST(RunningTotals, OfAPointForecastHaveNoBand) {
   Forecast steps = normal_steps(3);
   for (std::vector<double>& line : std::span(steps.quantiles).subspan(1))
     std::ranges::fill(line, NAN);
-  const Forecast totals = running_totals(steps, kMedianAndBand, {}, {});
+  const Forecast totals = running_totals(steps, kMedianAndBand, {});
   EXPECT_THAT(totals.quantiles[0], testing::ElementsAre(10, 20, 30));
   EXPECT_THAT(totals.quantiles[2], testing::Each(testing::IsNan()));
 }
@@ -70,7 +70,7 @@ TEST(DependenceScores, FindThePartOfTheErrorsThatAWindowShares) {
     const double shared = noise(random);
     std::vector<double> actual(6, NAN);
     for (const int step : {0, 1, 2, 4, 5}) actual[step] = 10 + 0.6 * shared + 0.8 * noise(random);
-    scores.add(normal_steps(6), actual, false);
+    scores.add(normal_steps(6), actual, 0);
   }
   EXPECT_NEAR(scores.estimate(0).overall, 0.36, 0.03);
   EXPECT_NEAR(scores.estimate(0).adjacent, 0.36, 0.03);

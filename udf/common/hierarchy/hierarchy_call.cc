@@ -7,6 +7,7 @@
 #include "ainode/common/base/packed.h"
 #include "ainode/forecasting/scoring/scores.h"
 #include "udf/common/arguments.h"
+#include "udf/common/hierarchy/alignment.h"
 #include "udf/common/hierarchy/reconciled_scores.h"
 #include "udf/common/hierarchy/total.h"
 
@@ -31,18 +32,16 @@ Reconciliation choose_method(const api::JobOptions& options) {
 // A total is a plain series, whose rows are its steps. Each ends at its own cut-off.
 api::JobOptions options_for_totals(const api::JobOptions& given, const api::SeriesResult* like) {
   api::JobOptions options;
-#define AINODE_KEEP(field)     \
-  options.field = given.field; \
-  options.__isset.field = given.__isset.field;
-  // clang-format off
-  AINODE_KEEP(model) AINODE_KEEP(options) AINODE_KEEP(context) AINODE_KEEP(raw)
-  AINODE_KEEP(horizon) AINODE_KEEP(until_time) AINODE_KEEP(level) AINODE_KEEP(quantiles)
-  AINODE_KEEP(calibrate) AINODE_KEEP(cumulative) AINODE_KEEP(grouping_sets) AINODE_KEEP(reconcile)
-  AINODE_KEEP(time_type) AINODE_KEEP(timezone) AINODE_KEEP(zone_changes) AINODE_KEEP(zone_offsets)
-  AINODE_KEEP(holidays) AINODE_KEEP(timeout) AINODE_KEEP(lease_ms) AINODE_KEEP(owner)
-  // clang-format on
+#define AINODE_KEEP(field) \
+  (options.field = given.field, options.__isset.field = given.__isset.field)
+  AINODE_KEEP(model), AINODE_KEEP(options), AINODE_KEEP(context), AINODE_KEEP(raw);
+  AINODE_KEEP(horizon), AINODE_KEEP(until_time), AINODE_KEEP(level), AINODE_KEEP(quantiles);
+  AINODE_KEEP(calibrate), AINODE_KEEP(cumulative), AINODE_KEEP(holidays);
+  AINODE_KEEP(grouping_sets), AINODE_KEEP(reconcile), AINODE_KEEP(time_type);
+  AINODE_KEEP(timezone), AINODE_KEEP(zone_changes), AINODE_KEEP(zone_offsets);
+  AINODE_KEEP(timeout), AINODE_KEEP(lease_ms), AINODE_KEEP(owner);
 #undef AINODE_KEEP
-                          options.horizon += given.gap;
+  options.horizon += given.gap;
   if (given.operation == "evaluate") options.__set_quantiles({kDeciles.begin(), kDeciles.end()});
   if (given.__isset.on_error && !fails_on_error(given)) options.__set_on_error(given.on_error);
   if (like != nullptr) options.__set_freq(like->freq);
@@ -121,37 +120,14 @@ HierarchyCall::Section HierarchyCall::make_section(size_t target, size_t age) {
     part.times = own.times.first(known);
     part.history = std::span(own.history).first(known);
     part.is_yet_to_start = part.window == nullptr || (known == 0 && !own.times.empty());
+    if (part.has_forecast() && known == 0) {
+      refuse(*part.window, "too_large",
+             "the history up to this cut-off is too long to send; use fewer windows, or smaller "
+             "groups");
+      part.is_yet_to_start = false;
+    }
   }
   return section;
-}
-
-const api::SeriesResult* HierarchyCall::keep_to_one_grid(Section& section) const {
-  std::map<std::string_view, int64_t> counts;
-  const api::SeriesResult* usual = nullptr;
-  for (const Part& part : section.parts) {
-    if (!part.has_forecast()) continue;
-    const int64_t count = ++counts[part.window->times];
-    if (usual == nullptr || count > counts[usual->times]) usual = part.window;
-  }
-  for (const Part& part : section.parts) {
-    if (!part.has_forecast() || part.window->times == usual->times) continue;
-    api::SeriesResult refusal;
-    refusal.status = "irregular";
-    refusal.freq = part.window->freq;
-    refusal.message =
-        part.window->freq == usual->freq
-            ? "its steps fall on other times than most series', so it cannot be added to them; "
-              "give freq and align 'floor'"
-            : formatted(
-                  "its step is {} and most series' is {}, so it cannot be added to them; give "
-                  "freq, and fill 'zero' if a step with no row is 0",
-                  part.window->freq, usual->freq);
-    if (fails_on_error(options_))
-      fail(ErrorCode::kBadSeries, "series {} is irregular: {}", part.key, refusal.message);
-    if (part.window->__isset.cutoff) refusal.__set_cutoff(part.window->cutoff);
-    *part.window = std::move(refusal);
-  }
-  return usual;
 }
 
 api::JobOptions HierarchyCall::begin_totals(const api::JobOptions& series_options) {
@@ -164,8 +140,9 @@ api::JobOptions HierarchyCall::begin_totals(const api::JobOptions& series_option
       windows = std::max(windows, series.targets[target].windows.size());
     hold(static_cast<int64_t>(windows * hierarchy_.totals.size()) * kKiB);
     for (size_t age = windows; age-- > 0;) {
-      if (const auto* usual = keep_to_one_grid(sections_.emplace_back(make_section(target, age))))
-        latest = usual;
+      const std::vector<Part>& parts = sections_.emplace_back(make_section(target, age)).parts;
+      refuse_a_common_end(parts, fails_on_error(options_));
+      if (const auto* usual = keep_to_one_grid(parts, fails_on_error(options_))) latest = usual;
     }
   }
   return options_for_totals(series_options, latest);
@@ -229,6 +206,11 @@ void HierarchyCall::add_parts(std::vector<api::SeriesResult> windows, size_t set
     return window.mean.empty() && !window.__isset.cutoff;
   };
   windows.erase(std::remove_if(windows.begin(), windows.end() - 1, is_bare), windows.end() - 1);
+  for (api::SeriesResult& window : windows) {
+    if (std::ranges::any_of(unpack<double>(window.mean, "mean"),
+                            [](double mean) { return !std::isfinite(mean); }))
+      refuse(window, "failed", "the total is not finite; scale the values down");
+  }
   if (is_scored_) windows = {score_reconciled(windows)};
   for (api::SeriesResult& window : windows) {
     window.__set_grouped_by(options_.grouping_sets[set]);

@@ -69,8 +69,6 @@ class HierarchyCall {
   void find_totals();
   // `age` counts the windows from the last.
   Section make_section(size_t target, size_t age);
-  // Returns a window that has the steps of most, or null if no series has a forecast.
-  const api::SeriesResult* keep_to_one_grid(Section& section) const;
   // Of the total at `place` among those of all sections.
   void set_window(size_t place, api::SeriesResult own);
   void add_parts(std::vector<api::SeriesResult> windows, size_t set, size_t target,

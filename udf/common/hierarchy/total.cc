@@ -5,23 +5,10 @@
 
 #include "ainode/common/base/gaps.h"
 #include "ainode/common/base/packed.h"
+#include "ainode/forecasting/reconcile/summed_history.h"
 
 namespace ainode::udf {
 namespace {
-
-void add_history(const Part& part, std::span<const int64_t> times, std::span<double> sums) {
-  std::span<const double> known = part.history;
-  while (part.window->basis.has_ended && !known.empty() && !is_present(known.back()))
-    known = known.first(known.size() - 1);
-  if (std::ranges::none_of(known, is_present)) return;
-  const std::vector<double> values = without_gaps(known);
-  const auto own_times = part.times.first(known.size()).last(values.size());
-  auto time = std::ranges::lower_bound(times, own_times.front());
-  for (size_t i = 0; i < values.size(); ++i) {
-    while (time != times.end() && *time < own_times[i]) ++time;
-    if (time != times.end() && *time == own_times[i]) sums[time - times.begin()] += values[i];
-  }
-}
 
 // The node has forecast the steps of a backtest's gap too.
 void drop_gap(api::SeriesResult& own, int64_t gap, size_t quantile_count) {
@@ -51,6 +38,9 @@ api::SeriesResult without_forecast(const api::SeriesResult& own, const api::Seri
 }  // namespace
 
 Total::Total(std::span<const Part> parts, std::span<const int32_t> members) {
+  const auto rank_of = [](const Part& part) {
+    return std::pair(part.has_ended(), part.times.front());
+  };
   for (const int32_t member : members) {
     const Part& part = parts[member];
     if (!part.has_forecast()) {
@@ -58,18 +48,21 @@ Total::Total(std::span<const Part> parts, std::span<const int32_t> members) {
       continue;
     }
     summed_.push_back(&part);
-    if (earliest_ == nullptr || part.times.size() > earliest_->times.size()) earliest_ = &part;
+    if (earliest_ == nullptr || rank_of(part) < rank_of(*earliest_)) earliest_ = &part;
   }
 }
 
 std::optional<api::Series> Total::history() const {
-  if (summed_.empty()) return std::nullopt;
-  const std::vector<int64_t> times(earliest_->times.begin(), earliest_->times.end());
-  std::vector<double> sums(times.size());
-  for (const Part* part : summed_) add_history(*part, times, sums);
+  if (summed_.empty() || earliest_->has_ended()) return std::nullopt;
+  SummedHistory sum(earliest_->times);
+  for (const Part* part : summed_) {
+    if (!part->has_ended()) sum.add(part->times, part->history);
+  }
+  const std::vector<double> values = sum.like_for_like();
   api::Series series;
-  series.__set_times(pack(times));
-  series.__set_values(pack(sums));
+  series.__set_times(
+      pack(std::vector(earliest_->times.end() - std::ssize(values), earliest_->times.end())));
+  series.__set_values(pack(values));
   return series;
 }
 
@@ -77,7 +70,13 @@ api::SeriesResult Total::make_window(api::SeriesResult own, size_t quantile_coun
                                      bool notes_late_starts) const {
   if (summed_.empty()) return make_refusal();
   const api::SeriesResult& like = *earliest_->window;
-  drop_gap(own, like.gap, quantile_count);
+  // All its series have ended, so it is 0 as each of them is.
+  if (earliest_->has_ended()) {
+    own = like;
+    own.message.clear();
+  } else {
+    drop_gap(own, like.gap, quantile_count);
+  }
   api::SeriesResult window = own.times == like.times ? std::move(own) : without_forecast(own, like);
   window.freq = like.freq;
   window.gap = like.gap;
@@ -96,9 +95,10 @@ api::SeriesResult Total::make_window(api::SeriesResult own, size_t quantile_coun
   return window;
 }
 
-std::string Total::describe(std::span<const Part* const> some) const {
+std::string Total::note_on(std::string_view what, std::span<const Part* const> some) const {
   constexpr size_t kLongestKey = 200;
-  return formatted("{} of its {} series ({}{})", some.size(),
+  if (some.empty()) return "";
+  return formatted("{}: {} of {} series ({}{})", what, some.size(),
                    summed_.size() + left_out_.size() + yet_to_start_.size(),
                    some.size() > 1 ? "such as " : "", shorten(some.front()->key, kLongestKey));
 }
@@ -114,31 +114,24 @@ api::SeriesResult Total::make_refusal() const {
 
 void Total::add_notes(api::SeriesResult& window, bool notes_late_starts) const {
   const std::string own_notes = std::exchange(window.message, "");
-  if (!left_out_.empty()) {
-    window.status = "partial";
-    add_note(window, formatted("it leaves out {} for lack of a forecast", describe(left_out_)));
-  }
-  if (!yet_to_start_.empty())
-    add_note(window, formatted("it leaves out {} as not yet started", describe(yet_to_start_)));
-  const auto note_those = [&](const auto& holds, std::string_view what) {
+  if (!left_out_.empty()) window.status = "partial";
+  add_note(window, note_on("left out for lack of a forecast", left_out_));
+  add_note(window, note_on("left out as not yet started", yet_to_start_));
+  const auto note_those = [&](std::string_view what, const auto& holds) {
     std::vector<const Part*> some;
     std::ranges::copy_if(summed_, std::back_inserter(some), holds);
-    if (!some.empty()) add_note(window, formatted("it has {} {}", describe(some), what));
+    add_note(window, note_on(what, some));
   };
-  const auto has_ended = [](const Part* part) { return part->window->basis.has_ended; };
-  note_those(has_ended, "at 0 from an early end on");
-  note_those([](const Part* part) { return part->window->status == "fallback"; },
-             "from a fallback");
-  note_those(
-      [&](const Part* part) {
-        return notes_late_starts && part->times.size() < earliest_->times.size();
-      },
-      "at 0 before a late start");
-  note_those(
-      [&](const Part* part) {
-        return !has_ended(part) && !std::ranges::all_of(part->history, is_present);
-      },
-      "with gaps that are interpolated in its history");
+  note_those("ended, and so forecast as 0", &Part::has_ended);
+  note_those("forecast by a fallback",
+             [](const Part* part) { return part->window->status == "fallback"; });
+  note_those("started late", [&](const Part* part) {
+    return notes_late_starts && !part->has_ended() &&
+           part->times.front() > earliest_->times.front();
+  });
+  note_those("missing values are interpolated", [](const Part* part) {
+    return !part->has_ended() && !std::ranges::all_of(part->history, is_present);
+  });
   add_note(window, own_notes);
 }
 

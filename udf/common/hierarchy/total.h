@@ -14,8 +14,7 @@ class Total {
   // `members` are indexes into `parts`.
   Total(std::span<const Part> parts, std::span<const int32_t> members);
 
-  // The series to forecast, or nothing if no member has a forecast. A member counts as 0 before its
-  // first value and after it has ended, and its gaps are interpolated.
+  // The series to forecast, or nothing if every member has ended or has no forecast.
   std::optional<api::Series> history() const;
 
   // Its window before reconciliation. `own` is the result for `history()`, if there was one. With
@@ -24,15 +23,15 @@ class Total {
                                 bool notes_late_starts) const;
 
  private:
-  // Such as "2 of its 40 series, such as store = 7,". `some` are not empty.
-  std::string describe(std::span<const Part* const> some) const;
+  // Such as "started late: 1 of 40 series (store = 7)", or empty if there are none.
+  std::string note_on(std::string_view what, std::span<const Part* const> some) const;
   api::SeriesResult make_refusal() const;
   void add_notes(api::SeriesResult& window, bool notes_late_starts) const;
 
   std::vector<const Part*> summed_;
   std::vector<const Part*> left_out_;
   std::vector<const Part*> yet_to_start_;
-  // Of summed_.
+  // The first of summed_ to start, and one that has not ended if there is any.
   const Part* earliest_ = nullptr;
 };
 
