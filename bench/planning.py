@@ -41,7 +41,8 @@ class Benchmark:
               SELECT count(*) FILTER (is_last) AS totals,
                 avg(within) FILTER (is_last) AS band, avg(within) AS all_bands,
                 avg(held) FILTER (is_last) AS high, avg(held) AS all_highs
-              FROM (SELECT step = max(step) OVER () AS is_last, (actual <= quantiles[1])::INT AS held,
+              FROM (SELECT step = max(step) OVER () AS is_last,
+                      (actual <= quantiles[1])::INT AS held,
                       (actual BETWEEN lower AND upper)::INT AS within
                     FROM ainode.backtest('input', {COLUMNS}, id_cols => ['id'], {self._model},
                       cumulative => true, quantiles => [0.95], {arguments})
@@ -102,10 +103,10 @@ class Benchmark:
         print("A promotion that adds 30 to daily sales of about 100, beside a column of noise:")
         for days in [90, 180, 365, 730]:
             (row,) = self._query(f"""CREATE TABLE input AS
-              SELECT id, DATE '2023-01-01' + t::INT AS ts, (hash(id, t, 1) % 100 < 15)::INT AS promo,
-                hash(id, t, 2) % 1000 / 100 AS noise,
-                if(t < {days}, 90 + 15 * sin(t * 2 * pi() / 7) + 30 * promo + hash(id, t, 3) % 2000 / 100,
-                   NULL) AS y
+              SELECT id, DATE '2023-01-01' + t::INT AS ts, hash(id, t, 2) % 1000 / 100 AS noise,
+                (hash(id, t, 1) % 100 < 15)::INT AS promo,
+                90 + 15 * sin(t * 2 * pi() / 7) + 30 * promo + hash(id, t, 3) % 2000 / 100
+                  + if(t < {days}, 0, NULL) AS y
               FROM range(20) a(id), range({days} + 28) b(t);
               SELECT avg(found) AS found, min(found) AS least, max(found) AS most,
                 avg(other_days) AS other_days, avg(noise) AS noise

@@ -108,6 +108,22 @@ WHERE coalesce(step, 1) = 1 AND (grouped_by = '' OR shop + product = 0) ORDER BY
 irregular | its step is 1 week and most series' is 1 day,
 partial | left out for lack of a forecast: 1 of 6 serie
 
+-- A shop that alone is closed on Sundays sells 0 then, and stays in its totals.
+SELECT count(*), max(status), min(ts), bool_and((mean < 15) = (isodow(ts) = 7)) FILTER (WHERE shop = 2 AND product = 1),
+  min(message) FILTER (WHERE shop = 2 AND product = 1) LIKE 'it has no rows on some weekdays that other series have, so those count as 0%'
+FROM planned('SELECT * FROM sales WHERE (shop <> 2 OR isodow(day) < 7) AND day < ''2025-03-28''')
+UNION ALL SELECT count(*), max(status), min(ts), bool_and(freq = '1 day on Mon-Sat'), true
+FROM planned('SELECT * FROM sales WHERE isodow(day) < 7 - (shop > 0)::INT AND day < ''2025-03-30''')
+----
+56 | ok | 2025-03-28 | true | true
+56 | ok | 2025-03-31 | true | true
+
+-- Times that spell dates end together too.
+SELECT min(ts), max(ts), count(lower) FROM ainode.forecast('SELECT s, (202001 + t % 12 + (t - t % 12) / 12 * 100)::BIGINT AS m, 9 + s + t * t % 5 AS y
+  FROM range(2) a(s), range(36) b(t) WHERE s + t < 36', time_col => 'm', value_col => 'y', id_cols => ARRAY['s'], horizon => 2, grouping_sets => ARRAY[''])
+----
+202301 | 202302 | 6
+
 CREATE TABLE flat AS SELECT s, t, DATE '2020-01-01' + to_months(t) AS ts, (90 + (t * t * (s + 5) + 3 * t) % 21) * CASE s WHEN 2 THEN 10 ELSE 1 END AS y
 FROM range(3) a(s), range(48) b(t);
 CREATE MACRO flat_total(source, chosen := 'ets', last_read := NULL) AS TABLE SELECT * FROM ainode.forecast(source, time_col => 'ts', value_col => 'y',

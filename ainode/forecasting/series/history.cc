@@ -92,8 +92,10 @@ RegularSeries History::cut_whole(Duplicates duplicates) {
     why_unread = "may be unfinished";
   } else if (rules_.shares_end && rules_.input_end) {
     // The latest reading may have come a little early.
-    const int64_t time = rules_.input_end->last_time() + grid.frequency().step_ticks() / 8;
-    last_slot = std::max(last_slot, grid.slot_of(time, Align::kFloor));
+    const int64_t leeway =
+        grid.time_type() == TimeType::kInteger ? 0 : grid.frequency().step_ticks() / 8;
+    last_slot =
+        std::max(last_slot, grid.slot_of(rules_.input_end->last_time() + leeway, Align::kFloor));
   }
   RegularSeries series = cut({grid, duplicates, first_row_to_read(grid, step, rows, last_slot)},
                              step, usable_rows_, last_slot, /*shares_rows=*/false);

@@ -4,6 +4,7 @@
 
 #include "ainode/common/base/memory_budget.h"
 #include "ainode/forecasting/anomalies/scan.h"
+#include "ainode/forecasting/distributions/shape.h"
 #include "ainode/node/operations/basis.h"
 
 namespace ainode {
@@ -88,9 +89,12 @@ std::optional<GroupMemory> MemoryEstimator::memory_for(int64_t rows_bytes, int64
                       settings_.function.has(interface::kPoints);
   const int64_t request_bytes =
       std::min(most_request_bytes_ * members, kMostRoundBytes + most_request_bytes_);
+  // Of the window under way, and of one of its own backtests.
+  const int64_t shape_bytes =
+      settings_.needs_shapes() ? 2 * members * steps * 8 * int64_t{Shape::kLevels} : 0;
   const GroupMemory needed{
       members * kKiB + (is_cut ? 2 : 1) * rows_bytes + result_bytes + scan_bytes,
-      rows_bytes / 2 * 3 + request_bytes};
+      rows_bytes / 2 * 3 + request_bytes + shape_bytes};
   // A result is copied on its way out.
   if (std::max(needed.held_bytes + needed.scratch_bytes, 2 * result_bytes) > most_bytes)
     return std::nullopt;

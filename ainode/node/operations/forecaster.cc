@@ -63,7 +63,7 @@ void require_suitable(const JobSettings& settings, std::span<const CatalogueEntr
 Forecaster::Forecaster(const JobSettings& settings, const std::vector<ChosenModel>& models)
     : settings_(settings), levels_(levels_of(settings)) {
   std::vector<double> levels = levels_;
-  if (settings.accumulates() || settings.has_totals())
+  if (settings.needs_shapes())
     levels.insert(levels.end(), Shape::levels().begin(), Shape::levels().end());
   if (models.front().is_for_auto) {
     ensemble_ = std::make_shared<AutoEnsemble>(settings, models, std::move(levels));
@@ -173,6 +173,7 @@ std::vector<Attempt> Forecaster::prepare(const Group& group, Window& window,
     series.require_sound();
     add_times(group, series, result);
     result.add_note(settings_.note);
+    result.add_note(window.member->note);
     note_rows(series, settings_.rules, result);
     if (series.has_ended) {
       forecast_zero(series, window);

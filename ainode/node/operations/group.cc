@@ -5,6 +5,7 @@
 
 #include "ainode/common/base/error.h"
 #include "ainode/forecasting/calendar/time_text.h"
+#include "ainode/forecasting/series/shared_weekdays.h"
 
 namespace ainode {
 namespace {
@@ -56,6 +57,7 @@ void Group::add_members(Series series, int64_t place, bool fits) {
   } catch (const SeriesError& error) {
     refusal = error;
   }
+  const bool has_closed_weekdays = !refusal && add_closed_weekdays(series, settings_.rules);
   const std::vector<bool> has_any_target = rows_with_a_value(series);
   std::vector<std::vector<double>> targets = std::exchange(series.targets, {});
   if (names.empty()) targets.insert(targets.begin(), std::exchange(series.values, {}));
@@ -63,6 +65,8 @@ void Group::add_members(Series series, int64_t place, bool fits) {
 
   for (size_t i = 0; i < targets.size(); ++i) {
     Member& member = members.emplace_back(Member{.key = key, .result = {{}, place}});
+    if (has_closed_weekdays)
+      member.note = "it has no rows on some weekdays that other series have, so those count as 0";
     if (!names.empty()) member.result.target = names[i];
     try {
       if (refusal) throw SeriesError(*refusal);

@@ -49,6 +49,8 @@ struct Window {
 struct Member {
   // Names it in errors.
   std::string key;
+  // Of static text, for each of its forecasts.
+  std::string_view note;
   // Null if its rows are refused, or are no longer needed.
   std::unique_ptr<History> history;
   // Those that the operation is working on.

@@ -86,8 +86,10 @@ struct JobSettings {
   bool calibrates() const { return options.calibrate.value_or(false); }
   bool accumulates() const { return options.cumulative.value_or(false); }
   bool has_totals() const { return !options.grouping_sets.empty(); }
+  // Whether it needs the whole distribution of each step, and not only the levels that it returns.
+  bool needs_shapes() const { return accumulates() || has_totals(); }
   // Whether more is done with a forecast once the models have made it.
-  bool refines() const { return calibrates() || accumulates() || has_totals(); }
+  bool refines() const { return calibrates() || needs_shapes(); }
   // What explain gives the effects of: the covariates that are known in advance, and the holidays.
   std::vector<std::string> explained_covariates() const;
   // A backtest forecasts these steps too, as part of `rules.horizon`, and then drops them.

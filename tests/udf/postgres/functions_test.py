@@ -54,10 +54,11 @@ class Functions(PostgresTest):
             ours, theirs = self.db.execute(query), duck.execute(query)
             names = [each[0] for each in theirs.description]
             own_names = [each.name for each in ours.description]
-            self.assertEqual([name for name in own_names if name != "target"], ["id", *names[1:]])
+            unused = [name for name in own_names if name in ("target", "grouped_by")]
+            self.assertEqual([n for n in own_names if n not in unused], ["id", *names[1:]])
             for (key, *row), (store, *other) in zip(ours, theirs.fetchall(), strict=True):
-                target = row.pop(own_names.index("target") - 1)
-                self.assertEqual((key, target), ({"store": store}, None))
+                cells = {row.pop(own_names.index(name) - 1) for name in reversed(unused)}
+                self.assertEqual((key, cells), ({"store": store}, {None}))
                 self.assert_same(row, other)
         for listing in ["models", "pools", "jobs"]:
             query = f"SELECT * FROM ainode.{listing}()"
