@@ -109,7 +109,7 @@ irregular | its step is 1 week and most series' is 1 day,
 partial | left out for lack of a forecast: 1 of 6 serie
 
 -- A shop that alone is closed on Sundays sells 0 then, and stays in its totals.
-SELECT count(*), max(status), min(ts), bool_and((mean < 15) = (isodow(ts) = 7)) FILTER (WHERE shop = 2 AND product = 1),
+SELECT count(*), max(status), min(ts), bool_and((mean + upper = 0) = (isodow(ts) = 7)) FILTER (WHERE shop = 2 AND product = 1),
   min(message) FILTER (WHERE shop = 2 AND product = 1) LIKE 'it has no rows on some weekdays that other series have, so those count as 0%'
 FROM planned('SELECT * FROM sales WHERE (shop <> 2 OR isodow(day) < 7) AND day < ''2025-03-28''')
 UNION ALL SELECT count(*), max(status), min(ts), bool_and(freq = '1 day on Mon-Sat'), true

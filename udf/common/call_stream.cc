@@ -45,7 +45,7 @@ CallStream::CallStream(Endpoint endpoint, const api::JobOptions& options, Clock:
       time_type_(time_type),
       time_col_(std::move(time_col)),
       job_(JobStream::open(endpoint_, options, start)) {
-  if (!options.grouping_sets.empty()) hierarchy_.emplace(options_);
+  if (!options.grouping_sets.empty()) hierarchy_ = std::make_unique<HierarchyCall>(options_);
 }
 
 void CallStream::add(int64_t number, api::Series series, std::vector<int64_t> totals) {

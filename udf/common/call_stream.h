@@ -67,7 +67,8 @@ class CallStream {
   const TimeType time_type_;
   const std::string time_col_;
   std::unique_ptr<JobStream> job_;
-  std::optional<HierarchyCall> hierarchy_;
+  // Null without grouping_sets.
+  std::unique_ptr<HierarchyCall> hierarchy_;
   Stage stage_ = Stage::kSeries;
   // Of the group that has not ended.
   std::vector<Held> held_;

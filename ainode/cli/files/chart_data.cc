@@ -74,6 +74,7 @@ class ShownSeries {
   // With the last `steps` of each history. `window` is SQL that tells a series' forecasts apart.
   std::vector<Chart> charts(Call call, int64_t steps, std::string_view window) const {
     std::vector<Chart> charts;
+    charts.reserve(titles_.size());
     for (const std::string& title : titles_) charts.push_back({title, input_.time_type});
     if (charts.empty()) return charts;
     add_runs("forecast, lower, upper", window, &Chart::forecasts, charts);

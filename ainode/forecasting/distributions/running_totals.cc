@@ -23,6 +23,7 @@ const std::vector<std::vector<float>>& shuffled_scores() {
     for (size_t i = 0; i < kPathPairs; ++i)
       scores[i] = static_cast<float>(normal_quantile((static_cast<double>(i) + 0.5) / kPathPairs));
     std::vector orders(256, scores);
+    // NOLINTNEXTLINE(bugprone-random-generator-seed): the same input must give the same totals.
     std::mt19937 random(1);
     for (std::vector<float>& order : orders) std::ranges::shuffle(order, random);
     return orders;

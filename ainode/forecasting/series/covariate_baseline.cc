@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <ranges>
 
 namespace ainode {
 namespace {
@@ -28,7 +29,7 @@ CovariateBaseline usual_category(const Covariate& covariate, size_t history_rows
     return code >= 0 && std::ranges::count(kNoEvent, lower_case(trim(covariate.categories[code])));
   });
   const int32_t code = commonest_of<int32_t>(quiet.empty() ? codes : quiet).first;
-  const size_t rows_after = std::find(codes.rbegin(), codes.rend(), code) - codes.rbegin();
+  const size_t rows_after = std::ranges::find(std::views::reverse(codes), code) - codes.rbegin();
   return {.row = history_rows - 1 - rows_after,
           .description = code < 0 ? "NULL" : sql_text(shorten(covariate.categories[code], 40))};
 }

@@ -56,22 +56,21 @@ std::vector<int64_t> times_with_a_value(const Series& series) {
 
 }  // namespace
 
-bool add_closed_weekdays(Series& series, const SeriesRules& rules) {
+Weekdays add_closed_weekdays(Series& series, const SeriesRules& rules) {
   const Frequency day{kDayUs};
   if (!rules.shares_end || !rules.input_end || rules.is_raw || rules.is_counter ||
       rules.timeline.type == TimeType::kInteger || rules.frequency.value_or(day) != day)
-    return false;
+    return 0;
   const Grid days = calendar_grid(rules.input_end->last_time(), day, rules.timeline);
   const std::vector<int64_t> latest = slots_of(rules.input_end->times, days);
   const Weekdays shared = open_weekdays(latest, days, 3);
-  if (std::popcount(shared) < 2) return false;
+  if (std::popcount(shared) < 2) return 0;
   const std::vector<int64_t> own = slots_of(times_with_a_value(series), days);
   // It has to be a daily series, and old enough to show its week.
-  if (own.size() < 8 || own.back() - own.front() > 2 * std::ssize(own)) return false;
+  if (own.size() < 8 || own.back() - own.front() > 2 * std::ssize(own)) return 0;
   const Weekdays closed = shared & ~open_weekdays(own, days, 1);
 
   const std::vector<int64_t> with_a_row = slots_of(series.times, days);
-  const size_t rows = series.times.size();
   for (int64_t slot = own.front(); closed != 0 && slot <= latest.back(); ++slot) {
     const int64_t weekday = weekday_of(days.day_of(slot));
     // The next day on which it is open has no value, so it may have ended.
@@ -80,7 +79,7 @@ bool add_closed_weekdays(Series& series, const SeriesRules& rules) {
     if (time && has_member(closed, weekday) && !std::ranges::binary_search(with_a_row, slot))
       add_zero(series, *time);
   }
-  return series.times.size() > rows;
+  return closed;
 }
 
 }  // namespace ainode

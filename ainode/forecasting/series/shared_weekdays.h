@@ -6,7 +6,7 @@ namespace ainode {
 
 // In a hierarchy of daily series, a shop that is closed on Sundays has to be added to others that
 // are open. So this gives a series a row of 0 on each weekday that it alone lacks, and returns
-// whether there were any. `series` is as a host sent it.
-bool add_closed_weekdays(Series& series, const SeriesRules& rules);
+// those weekdays. `series` is as a host sent it.
+Weekdays add_closed_weekdays(Series& series, const SeriesRules& rules);
 
 }  // namespace ainode

@@ -21,6 +21,17 @@ void require_interval_of(std::string_view id, Output output, const JobSettings& 
                id, is_one_sample ? " from one sample" : "");
 }
 
+void find_closed_steps(const RegularSeries& series, Window& window) {
+  const Weekdays closed = window.member->closed_weekdays;
+  if (closed == 0) return;
+  window.result.add_note(
+      "it has no rows on some weekdays that other series have, so those count as 0");
+  for (int64_t step = 0; step < series.horizon; ++step) {
+    if (has_member(closed, weekday_of(series.grid().day_of(series.last_slot + 1 + step))))
+      window.closed_steps.push_back(step);
+  }
+}
+
 std::vector<double> levels_of(const JobSettings& settings) {
   const double level = settings.options.level.value_or(kUsualLevel);
   std::vector<double> levels = {0.5, (1 - level) / 2, (1 + level) / 2};
@@ -173,7 +184,7 @@ std::vector<Attempt> Forecaster::prepare(const Group& group, Window& window,
     series.require_sound();
     add_times(group, series, result);
     result.add_note(settings_.note);
-    result.add_note(window.member->note);
+    find_closed_steps(series, window);
     note_rows(series, settings_.rules, result);
     if (series.has_ended) {
       forecast_zero(series, window);
@@ -269,6 +280,10 @@ void Forecaster::combine(const Group& group, Window& window, std::span<Attempt> 
                                      name_of(error->status()), error->what()));
   }
   ensemble_->combine(attempts, window);
+  for (const int64_t step : window.closed_steps) {
+    window.forecast.mean[step] = 0;
+    for (std::vector<double>& line : window.forecast.quantiles) line[step] = 0;
+  }
 }
 
 void Forecaster::recover(const Group& group, Window& window, const SeriesError& error,

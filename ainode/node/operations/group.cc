@@ -57,7 +57,7 @@ void Group::add_members(Series series, int64_t place, bool fits) {
   } catch (const SeriesError& error) {
     refusal = error;
   }
-  const bool has_closed_weekdays = !refusal && add_closed_weekdays(series, settings_.rules);
+  const Weekdays closed_weekdays = refusal ? 0 : add_closed_weekdays(series, settings_.rules);
   const std::vector<bool> has_any_target = rows_with_a_value(series);
   std::vector<std::vector<double>> targets = std::exchange(series.targets, {});
   if (names.empty()) targets.insert(targets.begin(), std::exchange(series.values, {}));
@@ -65,8 +65,7 @@ void Group::add_members(Series series, int64_t place, bool fits) {
 
   for (size_t i = 0; i < targets.size(); ++i) {
     Member& member = members.emplace_back(Member{.key = key, .result = {{}, place}});
-    if (has_closed_weekdays)
-      member.note = "it has no rows on some weekdays that other series have, so those count as 0";
+    member.closed_weekdays = closed_weekdays;
     if (!names.empty()) member.result.target = names[i];
     try {
       if (refusal) throw SeriesError(*refusal);

@@ -40,6 +40,8 @@ struct Window {
   Bounds bounds;
   bool never_falls = false;
   bool has_counts = false;
+  // The steps on its member's closed weekdays.
+  std::vector<int64_t> closed_steps;
   // A model failed on it, and the others or a fallback stood in.
   bool has_lost_a_model = false;
   WindowResult result;
@@ -49,8 +51,8 @@ struct Window {
 struct Member {
   // Names it in errors.
   std::string key;
-  // Of static text, for each of its forecasts.
-  std::string_view note;
+  // In a hierarchy, those on which it is 0 because only other series are open.
+  Weekdays closed_weekdays = 0;
   // Null if its rows are refused, or are no longer needed.
   std::unique_ptr<History> history;
   // Those that the operation is working on.

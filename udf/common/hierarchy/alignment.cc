@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "ainode/common/base/error.h"
 #include "ainode/common/base/gaps.h"
@@ -16,7 +17,7 @@ void refuse_part(const Part& part, const std::string& status, const std::string&
 }
 
 int64_t steps_since_last_value(const Part& part) {
-  return std::find_if(part.history.rbegin(), part.history.rend(), is_present) -
+  return std::ranges::find_if(std::views::reverse(part.history), is_present) -
          part.history.rbegin();
 }
 

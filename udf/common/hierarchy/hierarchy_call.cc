@@ -63,7 +63,7 @@ void HierarchyCall::hold(int64_t bytes) {
 }
 
 void HierarchyCall::add_series(int64_t number, std::string key, std::vector<int64_t> totals) {
-  arriving_.try_emplace(number, number, std::move(key), std::move(totals));
+  arriving_[number] = {number, std::move(key), std::move(totals)};
 }
 
 void HierarchyCall::answer_series(int64_t number, api::SeriesResult result) {
@@ -186,6 +186,7 @@ bool HierarchyCall::reconcile_a_step() {
   Section& section = sections_[next_section_];
   if (!reconciler_ && std::ranges::any_of(section.parts, &Part::has_forecast)) {
     std::vector<api::SeriesResult*> windows;
+    windows.reserve(hierarchy_.size());
     for (const Part& part : section.parts)
       windows.push_back(part.has_forecast() ? part.window : nullptr);
     for (api::SeriesResult& total : section.totals)

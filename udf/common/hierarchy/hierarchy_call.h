@@ -52,7 +52,7 @@ class HierarchyCall {
     std::vector<double> history;
   };
   struct Series {
-    int64_t number;
+    int64_t number = 0;
     std::string key;
     std::vector<int64_t> totals;
     std::vector<Target> targets;
