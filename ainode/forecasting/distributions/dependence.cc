@@ -32,9 +32,9 @@ double DependenceScores::correlation_of(const Products& products) const {
 Dependence DependenceScores::estimate(double years) const {
   if (is_empty()) return {.overall = 0.5, .adjacent = 0.7};
   // A few backtests seldom hold a turn of the market, which moves all steps of a long horizon
-  // together. That adds a hundredth of what is left of the correlation over a month, a sixth over a
-  // year, and a third over two. The curve was fitted to public data sets.
-  const double odds_of_a_turn = std::pow(years / 3.5, 1.25);
+  // together. That adds a hundredth of what is left of the correlation over a month, and a tenth
+  // over a year. The rate was chosen on public data sets.
+  const double odds_of_a_turn = years / 9;
   const auto with_turns = [&](double own) { return (own + odds_of_a_turn) / (1 + odds_of_a_turn); };
   return {with_turns(correlation_of(all_pairs_)), with_turns(correlation_of(adjacent_pairs_))};
 }

@@ -74,7 +74,7 @@ TEST(DependenceScores, FindThePartOfTheErrorsThatAWindowShares) {
   }
   EXPECT_NEAR(scores.estimate(0).overall, 0.36, 0.03);
   EXPECT_NEAR(scores.estimate(0).adjacent, 0.36, 0.03);
-  EXPECT_NEAR(scores.estimate(2).overall, 0.36 + 0.64 / 3, 0.03);
+  EXPECT_NEAR(scores.estimate(1).overall, 0.36 + 0.064, 0.03);
 }
 
 }  // namespace
