@@ -118,6 +118,13 @@ FROM planned('SELECT * FROM sales WHERE isodow(day) < 7 - (shop > 0)::INT AND da
 56 | ok | 2025-03-28 | true | true
 56 | ok | 2025-03-31 | true | true
 
+-- That it closed on Sundays later does not reach a window from before.
+SELECT mean > 50 FROM ainode.backtest('SELECT * FROM sales WHERE shop <> 2 OR isodow(day) < 7 OR day < ''2025-01-28''', time_col => 'day', value_col => 'units',
+  id_cols => ARRAY['shop', 'product'], horizon => 7, windows => 9, grouping_sets => ARRAY['']) WHERE shop = 2 AND product = 1 AND ts IN ('2025-02-02', '2025-03-30') ORDER BY ts
+----
+true
+false
+
 -- Times that spell dates end together too.
 SELECT min(ts), max(ts), count(lower) FROM ainode.forecast('SELECT s, (202001 + t % 12 + (t - t % 12) / 12 * 100)::BIGINT AS m, 9 + s + t * t % 5 AS y
   FROM range(2) a(s), range(36) b(t) WHERE s + t < 36', time_col => 'm', value_col => 'y', id_cols => ARRAY['s'], horizon => 2, grouping_sets => ARRAY[''])

@@ -22,7 +22,12 @@ void require_interval_of(std::string_view id, Output output, const JobSettings& 
 }
 
 void find_closed_steps(const RegularSeries& series, Window& window) {
-  const Weekdays closed = window.member->closed_weekdays;
+  Weekdays closed = window.member->closed_weekdays;
+  // At an earlier cut-off, it may still have been open then.
+  for (int64_t slot = series.last_slot; closed != 0 && slot > series.last_slot - 7; --slot) {
+    if (std::abs(series.actual_at(slot)) > 0)
+      closed &= ~(1U << weekday_of(series.grid().day_of(slot)));
+  }
   if (closed == 0) return;
   window.result.add_note(
       "it has no rows on some weekdays that other series have, so those count as 0");

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "ainode/client/job_stream.h"
+#include "ainode/common/base/gaps.h"
 #include "ainode/common/base/packed.h"
 #include "ainode/forecasting/scoring/scores.h"
 #include "udf/common/arguments.h"
@@ -208,9 +209,13 @@ void HierarchyCall::add_parts(std::vector<api::SeriesResult> windows, size_t set
   };
   windows.erase(std::remove_if(windows.begin(), windows.end() - 1, is_bare), windows.end() - 1);
   for (api::SeriesResult& window : windows) {
-    if (std::ranges::any_of(unpack<double>(window.mean, "mean"),
-                            [](double mean) { return !std::isfinite(mean); }))
+    const std::vector<double> means = unpack<double>(window.mean, "mean");
+    if (std::ranges::any_of(means, [](double mean) { return std::isinf(mean); })) {
       refuse(window, "failed", "the total is not finite; scale the values down");
+    } else if (!std::ranges::all_of(means, is_present)) {
+      // It has no forecast of its own, and was not reconciled.
+      refuse(window, "failed", window.message);
+    }
   }
   if (is_scored_) windows = {score_reconciled(windows)};
   for (api::SeriesResult& window : windows) {
