@@ -61,7 +61,7 @@ TEST(ReconciledTourism, EachMethodGivesWhatHierarchicalforecastDoes) {
   }
 }
 
-TEST(ReconciledTourism, TheDefaultLowersMaseOverAllLevelsByTwoPercent) {
+TEST(HierarchyAccuracy, TheDefaultLowersMaseOverAllLevelsByTwoPercent) {
   SKIP_WITHOUT_SHARED("data/tourism_quarterly.csv.gz");
   SKIP_WITHOUT_MODEL("chronos-2");
   const TestHome home;
@@ -86,9 +86,9 @@ struct TotalsCase {
   double most;
 };
 
-using TotalsCoverage = testing::TestWithParam<TotalsCase>;
+using TotalsAccuracy = testing::TestWithParam<TotalsCase>;
 
-TEST_P(TotalsCoverage, IsNearItsLevelOverTheWholeHorizon) {
+TEST_P(TotalsAccuracy, IsNearItsLevelOverTheWholeHorizon) {
   const auto& [data, condition, arguments, holds, least, most] = GetParam();
   const std::string file = formatted("data/{}.csv.gz", data);
   SKIP_WITHOUT_SHARED(file);
@@ -104,7 +104,7 @@ TEST_P(TotalsCoverage, IsNearItsLevelOverTheWholeHorizon) {
 }
 
 INSTANTIATE_TEST_SUITE_P(
-    Planning, TotalsCoverage,
+    Planning, TotalsAccuracy,
     testing::Values(
         TotalsCase{"ercot_zones", "", "horizon => 24, windows => 24, stride => 360, context => 512",
                    "actual BETWEEN lower AND upper", 0.75, 0.85},
