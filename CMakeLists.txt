@@ -20,6 +20,7 @@ set(AINODE_CUDA_TORCH "" CACHE PATH "PyPI's torch package; builds only the worke
 set(AINODE_SANITIZERS "" CACHE STRING "For -fsanitize")
 set(AINODE_PG_CONFIG "" CACHE FILEPATH "A server's pg_config; builds only its extension")
 
+set(AINODE_DUCKDB_SHELL "" CACHE FILEPATH "The program that `ainode sql` runs")
 set(AINODE_HOLIDAYS "" CACHE PATH "The tables that bin/lib/write_holidays.py writes")
 
 include(cmake/targets.cmake)
@@ -64,6 +65,7 @@ if(NOT AINODE_CUDA_TORCH)
 endif()
 if(NOT AINODE_CUDA_TORCH AND NOT AINODE_SANITIZERS STREQUAL thread)
   add_folders(udf common duckdb)
+  add_subdirectory(python)
   add_custom_target(product DEPENDS
     ainode ainode-files ainode-worker ainode-worker-classical ainode_duckdb)
 endif()

@@ -16,4 +16,4 @@ ainode_import(tcmalloc HEADER gperftools/malloc_extension_c.h LIBRARIES tcmalloc
 ainode_import(zlib HEADER zlib.h LIBRARIES z)
 
 find_program(THRIFT_COMPILER thrift REQUIRED)
-find_program(DUCKDB_SHELL duckdb REQUIRED)
+find_program(PATCHELF patchelf REQUIRED)

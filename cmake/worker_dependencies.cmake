@@ -9,7 +9,6 @@ target_compile_definitions(external::glog INTERFACE GLOG_USE_GLOG_EXPORT GLOG_US
 
 if(NOT AINODE_CUDA_TORCH)
   find_package(OpenMP REQUIRED)
-  ainode_import(onednn HEADER oneapi/dnnl/dnnl.hpp LIBRARIES dnnl)
   ainode_import(torch HEADER ATen/ATen.h LIBRARIES torch_cpu c10)
   return()
 endif()

@@ -7,8 +7,9 @@ dependencies:
   - cmake>=3.28
   - ninja
   - ccache
-  - libtorch=2.14.1=cpu_mkl*
-  - onednn=3.13=omp*
+  - patchelf
+  - libtorch=2.13=cpu_generic* # MKL would double the wheel, and the products are our own kernels
+  - libopenblas=*=openmp*
   - libthrift=0.20
   - thrift-compiler=0.20
   - libboost-headers=1.91
@@ -26,7 +27,6 @@ dependencies:
   - libiconv
   - libzip=1
   - pugixml=1
-  - duckdb-cli=1.5.1
-  - libduckdb=1.5.1
+  - libduckdb=1.5.1 # reads files; the shell is a later release, from PyPI
   - python=3.11 # set-up, tests and benchmarks only
   - pip

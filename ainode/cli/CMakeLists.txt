@@ -2,7 +2,7 @@
 ainode_library(USES client node PRIVATE external::json)
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
-file(CREATE_LINK ${DUCKDB_SHELL} ${PROJECT_BINARY_DIR}/libexec/duckdb SYMBOLIC)
+file(CREATE_LINK ${AINODE_DUCKDB_SHELL} ${PROJECT_BINARY_DIR}/libexec/duckdb SYMBOLIC)
 
 set(version ${CMAKE_CURRENT_BINARY_DIR}/version.cc)
 add_custom_target(ainode_version BYPRODUCTS ${version} COMMENT "Looking up the commit"

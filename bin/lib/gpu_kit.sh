@@ -9,11 +9,9 @@ kit=$root/build/gpu-kit
 unpacked=$root/build/gpu-run
 
 copy_kit_programs() { # FOLDER
-  local programs=(bin/ainode libexec/{gpu-driver,stand-in-worker} tests/fake_gpu/libnvidia-ml.so.1)
+  local programs=(bin/ainode libexec/{gpu-driver,stand-in-worker})
   mkdir "$1/lib"
-  (cd "$build" && cp --parents --target-directory "$1" "${programs[@]}")
-  # shellcheck disable=SC2016
-  set_rpath '$ORIGIN/../lib' "$1"/bin/* "$1"/libexec/*
+  (cd "$build" && cp --parents --target-directory "$1" "${programs[@]}" tests/fake_gpu/libnvidia-ml.so.1)
   # shellcheck disable=SC2016
   set_rpath '$ORIGIN/../../lib' "$1"/tests/fake_gpu/*
   copy_cuda_program ainode-worker "$1/libexec/ainode-worker-cuda"
@@ -23,9 +21,7 @@ copy_kit_programs() { # FOLDER
     include/boost/{assert,config,container,interprocess,intrusive,move} \
     include/boost/{assert,config,cstdint,current_function,version}.hpp \
     lib/lib{gflags,glog,gmock,gmock_main,gtest,nlopt}.so*)
-  "$toolchain/bin/python" "$root/bin/lib/bundle_libraries.py" "$toolchain" "$1" \
-    "${programs[@]/#/$build/}"
-  find "$1"/{bin,libexec,lib} -type f -exec "$toolchain/bin/x86_64-conda-linux-gnu-strip" --strip-unneeded {} +
+  bundle_libraries "$1" "${programs[@]}"
 }
 
 pack_kit() {

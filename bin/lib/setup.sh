@@ -7,7 +7,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 cache=${AINODE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ainode}
 [[ $cache == /* ]] || cache=$PWD/$cache
-duckdb_headers_version=2.0.1
+duckdb_version=2.0.1
 
 # shellcheck source=bin/lib/common.sh
 source "$root/bin/lib/common.sh"
@@ -20,7 +20,7 @@ folder_for() { # NAME FILE...
 }
 
 toolchain=$(folder_for toolchain "$root/conf/environment.yml")
-duckdb_headers=$cache/duckdb-headers-$duckdb_headers_version
+duckdb=$cache/duckdb-$duckdb_version
 holidays=$(folder_for holidays "$root/conf/requirements-holidays.txt" "$root/bin/lib/write_holidays.py")
 cuda_packages=$(folder_for cuda "$root/conf/requirements-cuda.txt")
 cuda_site_packages=$cuda_packages/lib/python3.11/site-packages
@@ -97,15 +97,17 @@ create_venv() { # PYTHON REQUIREMENTS FOLDER
     die "could not install with pip; check the network and run this again"
 }
 
-# No conda package has DuckDB's C headers; its source distribution does.
-unpack_duckdb_headers() { # FOLDER
-  say "fetching DuckDB's headers"
+# conda-forge has neither DuckDB's C headers nor its current shell. Its makers' packages on PyPI do.
+unpack_duckdb() { # FOLDER
+  say "fetching DuckDB's headers and shell"
   PATH=$toolchain/bin:$PATH python -m pip download --quiet --no-deps --no-binary duckdb \
-    --dest "$1" "duckdb==$duckdb_headers_version" ||
-    die "could not download DuckDB's headers with pip; check the network and run this again"
-  tar -xzf "$1"/duckdb-*.tar.gz -C "$1" --strip-components=5 --wildcards \
+    --dest "$1/packages" "duckdb==$duckdb_version" "duckdb-cli==$duckdb_version" ||
+    die "could not download DuckDB with pip; check the network and run this again"
+  tar -xzf "$1"/packages/duckdb-*.tar.gz -C "$1" --strip-components=5 --wildcards \
     '*/external/duckdb/src/include/duckdb.h' '*/external/duckdb/src/include/duckdb_extension.h'
-  rm "$1"/duckdb-*.tar.gz
+  "$toolchain/bin/python" -m zipfile --extract "$1"/packages/duckdb_cli-*.whl "$1/packages"
+  install "$1/packages/duckdb_cli/duckdb" "$1"
+  rm -r "$1/packages"
 }
 
 write_holidays() { # FOLDER
@@ -117,19 +119,19 @@ write_holidays() { # FOLDER
 install_toolchain() {
   [[ $(uname -sm) == "Linux x86_64" ]] || die "ainode runs on x86-64 Linux; this is $(uname -sm)"
   install_once "$toolchain" create_environment "$root/conf/environment.yml"
-  install_once "$duckdb_headers" unpack_duckdb_headers
+  install_once "$duckdb" unpack_duckdb
   install_once "$holidays" write_holidays
 }
 
 # Runs a command with the toolchain, and without the compiler settings of the caller's shell.
 in_toolchain() {
   env -u CFLAGS -u CXXFLAGS -u CPPFLAGS -u LDFLAGS -u CMAKE_PREFIX_PATH PATH="$toolchain/bin:$PATH" \
-    AINODE_TOOLCHAIN="$toolchain" AINODE_DUCKDB_HEADERS="$duckdb_headers" \
+    AINODE_TOOLCHAIN="$toolchain" AINODE_DUCKDB="$duckdb" \
     AINODE_CUDA_TORCH="$cuda_site_packages/torch" AINODE_HOLIDAYS="$holidays/tables" \
     CCACHE_DIR="$cache/ccache" CCACHE_BASEDIR="$root" "$@"
 }
 
-configuration() { echo "$toolchain $cuda_packages $holidays $root $(cksum <"$root/CMakePresets.json")"; }
+configuration() { echo "$toolchain $duckdb $cuda_packages $holidays $root $(cksum <"$root/CMakePresets.json")"; }
 
 is_configured() { # PRESET
   [[ -e $root/build/$1/.configured && $(<"$root/build/$1/.configured") == "$(configuration)" ]]
@@ -193,6 +195,6 @@ product_is_current() {
   [[ -e $toolchain/.complete && -e $holidays/.complete && -e $build/.built && -x $build/bin/ainode ]] &&
     is_configured release &&
     { ! wants_cuda || [[ -x $build/libexec/ainode-worker-cuda ]]; } &&
-    [[ -z $(cd "$root" && find CMakeLists.txt CMakePresets.json cmake ainode thrift udf \
+    [[ -z $(cd "$root" && find CMakeLists.txt CMakePresets.json cmake ainode python thrift udf \
       -newer "$build/.built" -print -quit) ]]
 }

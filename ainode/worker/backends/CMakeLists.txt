@@ -6,9 +6,7 @@ if(AINODE_CUDA_TORCH)
 endif()
 
 ainode_library(FOLDERS cpu portable EXCEPT "/kernels[a-z_]*\\.cc" USES worker
-  # oneDNN comes first, because libtorch exports parts of the older copy inside it.
-  PUBLIC external::onednn external::torch
-  PRIVATE OpenMP::OpenMP_CXX)
+  PUBLIC external::torch PRIVATE OpenMP::OpenMP_CXX)
 
 # The vector kernels are compiled once for each instruction set, and chosen at run time.
 function(add_kernels name source)

@@ -110,8 +110,7 @@ class Backend {
 enum class CpuLevel : uint8_t { kV2, kV3, kV4 };
 CpuLevel best_cpu_level();
 
-// Vector kernels of our own, and oneDNN, on packed weights. `threads` applies
-// to the whole process.
+// Vector kernels of our own, on packed weights. `threads` applies to the whole process.
 std::unique_ptr<Backend> make_cpu_backend(int threads, CpuLevel level = best_cpu_level());
 
 // libtorch's own operators, on any device that it names, such as "cpu".

@@ -2,8 +2,9 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <algorithm>
+
 #include "ainode/common/base/units.h"
-#include "ainode/worker/backends/cpu/onednn.h"
 #include "ainode/worker/backends/cpu/panels.h"
 
 namespace ainode {
@@ -16,18 +17,43 @@ at::Tensor in_whole_panels(const at::Tensor& bias) {
   return padded;
 }
 
+// [panels][inputs][kPanelWidth], with zeros up to a whole panel and a whole vector of inputs.
+at::Tensor pack_in_panels(const at::Tensor& weight) {
+  const int64_t outputs = weight.size(0);
+  const int64_t inputs = weight.size(1);
+  const at::Tensor packed = weight.new_zeros(
+      {divide_up(outputs, kPanelWidth), round_up(inputs, kInputsPerVector), kPanelWidth});
+  for (int64_t first = 0; first < outputs; first += kPanelWidth) {
+    const int64_t count = std::min(kPanelWidth, outputs - first);
+    packed[first / kPanelWidth]
+        .narrow(0, 0, inputs)
+        .narrow(1, 0, count)
+        .copy_(weight.narrow(0, first, count).t());
+  }
+  return packed;
+}
+
 class Float32Linear final : public PanelLinear {
  public:
   Float32Linear(const at::Tensor& weight, const at::Tensor& bias, Inputs inputs,
                 const CpuKernels& kernels)
       : PanelLinear(weight, in_whole_panels(bias)),
         kernels_(kernels),
-        skips_zeros_(inputs == Inputs::kMostlyZero),
-        packed_(pack_in_panels(weight)) {}
+        packed_(pack_in_panels(weight)),
+        skips_zeros_(inputs == Inputs::kMostlyZero && fits_panels(packed_.size(1))) {}
 
  private:
   void multiply(PanelProduct product) const override {
     product.weights = static_cast<const float*>(packed_.data_ptr());
+    at::Tensor padded;
+    if (const int64_t inputs = packed_.size(1); inputs != product.inputs) {
+      padded = packed_.new_zeros({product.tokens, inputs});
+      auto* const x = static_cast<float*>(padded.data_ptr());
+      for (int64_t token = 0; token < product.tokens; ++token)
+        std::copy_n(product.x + token * product.inputs, product.inputs, x + token * inputs);
+      product.x = x;
+      product.inputs = inputs;
+    }
     if (skips_zeros_) {
       multiply_mostly_zero(kernels_, kernels_.multiply_sparse, kPanelWidth, product);
     } else {
@@ -36,21 +62,15 @@ class Float32Linear final : public PanelLinear {
   }
 
   const CpuKernels& kernels_;
-  bool skips_zeros_;
   at::Tensor packed_;
+  bool skips_zeros_;
 };
 
 }  // namespace
 
 std::unique_ptr<Linear> make_packed_linear(const at::Tensor& weight, const at::Tensor& bias,
                                            Inputs inputs, const CpuKernels& kernels) {
-  const bool is_ours_faster = inputs == Inputs::kMostlyZero || &kernels != &kCpuKernelsV2;
-  // Also with a last panel to pad: oneDNN would generate code for each number of tokens, and round
-  // differently in each.
-  if (is_ours_faster && fits_panels(weight.size(1))) {
-    return std::make_unique<Float32Linear>(weight, bias, inputs, kernels);
-  }
-  return make_onednn_linear(weight, bias);
+  return std::make_unique<Float32Linear>(weight, bias, inputs, kernels);
 }
 
 }  // namespace ainode

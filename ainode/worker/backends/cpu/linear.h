@@ -9,9 +9,6 @@ namespace ainode {
 
 // A layer whose weights are rearranged once; the original is not kept. Bias, activation and the
 // residual sum happen inside the product.
-//
-// `kernels` do the products where they measure faster: on inputs that are mostly zero, and with
-// AVX-512, where they fetch weights while they multiply. oneDNN does the others.
 std::unique_ptr<Linear> make_packed_linear(const at::Tensor& weight, const at::Tensor& bias,
                                            Inputs inputs, const CpuKernels& kernels);
 

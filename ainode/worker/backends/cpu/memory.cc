@@ -95,7 +95,7 @@ class CountingAllocator final : public c10::Allocator, public DeviceMemory {
     return resident_memory().current_bytes - counted_bytes();
   }
 
-  // oneDNN generates code for new shapes, and the heap has gaps.
+  // New shapes read more of libtorch's code, and the heap has gaps.
   int64_t margin_bytes(int64_t budget_bytes) const override {
     return 24 * kMiB + budget_bytes / 50;
   }

@@ -54,7 +54,7 @@ void multiply_partial_panel(const PanelProduct& panel, int64_t columns, int64_t 
 
 }  // namespace
 
-bool fits_panels(int64_t inputs) { return inputs % 16 == 0 && inputs <= UINT16_MAX; }
+bool fits_panels(int64_t inputs) { return inputs % kInputsPerVector == 0 && inputs <= UINT16_MAX; }
 
 at::Tensor PanelLinear::apply(const at::Tensor& x, Activation activation) const {
   at::Tensor y = at::empty({x.size(0), outputs_}, at::kFloat);

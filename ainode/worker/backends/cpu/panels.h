@@ -7,6 +7,9 @@
 
 namespace ainode {
 
+// The widest vector that a kernel reads.
+inline constexpr int64_t kInputsPerVector = 16;
+
 // Whether the kernels take a layer with that many inputs: whole vectors, indexed in 16 bits.
 bool fits_panels(int64_t inputs);
 
