@@ -2,6 +2,7 @@
 
 #include "ainode/cli/commands.h"
 #include "ainode/common/base/error.h"
+#include "ainode/common/interface/mistyped.h"
 #include "ainode/common/os/file.h"
 #include "ainode/common/os/paths.h"
 #include "ainode/common/os/process.h"
@@ -27,6 +28,10 @@ void extension_path() { std::cout << extension_file() << '\n'; }
 
 void sql(const std::vector<std::string>& arguments) {
   if (arguments == std::vector<std::string>{"--help"}) std::cout << kHelp << std::flush;
+  for (const std::string& argument : arguments) {
+    if (const auto mistake = interface::describe_unknown_argument(argument))
+      std::cerr << "ainode: " << *mistake << '\n';
+  }
   std::vector<std::string> command = {installed_file("libexec/duckdb"), "-unsigned", "-cmd",
                                       "LOAD " + sql_text(extension_file())};
   command.insert(command.end(), arguments.begin(), arguments.end());

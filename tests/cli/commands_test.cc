@@ -39,6 +39,11 @@ TEST(Commands, BadUsageExitsWithTwo) {
   EXPECT_THAT(run_ainode({"serve", "--help"}), FieldsAre(0, HasSubstr("--config"), ""));
 }
 
+TEST(Commands, TheShellNamesAMistypedArgument) {
+  EXPECT_THAT(run_ainode({"sql", "-c", "FROM ainode.forecast_values([1, 2, 3], horizn => 1)"}),
+              FieldsAre(1, "", HasSubstr("no argument 'horizn'; the nearest is 'horizon'")));
+}
+
 TEST(Commands, ABadConfigIsNamedByEveryCommandThatNeedsIt) {
   const TestHome home("[node]\nlisen = 'x'\n");
   for (const Outcome& outcome : {run_ainode({"config", "check"}), run_ainode({"serve"}),

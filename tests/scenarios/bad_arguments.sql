@@ -14,28 +14,33 @@ absent.csv
 
 SELECT * FROM ainode.forecast('t', time_col => 'day', value_col => 'unit', horizon => 1)
 ---- error
-unit
-"units"
+the source has no column 'unit'; the nearest is 'units'
 
-SELECT * FROM ainode.forecast('t', time_col => 'day', value_col => 'units', id_cols => ARRAY['shop'], horizon => 1)
+SELECT * FROM ainode.forecast('t', time_col => 'day', value_col => 'units', id_cols => ARRAY['stores'], horizon => 1)
 ---- error
-shop
+no column 'stores'; the nearest is 'store'
+
+SELECT * FROM ainode.forecast('t', time_col => 'day', value_col => 'units', id_cols => ARRAY['store'], group_cols => ARRAY['stor'], horizon => 1)
+---- error
+'stor', which is not one of id_cols; the nearest is 'store'
+
+SELECT * FROM ainode.forecast('t', time_col => 'day', value_col => 'units', id_cols => ARRAY['store'], grouping_sets => ARRAY['stor'], horizon => 1)
+---- error
+the nearest is 'store'
+
+SELECT * FROM ainode.forecast('t', time_col => 'day', value_col => 'units', fill => 'zeros', horizon => 1)
+---- error
+'zeros'; the nearest is 'zero'
 
 -- Not even if a result, or another table of the query, has such a column.
--- only duckdb
 SELECT * FROM ainode.forecast('t', time_col => 'ts', value_col => 'units', horizon => 1)
 ---- error
-^ts$
-
--- only postgres
-SELECT * FROM ainode.forecast('t', time_col => 'ts', value_col => 'units', horizon => 1)
----- error
-no column 'ts'; its columns are "day", "units", "store", "tags"
+no column 'ts'
+columns are "day", "units", "store", "tags"
 
 SELECT * FROM (SELECT 5 AS unit) other, ainode.forecast('t', time_col => 'day', value_col => 'unit', horizon => 1)
 ---- error
-unit
-"units"
+the source has no column 'unit'; the nearest is 'units'
 
 -- DuckDB itself refuses an unknown name, and lists the known ones.
 -- only duckdb

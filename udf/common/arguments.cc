@@ -6,6 +6,7 @@
 #include "ainode/common/base/error.h"
 #include "ainode/common/base/packed.h"
 #include "ainode/common/interface/interface.h"
+#include "ainode/common/interface/mistyped.h"
 
 namespace ainode::udf {
 namespace {
@@ -102,7 +103,9 @@ void check_columns(const Arguments& arguments) {
   ColumnRoles().add("group_cols", options.group_cols);
   for (const std::string& column : options.group_cols) {
     if (std::ranges::count(arguments.id_cols, lower_case(column), lower_case) == 0)
-      fail_invalid("group_cols has '{}', which is not one of id_cols; add it there too", column);
+      fail_invalid(
+          "group_cols has '{}', which is not one of id_cols{}. Correct it, or add it there too",
+          column, interface::name_the_nearest(column, arguments.id_cols));
   }
   ColumnRoles inputs;
   inputs.add(value_role, arguments.targets());

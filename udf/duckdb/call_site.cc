@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <map>
+#include <ranges>
 
 namespace ainode::duck {
 namespace {
@@ -44,9 +45,24 @@ std::shared_ptr<CallSite> CallSite::find(int64_t number) {
   return require(sites().by_number[number].lock());
 }
 
-void CallSite::open(std::string connection_zone) {
+std::optional<std::string> CallSite::watch(std::string_view source) {
+  const std::scoped_lock lock(sites().mutex);
+  for (const auto& [number, held] : sites().by_number | std::views::reverse) {
+    const std::shared_ptr<CallSite> site = held.lock();
+    if (!site) continue;
+    const std::scoped_lock reading(site->mutex_);
+    const std::shared_ptr<CallProgress> progress = site->progress_.lock();
+    if (progress && site->source_ == source) return progress->watch();
+  }
+  return std::nullopt;
+}
+
+void CallSite::open(std::string connection_zone, std::string source) {
   const std::scoped_lock lock(mutex_);
-  current_ = std::make_shared<OpenCall>(settings_, std::move(connection_zone));
+  const auto progress = std::make_shared<CallProgress>();
+  current_ = std::make_shared<OpenCall>(settings_, std::move(connection_zone), progress);
+  source_ = std::move(source);
+  progress_ = progress;
 }
 
 std::shared_ptr<OpenCall> CallSite::current() {

@@ -15,13 +15,15 @@ class CallSite {
   // The site lives as long as a plan holds it.
   static std::shared_ptr<CallSite> bind(int64_t number, const CallSettings& settings);
   static std::shared_ptr<CallSite> find(int64_t number);
+  // CallProgress::watch, of the latest run that reads `source`.
+  static std::optional<std::string> watch(std::string_view source);
 
   explicit CallSite(CallSettings settings) : settings_(std::move(settings)) {}
 
   const CallSettings& settings() const { return settings_; }
 
   // Begins a run, and drops one that failed before its results were read.
-  void open(std::string connection_zone);
+  void open(std::string connection_zone, std::string source);
   // The run that is taking series.
   std::shared_ptr<OpenCall> current();
   // Ends its input, and hands it over.
@@ -30,7 +32,10 @@ class CallSite {
  private:
   const CallSettings settings_;
   std::mutex mutex_;
-  std::shared_ptr<OpenCall> current_;  // Guarded by mutex_.
+  // Guarded by mutex_.
+  std::shared_ptr<OpenCall> current_;
+  std::string source_;
+  std::weak_ptr<CallProgress> progress_;
 };
 
 }  // namespace ainode::duck

@@ -1,7 +1,11 @@
 // The entry point: registers the functions of statement.h, and the macros that users call.
 
+#include <algorithm>
 #include <atomic>
+#include <ranges>
 
+#include "ainode/common/base/text.h"
+#include "ainode/common/interface/mistyped.h"
 #include "udf/duckdb/call_site.h"
 #include "udf/duckdb/listing_scan.h"
 #include "udf/duckdb/macros.h"
@@ -41,10 +45,52 @@ void make_sql(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
   }
 }
 
+std::vector<std::string> names_in(const Column& list, idx_t row) {
+  if (list.is_null(row)) return {};
+  const Column items = list.items();
+  const duckdb_list_entry range = list.range(row);
+  std::vector<std::string> names;
+  for (idx_t i = range.offset; i < range.offset + range.length; ++i)
+    names.emplace_back(items.is_null(i) ? "" : items.text(i));
+  return names;
+}
+
+void choose_columns(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
+  for (idx_t row = 0; row < count; ++row) {
+    const std::vector<std::string> all = names_in(Column(input, 0), row);
+    const std::vector<std::string> named = names_in(Column(input, 1), row);
+    idx_t item = Output(output).set_list(row, named.size());
+    for (const std::string& name : named) {
+      const auto found = std::ranges::find(all, lower_case(name), lower_case);
+      if (found == all.end()) {
+        fail_invalid("the source has no column '{}'{}; its columns are {}", name,
+                     interface::name_the_nearest(name, all),
+                     shorten(join(all | std::views::transform(sql_name)), 1000));
+      }
+      Output(output).items().set_text(item++, *found);
+    }
+  }
+}
+
 void open(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
   const Column zones(input, 1);
-  site_of(input)->open(std::string(zones.is_null(0) ? "UTC" : zones.text(0)));
+  const Column sources(input, 2);
+  site_of(input)->open(std::string(zones.is_null(0) ? "UTC" : zones.text(0)),
+                       std::string(sources.is_null(0) ? "" : sources.text(0)));
   return_site(input, count, output);
+}
+
+void report_progress(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
+  const Column sources(input, 0);
+  for (idx_t row = 0; row < count; ++row) {
+    const std::optional<std::string> progress =
+        sources.is_null(row) ? std::nullopt : CallSite::watch(sources.text(row));
+    if (progress) {
+      Output(output).set_text(row, *progress);
+    } else {
+      Output(output).set_null(row);
+    }
+  }
 }
 
 void number_rows(duckdb_data_chunk /*input*/, idx_t count, duckdb_vector output) {
@@ -111,7 +157,11 @@ void add_functions(duckdb_connection connection) {
   const Type integer = type_of(DUCKDB_TYPE_BIGINT);
   add_function<make_sql>(connection, "__ainode_sql", Stability::kConstant, {{{any}, text}});
   add_function<open>(connection, "__ainode_open", Stability::kVolatile,
-                     {{{integer, text}, integer}});
+                     {{{integer, text, text}, integer}});
+  add_function<choose_columns>(connection, "__ainode_columns", Stability::kConstant,
+                               {{{list_of(text), list_of(text)}, list_of(text)}});
+  add_function<report_progress>(connection, "__ainode_progress", Stability::kVolatile,
+                                {{{text}, text}});
   add_function<number_rows>(connection, "__ainode_number", Stability::kVolatile,
                             {{{integer}, integer}});
   add_function<collect>(connection, "__ainode_collect", Stability::kVolatile,

@@ -1,6 +1,5 @@
 #include "udf/duckdb/open_call.h"
 
-#include "ainode/common/os/paths.h"
 #include "udf/common/arguments.h"
 #include "udf/common/call_stream.h"
 #include "udf/duckdb/zone_rules.h"
@@ -36,9 +35,11 @@ std::string_view guess_time_type(const api::JobOptions& options) {
 
 }  // namespace
 
-OpenCall::OpenCall(CallSettings settings, std::string connection_zone)
+OpenCall::OpenCall(CallSettings settings, std::string connection_zone,
+                   std::shared_ptr<CallProgress> progress)
     : settings_(std::move(settings)),
       connection_zone_(std::move(connection_zone)),
+      progress_(std::move(progress)),
       input_(settings_.options) {}
 
 const TimeColumnType& OpenCall::check_time_type(const Column& times) const {
@@ -135,15 +136,11 @@ Polled OpenCall::poll() {
   const std::scoped_lock lock(mutex_);
   udf::CallStream& stream = stream_ ? *stream_ : open_stream();
   input_.feed(stream, most_unanswered_bytes_);
-  if (stream.job().progress() || !environment("AINODE_PROGRESS")) {
-    progress_bar_.show(stream.job().progress());
-  } else {
-    progress_bar_.show_series(stream.answered(), input_.submitted());
-  }
+  progress_->update(stream.job().progress(), stream.answered(), input_.submitted());
   std::vector<api::SeriesResult> results;
   for (udf::CallStream::Parts& parts : stream.poll(seconds_from_now(kPollSeconds)))
     std::ranges::move(parts, std::back_inserter(results));
-  if (stream.is_done()) progress_bar_.show(std::nullopt);
+  if (stream.is_done()) progress_->finish();
   return {stream.is_done(), stream.job().model(), std::move(results)};
 }
 

@@ -4,8 +4,8 @@
 #include <mutex>
 
 #include "ainode/client/job_stream.h"
-#include "ainode/client/progress_bar.h"
 #include "udf/duckdb/call_input.h"
+#include "udf/duckdb/call_progress.h"
 #include "udf/duckdb/output.h"
 
 namespace ainode::duck {
@@ -39,7 +39,8 @@ class OpenCall {
     Column totals;
   };
 
-  OpenCall(CallSettings settings, std::string connection_zone);
+  OpenCall(CallSettings settings, std::string connection_zone,
+           std::shared_ptr<CallProgress> progress);
 
   // The bodies of __ainode_collect and __ainode_submit, whose arguments statement.h explains.
   void collect(const Column& series, const Column& sizes, const Column& rows, idx_t count,
@@ -55,6 +56,7 @@ class OpenCall {
 
   const CallSettings settings_;
   const std::string connection_zone_;
+  const std::shared_ptr<CallProgress> progress_;
   const Clock::time_point start_ = Clock::now();
   CallInput input_;
 
@@ -64,7 +66,6 @@ class OpenCall {
   std::optional<udf::CallStream> stream_;
   // How far the stream is fed ahead of its results.
   int64_t most_unanswered_bytes_ = 0;
-  ProgressBar progress_bar_;
 };
 
 }  // namespace ainode::duck

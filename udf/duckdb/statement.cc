@@ -13,28 +13,15 @@ namespace {
 
 using udf::ResultColumn;
 
-std::string pattern_of(std::string_view column) {
-  std::string pattern = "(?i)^";
-  for (const char character : column) {
-    if (std::string_view(R"(\.^$|?*+()[]{})").find(character) != std::string_view::npos)
-      pattern += '\\';
-    pattern += character;
-  }
-  return pattern + "$";
-}
-
-// The source's columns that the call names. They are matched as patterns, since a plain name that
-// the source lacks would bind to a column of an enclosing query.
+// The source's columns that the call names. COLUMNS gives the function all of the source's names
+// for its star. A plain name that the source lacks would bind to a column of an enclosing query.
 std::string source_query(const Arguments& arguments) {
   std::vector<std::string> columns = udf::covariate_cols(arguments.options);
   columns.insert(columns.end(), arguments.id_cols.begin(), arguments.id_cols.end());
   columns.push_back(arguments.time_col);
   for (const std::string& target : arguments.targets()) columns.push_back(target);
-  std::vector<std::string> selected(columns.size());
-  for (size_t i = 0; i < columns.size(); ++i)
-    selected[i] = formatted("COLUMNS({})", sql_text(pattern_of(columns[i])));
-  return formatted("(SELECT {} FROM {}) AS __ainode_source", join(selected),
-                   from_clause(arguments.source));
+  return formatted("(SELECT COLUMNS(__ainode_columns(*, [{}])) FROM {}) AS __ainode_source",
+                   join(columns | std::views::transform(sql_text)), from_clause(arguments.source));
 }
 
 std::string of_source(std::string_view column) { return "__ainode_source." + sql_name(column); }
@@ -184,16 +171,17 @@ std::string make_statement(const Arguments& arguments, int64_t site) {
   // current_setting would fail in a DuckDB that has no time zones.
   constexpr std::string_view kZone =
       "(SELECT s.value FROM duckdb_settings() s WHERE s.name = 'TimeZone')";
+  constexpr size_t kLongestWatchedName = 100;
   // The row of index -1 matches no result. It makes the scan run, and so the node judge the
   // arguments, when there are no series.
   return formatted(
-      "WITH __ainode_run AS MATERIALIZED (SELECT __ainode_open({}, {})),\n__ainode_series AS "
+      "WITH __ainode_run AS MATERIALIZED (SELECT __ainode_open({}, {}, {})),\n__ainode_series AS "
       "({}\nUNION ALL BY NAME SELECT -1 AS __ainode_index FROM __ainode_run)\nSELECT {}\nFROM "
       "__ainode_results({}, '{}', {}, {})\nJOIN __ainode_series USING (__ainode_index)\nORDER BY "
       "{}",
-      site, kZone, submitting_query(arguments), join(columns), site,
-      to_hex(serialize(arguments.options)), sql_text(arguments.time_col),
-      sql_text(arguments.value_col), join(order));
+      site, kZone, sql_text(shorten(arguments.source, kLongestWatchedName)),
+      submitting_query(arguments), join(columns), site, to_hex(serialize(arguments.options)),
+      sql_text(arguments.time_col), sql_text(arguments.value_col), join(order));
 }
 
 }  // namespace ainode::duck

@@ -8,8 +8,8 @@ add_library(ainode_postgres_bridge STATIC bridge/bridge.cc bridge/call.cc
   bridge/declarations.cc bridge/errors.cc bridge/listing.cc bridge/result_queue.cc)
 target_link_libraries(ainode_postgres_bridge PRIVATE ainode_udf)
 
-add_library(ainode_postgres_server OBJECT arguments.c exchange.c extension.c input.c output.c
-  relation.c report.c settings.c source.c times.c totals.c zone_rules.c)
+add_library(ainode_postgres_server OBJECT argument_hint.c arguments.c exchange.c extension.c input.c
+  output.c relation.c report.c settings.c source.c times.c totals.c zone_rules.c)
 target_include_directories(ainode_postgres_server PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(ainode_postgres_server SYSTEM PRIVATE ${postgres_headers})
 # The headers of a server built with glibc before 2.26 ask for this, which locale.h has replaced.
@@ -28,4 +28,4 @@ set_target_properties(ainode_postgres PROPERTIES PREFIX "" OUTPUT_NAME ainode
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # The compiler adds a path into the builder's cache, from which a server must load nothing.
 add_custom_command(TARGET ainode_postgres POST_BUILD
-  COMMAND ${CMAKE_COMMAND} -DFILE=$<TARGET_FILE:ainode_postgres> -P ${PROJECT_SOURCE_DIR}/cmake/set_rpath.cmake)
+  COMMAND ${PATCHELF} --remove-rpath $<TARGET_FILE:ainode_postgres>)

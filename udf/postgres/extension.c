@@ -13,6 +13,7 @@
 #include <utils/builtins.h>
 
 #include "ainode/common/interface/table.h"
+#include "udf/postgres/argument_hint.h"
 #include "udf/postgres/arguments.h"
 #include "udf/postgres/input.h"
 #include "udf/postgres/report.h"
@@ -22,7 +23,10 @@
 PG_MODULE_MAGIC;
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
-void _PG_init(void) { define_settings(); }
+void _PG_init(void) {
+  define_settings();
+  hint_at_mistyped_arguments();
+}
 
 typedef void Run(FunctionCallInfo fcinfo, AinodeCall* call, const AinodeShape* shape);
 

@@ -120,6 +120,15 @@ static const char* list_offer(const Offer* offer) {
   return list->data;
 }
 
+static const char* nearest_in_offer(const Offer* offer, const char* name) {
+  const int keys = offer->keys != NULL ? offer->keys->natts : 0;
+  const char** names = palloc_array(const char*, keys + offer->column_count);
+  for (int i = 0; i < keys; ++i) names[i] = offer->key_names[i];
+  for (int i = 0; i < offer->column_count; ++i)
+    names[keys + i] = name_of_column(&offer->columns[i], offer->keys != NULL);
+  return name_the_nearest(name, names, keys + offer->column_count);
+}
+
 // Sets where the column comes from, and returns its value as an expression.
 static Node* find_origin(const Offer* offer, const char* name, bool is_rows_form, Target* target) {
   if (offer->keys != NULL && !is_rows_form && strcmp(name, "id") == 0) {
@@ -139,7 +148,7 @@ static Node* find_origin(const Offer* offer, const char* name, bool is_rows_form
                        TupleDescAttr(offer->keys, i)->atttypmod);
   }
   ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-          errmsg("ainode: the result has no column \"%s\"", name),
+          errmsg("ainode: the result has no column \"%s\"%s", name, nearest_in_offer(offer, name)),
           errhint("Choose among: %s.", list_offer(offer)));
 }
 

@@ -26,3 +26,9 @@ void check(bool has_succeeded) {
           errmsg("ainode: %s", in_server_encoding(error.message, strlen(error.message))),
           errhint("%s", in_server_encoding(error.hint, strlen(error.hint))));
 }
+
+const char* name_the_nearest(const char* mistyped, const char* const* names, int count) {
+  const char* text = NULL;
+  check(ainode_name_the_nearest(mistyped, names, count, &text));
+  return pstrdup(text);
+}

@@ -9,6 +9,7 @@
 #include <utils/typcache.h>
 
 #include "udf/postgres/relation.h"
+#include "udf/postgres/report.h"
 
 typedef struct {
   // As the argument has it.
@@ -47,8 +48,11 @@ static Column find_column(TupleDesc columns, const char* name) {
   int count = match(columns, name, strcmp, &index);
   if (count == 0) count = match(columns, name, pg_strcasecmp, &index);
   if (count == 0) {
+    const char** names = palloc_array(const char*, columns->natts);
+    for (int i = 0; i < columns->natts; ++i) names[i] = name_at(columns, i);
+    const char* nearest = name_the_nearest(name, names, columns->natts);
     ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-            errmsg("ainode: the source has no column '%s'", name),
+            errmsg("ainode: the source has no column '%s'%s", name, nearest),
             errhint("Its columns are %s.", list_names(columns)));
   }
   if (count > 1) {

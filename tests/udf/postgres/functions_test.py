@@ -84,6 +84,10 @@ class Functions(PostgresTest):
         self.assertEqual(first, [(19, date(2025, 4, 1), "1")])
         with self.fails("42703", 'no column "units"', "store integer, ts date, step integer"):
             self.rows(f"{call} AS t(units float8)")
+        with self.fails("42703", "the nearest is 'store'"):
+            self.rows(f"{call} AS t(stor text)")
+        with self.fails("42883", hint="no argument 'horizn'; the nearest is 'horizon'"):
+            self.rows(f"{call.replace('horizon', 'horizn')} AS t(forecast float8)")
         with self.fails("42804", '"forecast" is double precision, and cannot be given as date'):
             self.rows(f"{call} AS t(forecast date)")
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ainode/common/base/error.h"
+#include "ainode/common/interface/mistyped.h"
 
 namespace ainode::udf {
 namespace {
@@ -17,10 +18,12 @@ size_t find_first_key(std::string_view text, const std::vector<std::string>& id_
         std::ranges::find(id_cols, lower_case(trim(text.substr(0, end))), lower_case);
     if (found != id_cols.end()) return found - id_cols.begin();
   }
+  const std::string name = shorten(trim(split(text, ',').front()), 80);
   fail_invalid(
-      "grouping_sets has '{}', which is not one of id_cols ({}); add it there, or write '' for the "
+      "grouping_sets has '{}', which is not one of id_cols ({}){}. Correct it, add it there, or "
+      "write '' for the "
       "total of all",
-      shorten(trim(split(text, ',').front()), 80), join(id_cols));
+      name, join(id_cols), interface::name_the_nearest(name, id_cols));
 }
 
 GroupingSet read_set(std::string_view text, const std::vector<std::string>& id_cols) {

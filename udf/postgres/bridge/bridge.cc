@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "ainode/common/interface/mistyped.h"
 #include "udf/postgres/bridge/call.h"
 #include "udf/postgres/bridge/declarations.h"
 #include "udf/postgres/bridge/errors.h"
@@ -27,6 +28,23 @@ AinodeError ainode_last_error() { return ainode::postgres::last_error(); }
 
 bool ainode_check_address(const char* address) {
   return guarded([&] { ainode::Endpoint::at(address); });
+}
+
+bool ainode_name_the_nearest(const char* mistyped, const char* const* names, int count,
+                             const char** text) {
+  return guarded([&] {
+    static std::string latest;
+    latest = ainode::interface::name_the_nearest(mistyped, {names, names + count});
+    *text = latest.c_str();
+  });
+}
+
+bool ainode_describe_unknown_argument(const char* sql, const char** text) {
+  return guarded([&] {
+    static std::optional<std::string> latest;
+    latest = ainode::interface::describe_unknown_argument(sql);
+    *text = latest ? latest->c_str() : nullptr;
+  });
 }
 
 bool ainode_declarations(const char** query) {

@@ -52,6 +52,12 @@ typedef struct {
 
 bool ainode_check_address(const char* address);
 
+// ainode/common/interface/mistyped.h explains these two. Their text is valid until the next call.
+bool ainode_name_the_nearest(const char* mistyped, const char* const* names, int count,
+                             const char** text);
+// `text` is null if every argument is known.
+bool ainode_describe_unknown_argument(const char* sql, const char** text);
+
 typedef enum {
   // In `integer`. A time is stored as the time column stores it, and an instant counts from 1970.
   kAinodeTime,
