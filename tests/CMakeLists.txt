@@ -76,7 +76,7 @@ endif()
 
 ainode_tests(unit_tests USES test_node ainode_classical SOURCES
   common/base/*.cc common/os/*.cc common/channel/*.cc common/etcd/*.cc common/model_info/*.cc
-  forecasting/*.cc node/config/*.cc node/registry/*.cc node/scheduler/*.cc
+  common/interface/*.cc forecasting/*.cc node/config/*.cc node/registry/*.cc node/scheduler/*.cc
   client/router_test.cc client/series_spool_test.cc)
 
 # A program of their own, which links little and so is quick to build again.
@@ -100,6 +100,7 @@ function(ainode_python_test name script)
             ${CMAKE_CURRENT_SOURCE_DIR}/${script} $<TARGET_FILE:ainode> ${ARGN})
   set(modules bin/lib tests/support tests/udf/postgres bench)
   list(TRANSFORM modules PREPEND ${PROJECT_SOURCE_DIR}/)
+  list(APPEND modules ${PROJECT_BINARY_DIR}/python)
   list(JOIN modules : modules)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} ENVIRONMENT "PYTHONPATH=${modules};PYTHONDONTWRITEBYTECODE=1")
@@ -117,7 +118,11 @@ ainode_python_test(CompatibleNames compatibility/names_test.py ${THRIFT_COMPILER
 ainode_python_test(CompatibleExchanges compatibility/exchanges_test.py ${THRIFT_COMPILER})
 ainode_python_test(CompatibleCatalogue compatibility/catalogue_test.py)
 ainode_python_test(Package package/package_test.py)
-set_tests_properties(Package PROPERTIES TIMEOUT 900)
+ainode_python_test(Wheel package/wheel_test.py ${CMAKE_READELF})
+set_tests_properties(Package Wheel PROPERTIES TIMEOUT 900)
+ainode_python_test(PythonFrames python/frames_test.py)
+ainode_python_test(PythonCalls python/calls_test.py)
+ainode_python_test(PythonPlot python/plot_test.py)
 
 function(ainode_postgres_test name script)
   ainode_python_test(Postgres${name} udf/postgres/${script} ${ARGN})

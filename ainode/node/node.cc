@@ -1,5 +1,6 @@
 #include "ainode/node/node.h"
 #include <unistd.h>
+#include <filesystem>
 #include "ainode/common/base/log.h"
 #include "ainode/common/etcd/signature.h"
 #include "ainode/common/os/machine.h"
@@ -8,6 +9,11 @@
 
 namespace ainode {
 namespace {
+
+bool is_program_deleted() {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/exe", ignored).string().ends_with(" (deleted)");
+}
 
 constexpr double kRetrySeconds = 30;
 
@@ -89,10 +95,10 @@ void Node::run(const std::optional<LogFile>& log, bool leaves_when_idle) {
     const bool retries = seconds_since(last_retry) > kRetrySeconds;
     if (retries) last_retry = Clock::now();
     refresh_configured_models(retries);
-    if (leaves_when_idle && !registry_.is_busy() &&
-        jobs_.drain_if_idle(config_.idle_exit_seconds)) {
-      break;
-    }
+    // After an upgrade, or once its virtual environment is gone, this node cannot start its own
+    // workers. It makes way for the one that the next query starts.
+    const double idle_seconds = is_program_deleted() ? 0 : config_.idle_exit_seconds;
+    if (leaves_when_idle && !registry_.is_busy() && jobs_.drain_if_idle(idle_seconds)) break;
   }
   drain();
   if (const auto rejection = iotdb_ ? iotdb_->rejection() : std::nullopt) throw Error(*rejection);

@@ -11,7 +11,10 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
+
+import duckdb
 
 from harness import PostgresTest
 from served_node import AINODE, ROOT, main
@@ -72,11 +75,23 @@ class ManualTest(PostgresTest):
         (self.folder / "bin/ainode").symlink_to(AINODE)
         for name in ("examples", "thrift"):
             (self.folder / name).symlink_to(ROOT / name)
+        # The files of the dbt project each begin with their name.
+        for block in blocks("yaml") + blocks("jinja"):
+            if block.page == "dbt.md":
+                file = self.folder / block.text.split()[1]
+                file.parent.mkdir(exist_ok=True)
+                file.write_text(block.text)
         self.environment = os.environ | {
+            "DO_NOT_TRACK": "1",
             "AINODE_HOME": str(self.folder / "home"),
             "AINODE_ADDRESS": "",
             "PATH": os.pathsep.join(
-                [str(self.folder / "bin"), os.environ["PATH"], str(Path(THRIFT).parent)]
+                [
+                    str(self.folder / "bin"),
+                    str(Path(sys.executable).parent),
+                    os.environ["PATH"],
+                    str(Path(THRIFT).parent),
+                ]
             ),
         }
         self.addCleanup(subprocess.run, [AINODE, "stop"], env=self.environment, capture_output=True)
@@ -94,9 +109,29 @@ class ManualTest(PostgresTest):
         for block in blocks("sh"):
             if block.is_run:
                 self.succeed(block, "bash", "-e", "-c", block.text)
-        for block in blocks("python"):
-            code = block.text.replace("10811", self.node.address.split(":")[1])
-            self.succeed(block, sys.executable, "-c", code)
+        # A page's blocks share their variables, as the cells of a notebook do.
+        for page, group in groupby(blocks("python"), lambda block: block.page):
+            cells = list(group)
+            code = "print(end='\\f')\n".join(cell.text for cell in cells)
+            code = code.replace("10811", self.node.address.split(":")[1])
+            printed = self.succeed(Block(page, True, code, ""), sys.executable, "-c", code)
+            for cell, output in zip(cells, printed.split("\f"), strict=True):
+                if cell.output:
+                    self.assertEqual(output, cell.output, page)
+
+    def test_the_dbt_project_replaces_a_night_and_stops_for_late_orders(self):
+        def build(day):
+            command = ["dbt", "build", "--vars", f"last_day: {day}"]
+            return subprocess.run(
+                command, cwd=self.folder, env=self.environment, capture_output=True
+            )
+
+        self.assertEqual(
+            [build(day).returncode for day in ["2025-07-05", "2025-07-05", "2025-07-09"]], [0, 0, 1]
+        )
+        with duckdb.connect(self.folder / "shop.duckdb") as db:
+            nights = db.execute("SELECT made_on::TEXT, count(*) FROM demand_forecast GROUP BY 1")
+            self.assertEqual(nights.fetchall(), [("2025-07-05", 4 * 14)])
 
     def test_commands_that_are_not_run_exist(self):
         text = "".join(block.text for block in blocks("sh") if not block.is_run)

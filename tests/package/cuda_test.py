@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
 import unittest
 from pathlib import Path
 
@@ -70,6 +71,50 @@ class CudaTest(unittest.TestCase):
         libraries = self.succeed("ldd", top / "libexec/ainode-worker-cuda").stdout
         self.assertRegex(libraries, r"libtorch_cpu.so => .*/cuda/torch/lib/")
         self.assertNotIn("toolchain", libraries)
+
+    def test_the_wheel_works_beside_pypis_torch_and_gives_it_to_the_cuda_worker(self):
+        wheel = self.succeed(ROOT / "bin/wheel", DESTDIR=str(self.folder)).stdout.strip()
+        site = self.folder / "site"
+        self.succeed(
+            sys.executable,
+            "-m",
+            "pip",
+            "install",
+            "--no-compile",
+            "--target",
+            site,
+            wheel,
+            "pandas",
+        )
+        variables = {
+            "AINODE_HOME": str(self.folder / "home"),
+            "AINODE_ADDRESS": "",
+            "CUDA_VISIBLE_DEVICES": "0",
+            "LD_LIBRARY_PATH": str(ROOT / "build/release/tests/fake_gpu"),
+            "PYTHONPATH": str(site),
+        }
+
+        def ainode(*arguments):
+            return self.succeed(sys.executable, "-m", "ainode", *arguments, **variables)
+
+        self.addCleanup(ainode, "stop")
+        self.assertIn("its extra [cuda]", ainode("status").stderr)
+        ainode("stop")
+
+        # As the extra would install them, without the download.
+        extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
+            "optional-dependencies"
+        ]
+        (torch,) = extras["cuda"]
+        for name in ["torch", "nvidia", torch.replace("==", "-") + ".dist-info"]:
+            (site / name).symlink_to((SITE_PACKAGES / name).resolve(strict=True))
+        code = """import torch, ainode
+print(len(ainode.forecast_values(torch.arange(9.0), horizon=2, model="chronos-bolt-tiny")))
+print(torch.__version__.partition("+")[0], ainode.pools()["message"].iloc[-1])"""
+        count, rest = self.succeed(sys.executable, "-c", code, **variables).stdout.splitlines()
+        self.assertEqual(count, "2")
+        self.assertIn("cuda:0 cannot start: CUDA cannot open", rest)
+        self.assertNotIn(f"libtorch {rest.split()[0]}", ainode("--version").stdout)
 
 
 if __name__ == "__main__":

@@ -158,12 +158,22 @@ ConfigTable parse_file(std::string_view text, const std::string& source) {
       {"node", "device", "pool", "models", "limits", "auth", "tls", "iotdb", "cluster"});
 }
 
-// The CUDA worker loads PyPI's torch from the folder `cuda` of the installation.
+// The CUDA worker loads PyPI's torch from the folder `cuda` of the installation, or else from
+// beside the installation, where pip puts it. There it may be the user's own, of another release.
 std::string find_cuda_remedy() {
-  const bool has_worker = file_size(installed_file(kCudaWorker)).has_value();
-  if (has_worker && file_size(installed_file("cuda/torch/lib/libtorch_cuda.so"))) return "";
-  if (has_worker) return formatted("run {} (7 GB)", installed_file("bin/install-cuda"));
-  return "in a checkout, run bin/install or bin/ainode with AINODE_CUDA=1 (7 GB)";
+  const auto has = [](std::string_view file) {
+    return std::filesystem::exists(installed_file(file));
+  };
+  if (!has(kCudaWorker))
+    return "in a checkout, run bin/install, bin/wheel or bin/ainode with AINODE_CUDA=1 (7 GB)";
+  if (has("cuda/torch/lib/libtorch_cuda.so") ||
+      (has("../torch/lib/libtorch_cuda.so") &&
+       has("../torch-" AINODE_CUDA_TORCH_VERSION ".dist-info")))
+    return "";
+  const std::string remedy = formatted("run {} (7 GB)", installed_file("bin/install-cuda"));
+  const bool is_wheel = has("__init__.py");
+  if (!is_wheel || has("../torch")) return remedy;
+  return "install ainode-forecast with its extra [cuda], or " + remedy;
 }
 
 // Empty if none is named and the user has none.

@@ -1,0 +1,17 @@
+"""A plain series of numbers, from any library."""
+
+from typing import Any
+
+
+def list_numbers(values: Any) -> list[float | None]:
+    # Arrow's scalars and pandas' NA do not turn into floats.
+    if hasattr(values, "to_pylist"):
+        values = values.to_pylist()
+    elif hasattr(values, "isna"):
+        values = values.astype(object).mask(values.isna(), None)
+    try:
+        return [None if value is None else float(value) for value in values]
+    except (TypeError, ValueError):
+        raise TypeError(
+            "values must be a list, array or Series of numbers; for a table, use ainode.forecast"
+        ) from None
