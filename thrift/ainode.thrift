@@ -90,7 +90,7 @@ struct JobOptions {
    * After a quarter of it the job is paused, and after all of it dropped.
    */
   15: optional i64 lease_ms
-  /** The SQL function: forecast (the default), backtest, evaluate, detect_anomalies or inspect. */
+  /** The SQL function: forecast (default), backtest, evaluate, explain, detect_anomalies or inspect. */
   16: optional string operation
   /** UTC by default. */
   17: optional string timezone

@@ -32,8 +32,9 @@ void sql(const std::vector<std::string>& arguments) {
     if (const auto mistake = interface::describe_unknown_argument(argument))
       std::cerr << "ainode: " << *mistake << '\n';
   }
-  std::vector<std::string> command = {installed_file("libexec/duckdb"), "-unsigned", "-cmd",
-                                      "LOAD " + sql_text(extension_file())};
+  // Without the second flag, other tools' environment variables would change the output's format.
+  std::vector<std::string> command = {installed_file("libexec/duckdb"), "-unsigned", "-no-agent",
+                                      "-cmd", "LOAD " + sql_text(extension_file())};
   command.insert(command.end(), arguments.begin(), arguments.end());
   replace_process(command);
 }

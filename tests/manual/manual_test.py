@@ -117,7 +117,8 @@ class ManualTest(PostgresTest):
             printed = self.succeed(Block(page, True, code, ""), sys.executable, "-c", code)
             for cell, output in zip(cells, printed.split("\f"), strict=True):
                 if cell.output:
-                    self.assertEqual(output, cell.output, page)
+                    # pandas pads its lines.
+                    self.assertEqual(re.sub(" +\n", "\n", output), cell.output, page)
 
     def test_the_dbt_project_replaces_a_night_and_stops_for_late_orders(self):
         def build(day):

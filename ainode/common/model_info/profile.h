@@ -35,9 +35,9 @@ struct BatchCost {
 
 // What a worker measures of itself while it warms up.
 struct Profile {
-  // Held but not a tensor: libraries, generated code and the shared segment, or a CUDA context.
+  // Held but not a tensor: libraries and the shared segment, or a CUDA context.
   int64_t overhead_bytes = 0;
-  // Left unused, for what grows after warm-up: the heap's gaps and code for new shapes.
+  // Left unused, for what grows after warm-up: the heap's gaps, and code that new shapes load.
   int64_t margin_bytes = 0;
   int64_t weight_bytes = 0;
   BatchCost batch;
