@@ -103,8 +103,8 @@ class _Points(TypedDict, total=False):
     min_deviation: Annotated[float, "The distance from expected within which all is normal."]
 
 
-class Reading(_Columns, _Always, total=False):
-    """How rows become series."""
+class Inspect(_Columns, _Always, total=False):
+    pass
 
 
 class Explain(_Columns, _Horizon, _Until, _Model, _Groups, _Always, total=False):
@@ -124,6 +124,10 @@ class Backtest(Evaluate, _Quantiles, total=False):
 
 
 class DetectAnomalies(_Columns, _Points, _Model, _Groups, _Always, total=False):
+    pass
+
+
+class AnyOnTables(Forecast, Backtest, DetectAnomalies, total=False):
     pass
 
 

@@ -26,21 +26,32 @@ class Adapter:
         )
 
     def zone_of(self, name: str) -> str | None:
-        return getattr(self._table[name].type, "tz", None)
+        return getattr(_type_of_values(self._table[name]), "tz", None)
+
+    def note(self) -> str | None:
+        return (self._table.schema.metadata or {}).get(b"ainode", b"").decode() or None
 
     def restore(
-        self, rows: duckdb.DuckDBPyRelation, keys: Mapping[str, str], times: Mapping[str, str]
+        self,
+        rows: duckdb.DuckDBPyRelation,
+        keys: Mapping[str, str],
+        times: Mapping[str, str],
+        note: str,
     ) -> pyarrow.Table:
         table = fetch(rows)
         columns = dict(zip(table.column_names, table.columns, strict=True))
         for name, origin in keys.items():
             columns[name] = _keys_like(self._table[origin], columns[name])
         for name, origin in times.items():
-            kind = self._table[origin].type
+            kind = _type_of_values(self._table[origin])
             # Times that were text stay parsed.
             if pyarrow.types.is_temporal(kind) or pyarrow.types.is_integer(kind):
                 columns[name] = columns[name].cast(kind)
-        return pyarrow.table(columns)
+        return pyarrow.table(columns, metadata={"ainode": note})
+
+
+def _type_of_values(column: pyarrow.ChunkedArray) -> pyarrow.DataType:
+    return column.type.value_type if pyarrow.types.is_dictionary(column.type) else column.type
 
 
 def _scannable(column: pyarrow.ChunkedArray) -> pyarrow.ChunkedArray:

@@ -42,7 +42,13 @@ def scratch_database() -> Iterator[duckdb.DuckDBPyConnection]:
         config = {"temp_directory": spill, "pandas_analyze_sample": 2**62}
         try:
             with connect(config=config) as db:
-                db.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+                db.execute("SET TimeZone = 'UTC'")
+                # In a notebook without ipywidgets DuckDB's own bar is off, and cannot be set.
+                [(has_bar,)] = db.execute(
+                    "SELECT current_setting('enable_progress_bar')"
+                ).fetchall()
+                if has_bar:
+                    db.execute("SET enable_progress_bar = false")
                 yield db
         except duckdb.Error as error:
             # DuckDB puts its class of error before the node's message, and our query after it.
@@ -53,13 +59,6 @@ def scratch_database() -> Iterator[duckdb.DuckDBPyConnection]:
             if str(error) == "Query interrupted":
                 raise KeyboardInterrupt from None
             raise
-
-
-def load_table(db: duckdb.DuckDBPyConnection, name: str, scannable: object) -> None:
-    """Copies the rows, since DuckDB 1.4 can scan an Arrow stream only once."""
-    db.register("scanned", scannable)
-    db.execute(f"CREATE TEMP TABLE {name} AS FROM scanned")
-    db.unregister("scanned")
 
 
 def sql_name(name: str) -> str:

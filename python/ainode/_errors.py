@@ -15,7 +15,7 @@ class Error(Exception):
 
 
 def name_the_nearest(mistyped: str, names: Iterable[str]) -> str:
-    """The end of a message, as the SQL hosts word it. It is empty if there are no `names`."""
+    """The end of a message, as the SQL hosts word it. It is empty if no name is near."""
     by_lower_case = {name.lower(): name for name in names}
-    nearest = difflib.get_close_matches(mistyped.lower(), by_lower_case, n=1, cutoff=0)
+    nearest = difflib.get_close_matches(mistyped.lower(), by_lower_case, n=1)
     return f"; the nearest is '{by_lower_case[nearest[0]]}'" if nearest else ""

@@ -87,7 +87,7 @@ def detect_anomalies(
 
 @declared
 def inspect(
-    source: Frame, *, progress: bool | None = None, **arguments: Unpack[_arguments.Reading]
+    source: Frame, *, progress: bool | None = None, **arguments: Unpack[_arguments.Inspect]
 ) -> Frame:
     """Shows how each series is read, without running a model. Try it first on a new table.
 
@@ -99,7 +99,10 @@ def inspect(
 
 @declared
 def forecast_values(
-    values: Iterable[float | None], **arguments: Unpack[_arguments.ForecastValues]
+    values: Iterable[float | None],
+    *,
+    progress: bool | None = None,
+    **arguments: Unpack[_arguments.ForecastValues],
 ) -> Any:
     """Forecasts a list, array or Series of evenly spaced numbers. None and NaN are missing values.
 
@@ -107,7 +110,9 @@ def forecast_values(
     from the library that `values` is from, or else as for `models`.
     """
     with scratch_database() as db:
-        rows = run_function(db, "forecast_values", list_numbers(values), for_sql(arguments), False)
+        rows = run_function(
+            db, "forecast_values", list_numbers(values), for_sql(arguments), progress
+        )
         return fetch(rows, like=values)
 
 

@@ -44,17 +44,20 @@ class Key:
 class Adapter:
     def __init__(self, frame: pandas.DataFrame) -> None:
         self._frame = frame
-        # A level of the index counts as a column, as it does in groupby.
-        levels = [name for name in frame.index.names if name is not None]
-        self._labels = [*frame.columns, *(name for name in levels if name not in frame.columns)]
-        self.names = [str(label) for label in self._labels]
+        # A level of the index counts as a column, under the name that reset_index would give it.
+        has_times = isinstance(frame.index, pandas.DatetimeIndex | pandas.PeriodIndex)
+        levels = ["index" if name is None and has_times else name for name in frame.index.names]
+        self._levels = [
+            at for at, name in enumerate(levels) if name is not None and name not in frame.columns
+        ]
+        self.names = [str(name) for name in [*(levels[at] for at in self._levels), *frame.columns]]
         self._keys: dict[str, Key] = {}
 
     def _column(self, name: str) -> pandas.Series:
         at = self.names.index(name)
-        if at < self._frame.shape[1]:
-            return self._frame.iloc[:, at].reset_index(drop=True)
-        return pandas.Series(self._frame.index.get_level_values(self._labels[at]))
+        if at < len(self._levels):
+            return pandas.Series(self._frame.index.get_level_values(self._levels[at]))
+        return self._frame.iloc[:, at - len(self._levels)].reset_index(drop=True)
 
     def select(self, keys: Sequence[str], time_col: str | None, others: Sequence[str]) -> object:
         columns = {name: _scannable(self._column(name)) for name in others}
@@ -77,21 +80,32 @@ class Adapter:
             raise Error(f"the time zone of {name!r} has no name; give one as the argument timezone")
         return timezone(offset).tzname(None).removeprefix("UTC") or "UTC"
 
+    def note(self) -> str | None:
+        note: str | None = self._frame.attrs.get("ainode")
+        return note
+
     def restore(
-        self, rows: duckdb.DuckDBPyRelation, keys: Mapping[str, str], times: Mapping[str, str]
+        self,
+        rows: duckdb.DuckDBPyRelation,
+        keys: Mapping[str, str],
+        times: Mapping[str, str],
+        note: str,
     ) -> pandas.DataFrame:
         frame = fetch(rows)
         for name, origin in keys.items():
             frame[name] = self._keys[origin].decode(frame[name])
         for name, origin in times.items():
             frame[name] = _times_like(self._column(origin), frame[name])
+        frame.attrs["ainode"] = note
         return frame
 
 
 def _without_categories(column: pandas.Series) -> pandas.Series:
     if not isinstance(column.dtype, pandas.CategoricalDtype):
         return column
-    return pandas.Series(column.cat.categories.array.take(column.cat.codes, allow_fill=True))
+    return pandas.Series(
+        column.cat.categories.array.take(column.cat.codes.to_numpy(), allow_fill=True)
+    )
 
 
 def _as_times(column: pandas.Series) -> pandas.Series:

@@ -24,8 +24,15 @@ class Table(Protocol):
     def zone_of(self, name: str) -> str | None:
         """A zone's name or an offset, or None for times that have neither."""
 
+    def note(self) -> str | None:
+        """What `restore` noted about the result that this table is, or is a part of."""
+
     def restore(
-        self, rows: duckdb.DuckDBPyRelation, keys: Mapping[str, str], times: Mapping[str, str]
+        self,
+        rows: duckdb.DuckDBPyRelation,
+        keys: Mapping[str, str],
+        times: Mapping[str, str],
+        note: str,
     ) -> Any:
         """`rows` as this kind of table. The maps give the column whose type each one takes."""
 
@@ -38,8 +45,9 @@ def table_of(frame: object) -> Table:
             table: Table = module.Adapter(frame)
             return table
     raise TypeError(
-        f"expected a pandas, polars or Arrow table, but got {type(frame).__name__}; for an array "
-        "of numbers use ainode.forecast_values, and for a file or a query use ainode.connect"
+        f"expected a pandas, polars or Arrow table, but got {type(frame).__name__}; for a pandas "
+        "Series pass series.reset_index(), for plain numbers use ainode.forecast_values, and for a "
+        "file or a query use ainode.connect"
     )
 
 
@@ -47,7 +55,7 @@ def require_columns(table: Table, names: Sequence[str]) -> None:
     for name in names:
         if name not in table.names:
             raise Error(
-                f"the source has no column {name!r}{name_the_nearest(str(name), table.names)}; "
+                f"the source has no column {name!r}{name_the_nearest(name, table.names)}; "
                 f"its columns are {', '.join(table.names[:50])}"
             )
         if table.names.count(name) > 1:

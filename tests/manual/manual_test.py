@@ -15,6 +15,8 @@ from itertools import groupby
 from pathlib import Path
 
 import duckdb
+from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell, new_notebook
 
 from harness import PostgresTest
 from served_node import AINODE, ROOT, main
@@ -119,6 +121,16 @@ class ManualTest(PostgresTest):
                 if cell.output:
                     # pandas pads its lines.
                     self.assertEqual(re.sub(" +\n", "\n", output), cell.output, page)
+
+    def test_the_notebook_shows_each_chart_once_in_a_real_kernel(self):
+        cells = [block.text for block in blocks("python") if block.page == "notebook.md"]
+        notebook = new_notebook(cells=[*map(new_code_cell, [*cells, "ainode.plot(scores)"])])
+        NotebookClient(notebook, kernel_name="python3").execute(
+            cwd=self.folder, env=self.environment
+        )
+        for cell in notebook.cells:
+            pictures = [each for each in cell.outputs if "image/png" in each.get("data", {})]
+            self.assertEqual(len(pictures), cell.source.count("ainode.plot("), cell.source)
 
     def test_the_dbt_project_replaces_a_night_and_stops_for_late_orders(self):
         def build(day):

@@ -2,8 +2,10 @@
 
 import contextlib
 import datetime
+import decimal
 import inspect
 import io
+import itertools
 import os
 import re
 import signal
@@ -13,6 +15,7 @@ import tempfile
 import threading
 import typing
 import unittest
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy
@@ -71,6 +74,18 @@ class InterfaceTest(unittest.TestCase):
             ),
             ({"horizon": 2, "freq": "1 day"}, {"horizon": 2, "freq": datetime.timedelta(1)}),
             ({"horizon": 2, "freq": "1 day"}, {"horizon": 2, "freq": pandas.offsets.Day()}),
+            (
+                {"horizon": 2, "freq": "1 month", "duplicates": "sum"},
+                {"horizon": 2, "freq": "MS", "duplicates": "sum"},
+            ),
+            (
+                {"horizon": 2, "freq": "2 weeks", "duplicates": "sum"},
+                {"horizon": 2, "freq": 2 * pandas.offsets.Week(weekday=6), "duplicates": "sum"},
+            ),
+            (
+                {"horizon": 2, "as_of": "2025-05-31"},
+                {"horizon": 2, "as_of": pandas.Period("2025-05")},
+            ),
             ({"horizon": 2, "model": "naive,ets"}, {"horizon": 2, "model": ("naive", "ets")}),
             (
                 {"horizon": 2, "quantiles": [0.1, 0.9]},
@@ -127,23 +142,38 @@ class ErrorTest(unittest.TestCase):
                 ainode.Error,
                 "the source has no column 'Store'; the nearest is 'store'",
             ),
-            ({"value_col": ["units"]}, ainode.Error, "value_col is a list"),
-            ({"time_col": None}, TypeError, "time_col is required"),
+            (
+                {"value_col": ["units"]},
+                ainode.Error,
+                "value_col must be a column's name.*value_cols",
+            ),
+            ({"time_col": None}, ainode.Error, "time_col is required"),
+            ({"time_col": sales["day"]}, ainode.Error, "time_col must be .* Series$"),
+            ({"prediction_length": 1}, TypeError, ".*'prediction_length'; it takes .*horizon"),
             ({"value_col": None}, ainode.Error, "value_col is required"),
             ({"horizon": 0}, ainode.Error, "horizon must be at least 1"),
-            ({"fill": "zeros"}, ainode.Error, "fill must be one of .*the nearest is 'zero'$"),
+            ({"fill": "zeros"}, ainode.Error, "fill must be one of .*'zero'"),
             ({"model": "chronos2"}, ainode.Error, ".*'chronos2'.*chronos-2"),
             ({"as_of": "2025-01-06", "on_error": "fail"}, ainode.Error, r".*store = \w+"),
         ]:
             with self.subTest(change), self.assertRaisesRegex(kind, f"^{message}"):
                 ainode.forecast(sales, **COLUMNS | {"horizon": 1} | change)
 
+    def test_it_warns_only_if_most_series_fail(self):
+        with self.assertWarnsRegex(UserWarning, "1 of 1 series.*id_cols") as warned:
+            ainode.forecast(sales, time_col="day", value_col="units", horizon=1)
+        self.assertEqual(warned.filename, __file__)
+        with warnings.catch_warnings(action="error"):
+            result = ainode.forecast(sales[:190], **COLUMNS, horizon=1)
+        self.assertEqual(sorted(result["status"]), ["ok", "too_short"])
+
     def test_what_is_no_table_gets_a_remedy(self):
         for source in [sales["units"], "sales.csv", [1, 2, 3]]:
             with self.assertRaisesRegex(TypeError, "forecast_values.*connect"):
                 ainode.forecast(source, **COLUMNS, horizon=1)
-        with self.assertRaisesRegex(TypeError, "ainode.forecast"):
-            ainode.forecast_values(sales, horizon=1)
+        for values in [pandas.DataFrame(numpy.ones((9, 4))), {1: 5, 2: 5, 3: 5}, "12345"]:
+            with self.assertRaisesRegex(TypeError, "ainode.forecast"):
+                ainode.forecast_values(values, horizon=1)
         with self.assertRaisesRegex(ainode.Error, "several columns named 'units'"):
             ainode.forecast(pandas.concat([sales, sales["units"]], axis=1), **COLUMNS, horizon=1)
 
@@ -172,6 +202,18 @@ class LongWorkTest(unittest.TestCase):
         self.assertRegex(shown.getvalue(), r"forecasting: .* [1-9]\d*/3000 ")
         wait_until(lambda: "running" not in set(ainode.jobs()["state"]), seconds=30)
         self.assertEqual(len(ainode.forecast(sales, **COLUMNS, horizon=2)), 6)
+
+    def test_ctrl_c_while_a_frame_is_read_is_no_other_error(self):
+        class Pressing(decimal.Decimal):
+            def as_tuple(self):
+                if next(count) == 0:
+                    os.kill(os.getpid(), signal.SIGINT)
+                return super().as_tuple()
+
+        count = itertools.count()
+        frame = pandas.DataFrame({"t": range(9999), "y": [Pressing(1)] * 9999})
+        with self.assertRaises(KeyboardInterrupt):
+            ainode.forecast(frame, time_col="t", value_col="y", horizon=1)
 
     def test_a_log_gets_no_bar(self):
         def has_run_a_while():

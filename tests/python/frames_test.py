@@ -199,6 +199,19 @@ class PandasTest(unittest.TestCase):
         pandas.testing.assert_frame_equal(result, ainode.forecast(sales(), **COLUMNS, horizon=2))
         pandas.testing.assert_frame_equal(indexed, before)
 
+    def test_unnamed_times_in_the_index_categorical_times_and_numbered_columns(self):
+        expected = [pandas.Timestamp("2025-01-13"), pandas.Timestamp("2025-01-14")]
+        for frame, time_col in [
+            (pandas.DataFrame({7: 1}, index=DAYS), "index"),
+            (pandas.DataFrame({0: pandas.Categorical(DAYS.strftime("%F")), 7: 1}), 0),
+        ]:
+            result = ainode.forecast(frame, **NAIVE | {"time_col": time_col, "value_col": 7})
+            self.assertEqual(result["ts"].tolist(), expected)
+
+    def test_text_in_utc_keeps_its_zone(self):
+        result = ainode.forecast(pandas.DataFrame({"t": DAYS.strftime("%FT%TZ"), "y": 1}), **NAIVE)
+        self.assertEqual(result["ts"][0].isoformat(), "2025-01-13T00:00:00+00:00")
+
     def test_a_late_fraction_among_objects_is_not_rounded(self):
         frame = pandas.DataFrame(
             {"t": range(50001), "y": pandas.Series([1] * 50000 + [1.5], dtype=object)}
@@ -227,6 +240,7 @@ class PolarsTest(unittest.TestCase):
         for values, dtype in [
             (["b", None], polars.String),
             (["b", "a"], polars.Categorical),
+            ([2**127, 1], polars.UInt128),
             (["hi", "lo"], polars.Enum(["lo", "unused", "hi"])),
             ([255, 0], polars.UInt8),
             ([2**100, 1], polars.Int128),
@@ -277,6 +291,13 @@ class ArrowTest(unittest.TestCase):
                 self.assertEqual([pairs[1], pairs[2]], keys.to_pylist())
                 self.assertEqual(result["k"].type, keys.type)
         self.assertEqual(result["k"].chunk(0).dictionary, keys.dictionary)
+
+    def test_times_in_a_dictionary_keep_their_zone(self):
+        days = pyarrow.array(pandas.date_range("2025-03-10", "2025-03-29", tz="Europe/Berlin"))
+        result = ainode.forecast(
+            pyarrow.table({"t": days.dictionary_encode(), "y": [1] * 20}), **NAIVE
+        )
+        self.assertEqual(result["ts"][1].as_py().isoformat(), "2025-03-31T00:00:00+02:00")
 
     def test_a_reader_is_read_once(self):
         reader = pyarrow.Table.from_pandas(sales()).to_reader(100)

@@ -44,22 +44,48 @@ class PlotTest(unittest.TestCase):
             self.assertEqual(drawn(first, "forecast"), [list(result["forecast"].to_numpy()[:7])])
             self.assertEqual((len(first.collections), first.get_ylabel()), (1, "units"))
 
-    def test_a_filtered_result_gets_its_history_unless_that_is_in_doubt(self):
-        source = sales.rename(columns={"store": "shop"}).assign(twice=2 * sales["units"])
-        columns = COLUMNS | {"id_cols": "shop"}
-        result = ainode.forecast(source, **columns, horizon=2)
-        self.assertEqual(
-            titles(ainode.plot(result[result["shop"] == "south"], source)), ["shop = south"]
-        )
+    def test_a_filtered_result_keeps_its_own_history_after_other_calls(self):
+        both = sales.assign(twice=2 * sales["units"])
+        for source in [both, polars.from_pandas(both), pyarrow.table(both)]:
+            result = ainode.forecast(source, **COLUMNS, horizon=2)
+            ainode.forecast(source, **COLUMNS | {"value_col": "twice"}, horizon=2)
+            ainode.forecast(source, **COLUMNS, horizon=2, freq="1 week", duplicates="sum")
+            figure = ainode.plot(result[:2], source)
+            self.assertEqual(titles(figure), ["store = north"])
+            self.assertEqual(drawn(figure.axes[0], "actual"), [list(north["units"][-60:])])
 
-        ainode.forecast(source, **columns | {"value_col": "twice"}, horizon=2)
-        with self.assertRaisesRegex(ainode.Error, "cannot tell which call"):
-            ainode.plot(result[:2], source)
+    def test_a_reshaped_or_saved_result(self):
+        source = sales.rename(columns={"store": "number"})
+        call = COLUMNS | {"id_cols": "number", "horizon": 2}
+        result = ainode.forecast(source, **call)
+        saved = pandas.read_csv(io.StringIO(result.to_csv()))
         for figure in [
-            ainode.plot(result, source),
-            ainode.plot(result[:2], source, time_col="day", value_col="units"),
+            ainode.plot(result.set_index(["number", "ts"]), source),
+            ainode.plot(result[["ts", "number", "forecast"]].reset_index(), source),
+            ainode.plot(saved, source, **call),
+            ainode.plot(saved, source, time_col="day", value_col="units"),
         ]:
-            self.assertEqual(drawn(figure.axes[0], "actual")[0][-1], north["units"].iloc[-1])
+            self.assertEqual(titles(figure)[1:], ["number = online", "number = south"])
+            self.assertEqual(drawn(figure.axes[0], "actual"), [list(north["units"][-60:])])
+        with self.assertRaisesRegex(ainode.Error, "cannot tell which call"):
+            ainode.plot(saved, source)
+        with self.assertRaisesRegex(ainode.Error, "several forecasts for one time"):
+            ainode.plot(saved[["ts", "number", "step", "forecast"]])
+        with self.assertRaisesRegex(ainode.Error, "none of the result's series"):
+            ainode.plot(result, source.assign(number=source["number"].str.upper()))
+
+    def test_the_history_lies_around_the_result_however_far_it_goes_on(self):
+        frame = pandas.DataFrame(
+            {"t": pandas.period_range("2020", periods=900, freq="D"), "y": range(900)}
+        )
+        call = {"time_col": "t", "value_col": "y", "horizon": 3, "model": "naive"}
+        for result, first, end in [
+            (ainode.forecast(frame[:100], **call), 40, 103),
+            (ainode.backtest(frame, **call, windows=4, stride=200), 237, 900),
+        ]:
+            self.assertEqual(
+                drawn(ainode.plot(result, frame).axes[0], "actual"), [[*range(first, end)]]
+            )
 
     def test_summed_events_are_drawn_as_sums_up_to_the_end_of_the_input(self):
         times = pandas.date_range("2025-01-01", periods=40, freq="12h", tz="Asia/Tokyo")
@@ -78,6 +104,7 @@ class PlotTest(unittest.TestCase):
         )
         figure = ainode.plot(result, orders, max_series=1)
         self.assertEqual(titles(figure), ["item = $a^$"])
+        self.assertEqual(figure.get_supxlabel(), "1 of 2 series")
         self.assertEqual(drawn(figure.axes[0], "actual"), [[2] * 18 + [0, 0]])
 
     def test_totals_come_first_and_targets_have_their_own_history(self):
@@ -125,7 +152,7 @@ class PlotTest(unittest.TestCase):
     def test_what_cannot_be_drawn_says_why(self):
         with self.assertRaisesRegex(ainode.Error, "takes a result"):
             ainode.plot(sales, ainode.forecast(sales, **COLUMNS, horizon=1))
-        with self.assertRaisesRegex(ainode.Error, "nothing to draw"):
+        with self.assertRaisesRegex(ainode.Error, "nothing to draw: .*values"):
             ainode.plot(ainode.forecast(sales[:1], **COLUMNS, horizon=1), sales)
 
 

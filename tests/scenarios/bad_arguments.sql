@@ -28,10 +28,6 @@ SELECT * FROM ainode.forecast('t', time_col => 'day', value_col => 'units', id_c
 ---- error
 the nearest is 'store'
 
-SELECT * FROM ainode.forecast('t', time_col => 'day', value_col => 'units', fill => 'zeros', horizon => 1)
----- error
-'zeros'; the nearest is 'zero'
-
 -- Not even if a result, or another table of the query, has such a column.
 SELECT * FROM ainode.forecast('t', time_col => 'ts', value_col => 'units', horizon => 1)
 ---- error

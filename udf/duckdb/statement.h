@@ -25,8 +25,7 @@
 // The Python package follows a query from another connection:
 //
 //   __ainode_progress(source)     "DONE TOTAL UNIT ACTIVITY" of the run that reads the table of
-//   that
-//                                 name, or NULL before it has read all of it.
+//                                 that name, or NULL before it has read all of it.
 namespace ainode::duck {
 
 std::string make_statement(const Arguments& arguments, int64_t site);

@@ -1,6 +1,7 @@
 #include "ainode/common/interface/mistyped.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "ainode/common/base/text.h"
 #include "ainode/common/interface/interface.h"
@@ -13,8 +14,10 @@ std::string_view take_token(std::string_view& sql) {
   const auto through = [&](std::string_view end, size_t from) {
     return std::min(sql.find(end, from), sql.size()) + end.size();
   };
-  size_t size =
-      std::max<size_t>(sql.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_."), 1);
+  const auto is_in_name = [](unsigned char byte) {
+    return byte >= 0x80 || std::isalnum(byte) != 0 || byte == '_' || byte == '.';
+  };
+  size_t size = std::max<size_t>(std::ranges::find_if_not(sql, is_in_name) - sql.begin(), 1);
   if (sql.starts_with("--")) size = through("\n", 2);
   if (sql.starts_with("/*")) size = through("*/", 2);
   if (sql.starts_with("$$")) size = through("$$", 2);

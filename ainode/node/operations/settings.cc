@@ -32,8 +32,7 @@ Enum choose(std::string_view name, std::string_view text, std::string_view words
   const std::vector<std::string_view> all = split(words, '|');
   const auto found = std::ranges::find(all, lower_case(trim(text)));
   if (found != all.end()) return static_cast<Enum>(found - all.begin());
-  fail_invalid("{} must be one of '{}', but it is '{}'; the nearest is '{}'", name,
-               join(all, "', '"), text, nearest_name(text, all));
+  fail_invalid("{} must be one of '{}', but it is '{}'", name, join(all, "', '"), text);
 }
 
 template <typename Enum>

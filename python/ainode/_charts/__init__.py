@@ -1,1 +1,1 @@
-"""ainode.plot: shown.py picks the series, data.py and history.py their points; plot.py draws."""
+"""ainode.plot: shown.py picks the series, data.py and history.py their points; draw.py draws."""

@@ -5,19 +5,23 @@ from typing import Any
 
 import duckdb
 
-from ainode._database import load_table, sql_name
+from ainode._call import read_times
+from ainode._database import sql_name
 from ainode._errors import Error
-from ainode._tables import table_of
+from ainode._query import load_table
+from ainode._tables import Table
 
 Row = tuple[Any, ...]
 
 # The first column after the keys, in each function's result. No key can have one of these names.
 FIRST_COLUMNS = ("ts", "step", "model", "first_ts")
-FORECAST_COLUMNS = ("step", "cutoff", "forecast", "lower", "upper", "baseline", "actual")
+FORECAST_COLUMNS = ("step", "forecast", "lower", "upper", "baseline", "actual", "message")
 OTHER_COLUMNS = ("expected", "is_anomaly", "mase", "baseline_mase", "target", "grouped_by")
 DRAWN_COLUMNS = FORECAST_COLUMNS + OTHER_COLUMNS
+# What reset_index and to_csv put before the keys.
+ROW_NUMBERS = ("index", "level_0", "Unnamed: 0", "")
 # A result can be drawn if it has all the columns of one of these.
-ENOUGH = ({"step", "forecast"}, {"ts", "expected"}, {"mase"})
+ENOUGH = ({"ts", "forecast"}, {"step", "forecast"}, {"ts", "expected"}, {"mase"})
 
 
 @dataclass
@@ -27,10 +31,18 @@ class Series:
     is_summed: list[bool]
 
 
-def plain_times(db: duckdb.DuckDBPyConnection, table: str, column: str) -> str:
+def plain_times(db: duckdb.DuckDBPyConnection, table: str, times: str) -> str:
     """SQL for times that Python can take without pytz. Zoned ones are in UTC."""
-    kind = str(db.sql(f"SELECT {column} FROM {table}").types[0])
-    return f"{column}::TIMESTAMP" if kind.startswith(("TIMESTAMP", "DATE")) else column
+    kind = str(db.sql(f"SELECT {times} FROM {table}").types[0])
+    return f"{times}::TIMESTAMP" if kind.startswith(("TIMESTAMP", "DATE")) else times
+
+
+def _keys_of(names: list[str], id_cols: list[str] | None) -> list[str]:
+    if id_cols is not None:
+        keys = [f"{key}_key" if f"{key}_key" in names else key for key in id_cols]
+        return [key for key in keys if key in names]
+    first = next((at for at, name in enumerate(names) if name in FIRST_COLUMNS), 0)
+    return [name for name in names[:first] if name not in ROW_NUMBERS]
 
 
 class Shown:
@@ -40,30 +52,38 @@ class Shown:
     NULL in those that the result lacks, and the times or else the steps in `ts`.
     """
 
-    def __init__(self, db: duckdb.DuckDBPyConnection, result: object) -> None:
+    def __init__(
+        self, db: duckdb.DuckDBPyConnection, table: Table, id_cols: list[str] | None
+    ) -> None:
         self.db = db
-        table = table_of(result)
-        first = next((at for at, name in enumerate(table.names) if name in FIRST_COLUMNS), 0)
-        self.keys = table.names[:first]
+        self.keys = _keys_of(table.names, id_cols)
         # Beside a key of its name, a column has a suffix.
-        names = {name.removesuffix("_result"): name for name in table.names[first:]}
+        names = {
+            name.removesuffix("_result"): name for name in table.names if name not in self.keys
+        }
         self.columns = set(names)
         if not any(self.columns >= needed for needed in ENOUGH):
             raise Error(
-                "plot takes a result with all its columns, from any function but inspect, and "
+                "plot takes a result from any function but inspect, and "
                 f"then the history; this table has {', '.join(table.names[:20])}"
             )
         time_col = names.get("ts")
         self.zone = table.zone_of(time_col) if time_col else None
         self.series: list[Series] = []
-        self._identity = ["target", "grouped_by", *(f"k{at}" for at in range(first))]
+        # Of all series that could be drawn.
+        self.count = 0
+        self._identity = ["target", "grouped_by", *(f"k{at}" for at in range(len(self.keys)))]
 
         read = [names[name] for name in DRAWN_COLUMNS if name in names]
-        load_table(db, "given", table.select(self.keys, time_col, read))
+        # It only tells the windows apart, as a key would.
+        cutoff = ["cutoff"] if "cutoff" in names else []
+        load_table(db, "given", table.select(self.keys + cutoff, time_col, read))
+        times = read_times(db, "given", time_col) if time_col else names.get("step", "NULL")
         selected = [
             *(f"{sql_name(key)}::TEXT AS k{at}" for at, key in enumerate(self.keys)),
             *(f"{names.get(name, 'NULL')} AS {name}" for name in DRAWN_COLUMNS),
-            f"{plain_times(db, 'given', time_col or names.get('step', 'NULL'))} AS ts",
+            f"{plain_times(db, 'given', times)} AS ts",
+            f"{names.get('cutoff', 'NULL')}::TEXT AS cutoff",
         ]
         db.execute(f"CREATE TABLE drawn AS SELECT {', '.join(selected)} FROM given")
 
@@ -72,15 +92,18 @@ class Shown:
         as_text = ", ".join(f"{name}::TEXT AS {name}" for name in self._identity)
         self.db.execute(
             f"""CREATE TABLE shown AS
-                SELECT row_number() OVER (ORDER BY {order}, min(rowid)) - 1 AS number, {as_text}
+                SELECT row_number() OVER (ORDER BY {order}, min(rowid)) - 1 AS number,
+                       count(*) OVER () AS count, {as_text}
                 FROM drawn WHERE {having} IS NOT NULL GROUP BY {", ".join(self._identity)}
                 ORDER BY number LIMIT ?""",
             [most],
         )
-        rows = self.db.execute("SELECT * EXCLUDE number FROM shown ORDER BY number").fetchall()
-        self.series = [self._describe(*row) for row in rows]
-        if not self.series:
-            raise Error("the result has nothing to draw; its status and message say why")
+        rows = self.db.execute("FROM shown ORDER BY number").fetchall()
+        if not rows:
+            [(message,)] = self.db.execute("SELECT min(message) FROM drawn").fetchall()
+            raise Error(f"the result has nothing to draw: {message or 'it has no rows'}")
+        self.count = rows[0][1]
+        self.series = [self._describe(*row[2:]) for row in rows]
 
     def rows(self, columns: str) -> list[Row]:
         """The distinct rows of the chosen series in order, each with its series' number first."""
@@ -93,9 +116,10 @@ class Shown:
         return list(self.db.execute(query).fetchall())
 
     def _describe(self, target: str | None, grouped_by: str | None, *labels: str | None) -> Series:
-        kept = {name.strip() for name in (grouped_by or "").split(",")}
+        kept = f", {grouped_by}, "
         is_summed = [
-            grouped_by is not None and not kept & {key, key.removesuffix("_key")}
+            grouped_by is not None
+            and all(f", {name}, " not in kept for name in (key, key.removesuffix("_key")))
             for key in self.keys
         ]
         parts = [

@@ -10,6 +10,8 @@ TEST(Mistyped, AnUnknownArgumentIsNamedWithTheNearestThatItsFunctionTakes) {
             "forecast has no argument 'horizn'; the nearest is 'horizon'");
   EXPECT_EQ(describe_unknown_argument("FROM ainode.backtest_rows('t', \"window\" => 2)"),
             "backtest has no argument 'window'; the nearest is 'windows'");
+  EXPECT_THAT(describe_unknown_argument("FROM ainode.forecast('t', höhe => 2)"),
+              testing::Optional(testing::HasSubstr("'höhe'")));
 }
 
 TEST(Mistyped, TextCommentsAndOtherFunctionsAreNotMistakes) {

@@ -21,8 +21,7 @@ size_t find_first_key(std::string_view text, const std::vector<std::string>& id_
   const std::string name = shorten(trim(split(text, ',').front()), 80);
   fail_invalid(
       "grouping_sets has '{}', which is not one of id_cols ({}){}. Correct it, add it there, or "
-      "write '' for the "
-      "total of all",
+      "write '' for the total of all",
       name, join(id_cols), interface::name_the_nearest(name, id_cols));
 }
 
