@@ -1,5 +1,6 @@
 """Runs long queries so that Ctrl-C stops them, and shows the progress of ainode's functions."""
 
+import shutil
 import sys
 import time
 from collections.abc import Callable
@@ -32,7 +33,11 @@ class ProgressBar:
         done, total, unit, activity = report.split(" ", 3)
         if self._bar is None or self._bar.desc != activity:
             self.close()
+            # By itself tqdm draws nothing on a terminal that gives no size, as a container's may.
+            size = shutil.get_terminal_size()
             self._bar = tqdm(
+                ncols=size.columns - 1,
+                nrows=size.lines,
                 desc=activity,
                 initial=int(done),
                 total=int(total),

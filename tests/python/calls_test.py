@@ -7,6 +7,7 @@ import inspect
 import io
 import itertools
 import os
+import pty
 import re
 import signal
 import subprocess
@@ -214,6 +215,21 @@ class LongWorkTest(unittest.TestCase):
         frame = pandas.DataFrame({"t": range(9999), "y": [Pressing(1)] * 9999})
         with self.assertRaises(KeyboardInterrupt):
             ainode.forecast(frame, time_col="t", value_col="y", horizon=1)
+
+    def test_a_terminal_gets_a_bar_even_if_it_gives_no_size(self):
+        screen, terminal = pty.openpty()
+        self.addCleanup(os.close, screen)
+        os.set_blocking(screen, False)
+        shown = bytearray()
+
+        def has_bar():
+            with contextlib.suppress(BlockingIOError):
+                shown.extend(os.read(screen, 4096))
+            return b"/3000 " in shown
+
+        with open(terminal, "w") as stream, contextlib.redirect_stderr(stream):
+            self.interrupt_when(has_bar)
+        self.assertIn(b"forecasting", shown)
 
     def test_a_log_gets_no_bar(self):
         def has_run_a_while():
