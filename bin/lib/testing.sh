@@ -41,6 +41,9 @@ run_tests() { # PRESET CTEST_ARGUMENT...
   rm -f "$report"
   # A node would use a GPU by itself, and only the device tests are written for one.
   [[ $1 == cuda ]] || export CUDA_VISIBLE_DEVICES=
+  # OpenBLAS, which only the portable path calls, spins whatever the policy. This holds it to one
+  # thread; the CPU backend sets its own number.
+  [[ $1 == cuda ]] || local -x OMP_NUM_THREADS=1
   OMP_WAIT_POLICY=${OMP_WAIT_POLICY:-passive} "$toolchain/bin/ctest" --test-dir "$root/build/$1" --output-on-failure \
     --no-tests=error --parallel "${CTEST_PARALLEL_LEVEL:-3}" --output-junit "$report" "${@:2}" || status=$?
   if [[ -n ${AINODE_FAIL_ON_SKIP-} ]]; then

@@ -170,7 +170,7 @@ std::string find_cuda_remedy() {
       (has("../torch/lib/libtorch_cuda.so") &&
        has("../torch-" AINODE_CUDA_TORCH_VERSION ".dist-info")))
     return "";
-  const std::string remedy = formatted("run {} (7 GB)", installed_file("bin/install-cuda"));
+  std::string remedy = formatted("run {} (7 GB)", installed_file("bin/install-cuda"));
   const bool is_wheel = has("__init__.py");
   if (!is_wheel || has("../torch")) return remedy;
   return "install ainode-forecast with its extra [cuda], or " + remedy;
