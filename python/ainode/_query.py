@@ -94,6 +94,8 @@ def _run(
 ) -> None:
     # Python handles signals only in the main thread, which must therefore not be inside DuckDB.
     with ThreadPoolExecutor(1) as thread:
+        # A Ctrl-C while the thread starts would leave it at work, with nothing waiting for it.
+        thread.submit(lambda: None).result()
         running = thread.submit(work)
         try:
             # A wait with no end would miss a signal that the system gives to another thread.
