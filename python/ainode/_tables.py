@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import duckdb
 
+from ainode._database import sql_name
 from ainode._errors import Error, name_the_nearest
 
 # Each library's adapter, in the order of preference. A user has only some, so none is imported
@@ -65,13 +66,13 @@ def require_columns(table: Table, names: Sequence[str]) -> None:
 def fetch(rows: duckdb.DuckDBPyRelation, like: object = None) -> Any:
     """`rows` as a table of the library that `like` is from, or else of the first that is there."""
     own = type(like).__module__.partition(".")[0]
-    for library in [own] if own in ADAPTERS else filter(find_spec, ADAPTERS):
+    library = own if own in ADAPTERS else next(filter(find_spec, ADAPTERS), None)
+    if library is not None:
         return importlib.import_module(ADAPTERS[library]).fetch(rows)
     # DuckDB would need pytz for zoned times.
-    zoned = [
-        name for name, kind in zip(rows.columns, rows.types, strict=True) if "ZONE" in str(kind)
+    columns = [
+        sql_name(name) + ("::TEXT" if "ZONE" in str(kind) else "")
+        for name, kind in zip(rows.columns, rows.types, strict=True)
     ]
-    values = rows.select(
-        ", ".join(f'"{name}"' + "::TEXT" * (name in zoned) for name in rows.columns)
-    ).fetchall()
+    values = rows.select(", ".join(columns)).fetchall()
     return {name: [row[i] for row in values] for i, name in enumerate(rows.columns)}
