@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from duckdb_host import DuckDbHost
-from etcd_server import free_address, running_etcd
+from etcd_server import reserve_address, running_etcd
 from flags import add_rounds, parser_for, positive
 from node import serving_node
 from turns import best_runs
@@ -38,7 +38,7 @@ def start_sides(stack: ExitStack, ainode: Path, model: str) -> list[DuckDbHost]:
     nodes = []
     # One at a time, so that no warm-up disturbs another.
     for config in configs:
-        nodes.append(stack.enter_context(serving_node(ainode, model, free_address(), config)))
+        nodes.append(stack.enter_context(serving_node(ainode, model, reserve_address(), config)))
         nodes[-1].command("model", "load", model)
     first, _, split = nodes
     while [n["state"] for n in json.loads(first.command("cluster", "--json"))] != 2 * ["online"]:

@@ -18,7 +18,7 @@ from iotdb_api import AINode, ttypes
 from thrift.protocol import TBinaryProtocol
 from thrift.transport import TSocket, TTransport
 
-from etcd_server import free_address
+from etcd_server import reserve_address
 from flags import parser_for
 from peer import run_chronos, running_peer
 from turns import best_runs, format_speed, largest_difference
@@ -79,7 +79,7 @@ class IotdbNode:
 
 @contextmanager
 def running_node(ainode: Path) -> Iterator[IotdbNode]:
-    port = int(free_address().split(":")[1])
+    port = int(reserve_address().split(":")[1])
     with tempfile.TemporaryDirectory() as home:
         (Path(home) / "ainode.toml").write_text(
             f"[node]\nlisten = 'unix:node.sock'\n[iotdb]\nlisten = '127.0.0.1:{port}'\n"

@@ -10,7 +10,7 @@ from typing import Any
 
 import psycopg
 
-from etcd_server import free_address
+from etcd_server import reserve_address
 from flags import add_rounds, parser_for
 from node import Node, serving_node
 from postgres_server import Server, running_postgres
@@ -89,7 +89,7 @@ def seconds_to_stop(server: Server, node_pid: int, model: str, by_timeout: bool)
 def main() -> None:
     arguments = parse_arguments()
     model = arguments.model
-    address = free_address()
+    address = reserve_address()
     with (
         serving_node(arguments.ainode, model, address) as node,
         running_postgres({"ainode.address": address}) as server,

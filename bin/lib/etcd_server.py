@@ -8,16 +8,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-def free_address() -> str:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return f"127.0.0.1:{free.getsockname()[1]}"
+def reserve_address() -> str:
+    """An address for a server that starts later. Its port is held until this process ends.
+
+    Linux does not pick a port that is bound, but it lets a server that names the port listen
+    there, as long as both sockets have SO_REUSEADDR.
+    """
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    port = holder.getsockname()[1]
+    holder.detach()
+    return f"127.0.0.1:{port}"
 
 
 @contextmanager
 def running_etcd() -> Iterator[str]:
     """Gives its address."""
     programs = os.environ["AINODE_TEST_ETCD"]
-    address, peer = free_address(), f"http://{free_address()}"
+    address, peer = reserve_address(), f"http://{reserve_address()}"
     with tempfile.TemporaryDirectory() as data:
         command = [
             f"{programs}/etcd",

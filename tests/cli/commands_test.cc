@@ -102,7 +102,7 @@ TEST(Commands, AHomeMayBeDeeperThanASocketNameAllows) {
 
 TEST(Commands, ServeAnswersOverTcpUntilSigterm) {
   SKIP_WITHOUT_MODEL(kSmallModel);
-  const std::string address = LoopbackSocket().address();
+  const std::string address = reserve_address();
   const TestHome home(formatted("{}listen = '{}'\n", kSmallModelConfig, address));
   RunningCommand node({"serve"});
   ASSERT_TRUE(eventually([&] { return node.err().find("is serving") != std::string::npos; }));

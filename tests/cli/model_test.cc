@@ -144,7 +144,7 @@ TEST_F(ModelCommands, ARemoteAdminAddsOnlyFromTheFoldersOfTheConfig) {
   write_random_model(small_config("bolt"), checkpoint);
   const TempFolder elsewhere;
   write_random_model(small_config("bolt"), elsewhere);
-  const std::string address = LoopbackSocket().address();
+  const std::string address = reserve_address();
   home.folder().write("ainode.toml",
                       formatted("[node]\nlisten = '{}'\n[models]\nadd_from = ['{}']\n[auth]\ntoken "
                                 "= 'token-for-forecasts'\nadmin_token = 'token-for-operators'\n",

@@ -63,7 +63,7 @@ struct Cluster : testing::Test {
     if (etcd_programs().empty()) GTEST_SKIP() << "needs AINODE_TEST_ETCD, which bin/test sets";
     SKIP_WITHOUT_MODEL(kSmallModel);
     // The first member is never there.
-    members = formatted("{},{}", LoopbackSocket().address(), etcd.emplace().address());
+    members = formatted("{},{}", reserve_address(), etcd.emplace().address());
     fleet = Endpoint::at(formatted("etcd://{}/main", members));
   }
 

@@ -74,8 +74,8 @@ class TestEtcd {
   TempFolder folder_;
   File log_{folder_ / "log", O_WRONLY | O_CREAT | O_APPEND};
   std::string data_ = "data";
-  std::string address_ = LoopbackSocket().address();
-  std::string peer_address_ = LoopbackSocket().address();
+  std::string address_ = reserve_address();
+  std::string peer_address_ = reserve_address();
   std::optional<ChildProcess> process_;
 };
 
@@ -111,7 +111,7 @@ class FleetNode {
     return count;
   }
 
-  const std::string address = LoopbackSocket().address();
+  const std::string address = reserve_address();
 
  private:
   TempFolder home_;

@@ -14,4 +14,8 @@ struct LoopbackSocket {
   int port = 0;
 };
 
+// An address for a server that the test starts later. Until this process ends, no other caller or
+// connection is given its port, also while the server restarts. Calls to it are refused meanwhile.
+std::string reserve_address();
+
 }  // namespace ainode::test

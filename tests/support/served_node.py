@@ -10,7 +10,7 @@ from pathlib import Path
 
 import duckdb
 
-from etcd_server import free_address
+from etcd_server import reserve_address
 
 AINODE = sys.argv.pop(1)
 SMALL_MODEL = "chronos-bolt-tiny"
@@ -20,7 +20,7 @@ ROOT = Path(__file__).parents[2]
 class Node:
     def __init__(self, home, config, program=AINODE):
         self.program = program
-        self.address = free_address()
+        self.address = reserve_address()
         self.home = Path(home)
         self.environment = os.environ | {"AINODE_HOME": home, "AINODE_ADDRESS": ""}
         (self.home / "ainode.toml").write_text(

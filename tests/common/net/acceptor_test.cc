@@ -12,7 +12,7 @@ namespace {
 
 // The reply to `stop` is one such call, and so is the last forecast of a drain.
 TEST(Acceptor, ACallInProgressIsAnsweredBeforeItStops) {
-  const Address address = Address::parse(LoopbackSocket().address());
+  const Address address = Address::parse(reserve_address());
   std::latch call_began(1);
   const auto answer_slowly = [&](Stream& stream, const std::optional<Error>&) {
     stream.set_idle(false);

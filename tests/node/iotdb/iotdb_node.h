@@ -15,8 +15,6 @@ namespace ainode::test {
 namespace wire = iotdb::wire;
 using Options = std::map<std::string, std::string>;
 
-inline Address free_address() { return Address::parse(LoopbackSocket().address()); }
-
 // A connection as a DataNode keeps them, through Thrift's own client.
 struct DataNode {
   explicit DataNode(const Address& address, bool is_compact = false)
@@ -147,7 +145,7 @@ struct IotdbNode : testing::Test {
     if (HasFailure() && node) std::cerr << node->err();
   }
 
-  const Address address = free_address();
+  const Address address = Address::parse(reserve_address());
   // Declared first, so that the home stops the node before it is awaited.
   std::optional<RunningNode> node;
   TestHome home;

@@ -84,7 +84,7 @@ TEST_F(Joining, AFileThatCannotBeWrittenMattersOnlyForANewId) {
 }
 
 TEST_F(Joining, ServesWhileTheConfigNodeIsAwayThenFollowsItToTheLeader) {
-  const Address seed = free_address();
+  const Address seed = Address::parse(reserve_address());
   start(seed);
   EXPECT_TRUE(eventually([&] { return has_logged("keeps trying"); }));
   EXPECT_THAT(DataNode(address).forecast("naive_forecaster", make_block(ramp(4)), 1),

@@ -27,7 +27,7 @@ class MockConfigNode final : public wire::ConfigNodeIf {
     std::vector<std::string> frames;
   };
 
-  MockConfigNode() : MockConfigNode(free_address(), {}) {}
+  MockConfigNode() : MockConfigNode(Address::parse(reserve_address()), {}) {}
   MockConfigNode(Address own, State initial)
       : address(std::move(own)), state_(std::move(initial)) {}
 

@@ -165,7 +165,7 @@ TEST_F(IotdbModels, UnderIotdbsOwnFileModelsComeOnlyFromItsModelsFolder) {
   serve_file(home.folder().write(
       "iotdb-ainode.properties",
       formatted("ain_rpc_port={}\nain_models_dir=theirs\nain_seed_config_node={}\n", address.port,
-                free_address().to_string())));
+                reserve_address())));
   EXPECT_THAT(create("mine", "file://" + tuned_folder),
               AllOf(StartsWith("1505"), HasSubstr("add_from")));
   EXPECT_EQ(create("mine", "file://" + inherit("incoming/mine", tuned_folder)), "200");

@@ -227,7 +227,7 @@ TEST_F(GpuTest, AKernelThatIsWrongOrCrashesGivesWayToThePortablePath) {
 
 TEST_F(GpuTest, IotdbKnowsEachGpuByItsNumber) {
   const TestHome own_home;
-  const Address address = free_address();
+  const Address address = Address::parse(reserve_address());
   const LoopbackSocket silent_seed;
   const std::string properties = folder.write(
       "ainode.properties",

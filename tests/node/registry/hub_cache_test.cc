@@ -176,7 +176,7 @@ TEST_F(HubCacheTest, TwoAtOnceDownloadOnce) {
 }
 
 TEST_F(HubCacheTest, WithNoNetworkItSaysWhatToDo) {
-  const std::string closed = "http://" + LoopbackSocket().address();
+  const std::string closed = "http://" + reserve_address();
   EXPECT_THAT(error_of([&] { fetch(closed); }),
               AllOf(HasSubstr("cannot be downloaded from " + closed),
                     HasSubstr("hf download owner/m"), HasSubstr(folder / "hub/models--owner--m")));

@@ -44,7 +44,7 @@ struct Access : testing::Test {
         std::make_shared<thrift::transport::TFramedTransport>(connect()))};
   }
 
-  const Endpoint tcp{Address::parse(LoopbackSocket().address())};
+  const Endpoint tcp{Address::parse(reserve_address())};
   TempFolder checkpoint;
   // Declared first, so that the home stops the node before it is awaited.
   std::optional<RunningNode> node;

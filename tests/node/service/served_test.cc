@@ -84,8 +84,8 @@ struct Served : testing::Test {
     return path + ".crt";
   }
 
-  std::string address = LoopbackSocket().address();
-  std::string monitor = LoopbackSocket().address();
+  std::string address = reserve_address();
+  std::string monitor = reserve_address();
   std::string authority;
   // Declared first, so that the home stops the node before it is awaited.
   std::optional<RunningNode> node;
