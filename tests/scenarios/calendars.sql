@@ -27,7 +27,7 @@ SELECT points, gaps FROM ainode.inspect('shop', time_col => 't', value_col => 'y
 -- A plain step, or `raw`, closes nothing.
 SELECT * FROM ahead('shop', 1, '1 hour') UNION ALL SELECT * FROM ahead('shop', 1, as_is := true)
 ----
-1 hour | 2025-04-12 12:00:00 | NULL
+1 hour | 2025-04-12 12:00:00 | steps with no row count as missing (if no row means 0, give freq and duplicates 'sum')
 1 hour | 2025-04-12 12:00:00 | NULL
 
 -- Summed events of closed times go to the bucket before, and Saturday's last bucket is over at noon.

@@ -40,3 +40,26 @@ SELECT message FROM ainode.forecast('SELECT t, 1 + t % 3 AS y FROM range(100) a(
   horizon => 1, freq => '1', model => 'naive', min_value => -9)
 ----
 steps with no row count as missing (if no row means 0, give freq and duplicates 'sum')
+
+-- So does revenue, however few its rows. One outage is no such sign, nor are gaps in a table that records its zeros.
+CREATE MACRO hint(source) AS TABLE
+SELECT coalesce(message, '') LIKE '%if no row means 0%' FROM ainode.forecast(source, time_col => 't', value_col => 'y', horizon => 1, freq => '1', model => 'naive')
+
+SELECT * FROM hint('SELECT t, 19.5 + t AS y FROM range(100) a(t) WHERE t % 7 IN (0, 1)')
+UNION ALL SELECT * FROM hint('SELECT t, 19.5 + t AS y FROM range(100) a(t) WHERE t IN (3, 20, 21, 60)')
+----
+true
+true
+
+SELECT * FROM hint('SELECT t, 19.5 + t AS y FROM range(100) a(t) WHERE t NOT BETWEEN 20 AND 80')
+UNION ALL SELECT * FROM hint('SELECT t, t % 5 AS y FROM range(100) a(t) WHERE t % 7 IN (0, 1)')
+----
+false
+false
+
+-- These order dates are near multiples of ten weeks only by chance.
+CREATE TABLE rare_orders AS SELECT DATE '2024-05-21' + n AS t, 40.5 AS y FROM (VALUES (0), (46), (134), (195), (277), (346), (391), (538)) v(n)
+
+SELECT status FROM ainode.inspect('rare_orders', time_col => 't', value_col => 'y')
+----
+irregular

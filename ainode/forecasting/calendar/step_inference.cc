@@ -116,6 +116,43 @@ std::optional<Frequency> despite_jitter(const Spacing& spacing) {
   return std::nullopt;
 }
 
+// Whether events at random times would often fit some step as well as these times fit `step`. Given
+// enough gaps and enough jitter, any few dates do.
+bool fits_by_chance(const Spacing& spacing, const Frequency& step) {
+  constexpr size_t kMostTimes = 64;
+  // A longer gap is an outage, and no further freedom to fit.
+  constexpr int64_t kLongestGap = 4;
+  const auto times = spacing.times.last(std::min(spacing.times.size(), kMostTimes));
+  const Grid grid = fit_to_readings(times, step, {spacing.type});
+  std::vector<int64_t> slots;
+  double sum = 0;
+  double squares = 0;
+  for (const int64_t time : times) {
+    slots.push_back(grid.slot_of(time, Align::kNearest));
+    const double offset = static_cast<double>(time - grid.time_of(slots.back()).value_or(time)) /
+                          static_cast<double>(step.step_ticks());
+    sum += offset;
+    squares += offset * offset;
+  }
+  const auto count = static_cast<double>(times.size());
+  double steps = 0;
+  for (const int64_t distance : distances_of(slots))
+    steps += static_cast<double>(std::min(distance, kLongestGap));
+  if (steps < count) return false;
+  // The share of a step that evenly spread offsets of this variance would cover.
+  const double width = std::sqrt(12 * std::max(squares - sum * sum / count, 0.0) / (count - 1));
+  // A step such as one week is given, so the last time must fit it. Any other is chosen to fit the
+  // first and last time, among one candidate for each number of gaps.
+  const bool is_round = step == Frequency{1, Unit::kMonths} ||
+                        std::ranges::count(round_lengths(spacing.type), step.step_ticks()) > 0;
+  double chance = is_round ? width : steps - count + 2;
+  // Every other time must fall near a slot that is still free.
+  for (size_t taken = 1; taken + 1 < times.size(); ++taken)
+    chance *= (1 - static_cast<double>(taken) / steps) * width;
+  // Few series have a step such as eleven weeks, so it needs more evidence.
+  return chance > (is_round ? 0.02 : 0.0005);
+}
+
 std::optional<Frequency> infer_on_one_clock(std::span<const int64_t> times, TimeType type) {
   // Most series have one distance throughout, which needs no statistics unless it may be months.
   const int64_t first = times[1] - times[0];
@@ -128,8 +165,9 @@ std::optional<Frequency> infer_on_one_clock(std::span<const int64_t> times, Time
   // monthly.
   if (auto step = in_months(spacing, 0, 1)) return step;
   if (auto step = most_common_distance(spacing)) return step;
-  if (auto step = in_months(spacing, kWeekUs, kNearlyAllRows)) return step;
-  if (auto step = despite_jitter(spacing)) return step;
+  std::optional<Frequency> jittered = in_months(spacing, kWeekUs, kNearlyAllRows);
+  if (!jittered) jittered = despite_jitter(spacing);
+  if (jittered) return fits_by_chance(spacing, *jittered) ? std::nullopt : jittered;
   const int64_t resolution = common_divisor(spacing.distances);
   return spacing.median / 10 <= resolution ? std::optional(Frequency{resolution}) : std::nullopt;
 }

@@ -121,18 +121,18 @@ std::string far_value(std::span<const double> past, std::span<const double> futu
 // A table of sales often has no row for a day without one, and its forecast is then far too high.
 void note_absent_zeros(const RegularSeries& series, int64_t steps, WindowResult& result) {
   constexpr size_t kMostValues = 1024;
-  constexpr int64_t kFewestGaps = 8;
+  constexpr int64_t kManyGaps = 8;
   if (series.fill != Fill::kMissing || 3 * std::ssize(series.values) > 2 * steps) return;
   const size_t first = series.values.size() - std::min(series.values.size(), kMostValues);
   int64_t gaps = 0;
-  bool comes_near_zero = false;
   for (size_t row = first; row < series.values.size(); ++row) {
-    const double value = series.values[row];
-    if (value <= 0 || value != std::floor(value)) return;
-    comes_near_zero = comes_near_zero || value <= 2;
+    // A table that records a 0 or a NULL has its own way to say that there was nothing.
+    if (series.values[row] == 0 || std::isnan(series.values[row])) return;
     gaps += row > first && series.slots[row] > series.slots[row - 1] + 1 ? 1 : 0;
   }
-  if (comes_near_zero && gaps >= kFewestGaps) result.add_note(kAbsentZerosNote);
+  // One or two outages are no sign of it.
+  const bool most_are_gaps = gaps >= 2 && 2 * gaps >= std::ssize(series.values);
+  if (gaps >= kManyGaps || most_are_gaps) result.add_note(kAbsentZerosNote);
 }
 
 std::string holidays_note(const RegularSeries& series, const Holidays& holidays) {

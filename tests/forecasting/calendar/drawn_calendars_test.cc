@@ -6,8 +6,10 @@
 #include <chrono>
 #include <functional>
 #include <random>
+#include <set>
 
 #include "ainode/forecasting/calendar/closed_times.h"
+#include "ainode/forecasting/calendar/step_inference.h"
 #include "ainode/forecasting/calendar/time_text.h"
 #include "ainode/forecasting/series/history.h"
 
@@ -279,6 +281,36 @@ TEST_F(DrawnCalendars, RareEventsCloseNothing) {
     closed += times.size() > 1 && find_opening_hours(times, Zone(), step, 0).hours ? 1 : 0;
   }
   EXPECT_LE(closed, kSeries / 500);
+}
+
+// A slow seller's few order dates lie near the slots of some step, such as ten weeks, by chance.
+TEST_F(DrawnCalendars, RandomDatesAreNoJitteredStep) {
+  int64_t with_step = 0;
+  constexpr int64_t kSeries = 2000;
+  for (int round = 0; round < kSeries; ++round) {
+    std::set<int64_t> days;
+    for (const int64_t count = between(6, 12); std::ssize(days) < count;)
+      days.insert(between(20'000, 20'730) * kDayUs);
+    Series rows;
+    rows.times.assign(days.begin(), days.end());
+    for (size_t i = 0; i < days.size(); ++i) rows.values.push_back(static_cast<double>(i));
+    const SeriesRules rules{.timeline = {TimeType::kDate}};
+    with_step += History(sort_rows(rows, rules), rules).whole().fault ? 0 : 1;
+  }
+  EXPECT_LE(with_step, kSeries / 50);
+}
+
+TEST_F(DrawnCalendars, AFewJitteredReadingsWithGapsKeepTheirStep) {
+  for (int round = 0; round < kRounds; ++round) {
+    const auto step = one_of<int64_t>({kMinuteUs, 10 * kMinuteUs, kHourUs, kDayUs});
+    const int64_t count = between(8, 12);
+    const int64_t absent = between(1, count - 2);
+    std::vector<int64_t> times;
+    for (int64_t i = 0; i < count; ++i) {
+      if (i != absent) times.push_back(20'000 * kDayUs + i * step + step / 1000 * between(-20, 20));
+    }
+    ASSERT_EQ(infer_frequency(times, {}), Frequency{step});
+  }
 }
 
 }  // namespace
