@@ -41,7 +41,7 @@ SELECT message FROM ainode.forecast('SELECT t, 1 + t % 3 AS y FROM range(100) a(
 ----
 steps with no row count as missing (if no row means 0, give freq and duplicates 'sum')
 
--- So does revenue, however few its rows. One outage is no such sign, nor are gaps in a table that records its zeros.
+-- So does revenue, however few its rows. One outage is no such sign, nor are gaps among zeros or among negative readings.
 CREATE MACRO hint(source) AS TABLE
 SELECT coalesce(message, '') LIKE '%if no row means 0%' FROM ainode.forecast(source, time_col => 't', value_col => 'y', horizon => 1, freq => '1', model => 'naive')
 
@@ -53,7 +53,9 @@ true
 
 SELECT * FROM hint('SELECT t, 19.5 + t AS y FROM range(100) a(t) WHERE t NOT BETWEEN 20 AND 80')
 UNION ALL SELECT * FROM hint('SELECT t, t % 5 AS y FROM range(100) a(t) WHERE t % 7 IN (0, 1)')
+UNION ALL SELECT * FROM hint('SELECT t, t % 5 - 2.5 AS y FROM range(100) a(t) WHERE t % 7 IN (0, 1)')
 ----
+false
 false
 false
 

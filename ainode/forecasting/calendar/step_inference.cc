@@ -116,41 +116,57 @@ std::optional<Frequency> despite_jitter(const Spacing& spacing) {
   return std::nullopt;
 }
 
-// Whether events at random times would often fit some step as well as these times fit `step`. Given
-// enough gaps and enough jitter, any few dates do.
-bool fits_by_chance(const Spacing& spacing, const Frequency& step) {
-  constexpr size_t kMostTimes = 64;
-  // A longer gap is an outage, and no further freedom to fit.
-  constexpr int64_t kLongestGap = 4;
-  const auto times = spacing.times.last(std::min(spacing.times.size(), kMostTimes));
-  const Grid grid = fit_to_readings(times, step, {spacing.type});
-  std::vector<int64_t> slots;
+// Whether people often choose this step: 10 minutes or a quarter, but not 11 weeks.
+bool is_common(const Frequency& step) {
+  if (step.unit == Unit::kMonths) return 12 % step.count == 0;
+  return kDayUs % step.count == 0 || step.count == kWeekUs || step.count == 2 * kWeekUs;
+}
+
+// The width, as a share of a step, of an even spread that has the variance of the times' jitter.
+double jitter_width(std::span<const int64_t> times, const Grid& grid) {
   double sum = 0;
   double squares = 0;
   for (const int64_t time : times) {
-    slots.push_back(grid.slot_of(time, Align::kNearest));
-    const double offset = static_cast<double>(time - grid.time_of(slots.back()).value_or(time)) /
-                          static_cast<double>(step.step_ticks());
+    const int64_t nearest = grid.time_of(grid.slot_of(time, Align::kNearest)).value_or(time);
+    const double offset =
+        static_cast<double>(time - nearest) / static_cast<double>(grid.frequency().step_ticks());
     sum += offset;
     squares += offset * offset;
   }
   const auto count = static_cast<double>(times.size());
-  double steps = 0;
-  for (const int64_t distance : distances_of(slots))
-    steps += static_cast<double>(std::min(distance, kLongestGap));
-  if (steps < count) return false;
-  // The share of a step that evenly spread offsets of this variance would cover.
-  const double width = std::sqrt(12 * std::max(squares - sum * sum / count, 0.0) / (count - 1));
-  // A step such as one week is given, so the last time must fit it. Any other is chosen to fit the
-  // first and last time, among one candidate for each number of gaps.
-  const bool is_round = step == Frequency{1, Unit::kMonths} ||
-                        std::ranges::count(round_lengths(spacing.type), step.step_ticks()) > 0;
-  double chance = is_round ? width : steps - count + 2;
-  // Every other time must fall near a slot that is still free.
-  for (size_t taken = 1; taken + 1 < times.size(); ++taken)
-    chance *= (1 - static_cast<double>(taken) / steps) * width;
-  // Few series have a step such as eleven weeks, so it needs more evidence.
-  return chance > (is_round ? 0.02 : 0.0005);
+  return std::sqrt(12 * std::max(squares - sum * sum / count, 0.0) / (count - 1));
+}
+
+// Whether events at random times would often fit some step as well as these times fit `step`. Any
+// few times do, if they may jitter and leave slots empty or share them.
+bool fits_by_chance(const Spacing& spacing, const Frequency& step) {
+  constexpr size_t kMostTimes = 24;
+  // A longer distance is an outage, which makes the other times no easier to fit.
+  constexpr int64_t kLongestDistance = 4;
+  constexpr double kMostChanceIfCommon = 0.01;
+  constexpr double kMostChanceIfUncommon = 0.0005;
+  if (spacing.times.size() > kMostTimes) return false;
+  const Grid grid = fit_to_readings(spacing.times, step, {spacing.type});
+  std::vector<int64_t> slots(spacing.times.begin(), spacing.times.end());
+  for (int64_t& slot : slots) slot = grid.slot_of(slot, Align::kNearest);
+  const std::vector<int64_t> distances = distances_of(slots);
+  const bool share_a_slot = std::ranges::count(distances, 0) > 0;
+  double gaps = 0;
+  for (const int64_t distance : distances)
+    gaps += static_cast<double>(std::clamp<int64_t>(distance, 1, kLongestDistance) - 1);
+  if (gaps == 0 && !share_a_slot) return false;
+
+  // A random time is as near to a slot as these are with the probability `width`. The first time
+  // places the grid, and the last must fit a common step. But an uncommon step was chosen to fit
+  // the last time, from one candidate for each number of gaps.
+  const double width = jitter_width(spacing.times, grid);
+  double chance = is_common(step) ? width : gaps + 1;
+  const double steps = static_cast<double>(distances.size()) + gaps;
+  for (size_t taken = 1; taken < distances.size(); ++taken) {
+    const double free_share = share_a_slot ? 1 : 1 - static_cast<double>(taken) / steps;
+    chance *= free_share * width;
+  }
+  return chance > (is_common(step) ? kMostChanceIfCommon : kMostChanceIfUncommon);
 }
 
 std::optional<Frequency> infer_on_one_clock(std::span<const int64_t> times, TimeType type) {

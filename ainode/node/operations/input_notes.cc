@@ -124,15 +124,20 @@ void note_absent_zeros(const RegularSeries& series, int64_t steps, WindowResult&
   constexpr int64_t kManyGaps = 8;
   if (series.fill != Fill::kMissing || 3 * std::ssize(series.values) > 2 * steps) return;
   const size_t first = series.values.size() - std::min(series.values.size(), kMostValues);
+  const std::span<const double> values = series.values.subspan(first);
+  // A table that records a 0 or a NULL has its own way to say that there was nothing.
+  if (std::ranges::any_of(values, [](double value) { return value == 0 || std::isnan(value); }))
+    return;
+  // Sales are negative only where returns outweigh them.
+  if (5 * std::ranges::count_if(values, [](double value) { return value < 0; }) >
+      std::ssize(values))
+    return;
   int64_t gaps = 0;
-  for (size_t row = first; row < series.values.size(); ++row) {
-    // A table that records a 0 or a NULL has its own way to say that there was nothing.
-    if (series.values[row] == 0 || std::isnan(series.values[row])) return;
-    gaps += row > first && series.slots[row] > series.slots[row - 1] + 1 ? 1 : 0;
-  }
-  // One or two outages are no sign of it.
-  const bool most_are_gaps = gaps >= 2 && 2 * gaps >= std::ssize(series.values);
-  if (gaps >= kManyGaps || most_are_gaps) result.add_note(kAbsentZerosNote);
+  for (size_t row = first + 1; row < series.values.size(); ++row)
+    gaps += series.slots[row] > series.slots[row - 1] + 1 ? 1 : 0;
+  // Outages are few beside the rows, and a slow seller has a gap after most of its rows.
+  const bool most_rows_end_in_gaps = gaps >= 2 && 2 * gaps >= std::ssize(values);
+  if (gaps >= kManyGaps || most_rows_end_in_gaps) result.add_note(kAbsentZerosNote);
 }
 
 std::string holidays_note(const RegularSeries& series, const Holidays& holidays) {

@@ -291,19 +291,15 @@ TEST_F(DrawnCalendars, RandomDatesAreNoJitteredStep) {
     std::set<int64_t> days;
     for (const int64_t count = between(6, 12); std::ssize(days) < count;)
       days.insert(between(20'000, 20'730) * kDayUs);
-    Series rows;
-    rows.times.assign(days.begin(), days.end());
-    for (size_t i = 0; i < days.size(); ++i) rows.values.push_back(static_cast<double>(i));
-    const SeriesRules rules{.timeline = {TimeType::kDate}};
-    with_step += History(sort_rows(rows, rules), rules).whole().fault ? 0 : 1;
+    with_step += infer_frequency(std::vector(days.begin(), days.end()), {TimeType::kDate}) ? 1 : 0;
   }
   EXPECT_LE(with_step, kSeries / 50);
 }
 
 TEST_F(DrawnCalendars, AFewJitteredReadingsWithGapsKeepTheirStep) {
   for (int round = 0; round < kRounds; ++round) {
-    const auto step = one_of<int64_t>({kMinuteUs, 10 * kMinuteUs, kHourUs, kDayUs});
-    const int64_t count = between(8, 12);
+    const auto step = one_of<int64_t>({kMinuteUs, 10 * kMinuteUs, 30 * kMinuteUs, kDayUs});
+    const int64_t count = between(5, 12);
     const int64_t absent = between(1, count - 2);
     std::vector<int64_t> times;
     for (int64_t i = 0; i < count; ++i) {
