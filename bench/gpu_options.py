@@ -7,7 +7,8 @@ With neither, it does both. The exit status is 1 if a run or a check fails, what
 import argparse
 from pathlib import Path
 
-PARTS = ["chronos-2", "peer", "host", "switches", "budget", "others"]
+# What matters most comes first, since a run may be out of time before its end.
+PARTS = ["chronos-2", "peer", "others", "budget", "switches", "host"]
 
 
 def read_options() -> argparse.Namespace:
@@ -29,8 +30,8 @@ def read_options() -> argparse.Namespace:
         choices=PARTS,
         nargs="+",
         default=PARTS,
-        help="Chronos-2 in each precision; PyTorch; the node with no GPU; each optimisation off; "
-        "a small memory budget; Bolt and TimesFM",
+        help="Chronos-2 in each precision; PyTorch; Bolt and TimesFM; a small memory budget; "
+        "each optimisation off; the node with no GPU",
     )
     return parser.parse_args()
 
