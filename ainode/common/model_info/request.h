@@ -18,6 +18,9 @@ struct RequestShape {
   // For the models that take them.
   int64_t season = 1;
   int64_t samples = 10;
+  // Whether a horizon longer than one pass may be unrolled along fewer paths than the model's own
+  // package takes.
+  bool takes_few_paths = false;
 };
 
 // One model input on a regular grid. NaN is a missing value; nothing is infinite.

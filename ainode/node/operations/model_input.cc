@@ -99,7 +99,8 @@ Request make_request(const ModelView& view, std::vector<double> history, bool re
   Request request{.shape = {.rows = 1 + covariates,
                             .context_length = length,
                             .horizon = series.horizon,
-                            .samples = settings.model_options.samples},
+                            .samples = settings.model_options.samples,
+                            .takes_few_paths = !rules.is_raw},
                   .context = std::move(history),
                   .seed = settings.model_options.seed,
                   .revin = settings.model_options.revin};

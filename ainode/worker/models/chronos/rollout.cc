@@ -74,7 +74,7 @@ void Rollout::advance(const std::vector<double>& predicted) {
 
 // [path][row][level][step] to [row][level][step]
 std::vector<double> Rollout::pool_paths(const std::vector<double>& predicted) const {
-  const std::vector<double> path_mass = masses(spec_.path_levels);
+  const std::vector<double> path_mass = masses(spec_.path_levels(shape_));
   const std::vector<double> level_mass = masses(spec_.levels);
   const int64_t levels = std::ssize(spec_.levels);
   const int64_t count = steps();
@@ -115,7 +115,7 @@ std::vector<double> Rollout::pool_paths(const std::vector<double>& predicted) co
 void Rollout::extend_contexts(const std::vector<double>& pooled) {
   const int64_t levels = std::ssize(spec_.levels);
   const int64_t count = steps();
-  while (paths() < std::ssize(spec_.path_levels)) {
+  while (paths() < std::ssize(spec_.path_levels(shape_))) {
     for (int64_t row = 0; row < shape_.rows; ++row) contexts_.push_back(contexts_[row]);
   }
   std::vector<double> quantiles(levels);
@@ -128,9 +128,10 @@ void Rollout::extend_contexts(const std::vector<double>& pooled) {
       for (int64_t level = 0; level < levels; ++level) {
         quantiles[level] = pooled[(row * levels + level) * count + step];
       }
-      context.push_back(known.empty() || std::isnan(known[step])
-                            ? interpolate(spec_.levels, quantiles, spec_.path_levels[i / rows()])
-                            : known[step]);
+      context.push_back(
+          known.empty() || std::isnan(known[step])
+              ? interpolate(spec_.levels, quantiles, spec_.path_levels(shape_)[i / rows()])
+              : known[step]);
     }
     context.erase(context.begin(),
                   context.end() - std::min(std::ssize(context), spec_.context_limit));

@@ -1,6 +1,7 @@
 #include "ainode/worker/models/chronos/spec.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "ainode/common/base/text.h"
 #include "ainode/common/base/units.h"
@@ -101,7 +102,7 @@ Work ChronosSpec::work(const RequestShape& shape) const {
   work.input_bytes = kDoubleBytes * shape.rows * (shape.context_length + known_steps);
   work.output_bytes = kDoubleBytes * shape.targets * std::ssize(levels) * shape.horizon;
 
-  const int64_t paths = work.passes > 1 ? std::ssize(path_levels) : 1;
+  const int64_t paths = work.passes > 1 ? std::ssize(path_levels(shape)) : 1;
   const int64_t last_context =
       std::min(context_limit, shape.context_length + (work.passes - 1) * steps_per_pass);
   if (work.passes > 1) {
@@ -118,7 +119,8 @@ Chronos2Spec::Chronos2Spec(const ConfigJson& config)
   const ConfigJson chronos = config.object("chronos_config");
   steps_per_pass = chronos.integer("output_patch_size", patch_length, patch_length) *
                    chronos.integer("max_output_patches", 1, 1024);
-  path_levels = {0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9};
+  all_path_levels = {0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9};
+  few_path_levels = all_path_levels;
   time_encoding_scale = chronos.has("time_encoding_scale")
                             ? chronos.number("time_encoding_scale", 1, 1e12)
                             : static_cast<double>(context_limit);
@@ -149,7 +151,16 @@ ChronosBoltSpec::ChronosBoltSpec(const ConfigJson& config)
       position_max_distance(
           config.integer("relative_attention_max_distance", position_buckets, kWidest)) {
   steps_per_pass = config.object("chronos_config").integer("prediction_length", 1, kWidest);
-  path_levels = levels;
+  all_path_levels = levels;
+  // Three paths spread about as widely as all of them, if the outer two lie a twelfth of the way in
+  // from the ends of the list. For the levels 0.1 to 0.9, that gives 1/6, 1/2 and 5/6.
+  const auto level_at = [&](double share) {
+    const double place = share * static_cast<double>(levels.size() - 1);
+    const auto below = static_cast<size_t>(place);
+    return std::lerp(levels[below], levels[below + 1], place - std::floor(place));
+  };
+  few_path_levels = levels;
+  if (levels.size() > 3) few_path_levels = {level_at(1.0 / 12), level_at(0.5), level_at(11.0 / 12)};
 }
 
 // The REG token. The decoder's one token runs later, in memory that the encoder has freed.

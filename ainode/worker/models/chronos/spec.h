@@ -18,6 +18,9 @@ struct ChronosSpec : ModelSpec {
   virtual int64_t tokens_after_context(int64_t steps) const = 0;
 
   int64_t attention_width() const { return heads * head_width; }
+  const std::vector<double>& path_levels(const RequestShape& shape) const {
+    return shape.takes_few_paths ? few_path_levels : all_path_levels;
+  }
 
   int64_t width = 0;
   int64_t feed_forward_width = 0;
@@ -25,8 +28,10 @@ struct ChronosSpec : ModelSpec {
   int64_t head_width = 0;
   int64_t encoder_layers = 0;
   double norm_epsilon = 0;
-  // The quantile levels along which a long horizon is unrolled.
-  std::vector<double> path_levels;
+  // The quantile levels along which a long horizon is unrolled: the package's, and those for a
+  // request that takes few paths.
+  std::vector<double> all_path_levels;
+  std::vector<double> few_path_levels;
 };
 
 // Chronos-2: an encoder that also attends across the rows of a request, and so takes covariates.
