@@ -487,6 +487,8 @@ struct NodeStatus {
   8: optional string cluster
   /** If the machine has a GPU that the node would use but cannot: why, or what to install. For people. */
   9: optional string gpu
+  /** The instruction set of the node's CPU pools, as AINODE_MAX_CPU_ISA spells it: avx2, avx512... */
+  10: optional string cpu_isa
 }
 
 service Admin {

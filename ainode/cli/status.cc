@@ -27,6 +27,7 @@ std::string as_json_text(const api::NodeStatus& node, const Address& address) {
                     {"pid", node.pid},
                     {"state", node.state},
                     {"jobs", node.jobs},
+                    {"cpu_isa", node.__isset.cpu_isa ? Json(node.cpu_isa) : Json()},
                     {"devices", devices},
                     {"pools", as_json(pools)},
                     {"iotdb", node.__isset.iotdb ? Json(node.iotdb) : Json()},
@@ -60,13 +61,15 @@ std::string describe_node(const api::NodeStatus& node, const Address& address) {
     devices.push_back({device.name, format_cores(device.cores), format_bytes(device.budget_bytes),
                        format_bytes(device.reserved_bytes)});
   }
-  return formatted("ainode {} is {} at {} (pid {}), with {} open.\n{}{}{}\n{}\n{}",
-                   node.node_version, node.state, address.to_string(), node.pid,
-                   counted(node.jobs, "job"),
-                   node.__isset.iotdb ? formatted("As IoTDB's AINode {}.\n", node.iotdb) : "",
-                   node.__isset.cluster ? formatted("In {}.\n", node.cluster) : "",
-                   node.__isset.gpu ? formatted("Note: {}.\n", node.gpu) : "",
-                   format_table(devices), describe_pools(node.pools));
+  return formatted(
+      "ainode {} is {} at {} (pid {}), with {} open.\n{}{}{}{}\n{}\n{}", node.node_version,
+      node.state, address.to_string(), node.pid, counted(node.jobs, "job"),
+      node.__isset.cpu_isa ? formatted("CPU pools use the instruction set {}.\n", node.cpu_isa)
+                           : "",
+      node.__isset.iotdb ? formatted("As IoTDB's AINode {}.\n", node.iotdb) : "",
+      node.__isset.cluster ? formatted("In {}.\n", node.cluster) : "",
+      node.__isset.gpu ? formatted("Note: {}.\n", node.gpu) : "", format_table(devices),
+      describe_pools(node.pools));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 // measured with chronos-forecasting 3.0.0 and statsforecast 2.1.1.
 
 #include "ainode/common/base/precision.h"
+#include "ainode/common/os/cpu_isa.h"
 #include "tests/support/database.h"
 #include "tests/support/test_node.h"
 
@@ -84,7 +85,7 @@ TEST_P(LoweredAccuracy, StaysWithinItsBounds) {
   const Benchmark& benchmark = GetParam();
   SKIP_WITHOUT_SHARED(formatted("data/{}.csv.gz", benchmark.data));
   SKIP_WITHOUT_MODEL(benchmark.model);
-  const std::vector<Precision> precisions = processor_precisions();
+  const std::vector<Precision> precisions = precisions_of(cpu_isa());
   if (precisions.size() == 1) SKIP_FOR_HARDWARE("the instructions for bfloat16 and int8");
   const std::vector<double> exact = scores_in(Precision::kFloat32, benchmark);
   for (const Precision precision : std::span(precisions).subspan(1)) {

@@ -21,9 +21,4 @@ inline constexpr std::array kPrecisions = {Precision::kFloat32, Precision::kBflo
                                            Precision::kInt8};
 std::string_view name_of(Precision precision);
 
-// The precisions that this processor has the instructions for.
-std::vector<Precision> processor_precisions();
-// The names of the instruction sets that bfloat16 or int8 needs, for messages.
-std::string_view instructions_for(Precision lowered);
-
 }  // namespace ainode

@@ -8,6 +8,7 @@
 #include "ainode/common/etcd/announcer.h"
 #include "ainode/common/net/tls.h"
 #include "ainode/common/os/address.h"
+#include "ainode/common/os/cpu_isa.h"
 #include "ainode/common/os/gpu.h"
 #include "ainode/node/iotdb/options.h"
 #include "ainode/node/jobs/model_admin.h"
@@ -51,7 +52,7 @@ struct Machine {
   // Not called for a config that declares only CPUs, since a driver can take seconds to wake.
   std::function<std::vector<Gpu>()> gpus;
   Catalogue catalogue;
-  std::vector<Precision> precisions = processor_precisions();
+  std::vector<Precision> precisions = precisions_of(cpu_isa());
   // What to do so that the CUDA worker can run. Empty if it can.
   std::string cuda_remedy;
 };

@@ -204,6 +204,10 @@ Precision read_precision(const ConfigTable& table, const CatalogueEntry& model,
   std::string reason = "there is no such precision";
   if (known != kPrecisions.end()) {
     reason = formatted("this processor lacks {}", instructions_for(*known));
+    if (std::ranges::count(precisions_of(processor_isas().back()), *known) > 0 &&
+        is_cpu_isa_limited()) {
+      reason = formatted("AINODE_MAX_CPU_ISA rules out {}", instructions_for(*known));
+    }
     if (device.is_gpu()) {
       reason = *known == Precision::kInt8 ? "int8 is for CPUs only"
                                           : "this GPU's compute capability is below 8.0";

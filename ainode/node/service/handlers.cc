@@ -3,6 +3,7 @@
 #include <thrift/processor/TMultiplexedProcessor.h>
 #include <unistd.h>
 
+#include "ainode/common/os/cpu_isa.h"
 #include "ainode/node/service/convert.h"
 #include "gen/Admin.h"
 #include "gen/Forecaster.h"
@@ -146,6 +147,7 @@ class AdminHandler final : public api::AdminIf {
       reply.__set_pid(getpid());
       reply.__set_state(services_.jobs.is_draining() ? "draining" : "serving");
       reply.__set_jobs(services_.jobs.count());
+      reply.__set_cpu_isa(std::string(name_of(cpu_isa())));
       reply.__set_devices(to_wire(pools.devices));
       reply.__set_pools(to_wire(pools.pools));
       if (const auto iotdb = services_.describe_iotdb()) reply.__set_iotdb(*iotdb);

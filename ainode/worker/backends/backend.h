@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ainode/common/base/precision.h"
+#include "ainode/common/os/cpu_isa.h"
 #include "ainode/worker/model.h"
 
 // Declared only: libtorch's headers cost each file that includes them ten seconds.
@@ -25,7 +26,8 @@ namespace ainode {
 
 enum class Activation : uint8_t { kNone, kRelu, kSilu };
 
-// After a ReLU, about nine in ten of a Chronos layer's inputs are zero.
+// Inputs that are mostly zero come from a ReLU, so none is negative. About nine in ten of such a
+// Chronos layer's inputs are zero.
 enum class Inputs : uint8_t { kDense, kMostlyZero };
 
 // A linear layer on a device: y = x W^T + b. Inputs are contiguous.
@@ -106,12 +108,8 @@ class Backend {
                                                const AttentionOptions& options) const = 0;
 };
 
-// x86-64 microarchitecture levels: SSE4.2, AVX2 and AVX-512.
-enum class CpuLevel : uint8_t { kV2, kV3, kV4 };
-CpuLevel best_cpu_level();
-
 // Vector kernels of our own, on packed weights. `threads` applies to the whole process.
-std::unique_ptr<Backend> make_cpu_backend(int threads, CpuLevel level = best_cpu_level());
+std::unique_ptr<Backend> make_cpu_backend(int threads, CpuIsa isa = cpu_isa());
 
 // libtorch's own operators, on any device that it names, such as "cpu".
 std::unique_ptr<Backend> make_portable_backend(const std::string& device);

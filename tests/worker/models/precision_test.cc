@@ -14,16 +14,17 @@
 namespace ainode::test {
 namespace {
 
-class Lowered : public testing::TestWithParam<Precision> {
+class Lowered : public testing::TestWithParam<std::tuple<Precision, CpuIsa>> {
  protected:
   void SetUp() override {
-    if (std::ranges::count(processor_precisions(), GetParam()) == 0) {
-      SKIP_FOR_HARDWARE(instructions_for(GetParam()));
-    }
+    const CpuIsa isa = std::get<CpuIsa>(GetParam());
+    if (std::ranges::count(processor_isas(), isa) == 0) SKIP_FOR_HARDWARE(name_of(isa));
+    // Three threads, so that work is not split at round places.
+    backend = make_cpu_backend(3, isa);
   }
 
-  // Three, so that work is not split at round places.
-  const std::unique_ptr<Backend> backend = make_cpu_backend(3);
+  const Precision precision = std::get<Precision>(GetParam());
+  std::unique_ptr<Backend> backend;
 };
 
 at::Tensor noise(int64_t rows, int64_t columns, uint64_t seed) {
@@ -39,13 +40,13 @@ float relative_error(const at::Tensor& ours, const at::Tensor& exact) {
 }
 
 TEST_P(Lowered, ALayerIsCloseToFloat32WhateverItsEpilogueAndItsTokensScales) {
-  const float tolerance = GetParam() == Precision::kInt8 ? 0.025F : 0.005F;
+  const float tolerance = precision == Precision::kInt8 ? 0.025F : 0.005F;
   const at::Tensor weight = noise(256, 192, 1);
   const at::Tensor bias = noise(1, 256, 2).flatten();
   const auto exact =
       make_portable_backend("cpu")->linear(weight, bias, Inputs::kDense, Precision::kFloat32);
   for (const Inputs inputs : {Inputs::kDense, Inputs::kMostlyZero}) {
-    const auto lowered = backend->linear(weight, bias, inputs, GetParam());
+    const auto lowered = backend->linear(weight, bias, inputs, precision);
     for (const int64_t tokens : {1, 7, 300}) {
       const at::Tensor x = noise(tokens, 192, 3).mul(noise(tokens, 1, 4).mul(4).exp());
       if (inputs == Inputs::kMostlyZero) x.relu_();
@@ -65,7 +66,7 @@ TEST_P(Lowered, ALayerIsCloseToFloat32WhateverItsEpilogueAndItsTokensScales) {
 
 TEST_P(Lowered, ATokenGivesTheSameBitsAmongAnyNumberOfOthers) {
   const auto layer =
-      backend->linear(noise(128, 128, 1), noise(1, 128, 2).flatten(), Inputs::kDense, GetParam());
+      backend->linear(noise(128, 128, 1), noise(1, 128, 2).flatten(), Inputs::kDense, precision);
   const at::Tensor x = noise(7, 128, 3);
   const auto first_of = [&](int64_t tokens) {
     const at::Tensor sum = layer->apply(x.slice(0, 0, tokens), Activation::kSilu);
@@ -77,14 +78,16 @@ TEST_P(Lowered, ATokenGivesTheSameBitsAmongAnyNumberOfOthers) {
 
 TEST_P(Lowered, ZerosGiveTheBiasAndABadTokenSpoilsOnlyItself) {
   const at::Tensor bias = noise(1, 64, 2).flatten();
-  const auto layer = backend->linear(noise(64, 64, 1), bias, Inputs::kDense, GetParam());
-  const at::Tensor x = noise(3, 64, 3);
+  const at::Tensor x = noise(3, 64, 3).relu();
   x[0].zero_();
   x[1][5] = NAN;
   x[2][9] = INFINITY;
-  const at::Tensor y = layer->apply(x, Activation::kNone);
-  EXPECT_TRUE(y[0].equal(bias));
-  EXPECT_FALSE(y.slice(0, 1).isfinite().any().item<bool>());
+  for (const Inputs inputs : {Inputs::kDense, Inputs::kMostlyZero}) {
+    const auto layer = backend->linear(noise(64, 64, 1), bias, inputs, precision);
+    const at::Tensor y = layer->apply(x, Activation::kNone);
+    EXPECT_TRUE(y[0].equal(bias));
+    EXPECT_FALSE(y.slice(0, 1).isfinite().any().item<bool>());
+  }
 }
 
 double largest_difference(const Prediction& one, const Prediction& other) {
@@ -102,7 +105,7 @@ TEST_P(Lowered, AnAnswerDoesNotDependOnItsBatch) {
     SCOPED_TRACE(id);
     SKIP_WITHOUT_MODEL(id);
     const LocalModel local = find_weights(id).value();
-    const auto model = load_model(*local.spec, local.folder, *backend, GetParam());
+    const auto model = load_model(*local.spec, local.folder, *backend, precision);
     std::vector<Request> requests;
     for (const int64_t length : {2000, 17, 1111, 300, 1500, 64}) {
       const int64_t rows = local.spec->takes_covariates && length == 300 ? 3 : 1;
@@ -119,8 +122,34 @@ TEST_P(Lowered, AnAnswerDoesNotDependOnItsBatch) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Precisions, Lowered,
-                         testing::Values(Precision::kBfloat16, Precision::kInt8),
-                         [](const auto& each) { return std::string(name_of(each.param)); });
+                         testing::Values(std::tuple(Precision::kBfloat16, CpuIsa::kAvx512),
+                                         std::tuple(Precision::kBfloat16, CpuIsa::kAmx),
+                                         std::tuple(Precision::kInt8, CpuIsa::kAvx2),
+                                         std::tuple(Precision::kInt8, CpuIsa::kAvxVnni),
+                                         std::tuple(Precision::kInt8, CpuIsa::kAvx512Vnni),
+                                         std::tuple(Precision::kInt8, CpuIsa::kAmx),
+                                         std::tuple(Precision::kInt8, CpuIsa::kNeonDot)),
+                         [](const auto& each) {
+                           return formatted("{}_{}", name_of(std::get<Precision>(each.param)),
+                                            name_of(std::get<CpuIsa>(each.param)));
+                         });
+
+TEST(Int8, EveryInstructionSetGivesALayerTheSameResult) {
+  const at::Tensor weight = noise(192, 320, 1);
+  for (const Inputs inputs : {Inputs::kDense, Inputs::kMostlyZero}) {
+    const at::Tensor x = noise(301, 320, 2);
+    if (inputs == Inputs::kMostlyZero) x.sub_(1).relu_();
+    at::Tensor first;
+    for (const CpuIsa isa : processor_isas()) {
+      if (precisions_of(isa).back() != Precision::kInt8) continue;
+      const at::Tensor y = make_cpu_backend(3, isa)
+                               ->linear(weight, {}, inputs, Precision::kInt8)
+                               ->apply(x, Activation::kNone);
+      if (!first.defined()) first = y;
+      EXPECT_TRUE(y.equal(first)) << name_of(isa);
+    }
+  }
+}
 
 }  // namespace
 }  // namespace ainode::test

@@ -119,10 +119,8 @@ using Reference = testing::TestWithParam<Variant>;
 
 std::unique_ptr<Backend> make_backend(const std::string& name) {
   if (name == "portable") return make_portable_backend("cpu");
-  CpuLevel most = CpuLevel::kV4;
-  if (name == "avx2") most = CpuLevel::kV3;
-  if (name == "sse") most = CpuLevel::kV2;
-  return make_cpu_backend(useful_threads(allowed_cores()), std::min(most, best_cpu_level()));
+  return make_cpu_backend(useful_threads(allowed_cores()),
+                          name == "best" ? cpu_isa() : choose_cpu_isa(processor_isas(), name));
 }
 
 TEST_P(Reference, EveryCaseIsWithinToleranceAloneBatchedAndRolling) {
@@ -130,7 +128,8 @@ TEST_P(Reference, EveryCaseIsWithinToleranceAloneBatchedAndRolling) {
   const std::string file = formatted("reference/{}.jsonl", id);
   SKIP_WITHOUT_SHARED(file);
   SKIP_WITHOUT_MODEL(id);
-  if (backend_name == "avx2" && best_cpu_level() <= CpuLevel::kV3) {
+  if (backend_name == "sse4" && processor_isas().front() != CpuIsa::kSse4) SKIP_FOR_HARDWARE("SSE");
+  if (backend_name == "avx2" && std::ranges::count(processor_isas(), CpuIsa::kAvx512Bw) == 0) {
     SKIP_FOR_HARDWARE("AVX-512, so the variant named best covers its widest kernels");
   }
   const LocalModel local = find_weights(id).value();
@@ -158,7 +157,7 @@ TEST_P(Reference, EveryCaseIsWithinToleranceAloneBatchedAndRolling) {
 INSTANTIATE_TEST_SUITE_P(Models, Reference,
                          testing::Combine(testing::Values("chronos-2", "chronos-bolt-tiny",
                                                           "chronos-bolt-small", "timesfm-2.5"),
-                                          testing::Values("best", "avx2", "sse", "portable")),
+                                          testing::Values("best", "avx2", "sse4", "portable")),
                          [](const testing::TestParamInfo<Variant>& variant) {
                            std::string name = formatted("{}_{}", std::get<0>(variant.param),
                                                         std::get<1>(variant.param));

@@ -96,10 +96,13 @@ TEST_P(Seeded, EveryCaseMatchesThePackageAloneBatchedAndRolling) {
 
   double worst = 0;
   // The portable backend, and then the CPU's with each instruction set that this processor has.
-  for (int level = -1; level <= static_cast<int>(best_cpu_level()); ++level) {
-    SCOPED_TRACE(formatted("backend {}", level));
-    const auto backend = level < 0 ? make_portable_backend("cpu")
-                                   : make_cpu_backend(2, static_cast<CpuLevel>(level));
+  std::vector<std::optional<CpuIsa>> isas = {std::nullopt};
+  for (const CpuIsa isa : processor_isas()) {
+    isas.emplace_back(isa);
+  }
+  for (const std::optional<CpuIsa> isa : isas) {
+    SCOPED_TRACE(isa ? name_of(*isa) : "portable");
+    const auto backend = isa ? make_cpu_backend(2, *isa) : make_portable_backend("cpu");
     const std::unique_ptr<Model> model = load_model(*local.spec, local.folder, *backend);
     const std::vector<Prediction> batched = predict(*model, requests, requests.size());
     const std::vector<Prediction> rolling = predict(*model, requests, 1);

@@ -2,13 +2,13 @@
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/empty.h>
 
-#include <atomic>
-
 #include "ainode/common/base/error.h"
+#include "ainode/common/base/log.h"
 #include "ainode/worker/backends/backend.h"
-#include "ainode/worker/backends/cpu/kernels.h"
+#include "ainode/worker/backends/cpu/dispatch.h"
 #include "ainode/worker/backends/cpu/linear.h"
 #include "ainode/worker/backends/cpu/lowered.h"
+#include "ainode/worker/backends/cpu/tasks.h"
 #include "ainode/worker/backends/host_download.h"
 #include "ainode/worker/backends/rotary.h"
 
@@ -18,7 +18,8 @@ namespace {
 // Works on the packed tokens where they lie: no padding, no mask, and no matrix of scores.
 class CpuAttention final : public Attention {
  public:
-  CpuAttention(const CpuKernels& kernels, AttentionLayout layout, const AttentionOptions& options)
+  CpuAttention(const Float32Kernels& kernels, AttentionLayout layout,
+               const AttentionOptions& options)
       : kernels_(kernels), layout_(std::move(layout)), options_(options) {
     if (options.rotary_base > 0) rotary_ = rotary_table(layout_, options);
     const auto longest =
@@ -36,13 +37,9 @@ class CpuAttention final : public Attention {
     const at::Tensor scratch = at::empty({threads, scratch_floats_}, at::kFloat);
     const HeadAttention whole = describe(queries, keys, values, out);
 
-    // Segments differ in length, so each thread takes the next task when it is free.
-    std::atomic<int64_t> next = 0;
-    at::parallel_for(0, threads, 1, [&](int64_t thread, int64_t /*end*/) {
-      float* own_scratch = scratch.data_ptr<float>() + thread * scratch_floats_;
-      for (int64_t task = next++; task < tasks; task = next++) {
-        attend(whole, layout_.segments[task / heads], task % heads, own_scratch);
-      }
+    share_tasks(tasks, [&](int64_t task, int64_t thread) {
+      attend(whole, layout_.segments[task / heads], task % heads,
+             scratch.data_ptr<float>() + thread * scratch_floats_);
     });
     return out;
   }
@@ -84,7 +81,7 @@ class CpuAttention final : public Attention {
     kernels_.attend(task);
   }
 
-  const CpuKernels& kernels_;
+  Float32Kernels kernels_;
   AttentionLayout layout_;
   AttentionOptions options_;
   std::vector<float> rotary_;
@@ -104,9 +101,9 @@ class CpuBackend final : public Backend {
                                  Precision precision) const override {
     const bool is_lowered = precision == Precision::kBfloat16 || precision == Precision::kInt8;
     if (is_lowered && can_lower(weight.size(1), weight.size(0))) {
-      return make_lowered_linear(weight, bias, inputs, precision);
+      return make_lowered_linear(weight, bias, inputs, precision, kernels_);
     }
-    return make_packed_linear(weight, bias, inputs, kernels_);
+    return make_packed_linear(weight, bias, inputs, kernels_.float32);
   }
 
   at::Tensor rms_norm(const at::Tensor& x, const at::Tensor& weight, double epsilon,
@@ -119,8 +116,8 @@ class CpuBackend final : public Backend {
     auto* out = normed.data_ptr<float>();
     at::parallel_for(0, x.size(0), kTokensPerTask, [&](int64_t begin, int64_t end) {
       for (int64_t token = begin; token < end; ++token) {
-        kernels_.rms_norm(in + token * width, factors, static_cast<float>(epsilon), width,
-                          out + token * width);
+        kernels_.float32.rms_norm(in + token * width, factors, static_cast<float>(epsilon), width,
+                                  out + token * width);
       }
     });
     return normed;
@@ -138,8 +135,9 @@ class CpuBackend final : public Backend {
         const float* angles = rotary.data_ptr<float>() + token * width;
         float* out = normed.data_ptr<float>() + token * x.size(1);
         for (int64_t head = 0; head < x.size(1); head += width) {
-          kernels_.rotate(in + head, angles, width, out + head);
-          kernels_.rms_norm(out + head, factors, static_cast<float>(epsilon), width, out + head);
+          kernels_.float32.rotate(in + head, angles, width, out + head);
+          kernels_.float32.rms_norm(out + head, factors, static_cast<float>(epsilon), width,
+                                    out + head);
         }
       }
     });
@@ -148,26 +146,25 @@ class CpuBackend final : public Backend {
 
   std::unique_ptr<Attention> attention(AttentionLayout layout,
                                        const AttentionOptions& options) const override {
-    return std::make_unique<CpuAttention>(kernels_, std::move(layout), options);
+    return std::make_unique<CpuAttention>(kernels_.float32, std::move(layout), options);
   }
 
  private:
   static constexpr int64_t kTokensPerTask = 16;
 
-  const CpuKernels& kernels_;
+  CpuKernels kernels_;
 };
 
 }  // namespace
 
-CpuLevel best_cpu_level() {
-  if (__builtin_cpu_supports("x86-64-v4")) return CpuLevel::kV4;
-  return __builtin_cpu_supports("x86-64-v3") ? CpuLevel::kV3 : CpuLevel::kV2;
-}
-
-std::unique_ptr<Backend> make_cpu_backend(int threads, CpuLevel level) {
-  constexpr std::array kKernels = {&kCpuKernelsV2, &kCpuKernelsV3, &kCpuKernelsV4};
+std::unique_ptr<Backend> make_cpu_backend(int threads, CpuIsa isa) {
+  const std::optional<CpuKernels> kernels = kernels_for(isa);
+  if (!kernels) {
+    AINODE_LOG(WARNING) << "AMX was refused or failed its check, so this worker uses AVX-512";
+    return make_cpu_backend(threads, CpuIsa::kAvx512);
+  }
   at::set_num_threads(threads);
-  return std::make_unique<CpuBackend>(*kKernels.at(static_cast<size_t>(level)));
+  return std::make_unique<CpuBackend>(*kernels);
 }
 
 }  // namespace ainode

@@ -44,8 +44,9 @@ struct TokenScale {
   int32_t zero;
 };
 
-// y = x W + bias, for one panel of y's columns. In a lowered product each float of `x` and
-// `weights` is a word of two or four neighbouring inputs, and `inputs` counts words.
+// y = x W + bias, for one panel of y's columns. In a dense lowered product each float of `x` is a
+// word of two or four neighbouring inputs, `inputs` counts words, and the weights are
+// [words][kPanelWidth][inputs in a word].
 struct PanelProduct {
   const float* x;
   const float* weights;
@@ -62,7 +63,13 @@ struct PanelProduct {
   const TokenScale* token_scales;
   const float* output_scales;
   const int32_t* output_sums;
+  // From one panel's weights to the next one's.
+  int64_t panel_floats;
+  // The weights that this thread will probably need next, to fetch while it multiplies.
+  const float* next_panel;
 };
+// A lowered product may read this many tokens past its last, whatever they hold.
+inline constexpr int64_t kTokenSlack = 15;
 
 // Each token's inputs that are not zero. A token's entries start at its number times `stride`,
 // which is kNonzeroSlack more than the inputs.
@@ -71,16 +78,18 @@ struct Nonzeros {
   float* values;
   int32_t* counts;
   int64_t stride;
+  // How many rows of a float32 panel suit the cache, beside as many again.
+  int64_t band_rows;
 };
-inline constexpr int64_t kNonzeroSlack = 48;
+inline constexpr int64_t kNonzeroSlack = 64;
 
-using MultiplyDense = void (*)(const PanelProduct& product, const float* next_panel);
+using MultiplyDense = void (*)(const PanelProduct& product);
 // For the tokens from `begin` to `end`.
 using MultiplySparse = void (*)(const PanelProduct& product, int64_t begin, int64_t end,
                                 const Nonzeros& nonzeros);
 
 // The float32 kernels, as compiled for one instruction set. Widths are multiples of 16.
-struct CpuKernels {
+struct Float32Kernels {
   int64_t (*attention_scratch_floats)(int64_t key_count, int64_t width);
   void (*attend)(const HeadAttention& task);
   void (*rms_norm)(const float* x, const float* weight, float epsilon, int64_t width, float* out);
@@ -92,24 +101,40 @@ struct CpuKernels {
   MultiplySparse multiply_sparse;
 };
 
-extern const CpuKernels kCpuKernelsV2;
-extern const CpuKernels kCpuKernelsV3;
-extern const CpuKernels kCpuKernelsV4;
+// In the lowered kernels, a token's inputs are a multiple of 64.
 
-// The bfloat16 and int8 kernels, which need AVX-512.
-struct LoweredKernels {
+struct Int8Kernels {
+  int64_t inputs_per_word;
   // Rotates each 64 inputs by a Hadamard matrix, which shares a large one out among the others.
   // Done to inputs and weights alike it changes no product, and lets int8's units be finer.
   void (*spread)(const float* x, int64_t count, float* out);
-  // Both round one token's inputs, which are a multiple of 64, into words.
-  void (*to_bfloat16)(const float* x, int64_t count, float* out);
-  TokenScale (*to_int8)(const float* x, int64_t count, float* out);
-  MultiplyDense multiply_bfloat16;
-  MultiplyDense multiply_int8;
-  // Two panels at once, from float32 inputs.
-  MultiplySparse multiply_sparse_bfloat16;
+  // Rounds one token's inputs into words.
+  TokenScale (*round)(const float* x, int64_t count, float* out);
+  MultiplyDense multiply_dense;
+  // These two are null where a dense product is as fast. The first rounds one token's nonzeros in
+  // place, and the second takes weights as [inputs][kPanelWidth] bytes.
+  TokenScale (*round_nonzeros)(float* values, int64_t count);
+  MultiplySparse multiply_sparse;
 };
 
-extern const LoweredKernels kLoweredKernels;
+struct Bfloat16Kernels {
+  // Rounds one token's inputs into words.
+  void (*round)(const float* x, int64_t count, float* out);
+  MultiplyDense multiply_dense;
+  // Two panels at once, from float32 inputs.
+  MultiplySparse multiply_sparse;
+};
+
+// These take the place of AVX-512's dense products.
+struct AmxKernels {
+  MultiplyDense multiply_int8;
+  MultiplyDense multiply_bfloat16;
+};
+
+// A build has those of its own architecture, and dispatch.h chooses among them.
+extern const Float32Kernels kFloat32Sse4, kFloat32Avx2, kFloat32Avx512, kFloat32Neon;
+extern const Int8Kernels kInt8Avx2, kInt8AvxVnni, kInt8Avx512, kInt8NeonDot;
+extern const Bfloat16Kernels kBfloat16Avx512;
+extern const AmxKernels kAmx;
 
 }  // namespace ainode

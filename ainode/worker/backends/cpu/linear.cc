@@ -36,7 +36,7 @@ at::Tensor pack_in_panels(const at::Tensor& weight) {
 class Float32Linear final : public PanelLinear {
  public:
   Float32Linear(const at::Tensor& weight, const at::Tensor& bias, Inputs inputs,
-                const CpuKernels& kernels)
+                const Float32Kernels& kernels)
       : PanelLinear(weight, in_whole_panels(bias)),
         kernels_(kernels),
         packed_(pack_in_panels(weight)),
@@ -45,6 +45,7 @@ class Float32Linear final : public PanelLinear {
  private:
   void multiply(PanelProduct product) const override {
     product.weights = static_cast<const float*>(packed_.data_ptr());
+    product.panel_floats = packed_.stride(0);
     at::Tensor padded;
     if (const int64_t inputs = packed_.size(1); inputs != product.inputs) {
       padded = packed_.new_zeros({product.tokens, inputs});
@@ -55,13 +56,13 @@ class Float32Linear final : public PanelLinear {
       product.inputs = inputs;
     }
     if (skips_zeros_) {
-      multiply_mostly_zero(kernels_, kernels_.multiply_sparse, kPanelWidth, product);
+      multiply_mostly_zero({kernels_.find_nonzeros, kernels_.multiply_sparse}, product);
     } else {
       multiply_panels(kernels_.multiply_dense, product);
     }
   }
 
-  const CpuKernels& kernels_;
+  Float32Kernels kernels_;
   at::Tensor packed_;
   bool skips_zeros_;
 };
@@ -69,7 +70,7 @@ class Float32Linear final : public PanelLinear {
 }  // namespace
 
 std::unique_ptr<Linear> make_packed_linear(const at::Tensor& weight, const at::Tensor& bias,
-                                           Inputs inputs, const CpuKernels& kernels) {
+                                           Inputs inputs, const Float32Kernels& kernels) {
   return std::make_unique<Float32Linear>(weight, bias, inputs, kernels);
 }
 

@@ -5,6 +5,7 @@
 #include <c10/core/CPUAllocator.h>
 #include <malloc.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <map>
 #include <mutex>
@@ -17,7 +18,6 @@
 namespace ainode {
 namespace {
 
-constexpr int64_t kPageBytes = 4 * kKiB;
 constexpr int64_t kHugePageBytes = 2 * kMiB;
 
 thread_local int lasting_scopes = 0;
@@ -52,7 +52,7 @@ class CountingAllocator final : public c10::Allocator, public DeviceMemory {
     if (bytes == 0) return {nullptr, nullptr, release, c10::DeviceType::CPU};
     const std::scoped_lock lock(mutex_);
     const auto size = static_cast<int64_t>(bytes);
-    char* data = arena_ == nullptr || lasting_scopes > 0 ? map_alone(round_up(size, kPageBytes))
+    char* data = arena_ == nullptr || lasting_scopes > 0 ? map_alone(round_up(size, getpagesize()))
                                                          : place(round_up(size, 64));
     peak_bytes_ = std::max(peak_bytes_, counted_bytes());
     return {data, data, release, c10::DeviceType::CPU};

@@ -5,16 +5,19 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 
 #include "ainode/common/base/error.h"
 #include "ainode/common/base/units.h"
+#include "ainode/common/os/cpu_isa.h"
+#include "ainode/worker/backends/cpu/tasks.h"
 
 namespace ainode {
 namespace {
 
 PanelProduct at_panel(PanelProduct product, int64_t panel, int64_t width = kPanelWidth) {
-  product.weights += panel * product.inputs * kPanelWidth;
+  const bool is_last = (panel + 1) * width >= product.outputs;
+  product.next_panel = product.weights + (is_last ? 0 : panel + 1) * product.panel_floats;
+  product.weights += panel * product.panel_floats;
   if (product.bias != nullptr) product.bias += panel * width;
   product.y += panel * width;
   if (product.token_scales != nullptr) {
@@ -52,6 +55,20 @@ void multiply_partial_panel(const PanelProduct& panel, int64_t columns, int64_t 
   }
 }
 
+// Into how many blocks to cut the tokens. Each block reads all the weights, and a task is one panel
+// for one block.
+int64_t count_blocks(int64_t tokens, int64_t panels, int64_t most_tokens) {
+  // With this many tokens each, the threads gain more from keeping to their own than they lose by
+  // all reading the same weights.
+  constexpr int64_t kOwnTokens = 64;
+  constexpr int64_t kFewestTokens = 6;
+  const int64_t threads = at::get_num_threads();
+  const int64_t blocks = divide_up(tokens, std::max(most_tokens, kOwnTokens));
+  if (tokens >= threads * kOwnTokens) return round_up(blocks, threads);
+  // A narrow layer has too few panels to keep many threads busy.
+  return std::max(blocks, std::min(divide_up(2 * threads, panels), tokens / kFewestTokens));
+}
+
 }  // namespace
 
 bool fits_panels(int64_t inputs) { return inputs % kInputsPerVector == 0 && inputs <= UINT16_MAX; }
@@ -80,73 +97,61 @@ void PanelLinear::run(const at::Tensor& x, const at::Tensor& y, Epilogue epilogu
 }
 
 void multiply_panels(MultiplyDense multiply, const PanelProduct& product) {
-  // The inputs of a block of tokens stay in the cache from one panel to the next.
-  constexpr int64_t kBlockTokens = 256;
-  const int64_t blocks = divide_up(product.tokens, kBlockTokens);
+  // A block's inputs stay in the level-2 cache, beside this panel and the next.
+  const int64_t spare_floats =
+      level2_cache_bytes() / int64_t{sizeof(float)} - 2 * product.panel_floats;
   const int64_t panels = divide_up(product.outputs, kPanelWidth);
-  const int64_t tasks = blocks * panels;
-  const int64_t threads = std::min<int64_t>(at::get_num_threads(), tasks);
-  // Each thread claims a task ahead, whose weights it fetches while it multiplies.
-  std::atomic<int64_t> unclaimed = threads;
-  at::parallel_for(0, threads, 1, [&](int64_t begin, int64_t end) {
-    for (int64_t first = begin; first < end; ++first) {
-      for (int64_t task = first, next = 0; task < tasks; task = next) {
-        next = unclaimed++;
-        const int64_t block = task / panels;
-        const int64_t from = product.tokens * block / blocks;
-        const int64_t to = product.tokens * (block + 1) / blocks;
-        const PanelProduct panel = at_panel(product, task % panels);
-        const float* const ahead = at_panel(product, (next < tasks ? next : task) % panels).weights;
-        const int64_t columns = product.outputs - task % panels * kPanelWidth;
-        if (columns >= kPanelWidth) {
-          multiply(of_tokens(panel, from, to), ahead);
-        } else {
-          multiply_partial_panel(
-              panel, columns, from, to,
-              [&](int64_t /*first*/, const PanelProduct& part) { multiply(part, ahead); });
-        }
-      }
-    }
+  const int64_t blocks = count_blocks(product.tokens, panels, spare_floats / product.inputs);
+  share_tasks(blocks * panels, [&](int64_t task, int64_t /*thread*/) {
+    const int64_t block = task / panels;
+    const int64_t from = product.tokens * block / blocks;
+    const int64_t to = product.tokens * (block + 1) / blocks;
+    const PanelProduct panel = at_panel(product, task % panels);
+    const int64_t columns = product.outputs - task % panels * kPanelWidth;
+    if (columns >= kPanelWidth) return multiply(of_tokens(panel, from, to));
+    multiply_partial_panel(panel, columns, from, to,
+                           [&](int64_t /*first*/, const PanelProduct& part) { multiply(part); });
   });
 }
 
-void multiply_mostly_zero(const CpuKernels& kernels, MultiplySparse multiply, int64_t width,
-                          const PanelProduct& product) {
+void multiply_mostly_zero(const SparseKernels& kernels, PanelProduct product) {
   constexpr int64_t kTokensPerTask = 4;
   const int64_t stride = product.inputs + kNonzeroSlack;
   const at::Tensor places = at::empty({product.tokens, stride}, at::kUInt16);
   const at::Tensor values = at::empty({product.tokens, stride}, at::kFloat);
   const at::Tensor counts = at::empty({product.tokens}, at::kInt);
+  const at::Tensor scales = at::empty({product.tokens, sizeof(TokenScale)}, at::kByte);
   const Nonzeros nonzeros{static_cast<uint16_t*>(places.data_ptr()), values.data_ptr<float>(),
-                          counts.data_ptr<int32_t>(), stride};
+                          counts.data_ptr<int32_t>(), stride,
+                          level2_cache_bytes() / 4 / (kPanelWidth * int64_t{sizeof(float)})};
+  auto* const token_scales = static_cast<TokenScale*>(scales.data_ptr());
   at::parallel_for(0, product.tokens, kTokensPerTask, [&](int64_t begin, int64_t end) {
-    kernels.find_nonzeros(product, begin, end, nonzeros);
-  });
-
-  // A panel stays in the cache for all its tokens, so they are split only to feed more threads.
-  const int64_t threads = at::get_num_threads();
-  const int64_t panels = divide_up(product.outputs, width);
-  const int64_t slices = std::min(divide_up(2 * threads, panels), product.tokens);
-  std::atomic<int64_t> next = 0;
-  at::parallel_for(0, threads, 1, [&](int64_t /*begin*/, int64_t /*end*/) {
-    for (int64_t task = next++; task < panels * slices; task = next++) {
-      const int64_t slice = task % slices;
-      const int64_t from = product.tokens * slice / slices;
-      const int64_t to = product.tokens * (slice + 1) / slices;
-      const PanelProduct panel = at_panel(product, task / slices, width);
-      const int64_t columns = product.outputs - task / slices * width;
-      if (columns >= width) {
-        multiply(panel, from, to, nonzeros);
-        continue;
-      }
-      AINODE_ASSERT(width == kPanelWidth);
-      multiply_partial_panel(
-          panel, columns, from, to, [&](int64_t first, const PanelProduct& part) {
-            multiply(part, 0, part.tokens,
-                     {nonzeros.places + first * stride, nonzeros.values + first * stride,
-                      nonzeros.counts + first, stride});
-          });
+    for (int64_t token = begin; token < end; ++token) {
+      kernels.find_nonzeros(product, token, token + 1, nonzeros);
+      if (kernels.round_nonzeros == nullptr) continue;
+      token_scales[token] =
+          kernels.round_nonzeros(nonzeros.values + token * stride, nonzeros.counts[token]);
     }
+  });
+  if (kernels.round_nonzeros != nullptr) product.token_scales = token_scales;
+
+  // A panel stays in the cache for all its tokens, so they are cut only to suit the threads.
+  const int64_t width = kernels.width;
+  const int64_t panels = divide_up(product.outputs, width);
+  const int64_t blocks = count_blocks(product.tokens, panels, product.tokens);
+  share_tasks(blocks * panels, [&](int64_t task, int64_t /*thread*/) {
+    const int64_t block = task / panels;
+    const int64_t from = product.tokens * block / blocks;
+    const int64_t to = product.tokens * (block + 1) / blocks;
+    const PanelProduct panel = at_panel(product, task % panels, width);
+    const int64_t columns = product.outputs - task % panels * width;
+    if (columns >= width) return kernels.multiply(panel, from, to, nonzeros);
+    AINODE_ASSERT(width == kPanelWidth);
+    multiply_partial_panel(panel, columns, from, to, [&](int64_t first, const PanelProduct& part) {
+      kernels.multiply(part, 0, part.tokens,
+                       {nonzeros.places + first * stride, nonzeros.values + first * stride,
+                        nonzeros.counts + first, stride, nonzeros.band_rows});
+    });
   });
 }
 

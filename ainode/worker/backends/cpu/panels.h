@@ -36,8 +36,16 @@ class PanelLinear : public Linear {
 // The products of kernels.h over a whole layer, shared out among the threads. A last panel that
 // is not full has its weights and bias padded.
 void multiply_panels(MultiplyDense multiply, const PanelProduct& product);
-// Each call of `multiply` gives `width` outputs.
-void multiply_mostly_zero(const CpuKernels& kernels, MultiplySparse multiply, int64_t width,
-                          const PanelProduct& product);
+
+// The steps of a product that skips the inputs that are zero.
+struct SparseKernels {
+  decltype(Float32Kernels::find_nonzeros) find_nonzeros;
+  MultiplySparse multiply;
+  // How many outputs a call of `multiply` gives.
+  int64_t width = kPanelWidth;
+  // For int8 only.
+  decltype(Int8Kernels::round_nonzeros) round_nonzeros = nullptr;
+};
+void multiply_mostly_zero(const SparseKernels& kernels, PanelProduct product);
 
 }  // namespace ainode

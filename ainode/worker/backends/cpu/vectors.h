@@ -4,8 +4,10 @@
 // function, so they use no other header's, and these have no linkage: the linker would keep one
 // copy, perhaps one that this processor cannot run.
 
+#ifdef __x86_64__
 // Always inlined, so they leave no copy.
 #include <immintrin.h>
+#endif
 
 #include <cstdint>
 
@@ -31,6 +33,13 @@ inline Floats load(const float* from) {
 }
 
 inline void store(float* to, Floats lanes) { __builtin_memcpy(to, &lanes, sizeof(lanes)); }
+
+constexpr int64_t kLineFloats = 16;
+
+// Asks for `count` floats to be brought to the cache. They need not exist.
+inline void prefetch(const float* from, int64_t count) {
+  for (int64_t j = 0; j < count; j += kLineFloats) __builtin_prefetch(from + j);
+}
 
 // As bits, since a word may be no float.
 inline Floats broadcast(const float* from) {
@@ -76,9 +85,11 @@ inline float sum_of(Floats lanes) {
   return fold(lanes, [](Floats a, Floats b) { return a + b; });
 }
 
-inline float max_of(Floats lanes) {
-  return fold(lanes, [](Floats a, Floats b) { return a > b ? a : b; });
-}
+inline int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+inline Floats larger(Floats a, Floats b) { return a > b ? a : b; }
+inline Floats smaller(Floats a, Floats b) { return a < b ? a : b; }
+
+inline float max_of(Floats lanes) { return fold(lanes, larger); }
 
 // e^x for x <= 0, as 2^n e^r with |r| <= ln(2) / 2. Tiny results are 0, since denormals are slow.
 inline Floats exponential(Floats x) {

@@ -1,6 +1,5 @@
-// Compiled once for each instruction set. cpu_vectors.h says what it may not use.
-
-#include "ainode/worker/backends/cpu/kernels.h"
+// The float32 kernels, compiled once for each instruction set. vectors.h says what they may not
+// use.
 
 #include "ainode/worker/backends/cpu/tiles.h"
 
@@ -51,6 +50,8 @@ void read_rotated(const HeadAttention& task, const HeadAttention::Tokens& tokens
                   float* out) {
   const int32_t token = tokens.numbers[index];
   const float* in = tokens.data + token * tokens.stride;
+  // The next head is most likely this thread's next task.
+  prefetch(in + task.width, task.width);
   if (task.rotary == nullptr) {
     for (int64_t j = 0; j < task.width; j += kLanes) store(out + j, load(in + j));
   } else {
@@ -129,6 +130,7 @@ void gather_keys(const HeadAttention& task, float* keys, float* values) {
   }
   for (int64_t key = 0; key < task.keys.count; ++key) {
     const float* value = task.values + task.keys.numbers[key] * task.value_stride;
+    prefetch(value + width, width);
     for (int64_t j = 0; j < width; j += kLanes) store(values + key * width + j, load(value + j));
   }
 }
@@ -148,6 +150,8 @@ void attend(const HeadAttention& task) {
       read_rotated(task, task.queries, first + row, block + row * width);
     }
     for (int64_t j = rows * width; j < kBlock * width; j += kLanes) store(block + j, Floats{});
+    for (int64_t row = first; row < first + rows; ++row)
+      prefetch(task.out + task.queries.numbers[row] * task.out_stride, width);
     multiply(block, width, keys, width, length, scores);
 
     float totals[kBlock];
@@ -170,19 +174,22 @@ void attend(const HeadAttention& task) {
 
 void rms_norm(const float* x, const float* weight, float epsilon, int64_t width, float* out) {
   Floats squares = {};
-  for (int64_t j = 0; j < width; j += kLanes) squares += load(x + j) * load(x + j);
+  for (int64_t j = 0; j < width; j += kLanes) {
+    __builtin_prefetch(x + width + j);
+    __builtin_prefetch(out + j, 1);
+    squares += load(x + j) * load(x + j);
+  }
   const float factor = 1 / __builtin_sqrtf(sum_of(squares) / static_cast<float>(width) + epsilon);
   for (int64_t j = 0; j < width; j += kLanes) {
     store(out + j, load(x + j) * factor * load(weight + j));
   }
 }
 
-struct Float32 {
+struct Float32 : WholeWords {
   using Sum = Floats;
   static constexpr int64_t kPanels = 1;
   static void add(Sum& sum, Floats x, Floats weights) { sum += x * weights; }
-  static Floats total(const PanelProduct&, int64_t, int64_t, Sum sum) { return sum; }
-  static Floats weights(Floats words, int64_t /*panel*/) { return words; }
+  static Floats widen(Floats words, int64_t /*panel*/) { return words; }
 };
 
 void find_nonzeros(const PanelProduct& product, int64_t begin, int64_t end, const Nonzeros& out) {
@@ -195,6 +202,7 @@ void find_nonzeros(const PanelProduct& product, int64_t begin, int64_t end, cons
 #ifdef __AVX512F__
     for (Integers lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
          k + kLanes <= product.inputs; k += kLanes, lanes += kLanes) {
+      __builtin_prefetch(x + k + 512);
       const __mmask16 kept = _mm512_cmpneq_ps_mask(load(x + k), Floats{});
       store(values + count, _mm512_maskz_compress_ps(kept, load(x + k)));
       const __m256i narrow = _mm512_maskz_cvtepi32_epi16(
@@ -228,7 +236,7 @@ void find_nonzeros(const PanelProduct& product, int64_t begin, int64_t end, cons
 
 }  // namespace
 
-const CpuKernels AINODE_KERNELS = {
+const Float32Kernels AINODE_KERNELS = {
     attention_scratch_floats, attend, rms_norm, rotate, multiply_dense<Float32>, find_nonzeros,
     multiply_sparse<Float32>};
 

@@ -1,0 +1,23 @@
+# The vector kernels are compiled once for each instruction set, and dispatch.cc chooses at run time.
+# This file lists their object libraries in `ainode_kernels`.
+function(add_kernels table format)
+  set(name ainode_${table})
+  add_library(${name} OBJECT ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/kernels_${format}.cc)
+  target_link_libraries(${name} PRIVATE ainode_settings)
+  target_compile_options(${name} PRIVATE -O3 -ffp-contract=fast -DAINODE_KERNELS=k${table} ${ARGN})
+  set(ainode_kernels ${ainode_kernels} ${name} PARENT_SCOPE)
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  add_kernels(Float32Neon float32 -march=armv8-a)
+  add_kernels(Int8NeonDot int8 -march=armv8.2-a+dotprod)
+else()
+  add_kernels(Float32Sse4 float32 -march=x86-64-v2)
+  add_kernels(Float32Avx2 float32 -march=x86-64-v3)
+  add_kernels(Float32Avx512 float32 -march=x86-64-v4)
+  add_kernels(Int8Avx2 int8 -march=x86-64-v3)
+  add_kernels(Int8AvxVnni int8 -march=x86-64-v3 -mavxvnni)
+  add_kernels(Int8Avx512 int8 -march=x86-64-v4 -mavx512vnni)
+  add_kernels(Bfloat16Avx512 bfloat16 -march=x86-64-v4 -mavx512bf16)
+  add_kernels(Amx amx -march=x86-64-v4 -mamx-tile -mamx-int8 -mamx-bf16)
+endif()
