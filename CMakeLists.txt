@@ -10,6 +10,10 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_link_options(LINKER:--as-needed)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  # As on x86-64: a plain char is signed, and only the kernels fuse a multiplication with an addition.
+  add_compile_options(-fsigned-char -ffp-contract=off)
+endif()
 
 # The programs and plugins find each other by this layout (ainode/common/os/paths.h).
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

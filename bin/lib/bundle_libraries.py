@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import platform
 import re
 import subprocess
 from pathlib import Path
@@ -33,7 +34,7 @@ def copy_libraries(toolchain: Path, libraries: set[Path], programs: list[Path], 
         return subprocess.check_output([toolchain / "bin/patchelf", *arguments], text=True).split()
 
     names = {library: patchelf("--print-soname", library)[0] for library in libraries}
-    strip = toolchain / "bin/x86_64-conda-linux-gnu-strip"
+    strip = toolchain / f"bin/{platform.machine()}-conda-linux-gnu-strip"
     for library, name in names.items():
         (to / name).unlink(missing_ok=True)
         subprocess.run([strip, "--strip-unneeded", "-o", to / name, library], check=True)

@@ -8,6 +8,9 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 cache=${AINODE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ainode}
 [[ $cache == /* ]] || cache=$PWD/$cache
 duckdb_version=2.0.1
+machine=$(uname -m)
+# The prefix of the toolchain's programs.
+triple=$machine-conda-linux-gnu
 
 # shellcheck source=bin/lib/common.sh
 source "$root/bin/lib/common.sh"
@@ -87,6 +90,8 @@ install_packages() { # PACKAGE... FOLDER
 create_environment() { # FILE FOLDER
   local packages
   mapfile -t packages < <(sed -n '/^dependencies:/,$ s/^ *- \([^ ]*\).*/\1/p' "$1")
+  # The compiler's packages have their platform in their names.
+  [[ $machine == x86_64 ]] || packages=("${packages[@]/_linux-64/_linux-$machine}")
   install_packages "${packages[@]}" "$2"
 }
 
@@ -117,7 +122,8 @@ write_holidays() { # FOLDER
 }
 
 install_toolchain() {
-  [[ $(uname -sm) == "Linux x86_64" ]] || die "ainode runs on x86-64 Linux; this is $(uname -sm)"
+  [[ $(uname -sm) =~ ^Linux\ (x86_64|aarch64)$ ]] ||
+    die "ainode runs on Linux, on x86-64 or aarch64; this is $(uname -sm)"
   install_once "$toolchain" create_environment "$root/conf/environment.yml"
   install_once "$duckdb" unpack_duckdb
   install_once "$holidays" write_holidays
@@ -126,7 +132,7 @@ install_toolchain() {
 # Runs a command with the toolchain, and without the compiler settings of the caller's shell.
 in_toolchain() {
   env -u CFLAGS -u CXXFLAGS -u CPPFLAGS -u LDFLAGS -u CMAKE_PREFIX_PATH PATH="$toolchain/bin:$PATH" \
-    AINODE_TOOLCHAIN="$toolchain" AINODE_DUCKDB="$duckdb" \
+    AINODE_TOOLCHAIN="$toolchain" AINODE_TRIPLE="$triple" AINODE_DUCKDB="$duckdb" \
     AINODE_CUDA_TORCH="$cuda_site_packages/torch" AINODE_HOLIDAYS="$holidays/tables" \
     CCACHE_DIR="$cache/ccache" CCACHE_BASEDIR="$root" "$@"
 }

@@ -1,6 +1,7 @@
 """Has hatchling build the programs, and put them inside the Python package."""
 
 import os
+import platform
 import shutil
 import subprocess
 import tempfile
@@ -28,7 +29,7 @@ class ProgramsHook(BuildHookInterface):  # type: ignore[misc]
         build_data["force_include"][f"{self.draft}/ainode"] = "ainode"
         build_data["pure_python"] = False
         # There is no extension module. conf/environment.yml sets the oldest glibc.
-        build_data["tag"] = "py3-none-manylinux_2_28_x86_64"
+        build_data["tag"] = f"py3-none-manylinux_2_28_{platform.machine()}"
 
     def finalize(self, *_: object) -> None:
         shutil.rmtree(self.draft)

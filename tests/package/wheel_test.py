@@ -115,7 +115,9 @@ class WheelTest(unittest.TestCase):
         )
 
     def test_it_is_small_and_keeps_the_promise_of_its_tag(self):
-        self.assertRegex(self.wheel.name, r"^ainode_forecast-[\d.]+-py3-none-manylinux_2_28_x86_64")
+        self.assertRegex(
+            self.wheel.name, r"^ainode_forecast-[\d.]+-py3-none-manylinux_2_28_(x86_64|aarch64)"
+        )
         self.assertLessEqual(self.wheel.stat().st_size, 250 * MIB)
         files = [file for file in self.top.rglob("*") if file.is_file()]
         self.assertLessEqual(sum(file.stat().st_size for file in files), 700 * MIB)

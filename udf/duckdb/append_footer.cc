@@ -3,6 +3,12 @@
 #include <fstream>
 #include <string>
 
+#ifdef __aarch64__
+constexpr const char* kPlatform = "linux_arm64";
+#else
+constexpr const char* kPlatform = "linux_amd64";
+#endif
+
 int main(int argc, char** argv) {
   using namespace std::string_literals;
   constexpr size_t kFieldBytes = 32;
@@ -13,7 +19,7 @@ int main(int argc, char** argv) {
   std::string footer = "\x00\x93\x04\x10"s + "duckdb_signature" + "\x80\x04";
   // Three unused fields; then the ABI, our version, the C API's, the platform and a magic value.
   for (std::string field :
-       {"", "", "", "C_STRUCT", static_cast<const char*>(argv[2]), "v1.2.0", "linux_amd64", "4"}) {
+       {"", "", "", "C_STRUCT", static_cast<const char*>(argv[2]), "v1.2.0", kPlatform, "4"}) {
     field.resize(kFieldBytes);
     footer += field;
   }
