@@ -15,6 +15,8 @@
 #include "ainode/common/base/units.h"
 #include "ainode/common/os/control_group.h"
 #include "ainode/common/os/file.h"
+#include "ainode/common/os/paths.h"
+#include "ainode/common/os/topology.h"
 
 // Null in a program that does not link tcmalloc.
 // NOLINTNEXTLINE(readability-identifier-naming): the name is tcmalloc's.
@@ -63,14 +65,11 @@ std::string format_cores(const std::vector<int>& cores) {
 }
 
 int useful_threads(const std::vector<int>& cores) {
-  std::set<std::string> physical;
-  for (const int core : cores) {
-    const std::string siblings = read_if_present(
-        formatted("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", core));
-    physical.insert(siblings.empty() ? std::to_string(core) : siblings);
-  }
+  const int64_t physical = std::ssize(Topology::read(cores).physical_cores(cores));
+  const int64_t share =
+      parse_integer(environment(kThreadShareVariable).value_or("")).value_or(physical);
   return static_cast<int>(
-      std::clamp<int64_t>(std::ssize(physical), 1, ControlGroupLimits::read().cores));
+      std::clamp<int64_t>(std::min(physical, share), 1, ControlGroupLimits::read().cores));
 }
 
 void pin_to_cores(const std::vector<int>& cores) {

@@ -17,7 +17,11 @@ std::vector<int> allowed_cores();
 std::vector<int> parse_cores(std::string_view text);
 std::string format_cores(const std::vector<int>& cores);
 
-// How many threads keep `cores` busy: one for each physical core, within the control group's quota.
+// The node sets this environment variable to a worker's share of the control group's quota.
+inline constexpr const char* kThreadShareVariable = "AINODE_WORKER_THREADS";
+
+// How many threads keep `cores` busy: one for each physical core, within the control group's quota
+// and this process's share of that.
 int useful_threads(const std::vector<int>& cores);
 
 // Confines this thread, and those it starts later, to `cores`.
