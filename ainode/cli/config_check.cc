@@ -6,6 +6,7 @@
 #include "ainode/common/os/machine.h"
 #include "ainode/common/os/paths.h"
 #include "ainode/node/config/config.h"
+#include "ainode/node/config/cpu_parts.h"
 
 namespace ainode {
 namespace {
@@ -92,6 +93,30 @@ std::string format_cluster(const cluster::Membership& membership) {
        if_set("key", options.access.key)});
 }
 
+std::string format_device(const DeviceOptions& device) {
+  return section("[device]",
+                 {line("name", device.name), line("memory", exact_size(device.memory_bytes)),
+                  line("cores", format_cores(device.cores))});
+}
+
+// A config cannot name the parts of a divided CPU, so they are comments under the whole device.
+std::string format_devices(const std::vector<DeviceOptions>& devices) {
+  const std::optional<DeviceOptions> cpu = divisible_cpu(devices);
+  std::string text;
+  for (const DeviceOptions& device : devices) {
+    if (!cpu || device.is_gpu()) {
+      text += format_device(device);
+    } else if (device.name == cpu->name || device.name == part_name(cpu->name, 0)) {
+      text += format_device(*cpu) + line("parts", std::max<int64_t>(count_parts(devices), 1));
+    }
+    if (!device.threads) continue;
+    text += formatted("# {} has {} on cores {}, and {}\n", device.name,
+                      counted(*device.threads, "thread"), format_cores(device.cores),
+                      format_bytes(device.memory_bytes));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string format_config(const Config& config) {
@@ -104,18 +129,15 @@ std::string format_config(const Config& config) {
         section("tls", {line("certificate", config.tls.certificate), line("key", config.tls.key)});
   if (config.iotdb) text += format_iotdb(*config.iotdb);
   if (config.cluster) text += format_cluster(*config.cluster);
-  for (const DeviceOptions& device : config.pools.devices) {
-    text += section("[device]",
-                    {line("name", device.name), line("memory", exact_size(device.memory_bytes)),
-                     line("cores", format_cores(device.cores))});
-  }
+  text += format_devices(config.pools.devices);
   for (const PoolOptions& pool : config.pools.pools) {
     const DeviceOptions& device =
         *std::ranges::find(config.pools.devices, devices_in(pool.device)[0], &DeviceOptions::name);
     text += section("[pool]",
                     {line("model", pool.model),
                      pool.is_split() ? line("shard_across", devices_in(pool.device))
-                                     : line("device", pool.device),
+                                     : line("device", whole_device(pool.device)),
+                     is_part(pool.device) ? formatted("# It starts on {}\n", pool.device) : "",
                      line("memory", exact_size(pool.memory_bytes)), line("replicas", pool.replicas),
                      line("max_running", pool.max_running.value_or(device.default_max_running())),
                      pool.max_step_tokens ? line("max_step_tokens", *pool.max_step_tokens)
@@ -132,7 +154,9 @@ void config_check(const std::optional<std::string>& config_path) {
                                 in_ainode_home("ainode.toml"))
                     : formatted("# {} is valid. A node that starts now has:\n\n", config.source))
             << format_config(config);
-  if (!config.pools.gpu_note.empty()) std::cerr << "ainode: " << config.pools.gpu_note << '\n';
+  for (const std::string& note : {config.pools.gpu_note, config.pools.parts_note}) {
+    if (!note.empty()) std::cerr << "ainode: " << note << '\n';
+  }
 }
 
 }  // namespace ainode

@@ -82,6 +82,7 @@ void Node::prepare_to_join(const cluster::Membership& membership) {
 void Node::run(const std::optional<LogFile>& log, bool leaves_when_idle) {
   AINODE_LOG(INFO) << "ainode " << AINODE_VERSION << " is serving as process " << getpid();
   if (!config_.pools.gpu_note.empty()) AINODE_LOG(WARNING) << config_.pools.gpu_note;
+  if (!config_.pools.parts_note.empty()) AINODE_LOG(WARNING) << config_.pools.parts_note;
   if (iotdb_) iotdb_->start_joining();
   if (announcer_) announcer_->start();
   for (const PoolOptions& pool : config_.pools.pools)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "ainode/common/os/control_group.h"
 #include "ainode/common/os/machine.h"
 #include "ainode/common/os/paths.h"
 #include "ainode/node/config/cluster_section.h"
@@ -196,6 +197,7 @@ Config parse_config(std::string_view text, const std::string& source, const Mach
   read_tls(file, config);
   read_limits(file, machine, config.jobs.limits);
   read_devices_and_pools(file, machine, config.pools);
+  config.jobs.pools_per_model = std::max<int64_t>(count_parts(config.pools.devices), 1);
   read_models(file, config);
   read_iotdb(file, config);
   read_cluster(file, config);
@@ -211,7 +213,9 @@ Config load_config(const std::optional<std::string>& path) {
                         .cores = allowed_cores(),
                         .gpus = gpus,
                         .catalogue = Catalogue::own(),
-                        .cuda_remedy = find_cuda_remedy()};
+                        .cuda_remedy = find_cuda_remedy(),
+                        .topology = Topology::read(allowed_cores()),
+                        .quota_cores = ControlGroupLimits::read().cores};
   const std::string source = config_file(path);
   if (!path && source.empty()) return parse_config("", "", machine);
   return (source.ends_with(".properties") ? parse_iotdb_properties : parse_config)(

@@ -10,6 +10,7 @@
 #include "ainode/common/os/address.h"
 #include "ainode/common/os/cpu_isa.h"
 #include "ainode/common/os/gpu.h"
+#include "ainode/common/os/topology.h"
 #include "ainode/node/iotdb/options.h"
 #include "ainode/node/jobs/model_admin.h"
 #include "ainode/node/pool/options.h"
@@ -55,6 +56,9 @@ struct Machine {
   std::vector<Precision> precisions = precisions_of(cpu_isa());
   // What to do so that the CUDA worker can run. Empty if it can.
   std::string cuda_remedy;
+  Topology topology;
+  // The control group's CPU quota.
+  int64_t quota_cores = INT64_MAX;
 };
 
 // Throws an Error that gives `source`, the line, and what is wrong there.

@@ -5,6 +5,7 @@
 #include "ainode/common/channel/messages.h"
 #include "ainode/common/channel/rank_link.h"
 #include "ainode/common/os/machine.h"
+#include "ainode/node/config/cpu_parts.h"
 #include "ainode/worker/models/families.h"
 
 namespace ainode {
@@ -149,6 +150,11 @@ const DeviceOptions& find_device(const ConfigTable& table, std::string_view key,
   for (const DeviceOptions& device : devices) {
     if (device.name == name) return device;
     names.emplace_back(device.name);
+  }
+  if (whole_device(name) == "cpu" && is_part(name)) {
+    table.reject(key, formatted("'{}' is a part, which the node chooses; write 'cpu', or declare "
+                                "devices with cores of their own under [[device]]",
+                                name));
   }
   table.reject(
       key, formatted("unknown device '{}'; the nearest is '{}'. Declare others under [[device]]",
@@ -331,7 +337,8 @@ void read_pools(const ConfigTable& file, const Machine& machine, bool prefers_gp
 
 void read_devices_and_pools(const ConfigTable& file, const Machine& machine,
                             DispatcherOptions& options) {
-  const std::vector<ConfigTable> declared = file.tables("device", {"name", "memory", "cores"});
+  const std::vector<ConfigTable> declared =
+      file.tables("device", {"name", "memory", "cores", "parts"});
   if (declared.empty()) {
     find_devices(machine, options);
   } else {
@@ -344,6 +351,7 @@ void read_devices_and_pools(const ConfigTable& file, const Machine& machine,
     // The pool may have been written for that GPU.
     fail(error.code(), "{}. Note: {}", error.what(), options.gpu_note);
   }
+  divide_cpu(declared, machine, options);
 }
 
 }  // namespace ainode

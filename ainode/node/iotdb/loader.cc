@@ -26,7 +26,7 @@ void require_distinct(const Loader::DeviceIds& ids) {
 
 Loader::Loader(ModelAdmin& admin, const PoolManager& pools) : admin_(admin), pools_(pools) {
   for (const DeviceStatus& device : pools.status().devices) {
-    const std::string& name = device.options.name;
+    const std::string name = whole_device(device.options.name);
     device_ids_[name] = device.options.is_gpu() ? name.substr(name.find(':') + 1) : "cpu";
   }
 }
@@ -79,7 +79,7 @@ std::map<std::string, std::map<std::string, int32_t>> Loader::instances(
   for (const PoolStatus& pool : pools_.status().pools) {
     for (const std::string_view device : devices_in(pool.device)) {
       for (const std::string& model : pool.kept_for)
-        add(std::string(device), model, pool.state == "ready" ? 1 : 0);
+        add(whole_device(device), model, pool.state == "ready" ? 1 : 0);
     }
   }
   return counts;

@@ -55,7 +55,7 @@ class Loader {
 
   ModelAdmin& admin_;
   const PoolManager& pools_;
-  // IoTDB's id, by the node's name.
+  // IoTDB's id, by the node's name. A divided CPU counts as one device, and so gets one pool.
   std::map<std::string, std::string> device_ids_;
   std::atomic<bool> is_stopping_ = false;
 

@@ -8,8 +8,6 @@
 namespace ainode {
 namespace {
 
-// Enough queued to keep several pools busy, and little enough that many jobs share the node's room.
-constexpr int64_t kJobBytes = 16 * kMiB;
 // Small enough for the processor's cache, and for malloc to reuse the memory of one reply for the
 // next.
 constexpr int64_t kReplyBytes = 384 * kKiB;
@@ -26,7 +24,8 @@ SeriesStatus status_for_metrics(const SeriesResult& result) {
 }  // namespace
 
 GroupRunner::GroupRunner(const JobSettings& settings, std::vector<ChosenModel> models,
-                         MemoryBudget& node_memory, ThreadPool& threads, Callbacks callbacks)
+                         MemoryBudget& node_memory, int64_t job_bytes, ThreadPool& threads,
+                         Callbacks callbacks)
     : settings_(settings),
       models_(std::move(models)),
       operation_(make_operation(settings, models_)),
@@ -35,8 +34,8 @@ GroupRunner::GroupRunner(const JobSettings& settings, std::vector<ChosenModel> m
       threads_(threads),
       node_memory_(node_memory),
       place_(node_memory),
-      group_memory_(kJobBytes),
-      request_memory_(kJobBytes) {}
+      group_memory_(job_bytes),
+      request_memory_(job_bytes) {}
 
 MemoryBudget::Claim GroupRunner::claim_for(const GroupMemory& needed) const {
   const int64_t bytes =

@@ -31,9 +31,11 @@ class GroupRunner {
     std::function<void(SeriesStatus)> on_series;
   };
 
-  // The references outlive it.
+  // The references outlive it. The job's groups may take `job_bytes` of `node_memory` at a time,
+  // and so may their requests.
   GroupRunner(const JobSettings& settings, std::vector<ChosenModel> models,
-              MemoryBudget& node_memory, ThreadPool& threads, Callbacks callbacks);
+              MemoryBudget& node_memory, int64_t job_bytes, ThreadPool& threads,
+              Callbacks callbacks);
 
   // Takes the group's rows, or returns false if there is no room for them yet. The job then waits
   // in line for that room.

@@ -183,7 +183,7 @@ bool Job::wait_for_models(Clock::time_point deadline) {
     for (const std::string& id : ids) around_.on_series(id, status);
   };
   runner_ = std::make_unique<GroupRunner>(
-      settings_, chosen_, around_.memory, around_.threads,
+      settings_, chosen_, around_.memory, around_.job_bytes, around_.threads,
       GroupRunner::Callbacks{std::bind_front(&Job::submit, this), count_series});
   const std::scoped_lock lock(mutex_);
   status_.model = std::move(labels);

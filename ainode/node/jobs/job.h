@@ -57,6 +57,8 @@ class Job final : public AnswerSink, public std::enable_shared_from_this<Job> {
     MemoryBudget& memory;
     ThreadPool& threads;
     const OnSeries& on_series;
+    // See GroupRunner.
+    int64_t job_bytes = 0;
   };
 
   Job(JobId id, JobSettings settings, std::vector<Model> models, Surroundings around);

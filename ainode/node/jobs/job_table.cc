@@ -34,6 +34,13 @@ std::vector<Job::Model> models_of_auto(const JobSettings& settings) {
   return models;
 }
 
+// Enough to keep a model's pools busy, and little enough that several jobs share the node's room.
+int64_t bytes_per_job(const JobTableOptions& options) {
+  constexpr int64_t kBytesPerPool = 16 * kMiB;
+  return std::max(kBytesPerPool, std::min(kBytesPerPool * options.pools_per_model,
+                                          options.limits.max_queued_bytes / 4));
+}
+
 }  // namespace
 
 JobTable::JobTable(JobTableOptions options, EventLoop& loop, Registry& registry, PoolManager& pools)
@@ -94,9 +101,9 @@ std::shared_ptr<Job> JobTable::open(const JobOptions& options) {
     if (model.entry.kind != CatalogueEntry::Kind::kBaseline)
       model.fetch = registry_.fetch(model.entry);
   }
-  auto job =
-      std::make_shared<Job>(number, std::move(settings), std::move(models),
-                            Job::Surroundings{pools_, memory_, threads_, options_.on_series});
+  auto job = std::make_shared<Job>(
+      number, std::move(settings), std::move(models),
+      Job::Surroundings{pools_, memory_, threads_, options_.on_series, bytes_per_job(options_)});
   jobs_.emplace(id, job);
   loop_.post([this, id] { keep_time(id); });
   return job;

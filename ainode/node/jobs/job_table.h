@@ -15,6 +15,8 @@ namespace ainode {
 struct JobTableOptions {
   std::string default_model = "chronos-2";
   Limits limits;
+  // How many pools one job may have to keep busy.
+  int64_t pools_per_model = 1;
   // For metrics, as each job is closed.
   std::function<void(const JobStatus&)> on_closed;
   // Likewise, as each series gets its result.

@@ -21,7 +21,7 @@ Dispatcher::Dispatcher(PoolEnvironment& environment, DispatcherOptions options)
   }
 }
 
-void Dispatcher::add_pool(const PoolOptions& options) {
+Pool& Dispatcher::add_pool(const PoolOptions& options) {
   std::vector<SharedDevice*> hosts;
   std::vector<const DeviceOptions*> devices;
   std::vector<MemoryBudget::Hold> reservations;
@@ -46,6 +46,7 @@ void Dispatcher::add_pool(const PoolOptions& options) {
   for (SharedDevice* host : hosts) {
     host->add({pools_[id].get(), std::exchange(before, host), host == hosts.back()});
   }
+  return *pools_[id];
 }
 
 void Dispatcher::remove_pool(int id) {
@@ -175,23 +176,42 @@ void Dispatcher::dispatch() {
   move_pools();
   fail_hopeless_requests();
   loads_.remove_if([this](Load& load) { return conclude(load); });
+  dismiss_helpers();
   remove_spent_pools();
   place_pools();
   for (Pool* pool : all_pools()) pool->start_if_due();
-  for (SharedDevice& device : devices_) {
-    device.offer_turn([this](Pool& pool, bool begins) { return take_turn(pool, begins); });
-  }
+  offer_turns();
+  spread_backlogs();
 }
 
-bool Dispatcher::take_turn(Pool& pool, bool begins) {
+void Dispatcher::offer_turns() {
+  std::vector<SharedDevice*> order;
+  order.reserve(devices_.size());
+  for (SharedDevice& device : devices_) order.push_back(&device);
+  // Helpers get what their leads leave, so a lone query stays on its lead's part.
+  std::ranges::stable_partition(order, [](const SharedDevice* device) {
+    return !is_part(device->options().name) || device->is_needed_by_own_pool();
+  });
+  for (SharedDevice* device : order)
+    device->offer_turn([&](Pool& pool, bool begins) { return take_turn(pool, *device, begins); });
+}
+
+Pool::Admission Dispatcher::admission_for(const Pool& pool, const SharedDevice& device) const {
+  using enum Pool::Admission;
+  // Only a lead refuses, so that no series' status depends on which helpers there are.
+  if (pool.options().is_helper) return device.is_needed_by_own_pool() ? kNone : kAdmit;
   const bool has_larger_sibling =
       std::ranges::any_of(pools_of(pool.queue()), [&](const Pool* other) {
         return !other->failure() && other->options().memory_bytes > pool.options().memory_bytes;
       });
+  return has_larger_sibling ? kAdmit : kAdmitOrRefuse;
+}
+
+bool Dispatcher::take_turn(Pool& pool, const SharedDevice& device, bool begins) {
+  const Pool::Admission admission = admission_for(pool, device);
   const WaitingQueue& waiting = pool.queue().waiting;
   const int64_t waiting_before = waiting.size();
-  const bool has_work =
-      begins ? pool.take_turn(!has_larger_sibling) : pool.prepare_turn(!has_larger_sibling);
+  const bool has_work = begins ? pool.take_turn(admission) : pool.prepare_turn(admission);
   // A new head, or an empty queue, may let another pool go on.
   if (waiting.size() != waiting_before) dispatch_soon();
   return has_work;
@@ -238,7 +258,9 @@ std::vector<Pool*> Dispatcher::all_pools() const {
 
 std::vector<Pool*> Dispatcher::pools_of(const ModelQueue& queue) const {
   std::vector<Pool*> found = all_pools();
-  std::erase_if(found, [&](const Pool* pool) { return &pool->queue() != &queue; });
+  std::erase_if(found, [&](const Pool* pool) {
+    return &pool->queue() != &queue || (pool->options().is_helper && pool->failure());
+  });
   return found;
 }
 

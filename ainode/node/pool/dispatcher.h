@@ -11,8 +11,8 @@
 namespace ainode {
 
 // Owns the models' queues, the devices and the pools. After every event it starts, evicts and
-// removes pools so that each queue with requests has one, and offers each device's turn. It lives
-// on the event loop; PoolManager explains its calls.
+// removes pools so that each queue with requests has one and each backlog has helpers, and offers
+// each device's turn. It lives on the event loop; PoolManager explains its calls.
 class Dispatcher {
  public:
   // A call of PoolManager::load that has not been answered yet.
@@ -41,14 +41,25 @@ class Dispatcher {
   void stop();
 
  private:
+  // Whether a queue's requests keep waiting although a pool is ready for them.
+  struct Backlog {
+    // Set while they do.
+    EventLoop::Subscription timer;
+    bool has_lasted = false;
+    // Of one of the queue's helpers.
+    std::optional<Clock::time_point> last_failure;
+  };
+
   void dispatch_soon();
   void dispatch();
 
   // Makes `model` its queue's model. False if the queue is still busy with another revision.
   bool adopt(const LocalModel& model);
-  void add_pool(const PoolOptions& options);
+  Pool& add_pool(const PoolOptions& options);
   void remove_pool(int id);
-  bool take_turn(Pool& pool, bool begins);
+  void offer_turns();
+  Pool::Admission admission_for(const Pool& pool, const SharedDevice& device) const;
+  bool take_turn(Pool& pool, const SharedDevice& device, bool begins);
   void relieve_stalled_pools();
   void fail_hopeless_requests();
   // Answers the load if its pools are ready or have failed, and returns whether it did.
@@ -69,10 +80,20 @@ class Dispatcher {
   std::optional<std::pair<SharedDevice*, int64_t>> find_room(
       const std::string& model, const std::vector<SharedDevice*>& devices,
       const std::vector<DeviceOffer>& offers);
+  // Evicts the pools that must leave, and looks again when others may.
+  void make_room(const Placement& placement);
   PoolOptions on_demand_options(const LocalModel& model) const;
+
+  // In dispatcher_helpers.cc.
+  // Has each helper leave that has failed, has lost its lead, or shares its part with a lead.
+  void dismiss_helpers();
+  void spread_backlogs();
+  // Does nothing if only evicting a pool that is in use would make room.
+  void place_helper(const Pool& lead, const SharedDevice& part);
 
   ModelQueue& queue_of(const LocalModel& model);
   std::vector<Pool*> all_pools() const;
+  // Without helpers that have failed, so that no job fails or waits because of one.
   std::vector<Pool*> pools_of(const ModelQueue& queue) const;
 
   PoolEnvironment& environment_;
@@ -84,6 +105,7 @@ class Dispatcher {
   // The queues that have requests and no pool, the longest waiting first.
   std::deque<ModelQueue*> unplaced_;
   std::list<Load> loads_;
+  std::map<const ModelQueue*, Backlog> backlogs_;
   int next_pool_id_ = 0;
   EventLoop::Subscription pending_dispatch_;
   EventLoop::Subscription placement_retry_;

@@ -78,7 +78,12 @@ bool Dispatcher::place_load(Load& load) {
     if (pool.model == load.model.id && is_in_place(pool))
       wanted.insert(wanted.end(), pool.replicas, pool);
   }
-  for (PoolOptions& pool : wanted) pool.may_move = pool.may_move && load.device.empty();
+  for (PoolOptions& pool : wanted) {
+    pool.may_move = pool.may_move && load.device.empty();
+    // The config names no part, and others may have filled the one that the pool started on.
+    if (is_part(pool.device))
+      pool.device = is_part(load.device) ? load.device : whole_device(pool.device);
+  }
   const bool is_configured = !wanted.empty();
   if (!is_configured)
     wanted.push_back({.model = load.model.id, .device = load.device, .is_configured = false});
@@ -87,7 +92,7 @@ bool Dispatcher::place_load(Load& load) {
     std::erase_if(pools, [&](const Pool* pool) {
       const PoolOptions& options = pool->options();
       // Each classical method that the config names gets back the pools of its own sections.
-      return pool->is_leaving() || !is_in_place(options) ||
+      return pool->is_leaving() || options.is_helper || !is_in_place(options) ||
              (is_configured && options.is_configured && options.model != load.model.id);
     });
     return pools;
@@ -116,14 +121,16 @@ bool Dispatcher::place(const LocalModel& model, PoolOptions wanted) {
   const auto configured = std::ranges::find(options_.pools, model.id, &PoolOptions::model);
   if (configured != options_.pools.end()) wanted.precision = configured->precision;
   wanted.is_classical = model.spec->is_fitted;
-  const auto named = std::ranges::find(options_.devices, wanted.device, &DeviceOptions::name);
+  const auto named = std::ranges::find_if(options_.devices, [&](const DeviceOptions& device) {
+    return is_on_device(device.name, wanted.device);
+  });
   if (named != options_.devices.end() && named->is_gpu() && wanted.is_classical)
     fail_invalid("{} runs on a CPU only; load it on one, or name no device", model.id);
   if (named != options_.devices.end() && !named->has(wanted.precision)) {
     fail_invalid(
         "the pools of {} are in {}, which {} lacks; load it on another device, or make them "
         "float32{}",
-        model.id, name_of(wanted.precision), named->name, kInTheConfig);
+        model.id, name_of(wanted.precision), wanted.device, kInTheConfig);
   }
   std::vector<SharedDevice*> devices;
   std::vector<DeviceOffer> offers;
@@ -133,7 +140,7 @@ bool Dispatcher::place(const LocalModel& model, PoolOptions wanted) {
     if (!device.options().has(wanted.precision)) continue;
     if (std::ranges::count(wanted.failed_gpus, device.options().name) > 0) continue;
     names.emplace_back(device.options().name);
-    if (!wanted.device.empty() && wanted.device != device.options().name) continue;
+    if (!wanted.device.empty() && !is_on_device(device.options().name, wanted.device)) continue;
     devices.push_back(&device);
     DeviceOffer& offer = offers.emplace_back(device.memory_offer(model.spec->weight_bytes()));
     if (wanted.memory_bytes > 0) offer.least_bytes = offer.wanted_bytes = wanted.memory_bytes;
@@ -182,14 +189,18 @@ std::optional<std::pair<SharedDevice*, int64_t>> Dispatcher::find_room(
          roomiest->is_gpu ? " and other programs" : "", kInTheConfig);
   }
 
-  for (const int id : placement->must_leave) {
-    if (pools_.at(id)->leave()) dispatch_soon();
-  }
-  if (const std::optional<double> seconds = placement->retry_seconds) {
-    placement_retry_ = environment_.after(*seconds, [this] { dispatch_soon(); });
-  }
+  make_room(*placement);
   if (!placement->budget_bytes) return std::nullopt;
   return std::pair(devices[placement->offer], *placement->budget_bytes);
+}
+
+void Dispatcher::make_room(const Placement& placement) {
+  for (const int id : placement.must_leave) {
+    if (pools_.at(id)->leave()) dispatch_soon();
+  }
+  if (const std::optional<double> seconds = placement.retry_seconds) {
+    placement_retry_ = environment_.after(*seconds, [this] { dispatch_soon(); });
+  }
 }
 
 }  // namespace ainode

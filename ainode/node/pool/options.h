@@ -15,7 +15,7 @@
 
 namespace ainode {
 
-// A [[device]] of the config: a set of cores, or a GPU, with a memory budget.
+// A [[device]] of the config, or one part of it: a set of cores, or a GPU, with a memory budget.
 struct DeviceOptions {
   std::string name;
   std::vector<int> cores;
@@ -23,6 +23,8 @@ struct DeviceOptions {
   // Empty for a CPU.
   std::string gpu_uuid;
   std::vector<Precision> precisions = {Precision::kFloat32};
+  // Set for a part: how many threads each of its workers runs.
+  std::optional<int64_t> threads;
 
   bool has(Precision precision) const { return std::ranges::count(precisions, precision) > 0; }
   bool is_gpu() const { return !gpu_uuid.empty(); }
@@ -33,12 +35,27 @@ struct DeviceOptions {
   int64_t default_max_running() const { return is_gpu() ? message::kMostRunning : 256; }
 };
 
+// A large device "cpu" is divided into parts, "cpu/0", "cpu/1" and so on, each of which is a device
+// of its own. The name "cpu" then stands for all of them.
+inline std::string part_name(std::string_view whole, int64_t number) {
+  return formatted("{}/{}", whole, number);
+}
+inline bool is_part(std::string_view device) { return device.find('/') != std::string_view::npos; }
+// Of a device that is no part, its own name.
+inline std::string whole_device(std::string_view device) {
+  return std::string(device.substr(0, device.find('/')));
+}
+inline int64_t count_parts(const std::vector<DeviceOptions>& devices) {
+  return std::ranges::count_if(devices, is_part, &DeviceOptions::name);
+}
+
 // A split pool's device is its ranks' devices, with commas between.
 inline std::vector<std::string_view> devices_in(std::string_view device) {
   return split(device, ',');
 }
 inline bool is_on_device(std::string_view pools_device, std::string_view name) {
-  return pools_device == name || std::ranges::count(devices_in(pools_device), name) > 0;
+  return pools_device == name || whole_device(pools_device) == name ||
+         std::ranges::count(devices_in(pools_device), name) > 0;
 }
 
 // A [[pool]] of the config, or the settings of a pool that a query or a load starts.
@@ -64,6 +81,9 @@ struct PoolOptions {
   bool is_configured = true;
   // Its model is a classical method, so it serves all the others too.
   bool is_classical = false;
+  // It is a pool on demand that helps a pool on another part with a backlog. It gives way to all
+  // other pools, and no job fails because of it.
+  bool is_helper = false;
   // Nobody chose its GPU. So if it cannot start there, a pool on another device takes its place.
   bool may_move = false;
   // Of such a pool: the GPUs that were tried before, and why the first of them failed.
@@ -97,6 +117,8 @@ struct DispatcherOptions {
   PoolEvents events;
   // Why the node does not use a GPU that the machine has, and what to do. Mostly empty.
   std::string gpu_note;
+  // Why the CPU has fewer parts than would suit its cores, and what to do. Mostly empty.
+  std::string parts_note;
 };
 
 // The budget of a pool that nobody sized: at least room for its weights, libtorch and ordinary

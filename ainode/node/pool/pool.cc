@@ -58,26 +58,31 @@ void Pool::start_if_due() {
     start_worker(*model);
 }
 
+void Pool::reuse_warm_up_of(const Pool& other) {
+  if (around_.devices[0]->threads == other.around_.devices[0]->threads) profile_ = other.profile_;
+}
+
 bool Pool::wants_turn() const {
   if (!scheduler_) return is_warming() && start_ == Start::kAwaitsTurn && !around_.is_disturbed();
   return !worker_->is_stalled() &&
          (scheduler_->running() > 0 || around_.queue.waiting.head() != nullptr);
 }
 
-bool Pool::prepare_turn(bool may_refuse) {
+bool Pool::prepare_turn(Admission admission) {
   if (!scheduler_) return wants_turn();
   if (worker_->is_stalled() ||
       scheduler_->batches_in_flight() == scheduler_->limits().max_batches_in_flight) {
     return false;
   }
-  if (!is_leaving_) scheduler_->activate(around_.queue.waiting, may_refuse);
+  if (!is_leaving_ && admission != Admission::kNone)
+    scheduler_->activate(around_.queue.waiting, admission == Admission::kAdmitOrRefuse);
   answer_finished();
   return scheduler_->running() > 0;
 }
 
-bool Pool::take_turn(bool may_refuse) {
+bool Pool::take_turn(Admission admission) {
   ++turns_taken_;
-  if (!prepare_turn(may_refuse)) return false;
+  if (!prepare_turn(admission)) return false;
   if (scheduler_) return start_batch();
   continue_start();
   return true;
@@ -392,7 +397,10 @@ int64_t Pool::untaken_bytes() const {
 }
 
 EvictablePool Pool::as_evictable() const {
-  EvictablePool self{.pool = id_, .budget_bytes = options_.memory_bytes, .is_leaving = is_leaving_};
+  EvictablePool self{.pool = id_,
+                     .budget_bytes = options_.memory_bytes,
+                     .is_leaving = is_leaving_,
+                     .is_helper = options_.is_helper};
   if (!first_ready_) return self;
   self.start_seconds = Seconds(*first_ready_ - created_).count();
   self.ready_seconds = around_.environment.seconds_since(*first_ready_);

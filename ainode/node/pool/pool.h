@@ -42,16 +42,21 @@ class Pool {
 
   // Starts a worker, if the pool lacks one and may have one.
   void start_if_due();
+  // Spares its first worker the warm-up, if `other`'s workers have as many threads. Both pools run
+  // the same model in the same precision.
+  void reuse_warm_up_of(const Pool& other);
+  bool is_warm() const { return scheduler_ != nullptr; }
   bool is_loading() const {
     return is_warming() && start_ == Start::kLoading && !worker_->is_stalled();
   }
 
   bool wants_turn() const;
-  // Admits what fits, and says whether there is a batch or a slice of warm-up to begin. See
-  // PoolScheduler::activate for `may_refuse`.
-  bool prepare_turn(bool may_refuse);
+  // What a turn may do with waiting requests. See PoolScheduler::activate on refusing them.
+  enum class Admission : uint8_t { kNone, kAdmit, kAdmitOrRefuse };
+  // Admits what fits, and says whether there is a batch or a slice of warm-up to begin.
+  bool prepare_turn(Admission admission);
   // Does prepare_turn, and then begins that work.
-  bool take_turn(bool may_refuse);
+  bool take_turn(Admission admission);
   // Calls of take_turn, including those that began nothing.
   int64_t turns_taken() const { return turns_taken_; }
   // A stalled worker loses its turn, so that it holds up no other pool.

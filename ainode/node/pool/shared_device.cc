@@ -48,6 +48,19 @@ bool SharedDevice::has_loading_pool() const {
                              [](const auto& member) { return member.second.pool->is_loading(); });
 }
 
+bool SharedDevice::is_needed_by_own_pool() const {
+  return std::ranges::any_of(members_, [](const auto& member) {
+    const Pool& pool = *member.second.pool;
+    return !pool.options().is_helper && pool.wants_turn();
+  });
+}
+
+bool SharedDevice::welcomes_helper_for(const ModelQueue& queue) const {
+  const auto serves_it = [&](const auto& member) { return &member.second.pool->queue() == &queue; };
+  return is_part(options_.name) && std::ranges::none_of(members_, serves_it) &&
+         !is_needed_by_own_pool();
+}
+
 void SharedDevice::remove(int id) {
   if (pool_in_turn_ == id) pool_in_turn_.reset();
   turns_.forget(id);

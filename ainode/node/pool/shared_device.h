@@ -48,13 +48,17 @@ class SharedDevice {
   void require_room(int64_t bytes) const;
 
   bool has_loading_pool() const;
+  // Whether a pool that is no helper has work for this device.
+  bool is_needed_by_own_pool() const;
+  // Whether it is a part that has no pool for `queue` yet, and is not needed by its own pools.
+  bool welcomes_helper_for(const ModelQueue& queue) const;
 
   void add(const Member& member) { members_[member.pool->id()] = member; }
   // Does nothing for a pool that is not on this device.
   void remove(int id);
 
-  // Gives the turn to the pool that is due, if the device is free. Call it on every device, in the
-  // order of the config.
+  // Gives the turn to the pool that is due, if the device is free. Call it on every device, and on
+  // those that may have split pools in the order of the config.
   void offer_turn(const TakeTurn& take_turn);
 
  private:

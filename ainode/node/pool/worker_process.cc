@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "ainode/common/base/error.h"
+#include "ainode/common/os/machine.h"
 #include "ainode/common/os/paths.h"
 
 namespace ainode {
@@ -22,6 +23,8 @@ Command worker_command(const WorkerOptions& options, const DeviceOptions& device
   if (!environment("OMP_WAIT_POLICY")) {
     command.environment = {"KMP_BLOCKTIME=2", "GOMP_SPINCOUNT=100000"};
   }
+  if (device.threads)
+    command.environment.push_back(formatted("{}={}", kThreadShareVariable, *device.threads));
   if (rank_link) command.descriptors.emplace_back(rank_link.get(), Channel::kRankLinkFd);
   if (device.is_gpu()) {
     // Expandable segments keep caches of many sizes from splitting the budget into gaps.

@@ -18,6 +18,11 @@ struct EvictablePool {
   // Absent while its model has work.
   std::optional<double> idle_seconds;
   bool is_leaving = false;
+  // See PoolOptions::is_helper. It may be evicted at any time.
+  bool is_helper = false;
+
+  // Whether nobody would miss it, so that it gives way even to a helper.
+  bool is_unused() const;
 };
 
 // What one device can offer the new pool.

@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "ainode/common/os/machine.h"
 #include "tests/node/iotdb/iotdb_node.h"
 #include "tests/support/other_user.h"
 #include "tests/support/random_model.h"
@@ -100,6 +101,16 @@ TEST_F(IotdbModels, AModelIsCreatedLoadedUsedAndDropped) {
   data.expect_loaded("");
   EXPECT_EQ(show("mine"), "");
   EXPECT_THAT(data.refusal("mine", kBlock, 4), StartsWith("1504"));
+}
+
+TEST_F(IotdbModels, ACpuInPartsIsStillOneDevice) {
+  if (useful_threads(allowed_cores()) < 2) GTEST_SKIP() << "needs two cores";
+  serve("[[device]]\nparts = 2");
+  DataNode data(address);
+  EXPECT_EQ(data.load("arima", {"cpu"}), "200");
+  data.expect_loaded("cpu arima 1");
+  EXPECT_EQ(data.unload("arima", {"cpu"}), "200");
+  data.expect_loaded("");
 }
 
 TEST_F(IotdbModels, EachRefusalHasIotdbsCode) {

@@ -45,6 +45,13 @@ TEST(Placement, TheLongestIdleLeavesFirstAndNoMoreThanNeeded) {
               ElementsAre(3));
 }
 
+TEST(Placement, AHelperLeavesFirstAndAtOnce) {
+  EvictablePool helper = other(2, 0);
+  helper.is_helper = true;
+  EXPECT_THAT(place({offer(10, {other(1, 99, 9), helper})}).must_leave, ElementsAre(2));
+  EXPECT_EQ(place({offer(100), offer(60, {helper})}).offer, 1);
+}
+
 TEST(Placement, APoolStaysForAMultipleOfItsStartUp) {
   EXPECT_EQ(place({offer(0, {other(1, 1, 1)})}).retry_seconds, 3);
   const Placement behind_busy = place({offer(0, {other(1, 10)})});
