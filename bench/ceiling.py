@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -38,6 +39,10 @@ def operations_per_second(precision: str, rows: int) -> float:
     return count * 2 * rows * 4 * WIDTH**2 / seconds
 
 
-def run_ceiling(precision: str, workload: Workload) -> Run:
-    rate = max(operations_per_second(precision, rows) for rows in (144, 2048))
-    return Run(len(workload.series) * OPERATIONS_PER_SERIES / rate, [])
+@dataclass(frozen=True)
+class Ceiling:
+    precision: str
+
+    def run(self, workload: Workload) -> Run:
+        rate = max(operations_per_second(self.precision, rows) for rows in (144, 2048))
+        return Run(len(workload.series) * OPERATIONS_PER_SERIES / rate, [])

@@ -11,10 +11,10 @@ from duckdb_host import DuckDbHost
 from etcd_server import reserve_address, running_etcd
 from flags import add_rounds, parser_for, positive
 from node import serving_node
-from turns import best_runs
+from turns import time_sides
 from workloads import describe_machine, load_workloads
 
-COLUMNS = "{:<10}{:>7}{:>16}{:>24}{:>24}"
+COLUMNS = "{:<10}{:>7}{:>12}{:>34}{:>34}"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -52,17 +52,15 @@ def start_sides(stack: ExitStack, ainode: Path, model: str) -> list[DuckDbHost]:
 
 def main() -> None:
     arguments = parse_arguments()
-    print(f"{arguments.model} on {describe_machine()}, in series a second\n")
+    print(f"{arguments.model} on {describe_machine()}\n")
     print(COLUMNS.format("workload", "series", "one node", "two nodes", "one split pool"))
     with ExitStack() as stack:
         sides = start_sides(stack, arguments.ainode, arguments.model)
         for workload in load_workloads(arguments.data, arguments.series):
+            one, *others = time_sides([(side, workload) for side in sides], arguments.rounds)
+            ratios = [f"{each.format_speed()}, {each.speedup_over(one):.2f}" for each in others]
             count = len(workload.series)
-            one, *others = (
-                count / run.seconds for run in best_runs(sides, workload, arguments.rounds)
-            )
-            ratios = [f"{rate:.1f} ({rate / one:.2f}x)" for rate in others]
-            print(COLUMNS.format(workload.name, count, f"{one:.1f}", *ratios), flush=True)
+            print(COLUMNS.format(workload.name, count, one.format_speed(), *ratios), flush=True)
 
 
 if __name__ == "__main__":

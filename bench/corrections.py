@@ -3,12 +3,14 @@
 import os
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import duckdb
 
 from flags import add_rounds, parser_for
 from node import running_node
+from turns import ratio, take_turns
 from workloads import describe_machine
 
 MODELS = ["chronos-2", "chronos-bolt-tiny", "timesfm-2.5"]
@@ -148,9 +150,8 @@ def print_throughput(db: Database, rounds: int) -> None:
         if held.data not in ("m4_hourly", "car_parts"):
             continue
         db.load(held.data)
-        turns = [(seconds(held, False), seconds(held, True)) for _ in range(rounds)]
-        ours, raw = map(min, zip(*turns, strict=True))
-        print(f"throughput on {held.data}: {raw / ours:.1%} of raw's", flush=True)
+        ours, raw = take_turns([partial(seconds, held, raw) for raw in (False, True)], rounds)
+        print(f"throughput on {held.data}: {ratio(raw, ours):.1%} of raw's", flush=True)
 
 
 def main() -> None:

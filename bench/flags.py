@@ -33,5 +33,7 @@ def parser_for(name: str, description: str | None, data: bool = True) -> argpars
     return parser
 
 
-def add_rounds(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--rounds", type=positive, default=3, help="each side's best round counts")
+def add_rounds(parser: argparse.ArgumentParser, default: int = 4) -> None:
+    parser.add_argument(
+        "--rounds", type=positive, default=default, help="the median counts; default: %(default)s"
+    )

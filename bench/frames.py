@@ -7,6 +7,7 @@ import os
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy
@@ -15,7 +16,8 @@ import pandas
 import ainode
 from flags import add_rounds, parser_for, positive
 from node import running_node
-from peer import load_pipeline
+from package_peer import load_pipeline
+from turns import ratio, take_turns
 from workloads import describe_machine, read_series
 
 MODEL = "chronos-2"
@@ -69,26 +71,25 @@ def main() -> None:
     options = parser.parse_args()
     frame = make_frame(options.data, options.series, options.points)
     sides = make_sides(options.horizon, options.batch_sizes)
-    seconds: dict[str, list[float]] = {name: [] for name in sides}
     medians = {}
+
+    def timed(name: str) -> float:
+        start = time.perf_counter()
+        medians[name] = sides[name](frame).to_numpy().reshape(options.series, -1)
+        return time.perf_counter() - start
+
     with running_node(options.ainode, MODEL) as node:
         os.environ.update(node.environment)
         for side in sides.values():
             side(frame[frame["id"] == frame["id"][0]])
-        for _ in range(options.rounds):
-            for name, side in sides.items():
-                start = time.perf_counter()
-                medians[name] = side(frame).to_numpy().reshape(options.series, -1)
-                seconds[name].append(time.perf_counter() - start)
+        seconds = take_turns([partial(timed, name) for name in sides], options.rounds)
 
     print(f"{options.series} series of {options.points} points, {options.horizon} ahead")
     print(f"On {describe_machine()}")
-    ours = seconds["ainode.forecast"]
-    for name, times in seconds.items():
-        ratios = [theirs / own for theirs, own in zip(times, ours, strict=True)]
+    for name, times in zip(sides, seconds, strict=True):
         print(
-            f"{name:<28}{min(times):7.1f} s at best; by round, {statistics.median(ratios):.2f} "
-            f"times ainode's time ({min(ratios):.2f} to {max(ratios):.2f})"
+            f"{name:<28}{statistics.median(times):7.1f} s, "
+            f"{ratio(times, seconds[0]):.2f} times ainode's time"
         )
     apart = numpy.abs(medians["ainode.forecast"] - medians["predict_df"]).max(axis=1)
     apart /= frame.groupby("id")["y"].std().to_numpy()

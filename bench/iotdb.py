@@ -10,7 +10,6 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +18,10 @@ from thrift.protocol import TBinaryProtocol
 from thrift.transport import TSocket, TTransport
 
 from etcd_server import reserve_address
-from flags import parser_for
-from peer import run_chronos, running_peer
-from turns import best_runs, format_speed, largest_difference
+from flags import add_rounds, parser_for
+from package_peer import Package
+from peer import running_peer
+from turns import largest_difference, time_sides
 from workloads import Run, Values, Workload, describe_machine, read_series, resident_bytes
 
 POINTS, HORIZON = 512, 96
@@ -112,6 +112,7 @@ def heartbeat_seconds(node: IotdbNode, series: list[Values]) -> list[float]:
 
 def main() -> None:
     parser = parser_for("iotdb", __doc__)
+    add_rounds(parser)
     arguments = parser.parse_args()
     series = [values[-POINTS:] for values in read_series(arguments.data / "m4_hourly.csv.gz", 30)]
     calls = Workload("lone", HORIZON, [[values] for values in series])
@@ -125,13 +126,13 @@ def main() -> None:
         node.run(Workload("first", HORIZON, calls.calls[:1]))
         print(f"The first forecast is back after {time.perf_counter() - start:.2f} s", flush=True)
 
-        with running_peer(partial(run_chronos, "chronos-2", "float32", False)) as peer:
-            ours, theirs = best_runs([node, peer], calls, 3)
+        with running_peer(Package("chronos-2", "float32", batch=1)) as peer:
+            ours, theirs = time_sides([(node, calls), (peer, calls)], arguments.rounds)
         print(
-            f"A call of {POINTS} points, {HORIZON} ahead: {format_speed(calls, ours)}, and"
-            f" {format_speed(calls, theirs)} in chronos-forecasting"
-            f" ({theirs.seconds / ours.seconds:.2f}x;"
-            f" they differ by {largest_difference(calls, ours, theirs):.0e})"
+            f"A call of {POINTS} points, {HORIZON} ahead: {ours.format_speed()}, and"
+            f" {theirs.format_speed()} in chronos-forecasting:"
+            f" {ours.speedup_over(theirs):.2f} times as fast. They differ by"
+            f" {largest_difference(calls, ours.runs[0], theirs.runs[0]):.0e}"
         )
         delays = heartbeat_seconds(node, series)
         print(

@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from ainode_api import ttypes
 
 from flags import parser_for, positive
 from node import Node, running_node, to_series
+from turns import ratio, take_turns
 from workloads import describe_machine, resident_bytes
 
 MODEL = "chronos-2"
@@ -87,9 +89,7 @@ def measure_latency(ainode: Path, calls: int) -> None:
         for warming in bulk_clients:
             timed(warming, lone)
         idle = statistics.median(timed(client, lone) for _ in range(50))
-        # In turns, so that all meet the same noise.
-        rounds = [[timed(each, bulk) for each in bulk_clients] for _ in range(3)]
-        rates = [414 / min(side) for side in zip(*rounds, strict=True)]
+        by_default, *by_larger = take_turns([partial(timed, c, bulk) for c in bulk_clients], 4)
 
         pauses = random.Random(1)
         loaded = []
@@ -103,10 +103,12 @@ def measure_latency(ainode: Path, calls: int) -> None:
     for name, share in (("median", 0.5), ("p99", 0.99), ("worst", 1)):
         seconds = percentile(loaded, share)
         print(f"  {name:<7}{1000 * seconds:6.0f} ms, {seconds / idle:.1f}x")
+    rates = [414 / statistics.median(side) for side in (by_default, *by_larger)]
+    kept = ratio(min(by_larger, key=statistics.median), by_default)
     print(
         f"Bulk: {rates[0]:.1f} series/s with the default of {cap} tokens a step, "
         f"{rates[1]:.1f} with 1024 and {rates[2]:.1f} with 8192: "
-        f"a cost of {1 - rates[0] / max(rates[1:]):.1%}"
+        f"{kept:.1%} of the better one's"
     )
 
 

@@ -1,100 +1,60 @@
-"""Other ways to run the models, each in a process of its own to measure its memory."""
+"""Runs a peer in a process of its own, which keeps its memory and its threads apart."""
 
-import functools
 import multiprocessing
 import os
+import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import dataclass
 
-from workloads import Run, Values, Workload, resident_bytes
-
-
-@functools.cache
-def load_pipeline(model: str, precision: str) -> Any:
-    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
-    import torch
-    from chronos import BaseChronosPipeline
-
-    return BaseChronosPipeline.from_pretrained(
-        f"amazon/{model}", device_map="cpu", dtype=getattr(torch, precision)
-    )
+from workloads import Forecaster, Run, Workload, resident_bytes
 
 
-def run_chronos(model: str, precision: str, is_sorted: bool, workload: Workload) -> Run:
-    """As its README calls it, or sorted by length into batches of eight, which pad less."""
-    import torch
-
-    pipeline = load_pipeline(model, precision)
-    series = [torch.tensor(values) for values in workload.series]
-    order = list(range(len(series)))
-    if is_sorted:
-        order.sort(key=lambda i: len(series[i]))
-    size = 8 if is_sorted else len(workload.calls[0])
-    calls = [[series[i] for i in order[at : at + size]] for at in range(0, len(order), size)]
-    start = time.perf_counter()
-    outputs = [pipeline.predict(call, prediction_length=workload.horizon) for call in calls]
-    seconds = time.perf_counter() - start
-    by_series = dict(zip(order, (one for call in outputs for one in call), strict=True))
-    return Run(seconds, [median_of(by_series[i], workload.horizon) for i in range(len(series))])
-
-
-def median_of(levels: Any, horizon: int) -> Values:
-    """Sorted, as ainode sorts them, since the levels may cross."""
-    ordered = levels.reshape(-1, horizon).sort(0).values
-    return list(ordered[len(ordered) // 2].tolist())
-
-
-@functools.cache
-def load_timesfm() -> Any:
-    import timesfm
-
-    return timesfm.TimesFM_2p5_200M_torch.from_pretrained(
-        "google/timesfm-2.5-200m-pytorch", torch_compile=False
-    )
-
-
-def run_timesfm(workload: Workload) -> Run:
-    import numpy
-    import timesfm
-
-    switches = (
-        "normalize_inputs use_continuous_quantile_head force_flip_invariance infer_is_positive "
-        "fix_quantile_crossing"
-    )
-    # It pads every batch to this size.
-    batch = min(len(workload.calls[0]), 32)
-    sizes = {"max_context": 512, "max_horizon": 128, "per_core_batch_size": batch}
-    model = load_timesfm()
-    model.compile(timesfm.ForecastConfig(**sizes, **dict.fromkeys(switches.split(), True)))
-    calls = [[numpy.array(values) for values in call] for call in workload.calls]
-    start = time.perf_counter()
-    outputs = [model.forecast(horizon=workload.horizon, inputs=call)[0] for call in calls]
-    return Run(time.perf_counter() - start, [one.tolist() for call in outputs for one in call])
-
-
-class Peer:
-    def __init__(self, process: ProcessPoolExecutor, run: Callable[[Workload], Run]) -> None:
-        self._process = process
-        self._run = run
-
-    def calling(self, run: Callable[[Workload], Run]) -> "Peer":
-        return Peer(self._process, run)
-
-    def run(self, workload: Workload) -> Run:
-        return self._process.submit(self._run, workload).result()
-
-    def peak_bytes(self) -> int:
-        return resident_bytes(self._process.submit(os.getpid).result(), "VmHWM")
+def turn_off_telemetry() -> None:
+    """It must run before the libraries are imported, since some report that too."""
+    os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
+    # This makes the import fail, upon which OpenVINO and NNCF use a stub that sends nothing.
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 
 
 def new_process() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), turn_off_telemetry)
+
+
+def wait_until_idle() -> None:
+    """Threads spin for a while after their work, and would take the cores from the next turn."""
+    interval_seconds = 0.02
+    for _ in range(250):
+        used = time.process_time()
+        time.sleep(interval_seconds)
+        if time.process_time() - used < interval_seconds / 20:
+            return
+    raise RuntimeError("a peer's threads never stop spinning; is OMP_WAIT_POLICY set to active?")
+
+
+def run_and_settle(forecaster: Forecaster, workload: Workload) -> Run:
+    run = forecaster.run(workload)
+    wait_until_idle()
+    return run
+
+
+@dataclass(frozen=True)
+class Peer:
+    """The forecaster is copied to the process for each run, so it keeps its model in a cache."""
+
+    process: ProcessPoolExecutor
+    forecaster: Forecaster
+
+    def run(self, workload: Workload) -> Run:
+        return self.process.submit(run_and_settle, self.forecaster, workload).result()
+
+    def peak_bytes(self) -> int:
+        return resident_bytes(self.process.submit(os.getpid).result(), "VmHWM")
 
 
 @contextmanager
-def running_peer(run: Callable[[Workload], Run]) -> Iterator[Peer]:
+def running_peer(forecaster: Forecaster) -> Iterator[Peer]:
     with new_process() as process:
-        yield Peer(process, run)
+        yield Peer(process, forecaster)

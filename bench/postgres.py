@@ -14,10 +14,10 @@ from etcd_server import reserve_address
 from flags import add_rounds, parser_for
 from node import Node, serving_node
 from postgres_server import Server, running_postgres
-from turns import best_runs, largest_difference
+from turns import largest_difference, time_sides
 from workloads import Run, Workload, describe_machine, load_workloads, resident_bytes
 
-COLUMNS = "{:<10}{:>7}{:>20}{:>20}{:>7}{:>12}"
+COLUMNS = "{:<10}{:>7}{:>14}{:>14}{:>22}{:>12}"
 CALL = """SELECT * FROM ainode.forecast_rows(%s, time_col => 't', value_col => 'y',
   id_cols => ARRAY['id'], horizon => %s, model => %s) AS t(id int, step int, forecast float8)"""
 
@@ -57,11 +57,12 @@ class InSql:
 
 def compare(node: Node, db: Any, workload: Workload, model: str, rounds: int) -> None:
     load_table(db, workload)
-    sql, bare = best_runs([InSql(db, workload.name, model), node], workload, rounds)
-    difference = largest_difference(workload, sql, bare)
+    in_sql = InSql(db, workload.name, model)
+    sql, bare = time_sides([(in_sql, workload), (node, workload)], rounds)
+    difference = largest_difference(workload, sql.runs[0], bare.runs[0])
     count = len(workload.series)
-    speeds = [f"{count / run.seconds:.1f} series/s" for run in (sql, bare)]
-    share = f"{bare.seconds / sql.seconds:.0%}"
+    speeds = sql.format_speed(), bare.format_speed()
+    share = f"{sql.speedup_over(bare):.0%}"
     print(COLUMNS.format(workload.name, count, *speeds, share, f"{difference:.0e}"), flush=True)
 
 

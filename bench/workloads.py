@@ -10,6 +10,7 @@ from typing import Protocol
 Values = list[float]
 # Each one's horizon and season.
 DATA_SETS = {"m4_hourly": (48, 24), "m4_weekly": (13, 1), "tourism_monthly": (24, 12)}
+SHORT_WORKLOADS = ["lone", "equal", "untuned-lone", "untuned-equal", "mixed"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Workload:
     @property
     def series(self) -> list[Values]:
         return [values for call in self.calls for values in call]
+
+    @property
+    def is_lone(self) -> bool:
+        return len(self.calls[0]) == 1
 
 
 @dataclass(frozen=True)
@@ -55,13 +60,31 @@ def load_workloads(data: Path, most: int) -> list[Workload]:
     ]
 
 
+def short_workloads(data: Path, count: int) -> dict[str, Workload]:
+    """Each takes a side about as long as `count` series of 512 points, or less."""
+    hourly = read_series(data / "m4_hourly.csv.gz", count)
+    workloads = []
+    # The kernels were tuned on the first shape, and must not be on the second.
+    for prefix, points, horizon in [("", 512, 48), ("untuned-", 400, 40)]:
+        series = [values[-points:] for values in hourly]
+        workloads.append(Workload(prefix + "lone", horizon, [[each] for each in series[::4]]))
+        workloads.append(Workload(prefix + "equal", horizon, [series]))
+    weekly = read_series(data / "m4_weekly.csv.gz", (count + 1) // 2)
+    return {each.name: each for each in [*workloads, Workload("mixed", 13, [weekly])]}
+
+
 def resident_bytes(pid: int, figure: str = "VmRSS") -> int:
     status = Path(f"/proc/{pid}/status").read_text()
     return int(status.split(figure + ":")[1].split()[0]) * 1024
 
 
+def processor_fact(name: str) -> str:
+    lines = (line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines())
+    return next(value.strip() for key, _, value in lines if key.strip() == name)
+
+
 def describe_machine() -> str:
-    cpu = Path("/proc/cpuinfo").read_text()
-    name = cpu.split("model name")[1].split(":")[1].splitlines()[0].strip()
-    vectors = "with" if "avx512f" in cpu else "without"
-    return f"{len(os.sched_getaffinity(0))} cores of {name}, {vectors} AVX-512"
+    name, family, model = map(processor_fact, ["model name", "cpu family", "model"])
+    vectors = "with" if "avx512f" in processor_fact("flags") else "without"
+    cores = len(os.sched_getaffinity(0))
+    return f"{cores} cores of {name} (family {family}, model {model}), {vectors} AVX-512"
