@@ -17,7 +17,7 @@ struct CoreGroup {
 // exactly one group, together with its hyperthreads.
 class CoreLayout {
  public:
-  // A larger worker would gain little: docs/architecture.md has the reasons, under "Large machines".
+  // A larger worker would gain little; see "Large machines" in docs/architecture.md.
   static constexpr int64_t kMostThreads = 16;
 
   // `cores` are sorted as by Topology::physical_cores. `quota` is the control group's, in cores.

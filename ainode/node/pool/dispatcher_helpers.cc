@@ -71,7 +71,9 @@ void Dispatcher::spread_backlogs() {
 }
 
 void Dispatcher::place_helper(const Pool& lead, const SharedDevice& part) {
-  DeviceOffer offer = part.memory_offer(lead.queue().model->spec->weight_bytes());
+  const std::optional<LocalModel>& model = lead.queue().model;
+  if (!model) return;
+  DeviceOffer offer = part.memory_offer(model->spec->weight_bytes());
   // With the lead's budget it can run all that the lead can, and it never has more.
   offer.least_bytes = std::min(offer.wanted_bytes, lead.options().memory_bytes);
   offer.wanted_bytes = lead.options().memory_bytes;
