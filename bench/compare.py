@@ -44,7 +44,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--series", type=positive, help="in a bulk call; the default suits the model"
     )
-    add_rounds(parser, default=8)
+    add_rounds(parser, default=6)
     parser.add_argument(
         "--exports",
         type=Path,

@@ -31,6 +31,16 @@ def is_exceeded(name: str) -> bool:
     return not set(LEVELS[name].exceeded_by.split()).isdisjoint(processor_fact("flags").split())
 
 
+def holds_runtimes(name: str | None) -> bool:
+    """ONNX Runtime's kernels, which OpenVINO uses for float32 too, take no limit."""
+    return name is None or not is_exceeded(name)
+
+
+def holds_packages(name: str | None) -> bool:
+    """MKL takes a limit only on Intel's processors. On AMD's Zen its products use AVX2."""
+    return name != "sse4" or processor_fact("vendor_id") == "GenuineIntel"
+
+
 def hold_to(name: str) -> None:
     """For the processes that start from now on."""
     os.environ["AINODE_MAX_CPU_ISA"] = name
@@ -40,6 +50,5 @@ def hold_to(name: str) -> None:
         os.environ.update(
             ATEN_CPU_CAPABILITY=level.aten,
             ONEDNN_MAX_CPU_ISA=level.onednn,
-            OV_CPU_MAX_ISA=level.onednn,
             MKL_ENABLE_INSTRUCTIONS=level.mkl,
         )

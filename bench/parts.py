@@ -10,7 +10,7 @@ from pathlib import Path
 import exports
 from ceiling import Ceiling
 from duckdb_host import DuckDbHost
-from instruction_sets import is_exceeded
+from instruction_sets import holds_packages, holds_runtimes
 from package_peer import Package
 from peer import Peer, new_process, running_peer
 from rig import Rig
@@ -46,6 +46,12 @@ def ours(rig: Rig, precision: str, workload: Workload) -> Side:
 
 def theirs(name: str, peer: Peer, workload: Workload) -> Side:
     return Side(name, peer, workload, peer.peak_bytes, str(peer.forecaster))
+
+
+def takes_part(rig: Rig, name: str, holds: Callable[[str | None], bool]) -> bool:
+    if not holds(rig.max_isa):
+        print(f"\nLeft out: {name}, which cannot be held to {rig.max_isa} on this processor.")
+    return holds(rig.max_isa)
 
 
 def tuned(rig: Rig, candidates: Sequence[Candidate], workload: Workload) -> Candidate:
@@ -86,12 +92,15 @@ def ceiling(rig: Rig) -> Iterator[Pair]:
 
 def package(rig: Rig) -> Iterator[Pair]:
     """ainode against the model's own Python package."""
+    if not takes_part(rig, "the package", holds_packages):
+        return
     is_timesfm = rig.model == "timesfm-2.5"
     for precision in rig.precisions():
-        # No package has int8, and TimesFM's has only float32. Such a pair gets two workloads.
-        is_shared = precision == "float32" or (precision == "bfloat16" and not is_timesfm)
-        its_precision = precision if is_shared else "float32"
-        names = (OF_ONE_LENGTH if is_timesfm else ()) if is_shared else ("lone", "equal")
+        # No package has int8, and TimesFM's has only float32.
+        its_precision = "float32" if precision == "int8" or is_timesfm else precision
+        # The package's turns are the longest, so only float32 gets every workload.
+        every = OF_ONE_LENGTH if is_timesfm else rig.workloads
+        names = every if precision == "float32" else ("lone", "equal")
         with new_process() as process:
             for workload in rig.timed(*names):
                 peer = Peer(process, best_package(rig, its_precision, workload))
@@ -125,10 +134,7 @@ def float32_export(rig: Rig) -> Path:
 
 def onnxruntime(rig: Rig) -> Iterator[Pair]:
     """Chronos-2 against ONNX Runtime, in float32 and int8."""
-    if rig.model != "chronos-2":
-        return
-    if rig.max_isa and is_exceeded(rig.max_isa):
-        print(f"\nLeft out: ONNX Runtime, which has no setting that holds it to {rig.max_isa}.")
+    if rig.model != "chronos-2" or not takes_part(rig, "ONNX Runtime", holds_runtimes):
         return
     for precision in rig.precisions("float32", "int8"):
         file = float32_export(rig)
@@ -151,7 +157,7 @@ def openvino_int8_exports(rig: Rig) -> dict[str, Path]:
 
 def openvino(rig: Rig) -> Iterator[Pair]:
     """Chronos-2 against OpenVINO, in each precision."""
-    if rig.model != "chronos-2":
+    if rig.model != "chronos-2" or not takes_part(rig, "OpenVINO", holds_runtimes):
         return
     hints = {"float32": "f32", "bfloat16": "bf16"}
     for precision in rig.precisions(*hints):
@@ -195,6 +201,8 @@ def horizon(rig: Rig) -> Iterator[Pair]:
                 replace(near, name=f"{near.name}, 64 ahead", peak_bytes=None),
                 replace(far, name=f"{far.name}, 640 ahead", peak_bytes=None),
             )
+        if not takes_part(rig, "the package", holds_packages):
+            return
         with new_process() as process:
             for (steps, every), usual in product([(64, 1), (640, 64)], workloads):
                 workload = ahead(usual, steps, every)
@@ -209,7 +217,7 @@ def cores(rig: Rig) -> Iterator[Pair]:
     if not others:
         print("\nLeft out: the scaling with cores, since there is only one.")
         return
-    for precision in rig.precisions():
+    for precision in rig.precisions("float32", "int8"):
         for workload in rig.timed("lone", "equal"):
             alone = Side("the same on one core", rig.node(precision, only_core=first), workload)
             yield Pair(ours(rig, precision, workload), alone)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from workloads import Forecaster, Run, Workload, resident_bytes
 
@@ -35,9 +35,11 @@ def wait_until_idle() -> None:
 
 
 def run_and_settle(forecaster: Forecaster, workload: Workload) -> Run:
+    used, start = time.process_time(), time.perf_counter()
     run = forecaster.run(workload)
+    busy_cores = (time.process_time() - used) / (time.perf_counter() - start)
     wait_until_idle()
-    return run
+    return replace(run, busy_cores=busy_cores)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Times pairs, and prints a table for each two sides."""
 
+import statistics
+
 from parts import Pair, Side
 from rig import Rig
 from turns import Timing, largest_difference, time_sides
@@ -26,8 +28,11 @@ class Report:
         result = first.added_ms_per_call(second) if pair.is_overhead else first.speedup_over(second)
         speeds = map(Timing.format_speed, timings)
         differences = map(self._format_difference, timings)
-        settings = pair.second.settings
-        row = ROW.format(first.workload.name, *speeds, f"{result:.2f}", *differences, settings)
+        notes = [pair.second.settings]
+        if busy := [run.busy_cores for run in second.runs if run.busy_cores]:
+            notes.append(f"{statistics.median(busy):.1f} cores busy")
+        remark = "; ".join(filter(None, notes))
+        row = ROW.format(first.workload.name, *speeds, f"{result:.2f}", *differences, remark)
         print(row.rstrip(), flush=True)
         for side in sides:
             self._note_memory(side)

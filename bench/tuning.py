@@ -30,7 +30,9 @@ def try_each(candidates: Sequence[Forecaster], workload: Workload, exact: Run) -
     for candidate, timing in zip(candidates, timings, strict=True):
         difference = largest_difference(workload, timing.runs[0], exact)
         print(f"    {timing.format_speed():>10}, off by {difference:.0e}: {candidate}")
-        ranks.append((difference > SANE_DIFFERENCE, ratio(timing.seconds_per_series, averages).median))
+        ranks.append(
+            (difference > SANE_DIFFERENCE, ratio(timing.seconds_per_series, averages).median)
+        )
     return ranks.index(min(ranks))
 
 

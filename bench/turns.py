@@ -88,11 +88,12 @@ def time_sides(sides: Sequence[tuple[Forecaster, Workload]], rounds: int) -> lis
 
 def largest_difference(workload: Workload, ours: Run, theirs: Run) -> float:
     """Between the medians, in standard deviations of the series. A NaN is infinitely far off."""
-    differences = (
-        abs(a - b) / deviation
-        for deviation, one, other in zip(
-            map(statistics.pstdev, workload.series), ours.medians, theirs.medians, strict=True
+    differences: list[float] = []
+    for values, one, other in zip(workload.series, ours.medians, theirs.medians, strict=True):
+        # ainode keeps the forecast of a series that was never negative from going below 0.
+        floor = 0 if min(values) >= 0 else -math.inf
+        deviation = statistics.pstdev(values)
+        differences += (
+            abs(max(a, floor) - max(b, floor)) / deviation for a, b in zip(one, other, strict=True)
         )
-        for a, b in zip(one, other, strict=True)
-    )
-    return max(math.inf if math.isnan(each) else each for each in differences)
+    return math.inf if any(map(math.isnan, differences)) else max(differences)

@@ -34,6 +34,8 @@ class Workload:
 class Run:
     seconds: float
     medians: list[Values]
+    # How many cores a peer kept busy, which shows one that failed to use them all.
+    busy_cores: float | None = None
 
 
 class Forecaster(Protocol):
