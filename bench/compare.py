@@ -8,7 +8,7 @@ from pathlib import Path
 import instruction_sets
 import precision_scores
 from flags import add_rounds, parser_for, positive
-from node import Node
+from node import Node, running_node
 from parts import PARTS
 from report import LEGEND, Report
 from rig import PRECISIONS, Rig
@@ -55,7 +55,8 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def print_machine(ainode: Path) -> None:
-    print(describe_machine())
+    with running_node(ainode, "naive") as node:
+        print(f"{describe_machine()}; ainode uses {node.status()['cpu_isa']}")
 
 
 def print_idle_memory(node: Node) -> None:
