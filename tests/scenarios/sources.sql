@@ -108,3 +108,21 @@ INSERT INTO cased VALUES ('a', 1, 1), ('A', 2, 2), ('a', 3, 3)
 SELECT lower(store), #2 FROM wrapped('cased', 2)
 ----
 a | 2
+
+-- A call may run many times in a row, but not twice at once.
+-- only duckdb
+CREATE TABLE ones AS SELECT i // 10 AS k, i % 10 AS t, 1 AS y FROM range(30) r(i);
+CREATE MACRO totals() AS TABLE FROM ainode.forecast('ones', time_col => 't', value_col => 'y',
+  id_cols => ['k'], grouping_sets => [''], model => 'naive', horizon => 1)
+
+-- only duckdb
+WITH RECURSIVE sums(n, total) AS (SELECT 0, 0 UNION ALL
+  SELECT n + 1, total + forecast::INTEGER FROM sums, totals() WHERE n < 3 AND k IS NULL)
+SELECT max(total) FROM sums
+----
+9
+
+-- only duckdb
+WITH each_time AS NOT MATERIALIZED (FROM totals()) FROM each_time UNION ALL FROM each_time
+---- error
+runs one call twice at once

@@ -67,3 +67,24 @@ SELECT * FROM ainode.forecast_rows('night', time_col => 't', value_col => 'y', h
 2025-03-30 01:00:00
 2025-03-30 02:00:00
 2025-03-30 03:00:00
+
+-- A prepared statement goes by the zone of each execution. The clocks of New York change in between.
+-- only duckdb
+SET TimeZone = 'UTC';
+CREATE TABLE before_spring AS
+SELECT TIMESTAMPTZ '2024-03-01 05:00:00+00' + to_hours(24 * i) AS t, i AS y FROM range(10) r(i);
+PREPARE next_hour AS SELECT (epoch(ts)::BIGINT // 3600 % 24)::VARCHAR
+FROM ainode.forecast('before_spring', time_col => 't', value_col => 'y', horizon => 1)
+
+-- only duckdb
+EXECUTE next_hour
+----
+5
+
+-- only duckdb
+SET TimeZone = 'America/New_York'
+
+-- only duckdb
+EXECUTE next_hour
+----
+4

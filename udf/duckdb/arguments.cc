@@ -4,6 +4,9 @@
 #include <charconv>
 #include <set>
 
+#include "ainode/common/base/error.h"
+#include "ainode/common/interface/interface.h"
+
 namespace ainode::duck {
 namespace {
 
@@ -45,21 +48,24 @@ bool is_placeholder(const Column& column, idx_t row) {
 
 }  // namespace
 
-Arguments read_arguments(const Column& packed, idx_t row) {
+Arguments read_arguments(std::string_view function, std::span<const Column> values, idx_t row) {
+  const std::vector<interface::Argument> signature =
+      interface::function_named(function).signature();
+  if (values.size() != 1 + signature.size()) fail_invalid("the values do not match the function");
   std::map<std::string, udf::Given> given;
   Arguments arguments;
+  arguments.function = function;
   std::set<std::string> names;
-  for (idx_t i = 0; i < packed.field_count(); ++i) {
-    const Column field = packed.field(i);
-    if (field.is_null(row)) continue;
-    names.insert(packed.field_name(i));
-    if (is_placeholder(field, row)) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (values[i].is_null(row)) continue;
+    const std::string name(i == 0 ? "source" : signature[i - 1].name);
+    names.insert(name);
+    if (is_placeholder(values[i], row)) {
       arguments.has_placeholders = true;
     } else {
-      given[packed.field_name(i)] = given_at(field, row);
+      given[name] = given_at(values[i], row);
     }
   }
-  for (const Scalar& name : given["function"].items) arguments.function = name.text;
   if (arguments.has_placeholders) {
     for (const Scalar& key : given["id_cols"].items) arguments.id_cols.push_back(key.text);
     if (names.contains("value_cols")) arguments.options.value_cols = {""};

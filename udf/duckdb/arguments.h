@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "udf/common/arguments.h"
 #include "udf/duckdb/column.h"
 
@@ -11,8 +13,8 @@ struct Arguments : udf::Arguments {
   bool has_placeholders = false;
 };
 
-// Reads a struct that has `function`, `source` and named arguments, in whatever types the user
-// gave. Throws an Error that names the argument at fault.
-Arguments read_arguments(const Column& packed, idx_t row);
+// `values` are the source and then each argument of the function's signature, in whatever types the
+// user gave. Throws an Error that names the argument at fault.
+Arguments read_arguments(std::string_view function, std::span<const Column> values, idx_t row);
 
 }  // namespace ainode::duck

@@ -18,12 +18,6 @@ SiteRegistry& sites() {
   return *all;
 }
 
-template <typename Held>
-std::shared_ptr<Held> require(std::shared_ptr<Held> held) {
-  if (held) return held;
-  fail_invalid("{}", kRunsTwice);
-}
-
 }  // namespace
 
 int64_t CallSite::next_number() {
@@ -34,15 +28,22 @@ int64_t CallSite::next_number() {
 std::shared_ptr<CallSite> CallSite::bind(int64_t number, const CallSettings& settings) {
   const std::scoped_lock lock(sites().mutex);
   std::erase_if(sites().by_number, [](const auto& entry) { return entry.second.expired(); });
-  // DuckDB binds again when it copies a plan.
   std::shared_ptr<CallSite> site = sites().by_number[number].lock();
-  if (!site) sites().by_number[number] = site = std::make_shared<CallSite>(settings);
+  if (site) {
+    // DuckDB binds again when it copies a plan.
+    const std::scoped_lock marking(site->mutex_);
+    site->is_copied_ = true;
+  } else {
+    sites().by_number[number] = site = std::make_shared<CallSite>(settings);
+  }
   return site;
 }
 
 std::shared_ptr<CallSite> CallSite::find(int64_t number) {
   const std::scoped_lock lock(sites().mutex);
-  return require(sites().by_number[number].lock());
+  std::shared_ptr<CallSite> site = sites().by_number[number].lock();
+  if (!site) fail_invalid("{}", kRunsTwice);
+  return site;
 }
 
 std::optional<std::string> CallSite::watch(std::string_view source) {
@@ -52,27 +53,31 @@ std::optional<std::string> CallSite::watch(std::string_view source) {
     if (!site) continue;
     const std::scoped_lock reading(site->mutex_);
     const std::shared_ptr<CallProgress> progress = site->progress_.lock();
-    if (progress && site->source_ == source) return progress->watch();
+    if (progress && site->settings_.source == source) return progress->watch();
   }
   return std::nullopt;
 }
 
-void CallSite::open(std::string connection_zone, std::string source) {
-  const std::scoped_lock lock(mutex_);
-  const auto progress = std::make_shared<CallProgress>();
-  current_ = std::make_shared<OpenCall>(settings_, std::move(connection_zone), progress);
-  source_ = std::move(source);
-  progress_ = progress;
-}
-
 std::shared_ptr<OpenCall> CallSite::current() {
   const std::scoped_lock lock(mutex_);
-  return require(current_);
+  return begun();
 }
 
 std::shared_ptr<OpenCall> CallSite::take() {
   const std::scoped_lock lock(mutex_);
-  return require(std::exchange(current_, nullptr));
+  std::shared_ptr<OpenCall> call = std::move(begun());
+  has_run_ = true;
+  return call;
+}
+
+std::shared_ptr<OpenCall>& CallSite::begun() {
+  if (current_) return current_;
+  // The copies of a plan have one number, so one of them may have taken the series of another.
+  if (has_run_ && is_copied_) fail_invalid("{}", kRunsTwice);
+  const auto progress = std::make_shared<CallProgress>();
+  progress_ = progress;
+  current_ = std::make_shared<OpenCall>(settings_, has_run_ ? Clock::now() : start_, progress);
+  return current_;
 }
 
 }  // namespace ainode::duck

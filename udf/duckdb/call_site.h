@@ -7,8 +7,9 @@
 
 namespace ainode::duck {
 
-// A call as it stands in a bound query, which may run many times. Its number, written into the
-// query's text, is how the functions of that query find each other. Thread-safe.
+// A call as it stands in a bound query. DuckDB binds the query anew for each execution (see
+// statement.h), but a recursive CTE may run the call many times, one run after another. Its number,
+// written into the query's text, is how the functions of that query find each other. Thread-safe.
 class CallSite {
  public:
   static int64_t next_number();
@@ -22,20 +23,23 @@ class CallSite {
 
   const CallSettings& settings() const { return settings_; }
 
-  // Begins a run, and drops one that failed before its results were read.
-  void open(std::string connection_zone, std::string source);
-  // The run that is taking series.
+  // The run that is taking series. Begins one if there is none.
   std::shared_ptr<OpenCall> current();
   // Ends its input, and hands it over.
   std::shared_ptr<OpenCall> take();
 
  private:
+  // With mutex_ held.
+  std::shared_ptr<OpenCall>& begun();
+
   const CallSettings settings_;
+  const Clock::time_point start_ = Clock::now();
   std::mutex mutex_;
   // Guarded by mutex_.
   std::shared_ptr<OpenCall> current_;
-  std::string source_;
   std::weak_ptr<CallProgress> progress_;
+  bool is_copied_ = false;
+  bool has_run_ = false;
 };
 
 }  // namespace ainode::duck

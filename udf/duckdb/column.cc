@@ -121,8 +121,4 @@ std::string_view Column::text(idx_t row) const {
   return {duckdb_string_t_data(&stored), duckdb_string_t_length(stored)};
 }
 
-std::string Column::field_name(idx_t index) const {
-  return take_text(duckdb_struct_type_child_name(type_.get(), index));
-}
-
 }  // namespace ainode::duck

@@ -38,11 +38,6 @@ class Column {
   Column items() const { return Column(duckdb_list_vector_get_child(vector_)); }
   duckdb_list_entry range(idx_t row) const { return at<duckdb_list_entry>(row); }
 
-  // Of a struct.
-  idx_t field_count() const { return duckdb_struct_type_child_count(type_.get()); }
-  std::string field_name(idx_t index) const;
-  Column field(idx_t index) const { return Column(duckdb_struct_vector_get_child(vector_, index)); }
-
  private:
   template <typename Stored>
   const Stored& at(idx_t row) const {

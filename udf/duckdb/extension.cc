@@ -32,16 +32,22 @@ std::shared_ptr<CallSite> site_of(duckdb_data_chunk input) {
   return CallSite::find(numbers.is_null(0) ? 0 : numbers.integer(0).value_or(0));
 }
 
-void return_site(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
-  for (idx_t row = 0; row < count; ++row)
-    Output(output).set(row, Column(input, 0).integer(0).value_or(0));
+std::vector<Column> columns_from(duckdb_data_chunk input, idx_t first) {
+  std::vector<Column> columns;
+  for (idx_t i = first; i < duckdb_data_chunk_get_column_count(input); ++i)
+    columns.emplace_back(input, i);
+  return columns;
 }
 
 void make_sql(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
-  const Column packed(input, 0);
+  const Column has_time_zones(input, 1);
+  const Column functions(input, 2);
+  const std::vector<Column> values = columns_from(input, 3);
   for (idx_t row = 0; row < count; ++row) {
-    Output(output).set_text(row,
-                            make_statement(read_arguments(packed, row), CallSite::next_number()));
+    const Arguments arguments =
+        read_arguments(functions.is_null(row) ? "" : functions.text(row), values, row);
+    const Expansion expansion{CallSite::next_number(), has_time_zones.text(row) == "true"};
+    Output(output).set_text(row, make_statement(arguments, expansion));
   }
 }
 
@@ -56,11 +62,12 @@ std::vector<std::string> names_in(const Column& list, idx_t row) {
 }
 
 void choose_columns(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
+  const std::vector<Column> named = columns_from(input, 1);
   for (idx_t row = 0; row < count; ++row) {
     const std::vector<std::string> all = names_in(Column(input, 0), row);
-    const std::vector<std::string> named = names_in(Column(input, 1), row);
     idx_t item = Output(output).set_list(row, named.size());
-    for (const std::string& name : named) {
+    for (const Column& column : named) {
+      const std::string name(column.is_null(row) ? "" : column.text(row));
       const auto found = std::ranges::find(all, lower_case(name), lower_case);
       if (found == all.end()) {
         fail_invalid("the source has no column '{}'{}; its columns are {}", name,
@@ -70,14 +77,6 @@ void choose_columns(duckdb_data_chunk input, idx_t count, duckdb_vector output) 
       Output(output).items().set_text(item++, *found);
     }
   }
-}
-
-void open(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
-  const Column zones(input, 1);
-  const Column sources(input, 2);
-  site_of(input)->open(std::string(zones.is_null(0) ? "UTC" : zones.text(0)),
-                       std::string(sources.is_null(0) ? "" : sources.text(0)));
-  return_site(input, count, output);
 }
 
 void report_progress(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
@@ -101,14 +100,15 @@ void number_rows(duckdb_data_chunk /*input*/, idx_t count, duckdb_vector output)
 }
 
 void collect(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
-  site_of(input)->current()->collect(Column(input, 1), Column(input, 2), Column(input, 3), count,
-                                     Output(output));
+  site_of(input)->current()->collect(Column(input, 1), Column(input, 2), columns_from(input, 3),
+                                     count, Output(output));
 }
 
 void submit(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
-  site_of(input)->current()->submit({Column(input, 1), Column(input, 2), Column(input, 3),
-                                     Column(input, 4), Column(input, 5), Column(input, 6)},
-                                    count, Output(output));
+  site_of(input)->current()->submit(
+      {Column(input, 1), Column(input, 2), Column(input, 3), Column(input, 4), Column(input, 5),
+       Column(input, 6), columns_from(input, 7)},
+      count, Output(output));
 }
 
 void restore_time(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
@@ -128,6 +128,8 @@ enum class Stability : uint8_t { kConstant, kVolatile };
 struct Overload {
   std::vector<Type> parameters;
   Type result;
+  // Of any number of further parameters, or null.
+  Type rest = nullptr;
 };
 
 template <Body body>
@@ -139,6 +141,7 @@ void add_function(duckdb_connection connection, const char* name, Stability stab
     duckdb_scalar_function_set_name(function, name);
     for (const Type& type : overload.parameters)
       duckdb_scalar_function_add_parameter(function, type.get());
+    if (overload.rest) duckdb_scalar_function_set_varargs(function, overload.rest.get());
     duckdb_scalar_function_set_return_type(function, overload.result.get());
     duckdb_scalar_function_set_special_handling(function);
     if (stability == Stability::kVolatile) duckdb_scalar_function_set_volatile(function);
@@ -155,20 +158,18 @@ void add_functions(duckdb_connection connection) {
   const Type any = type_of(DUCKDB_TYPE_ANY);
   const Type text = type_of(DUCKDB_TYPE_VARCHAR);
   const Type integer = type_of(DUCKDB_TYPE_BIGINT);
-  add_function<make_sql>(connection, "__ainode_sql", Stability::kConstant, {{{any}, text}});
-  add_function<open>(connection, "__ainode_open", Stability::kVolatile,
-                     {{{integer, text, text}, integer}});
+  add_function<make_sql>(connection, "__ainode_sql", Stability::kConstant,
+                         {{{any, type_of(DUCKDB_TYPE_BOOLEAN), text}, text, any}});
   add_function<choose_columns>(connection, "__ainode_columns", Stability::kConstant,
-                               {{{list_of(text), list_of(text)}, list_of(text)}});
+                               {{{list_of(text)}, list_of(text), text}});
   add_function<report_progress>(connection, "__ainode_progress", Stability::kVolatile,
                                 {{{text}, text}});
-  add_function<number_rows>(connection, "__ainode_number", Stability::kVolatile,
-                            {{{integer}, integer}});
+  add_function<number_rows>(connection, "__ainode_number", Stability::kVolatile, {{{}, integer}});
   add_function<collect>(connection, "__ainode_collect", Stability::kVolatile,
-                        {{{integer, integer, integer, any}, integer}});
+                        {{{integer, integer, integer}, integer, any}});
   add_function<submit>(
       connection, "__ainode_submit", Stability::kVolatile,
-      {{{integer, text, integer, any, integer, integer, list_of(integer)}, integer}});
+      {{{integer, text, integer, any, integer, integer, list_of(integer)}, integer, text}});
 
   // The first lets a column of the wrong type bind, so that submit can name it.
   std::vector<Overload> overloads = {{{integer, any}, integer}};
@@ -187,6 +188,19 @@ void execute(duckdb_connection connection, const std::string& sql, std::string_v
   if (failed) fail(ErrorCode::kUnavailable, "{}{}", error, remedy);
 }
 
+// Time zones come with the extension ICU, as the collations of languages do. Asking for the setting
+// itself could make DuckDB download ICU.
+bool has_time_zones(duckdb_connection connection) {
+  duckdb_result result;
+  const bool has_run = duckdb_query(connection, "FROM pragma_collations() WHERE collname = 'de'",
+                                    &result) == DuckDBSuccess;
+  duckdb_data_chunk rows = has_run ? duckdb_fetch_chunk(result) : nullptr;
+  const bool has_icu = rows != nullptr && duckdb_data_chunk_get_size(rows) > 0;
+  duckdb_destroy_data_chunk(&rows);
+  duckdb_destroy_result(&result);
+  return has_icu;
+}
+
 void load(duckdb_connection connection) {
   // A catalog of its own leaves the user's file untouched, and works when that is read-only.
   execute(connection, "ATTACH ':memory:' AS ainode (READ_WRITE)",
@@ -194,7 +208,8 @@ void load(duckdb_connection connection) {
   add_functions(connection);
   add_result_scan(connection);
   add_listing_scan(connection);
-  for (const std::string& macro : macro_definitions()) execute(connection, macro, "");
+  for (const std::string& macro : macro_definitions(has_time_zones(connection)))
+    execute(connection, macro, "");
 }
 
 }  // namespace

@@ -18,12 +18,14 @@ constexpr int64_t kNoHandle = INT64_MIN;
 constexpr int64_t kAheadOfNodeBytes = 12 * kMiB;
 constexpr int64_t kAheadOfClusterBytes = 64 * kMiB;
 
-std::vector<Column> fields_of(const Column& rows) {
-  if (rows.type() != DUCKDB_TYPE_STRUCT) fail_invalid("the rows must be structs");
-  std::vector<Column> fields;
-  fields.reserve(rows.field_count());
-  for (idx_t i = 0; i < rows.field_count(); ++i) fields.push_back(rows.field(i));
-  return fields;
+// As in "store = north, item = NULL".
+std::string key_at(const std::vector<Column>& keys, idx_t row) {
+  std::string key;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (i > 0) key += i % 2 == 1 ? " = " : ", ";
+    key += keys[i].is_null(row) ? "NULL" : keys[i].text(row);
+  }
+  return key;
 }
 
 // With no series the type is unknown, so the arguments are judged as what they seem to be.
@@ -35,11 +37,11 @@ std::string_view guess_time_type(const api::JobOptions& options) {
 
 }  // namespace
 
-OpenCall::OpenCall(CallSettings settings, std::string connection_zone,
+OpenCall::OpenCall(CallSettings settings, Clock::time_point start,
                    std::shared_ptr<CallProgress> progress)
     : settings_(std::move(settings)),
-      connection_zone_(std::move(connection_zone)),
       progress_(std::move(progress)),
+      start_(start),
       input_(settings_.options) {}
 
 const TimeColumnType& OpenCall::check_time_type(const Column& times) const {
@@ -97,9 +99,8 @@ udf::CallStream& OpenCall::open_stream() {
   return stream;
 }
 
-void OpenCall::collect(const Column& series, const Column& sizes, const Column& rows, idx_t count,
-                       const Output& handles) {
-  const std::vector<Column> fields = fields_of(rows);
+void OpenCall::collect(const Column& series, const Column& sizes, const std::vector<Column>& fields,
+                       idx_t count, const Output& handles) {
   check_types(fields);
   const TimeColumnType& time_type = check_time_type(fields[0]);
   for (idx_t begin = 0, end = 0; begin < count; begin = end) {
@@ -118,16 +119,17 @@ void OpenCall::submit(const Submissions& series, idx_t count, const Output& inde
   const std::scoped_lock lock(mutex_);
   if (stream_) fail_invalid("{}", kRunsTwice);
   time_type_ = &check_time_type(series.times);
+  if (!series.zones.is_null(0)) connection_zone_ = series.zones.text(0);
   const Column numbers_of_totals = series.totals.items();
   for (idx_t row = 0; row < count; ++row) {
-    const duckdb_list_entry range = series.totals.range(row);
+    const duckdb_list_entry range =
+        series.totals.is_null(row) ? duckdb_list_entry{} : series.totals.range(row);
     std::vector<int64_t> totals(range.length);
     for (idx_t i = 0; i < range.length; ++i)
       totals[i] = numbers_of_totals.integer(range.offset + i).value_or(0);
     indexes.set(
         row, input_.submit(series.handles.is_null(row) ? std::nullopt : series.handles.integer(row),
-                           series.keys.is_null(row) ? "" : series.keys.text(row),
-                           series.groups.integer(row).value_or(0),
+                           key_at(series.keys, row), series.groups.integer(row).value_or(0),
                            series.places.integer(row).value_or(0), totals));
   }
 }

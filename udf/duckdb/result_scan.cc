@@ -123,7 +123,7 @@ class Scan {
 
 void bind(duckdb_bind_info info) try {
   const CallSettings settings{deserialize<api::JobOptions>(from_hex(parameter(info, 1))),
-                              parameter(info, 2), parameter(info, 3)};
+                              parameter(info, 2), parameter(info, 3), parameter(info, 4)};
   const int64_t number = parse_integer(parameter(info, 0)).value_or(0);
   duckdb_bind_set_bind_data(info, new Binding{CallSite::bind(number, settings)}, destroy<Binding>);
   duckdb_bind_add_result_column(info, "__ainode_index", type_of(DUCKDB_TYPE_BIGINT).get());
@@ -163,7 +163,7 @@ void fill(duckdb_function_info info, duckdb_data_chunk chunk) try {
 void add_result_scan(duckdb_connection connection) {
   add_table_function(connection, {"__ainode_results",
                                   {DUCKDB_TYPE_BIGINT, DUCKDB_TYPE_VARCHAR, DUCKDB_TYPE_VARCHAR,
-                                   DUCKDB_TYPE_VARCHAR},
+                                   DUCKDB_TYPE_VARCHAR, DUCKDB_TYPE_VARCHAR},
                                   bind,
                                   start_scan,
                                   start_task,

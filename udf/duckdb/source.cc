@@ -14,6 +14,10 @@ std::string_view first_word(std::string_view text) {
   return text.substr(0, text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_."));
 }
 
+bool is_plain_name(std::string_view text) {
+  return !text.empty() && first_word(text) == text && text.find('.') == std::string_view::npos;
+}
+
 bool has_file_ending(std::string_view text) {
   constexpr std::array<std::string_view, 9> kEndings = {
       ".csv", ".tsv", ".parquet", ".json", ".jsonl", ".ndjson", ".xlsx", ".gz", ".zst"};
@@ -52,6 +56,8 @@ std::string from_clause(std::string_view source) {
   if (is_function_call(lowered))
     return formatted("query({})", sql_text(formatted("FROM {}", source)));
   if (is_file(lowered)) return sql_text(source);
+  // query_table would have DuckDB parse one more statement.
+  if (is_plain_name(lowered)) return sql_name(source);
   return formatted("query_table({})", sql_text(source));
 }
 
