@@ -130,7 +130,7 @@ std::string index_of_series(const Arguments& arguments, const Expansion& expansi
 
 // As grouping_query, with the series' number and its handle, for windows to work on.
 std::string collecting_query(const Arguments& arguments, const Expansion& expansion) {
-  const std::string series = grouping_query(
+  std::string series = grouping_query(
       arguments, formatted("any_value(__ainode_first) AS __ainode_id, {} AS __ainode_handle",
                            handle_of_series(arguments, expansion)));
   if (!udf::needs_latest_times(arguments.options)) return series;
