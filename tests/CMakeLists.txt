@@ -125,6 +125,7 @@ ainode_python_test(Wheel package/wheel_test.py ${CMAKE_READELF})
 set_tests_properties(Package Wheel PROPERTIES TIMEOUT 900)
 ainode_python_test(PythonFrames python/frames_test.py)
 ainode_python_test(PythonCalls python/calls_test.py)
+ainode_python_test(BenchTurns bench/turns_test.py)
 ainode_python_test(PythonPlot python/plot_test.py)
 
 function(ainode_postgres_test name script)

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "ainode/common/os/cpu_isa.h"
 #include "tests/support/loopback.h"
 #include "tests/support/test_node.h"
 
@@ -73,6 +74,21 @@ TEST(Commands, TheOwnNodeStartsOnDemandAndStops) {
 
   EXPECT_EQ(run_ainode({"stop"}).out, "The node has stopped.\n");
   EXPECT_FALSE(is_alive(pool["pids"].at(0)));
+}
+
+TEST(Commands, TheInstructionSetIsShownAndCanBeLimited) {
+  const TestHome home;
+  const std::string lowest(name_of(processor_isas().front()));
+  const std::string limit = "AINODE_MAX_CPU_ISA=" + lowest;
+  EXPECT_THAT(run_ainode({"status"}, {"AINODE_MAX_CPU_ISA=avx3"}).err,
+              HasSubstr("AINODE_MAX_CPU_ISA is 'avx3'"));
+  EXPECT_THAT(run_ainode({"status"}, {limit}).out, HasSubstr("instruction set " + lowest));
+  EXPECT_EQ(home.status().cpu_isa, lowest);
+
+  if (precisions_of(processor_isas().back()).size() == 1) return;
+  const TestHome lowered("[[pool]]\nmodel = 'chronos-2'\nprecision = 'int8'");
+  EXPECT_THAT(run_ainode({"config", "check"}, {limit}).err,
+              HasSubstr("AINODE_MAX_CPU_ISA rules out"));
 }
 
 TEST(Commands, ManyAtOnceStartOneNode) {

@@ -61,6 +61,22 @@ INSTANTIATE_TEST_SUITE_P(
                     Benchmark{"tourism_monthly", "chronos-2", 24, 12, 1.4226, 0.07252}),
     [](const auto& benchmark) { return benchmark.param.data; });
 
+// With `raw`, Bolt unrolls nine paths like its package, and otherwise three.
+TEST(LongHorizonAccuracy, BoltLosesNothingByItsFewerPaths) {
+  SKIP_WITHOUT_SHARED("data/ercot_zones.csv.gz");
+  SKIP_WITHOUT_MODEL(kSmallModel);
+  const TestHome home;
+  const Database db;
+  const auto wql_with = [&](std::string_view raw) {
+    return db.number(formatted(
+        "SELECT sum(sum_quantile_loss) / sum(sum_abs_actual) FROM ainode.evaluate({}, time_col => "
+        "'ts', value_col => 'y', id_cols => ['id'], horizon => 168, windows => 3, context => 1024, "
+        "model => '{}', raw => {})",
+        sql_text(shared_file("data/ercot_zones.csv.gz")), kSmallModel, raw));
+  };
+  EXPECT_LT(wql_with("false"), 1.01 * wql_with("true"));
+}
+
 using LoweredAccuracy = testing::TestWithParam<Benchmark>;
 
 // The mean MASE, the pooled WQL, the coverage, and what the weights take.
