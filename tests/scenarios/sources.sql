@@ -126,3 +126,10 @@ SELECT max(total) FROM sums
 WITH each_time AS NOT MATERIALIZED (FROM totals()) FROM each_time UNION ALL FROM each_time
 ---- error
 runs one call twice at once
+
+-- A filter may leave no series, and not even the row that stands in for none.
+-- only duckdb
+SELECT count(*) FROM ainode.forecast('ones', time_col => 't', value_col => 'y', id_cols => ['k'],
+  model => 'naive', horizon => 1) WHERE k + 1 = 7
+----
+0

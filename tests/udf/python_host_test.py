@@ -50,6 +50,18 @@ class PythonHostTest(unittest.TestCase):
                 len(db.execute("FROM " + CALL.format("?", "?"), ["sales", 5]).fetchall()), 10
             )
 
+    def test_a_recursive_source_gives_all_its_rows_or_an_error(self):
+        query = """WITH RECURSIVE r(t, y) AS (SELECT i, 1::DOUBLE FROM range(10) r(i) UNION ALL
+            SELECT ts, forecast FROM ainode.forecast('r', time_col => 't', value_col => 'y',
+              model => 'naive', horizon => 10) WHERE ts < 40) SELECT count(*) FROM r"""
+        with NODE.duckdb() as db:
+            try:
+                outcome = str(db.execute(query).fetchone()[0])
+            except duckdb.Error as error:
+                outcome = str(error)
+        # It depends on the plan, which differs between DuckDB's releases.
+        self.assertRegex(outcome, "^40$|in a table (or a MATERIALIZED CTE )?first")
+
     def test_zoned_nanoseconds_keep_their_type_and_their_midnight(self):
         with NODE.duckdb() as db:
             if not db.execute("FROM duckdb_types() WHERE type_name = 'timestamptz_ns'").fetchall():

@@ -79,7 +79,7 @@ std::optional<int64_t> CallInput::collect(std::span<const Column> fields,
 int64_t CallInput::submit(std::optional<int64_t> handle, std::string_view key, int64_t group,
                           int64_t place, std::vector<int64_t> totals) {
   const std::scoped_lock lock(mutex_);
-  if (!incomplete_.empty()) fail(ErrorCode::kInternal, "DuckDB gave only part of a series' rows");
+  if (!incomplete_.empty()) fail_invalid("{}", kRunsTwice);
   numbers_per_submission_ = totals.size() + 1;
   totals.push_back(handle ? *handle : series_.append(serialize(api::Series())));
   const int64_t offset = submissions_.append(pack(totals).append(key));

@@ -16,6 +16,9 @@
 
 namespace ainode::duck {
 
+inline constexpr std::string_view kRunsTwice =
+    "the query runs one call twice at once; put its result in a table or a MATERIALIZED CTE first";
+
 // The series of one call, from DuckDB's rows until a JobStream has room for them. DuckDB reads its
 // whole input before the first result, so they wait on disk. Thread-safe.
 //

@@ -7,6 +7,10 @@
 namespace ainode::duck {
 namespace {
 
+constexpr std::string_view kScansFirst =
+    "DuckDB planned to read a call's results before its source, as it may if the source is a "
+    "recursive CTE; put the source in a table first";
+
 struct SiteRegistry {
   std::mutex mutex;
   std::map<int64_t, std::weak_ptr<CallSite>> by_number;
@@ -63,8 +67,18 @@ std::shared_ptr<OpenCall> CallSite::current() {
   return begun();
 }
 
+std::shared_ptr<OpenCall> CallSite::submitting() {
+  const std::scoped_lock lock(mutex_);
+  // Reading first is harmless if a filter has left nothing to submit. Otherwise DuckDB has swapped
+  // the sides of the join, and these series would silently get no rows.
+  if (was_read_first_) fail_invalid("{}", is_copied_ ? kRunsTwice : kScansFirst);
+  is_submitting_ = true;
+  return begun();
+}
+
 std::shared_ptr<OpenCall> CallSite::take() {
   const std::scoped_lock lock(mutex_);
+  was_read_first_ = !std::exchange(is_submitting_, false);
   std::shared_ptr<OpenCall> call = std::move(begun());
   has_run_ = true;
   return call;

@@ -25,6 +25,8 @@ class CallSite {
 
   // The run that is taking series. Begins one if there is none.
   std::shared_ptr<OpenCall> current();
+  // The same, for the last step before the results are read. Throws an Error if it comes after.
+  std::shared_ptr<OpenCall> submitting();
   // Ends its input, and hands it over.
   std::shared_ptr<OpenCall> take();
 
@@ -39,6 +41,8 @@ class CallSite {
   std::shared_ptr<OpenCall> current_;
   std::weak_ptr<CallProgress> progress_;
   bool is_copied_ = false;
+  bool is_submitting_ = false;
+  bool was_read_first_ = false;
   bool has_run_ = false;
 };
 

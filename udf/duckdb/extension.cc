@@ -105,10 +105,15 @@ void collect(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
 }
 
 void submit(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
-  site_of(input)->current()->submit(
+  site_of(input)->submitting()->submit(
       {Column(input, 1), Column(input, 2), Column(input, 3), Column(input, 4), Column(input, 5),
        Column(input, 6), columns_from(input, 7)},
       count, Output(output));
+}
+
+void submit_nothing(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
+  site_of(input)->submitting();
+  for (idx_t row = 0; row < count; ++row) Output(output).set(row, int64_t{-1});
 }
 
 void restore_time(duckdb_data_chunk input, idx_t count, duckdb_vector output) {
@@ -167,6 +172,8 @@ void add_functions(duckdb_connection connection) {
   add_function<number_rows>(connection, "__ainode_number", Stability::kVolatile, {{{}, integer}});
   add_function<collect>(connection, "__ainode_collect", Stability::kVolatile,
                         {{{integer, integer, integer}, integer, any}});
+  add_function<submit_nothing>(connection, "__ainode_no_series", Stability::kVolatile,
+                               {{{integer}, integer}});
   add_function<submit>(
       connection, "__ainode_submit", Stability::kVolatile,
       {{{integer, text, integer, any, integer, integer, list_of(integer)}, integer, text}});

@@ -10,9 +10,6 @@
 
 namespace ainode::duck {
 
-inline constexpr std::string_view kRunsTwice =
-    "the query runs one call twice at once; put its result in a table or a MATERIALIZED CTE first";
-
 struct CallSettings {
   api::JobOptions options;
   // For messages.

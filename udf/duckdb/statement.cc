@@ -233,10 +233,10 @@ std::string make_statement(const Arguments& arguments, const Expansion& expansio
   // The row of index -1 matches no result. It makes the scan run, and so the node judge the
   // arguments, when there are no series.
   return formatted(
-      "SELECT {}\nFROM {}\nJOIN ({}\nUNION ALL SELECT {}-1) AS "
+      "SELECT {}\nFROM {}\nJOIN ({}\nUNION ALL SELECT {}__ainode_no_series({})) AS "
       "__ainode_series USING (__ainode_index)\nORDER BY {}",
       join(columns), result_scan(arguments, expansion), submitting_query(arguments, expansion),
-      no_series, join(order));
+      no_series, expansion.site, join(order));
 }
 
 }  // namespace ainode::duck

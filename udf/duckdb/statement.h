@@ -21,6 +21,7 @@
 //                                 Asks for a series' forecast, and returns its index. Under
 //                                 group_cols, it has that place in the group of that number.
 //                                 HierarchyCall::add_series explains `totals`.
+//   __ainode_no_series(site)      The index -1, which stands in when there may be no series.
 //   __ainode_results(site, ...)   A table of the results as they come, joined to the series.
 //   __ainode_time(stored, sample) A result's time, in the type of the input time `sample`.
 //
