@@ -60,6 +60,8 @@ class Worker {
         measure();
       } else {
         profile_ = saved;
+        // A helper may have a smaller budget than the pool that measured.
+        profile_.margin_bytes = memory_.margin_bytes(budget_bytes_);
       }
     } catch (const std::exception& failure) {
       if (!memory_.is_out_of_memory(failure)) throw;

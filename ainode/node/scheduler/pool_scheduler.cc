@@ -93,7 +93,7 @@ void PoolScheduler::activate(WaitingQueue& waiting, bool may_refuse) {
       finished_.push_back({waiting.pop().id, Ending::kOverMessage, bytes_sent});
     } else if (bytes_alone > limits_.work_bytes && may_refuse) {
       finished_.push_back({waiting.pop().id, Ending::kOverBudget, bytes_alone});
-    } else if (!has_room_for(*head, totals)) {
+    } else if (!has_room_for(*head, totals) || (head->needs_whole_pool && !may_refuse)) {
       if (!totals.jobs.contains(head->job)) break;
       is_full = true;
       waiting.pass_over(head->job);

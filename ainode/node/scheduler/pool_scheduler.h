@@ -69,7 +69,8 @@ class PoolScheduler {
 
   // Admits requests from the head of `waiting` while they fit. A head that must wait is passed only
   // while its job has another request running, so it cannot starve. A head that can never fit is
-  // refused, or if `may_refuse` is false left for a larger pool.
+  // refused, or if `may_refuse` is false left for a larger pool. So is the last try of a head that
+  // has run out of memory.
   void activate(WaitingQueue& waiting, bool may_refuse);
 
   // Chooses the next batch, taking the running requests in rotation. Unless the plan is empty it is

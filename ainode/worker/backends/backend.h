@@ -108,7 +108,8 @@ class Backend {
                                                const AttentionOptions& options) const = 0;
 };
 
-// Vector kernels of our own, on packed weights. `threads` applies to the whole process.
+// Vector kernels of our own, on packed weights. `threads` applies to the whole process. If
+// AMX cannot be used after all, AVX-512 takes its place.
 std::unique_ptr<Backend> make_cpu_backend(int threads, CpuIsa isa = cpu_isa());
 
 // libtorch's own operators, on any device that it names, such as "cpu".

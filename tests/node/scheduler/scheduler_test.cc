@@ -124,6 +124,9 @@ TEST_F(PoolSchedulerTest, ALoneRequestOutOfMemoryGetsTheWholePoolBeforeItIsRefus
   waiting.push(ticket(1, 1, 20));
   next_batch();
   pool.batch_out_of_memory(waiting);
+  // A helper or a smaller pool leaves that last try to the largest.
+  pool.activate(waiting, /*may_refuse=*/false);
+  EXPECT_EQ(pool.running(), 0);
   waiting.push(ticket(2, 1, 20));
   EXPECT_THAT(next_batch().starting, ElementsAre(1));
   EXPECT_EQ(pool.running(), 1);

@@ -46,7 +46,7 @@ struct Layer {
             .outputs = kPanelWidth,
             .output_scales = scales.data(),
             .output_sums = sums.data(),
-            .panel_floats = kPanelWidth,
+            .panel_floats = kInputs * kPanelWidth,
             .next_panel = static_cast<const float*>(panel)};
   }
 

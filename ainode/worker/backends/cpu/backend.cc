@@ -3,7 +3,6 @@
 #include <ATen/ops/empty.h>
 
 #include "ainode/common/base/error.h"
-#include "ainode/common/base/log.h"
 #include "ainode/worker/backends/backend.h"
 #include "ainode/worker/backends/cpu/dispatch.h"
 #include "ainode/worker/backends/cpu/linear.h"
@@ -159,10 +158,7 @@ class CpuBackend final : public Backend {
 
 std::unique_ptr<Backend> make_cpu_backend(int threads, CpuIsa isa) {
   const std::optional<CpuKernels> kernels = kernels_for(isa);
-  if (!kernels) {
-    AINODE_LOG(WARNING) << "AMX was refused or failed its check, so this worker uses AVX-512";
-    return make_cpu_backend(threads, CpuIsa::kAvx512);
-  }
+  if (!kernels) return make_cpu_backend(threads, CpuIsa::kAvx512);
   at::set_num_threads(threads);
   return std::make_unique<CpuBackend>(*kernels);
 }

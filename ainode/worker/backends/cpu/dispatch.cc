@@ -59,12 +59,12 @@ std::optional<CpuKernels> kernels_for(CpuIsa isa) {
   Int8Kernels int8 = kInt8Avx512;
   Bfloat16Kernels bfloat16 = kBfloat16Avx512;
   if (isa == CpuIsa::kAmx) {
-    if (!request_amx() || !agrees(kAmx.multiply_int8, int8.multiply_dense, true) ||
-        !agrees(kAmx.multiply_bfloat16, bfloat16.multiply_dense, false)) {
+    if (!request_amx() || !agrees(kAmxProducts.multiply_int8, int8.multiply_dense, true) ||
+        !agrees(kAmxProducts.multiply_bfloat16, bfloat16.multiply_dense, false)) {
       return std::nullopt;
     }
-    int8.multiply_dense = kAmx.multiply_int8;
-    bfloat16.multiply_dense = kAmx.multiply_bfloat16;
+    int8.multiply_dense = kAmxProducts.multiply_int8;
+    bfloat16.multiply_dense = kAmxProducts.multiply_bfloat16;
   }
   return CpuKernels{kFloat32Avx512, int8, bfloat16};
 }

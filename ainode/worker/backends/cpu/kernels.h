@@ -135,6 +135,6 @@ struct AmxKernels {
 extern const Float32Kernels kFloat32Sse4, kFloat32Avx2, kFloat32Avx512, kFloat32Neon;
 extern const Int8Kernels kInt8Avx2, kInt8AvxVnni, kInt8Avx512, kInt8NeonDot;
 extern const Bfloat16Kernels kBfloat16Avx512;
-extern const AmxKernels kAmx;
+extern const AmxKernels kAmxProducts;
 
 }  // namespace ainode

@@ -49,6 +49,6 @@ struct AmxBfloat16 : Amx {
 
 }  // namespace
 
-const AmxKernels kAmx = {multiply_amx<AmxInt8>, multiply_amx<AmxBfloat16>};
+const AmxKernels kAmxProducts = {multiply_amx<AmxInt8>, multiply_amx<AmxBfloat16>};
 
 }  // namespace ainode
