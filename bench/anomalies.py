@@ -1,7 +1,7 @@
 """Scores detect_anomalies on NAB's labelled incidents and on spikes planted in ETTh1, and times it.
 
 The detector's constants were chosen on the first, third, fifth... of NAB's files by name.
-docs/performance.md says how far the others are held out.
+docs/accuracy.md says how far the others are held out.
 """
 
 import os

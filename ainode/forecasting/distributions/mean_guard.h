@@ -11,7 +11,7 @@ namespace ainode {
 //
 // A pretrained model answers a short or spiky history with a very long upper tail. That does little
 // to its median, but on real orders its mean can be three times the demand. The constants were
-// chosen on real orders; docs/performance.md says which, and has the test on others.
+// chosen on real orders; docs/accuracy.md says which, and has the test on others.
 class MeanGuard {
  public:
   // `history` has a value.
