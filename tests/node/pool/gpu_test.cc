@@ -141,11 +141,14 @@ TEST_F(GpuTest, BatchesShrinkWhenAnotherProgramTakesMemoryAndRecoverWhenItLeaves
   expect_same_numbers(forecast(series), expected);
   EXPECT_THAT(home->log(), HasSubstr("ran out of memory"));
 
-  const api::SeriesResult refused = forecast({wave(2000)}).at(0);
+  // Under `raw` the second pass has nine copies of the series, which do not fit.
+  api::JobOptions large = integer_job(70);
+  large.__set_raw(true);
+  const api::SeriesResult refused = run(home->endpoint(), large, {wave(2000)}).at(0);
   EXPECT_THAT(refused.status + refused.message,
               AllOf(HasSubstr("failed"), HasSubstr("another program")));
   leave_free("GPU-1", kGiB);
-  EXPECT_EQ(forecast({wave(2000)}).at(0).status, "ok");
+  EXPECT_EQ(run(home->endpoint(), large, {wave(2000)}).at(0).status, "ok");
   EXPECT_EQ(pool().restarts, 0);
 }
 
