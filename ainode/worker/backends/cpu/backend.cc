@@ -157,8 +157,9 @@ class CpuBackend final : public Backend {
 }  // namespace
 
 std::unique_ptr<Backend> make_cpu_backend(int threads, CpuIsa isa) {
-  const std::optional<CpuKernels> kernels = kernels_for(isa);
-  if (!kernels) return make_cpu_backend(threads, CpuIsa::kAvx512);
+  std::optional<CpuKernels> kernels = kernels_for(isa);
+  if (!kernels) kernels = kernels_for(CpuIsa::kAvx512);
+  AINODE_ASSERT(kernels);
   at::set_num_threads(threads);
   return std::make_unique<CpuBackend>(*kernels);
 }

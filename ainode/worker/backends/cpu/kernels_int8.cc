@@ -75,7 +75,7 @@ TokenScale scale_of(const float* x, int64_t count) {
 // From 0 to 255.
 int32_t level_of(float x, float factor, int32_t zero) {
   const float rounded = __builtin_fmaf(x, factor, kRounder + static_cast<float>(zero));
-  const int32_t bits = __builtin_bit_cast(int32_t, rounded);
+  const auto bits = __builtin_bit_cast(int32_t, rounded);
   constexpr auto kLeast = __builtin_bit_cast(int32_t, kRounder);
   const int32_t above_least = bits < kLeast ? 0 : bits - kLeast;
   return above_least < UINT8_MAX ? above_least : UINT8_MAX;

@@ -108,7 +108,10 @@ void multiply_panels(MultiplyDense multiply, const PanelProduct& product) {
     const int64_t to = product.tokens * (block + 1) / blocks;
     const PanelProduct panel = at_panel(product, task % panels);
     const int64_t columns = product.outputs - task % panels * kPanelWidth;
-    if (columns >= kPanelWidth) return multiply(of_tokens(panel, from, to));
+    if (columns >= kPanelWidth) {
+      multiply(of_tokens(panel, from, to));
+      return;
+    }
     multiply_partial_panel(panel, columns, from, to,
                            [&](int64_t /*first*/, const PanelProduct& part) { multiply(part); });
   });
@@ -145,7 +148,10 @@ void multiply_mostly_zero(const SparseKernels& kernels, PanelProduct product) {
     const int64_t to = product.tokens * (block + 1) / blocks;
     const PanelProduct panel = at_panel(product, task % panels, width);
     const int64_t columns = product.outputs - task % panels * width;
-    if (columns >= width) return kernels.multiply(panel, from, to, nonzeros);
+    if (columns >= width) {
+      kernels.multiply(panel, from, to, nonzeros);
+      return;
+    }
     AINODE_ASSERT(width == kPanelWidth);
     multiply_partial_panel(panel, columns, from, to, [&](int64_t first, const PanelProduct& part) {
       kernels.multiply(part, 0, part.tokens,

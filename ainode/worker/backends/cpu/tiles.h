@@ -120,54 +120,67 @@ inline int64_t pace_of(const PanelProduct& product, int64_t begin, int64_t end,
 // The most tokens whose unfinished sums a sparse product keeps.
 constexpr int64_t kSparseTokens = 192;
 
+// The rows of a panel before `end_row` that a sparse product has not yet passed over, and what it
+// fetches meanwhile. With a pace of 0, each token fetches only the rows that it will read.
+struct Band {
+  int64_t end_row;
+  const float* ahead;
+  int64_t pace;
+};
+
+// Adds the rows of a token's nonzeros within the band to `sums`, from its `i`-th nonzero on.
+// Returns the first one beyond the band. Each word holds a weight of Format::kPanels panels.
+template <typename Format>
+[[gnu::always_inline]] inline int64_t add_band(const float* panel, const Nonzeros& nonzeros,
+                                               int64_t token, int64_t i, Band& band, Floats* sums) {
+  const uint16_t* places = nonzeros.places + token * nonzeros.stride;
+  const float* values = nonzeros.values + token * nonzeros.stride;
+  const int64_t count = nonzeros.counts[token];
+  for (; i < count && int64_t{places[i]} < band.end_row; ++i, band.ahead += band.pace) {
+    if (band.pace > 0) {
+      __builtin_prefetch(band.ahead, 0, 2);
+    } else {
+      prefetch(panel + places[i + kLookAhead] * kPanelWidth, kPanelWidth);
+    }
+    const float* words = panel + places[i] * kPanelWidth;
+#pragma GCC unroll 16
+    for (int64_t j = 0; j < Format::kPanels * kPanelVectors; ++j) {
+      sums[j] +=
+          values[i] * Format::widen(load(words + j % kPanelVectors * kLanes), j / kPanelVectors);
+    }
+  }
+  return i;
+}
+
 // A panel may be larger than the cache, so all the tokens pass over one band of its rows before
-// they go on to the next. Each word holds a weight of Format::kPanels panels.
+// they go on to the next.
 template <typename Format>
 void multiply_in_bands(const PanelProduct& whole, int64_t begin, int64_t end,
                        const Nonzeros& nonzeros) {
   constexpr int64_t kVectors = Format::kPanels * kPanelVectors;
   const PanelProduct product = whole;
   Floats unfinished[kSparseTokens][kVectors];
-  int32_t done[kSparseTokens] = {};
-  // A few tokens leave many rows unread, so they fetch only their own.
+  int64_t done[kSparseTokens];
+  __builtin_memset(unfinished, 0, (end - begin) * sizeof(unfinished[0]));
+  __builtin_memset(done, 0, (end - begin) * sizeof(done[0]));
+  // A few tokens leave many rows unread, so they take the panel as one band, and fetch no other.
   const int64_t even_pace = pace_of(product, begin, end, nonzeros, 1);
   const int64_t pace = even_pace < kLineFloats ? even_pace : 0;
-  const int64_t band = pace > 0 ? nonzeros.band_rows : product.inputs;
-  for (int64_t top = 0; top < product.inputs; top += band) {
-    const int64_t bottom = top + band;
-    const bool is_last = bottom >= product.inputs;
-    const float* ahead = is_last ? product.next_panel : product.weights + bottom * kPanelWidth;
-    for (int64_t token = begin; token < end; ++token) {
-      const uint16_t* places = nonzeros.places + token * nonzeros.stride;
-      const float* values = nonzeros.values + token * nonzeros.stride;
-      const int64_t count = nonzeros.counts[token];
+  const int64_t rows = pace > 0 ? nonzeros.band_rows : product.inputs;
+  for (int64_t end_row = rows; end_row - rows < product.inputs; end_row += rows) {
+    const bool is_last = end_row >= product.inputs;
+    Band band{end_row, is_last ? product.next_panel : product.weights + end_row * kPanelWidth,
+              pace};
+    for (int64_t token = begin, own = 0; token < end; ++token, ++own) {
       if (is_last) prefetch(product.y + token * product.outputs, kVectors * kLanes);
       Floats sums[kVectors];
 #pragma GCC unroll 16
-      for (int64_t j = 0; j < kVectors; ++j)
-        sums[j] = top == 0 ? Floats{} : unfinished[token - begin][j];
-      int64_t i = done[token - begin];
-      for (; i < count && places[i] < bottom; ++i, ahead += pace) {
-        if (pace > 0) {
-          __builtin_prefetch(ahead, 0, 2);
-        } else {
-          prefetch(product.weights + places[i + kLookAhead] * kPanelWidth, kPanelWidth);
-        }
-        const float* words = product.weights + places[i] * kPanelWidth;
-#pragma GCC unroll 16
-        for (int64_t j = 0; j < kVectors; ++j) {
-          sums[j] += values[i] *
-                     Format::widen(load(words + j % kPanelVectors * kLanes), j / kPanelVectors);
-        }
-      }
-      done[token - begin] = static_cast<int32_t>(i);
+      for (int64_t j = 0; j < kVectors; ++j) sums[j] = unfinished[own][j];
+      done[own] = add_band<Format>(product.weights, nonzeros, token, done[own], band, sums);
 #pragma GCC unroll 16
       for (int64_t j = 0; j < kVectors; ++j) {
-        if (is_last) {
-          finish_vector(product, token, j, sums[j]);
-        } else {
-          unfinished[token - begin][j] = sums[j];
-        }
+        unfinished[own][j] = sums[j];
+        if (is_last) finish_vector(product, token, j, sums[j]);
       }
     }
   }
