@@ -44,9 +44,6 @@ void spread(const float* x, int64_t count, float* out) {
   }
 }
 
-// Adding this to a small number leaves the nearest integer in the low bits.
-constexpr float kRounder = 0x1.8p23F;
-
 // The 256 levels span the token's own range, so after a ReLU all are used. `count` is a multiple of
 // four vectors, whose extremes are found side by side.
 TokenScale scale_of(const float* x, int64_t count) {

@@ -95,8 +95,7 @@ void multiply_tile(const PanelProduct& whole, int64_t first, int64_t count, cons
 template <typename Format>
 void multiply_dense(const PanelProduct& product) {
   const int64_t tiles = (product.tokens + kTileTokens - 1) / kTileTokens;
-  const int64_t even_pace = (Format::kRowFloats + tiles - 1) / tiles;
-  const int64_t pace = even_pace < kLineFloats ? even_pace : kLineFloats;
+  const int64_t pace = least((Format::kRowFloats + tiles - 1) / tiles, kLineFloats);
   for (int64_t tile = 0; tile < tiles; ++tile) {
     const int64_t first = product.tokens * tile / tiles;
     const int64_t end = product.tokens * (tile + 1) / tiles;

@@ -91,10 +91,12 @@ inline Floats smaller(Floats a, Floats b) { return a < b ? a : b; }
 
 inline float max_of(Floats lanes) { return fold(lanes, larger); }
 
+// Adding this to a small number leaves the nearest integer in the low bits.
+constexpr float kRounder = 0x1.8p23F;
+
 // e^x for x <= 0, as 2^n e^r with |r| <= ln(2) / 2. Tiny results are 0, since denormals are slow.
 inline Floats exponential(Floats x) {
   constexpr float kLowest = -60;
-  constexpr float kRounder = 0x1.8p23F;
   constexpr float kLog2OfE = 0x1.715476p0F;
   // ln(2) in two parts, of which the first times n is exact.
   constexpr float kLn2High = 0x1.62ep-1F;
