@@ -41,6 +41,6 @@ SELECT id, state, output, built_in FROM ainode.models() WHERE id IN ('ets', 'nai
 ets | loaded | normal | true
 naive | ready | normal | true
 
-SELECT array_agg(id ORDER BY id) FROM ainode.models() WHERE note LIKE '%not against the published%'
+SELECT array_agg(id ORDER BY id) FROM ainode.models() WHERE note LIKE 'unchecked:%'
 ----
 [sundial, timer]

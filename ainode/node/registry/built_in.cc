@@ -87,6 +87,14 @@ const CatalogueEntry& built_in_model(std::string_view id) {
   return *model;
 }
 
+bool is_checked(const CatalogueEntry& entry) {
+  const ModelFamily* family = find_family(entry.traits.family);
+  if (family != nullptr && !family->is_checked) return false;
+  return std::ranges::none_of(built_in_models(), [&](const CatalogueEntry& published) {
+    return !published.is_pinned() && published.origin == entry.origin;
+  });
+}
+
 std::vector<CatalogueEntry> pooled_models(const CatalogueEntry& entry) {
   std::vector<CatalogueEntry> models = {entry};
   if (entry.kind == Kind::kAuto) {

@@ -29,6 +29,10 @@ const CatalogueEntry* find_built_in(std::string_view id);
 // `id` must be that of a built-in model.
 const CatalogueEntry& built_in_model(std::string_view id);
 
+// False if the model's family, or the published checkpoint that it is, has never been compared with
+// its maker's package on real weights. Pinning a checkpoint on this machine does not change that.
+bool is_checked(const CatalogueEntry& entry);
+
 // The models that workers run for `entry`: itself, or none for a baseline, or those of `auto`.
 std::vector<CatalogueEntry> pooled_models(const CatalogueEntry& entry);
 // Whether the model `user` is `id`, or is `auto` and may use it.

@@ -14,7 +14,12 @@ using Kind = CatalogueEntry::Kind;
 
 void describe(const Sources& sources, ModelInfo& info) {
   const CatalogueEntry& entry = info.entry;
-  if (const ModelFamily* family = find_family(entry.traits.family)) info.note = family->note;
+  if (!is_checked(entry)) {
+    info.note = formatted(
+        "unchecked: tested on other weights, not against the published ones; run `ainode model "
+        "check {}` before you rely on it",
+        entry.id);
+  }
   if (entry.kind == Kind::kClassical) {
     info.spec = std::make_shared<ClassicalSpec>(entry.id);
   } else if (entry.kind == Kind::kStored) {

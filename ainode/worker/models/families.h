@@ -21,12 +21,15 @@ struct PublishedModel {
   // What users write as `model`.
   std::string_view id;
   std::string_view repository;
-  // A commit. With "main" and no digests, the first download pins the revision.
+  // A commit. With "main" and no digests, the model is listed as unchecked, and its first download
+  // pins the revision and replaces the licence, the context limit and the size with the real ones.
   std::string_view revision;
+  // Empty unless it has been read on the model card.
   std::string_view licence;
   // That of its spec, so that it can be listed before it is downloaded.
   int64_t context_limit = 0;
-  // config.json and model.safetensors. The size of the weights is needed even without a digest.
+  // config.json and model.safetensors. Without a digest, give the size that the weights have as
+  // float32, since the budget of a pool in the config is worked out from it.
   File config;
   File weights;
 };
@@ -44,10 +47,13 @@ struct ModelFamily {
   std::shared_ptr<ModelSpec> (*parse)(const ConfigJson& config) = nullptr;
   Output output = Output::kQuantiles;
   bool takes_covariates = false;
-  // The precisions in which its published weights keep their accuracy; bench/run measures that.
+  // The precisions that a pool may have, which are also those that `ainode model check` compares. A
+  // checked family lists those in which its published weights keep their accuracy, as bench/run
+  // measures. An unchecked one may list all that it can run in, and leaves measuring to the user.
   std::vector<Precision> precisions = {Precision::kFloat32};
-  // A warning that is listed with each of its models.
-  std::string_view note;
+  // False until its forecasts have matched its maker's package on published weights, and not just
+  // on random ones. Its models are then listed as unchecked.
+  bool is_checked = true;
   // The config.json of a small model, less "architectures". Tests give it random weights.
   std::string_view small_config;
   std::vector<PublishedModel> published;

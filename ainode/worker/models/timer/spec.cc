@@ -10,9 +10,6 @@
 namespace ainode {
 namespace {
 
-constexpr std::string_view kUncheckedNote =
-    "checked on random weights only, not against the published ones";
-
 // It serves both families. Timer ignores the last two keys.
 constexpr std::string_view kSmallDecoderConfig = R"({
   "hidden_size": 160, "intermediate_size": 160, "num_attention_heads": 2, "num_hidden_layers": 3,
@@ -127,7 +124,7 @@ ModelFamily describe_timer() {
           .python_class_prefix = "Timer",
           .parse = parse_as<TimerSpec>,
           .output = Output::kPoint,
-          .note = kUncheckedNote,
+          .is_checked = false,
           .small_config = kSmallDecoderConfig,
           .published = {{.id = "timer",
                          .repository = "thuml/timer-base-84m",
@@ -143,7 +140,7 @@ ModelFamily describe_sundial() {
           .python_class_prefix = "Sundial",
           .parse = parse_as<SundialSpec>,
           .output = Output::kSamples,
-          .note = kUncheckedNote,
+          .is_checked = false,
           .small_config = kSmallDecoderConfig,
           .published = {{.id = "sundial",
                          .repository = "thuml/sundial-base-128m",
