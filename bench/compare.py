@@ -15,7 +15,16 @@ from rig import PRECISIONS, Rig
 from workloads import DATA_SETS, SHORT_WORKLOADS, describe_machine, resident_bytes, short_workloads
 
 # With this many series in bulk, the slowest peer's turn takes about two seconds on two cores.
-SERIES = {"chronos-2": 32, "chronos-bolt-tiny": 256, "chronos-bolt-small": 128, "timesfm-2.5": 16}
+SERIES = {
+    "chronos-2": 32,
+    "chronos-bolt-tiny": 256,
+    "chronos-bolt-small": 128,
+    "timesfm-2.5": 16,
+    "chronos-3-tiny-random": 24,
+    "chronos-3-small-random": 4,
+    "t0-alpha-random": 64,
+    "t0-gamma-random": 32,
+}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -119,7 +128,7 @@ def main() -> None:
             )
             if parts:
                 print_speed(rig, parts, arguments.rounds)
-            if "accuracy" in only:
+            if "accuracy" in only and not rig.checkpoint:
                 print_accuracy(rig)
 
 

@@ -46,7 +46,7 @@ def write_float32(file: Path) -> None:
     class Quantiles(torch.nn.Module):  # type: ignore[misc]
         def __init__(self) -> None:
             super().__init__()
-            self.model = load_pipeline("chronos-2", "float32").model
+            self.model = load_pipeline("amazon/chronos-2", "float32").model
 
         def forward(self, context: Any) -> Any:
             outputs = self.model(context.flatten(1), num_output_patches=HORIZON // PATCH)

@@ -45,7 +45,7 @@ def make_sides(horizon: int, batch_sizes: list[int]) -> dict[str, Side]:
         return result["forecast"]
 
     def theirs(**options: int) -> Side:
-        return lambda frame: load_pipeline(MODEL, "float32").predict_df(
+        return lambda frame: load_pipeline(f"amazon/{MODEL}", "float32").predict_df(
             frame,
             id_column="id",
             timestamp_column="ts",

@@ -72,8 +72,14 @@ def to_series(values: Values) -> ttypes.Series:
 
 
 @contextmanager
-def running_node(ainode: Path, model: str, config: str = "") -> Iterator[Node]:
+def running_node(
+    ainode: Path, model: str, config: str = "", checkpoint: Path | None = None
+) -> Iterator[Node]:
+    """With a checkpoint, that is first added under the model's id."""
     with tempfile.TemporaryDirectory() as home:
+        if checkpoint:
+            environment = {**os.environ, "AINODE_HOME": home, "AINODE_ADDRESS": ""}
+            subprocess.check_output([ainode, "model", "add", model, checkpoint], env=environment)
         # The peer's turn may outlast the default.
         (Path(home) / "ainode.toml").write_text("[node]\nidle_exit_seconds = 3600\n" + config)
         node = Node(ainode, Path(home), model)

@@ -67,7 +67,8 @@ def batch_sizes(workload: Workload, *divisors: int) -> list[int]:
 
 def best_package(rig: Rig, precision: str, workload: Workload) -> Package:
     batches = batch_sizes(workload, 1, 2, 4, 8)
-    return tuned(rig, [Package(rig.model, precision, batch) for batch in batches], workload)
+    candidates = [Package(rig.model, precision, batch, rig.checkpoint) for batch in batches]
+    return tuned(rig, candidates, workload)
 
 
 def precisions(rig: Rig) -> Iterator[Pair]:

@@ -7,10 +7,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+import exports
+import random_checkpoints
 from node import Node, running_node
 from workloads import Run, Workload
 
 PRECISIONS = ["float32", "bfloat16", "int8"]
+
+
+def pool_section(model: str, precision: str) -> str:
+    return f"[[pool]]\nmodel = '{model}'\nprecision = '{precision}'\n"
 
 
 @dataclass
@@ -29,12 +35,16 @@ class Rig:
     _nodes: dict[tuple[str, int | None], Node] = field(default_factory=dict)
     _exact: dict[str, Run] = field(default_factory=dict)
 
-    def _pool(self, precision: str) -> str:
-        return f"[[pool]]\nmodel = '{self.model}'\nprecision = '{precision}'\n"
+    @cached_property
+    def checkpoint(self) -> Path | None:
+        """None for a built-in model."""
+        write = random_checkpoints.WRITERS.get(self.model)
+        return exports.made_once(self.exports / self.model, write) if write else None
 
     def _is_offered(self, precision: str) -> bool:
         with tempfile.NamedTemporaryFile("w", suffix=".toml") as file:
-            print(self._pool(precision), file=file, flush=True)
+            built_in = self.model.removesuffix(random_checkpoints.SUFFIX)
+            print(pool_section(built_in, precision), file=file, flush=True)
             command = [str(self.ainode), "config", "check", "--config", file.name]
             check = subprocess.run(command, capture_output=True, text=True)
         if check.returncode != 0:
@@ -59,10 +69,11 @@ class Rig:
     def node(self, precision: str, only_core: int | None = None) -> Node:
         """The first call starts it, and waits until it is warm."""
         if (precision, only_core) not in self._nodes:
-            config = self._pool(precision)
+            config = pool_section(self.model, precision)
             if only_core is not None:
                 config += f"[[device]]\nname = 'cpu:0'\ncores = '{only_core}'\n"
-            node = self.stack.enter_context(running_node(self.ainode, self.model, config))
+            running = running_node(self.ainode, self.model, config, self.checkpoint)
+            node = self.stack.enter_context(running)
             node.command("model", "load", self.model)
             self._nodes[precision, only_core] = node
         return self._nodes[precision, only_core]

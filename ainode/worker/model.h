@@ -22,12 +22,15 @@ class RequestState {
   Prediction prediction() const;
   // The same without a copy, once it is finished.
   Prediction take_prediction() { return std::move(prediction_); }
+  // The steps done so far of one line of the Prediction. Lines are numbered through all targets.
+  std::span<const double> line_so_far(int64_t line) const {
+    return std::span(prediction_).subspan(line * horizon_, steps_done_);
+  }
 
  protected:
   int64_t horizon() const { return horizon_; }
   int64_t steps_done() const { return steps_done_; }
-  // Where to write the next steps of one line of the Prediction. Lines are numbered through all
-  // targets.
+  // Where to write the next steps of one line.
   std::span<double> steps_to_come(int64_t line);
   void add_steps_done(int64_t steps) { steps_done_ += steps; }
 

@@ -22,7 +22,8 @@ void run_pass(const Model& model, std::span<RequestState* const> requests) {
 Request sawtooth(const RequestShape& shape, int64_t seed) {
   Request request{shape};
   for (int64_t i = 0; i < shape.rows * shape.context_length; ++i) {
-    request.context.push_back((i + seed) * (1 + seed % 5) % 17);
+    // Not whole numbers, whose forecast a model may round.
+    request.context.push_back(static_cast<double>((i + seed) * (1 + seed % 5) % 17) + 0.25);
   }
   if (shape.rows > 1) request.future.assign(shape.rows * shape.horizon, NAN);
   return request;

@@ -1,5 +1,6 @@
 #include "ainode/common/os/machine.h"
 #include "ainode/worker/backends/device.h"
+#include "ainode/worker/models/families.h"
 #include "ainode/worker/models/load.h"
 #include "ainode/worker/warm_up.h"
 #include "tests/support/passes.h"
@@ -11,10 +12,27 @@ namespace {
 
 using message::BatchOutcome;
 
-// With fewer iterations of Sundial's flow, which changes no memory.
+// With fewer iterations of Sundial's flow, and fewer layers of Chronos-3 tiny and t0-alpha. Neither
+// changes a batch's memory.
 nlohmann::json published_config(const std::string& family) {
-  const bool is_timer = family == "timer";
   nlohmann::json config = small_config(family);
+  if (family == "t0") {
+    config.update({{"embed_dim", 512},
+                   {"mlp_hidden_dim", 2048},
+                   {"num_heads", 8},
+                   {"quantile_levels", {0.1, 0.25, 0.5, 0.75, 0.9}}});
+    return config;
+  }
+  if (family == "chronos-3") {
+    std::vector<double> levels = {0.001, 0.005, 0.995, 0.999};
+    for (int percent = 1; percent < 100; ++percent) levels.push_back(percent / 100.0);
+    std::ranges::sort(levels);
+    config.update({{"d_model", 384}, {"d_ff", 1536}, {"d_kv", 64}, {"num_heads", 6}});
+    config["chronos_config"].update(
+        {{"quantiles", levels}, {"context_length", 32'768}, {"max_output_patches", 64}});
+    return config;
+  }
+  const bool is_timer = family == "timer";
   config.update({{"hidden_size", is_timer ? 1024 : 768},
                  {"intermediate_size", is_timer ? 2048 : 3072},
                  {"num_attention_heads", is_timer ? 8 : 12},
@@ -40,7 +58,7 @@ TEST(SplitModel, MoreRanksThanHeadsAreRefused) {
 
 struct EngineTest : testing::TestWithParam<std::string> {
   void SetUp() override {
-    if (GetParam() == "timer" || GetParam() == "sundial") {
+    if (const ModelFamily* family = find_family(GetParam()); family && !family->is_checked) {
       local = write_random_model(published_config(GetParam()), folder);
     } else {
       SKIP_WITHOUT_MODEL(GetParam());
@@ -106,7 +124,7 @@ TEST_P(EngineTest, ACancelledPassRunsAgainAndPartialForecastsAreFinal) {
 
 INSTANTIATE_TEST_SUITE_P(Models, EngineTest,
                          testing::Values("chronos-2", "chronos-bolt-tiny", "chronos-bolt-small",
-                                         "timesfm-2.5", "timer", "sundial"));
+                                         "chronos-3", "t0", "timesfm-2.5", "timer", "sundial"));
 
 }  // namespace
 }  // namespace ainode::test

@@ -18,12 +18,13 @@ inline int64_t vector_width(const ConfigJson& config, const std::string& key) {
   return width;
 }
 
-inline std::vector<double> read_levels(const ConfigJson& config) {
-  std::vector<double> levels = config.numbers("quantiles");
+inline std::vector<double> read_levels(const ConfigJson& config,
+                                       const std::string& key = "quantiles") {
+  std::vector<double> levels = config.numbers(key);
   if (levels.size() < 2 || levels.size() > 1000 || levels.front() <= 0 || levels.front() >= 0.5 ||
       levels.back() <= 0.5 || levels.back() >= 1 ||
       std::ranges::adjacent_find(levels, std::greater_equal()) != levels.end()) {
-    config.reject("quantiles", "ascending levels between 0 and 1, on both sides of 0.5");
+    config.reject(key, "ascending levels between 0 and 1, on both sides of 0.5");
   }
   return levels;
 }

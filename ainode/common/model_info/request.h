@@ -18,9 +18,8 @@ struct RequestShape {
   // For the models that take them.
   int64_t season = 1;
   int64_t samples = 10;
-  // Whether a horizon longer than one pass may be unrolled along fewer paths than the model's own
-  // package takes.
-  bool takes_few_paths = false;
+  // If not, a family may depart from its maker's package where that is far quicker or safer.
+  bool follows_package = true;
 };
 
 // One model input on a regular grid. NaN is a missing value; nothing is infinite.
@@ -59,6 +58,10 @@ struct PassSize {
     return {tokens + other.tokens, token_pairs + other.token_pairs,
             cached_tokens + other.cached_tokens, rows + other.rows,
             further_effort + other.further_effort};
+  }
+  PassSize operator*(int64_t count) const {
+    return {tokens * count, token_pairs * count, cached_tokens * count, rows * count,
+            further_effort * count};
   }
 };
 

@@ -9,7 +9,9 @@ inline void add_with_bias(std::vector<TensorShape>& tensors, const std::string& 
                           const std::vector<int64_t>& dimensions,
                           std::optional<Split> split = std::nullopt) {
   tensors.push_back({module + ".weight", dimensions, split});
-  tensors.push_back({module + ".bias", {dimensions.front()}, split});
+  const bool splits_outputs = split && split->dimension == 0;
+  tensors.push_back(
+      {module + ".bias", {dimensions.front()}, splits_outputs ? split : std::nullopt});
 }
 
 // Adds the tensors that a ResidualBlock reads.

@@ -100,7 +100,7 @@ Request make_request(const ModelView& view, std::vector<double> history, bool re
                             .context_length = length,
                             .horizon = series.horizon,
                             .samples = settings.model_options.samples,
-                            .takes_few_paths = !rules.is_raw},
+                            .follows_package = rules.is_raw},
                   .context = std::move(history),
                   .seed = settings.model_options.seed,
                   .revin = settings.model_options.revin};

@@ -17,6 +17,8 @@ class Tensor;
 
 namespace ainode {
 
+struct HeadRotations;
+
 // All tensors here are [tokens, channels], with the tokens of every request in a batch packed one
 // after another.
 //
@@ -29,6 +31,10 @@ enum class Activation : uint8_t { kNone, kRelu, kSilu };
 // Inputs that are mostly zero come from a ReLU, so none is negative. About nine in ten of such a
 // Chronos layer's inputs are zero.
 enum class Inputs : uint8_t { kDense, kMostlyZero };
+
+inline Inputs inputs_after(Activation activation) {
+  return activation == Activation::kRelu ? Inputs::kMostlyZero : Inputs::kDense;
+}
 
 // A linear layer on a device: y = x W^T + b. Inputs are contiguous.
 class Linear {
@@ -104,6 +110,9 @@ class Backend {
   // rotary_table, and then norms it.
   virtual at::Tensor rotate_and_norm(const at::Tensor& x, const at::Tensor& rotary,
                                      const at::Tensor& weight, double epsilon) const = 0;
+  // The other way round, and in place. `weight` is [heads, head width].
+  virtual void norm_and_rotate(const at::Tensor& x, const at::Tensor& weight, double epsilon,
+                               const HeadRotations& rotations) const = 0;
   virtual std::unique_ptr<Attention> attention(AttentionLayout layout,
                                                const AttentionOptions& options) const = 0;
 };

@@ -61,6 +61,9 @@ std::shared_ptr<const ModelSpec> parse_model_spec(std::string_view config,
   std::vector<std::string_view> known;
   for (const ModelFamily& family : model_families()) {
     if (std::ranges::count(architectures, family.architecture) > 0) found = &family;
+    if (architectures.empty() && !family.telling_key.empty() &&
+        json.has(std::string(family.telling_key)))
+      found = &family;
     known.push_back(family.architecture);
   }
   refuse_remote_code(json, found, source);

@@ -40,6 +40,8 @@ struct ModelFamily {
   std::string_view name;
   // As under "architectures" in config.json.
   std::string_view architecture;
+  // For a family whose package writes no "architectures": a key that only its configs have.
+  std::string_view telling_key;
   // If the family is published with Python code, how the names of that code's classes begin. A
   // config that names any other class is refused.
   std::string_view python_class_prefix;

@@ -9,7 +9,9 @@
 // how to add one.
 #define AINODE_FOR_EACH_FAMILY(ROW) \
   ROW(chronos2)                     \
+  ROW(chronos3)                     \
   ROW(chronos_bolt)                 \
+  ROW(t0)                           \
   ROW(timesfm)                      \
   ROW(timer)                        \
   ROW(sundial)

@@ -12,12 +12,13 @@ class ResidualBlock {
  public:
   // With biases, and never of lower precision. The layers that read `x` are exact, and the output
   // layer, which in an embedding is nearly all the work, is as `nearly_in_float32` makes it.
-  ResidualBlock(const Weights& weights, const std::string& module, Activation activation)
+  // `inner` comes between the module's name and those of the hidden and output layers.
+  ResidualBlock(const Weights& weights, const std::string& module, Activation activation,
+                const std::string& inner = "")
       : activation_(activation),
-        hidden_(weights.in_float32().linear_with_bias(module + ".hidden_layer")) {
+        hidden_(weights.in_float32().linear_with_bias(module + inner + ".hidden_layer")) {
     outputs_.push_back(weights.nearly_in_float32().linear_with_bias(
-        module + ".output_layer",
-        activation == Activation::kRelu ? Inputs::kMostlyZero : Inputs::kDense));
+        module + inner + ".output_layer", inputs_after(activation)));
     residuals_.push_back(weights.in_float32().linear_with_bias(module + ".residual_layer"));
   }
   // With SiLU and no biases, and with its outputs in parts that can be computed separately.

@@ -33,6 +33,12 @@ Weights Weights::nearly_in_float32() const {
   return nearly;
 }
 
+Weights Weights::unsplit() const {
+  Weights whole = *this;
+  whole.splits_.clear();
+  return whole;
+}
+
 int64_t Weights::own_heads(int64_t heads) const {
   return Split{heads}.share(heads, link_->rank(), link_->ranks()).count;
 }
@@ -74,8 +80,14 @@ std::unique_ptr<Linear> Weights::linear(const std::string& module, Inputs inputs
 }
 
 std::unique_ptr<Linear> Weights::linear_with_bias(const std::string& module, Inputs inputs) const {
-  AINODE_ASSERT(!is_split_by_inputs(module));
-  return linear_of(on_host(module), read(module + ".bias"), inputs);
+  const at::Tensor bias = read(module + ".bias");
+  if (!is_split_by_inputs(module)) return linear_of(on_host(module), bias, inputs);
+  return summed_over_ranks(part_of_sum(on_host(module), bias, inputs), *link_);
+}
+
+std::unique_ptr<Linear> Weights::part_of_sum(const at::Tensor& weight, const at::Tensor& bias,
+                                             Inputs inputs) const {
+  return linear_of(weight, link_->rank() == 0 ? bias : at::Tensor(), inputs);
 }
 
 std::unique_ptr<Linear> Weights::side_by_side(const std::vector<std::string>& modules,
@@ -100,18 +112,22 @@ std::vector<std::unique_ptr<Linear>> Weights::in_parts(const std::string& module
 
 std::unique_ptr<Linear> Weights::composed(const std::string& first,
                                           const std::string& second) const {
-  // A slice of each would multiply to a matrix as large as the whole, so the product is sliced.
-  Weights whole = in_float32();
-  whole.splits_.clear();
+  const Weights whole = unsplit();
+  return composed_of(whole.on_host(first), whole.on_host(second), {});
+}
+
+// A slice of each would multiply to a matrix as large as the whole, so the product is sliced.
+std::unique_ptr<Linear> Weights::composed_of(const at::Tensor& first, const at::Tensor& second,
+                                             const at::Tensor& bias) const {
   // The rows of the first's transpose, passed through the second, are the product's transpose.
-  const at::Tensor rows = backend_.to_device(whole.on_host(first).t().contiguous());
-  const at::Tensor product = whole.linear(second)->apply(rows, Activation::kNone).t().cpu();
-  if (link_->ranks() == 1) return linear_of(product, {});
+  const at::Tensor rows = backend_.to_device(first.t().contiguous());
+  const at::Tensor product =
+      in_float32().linear_of(second, {})->apply(rows, Activation::kNone).t().cpu();
+  if (link_->ranks() == 1) return linear_of(product, bias);
   const auto [start, count] = Split::of_channels(product.size(1), link_->ranks())
                                   .share(product.size(1), link_->rank(), link_->ranks());
-  return summed_over_ranks(
-      linear_of(product.narrow(1, start, count).clone(at::MemoryFormat::Contiguous), {}), *link_,
-      start, start + count);
+  const at::Tensor own = product.narrow(1, start, count).clone(at::MemoryFormat::Contiguous);
+  return summed_over_ranks(part_of_sum(own, bias, Inputs::kDense), *link_, start, start + count);
 }
 
 }  // namespace ainode

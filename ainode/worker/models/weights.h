@@ -24,6 +24,9 @@ class Weights {
   // The same, but in a pool of lower precision they may use TF32.
   Weights nearly_in_float32() const;
 
+  // A copy that reads whole tensors, even in a rank of a split model.
+  Weights unsplit() const;
+
   const Backend& backend() const { return backend_; }
   Precision precision() const { return precision_; }
   // How many of a layer's `heads` this rank holds.
@@ -46,9 +49,15 @@ class Weights {
   std::vector<std::unique_ptr<Linear>> in_parts(const std::string& module, int64_t parts) const;
   // One layer that does `first` and then `second`.
   std::unique_ptr<Linear> composed(const std::string& first, const std::string& second) const;
+  // The same from two unsplit weights. `bias` is added to the result, and may be undefined.
+  std::unique_ptr<Linear> composed_of(const at::Tensor& first, const at::Tensor& second,
+                                      const at::Tensor& bias) const;
 
  private:
   bool is_split_by_inputs(const std::string& module) const;
+  // A layer of which this rank has some of the inputs. Only the first rank adds the bias.
+  std::unique_ptr<Linear> part_of_sum(const at::Tensor& weight, const at::Tensor& bias,
+                                      Inputs inputs) const;
 
   std::shared_ptr<const Checkpoint> checkpoint_;
   const Backend& backend_;

@@ -2,8 +2,8 @@
 
 The arguments name the families to record again. The packages need two environments:
 
-    pip install chronos-forecasting==3.0.0 timesfm==3.0.2
-    python tests/worker/models/make_seeded_cases.py chronos2 bolt timesfm
+    pip install chronos-forecasting==3.0.0 timesfm==3.0.2 'tfc-t0[torch]==0.6.1'
+    python tests/worker/models/make_seeded_cases.py chronos2 chronos3 bolt t0 timesfm
 
     pip install sktime==1.3.0 transformers==4.40.1 torch
     python tests/worker/models/make_seeded_cases.py timer sundial
@@ -45,12 +45,19 @@ class Case:
     gap: tuple[int, int] = (0, 0)
     # Most values are zero, and none is negative.
     sparse: bool = False
+    # The mean and the deviation of the values, and whether they are rounded.
+    level: float = 3
+    spread: float = 2
+    whole: bool = False
     revin: bool = True
     samples: int = 1
     seed: int = 0
 
     def row(self, number, length, future_steps=0):
-        values = 3 + 2 * normal_noise(length + 1000 * number, 0, length + future_steps)
+        noise = normal_noise(length + 1000 * number, 0, length + future_steps)
+        values = self.level + self.spread * noise
+        if self.whole:
+            values = values.round()
         if self.sparse:
             values = (values - 5).clamp(min=0)
         if number % 2 == 0:
@@ -94,7 +101,8 @@ def record(name, config, forecast, cases):
         values = np.asarray(forecast(case), np.float64).flatten()
         count = min(KEPT_VALUES, len(values))
         kept = values[np.arange(count) * (len(values) - 1) // (count - 1)]
-        return asdict(case) | {"size": len(values), "expected": kept.round(6).tolist()}
+        digits = 6 - math.floor(math.log10(case.spread or 1))
+        return asdict(case) | {"size": len(values), "expected": kept.round(digits).tolist()}
 
     return {"name": name, "config": config, "cases": [recorded(case) for case in cases]}
 
@@ -110,10 +118,14 @@ CHRONOS = {
     "feed_forward_proj": "relu",
 }
 CHRONOS_PATCHES = {"input_patch_size": 16, "input_patch_stride": 16, "use_reg_token": True}
+COVARIATES = {"past_covariates": 1, "known_covariates": 2}
 
 
-def chronos2_inputs(case):
-    """Rows are numbered as the worker gets them: the targets of all series, then covariates."""
+def rows_by_kind(case):
+    """The targets, the past covariates and the known ones, each as [series][row].
+
+    Rows are numbered as the worker gets them: the targets of all series, then covariates.
+    """
     numbers = itertools.count()
 
     def rows(count, future_steps=0):
@@ -122,11 +134,10 @@ def chronos2_inputs(case):
             for length in case.lengths
         ]
 
-    kinds = (
-        rows(case.targets),
-        rows(case.past_covariates),
-        rows(case.known_covariates, case.horizon),
-    )
+    return rows(case.targets), rows(case.past_covariates), rows(case.known_covariates, case.horizon)
+
+
+def chronos2_inputs(case):
     return [
         {
             "target": torch.stack(targets),
@@ -134,7 +145,7 @@ def chronos2_inputs(case):
             | {f"known{i}": row[: -case.horizon] for i, row in enumerate(known)},
             "future_covariates": {f"known{i}": row[-case.horizon :] for i, row in enumerate(known)},
         }
-        for targets, past, known in zip(*kinds, strict=True)
+        for targets, past, known in zip(*rows_by_kind(case), strict=True)
     ]
 
 
@@ -162,21 +173,150 @@ def chronos2():
             Chronos2Pipeline(model).predict(inputs, case.horizon, cross_learning=jointly)
         )
 
-    covariates = {"past_covariates": 1, "known_covariates": 2}
     cases = [
         Case("three passes", [100], 110),
-        Case("group in two passes", [90, 21, 50], 60, **covariates),
+        Case("group in two passes", [90, 21, 50], 60, **COVARIATES),
         Case("past the limit", [600], 55, known_covariates=1),
         Case("short", [5], 3),
         Case("gaps", [150], 24, gap=(70, 125)),
         Case("missing end", [70], 24, gap=(50, 70)),
-        Case("covariates", [77], 40, **covariates),
-        Case("covariates with gaps", [77], 60, gap=(40, 85), **covariates),
+        Case("covariates", [77], 40, **COVARIATES),
+        Case("covariates with gaps", [77], 60, gap=(40, 85), **COVARIATES),
         Case("three targets", [64], 17, targets=3),
         Case("group", [40, 200, 7, 96], 24),
-        Case("group with covariates", [33, 130, 75], 20, targets=2, gap=(3, 30), **covariates),
+        Case("group with covariates", [33, 130, 75], 20, targets=2, gap=(3, 30), **COVARIATES),
     ]
     yield record("chronos2", config, forecast, cases)
+
+
+# For the families that read several rows, and whose forecasts depend on the data's units.
+ROW_CASES = [
+    Case("short", [5], 3),
+    Case("whole patches", [128], 32),
+    Case("gaps", [150], 24, gap=(70, 125)),
+    Case("missing end", [70], 12, gap=(50, 70)),
+    Case("constant", [50], 10, level=3.5, spread=0),
+    Case("constant with covariates", [50], 10, level=-3.5, spread=0, **COVARIATES),
+    Case("large units", [90], 10, level=20_000, spread=3_000),
+    Case("small units", [90], 10, level=-0.001, spread=0.0004, known_covariates=1),
+    Case("covariates", [77], 40, **COVARIATES),
+    Case("covariates with gaps", [77], 12, gap=(40, 85), **COVARIATES),
+    Case("a covariate without a past", [40], 12, gap=(0, 40), targets=2, known_covariates=1),
+    Case("three targets", [64], 17, targets=3),
+    Case("group", [40, 200, 7, 96], 24),
+    Case("group with covariates", [33, 120, 75], 10, targets=2, gap=(3, 30), **COVARIATES),
+]
+
+
+# The package insists on these, though it reads no text here.
+TEXT = {
+    "embed_dim": 8,
+    "embedding_model_id": "none",
+    "max_series_tokens": 1,
+    "max_position_row_tokens": 1,
+}
+
+
+def record_chronos3(name, levels, text_config, cases):
+    from chronos.chronos3 import Chronos3Config, Chronos3Model, Chronos3Pipeline
+
+    settings = {"context_length": 512, "output_patch_size": 16, "max_output_patches": 4}
+    config = {key: value for key, value in CHRONOS.items() if key != "feed_forward_proj"} | {
+        "architectures": ["Chronos3Model"],
+        "rope_theta": 10000,
+        "logn_ref_time": 9,
+        "logn_ref_group": 3,
+        "text_config": text_config,
+        "chronos_config": CHRONOS_PATCHES | settings | {"quantiles": levels},
+    }
+    pipeline = Chronos3Pipeline(randomize(Chronos3Model(Chronos3Config(**copy.deepcopy(config)))))
+
+    def forecast(case):
+        inputs = chronos2_inputs(case)
+        return torch.cat(pipeline.predict(inputs, case.horizon, cross_learning=len(inputs) > 1))
+
+    return record(name, config, forecast, cases)
+
+
+def chronos3():
+    cases = [
+        *ROW_CASES,
+        Case("three passes", [100], 150),
+        Case("group in two passes", [90, 21, 50], 70, **COVARIATES),
+        Case("past the limit", [600], 10, known_covariates=1),
+        Case("just too long to upsample", [129], 16),
+        Case("just too far to upsample", [128], 17),
+        Case("floored at zero", [60], 12, sparse=True),
+        Case("one of two floored at zero", [60], 12, level=1, spread=0.5, whole=True, targets=2),
+        Case("positive", [9], 12, level=4),
+        Case("whole numbers", [60], 12, level=100, spread=30, whole=True),
+    ]
+    yield record_chronos3("chronos3", DECILES, TEXT, cases)
+    yield record_chronos3("chronos3_without_text", DECILES, None, cases[2::4])
+    published = [0.001, 0.005, *(i / 100 for i in range(1, 100)), 0.995, 0.999]
+    text_config = TEXT | {"anchor_skips_unobserved_rows": False}
+    cases = [Case("two passes", [100], 70), Case("empty rows", [70, 20], 8, gap=(0, 70), targets=2)]
+    yield record_chronos3("chronos3_with_103_levels", published, text_config, cases)
+
+
+def t0_input(case):
+    """One group, whose shorter series start with missing values."""
+    from t0 import TimeSeries, VariateType
+
+    def stacked(kind, length):
+        rows = [row for series in kind for row in series]
+        padded = [torch.cat([torch.full([length - len(row)], torch.nan), row]) for row in rows]
+        return torch.stack(padded)[None] if padded else None
+
+    targets, past, known = rows_by_kind(case)
+    length = max(case.lengths)
+    series = TimeSeries.from_array(
+        stacked(targets + past, length), stacked(known, length + case.horizon), horizon=case.horizon
+    )
+    first = case.targets * len(case.lengths)
+    roles = series.variate_type.clone()
+    roles[first : first + case.past_covariates * len(case.lengths)] = VariateType.HISTORICAL
+    return replace(series, variate_type=roles)
+
+
+def record_t0(name, settings, cases):
+    from t0 import T0Forecaster
+
+    sizes = {"embed_dim": 96, "num_heads": 3, "mlp_hidden_dim": 80, "patch_size": 32, "dropout": 0}
+    config = sizes | settings
+    model = randomize(T0Forecaster(**config))
+
+    def forecast(case):
+        levels, length = config["quantile_levels"], max(case.lengths)
+        output = model.predict(t0_input(case), case.horizon, levels, context_length=length)
+        return output.quantiles.transpose(1, 2)
+
+    return record(name, config, forecast, cases)
+
+
+def t0():
+    cases = [
+        *ROW_CASES,
+        Case("long", [3000], 100),
+        Case("three passes", [100], 2100),
+        Case("group in two passes", [1100, 50], 1050, gap=(1090, 1110), **COVARIATES),
+    ]
+    gamma = {
+        "num_layers": 6,
+        "group_every_n": 3,
+        "quantile_levels": [0.1, 0.5, 0.9],
+        "scaler_eps": 0.01,
+        "scaler_eps_mode": "std_clamp",
+        "xpos_scale_layout": "halves",
+        "scaler_zero_no_value": False,
+    }
+    yield record_t0("t0_as_gamma", gamma, cases)
+    alpha = {"num_layers": 4, "group_every_n": 2, "quantile_levels": [0.1, 0.25, 0.5, 0.9]}
+    yield record_t0("t0_as_alpha", alpha, cases[2::2])
+    # On random weights, this many levels would overflow a sinh.
+    levels = [0.01, *(i / 20 for i in range(1, 20)), 0.99]
+    plain = {"num_layers": 2, "group_every_n": 0, "scaler_use_arcsinh": False, "patch_size": 16}
+    yield record_t0("t0_with_21_levels", plain | {"quantile_levels": levels}, cases[2::6])
 
 
 def bolt():
@@ -360,7 +500,9 @@ def sundial():
     yield record_decoder("sundial_of_published_size", *kinds, published, cases)
 
 
-FAMILIES = {family.__name__: family for family in (chronos2, bolt, timesfm, timer, sundial)}
+FAMILIES = {
+    family.__name__: family for family in (chronos2, chronos3, bolt, t0, timesfm, timer, sundial)
+}
 
 
 def main():

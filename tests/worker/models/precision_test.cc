@@ -9,6 +9,7 @@
 #include "ainode/worker/models/load.h"
 #include "ainode/worker/models/noise.h"
 #include "tests/support/passes.h"
+#include "tests/support/random_model.h"
 #include "tests/support/weights.h"
 
 namespace ainode::test {
@@ -101,10 +102,14 @@ double largest_difference(const Prediction& one, const Prediction& other) {
 
 // Rounding would turn a difference in the last bit into one of a thousandth.
 TEST_P(Lowered, AnAnswerDoesNotDependOnItsBatch) {
-  for (const std::string id : {"chronos-2", "chronos-bolt-tiny", "timesfm-2.5"}) {
+  for (const std::string id :
+       {"chronos-3", "t0", "chronos-2", "chronos-bolt-tiny", "timesfm-2.5"}) {
     SCOPED_TRACE(id);
-    SKIP_WITHOUT_MODEL(id);
-    const LocalModel local = find_weights(id).value();
+    const TempFolder folder;
+    const bool has_weights = id != "chronos-3" && id != "t0";
+    if (has_weights) SKIP_WITHOUT_MODEL(id);
+    const LocalModel local =
+        has_weights ? find_weights(id).value() : write_random_model(small_config(id), folder);
     const auto model = load_model(*local.spec, local.folder, *backend, precision);
     std::vector<Request> requests;
     for (const int64_t length : {2000, 17, 1111, 300, 1500, 64}) {

@@ -33,7 +33,9 @@ std::vector<std::string> seeded_names() {
 double seeded_value(const json& example, int64_t row, int64_t length, int64_t step) {
   const json& gap = example["gap"];
   if (row % 2 == 0 && step >= gap[0] && step < gap[1]) return NAN;
-  const float value = 3 + 2 * normal_noise(length + 1000 * row, step);
+  float value = example.value("level", 3.0F) +
+                example.value("spread", 2.0F) * normal_noise(length + 1000 * row, step);
+  if (example.value("whole", false)) value = std::nearbyint(value);
   return example["sparse"] ? std::max(value - 5, 0.0F) : value;
 }
 
@@ -69,15 +71,17 @@ Request seeded_request(const json& example) {
   return request;
 }
 
-// As a share of the inputs' deviation, which is 2.
+// As a share of the inputs' deviation, or as it is if they are constant.
 double worst_seeded_error(const json& example, const Prediction& prediction) {
   const size_t size = example["size"];
   const std::vector<double> expected = example["expected"];
   EXPECT_EQ(prediction.size(), size);
+  const double spread = example.value("spread", 2.0);
   double worst = 0;
   for (size_t i = 0; i < expected.size(); ++i) {
     const double error = prediction.at(i * (size - 1) / (expected.size() - 1)) - expected[i];
-    worst = std::isnan(error) ? HUGE_VAL : std::max(worst, std::abs(error) / 2);
+    worst =
+        std::isnan(error) ? HUGE_VAL : std::max(worst, std::abs(error) / (spread > 0 ? spread : 1));
   }
   return worst;
 }

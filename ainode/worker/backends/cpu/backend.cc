@@ -8,6 +8,7 @@
 #include "ainode/worker/backends/cpu/linear.h"
 #include "ainode/worker/backends/cpu/lowered.h"
 #include "ainode/worker/backends/cpu/tasks.h"
+#include "ainode/worker/backends/head_rotations.h"
 #include "ainode/worker/backends/host_download.h"
 #include "ainode/worker/backends/rotary.h"
 
@@ -141,6 +142,28 @@ class CpuBackend final : public Backend {
       }
     });
     return normed;
+  }
+
+  void norm_and_rotate(const at::Tensor& x, const at::Tensor& weight, double epsilon,
+                       const HeadRotations& rotations) const override {
+    AINODE_ASSERT(x.stride(1) == 1);
+    const int64_t heads = weight.size(0);
+    const int64_t width = weight.size(1);
+    const at::Tensor table = rotations.table.expand({-1, heads, -1});
+    const float* weights = weight.data_ptr<float>();
+    at::parallel_for(0, x.size(0), kTokensPerTask, [&](int64_t begin, int64_t end) {
+      for (int64_t token = begin; token < end; ++token) {
+        float* channels = x.data_ptr<float>() + token * x.stride(0);
+        const float* factors = table.data_ptr<float>() +
+                               rotations.entries.data_ptr<int32_t>()[token] * table.stride(0);
+        const float gain = rotations.gains.data_ptr<float>()[token];
+        for (int64_t head = 0; head < heads; ++head, channels += width) {
+          kernels_.float32.rms_norm(channels, weights + head * width, static_cast<float>(epsilon),
+                                    width, channels);
+          kernels_.float32.mix_pairs(channels, factors + head * table.stride(1), gain, width);
+        }
+      }
+    });
   }
 
   std::unique_ptr<Attention> attention(AttentionLayout layout,

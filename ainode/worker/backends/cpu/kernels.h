@@ -95,6 +95,8 @@ struct Float32Kernels {
   void (*rms_norm)(const float* x, const float* weight, float epsilon, int64_t width, float* out);
   // `rotary` is one entry of rotary_table.
   void (*rotate)(const float* x, const float* rotary, int64_t width, float* out);
+  // In place. `factors` is one head of an entry of HeadRotations::table.
+  void (*mix_pairs)(float* x, const float* factors, float gain, int64_t width);
   MultiplyDense multiply_dense;
   void (*find_nonzeros)(const PanelProduct& product, int64_t begin, int64_t end,
                         const Nonzeros& out);

@@ -46,6 +46,19 @@ void rotate(const float* x, const float* rotary, int64_t width, float* __restric
   for (int64_t j = 0; j < half; ++j) out[j + half] = x[j + half] * rotary[j] + x[j] * sines[j];
 }
 
+void mix_pairs(float* x, const float* __restrict factors, float gain, int64_t width) {
+  const int64_t half = width / 2;
+  float* __restrict lows = x;
+  float* __restrict highs = x + half;
+  const float* crossed = factors + width;
+  for (int64_t j = 0; j < half; ++j) {
+    const float low = lows[j] * gain;
+    const float high = highs[j] * gain;
+    lows[j] = low * factors[j] + high * crossed[j];
+    highs[j] = high * factors[half + j] + low * crossed[half + j];
+  }
+}
+
 void read_rotated(const HeadAttention& task, const HeadAttention::Tokens& tokens, int64_t index,
                   float* out) {
   const int32_t token = tokens.numbers[index];
@@ -236,9 +249,14 @@ void find_nonzeros(const PanelProduct& product, int64_t begin, int64_t end, cons
 
 }  // namespace
 
-const Float32Kernels AINODE_KERNELS = {
-    attention_scratch_floats, attend, rms_norm, rotate, multiply_dense<Float32>, find_nonzeros,
-    multiply_sparse<Float32>};
+const Float32Kernels AINODE_KERNELS = {attention_scratch_floats,
+                                       attend,
+                                       rms_norm,
+                                       rotate,
+                                       mix_pairs,
+                                       multiply_dense<Float32>,
+                                       find_nonzeros,
+                                       multiply_sparse<Float32>};
 
 }  // namespace ainode
 // NOLINTEND(modernize-avoid-c-arrays)

@@ -11,7 +11,7 @@
 namespace ainode {
 
 // In the order of AINODE_FOR_EACH_KERNEL.
-enum class Kernel : uint8_t { kRmsNorm, kRotate, kRotateAndNorm };
+enum class Kernel : uint8_t { kRmsNorm, kRotate, kRotateAndNorm, kNormAndRotate };
 
 // The factors of x W^T, both float32 or both bfloat16. Sums are always in float32.
 struct Product {

@@ -6,6 +6,7 @@
 #include "ainode/common/base/units.h"
 #include "ainode/worker/backends/cuda/accelerator.h"
 #include "ainode/worker/backends/cuda/attention.h"
+#include "ainode/worker/backends/head_rotations.h"
 
 namespace ainode {
 namespace {
@@ -128,6 +129,26 @@ class CudaBackend final : public Backend {
                                                   .epsilon = static_cast<float>(epsilon),
                                                   .rotary = matrix_of(rotary.view({-1, width}))});
     return normed;
+  }
+
+  void norm_and_rotate(const at::Tensor& x, const at::Tensor& weight, double epsilon,
+                       const HeadRotations& rotations) const override {
+    if (!enabled_.has(kFusedRotation)) {
+      portable_->norm_and_rotate(x, weight, epsilon, rotations);
+      return;
+    }
+    accelerator_->launch(Kernel::kNormAndRotate,
+                         {.tasks = x.size(0) * weight.size(0),
+                          .in = matrix_of(x),
+                          .out = matrix_of(x),
+                          .heads = static_cast<int32_t>(weight.size(0)),
+                          .width = static_cast<int32_t>(weight.size(1)),
+                          .weight = matrix_of(weight),
+                          .epsilon = static_cast<float>(epsilon),
+                          .rotary = matrix_of(rotations.table.flatten(0, 1)),
+                          .positions = rotations.entries.const_data_ptr<int32_t>(),
+                          .gains = rotations.gains.const_data_ptr<float>(),
+                          .table_heads = static_cast<int32_t>(rotations.table.size(1))});
   }
 
   std::unique_ptr<Attention> attention(AttentionLayout layout,

@@ -21,7 +21,7 @@ using uint32_t = unsigned int;
 #define AINODE_DEVICE inline
 #endif
 
-#define AINODE_FOR_EACH_KERNEL(X) X(rms_norm) X(rotate) X(rotate_and_norm)
+#define AINODE_FOR_EACH_KERNEL(X) X(rms_norm) X(rotate) X(rotate_and_norm) X(norm_and_rotate)
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): see above.
 namespace ainode::kernels {
@@ -44,13 +44,17 @@ struct Arguments {
   int32_t heads;
   // A multiple of 8.
   int32_t width;
-  // For a norm. The weight is one row of `width`.
+  // For a norm. The weight is one row of `width`, or in norm_and_rotate one for each head.
   Matrix weight;
   float epsilon;
   // For a rotation: a rotary_table, and each token's row in it. With no `positions`, that is the
   // token's own number.
   Matrix rotary;
   const int32_t* positions;
+  // For norm_and_rotate, which takes the members of a HeadRotations. `rotary` is then the table,
+  // with `table_heads` rows for each entry, and `positions` are the entries.
+  const float* gains;
+  int32_t table_heads;
 };
 
 #ifdef __CUDACC_RTC__
@@ -134,8 +138,9 @@ AINODE_DEVICE float norm_factor(const Arguments& given, int64_t token, int32_t f
   return 1 / sqrtf(squares / static_cast<float>(given.width) + given.epsilon);
 }
 
-AINODE_DEVICE Quad normed(Quad quad, float factor, const Arguments& given, int32_t channel) {
-  const Quad weights = load(given.weight, 0, channel);
+AINODE_DEVICE Quad normed(Quad quad, float factor, const Arguments& given, int32_t channel,
+                          int32_t weight_row = 0) {
+  const Quad weights = load(given.weight, weight_row, channel);
   for (int32_t i = 0; i < 4; ++i) quad.at[i] *= factor * weights.at[i];
   return quad;
 }
@@ -198,6 +203,36 @@ AINODE_DEVICE void rotate_and_norm(const Arguments& given, int64_t task) {
       store(given.out, token, first + channel, normed(pairs.low, factor, given, channel));
       store(given.out, token, first + half + channel,
             normed(pairs.high, factor, given, half + channel));
+    }
+  });
+}
+
+// A task is one head of a token. `out` may be `in`: a lane writes only the pairs that it has read,
+// and only once all lanes have given their squares.
+AINODE_DEVICE void norm_and_rotate(const Arguments& given, int64_t task) {
+  const int64_t token = task / given.heads;
+  const auto head = static_cast<int32_t>(task % given.heads);
+  const int32_t first = head * given.width;
+  const int32_t half = given.width / 2;
+  const int64_t row =
+      int64_t{given.positions[token]} * given.table_heads + head % given.table_heads;
+  const float factor = norm_factor(given, token, first) * given.gains[token];
+  const auto read = [&](int32_t channel) {
+    return normed(load(given.in, token, first + channel), factor, given, channel, head);
+  };
+  const auto write = [&](int32_t channel, Quad own, const Quad& partner) {
+    const Quad straight = load(given.rotary, row, channel);
+    const Quad crossed = load(given.rotary, row, given.width + channel);
+    for (int32_t i = 0; i < 4; ++i)
+      own.at[i] = own.at[i] * straight.at[i] + partner.at[i] * crossed.at[i];
+    store(given.out, token, first + channel, own);
+  };
+  for_each_lane([&](int32_t lane) {
+    for (int32_t channel = 4 * lane; channel < half; channel += 4 * kLanes) {
+      const Quad low = read(channel);
+      const Quad high = read(half + channel);
+      write(channel, low, high);
+      write(half + channel, high, low);
     }
   });
 }

@@ -10,6 +10,7 @@
 
 #include "ainode/common/base/error.h"
 #include "ainode/common/os/paths.h"
+#include "ainode/worker/backends/head_rotations.h"
 #include "ainode/worker/backends/rotary.h"
 #include "ainode/worker/backends/upload.h"
 
@@ -126,6 +127,16 @@ class Exercise {
          backend_.rotate_and_norm(thirds[1], rotary, backend_.to_device(noise({80})), 1e-6));
     keep("a norm", backend_.rms_norm(thirds[2].contiguous(), backend_.to_device(noise({kWidth})),
                                      1e-6, Precision::kFloat32));
+    for (const int64_t table_heads : {1, 5}) run_head_rotations(queries_keys_values, table_heads);
+  }
+
+  void run_head_rotations(const at::Tensor& queries_keys_values, int64_t table_heads) {
+    const at::Tensor keys = queries_keys_values.clone().narrow(1, kWidth, kWidth);
+    const HeadRotations rotations{backend_.to_device(noise({kTokens, table_heads, 128})),
+                                  upload(backend_, check_layout(1).key_positions),
+                                  backend_.to_device(noise({kTokens}).sign_())};
+    backend_.norm_and_rotate(keys, backend_.to_device(noise({5, 64})), 1e-6, rotations);
+    keep("a rotation", keys);
   }
 
   const Backend& backend_;

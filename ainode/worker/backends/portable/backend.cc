@@ -10,6 +10,7 @@
 #include <map>
 
 #include "ainode/common/base/units.h"
+#include "ainode/worker/backends/head_rotations.h"
 #include "ainode/worker/backends/host_download.h"
 #include "ainode/worker/backends/portable/rotate.h"
 #include "ainode/worker/backends/portable/stream_download.h"
@@ -186,6 +187,20 @@ class PortableBackend final : public Backend {
     const int64_t width = weight.size(0);
     const at::Tensor rotated = rotate(x.unflatten(1, {-1, width}), rotary.view({-1, 1, width}));
     return at::rms_norm(rotated.view({-1, width}), {width}, weight, epsilon).view(x.sizes());
+  }
+
+  void norm_and_rotate(const at::Tensor& x, const at::Tensor& weight, double epsilon,
+                       const HeadRotations& rotations) const override {
+    const int64_t width = weight.size(1);
+    const at::Tensor heads = x.unflatten(1, {-1, width});
+    const at::Tensor normed = at::rms_norm(heads.to(at::kFloat), {width}, {}, epsilon)
+                                  .mul_(weight)
+                                  .mul_(rotations.gains.view({-1, 1, 1}));
+    const auto factors = [&](int64_t part) {
+      return rotations.table.narrow(2, part * width, width).index_select(0, rotations.entries);
+    };
+    const at::Tensor crossed = normed.roll(width / 2, 2).mul_(factors(1));
+    heads.copy_(normed.mul_(factors(0)).add_(crossed));
   }
 
   std::unique_ptr<Attention> attention(AttentionLayout layout,

@@ -115,7 +115,7 @@ struct ChronosBolt final : Model {
   ChronosBolt(const ChronosBoltSpec& model_spec, const Weights& weights)
       : spec(model_spec),
         backend(weights.backend()),
-        embedding(weights),
+        embedding(spec, weights),
         position_bias(bias_by_distance(spec, weights)),
         encoder_norm(spec, weights.in_float32(), "encoder.final_layer_norm"),
         head(spec, weights, "decoder.final_layer_norm"),

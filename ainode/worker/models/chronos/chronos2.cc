@@ -1,17 +1,12 @@
 // Chronos-2: an encoder over context, REG and future tokens. A block is attention along each row,
 // attention across the rows of a group, and a feed-forward.
 
-#include "ainode/common/base/text.h"
 #include "ainode/worker/backends/upload.h"
 #include "ainode/worker/models/chronos/layers.h"
 #include "ainode/worker/models/family_table.h"
 
 namespace ainode {
 namespace {
-
-std::string sub_layer(int64_t block, int index) {
-  return formatted("encoder.block.{}.layer.{}", block, index);
-}
 
 // The last block's attention along rows. Only the future tokens are read afterwards, so the others
 // supply just keys and values.
@@ -58,7 +53,7 @@ struct Chronos2 final : Model {
   Chronos2(const Chronos2Spec& model_spec, const Weights& weights)
       : spec(model_spec),
         backend(weights.backend()),
-        embedding(weights),
+        embedding(spec, weights),
         last_along_rows(spec, weights, sub_layer(spec.encoder_layers - 1, 0)),
         head(spec, weights, "encoder.final_layer_norm") {
     for (int64_t block = 0; block < spec.encoder_layers; ++block) {
@@ -67,11 +62,6 @@ struct Chronos2 final : Model {
       }
       mixing.emplace_back(spec, weights, block);
     }
-  }
-
-  Arcsinh arcsinh() const {
-    if (!spec.use_arcsinh) return Arcsinh::kNone;
-    return backend.offloads_scaling() ? Arcsinh::kOnDevice : Arcsinh::kOnHost;
   }
 
   int64_t layer_count() const override { return spec.encoder_layers; }
@@ -93,13 +83,7 @@ class Chronos2Pass final : public ForwardPass {
  public:
   Chronos2Pass(const Chronos2& model, std::span<RequestState* const> requests)
       : model_(model),
-        patches_({.input_length = model.spec.patch_length,
-                  .output_length = model.spec.patch_length,
-                  .levels = std::ssize(model.spec.levels),
-                  .time_scale = model.spec.time_encoding_scale,
-                  .arcsinh = model.arcsinh(),
-                  .future_tokens = true},
-                 requests),
+        patches_(patch_format(model.spec, model.backend), requests),
         hidden_(model.embedding(patches_)) {
     plan_for(patches_.tokens());
   }
@@ -127,7 +111,7 @@ class Chronos2Pass final : public ForwardPass {
     along_rows_ = model_.backend.attention(within_rows(computed, patches_.tokens()),
                                            {spec.head_width, spec.rotary_base});
     const std::vector<IndexRange>& groups = patches_.groups();
-    lone_tokens_ = groups.empty() ? computed.token_count() : computed.rows[groups[0].first].first;
+    lone_tokens_ = computed.tokens_before(groups);
     if (!groups.empty()) {
       across_rows_ = model_.backend.attention(across_rows(computed, groups), {spec.head_width});
     }

@@ -15,9 +15,9 @@ at::Tensor Norm::operator()(const at::Tensor& hidden) const {
   return backend_.rms_norm(hidden, weight_, epsilon_, precision_);
 }
 
-PatchEmbedding::PatchEmbedding(const Weights& weights)
+PatchEmbedding::PatchEmbedding(const ChronosSpec& spec, const Weights& weights)
     : backend_(weights.backend()),
-      block_(weights, "input_patch_embedding", Activation::kRelu),
+      block_(weights, "input_patch_embedding", activation_of(spec)),
       reg_token_(weights.on_device("shared").narrow(0, 1, 1)) {}
 
 at::Tensor PatchEmbedding::operator()(const Patches& patches) const {
@@ -34,12 +34,12 @@ QuantileHead::QuantileHead(const ChronosSpec& spec, const Weights& weights,
                            const std::string& final_norm)
     : backend_(weights.backend()),
       norm_(spec, weights.in_float32(), final_norm),
-      block_(weights.in_float32(), "output_patch_embedding", Activation::kRelu) {}
+      block_(weights.in_float32(), "output_patch_embedding", activation_of(spec)) {}
 
-PendingOutput QuantileHead::operator()(const at::Tensor& hidden, Patches patches) const {
-  const at::Tensor scaled = block_(norm_(hidden));
-  if (patches.format().arcsinh == Arcsinh::kOnDevice) scaled.sinh_();
-  return {backend_.to_host(scaled), [patches = std::move(patches)](std::span<const float> outputs) {
+PendingOutput QuantileHead::deliver(const at::Tensor& quantiles, Patches patches) const {
+  if (patches.format().arcsinh == Arcsinh::kOnDevice) quantiles.sinh_();
+  return {backend_.to_host(quantiles),
+          [patches = std::move(patches)](std::span<const float> outputs) {
             patches.deliver(outputs.data());
           }};
 }
@@ -70,12 +70,13 @@ void LoneAttention::run(const at::Tensor& hidden) const {
 
 FeedForward::FeedForward(const ChronosSpec& spec, const Weights& weights, const std::string& layer,
                          const std::string& module)
-    : norm_(spec, weights, layer + ".layer_norm"),
+    : activation_(activation_of(spec)),
+      norm_(spec, weights, layer + ".layer_norm"),
       expand_(weights.linear(formatted("{}.{}.wi", layer, module))),
-      contract_(weights.linear(formatted("{}.{}.wo", layer, module), Inputs::kMostlyZero)) {}
+      contract_(weights.linear(formatted("{}.{}.wo", layer, module), inputs_after(activation_))) {}
 
 void FeedForward::run(const at::Tensor& hidden) const {
-  contract_->add_to(expand_->apply(norm_(hidden), Activation::kRelu), hidden);
+  contract_->add_to(expand_->apply(norm_(hidden), activation_), hidden);
 }
 
 }  // namespace ainode

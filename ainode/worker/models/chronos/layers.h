@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "ainode/common/base/text.h"
 #include "ainode/worker/models/chronos/patches.h"
 #include "ainode/worker/models/chronos/spec.h"
 #include "ainode/worker/models/residual_block.h"
@@ -12,8 +13,16 @@
 
 namespace ainode {
 
-// The parts that both Chronos families are made of. `hidden` is [tokens, width]; a sub-layer's
+// The parts that the Chronos families are made of. `hidden` is [tokens, width]; a sub-layer's
 // `run` normalises it, and adds its result to it in place.
+
+inline Activation activation_of(const ChronosSpec& spec) {
+  return spec.has_relu ? Activation::kRelu : Activation::kSilu;
+}
+
+inline std::string sub_layer(int64_t block, int index) {
+  return formatted("encoder.block.{}.layer.{}", block, index);
+}
 
 // T5's RMS norm, for the layers that the same Weights make.
 class Norm {
@@ -31,7 +40,7 @@ class Norm {
 // Turns patches into tokens.
 class PatchEmbedding {
  public:
-  explicit PatchEmbedding(const Weights& weights);
+  PatchEmbedding(const ChronosSpec& spec, const Weights& weights);
   at::Tensor operator()(const Patches& patches) const;
 
  private:
@@ -44,8 +53,12 @@ class PatchEmbedding {
 class QuantileHead {
  public:
   QuantileHead(const ChronosSpec& spec, const Weights& weights, const std::string& final_norm);
-  // `hidden` has a token for each output patch.
-  PendingOutput operator()(const at::Tensor& hidden, Patches patches) const;
+  // `hidden` has a token for each output patch. The result is [token][level][step].
+  at::Tensor project(const at::Tensor& hidden) const { return block_(norm_(hidden)); }
+  PendingOutput deliver(const at::Tensor& quantiles, Patches patches) const;
+  PendingOutput operator()(const at::Tensor& hidden, Patches patches) const {
+    return deliver(project(hidden), std::move(patches));
+  }
 
  private:
   const Backend& backend_;
@@ -79,7 +92,7 @@ class LoneAttention {
   std::unique_ptr<Linear> values_output_;
 };
 
-// The sub-layer of two linear layers with a ReLU between.
+// The sub-layer of two linear layers with an activation between.
 class FeedForward {
  public:
   FeedForward(const ChronosSpec& spec, const Weights& weights, const std::string& layer,
@@ -87,6 +100,7 @@ class FeedForward {
   void run(const at::Tensor& hidden) const;
 
  private:
+  Activation activation_;
   Norm norm_;
   std::unique_ptr<Linear> expand_;
   std::unique_ptr<Linear> contract_;

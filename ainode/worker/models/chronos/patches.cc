@@ -32,6 +32,16 @@ void restore_values(std::span<const float> scaled, Scaling scaling, bool through
 
 }  // namespace
 
+PatchFormat patch_format(const Chronos2Spec& spec, const Backend& backend) {
+  const Arcsinh where = backend.offloads_scaling() ? Arcsinh::kOnDevice : Arcsinh::kOnHost;
+  return {.input_length = spec.patch_length,
+          .output_length = spec.patch_length,
+          .levels = std::ssize(spec.levels),
+          .time_scale = spec.time_encoding_scale,
+          .arcsinh = spec.use_arcsinh ? where : Arcsinh::kNone,
+          .future_tokens = true};
+}
+
 Patches::Patches(const PatchFormat& format, std::span<RequestState* const> requests)
     : format_(format) {
   for (RequestState* request : requests) rollouts_.push_back(static_cast<Rollout*>(request));
@@ -41,7 +51,7 @@ Patches::Patches(const PatchFormat& format, std::span<RequestState* const> reque
   for (const Rollout* rollout : rollouts_) {
     const int64_t patches = divide_up(std::ssize(rollout->context(0, 0)), format.input_length) +
                             divide_up(rollout->steps(), format.input_length);
-    most_tokens += rollout->paths() * rollout->rows() * (patches + 1);
+    most_tokens += rollout->paths() * rollout->rows() * (format.prefix_tokens + patches + 1);
   }
   features_.reserve(most_tokens * format.feature_count());
 
@@ -60,10 +70,13 @@ Patches::Patches(const PatchFormat& format, std::span<RequestState* const> reque
 
 void Patches::add_row(std::span<const double> context, std::span<const double> future,
                       int64_t steps) {
+  contexts_.push_back(context);
   scalings_.push_back(scaling_of(context));
   const int64_t patch = format_.input_length;
   const int64_t length = std::ssize(context);
-  int32_t position = 0;
+  int32_t position = -format_.prefix_tokens;
+  features_.resize(features_.size() + format_.prefix_tokens * format_.feature_count());
+  while (position < 0) tokens_.positions.push_back(position++);
 
   // Patches are aligned to the context's end, so the first may start before it.
   for (int64_t first = length - round_up(length, patch); first < length; first += patch) {

@@ -70,14 +70,16 @@ class TensorList {
 
 }  // namespace
 
-ChronosSpec::ChronosSpec(const ConfigJson& config)
-    : width(vector_width(config, "d_model")),
+ChronosSpec::ChronosSpec(const ConfigJson& config, bool with_relu)
+    : has_relu(with_relu),
+      width(vector_width(config, "d_model")),
       feed_forward_width(config.integer("d_ff", 1, kWidest)),
       heads(config.integer("num_heads", 1, 256)),
       head_width(vector_width(config, "d_kv")),
       encoder_layers(config.integer("num_layers", 1, kMostLayers)),
       norm_epsilon(config.number("layer_norm_epsilon", 1e-30, 1)) {
-  if (config.text("feed_forward_proj") != "relu") config.reject("feed_forward_proj", "relu");
+  if (has_relu && config.text("feed_forward_proj") != "relu")
+    config.reject("feed_forward_proj", "relu");
   const ConfigJson chronos = config.object("chronos_config");
   levels = read_levels(chronos);
   context_limit = chronos.integer("context_length", 1, 1 << 20);
@@ -86,36 +88,16 @@ ChronosSpec::ChronosSpec(const ConfigJson& config)
   if (!chronos.boolean("use_reg_token")) chronos.reject("use_reg_token", "true");
 }
 
-Work ChronosSpec::work(const RequestShape& shape) const {
-  const auto pass = [&](int64_t paths, int64_t context_length, int64_t steps) {
-    const int64_t length = divide_up(context_length, patch_length) + tokens_after_context(steps);
-    const int64_t tokens = paths * shape.rows * length;
-    const int64_t across_rows = takes_covariates && shape.rows > 1 ? shape.rows : 0;
-    return PassSize{tokens, tokens * std::max(length, across_rows), 0, paths * shape.rows};
-  };
-  const int64_t first_steps = std::min(shape.horizon, steps_per_pass);
-  const int64_t known_steps = shape.rows > shape.targets ? shape.horizon : 0;
-
-  Work work;
-  work.passes = divide_up(shape.horizon, steps_per_pass);
-  work.first_pass = pass(1, shape.context_length, first_steps);
-  work.input_bytes = kDoubleBytes * shape.rows * (shape.context_length + known_steps);
-  work.output_bytes = kDoubleBytes * shape.targets * std::ssize(levels) * shape.horizon;
-
-  const int64_t paths = work.passes > 1 ? std::ssize(path_levels(shape)) : 1;
-  const int64_t last_context =
-      std::min(context_limit, shape.context_length + (work.passes - 1) * steps_per_pass);
-  if (work.passes > 1) {
-    work.later_pass = pass(paths, last_context, std::min(shape.horizon - first_steps, first_steps));
-  }
-  const int64_t path_values = last_context + first_steps + std::ssize(levels) * first_steps;
-  work.state_bytes =
-      work.input_bytes + work.output_bytes + kDoubleBytes * paths * shape.rows * path_values;
-  return work;
+PassSize ChronosSpec::pass_size(const RequestShape& shape, int64_t context_length,
+                                int64_t steps) const {
+  const int64_t length = divide_up(context_length, patch_length) + tokens_besides_context(steps);
+  const int64_t tokens = shape.rows * length;
+  const int64_t across_rows = takes_covariates && shape.rows > 1 ? shape.rows : 0;
+  return {tokens, tokens * std::max(length, across_rows), 0, shape.rows};
 }
 
-Chronos2Spec::Chronos2Spec(const ConfigJson& config)
-    : ChronosSpec(config), rotary_base(config.number("rope_theta", 1, 1e12)) {
+Chronos2Spec::Chronos2Spec(const ConfigJson& config, bool with_relu)
+    : ChronosSpec(config, with_relu), rotary_base(config.number("rope_theta", 1, 1e12)) {
   const ConfigJson chronos = config.object("chronos_config");
   steps_per_pass = chronos.integer("output_patch_size", patch_length, patch_length) *
                    chronos.integer("max_output_patches", 1, 1024);
@@ -128,7 +110,7 @@ Chronos2Spec::Chronos2Spec(const ConfigJson& config)
 }
 
 // The REG token and the future patches.
-int64_t Chronos2Spec::tokens_after_context(int64_t steps) const {
+int64_t Chronos2Spec::tokens_besides_context(int64_t steps) const {
   return 1 + divide_up(steps, patch_length);
 }
 
@@ -164,7 +146,7 @@ ChronosBoltSpec::ChronosBoltSpec(const ConfigJson& config)
 }
 
 // The REG token. The decoder's one token runs later, in memory that the encoder has freed.
-int64_t ChronosBoltSpec::tokens_after_context(int64_t /*steps*/) const { return 1; }
+int64_t ChronosBoltSpec::tokens_besides_context(int64_t /*steps*/) const { return 1; }
 
 std::vector<TensorShape> ChronosBoltSpec::tensors() const {
   TensorList list(*this);

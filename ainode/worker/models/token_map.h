@@ -25,6 +25,10 @@ struct TokenMap {
   int32_t token_count() const { return static_cast<int32_t>(positions.size()); }
   // Makes a row of the positions added since the last one.
   void end_row();
+  // How many tokens lie before the first of `groups`, which are ranges of rows; all if it is empty.
+  int32_t tokens_before(std::span<const IndexRange> groups) const {
+    return groups.empty() ? token_count() : rows[groups.front().first].first;
+  }
 };
 
 // Each query sees the keys of the row with the same number.

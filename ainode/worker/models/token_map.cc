@@ -1,4 +1,4 @@
-#include "ainode/worker/models/chronos/token_map.h"
+#include "ainode/worker/models/token_map.h"
 
 #include <algorithm>
 #include <numeric>
@@ -32,7 +32,7 @@ AttentionLayout within_rows(const TokenMap& queries, const TokenMap& keys) {
 }
 
 AttentionLayout across_rows(const TokenMap& tokens, std::span<const IndexRange> groups) {
-  const int32_t origin = tokens.rows[groups.front().first].first;
+  const int32_t origin = tokens.tokens_before(groups);
   const auto position_of = [&](int32_t token) { return tokens.positions[origin + token]; };
   AttentionLayout layout{.queries = counting_to(tokens.token_count() - origin)};
   std::vector<int32_t>& order = layout.queries;

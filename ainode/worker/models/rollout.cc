@@ -1,4 +1,4 @@
-#include "ainode/worker/models/chronos/rollout.h"
+#include "ainode/worker/models/rollout.h"
 
 #include <algorithm>
 #include <cmath>
@@ -28,7 +28,7 @@ struct Sample {
 
 }  // namespace
 
-Rollout::Rollout(const ChronosSpec& spec, Request request, Pooling pooling)
+Rollout::Rollout(const UnrollingSpec& spec, Request request, Pooling pooling)
     : RequestState(spec, request.shape),
       spec_(spec),
       pooling_(pooling),
@@ -118,6 +118,7 @@ void Rollout::extend_contexts(const std::vector<double>& pooled) {
   while (paths() < std::ssize(spec_.path_levels(shape_))) {
     for (int64_t row = 0; row < shape_.rows; ++row) contexts_.push_back(contexts_[row]);
   }
+  const int64_t most_context = spec_.most_unrolled_context(shape_);
   std::vector<double> quantiles(levels);
   for (int64_t i = 0; i < std::ssize(contexts_); ++i) {
     const int64_t row = i % rows();
@@ -133,8 +134,7 @@ void Rollout::extend_contexts(const std::vector<double>& pooled) {
               ? interpolate(spec_.levels, quantiles, spec_.path_levels(shape_)[i / rows()])
               : known[step]);
     }
-    context.erase(context.begin(),
-                  context.end() - std::min(std::ssize(context), spec_.context_limit));
+    context.erase(context.begin(), context.end() - std::min(std::ssize(context), most_context));
   }
 }
 
