@@ -120,8 +120,18 @@ std::optional<WarmUp> warm_up(const ModelSpec& spec, Engine& engine,
   std::vector padded(6, patches(16 - further));
   padded.push_back(patches(19 - further));
   prober.measure(padded, samples.others);
-  prober.measure({{.context_length = 1, .horizon = spec.steps_per_pass}}, samples.others);
-  if (spec.takes_covariates) prober.measure({patches(8, 3)}, samples.others);
+  const RequestShape far{.context_length = 1, .horizon = spec.steps_per_pass};
+  const size_t before_far = samples.others.size();
+  prober.measure({far}, samples.others);
+  // If the head has a row for each output patch, it is this shape that shows what a row takes.
+  if (samples.others.size() > before_far &&
+      spec.work(far).first_pass.rows > spec.work(patches(1)).first_pass.rows) {
+    samples.others.insert(samples.others.end(), samples.tiny.begin(), samples.tiny.end());
+    samples.tiny = {samples.others[before_far]};
+  }
+  if (spec.takes_covariates) {
+    for (const int64_t count : {1, 8}) prober.measure({patches(count, 3)}, samples.others);
+  }
   // A head of many rows hides what a short cache takes.
   const int64_t most_cached = std::max<int64_t>(24, 6 * spec.work(patches(1)).first_pass.rows);
   for (int64_t count = 12; count <= most_cached; count *= 2) {

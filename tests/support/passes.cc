@@ -72,6 +72,9 @@ std::vector<double> prediction_ratios(const ModelSpec& spec, Engine& engine, Dev
                                .horizon = up_to(64) + (unrolls ? spec.steps_per_pass : 0),
                                .samples = static_cast<int64_t>(1 + last_id * 7 % 40)};
       batch.starting.push_back({++last_id, sawtooth(shape)});
+      // Covariates that are known in advance, since a shape's cost is that of the dearer kind.
+      if (std::vector<double>& future = batch.starting.back().request.future; !future.empty())
+        std::fill(future.begin() + shape.horizon, future.end(), 1);
       size = size + (held[last_id] = spec.work(shape)).first_pass;
       if (unrolls) unfinished[last_id] = held[last_id];
     }

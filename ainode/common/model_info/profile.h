@@ -61,7 +61,7 @@ struct BatchSample {
 
 // The batches of a warm-up, grouped by the term of BatchCost that they show.
 struct WarmUpSamples {
-  // Batches of ever more series of one patch; at least one.
+  // Batches whose peak comes from their rows, with ever more of them; at least one.
   std::vector<BatchSample> tiny;
   // Batches of one series each, ever longer from two patches on. They show a squared term.
   std::vector<BatchSample> growing;

@@ -47,7 +47,7 @@ struct PassSize {
   int64_t token_pairs = 0;
   // Tokens of earlier passes, whose keys and values it reads.
   int64_t cached_tokens = 0;
-  // The sequences that the tokens form.
+  // The sequences that the tokens form, or the output patches if the head takes much for each.
   int64_t rows = 0;
   // Work that takes time but no memory, such as sampling, as the number of tokens that take as
   // long.

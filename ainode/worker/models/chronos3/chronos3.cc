@@ -111,6 +111,7 @@ struct Chronos3 final : Model {
   Chronos3(const Chronos3Spec& model_spec, const Weights& weights)
       : spec(model_spec),
         backend(weights.backend()),
+        own_heads(weights.own_heads(spec.heads)),
         head(spec, weights, "encoder.final_layer_norm"),
         quantile_steps(spec, backend),
         embedding(spec, weights),
@@ -128,6 +129,7 @@ struct Chronos3 final : Model {
 
   const Chronos3Spec& spec;
   const Backend& backend;
+  int64_t own_heads;
   QuantileHead head;
   QuantileSteps quantile_steps;
   PatchEmbedding embedding;
@@ -156,7 +158,7 @@ class Chronos3Pass final : public ForwardPass {
         patches_(patches_of(model, requests)),
         hidden_(model.embedding(patches_)) {
     if (model.prefix) model.prefix->fill(hidden_, patches_);
-    if (!patches_.groups().empty()) phases_.emplace(model.spec, model.backend, patches_);
+    if (!patches_.groups().empty()) phases_.emplace(model.spec, model.backend, patches_, model.own_heads);
     plan(/*future_only=*/false);
   }
 
@@ -169,13 +171,22 @@ class Chronos3Pass final : public ForwardPass {
       find_phases(block);
     }
     hidden_ = block.along_rows.run(hidden_, along_rows_);
-    if (!is_last) find_phases(block);
+    if (is_last) {
+      // The new state takes the old one's place, which leaves the batch's free memory in one piece.
+      hidden_ = hidden_.clone();
+    } else {
+      find_phases(block);
+    }
     if (lone_tokens_ > 0) block.lone.run(hidden_.slice(0, 0, lone_tokens_));
     if (phases_) block.grouped.run(hidden_.slice(0, lone_tokens_), across_rows_);
     block.feed_forward.run(hidden_);
   }
 
   PendingOutput run_head() override {
+    // The head may be the batch's peak, and these would split the free memory.
+    along_rows_ = {};
+    across_rows_ = {};
+    phases_.reset();
     const at::Tensor outputs = model_.head.project(hidden_);
     model_.quantile_steps.apply(outputs);
     PendingOutput pending = model_.head.deliver(outputs, std::move(patches_));
@@ -192,8 +203,9 @@ class Chronos3Pass final : public ForwardPass {
     const TokenMap& computed = future_only ? patches_.future_map() : patches_.tokens();
     along_rows_ = plan_along_rows(model_.spec, model_.backend, patches_, future_only);
     lone_tokens_ = computed.tokens_before(patches_.groups());
-    if (phases_)
-      across_rows_ = plan_across_rows(model_.spec, model_.backend, computed, patches_.groups());
+    if (!phases_) return;
+    across_rows_ = plan_across_rows(model_.spec, model_.backend, computed, patches_.groups(),
+                                    phases_->table());
   }
 
   void find_phases(const Block& block) {
@@ -203,7 +215,7 @@ class Chronos3Pass final : public ForwardPass {
         model_.backend.rms_norm(grouped, model_.unit_weights, model_.spec.norm_epsilon,
                                 Precision::kFloat32),
         Activation::kNone);
-    across_rows_.queries.table = across_rows_.keys.table = phases_->table(signals);
+    phases_->update(signals);
   }
 
   const Chronos3& model_;

@@ -89,7 +89,8 @@ AttentionPlan plan_along_rows(const Chronos3Spec& spec, const Backend& backend,
 }
 
 AttentionPlan plan_across_rows(const Chronos3Spec& spec, const Backend& backend,
-                               const TokenMap& computed, std::span<const IndexRange> groups) {
+                               const TokenMap& computed, std::span<const IndexRange> groups,
+ const at::Tensor& table) {
   AttentionLayout layout = across_rows(computed, groups);
   std::vector<float> gains(layout.queries.size());
   for (const AttentionLayout::Segment& segment : layout.segments) {
@@ -97,19 +98,19 @@ AttentionPlan plan_across_rows(const Chronos3Spec& spec, const Backend& backend,
     for (int32_t i = 0; i < segment.query_count; ++i)
       gains[layout.queries[segment.first_query + i]] = gain;
   }
-  // Entry 0 turns nothing, and is the prefix's. Each row's own entry follows.
+  // The prefix is not turned.
   std::vector<int32_t> entries;
   for (int32_t row = groups.front().first; row < groups.back().end(); ++row) {
     for (int32_t token = computed.rows[row].first; token < computed.rows[row].end(); ++token)
       entries.push_back(computed.positions[token] < 0 ? 0 : 1 + row - groups.front().first);
   }
-  const HeadRotations queries{{}, upload(backend, entries), upload(backend, gains)};
+  const HeadRotations queries{table, upload(backend, entries), upload(backend, gains)};
   return {backend.attention(std::move(layout), {spec.head_width}),
           queries,
-          {{}, queries.entries, queries.gains.new_ones(queries.gains.sizes())}};
+          {table, queries.entries, queries.gains.new_ones(queries.gains.sizes())}};
 }
 
-SeriesPhases::SeriesPhases(const Chronos3Spec& spec, const Backend& backend, const Patches& patches)
+SeriesPhases::SeriesPhases(const Chronos3Spec& spec, const Backend& backend, const Patches& patches, int64_t heads)
     : rows_(patches.groups().back().end() - patches.groups().front().first) {
   const TokenMap& tokens = patches.tokens();
   const int32_t origin = tokens.tokens_before(patches.groups());
@@ -133,9 +134,10 @@ SeriesPhases::SeriesPhases(const Chronos3Spec& spec, const Backend& backend, con
   clock_ = upload(backend, clock).view({-1, 1, spec.head_width});
   ages_ = upload(backend, ages);
   mean_ = backend.attention(std::move(layout), {spec.head_width});
+  table_ = clock_.new_empty({1 + rows_, heads, 2 * spec.head_width});
 }
 
-at::Tensor SeriesPhases::table(const at::Tensor& signals) const {
+void SeriesPhases::update(const at::Tensor& signals) {
   const at::Tensor terms = signals.unsqueeze(2).mul(clock_.index_select(0, ages_)).flatten(1);
   const at::Tensor zeros = terms.new_zeros({rows_, terms.size(1)});
   // The mean of 0 that goes first gives the entry that turns nothing.
@@ -145,7 +147,7 @@ at::Tensor SeriesPhases::table(const at::Tensor& signals) const {
           .chunk(2, 2);
   const at::Tensor real = parts[0].add(1);
   const at::Tensor length = real.square().add_(parts[1].square()).clamp_min_(FLT_MIN).sqrt_();
-  return rotation_table(real.div(length), parts[1].div(length));
+  table_.copy_(rotation_table(real.div(length), parts[1].div(length)));
 }
 
 }  // namespace ainode

@@ -13,10 +13,11 @@ namespace ainode {
 AttentionPlan plan_along_rows(const Chronos3Spec& spec, const Backend& backend,
                               const Patches& patches, bool future_only);
 
-// For the tokens of `computed` that are in groups, of which there must be some. It lacks the
-// rotations' tables, which come from SeriesPhases and differ in every layer.
+// For the tokens of `computed` that are in groups, of which there must be some. `table` is that of
+// the batch's SeriesPhases.
 AttentionPlan plan_across_rows(const Chronos3Spec& spec, const Backend& backend,
-                               const TokenMap& computed, std::span<const IndexRange> groups);
+                               const TokenMap& computed, std::span<const IndexRange> groups,
+ const at::Tensor& table);
 
 // Finds the phase of each row in a group, for every head and odd pair. The phase is the angle of
 // 1 + mean(u exp(i w age)) over the row's context patches, where u is a learnt signal of the patch,
@@ -24,10 +25,12 @@ AttentionPlan plan_across_rows(const Chronos3Spec& spec, const Backend& backend,
 class SeriesPhases {
  public:
   // The patches must have groups.
-  SeriesPhases(const Chronos3Spec& spec, const Backend& backend, const Patches& patches);
+  SeriesPhases(const Chronos3Spec& spec, const Backend& backend, const Patches& patches, int64_t heads);
 
-  // `signals` is [tokens in groups, heads]. Returns the table for the plan across rows.
-  at::Tensor table(const at::Tensor& signals) const;
+  // A HeadRotations::table. Entry 0 turns nothing, and each row's own entry follows.
+  const at::Tensor& table() const { return table_; }
+  // Rewrites the table for one layer. `signals` is [tokens in groups, heads].
+  void update(const at::Tensor& signals);
 
  private:
   int64_t rows_;
@@ -37,6 +40,7 @@ class SeriesPhases {
   at::Tensor ages_;
   // With queries of zero, attention gives the mean of each row's values.
   std::unique_ptr<Attention> mean_;
+  at::Tensor table_;
 };
 
 }  // namespace ainode

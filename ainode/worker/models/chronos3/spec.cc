@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view kSmallChronos3Config = R"({
   "d_model": 128, "d_ff": 512, "d_kv": 32, "num_heads": 4, "num_layers": 3,
   "layer_norm_epsilon": 1e-6, "rope_theta": 10000, "logn_ref_time": 129, "logn_ref_group": 16,
-  "text_config": {"embed_dim": 8},
+  "dropout_rate": 0, "use_aggregation_head": false, "text_config": {"embed_dim": 8},
   "chronos_config": {
     "quantiles": [0.1, 0.3, 0.5, 0.7, 0.9], "context_length": 2048, "use_reg_token": true,
     "input_patch_size": 16, "input_patch_stride": 16, "output_patch_size": 16,

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view kSmallT0Config = R"({
   "embed_dim": 128, "mlp_hidden_dim": 256, "num_heads": 4, "num_layers": 4, "group_every_n": 2,
-  "patch_size": 32, "quantile_levels": [0.1, 0.5, 0.9], "scaler_eps": 0.01,
+  "patch_size": 32, "quantile_levels": [0.1, 0.5, 0.9], "dropout": 0.1, "scaler_eps": 0.01,
   "scaler_eps_mode": "std_clamp", "xpos_scale_layout": "halves", "scaler_zero_no_value": false
 })";
 
@@ -62,11 +62,10 @@ T0Spec::T0Spec(const ConfigJson& config)
 }
 
 PassSize T0Spec::pass_size(const RequestShape& shape, int64_t context_length, int64_t steps) const {
-  const int64_t output_patches = divide_up(steps, patch_length);
-  const int64_t length = divide_up(context_length, patch_length) + output_patches;
+  const int64_t length = divide_up(context_length, patch_length) + divide_up(steps, patch_length);
   // Only a covariate can need a token for the last patch.
   const int64_t tokens = shape.rows * length - shape.targets;
-  return {tokens, tokens * std::max(length, shape.rows), 0, shape.targets * output_patches};
+  return {tokens, tokens * std::max(length, shape.rows), 0, shape.rows};
 }
 
 int64_t T0Spec::most_unrolled_context(const RequestShape& shape) const {

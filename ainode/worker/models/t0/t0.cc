@@ -175,7 +175,10 @@ class T0Pass final : public ForwardPass {
         layer.attention.run(hidden_.slice(0, 0, causal_tokens), causal_)};
     if (known_.attention)
       parts.push_back(layer.attention.run(hidden_.slice(0, causal_tokens), known_));
-    if (is_last) hidden_ = at::cat(parts);
+    if (!is_last) return;
+    // The new state takes the old one's place, which leaves the batch's free memory in one piece.
+    hidden_.reset();
+    hidden_ = at::cat(parts);
   }
 
   void attend_across_rows(const Layer& layer) {
