@@ -387,6 +387,7 @@ struct ModelInfo {
   5: optional string revision
   /** hf://owner/name, or the folder that it was copied from. */
   6: optional string source
+  /** Unset if the model card states none, or has not been read yet. */
   7: optional string licence
   /** Of its files. */
   8: optional i64 size_bytes
@@ -404,6 +405,8 @@ struct ModelInfo {
   16: optional list<string> options
   /** Of a download or a copy under way. */
   17: optional Progress progress
+  /** False if its forecasts were never compared with its maker's package on published weights. */
+  18: optional bool checked
 }
 
 service Forecaster {

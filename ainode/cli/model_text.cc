@@ -1,5 +1,6 @@
 #include "ainode/cli/model_text.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "ainode/common/base/table.h"
@@ -11,6 +12,18 @@ namespace {
 
 std::string size_of(const api::ModelInfo& model) {
   return model.size_bytes > 0 ? format_bytes(model.size_bytes) : "";
+}
+
+bool is_unchecked(const api::ModelInfo& model) { return model.__isset.checked && !model.checked; }
+
+// The first download of a built-in model with no fixed revision reads its model card.
+bool awaits_model_card(const api::ModelInfo& model) {
+  return model.built_in && model.revision == "main" && model.licence.empty();
+}
+
+std::string licence_of(const api::ModelInfo& model) {
+  if (!model.__isset.family || !model.licence.empty()) return model.licence;
+  return awaits_model_card(model) ? "not read yet" : "not stated";
 }
 
 std::string describe_output(const api::ModelInfo& model) {
@@ -47,16 +60,27 @@ std::string describe_pools(const api::ModelInfo& model, const std::vector<Listed
 }  // namespace
 
 std::string models_as_text(const std::vector<api::ModelInfo>& models) {
-  std::vector<std::vector<std::string>> rows = {
-      {"MODEL", "FAMILY", "REVISION", "STATE", "OUTPUT", "COVARIATES", "SIZE", "CONTEXT"}};
+  std::vector<std::vector<std::string>> rows = {{"MODEL", "FAMILY", "REVISION", "STATE", "OUTPUT",
+                                                 "COVARIATES", "LICENCE", "CAUTION", "SIZE",
+                                                 "CONTEXT"}};
   std::string notes;
   for (const api::ModelInfo& model : models) {
     rows.push_back({model.id, model.family, model.revision.substr(0, 7), model.state, model.output,
-                    model.covariates ? "yes" : "", size_of(model),
+                    model.covariates ? "yes" : "", shorten(licence_of(model), 24),
+                    is_unchecked(model) ? "unchecked" : "", size_of(model),
                     model.__isset.max_context ? std::to_string(model.max_context) : ""});
-    if (model.__isset.note) notes += formatted("{}: {}\n", model.id, printable(model.note));
+    // The notes of unchecked models are all alike, so one line below stands for them.
+    if (model.__isset.note && (!is_unchecked(model) || model.state == "damaged"))
+      notes += formatted("{}: {}\n", model.id, printable(model.note));
   }
-  return format_table(rows, /*first_number_column=*/6) + (notes.empty() ? "" : "\n" + notes);
+  if (std::ranges::any_of(models, is_unchecked)) {
+    notes +=
+        "unchecked: Never compared with its maker's package on the published weights. Run `ainode "
+        "model check ID` before you rely on it.\n";
+  }
+  if (std::ranges::any_of(models, awaits_model_card))
+    notes += "not read yet: The first download reads the licence from the model card.\n";
+  return format_table(rows, /*first_number_column=*/8) + (notes.empty() ? "" : "\n" + notes);
 }
 
 std::string model_as_text(const api::ModelInfo& model, const std::vector<ListedPool>& pools) {
@@ -67,7 +91,9 @@ std::string model_as_text(const api::ModelInfo& model, const std::vector<ListedP
       {"Family", model.family},
       {"Revision", model.revision},
       {"Source", model.source},
-      {"Licence", is_known && model.licence.empty() ? "not stated" : model.licence},
+      {"Licence",
+       licence_of(model) +
+           (awaits_model_card(model) ? "; the first download reads it from the model card" : "")},
       {"Size", size_of(model)},
       {"Output", describe_output(model)},
       {"History",

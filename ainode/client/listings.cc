@@ -54,7 +54,8 @@ Row row_of(const api::ModelInfo& model) {
           {"output", model.output, model.__isset.output},
           {"max_context", model.max_context, model.__isset.max_context},
           {"covariates", model.covariates, model.__isset.covariates},
-          {"note", model.note, model.__isset.note}};
+          {"note", model.note, model.__isset.note},
+          {"checked", model.checked, model.__isset.checked}};
 }
 
 }  // namespace ainode

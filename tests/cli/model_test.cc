@@ -62,6 +62,21 @@ TEST_F(ModelCommands, TheCatalogueNeedsNoNode) {
   EXPECT_FALSE(is_running(home.endpoint()));
 }
 
+TEST_F(ModelCommands, TheListShowsLicencesAndMarksWhatIsUnchecked) {
+  add("mine", "timer");
+  EXPECT_THAT(model({"list"}),
+              AllOf(ContainsRegex("\nchronos-2 [^\n]* apache-2.0 +[0-9]"),
+                    ContainsRegex("\nchronos-2-small [^\n]* apache-2.0 +unchecked "),
+                    ContainsRegex("\ntimer [^\n]* not read yet +unchecked "),
+                    ContainsRegex("\nmine [^\n]* not stated +unchecked "),
+                    HasSubstr("`ainode model check ID`")));
+  EXPECT_THAT(model({"show", "timer"}),
+              AllOf(HasSubstr("from the model card"), HasSubstr("`ainode model check timer`")));
+  const json shown = json::parse(model({"show", "timer", "--json"}));
+  EXPECT_EQ(shown["checked"], false);
+  EXPECT_EQ(shown["licence"], nullptr);
+}
+
 TEST_F(ModelCommands, EveryFamilyWorksInSqlAtOnce) {
   const int node = home.status().pid;
   for (const char* family : {"chronos2", "bolt", "timesfm", "timer", "sundial"}) {

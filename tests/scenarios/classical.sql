@@ -41,6 +41,11 @@ SELECT id, state, output, built_in FROM ainode.models() WHERE id IN ('ets', 'nai
 ets | loaded | normal | true
 naive | ready | normal | true
 
-SELECT array_agg(id ORDER BY id) FROM ainode.models() WHERE note LIKE 'unchecked:%'
+SELECT id, checked, note LIKE '%ainode model check ' || id || '%', licence FROM ainode.models()
+WHERE id IN ('chronos-2', 'chronos-2-small', 'ets', 'sundial', 'timer') ORDER BY id
 ----
-[sundial, timer]
+chronos-2 | true | NULL | apache-2.0
+chronos-2-small | false | true | apache-2.0
+ets | true | NULL | apache-2.0
+sundial | false | true | apache-2.0
+timer | false | true | NULL

@@ -4,6 +4,7 @@ SET LOCAL search_path = pg_catalog, pg_temp;
 
 ALTER TYPE ainode.jobs_result ADD ATTRIBUTE node text CASCADE;
 ALTER TYPE ainode.pools_result ADD ATTRIBUTE node text CASCADE;
+ALTER TYPE ainode.models_result ADD ATTRIBUTE checked boolean CASCADE;
 
 -- The type of `stride`, which takes 7, '1 day' and an interval alike. It is stored as text.
 CREATE TYPE ainode.steps_or_duration;

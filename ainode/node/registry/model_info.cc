@@ -16,8 +16,8 @@ void describe(const Sources& sources, ModelInfo& info) {
   const CatalogueEntry& entry = info.entry;
   if (!is_checked(entry)) {
     info.note = formatted(
-        "unchecked: tested on other weights, not against the published ones; run `ainode model "
-        "check {}` before you rely on it",
+        "unchecked: never compared with its maker's package on the published weights; run `ainode "
+        "model check {}` before you rely on it",
         entry.id);
   }
   if (entry.kind == Kind::kClassical) {

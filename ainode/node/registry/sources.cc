@@ -44,6 +44,9 @@ LocalModel local_model(const CatalogueEntry& entry, const std::string& folder) {
 }
 
 [[noreturn]] void fail_taken(const std::string& id) {
+  // Removing it would not free the id.
+  if (find_built_in(id) != nullptr)
+    fail_invalid("there is a different model '{}' already; choose another id", id);
   fail_invalid(
       "there is a different model '{}' already; choose another id, or first run `ainode model "
       "remove {}`",
@@ -235,7 +238,8 @@ CatalogueEntry Sources::add(const std::string& id, const std::string& source,
         "letter or digit",
         shorten(id, 200), kLongestId);
   }
-  if (find_built_in(id) != nullptr)
+  // A model that was added before its id became a built-in one's can still be repaired.
+  if (find_built_in(id) != nullptr && !catalogue.has_added(id))
     fail_invalid("'{}' is the id of a built-in model; choose another", id);
   try {
     std::string_view rest = source;

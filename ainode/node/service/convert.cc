@@ -152,6 +152,7 @@ api::ModelInfo to_wire(const ModelInfo& model) {
   if (entry.traits.family.empty()) return wire;
   wire.__set_family(entry.traits.family);
   wire.__set_revision(entry.revision);
+  wire.__set_checked(is_checked(entry));
   if (!entry.origin.empty()) {
     wire.__set_source((entry.kind == CatalogueEntry::Kind::kHub ? "hf://" : "") + entry.origin);
   }

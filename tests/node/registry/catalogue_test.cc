@@ -3,6 +3,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "ainode/node/jobs/job_table.h"
 #include "ainode/node/registry/model_info.h"
 #include "ainode/node/registry/sha256.h"
 #include "tests/support/mock_hub.h"
@@ -33,6 +34,11 @@ struct CatalogueTest : testing::Test {
   }
   LocalModel bring(const std::string& id) const {
     return sources.bring(sources.catalogue.find(id), kUnwatched);
+  }
+
+  ModelInfo listed(const std::string& id) const {
+    const std::vector<ModelInfo> models = describe_models(sources);
+    return *std::ranges::find(models, id, [](const ModelInfo& model) { return model.entry.id; });
   }
 
   // The checkpoint, as a hub has it.
@@ -192,6 +198,52 @@ TEST_F(CatalogueTest, ABuiltInModelWithNoRevisionIsPinnedByItsFirstUseAlsoOfflin
   fs::copy(checkpoint / "", home / formatted("{}/snapshots/{}", repository, kCommit));
   EXPECT_EQ(bring("timer").revision, kCommit);
   EXPECT_EQ(sources.catalogue.find("timer@main").revision, kCommit);
+}
+
+TEST_F(CatalogueTest, PinningReplacesWhatWasGuessedAndTheModelStaysUnchecked) {
+  const LocalModel real = write_random_model(small_config("chronos2"), checkpoint);
+  const MockHub hub(published());
+  sources.hub.endpoint = hub.url();
+  const CatalogueEntry guessed = sources.catalogue.find("chronos-2-small");
+  EXPECT_FALSE(is_checked(guessed));
+  ASSERT_NE(guessed.traits.context_limit, real.spec->context_limit);
+
+  EXPECT_EQ(bring("chronos-2-small").revision, kCommit);
+  EXPECT_THAT(hub.requests().at(0), HasSubstr("/autogluon/chronos-2-small/revision/main "));
+  const ModelInfo pinned = listed("chronos-2-small");
+  EXPECT_TRUE(pinned.is_built_in);
+  EXPECT_EQ(pinned.entry.licence, "mit");
+  EXPECT_EQ(pinned.entry.traits.context_limit, real.spec->context_limit);
+  EXPECT_EQ(pinned.entry.traits.weight_bytes, real.spec->weight_bytes());
+  EXPECT_FALSE(is_checked(pinned.entry));
+  EXPECT_THAT(pinned.note, HasSubstr("ainode model check chronos-2-small"));
+
+  EXPECT_FALSE(is_checked(add("alias", "hf://autogluon/chronos-2-small")));
+  EXPECT_TRUE(is_checked(add("tuned", checkpoint / "")));
+}
+
+TEST_F(CatalogueTest, AModelWhoseIdHasBecomeBuiltInCanBeRepairedAndRemoved) {
+  const std::string id = "chronos-2-small";
+  const std::string revision = add("earlier", checkpoint / "").revision;
+  fs::rename(home / "models/earlier", home / ("models/" + id));
+  EXPECT_FALSE(listed(id).is_built_in);
+  EXPECT_EQ(listed(id).note, "");
+  home.write(formatted("models/{}/config.json", id), "{}");
+  EXPECT_EQ(listed(id).state, "damaged");
+  add(id, checkpoint / "");
+  EXPECT_EQ(bring(id).revision, revision);
+
+  write_random_model(small_config("bolt"), checkpoint, {.seed = 1});
+  EXPECT_THAT(error_adding(id, checkpoint / ""), testing::EndsWith("choose another id"));
+  EXPECT_EQ(bring(id).revision, revision);
+  sources.catalogue.remove(id);
+  EXPECT_TRUE(listed(id).is_built_in);
+  EXPECT_THAT(error_adding(id, checkpoint / ""), HasSubstr("built-in"));
+}
+
+TEST(BuiltInModels, NoUncheckedOneIsTheDefaultOrAPartOfAuto) {
+  EXPECT_TRUE(is_checked(built_in_model(JobTableOptions().default_model)));
+  for (const std::string_view id : kAutoMembers) EXPECT_TRUE(is_checked(built_in_model(id))) << id;
 }
 
 }  // namespace

@@ -182,7 +182,13 @@ ModelFamily describe_chronos2() {
                "apache-2.0",
                8192,
                {1067, "ef1143bfdc9c0376d9a056eefca46cb4b1ec3d0ffacd541ff56feb40fb708031"},
-               {477930472, "ddcda3c7508bf2528087723e98a20707cc04b7f370ae275a9fd88078ddba4f42"}}}};
+               {477930472, "ddcda3c7508bf2528087723e98a20707cc04b7f370ae275a9fd88078ddba4f42"}},
+              {.id = "chronos-2-small",
+               .repository = "autogluon/chronos-2-small",
+               .revision = "main",
+               .licence = "apache-2.0",
+               .context_limit = 8192,
+               .weights = {.size_bytes = 112'000'000}}}};
 }
 
 ModelFamily describe_chronos_bolt() {

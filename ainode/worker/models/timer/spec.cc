@@ -129,7 +129,6 @@ ModelFamily describe_timer() {
           .published = {{.id = "timer",
                          .repository = "thuml/timer-base-84m",
                          .revision = "main",
-                         .licence = "apache-2.0",
                          .context_limit = DecoderSpec::kContextLimit,
                          .weights = {.size_bytes = 336'568'320}}}};
 }
