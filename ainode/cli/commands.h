@@ -11,6 +11,9 @@ namespace ainode {
 void serve(const std::optional<std::string>& config_path);
 // Starts the user's own node in the background, unless it is running.
 void serve_on_demand();
+// Runs a node for the parent process alone, with the config on standard input, and prints its
+// address. It stops when the parent ends, and leaves no file behind.
+void serve_privately();
 void stop();
 void status(bool wants_json);
 void cluster_nodes(const std::optional<std::string>& config_path, bool wants_json);

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
+#include <set>
 
 #include "ainode/cli/commands.h"
 #include "ainode/cli/usage/completion.h"
@@ -29,7 +30,7 @@ void add_model_commands(CLI::App& app) {
     bool as_json = false;
   };
   const auto given = std::make_shared<Arguments>();
-  CLI::App* model = app.add_subcommand("model", "List, add, remove, load or unload models")
+  CLI::App* model = app.add_subcommand("model", "List, add, check, remove, load or unload models")
                         ->require_subcommand(1);
   const auto add = [&](const char* name, const char* description, std::function<void()> action) {
     CLI::App* command = model->add_subcommand(name, description)->callback(std::move(action));
@@ -48,6 +49,7 @@ void add_model_commands(CLI::App& app) {
                    "A folder with config.json and safetensors, which is copied; or "
                    "hf://owner/name[@revision]")
       ->required();
+  model->add_subcommand("check", "Backtest a model beside seasonal naive, and compare precisions");
   add("pull", "Download a model now, rather than on first use", [=] { model_pull(given->id); });
   add("remove", "Wait for an added model's jobs, and delete it", [=] { model_remove(given->id); });
   add("load", "Start a model's pools, and keep them until it is unloaded or the node stops",
@@ -58,18 +60,24 @@ void add_model_commands(CLI::App& app) {
   add("unload", "Wait for a model's jobs, and end its pools", [=] { model_unload(given->id); });
 }
 
-bool is_file_command(std::string_view word) {
-  return word == "forecast" || word == "backtest" || word == "evaluate" || word == "explain" ||
-         word == "anomalies";
+// The arguments for the program that works on files, if `words` begin with one of its commands.
+std::optional<std::vector<std::string>> as_file_command(std::vector<std::string> words) {
+  if (words.size() >= 2 && words[0] == "model" && words[1] == "check") {
+    words.erase(words.begin());
+    words[0] = "model check";
+    return words;
+  }
+  const std::set<std::string> others = {"forecast", "backtest", "evaluate", "explain", "anomalies"};
+  return !words.empty() && others.contains(words[0]) ? std::optional(words) : std::nullopt;
 }
 
 int run(int argc, char** argv) {
   // Before parsing, since every argument is another program's, --help too.
   const std::string_view first = argc > 1 ? argv[1] : "";
   if (first == "sql") sql({argv + 2, argv + argc});
-  if (is_file_command(first)) run_file_command({argv + 1, argv + argc});
-  if (first == kCompleteFlag && argc > 2 && is_file_command(argv[2]))
-    run_file_command({argv[2], argv[1]});
+  const bool completes = first == kCompleteFlag;
+  if (const auto words = as_file_command({argv + std::min(argc, completes ? 2 : 1), argv + argc}))
+    run_file_command(completes ? std::vector<std::string>{words->front(), argv[1]} : *words);
 
   CLI::App app("Forecasting in SQL, on your own hardware.", "ainode");
   app.set_version_flag("--version", version_line(),
@@ -97,14 +105,21 @@ int run(int argc, char** argv) {
       ->callback(extension_path);
 
   bool on_demand = false;
+  bool is_private = false;
   CLI::App* serve_command =
       app.add_subcommand("serve", "Run the node in the foreground; SIGTERM drains it");
   add_config(serve_command);
   serve_command->add_flag("--on-demand", on_demand)->group("");
+  serve_command->add_flag("--private", is_private)->group("");
   serve_command->callback([&] {
     // Not CLI11's excludes, which for a hidden flag leaves a stray word in --help.
     if (on_demand && config_path) throw CLI::ExcludesError("--on-demand", "--config");
-    on_demand ? serve_on_demand() : serve(config_path);
+    if (is_private && config_path) throw CLI::ExcludesError("--private", "--config");
+    if (is_private) {
+      serve_privately();
+    } else {
+      on_demand ? serve_on_demand() : serve(config_path);
+    }
   });
 
   app.add_subcommand("stop", "Drain and stop the node")->callback(stop);
@@ -141,7 +156,7 @@ int run(int argc, char** argv) {
   app.footer(kEnvironmentHelp);
   app.get_formatter()->enable_footer_formatting(false);
 
-  if (first == kCompleteFlag) {
+  if (completes) {
     print_completions(app, {argv + 2, argv + argc}, std::cout);
     return 0;
   }

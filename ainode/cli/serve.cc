@@ -1,6 +1,9 @@
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
+#include <csignal>
+#include <cstdlib>
 #include <filesystem>
 #include <iostream>
 
@@ -45,6 +48,28 @@ void warn_if_secrets_are_readable(const Config& config) {
                         << "; run chmod o-r on it";
   }
 }
+
+// A new folder in $TMPDIR that only this user can open. It is removed with its scope.
+class SocketFolder {
+ public:
+  SocketFolder() {
+    const std::string parent = absolute_path(environment("TMPDIR").value_or("/tmp"));
+    path_ = parent + "/ainode-XXXXXX";
+    if (mkdtemp(path_.data()) == nullptr)
+      fail_errno(formatted("cannot create a folder in {} (TMPDIR chooses another)", parent));
+  }
+  SocketFolder(const SocketFolder&) = delete;
+  SocketFolder& operator=(const SocketFolder&) = delete;
+  ~SocketFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  Address address() const { return {.socket_path = path_ + "/node.sock"}; }
+
+ private:
+  std::string path_;
+};
 
 }  // namespace
 
@@ -98,6 +123,19 @@ void serve_on_demand() {
   FLAGS_minloglevel = google::GLOG_INFO;
   std::filesystem::current_path("/");
   node.run(log, /*leaves_when_idle=*/true);
+}
+
+void serve_privately() {
+  const StopSignals signals;
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  const Config config = load_config("/dev/stdin");
+  const SocketFolder folder;
+  Node node(signals, config);
+  start_logging("ainode");
+  require_listening(node.server().listen(folder.address()), folder.address());
+  // The write fails if the parent ended too early for that signal to be sent.
+  if (!(std::cout << folder.address().to_string() << '\n' << std::flush)) return;
+  node.run(std::nullopt, /*leaves_when_idle=*/false);
 }
 
 }  // namespace ainode

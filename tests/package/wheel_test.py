@@ -84,6 +84,10 @@ class WheelTest(unittest.TestCase):
         for row, expected in zip(rows, from_pandas, strict=True):
             self.assertAlmostEqual(float(row.split(",")[at]), expected, places=2)
 
+    def test_it_checks_a_model_on_the_example_that_it_carries(self):
+        report = json.loads(self.succeed("ainode", "model", "check", "theta", "--json"))
+        self.assertEqual(Path(report["file"]), self.top / "examples/sales.csv")
+
     def test_its_worker_takes_no_library_from_the_users_torch(self):
         """These files would not load. cuda_test.py has the wheel beside a real torch."""
         other = self.folder / "torch/lib"

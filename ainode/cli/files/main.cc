@@ -20,11 +20,7 @@ class Flags {
 
   // A flag for each argument of the SQL function, and then the command's own.
   void add_all(const interface::Function& function) {
-    app_.add_option(
-            "FILE", options_.path,
-            "CSV, TSV, Excel (.xlsx) or Parquet; text may be gzipped, and - is standard input")
-        ->required()
-        ->type_name("");
+    add_file()->required();
     app_.add_option("-o,--output", options_.output, "Write .csv, .tsv, .json or .parquet")
         ->type_name("FILE");
     app_.add_flag_callback(
@@ -57,8 +53,46 @@ class Flags {
     add_spelling();
   }
 
+  // Those of `ainode model check`.
+  void add_for_check(const interface::Function& function) {
+    const auto store_model = [&options = options_](const std::string& name) {
+      if (trim(name).empty() || name.find_first_of(",+") != std::string::npos)
+        throw CLI::ValidationError("give one model's id; `ainode evaluate` compares several");
+      options.arguments["model"] = trim(name);
+    };
+    app_.add_option_function<std::string>("ID", store_model,
+                                          "The model, as `ainode model list` shows it")
+        ->required()
+        ->type_name("");
+    CLI::Option* file = add_file();
+    file->description(file->get_description() + " (default: the example's daily sales)");
+    // An unset shell variable must not pass for the example.
+    file->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; });
+    app_.add_flag("--json", options_.wants_json, "Print JSON");
+    // These would hide the model's own faults, or change what the verdict is about.
+    const std::set<std::string_view> left_out = {"model",     "level",         "on_error",
+                                                 "calibrate", "grouping_sets", "reconcile"};
+    for (const Argument& argument : interface::arguments()) {
+      if (function.takes(argument) && !left_out.contains(argument.name)) add_argument(argument);
+    }
+    app_.get_option("--horizon")->description("How many steps to forecast (default 7)");
+    app_.get_option("--windows")
+        ->description(
+            "How many windows; the last one ends with the series (default 4, or 12 for the "
+            "example)");
+    add_spelling();
+  }
+
  private:
   using Argument = interface::Argument;
+
+  CLI::Option* add_file() {
+    return app_
+        .add_option(
+            "FILE", options_.path,
+            "CSV, TSV, Excel (.xlsx) or Parquet; text may be gzipped, and - is standard input")
+        ->type_name("");
+  }
 
   // These differ from a forecast's.
   void describe_anomaly_flags() {
@@ -184,6 +218,7 @@ struct Command {
   std::string_view function;
   std::string_view help;
   void (*run)(const FileOptions&);
+  void (Flags::*add_flags)(const interface::Function&) = &Flags::add_all;
 };
 
 constexpr std::array kCommands = {
@@ -202,7 +237,11 @@ constexpr std::array kCommands = {
     Command{
         "anomalies", "detect_anomalies",
         "Find the anomalies in a file: events and a chart on a terminal, every point in a pipe.",
-        find_anomalies_in_file}};
+        find_anomalies_in_file},
+    Command{"model check", "evaluate",
+            "Backtest a model beside seasonal naive, in each precision that it can run in on this "
+            "processor. The exit status is 1 if it does not pass.",
+            check_model, &Flags::add_for_check}};
 
 // The first argument is the command.
 int run(int argc, char** argv) {
@@ -213,7 +252,7 @@ int run(int argc, char** argv) {
     return usage_error(*command, error.what());
   });
   FileOptions options;
-  Flags(app, options).add_all(interface::function_named(chosen.function));
+  (Flags(app, options).*chosen.add_flags)(interface::function_named(chosen.function));
   if (argc == 3 && argv[2] == kCompleteFlag) {
     print_completions(app, {}, std::cout);
     return 0;

@@ -26,6 +26,7 @@ struct FileOptions {
   std::optional<std::string> output;
   std::optional<std::string> plot;
   bool guards_formulas = true;
+  bool wants_json = false;
 
   std::optional<std::string> argument(const std::string& name) const {
     const auto found = arguments.find(name);

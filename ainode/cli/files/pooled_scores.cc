@@ -1,6 +1,8 @@
 #include "ainode/cli/files/pooled_scores.h"
 
 #include "ainode/cli/files/notes.h"
+#include "ainode/cli/files/session.h"
+#include "ainode/common/base/error.h"
 
 namespace ainode {
 namespace {
@@ -23,6 +25,28 @@ void note_what_is_left_out(const Database& database) {
 
 }  // namespace
 
+// The series come in the order of their keys, and the columns go by position, since a key can
+// displace one.
+void score_run(const Database& database, const InputTable& input, const ModelRun& model,
+               size_t run) {
+  database.execute("CREATE OR REPLACE TABLE scored AS FROM " + model.call.sql("evaluate"));
+  Call keyless = model.call;
+  keyless.unset({"id_cols", "group_cols", "grouping_sets", "reconcile"});
+  std::vector<std::string> columns = database.columns_of("FROM " + keyless.sql("evaluate"));
+  for (size_t i = 0; i < columns.size(); ++i)
+    columns[i] = formatted("#{} AS {}", input.id_cols.size() + i + 1, sql_name(columns[i]));
+  columns.push_back(
+      formatted("{} AS grouped_by, {} AS depth",
+                input.grouping_sets.empty() ? "''" : input.result_column("grouped_by"),
+                input.depth_in_hierarchy()));
+  database.execute(
+      formatted("{} SELECT {} AS run, row_number() OVER () AS place, (SELECT {} FROM scored) AS "
+                "name, {} FROM scored",
+                run == 0 ? "CREATE TABLE scores AS" : "INSERT INTO scores", run,
+                model.name_in_sql(), join(columns)));
+  if (!model.is_silent) report_statuses(database, "scored", input, model.prefix);
+}
+
 void pool_scores(const Database& database, bool has_levels) {
   note_what_is_left_out(database);
   // Sums are taken in units of the largest error, and means by weight, so that none overflows. A
@@ -43,6 +67,8 @@ void pool_scores(const Database& database, bool has_levels) {
       fsum(mean_bias * weight) AS mean_bias, finite(favg(rmsse)) AS rmsse
     FROM scaled GROUP BY run, scaled.grouped_by ORDER BY any_value(depth), scaled.grouped_by, run)");
   if (!has_levels) database.execute("ALTER TABLE result DROP grouped_by");
+  if (database.table("FROM result").empty())
+    fail(ErrorCode::kBadSeries, "no series could be scored");
 }
 
 }  // namespace ainode
