@@ -111,8 +111,11 @@ class ManualTest(PostgresTest):
         for block in blocks("sh"):
             if block.is_run:
                 self.succeed(block, "bash", "-e", "-c", block.text)
+        for block in blocks("python"):
+            compile(block.text, block.page, "exec")
         # A page's blocks share their variables, as the cells of a notebook do.
-        for page, group in groupby(blocks("python"), lambda block: block.page):
+        runnable = [block for block in blocks("python") if block.is_run]
+        for page, group in groupby(runnable, lambda block: block.page):
             cells = list(group)
             code = "print(end='\\f')\n".join(cell.text for cell in cells)
             code = code.replace("10811", self.node.address.split(":")[1])
