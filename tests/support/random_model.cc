@@ -56,25 +56,34 @@ std::vector<std::string> family_names() {
   return names;
 }
 
+std::string random_safetensors(const std::vector<TensorShape>& tensors, const Saving& saving) {
+  json header = json::object();
+  std::string data;
+  for (const TensorShape& tensor : tensors) {
+    const size_t offset = data.size();
+    data += encode(random_values(tensor, saving.seed), saving.type);
+    header[tensor.name] = {{"dtype", saving.type},
+                           {"shape", tensor.dimensions},
+                           {"data_offsets", {offset, data.size()}}};
+  }
+  const std::string text = header.dump();
+  return formatted("{}{}{}", pack(std::vector{text.size()}), text, data);
+}
+
 LocalModel write_random_model(const json& config, const TempFolder& folder, const Saving& saving) {
   const std::shared_ptr<const ModelSpec> spec = parse_model_spec(config.dump(), "the config");
-  const std::vector<TensorShape> tensors = spec->tensors();
+  std::vector<TensorShape> tensors = spec->tensors();
+  for (TensorShape& tensor : tensors) tensor.name = tensor.saved_names().front();
   json index;
   for (int shard = 0; shard < saving.shards; ++shard) {
     const std::string name =
         saving.shards == 1 ? std::string(kWeightsFile) : formatted("model-{}.safetensors", shard);
-    json header;
-    std::string data;
+    std::vector<TensorShape> own;
     for (size_t i = shard; i < tensors.size(); i += saving.shards) {
-      const size_t offset = data.size();
-      data += encode(random_values(tensors[i], saving.seed), saving.type);
-      header[tensors[i].name] = {{"dtype", saving.type},
-                                 {"shape", tensors[i].dimensions},
-                                 {"data_offsets", {offset, data.size()}}};
+      own.push_back(tensors[i]);
       index["weight_map"][tensors[i].name] = name;
     }
-    const std::string text = header.dump();
-    folder.write(name, formatted("{}{}{}", pack(std::vector{text.size()}), text, data));
+    folder.write(name, random_safetensors(own, saving));
   }
   if (saving.shards > 1) folder.write("model.safetensors.index.json", index.dump());
   folder.write(kConfigFile, config.dump());

@@ -20,6 +20,9 @@ struct Saving {
   uint64_t seed = 0;
 };
 
+// The bytes of one file with those tensors, whose values follow from their names and the seed.
+std::string random_safetensors(const std::vector<TensorShape>& tensors, const Saving& saving = {});
+
 // Writes a checkpoint with seeded random weights, which tests/worker/models/make_seeded_cases.py
 // mirrors.
 LocalModel write_random_model(const nlohmann::json& config, const TempFolder& folder,

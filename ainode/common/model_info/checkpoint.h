@@ -2,12 +2,25 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "ainode/common/model_info/safetensors.h"
 
 namespace ainode {
+
+inline constexpr std::string_view kAdapterConfigFile = "adapter_config.json";
+inline constexpr std::string_view kAdapterWeightsFile = "adapter_model.safetensors";
+
+inline std::vector<std::string> adapter_files() {
+  return {std::string(kAdapterConfigFile), std::string(kAdapterWeightsFile)};
+}
+// Whether the files of these names include an adapter as peft saves it.
+bool has_adapter(const std::vector<std::string>& names);
+// The names of a folder's files, in order. Throws an Error for a model's file that is a broken
+// link.
+std::vector<std::string> files_in(const std::string& folder);
 
 // The names of the files that make up a model, of all those that a folder or repository has:
 // config.json, then the weights, whole or as an index and its shards. `read` gives a small file's
@@ -26,6 +39,10 @@ class Checkpoint {
   // `name` is that of a tensor in `needed`.
   const TensorShape& shape(const std::string& name) const { return tensors_.at(name).entry.shape; }
   void read(const std::string& name, float* out) const;
+  // The tensor's values from `first` on.
+  void read(const std::string& name, int64_t first, std::span<float> out) const;
+  // Whether the files have a tensor of this name that is not among those needed.
+  bool has_unused(const std::string& saved_name) const { return unused_.contains(saved_name); }
   // Reads every tensor, and throws an Error for one that holds NaN or an infinity.
   void require_finite() const;
 
@@ -37,6 +54,7 @@ class Checkpoint {
 
   std::map<std::string, SafetensorsFile> files_;
   std::map<std::string, Tensor> tensors_;
+  std::set<std::string> unused_;
 };
 
 }  // namespace ainode

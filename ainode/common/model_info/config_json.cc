@@ -57,10 +57,14 @@ const Json& ConfigJson::at(const std::string& key) const {
   return object_->at(key);
 }
 
+std::string ConfigJson::json_text(const std::string& key) const {
+  return at(key).dump(-1, ' ', /*ensure_ascii=*/true);
+}
+
 void ConfigJson::reject(const std::string& key, std::string_view expected) const {
   constexpr size_t kLongestShown = 80;
   fail_invalid("{}: '{}' must be {}, but it is {}", source_, key, expected,
-               at(key).dump(-1, ' ', /*ensure_ascii=*/true).substr(0, kLongestShown));
+               json_text(key).substr(0, kLongestShown));
 }
 
 ConfigJson ConfigJson::object(const std::string& key) const {

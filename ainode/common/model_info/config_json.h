@@ -17,6 +17,8 @@ class ConfigJson {
 
   std::vector<std::string> keys() const;
   bool has(const std::string& key) const;
+  // The value as compact JSON, for a key that may have several types.
+  std::string json_text(const std::string& key) const;
 
   ConfigJson object(const std::string& key) const;
   bool boolean(const std::string& key) const;

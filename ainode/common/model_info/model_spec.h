@@ -37,7 +37,12 @@ struct TensorShape {
   std::vector<int64_t> dimensions;
   // How a split model divides it. If absent, every rank holds the whole tensor.
   std::optional<Split> split;
+  // The names that its checkpoint may give it, the latest first. Empty if that is just `name`.
+  std::vector<std::string> saved_as;
 
+  std::vector<std::string> saved_names() const {
+    return saved_as.empty() ? std::vector{name} : saved_as;
+  }
   // As float32.
   int64_t size_bytes() const;
 };

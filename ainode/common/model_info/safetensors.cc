@@ -7,8 +7,10 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <nlohmann/json.hpp>
 
 #include "ainode/common/base/error.h"
+#include "ainode/common/base/packed.h"
 #include "ainode/common/base/units.h"
 
 namespace ainode {
@@ -53,9 +55,10 @@ SafetensorsFile::SafetensorsFile(const std::string& path)
       header_bytes_(read_header_bytes(file_, path)),
       header_(read_header(file_, header_bytes_, path)) {}
 
-SafetensorsFile::Entry SafetensorsFile::find(const TensorShape& needed) const {
+SafetensorsFile::Entry SafetensorsFile::find(const TensorShape& needed,
+                                             std::string_view needed_by) const {
   if (!header_.has(needed.name)) {
-    fail_invalid("{} lacks the tensor '{}', which {} calls for", path_, needed.name, kConfigFile);
+    fail_invalid("{} lacks the tensor '{}', which {} calls for", path_, needed.name, needed_by);
   }
   const ConfigJson found = header_.object(needed.name);
   constexpr std::array<std::string_view, 3> kTypeNames = {"F32", "F16", "BF16"};
@@ -63,7 +66,7 @@ SafetensorsFile::Entry SafetensorsFile::find(const TensorShape& needed) const {
   if (name == kTypeNames.end()) found.reject("dtype", formatted("one of {}", join(kTypeNames)));
   const auto type = static_cast<Type>(name - kTypeNames.begin());
   if (found.sizes("shape") != needed.dimensions) {
-    found.reject("shape", formatted("[{}], to suit {}", join(needed.dimensions, ","), kConfigFile));
+    found.reject("shape", formatted("[{}], to suit {}", join(needed.dimensions, ","), needed_by));
   }
   const int64_t bytes = needed.size_bytes() / (type == Type::kFloat32 ? 1 : 2);
   const std::vector<int64_t> range = found.sizes("data_offsets");
@@ -90,6 +93,21 @@ void SafetensorsFile::read(const Entry& entry, int64_t first, std::span<float> o
     std::ranges::transform(halves, out.begin() + done,
                            entry.type == Type::kFloat16 ? from_float16 : from_bfloat16);
   }
+}
+
+std::string safetensors_header(const std::vector<TensorShape>& tensors) {
+  nlohmann::json header;
+  int64_t offset = 0;
+  for (const TensorShape& tensor : tensors) {
+    header[tensor.name] = {{"dtype", "F32"},
+                           {"shape", tensor.dimensions},
+                           {"data_offsets", {offset, offset + tensor.size_bytes()}}};
+    offset += tensor.size_bytes();
+  }
+  std::string text = header.dump();
+  // Readers that map the file want its values aligned.
+  text.resize(round_up(std::ssize(text), kLengthBytes), ' ');
+  return pack(std::vector<int64_t>{std::ssize(text)}) + text;
 }
 
 }  // namespace ainode

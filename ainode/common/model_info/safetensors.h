@@ -24,8 +24,10 @@ class SafetensorsFile {
   explicit SafetensorsFile(const std::string& path);
 
   std::vector<std::string> names() const { return header_.keys(); }
+  bool has(const std::string& name) const { return header_.has(name); }
   // Throws an Error that names the tensor if it is missing, misshapen, of another type or cut off.
-  Entry find(const TensorShape& needed) const;
+  // `needed_by` is what the error gives as the reason for the tensor and its shape.
+  Entry find(const TensorShape& needed, std::string_view needed_by = kConfigFile) const;
   // Its values from `first` on, as float32 whatever their type.
   void read(const Entry& entry, int64_t first, std::span<float> out) const;
 
@@ -35,5 +37,8 @@ class SafetensorsFile {
   int64_t header_bytes_;
   ConfigJson header_;
 };
+
+// What a file must begin with, if the float32 values of `tensors` follow in their order.
+std::string safetensors_header(const std::vector<TensorShape>& tensors);
 
 }  // namespace ainode
