@@ -65,12 +65,16 @@ std::shared_ptr<const ModelSpec> parse_model_spec(std::string_view config,
         json.has(std::string(family.telling_key)))
       found = &family;
     known.push_back(family.architecture);
+    if (family.ported_architecture.empty()) continue;
+    if (std::ranges::count(architectures, family.ported_architecture) > 0) found = &family;
+    known.push_back(family.ported_architecture);
   }
   refuse_remote_code(json, found, source);
   if (found == nullptr) json.reject("architectures", formatted("one of {}", join(known)));
   std::shared_ptr<ModelSpec> spec = found->parse(json);
   spec->family = found->name;
-  spec->output = found->output;
+  // A lone quantile is the median.
+  spec->output = spec->levels.size() == 1 ? Output::kPoint : found->output;
   spec->takes_covariates = found->takes_covariates;
   return spec;
 }

@@ -45,6 +45,8 @@ struct ModelFamily {
   // If the family is published with Python code, how the names of that code's classes begin. A
   // config that names any other class is refused.
   std::string_view python_class_prefix;
+  // The architecture of a port which saves the same model in a layout of its own, if there is one.
+  std::string_view ported_architecture;
   // Checks a config.json. The spec then gets `name`, `output` and `takes_covariates` from here.
   std::shared_ptr<ModelSpec> (*parse)(const ConfigJson& config) = nullptr;
   Output output = Output::kQuantiles;

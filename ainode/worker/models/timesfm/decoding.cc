@@ -20,13 +20,13 @@ double Decoding::Moments::deviation() const { return std::sqrt(squares / count);
 Decoding::Decoding(const TimesFmSpec& spec, const Request& request)
     : Continuation(spec, request.shape),
       spec_(spec),
-      summary_(kSigns * spec.width),
+      summary_(spec.signs * spec.width),
       last_reach_(spec.levels.size()) {
   AINODE_ASSERT(request.shape.rows == 1);
   const std::vector<double> filled = without_gaps(request.context);
   const std::span<const double> kept =
       std::span(filled).last(std::min(std::ssize(filled), spec.used_context(request.shape)));
-  is_nonnegative_ = std::ranges::min(kept) >= 0;
+  is_nonnegative_ = spec.keeps_nonnegative && std::ranges::min(kept) >= 0;
   scaling_ = scaling_of(kept);
   BySign values;
   for (const double value : kept) {
@@ -43,10 +43,10 @@ void Decoding::prepare(const BySign& values) {
   const int64_t patch = spec_.patch_length;
   const int64_t length = std::ssize(values[0]);
   std::vector<float> features;
-  features.reserve(kSigns * 2 * round_up(length, patch));
+  features.reserve(spec_.signs * 2 * round_up(length, patch));
   for (int64_t first = length - round_up(length, patch); first < length; first += patch) {
     const int64_t padding = std::max<int64_t>(-first, 0);
-    for (int64_t sign = 0; sign < kSigns; ++sign) {
+    for (int64_t sign = 0; sign < spec_.signs; ++sign) {
       const auto own = std::span(values[sign]).subspan(first + padding, patch - padding);
       Moments& moments = moments_[sign];
       for (const double value : own) moments.add(value);
@@ -59,7 +59,7 @@ void Decoding::prepare(const BySign& values) {
       features.insert(features.end(), own.size(), 0);
     }
   }
-  feed(std::move(features), kSigns * divide_up(length, patch));
+  feed(std::move(features), spec_.signs * divide_up(length, patch));
 }
 
 void Decoding::advance(std::span<const float> outputs) {
@@ -68,7 +68,7 @@ void Decoding::advance(std::span<const float> outputs) {
   BySign points;
   BySign spreads;
   BySign medians;
-  for (int64_t sign = 0; sign < kSigns; ++sign) {
+  for (int64_t sign = 0; sign < spec_.signs; ++sign) {
     const std::span<const float> row = outputs.subspan(sign * (2 * count + spec_.width));
     for (int64_t i = 0; i < count; ++i) {
       points[sign].push_back(row[i] * moments_[sign].deviation() + moments_[sign].mean);
@@ -93,6 +93,7 @@ void Decoding::write_step(int64_t step, const BySign& points, const BySign& spre
   const int64_t middle = levels / 2;
   const auto average = [&](const BySign& head, int64_t level) {
     const int64_t first = step * (levels + 1) + 1;
+    if (spec_.signs == 1) return head[0][first + level];
     return (head[0][first + level] - head[1][first + levels - 1 - level]) / 2;
   };
   const double median = average(points, middle);

@@ -11,10 +11,8 @@
 
 namespace ainode {
 
-inline constexpr int64_t kSigns = TimesFmSpec::kSigns;
-
 // The host's side of a TimesFM request. The first pass reads the context, and each later one the
-// medians of the pass before. Tokens are [patch][sign]: the series, then its negative. Their
+// medians of the pass before. Tokens are [patch][sign]: the series, then any negated copy. Their
 // features are the values, then the padding bits.
 class Decoding final : public Continuation {
  public:
@@ -39,7 +37,8 @@ class Decoding final : public Continuation {
     double mean = 0;
     double squares = 0;
   };
-  using BySign = std::array<std::vector<double>, kSigns>;
+  static constexpr size_t kMostSigns = 2;
+  using BySign = std::array<std::vector<double>, kMostSigns>;
 
   void prepare(const BySign& values);
   void write_step(int64_t step, const BySign& points, const BySign& spreads);
@@ -47,7 +46,7 @@ class Decoding final : public Continuation {
   const TimesFmSpec& spec_;
   Scaling scaling_;
   bool is_nonnegative_ = false;
-  std::array<Moments, kSigns> moments_;
+  std::array<Moments, kMostSigns> moments_;
   double context_deviation_ = 0;
   std::vector<float> summary_;
   // Each level's mean distance from the median, over the quantile head's last pass.

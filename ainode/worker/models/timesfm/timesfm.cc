@@ -18,17 +18,18 @@
 namespace ainode {
 namespace {
 
-constexpr double kRotaryBase = 10'000;
-
 struct Layer {
-  Layer(const Weights& weights, const std::string& name)
+  Layer(const TimesFmSpec& spec, const Weights& weights, const std::string& name)
       : before_attention(scale(weights, name + "pre_attn_ln")),
         after_attention(scale(weights, name + "post_attn_ln")),
         before_feed_forward(scale(weights, name + "pre_ff_ln")),
         after_feed_forward(scale(weights, name + "post_ff_ln")),
         query_scale(weights.read(name + "attn.query_ln.scale")),
         key_scale(scale(weights, name + "attn.key_ln")),
-        queries_keys_values(weights.linear(name + "attn.qkv_proj")),
+        queries_keys_values(spec.is_from_transformers
+                                ? weights.side_by_side({name + "attn.q_proj", name + "attn.k_proj",
+                                                        name + "attn.v_proj"})
+                                : weights.linear(name + "attn.qkv_proj")),
         output(weights.linear(name + "attn.out")),
         expand(weights.linear(name + "ff0")),
         contract(weights.linear(name + "ff1")) {
@@ -60,11 +61,12 @@ struct TimesFm final : Model {
         backend(weights.backend()),
         precision(weights.precision()),
         attention_width(weights.own_heads(spec.heads) * spec.width / spec.heads),
-        quantile_head(weights.in_float32(), "output_projection_quantiles", spec.quantile_passes),
+        quantile_head(weights.in_float32(), "output_projection_quantiles",
+                      spec.quantile_head_parts),
         point_head(weights.in_float32(), "output_projection_point", 1),
         tokenizer(weights, "tokenizer", Activation::kSilu) {
     for (int64_t i = 0; i < spec.layers; ++i)
-      layers.emplace_back(weights, formatted("stacked_xf.{}.", i));
+      layers.emplace_back(spec, weights, formatted("stacked_xf.{}.", i));
   }
 
   int64_t layer_count() const override { return spec.layers; }
@@ -90,13 +92,13 @@ class TimesFmPass final : public ForwardPass {
       : model_(model),
         spec_(model.spec),
         hidden_(model.tokenizer(features_of(requests, 2 * spec_.patch_length, model.backend))),
-        caches_(cache_uses(requests), kSigns, spec_.layers, model.attention_width) {
+        caches_(cache_uses(requests), spec_.signs, spec_.layers, model.attention_width) {
     for (RequestState* request : requests) requests_.push_back(static_cast<Decoding*>(request));
     const AttentionLayout& layout = caches_.layout();
     const int64_t head_width = spec_.width / spec_.heads;
     attention_ = model.backend.attention(layout, {.head_width = head_width, .is_causal = true});
     rotation_ =
-        upload(model.backend, rotary_table(layout.query_positions, kRotaryBase, head_width));
+        upload(model.backend, rotary_table(layout.query_positions, spec_.rotary_base, head_width));
   }
 
   void run_layer(int64_t number) override {
@@ -118,7 +120,7 @@ class TimesFmPass final : public ForwardPass {
     // Each pass works out the quantiles of its own steps, so memory does not grow with the horizon.
     std::map<int64_t, std::vector<int64_t>> rows_by_pass;
     for (int64_t row = 0; row < hidden_.size(0); ++row) {
-      const int64_t pass = requests_[row / kSigns]->pass();
+      const int64_t pass = requests_[row / spec_.signs]->pass();
       if (pass < spec_.quantile_passes) rows_by_pass[pass].push_back(row);
     }
     const at::Tensor points = model_.point_head(hidden_);
