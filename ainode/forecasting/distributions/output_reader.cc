@@ -133,10 +133,14 @@ OutputReader OutputReader::of_samples(std::vector<double> levels, int64_t sample
 
 void OutputReader::use_own_levels(const std::vector<double>& own_levels,
                                   std::span<const double> outcome_levels, std::string_view source) {
-  std::ranges::transform(own_levels, std::back_inserter(normal_at_own_levels_), normal_quantile);
-  outcome_reader_.emplace(own_levels, outcome_levels);
+  const std::vector<double>& read_levels = MirroredQuantiles::are_one_sided(own_levels)
+                                               ? mirrored_.emplace(own_levels).levels()
+                                               : own_levels;
+  std::ranges::transform(read_levels, std::back_inserter(normal_at_own_levels_), normal_quantile);
+  outcome_reader_.emplace(read_levels, outcome_levels);
+  reader_.emplace(read_levels, levels_);
   std::vector<std::string> beyond;
-  for (const double level : reader_.emplace(own_levels, levels_).extrapolated_levels())
+  for (const double level : levels_beyond(own_levels, levels_))
     beyond.push_back(formatted("{:.12g}", level));
   if (beyond.empty()) return;
   const auto rounded = [](double level) { return std::round(level * 1e4) / 1e4; };
@@ -186,6 +190,11 @@ std::optional<Forecast> OutputReader::read(std::span<double> output, size_t step
     return read(normal, corrections, notes);
   }
   sort_lines(output, steps);
+  std::vector<double> both_sides;
+  if (mirrored_) {
+    both_sides = mirrored_->complete(output, steps);
+    output = both_sides;
+  }
   if (!corrections.far_steps.empty()) {
     if (move_far_steps(output, steps, corrections.far_steps)) notes.emplace_back(kWanderNote);
     sort_lines(output, steps);

@@ -7,6 +7,7 @@
 
 #include "ainode/forecasting/distributions/corrections.h"
 #include "ainode/forecasting/distributions/forecast.h"
+#include "ainode/forecasting/distributions/mirrored_quantiles.h"
 #include "ainode/forecasting/distributions/normal_forecast.h"
 #include "ainode/forecasting/distributions/quantiles.h"
 
@@ -50,6 +51,8 @@ class OutputReader {
   std::vector<double> normal_at_levels_;
   std::vector<double> normal_at_own_levels_;
   bool has_samples_ = false;
+  // For a model whose quantiles lie on one side of the median. The readers then read both sides.
+  std::optional<MirroredQuantiles> mirrored_;
   // For quantiles, or several samples. The second reads equally likely outcomes.
   std::optional<QuantileReader> reader_;
   std::optional<QuantileReader> outcome_reader_;

@@ -11,6 +11,9 @@
 namespace ainode {
 namespace {
 
+// A level that went through float32, or through (1 - 0.8) / 2, still means the model's own.
+constexpr double kSameLevel = 1e-7;
+
 // How many deviations from the centre a normal distribution's quantile at `level` lies.
 double normal_distance(double level) {
   const double tail = std::min(level, 1 - level);
@@ -121,6 +124,17 @@ void sort_lines(std::span<double> lines, size_t steps) {
   }
 }
 
+std::vector<double> levels_beyond(std::span<const double> model_levels,
+                                  std::vector<double> wanted_levels) {
+  std::erase_if(wanted_levels, [&](double level) {
+    return level > model_levels.front() - kSameLevel && level < model_levels.back() + kSameLevel;
+  });
+  std::ranges::sort(wanted_levels);
+  const auto are_same = [](double low, double high) { return high - low < kSameLevel; };
+  wanted_levels.erase(std::ranges::unique(wanted_levels, are_same).begin(), wanted_levels.end());
+  return wanted_levels;
+}
+
 QuantileReader::QuantileReader(std::vector<double> model_levels,
                                std::span<const double> wanted_levels)
     : model_levels_(std::move(model_levels)),
@@ -157,27 +171,14 @@ void QuantileReader::find_pieces() {
 }
 
 QuantileReader::Wanted QuantileReader::locate(double level) const {
-  // A level that went through float32, or through (1 - 0.8) / 2, still means the model's own.
-  constexpr double kSameLevel = 1e-7;
   for (const double own : model_levels_) {
     if (std::abs(level - own) < kSameLevel) level = own;
   }
   const double edge = std::clamp(level, model_levels_.front(), model_levels_.back());
   const auto above = std::upper_bound(model_levels_.begin(), model_levels_.end() - 1, edge);
-  return {.level = level,
-          .beyond = level == edge ? 0 : normal_distance(level) / normal_distance(edge) - 1,
+  return {.beyond = level == edge ? 0 : normal_distance(level) / normal_distance(edge) - 1,
           .below = static_cast<size_t>(above - model_levels_.begin() - 1),
           .share = (edge - *(above - 1)) / (*above - *(above - 1))};
-}
-
-std::vector<double> QuantileReader::extrapolated_levels() const {
-  std::vector<double> levels;
-  for (const Wanted& wanted : wanted_) {
-    if (wanted.beyond > 0) levels.push_back(wanted.level);
-  }
-  std::ranges::sort(levels);
-  levels.erase(std::ranges::unique(levels).begin(), levels.end());
-  return levels;
 }
 
 std::vector<double> QuantileReader::read_line(std::span<const double> lines, const Wanted& wanted,

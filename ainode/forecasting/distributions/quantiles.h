@@ -16,6 +16,10 @@ double normal_tail(double z);
 // Sorts each step's numbers, so that no two lines cross. `lines` is [line][step].
 void sort_lines(std::span<double> lines, size_t steps);
 
+// The wanted levels that lie beyond the model's ascending ones, each once and in order.
+std::vector<double> levels_beyond(std::span<const double> model_levels,
+                                  std::vector<double> wanted_levels);
+
 // Reads any quantile, and the mean, off distributions that are given by a model's own quantiles.
 // Those come as sorted lines: [model level][step].
 //
@@ -25,9 +29,6 @@ class QuantileReader {
  public:
   // `model_levels` ascend and lie on both sides of 0.5. All levels are strictly between 0 and 1.
   QuantileReader(std::vector<double> model_levels, std::span<const double> wanted_levels);
-
-  // The wanted levels that lie beyond the model's.
-  std::vector<double> extrapolated_levels() const;
 
   // At the wanted levels.
   Forecast read(std::span<const double> lines) const;
@@ -42,7 +43,6 @@ class QuantileReader {
 
  private:
   struct Wanted {
-    double level = 0;
     // Its distance beyond the outermost quantile, as a multiple of that one's from the median.
     double beyond = 0;
     // It lies this share of the way from the model's level of that index to the next.

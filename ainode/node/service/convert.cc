@@ -166,7 +166,8 @@ api::ModelInfo to_wire(const ModelInfo& model) {
   if (!model.spec) return wire;
   wire.__set_min_context(std::max(model.spec->least_context, kFewestValues));
   if (!model.spec->is_fitted) wire.__set_steps_per_pass(model.spec->steps_per_pass);
-  wire.__set_quantiles(model.spec->levels);
+  wire.__set_quantiles(model.spec->output == Output::kPoint ? std::vector<double>()
+                                                            : model.spec->levels);
   return wire;
 }
 

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "ainode/common/base/packed.h"
+#include "ainode/worker/models/chronos/spec.h"
 #include "ainode/worker/models/families.h"
 #include "tests/support/random_model.h"
 
@@ -50,6 +51,41 @@ TEST_F(CheckpointTest, WhatIsWrongWithAConfigIsNamed) {
     config.update(change);
     EXPECT_THAT(error(), HasSubstr(expected));
   }
+}
+
+TEST_F(CheckpointTest, BoltNeedsDifferentLevelsAndAMedian) {
+  config = small_config("bolt");
+  for (const auto& [levels, expected] : std::vector<std::pair<std::vector<double>, std::string>>{
+           {{}, "different levels"},
+           {{0.5, 0.9, 0.5}, "different levels"},
+           {{1, 0.5}, "between 0 and 1"},
+           {{0.9}, "needs a median"}}) {
+    config["chronos_config"]["quantiles"] = levels;
+    EXPECT_THAT(error(), AllOf(HasSubstr("'quantiles'"), HasSubstr(expected)));
+  }
+}
+
+TEST(BoltLevels, OneSidedOnesAreUnrolledOnlyAlongTheNearestToTheMedian) {
+  json config = small_config("bolt");
+  for (const auto& [levels, nearest] : {std::pair(json{0.5, 0.9}, 0.5), {json{0.4, 0.1}, 0.4}}) {
+    config["chronos_config"]["quantiles"] = levels;
+    const ChronosBoltSpec spec(ConfigJson::parse(config.dump(), "config"));
+    EXPECT_THAT(spec.few_path_levels, testing::ElementsAre(nearest));
+    EXPECT_EQ(spec.all_path_levels.size(), 2);
+  }
+}
+
+TEST_F(CheckpointTest, AFolderAboveTheCheckpointIsToldWhereThatIs) {
+  const TempFolder predictor;
+  predictor.write("predictor.pkl", "");
+  for (const std::string inner : {"checkpoint-100", "models/Chronos2/W0/fine-tuned-ckpt"}) {
+    create_folders(predictor / inner);
+    predictor.write(inner + "/adapter_model.safetensors", "");
+  }
+  EXPECT_THAT(error_of([&] { model_files_in(predictor / ""); }),
+              HasSubstr("has one in models/Chronos2/W0/fine-tuned-ckpt, checkpoint-100; give"));
+  EXPECT_THAT(error_of([] { model_files("hf://a/b", {"finetuned-ckpt/model.safetensors"}, {}); }),
+              HasSubstr("has one in finetuned-ckpt; use `hf download`"));
 }
 
 TEST_F(CheckpointTest, WhatIsWrongWithTheWeightsIsNamed) {

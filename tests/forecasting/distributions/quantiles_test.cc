@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "ainode/forecasting/distributions/output_reader.h"
+
 #include <random>
 #include <set>
 
@@ -64,7 +66,31 @@ TEST(Quantiles, HaveNormalTails) {
   EXPECT_NEAR(forecast.mean[0], 5, 1e-9);
   EXPECT_NEAR(forecast.quantiles[0][0], 5 - kZ975, 1e-8);
   EXPECT_NEAR(forecast.quantiles[1][0], 5 + kZ975, 1e-8);
-  EXPECT_THAT(reader.extrapolated_levels(), ElementsAre(0.025, 0.975));
+  EXPECT_THAT(levels_beyond(kLevels, {0.975, 0.5, 0.025, 0.975}), ElementsAre(0.025, 0.975));
+}
+
+TEST(Quantiles, AMissingSideMirrorsTheKnownOneAndIsNoted) {
+  // Each model's quantiles are those of a normal distribution about 5, and at the next step
+  // about 7.
+  for (const auto& [own, note] : std::vector<std::pair<std::vector<double>, std::string>>{
+           {{0.5, 0.9}, "(0.5 to 0.9): 0.1, 0.975"},
+           {{0.1, 0.5}, "(0.1 to 0.5): 0.9, 0.975"},
+           {{0.7, 0.9, 0.975}, "(0.7 to 0.975): 0.1, 0.5"},
+           {{0.1, 0.2}, "(0.1 to 0.2): 0.5, 0.9, 0.975"}}) {
+    SCOPED_TRACE(note);
+    const OutputReader reader = OutputReader::of_quantiles({0.5, 0.1, 0.9, 0.975}, own);
+    EXPECT_EQ(reader.extrapolation_note(), "extrapolated beyond the model's quantiles " + note);
+    std::vector<double> output;
+    for (const double level : own)
+      output.insert(output.end(), {5 + normal_quantile(level), 7 + 2 * normal_quantile(level)});
+    std::vector<std::string> notes;
+    const Forecast forecast = reader.read(output, 2, {}, notes).value();
+    const auto near = [](double z) {
+      return testing::Pointwise(testing::DoubleNear(1e-8), {5 + z, 7 + 2 * z});
+    };
+    EXPECT_THAT(forecast.mean, near(0));
+    EXPECT_THAT(forecast.quantiles, ElementsAre(near(0), near(-kZ90), near(kZ90), near(kZ975)));
+  }
 }
 
 TEST(Quantiles, TheMeanOfASlowSellerIsAboveItsMedian) {
@@ -82,9 +108,8 @@ TEST(Quantiles, WhatLiesBeyondABoundCountsAsOnIt) {
 }
 
 TEST(Quantiles, RoundingDoesNotMakeALevelExtrapolated) {
-  EXPECT_THAT(
-      QuantileReader(kLevels, std::vector<double>{(1 - 0.8) / 2, 0.9F}).extrapolated_levels(),
-      ElementsAre());
+  EXPECT_THAT(levels_beyond(kLevels, {(1 - 0.8) / 2, 0.9F}), ElementsAre());
+  EXPECT_EQ(levels_beyond(std::vector{0.5, 0.9}, {(1 - 0.8) / 2, 0.1}).size(), 1);
 }
 
 }  // namespace

@@ -150,6 +150,18 @@ struct ChronosBolt final : Model {
   at::Tensor first_queries;
 };
 
+// The head's outputs, [row][level][step], with the levels ascending.
+std::vector<float> in_level_order(const ChronosBoltSpec& spec, std::span<const float> outputs) {
+  const int64_t steps = spec.steps_per_pass;
+  std::vector<float> ordered;
+  ordered.reserve(outputs.size());
+  for (; !outputs.empty(); outputs = outputs.subspan(std::ssize(spec.levels) * steps)) {
+    for (const int64_t place : spec.places_in_head)
+      std::ranges::copy(outputs.subspan(place * steps, steps), std::back_inserter(ordered));
+  }
+  return ordered;
+}
+
 class BoltPass final : public ForwardPass {
  public:
   BoltPass(const ChronosBolt& model, std::span<RequestState* const> requests)
@@ -181,7 +193,13 @@ class BoltPass final : public ForwardPass {
     block.feed_forward.run(decoded_);
   }
 
-  PendingOutput run_head() override { return model_.head(decoded_, std::move(patches_)); }
+  PendingOutput run_head() override {
+    PendingOutput output = model_.head(decoded_, std::move(patches_));
+    if (model_.spec.places_in_head.empty()) return output;
+    return {std::move(output.download),
+            [&spec = model_.spec, deliver = std::move(output.deliver)](
+                std::span<const float> outputs) { deliver(in_level_order(spec, outputs)); }};
+  }
 
  private:
   // Returns the first block's queries.

@@ -24,6 +24,19 @@ constexpr std::string_view kSmallChronosConfig = R"({
   }
 })";
 
+// Fine-tuning can give Bolt a head for any levels, in any order.
+std::vector<double> read_bolt_levels(const ConfigJson& chronos) {
+  std::vector<double> levels = chronos.numbers("quantiles");
+  std::ranges::sort(levels);
+  if (levels.empty() || levels.size() > 1000 || levels.front() <= 0 || levels.back() >= 1 ||
+      std::ranges::adjacent_find(levels) != levels.end()) {
+    chronos.reject("quantiles", "different levels between 0 and 1");
+  }
+  if (levels.size() == 1 && levels.front() != 0.5)
+    chronos.reject("quantiles", "0.5 or at least two levels, since a forecast needs a median");
+  return levels;
+}
+
 // Lists a checkpoint's tensors by the modules that hold them.
 class TensorList {
  public:
@@ -81,7 +94,6 @@ ChronosSpec::ChronosSpec(const ConfigJson& config, bool with_relu)
   if (has_relu && config.text("feed_forward_proj") != "relu")
     config.reject("feed_forward_proj", "relu");
   const ConfigJson chronos = config.object("chronos_config");
-  levels = read_levels(chronos);
   context_limit = chronos.integer("context_length", 1, 1 << 20);
   patch_length = chronos.integer("input_patch_size", 1, 1024);
   chronos.integer("input_patch_stride", patch_length, patch_length);
@@ -101,6 +113,7 @@ Chronos2Spec::Chronos2Spec(const ConfigJson& config, bool with_relu)
   const ConfigJson chronos = config.object("chronos_config");
   steps_per_pass = chronos.integer("output_patch_size", patch_length, patch_length) *
                    chronos.integer("max_output_patches", 1, 1024);
+  levels = read_levels(chronos);
   all_path_levels = {0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9};
   few_path_levels = all_path_levels;
   time_encoding_scale = chronos.has("time_encoding_scale")
@@ -132,7 +145,13 @@ ChronosBoltSpec::ChronosBoltSpec(const ConfigJson& config)
       position_buckets(config.integer("relative_attention_num_buckets", 4, 1024)),
       position_max_distance(
           config.integer("relative_attention_max_distance", position_buckets, kWidest)) {
-  steps_per_pass = config.object("chronos_config").integer("prediction_length", 1, kWidest);
+  const ConfigJson chronos = config.object("chronos_config");
+  steps_per_pass = chronos.integer("prediction_length", 1, kWidest);
+  levels = read_bolt_levels(chronos);
+  if (const std::vector<double> listed = chronos.numbers("quantiles"); listed != levels) {
+    for (const double level : levels)
+      places_in_head.push_back(std::ranges::find(listed, level) - listed.begin());
+  }
   all_path_levels = levels;
   // Three paths spread about as widely as all of them, if the outer two lie a twelfth of the way in
   // from the ends of the list. For the levels 0.1 to 0.9, that gives 1/6, 1/2 and 5/6.
@@ -143,6 +162,9 @@ ChronosBoltSpec::ChronosBoltSpec(const ConfigJson& config)
   };
   few_path_levels = levels;
   if (levels.size() > 3) few_path_levels = {level_at(1.0 / 12), level_at(0.5), level_at(11.0 / 12)};
+  // Paths that all lie on one side of the median would drag each further pass to that side.
+  if (levels.front() >= 0.5) few_path_levels = {levels.front()};
+  if (levels.back() <= 0.5) few_path_levels = {levels.back()};
 }
 
 // The REG token. The decoder's one token runs later, in memory that the encoder has freed.

@@ -56,6 +56,8 @@ struct ChronosBoltSpec final : ChronosSpec {
   int64_t decoder_layers = 0;
   int64_t position_buckets = 0;
   int64_t position_max_distance = 0;
+  // For each of `levels`, its place among the head's outputs. Empty if those ascend too.
+  std::vector<int64_t> places_in_head;
 };
 
 }  // namespace ainode
