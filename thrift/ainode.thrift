@@ -504,11 +504,14 @@ service Admin {
   JobStatus cancel_job(1: string job_id) throws (1: NodeError error)
 
   /**
-   * These five return when they are done, which may take minutes; hanging up ends the wait, and an
+   * These six return when they are done, which may take minutes; hanging up ends the wait, and an
    * add or remove. `source` is hf://owner/name[@revision], or a folder of the node's machine within
-   * add_from under its [models].
+   * add_from under its [models]. A LoRA adapter is merged into the base model that it names.
    */
   void add_model(1: string id, 2: string source) throws (1: NodeError error)
+
+  /** As add_model, for an adapter whose base model is `base`: a model's id, or such a source. */
+  void add_adapter(1: string id, 2: string source, 3: string base) throws (1: NodeError error)
 
   /** Downloads the model's files if need be, and checks them. */
   void pull_model(1: string id) throws (1: NodeError error)

@@ -21,7 +21,7 @@ void job_list(bool wants_json);
 void job_cancel(const std::string& job_id);
 void model_list(bool wants_json);
 void model_show(const std::string& name, bool wants_json);
-void model_add(const std::string& id, const std::string& source);
+void model_add(const std::string& id, const std::string& source, const std::string& base);
 void model_pull(const std::string& name);
 void model_remove(const std::string& id);
 // `device` is empty for any.

@@ -26,6 +26,7 @@ void add_model_commands(CLI::App& app) {
   struct Arguments {
     std::string id;
     std::string source;
+    std::string base;
     std::string device;
     bool as_json = false;
   };
@@ -43,12 +44,18 @@ void add_model_commands(CLI::App& app) {
   add("show", "Show a model's family, licence, limits and warm-up profile", [=] {
     model_show(given->id, given->as_json);
   })->add_flag("--json", given->as_json, "Print JSON");
-  add("add", "Check a checkpoint of a known family, and add it under a new id",
-      [=] { model_add(given->id, given->source); })
+  CLI::App* adding = add("add", "Check a checkpoint or a LoRA adapter, and add it under a new id",
+                         [=] { model_add(given->id, given->source, given->base); });
+  adding
       ->add_option("SOURCE", given->source,
-                   "A folder with config.json and safetensors, which is copied; or "
+                   "A folder that save_pretrained wrote, which is copied; or "
                    "hf://owner/name[@revision]")
       ->required();
+  adding
+      ->add_option("--base", given->base,
+                   "The model to merge an adapter into: an id, a folder or hf://owner/name "
+                   "(default: the one that the adapter names)")
+      ->type_name("MODEL");
   model->add_subcommand("check", "Backtest a model beside seasonal naive, and compare precisions");
   add("pull", "Download a model now, rather than on first use", [=] { model_pull(given->id); });
   add("remove", "Wait for an added model's jobs, and delete it", [=] { model_remove(given->id); });

@@ -86,12 +86,14 @@ void model_show(const std::string& name, bool wants_json) {
   std::cout << (wants_json ? model_as_json : model_as_text)(model, pools_of(node, model.id));
 }
 
-void model_add(const std::string& id, const std::string& source) {
+void model_add(const std::string& id, const std::string& source, const std::string& base) {
   const Endpoint node = Endpoint::from_environment();
   if (node.is_own) {
-    Sources::from_environment().add(id, source, std::nullopt, show_progress());
-  } else {
+    Sources::from_environment().add({id, source, base}, show_progress());
+  } else if (base.empty()) {
     add_model(node, id, source, watch_progress(node, id));
+  } else {
+    add_adapter(node, id, source, base, watch_progress(node, id));
   }
   const api::ModelInfo model = find_model(node, id);
   std::cout << "Added " << id << "@" << model.revision << ", of the family " << model.family

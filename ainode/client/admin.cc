@@ -170,6 +170,13 @@ void add_model(const Endpoint& endpoint, const std::string& id, const std::strin
       [](auto& stubs) { stubs.admin.recv_add_model(); }, on_wait);
 }
 
+void add_adapter(const Endpoint& endpoint, const std::string& id, const std::string& source,
+                 const std::string& base, const OnWait& on_wait) {
+  call(
+      endpoint, [&](auto& stubs) { stubs.admin.send_add_adapter(id, source, base); },
+      [](auto& stubs) { stubs.admin.recv_add_adapter(); }, on_wait);
+}
+
 void pull_model(const Endpoint& endpoint, const std::string& id, const OnWait& on_wait) {
   call(
       endpoint, [&](auto& stubs) { stubs.admin.send_pull_model(id); },

@@ -23,6 +23,8 @@ api::NodeStatus node_status(const Endpoint& endpoint);
 using OnWait = std::function<void()>;
 void add_model(const Endpoint& endpoint, const std::string& id, const std::string& source,
                const OnWait& on_wait);
+void add_adapter(const Endpoint& endpoint, const std::string& id, const std::string& source,
+                 const std::string& base, const OnWait& on_wait);
 void pull_model(const Endpoint& endpoint, const std::string& id, const OnWait& on_wait);
 void remove_model(const Endpoint& endpoint, const std::string& id, const OnWait& on_wait);
 void load_model(const Endpoint& endpoint, const std::string& id, const std::string& device,

@@ -92,6 +92,53 @@ TEST_F(ModelCommands, EveryFamilyWorksInSqlAtOnce) {
   EXPECT_EQ(home.status().pid, node);
 }
 
+TEST_F(ModelCommands, AnAdapterIsMergedIntoTheBaseThatIsGivenHereOrByANode) {
+  add("base", "bolt");
+  checkpoint.write("adapter_config.json", R"({"peft_type": "LORA", "r": 2, "lora_alpha": 64})");
+  const std::string layer = "base_model.model.output_patch_embedding.hidden_layer";
+  checkpoint.write("adapter_model.safetensors",
+                   random_safetensors({{layer + ".lora_A.weight", {2, 128}},
+                                       {layer + ".lora_B.weight", {512, 2}}}));
+  EXPECT_THAT(model({"add", "here", checkpoint / ""}), HasSubstr("name it with --base"));
+  EXPECT_THAT(model({"add", "here", checkpoint / "", "--base", "base"}), HasSubstr("Added here"));
+
+  home.folder().write("ainode.toml", formatted("[models]\nadd_from = ['{}']\n", checkpoint / ""));
+  const api::SeriesResult before = forecast(job_for("base", 3));
+  EXPECT_THAT(model({"add", "there", checkpoint / "", "--base", "base"},
+                    {"AINODE_ADDRESS=" + home.endpoint().address.to_string()}),
+              HasSubstr("Added there"));
+  EXPECT_EQ(json::parse(model({"show", "here", "--json"}))["revision"],
+            json::parse(model({"show", "there", "--json"}))["revision"]);
+  EXPECT_THAT(model({"remove", "base"}), HasSubstr("Removed"));
+  const api::SeriesResult after = forecast(job_for("there", 3));
+  EXPECT_EQ(after.status, "ok");
+  EXPECT_NE(after.forecast, before.forecast);
+}
+
+TEST_F(ModelCommands, BoltWithOnlyAMedianGivesPointsAndWithOneSideMirrorsIt) {
+  json config = small_config("bolt");
+  for (const auto& [id, levels] : {std::pair("median", json{0.5}), {"upper", json{0.5, 0.9}}}) {
+    config["chronos_config"]["quantiles"] = levels;
+    write_random_model(config, checkpoint);
+    ASSERT_THAT(model({"add", id, checkpoint / ""}), HasSubstr("Added"));
+  }
+  const auto sql = [](const std::string& columns, const std::string& arguments) {
+    const Outcome outcome = run_ainode({"sql", "-csv", "-c",
+                                        formatted("SELECT {} FROM ainode.forecast_values([x % 7 - "
+                                                  "3 FOR x IN range(40)], horizon => 70, {})",
+                                                  columns, arguments)});
+    return outcome.out + outcome.err;
+  };
+  EXPECT_THAT(model({"show", "median"}), HasSubstr("a point forecast"));
+  EXPECT_THAT(sql("count(forecast), count(mean), count(lower), count(upper)", "model => 'median'"),
+              HasSubstr("70,70,0,0"));
+  EXPECT_THAT(sql("*", "model => 'median,naive'"), HasSubstr("needs an interval"));
+  EXPECT_THAT(sql("count_if(lower < forecast AND abs(lower + upper - 2 * forecast) < 1e-9)",
+                  "model => 'upper'"),
+              HasSubstr("\n70\n"));
+  EXPECT_THAT(forecast(job_for("upper", 3)).message, HasSubstr("quantiles (0.5 to 0.9): 0.1"));
+}
+
 TEST_F(ModelCommands, SundialsSamplesFollowTheSeedAndTimerSaysWhatItLacks) {
   add("s", "sundial");
   add("t", "timer");

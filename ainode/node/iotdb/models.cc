@@ -179,7 +179,7 @@ CatalogueEntry ModelCalls::find(const std::string& id, const OnWait& on_wait) {
       fail_invalid("'{}' is also the id of one of ainode's own models; rename the folder {}", id,
                    *folder);
     // Not given up with the call, or a slow disk would never get there.
-    sources_.add(id, *folder, std::nullopt, [this](const auto& /*progress*/) {
+    sources_.add({id, *folder}, [this](const auto& /*progress*/) {
       if (jobs_.is_draining()) fail(ErrorCode::kCancelled, "the node is stopping");
     });
     AINODE_LOG(INFO) << "copied the model " << id << " from " << *folder;
@@ -199,7 +199,7 @@ void ModelCalls::create(const std::string& id, const std::string& uri, const OnW
         "`ainode model add` there",
         shorten(uri, 200));
   }
-  admin_.add(id, std::string(folder), on_wait);
+  admin_.add(id, std::string(folder), /*base=*/"", on_wait);
 }
 
 void ModelCalls::drop(const std::string& id, const OnWait& on_wait) {

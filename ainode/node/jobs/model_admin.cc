@@ -64,13 +64,14 @@ std::vector<ModelInfo> ModelAdmin::list() const {
   return models;
 }
 
-void ModelAdmin::add(const std::string& id, const std::string& source, const OnWait& on_wait) {
+void ModelAdmin::add(const std::string& id, const std::string& source, const std::string& base,
+                     const OnWait& on_wait) {
   const std::shared_ptr<void> unlisting(nullptr, [&](void* /*none*/) {
     const std::scoped_lock lock(mutex_);
     adding_.erase(id);
   });
   const CatalogueEntry entry = registry_.sources().add(
-      id, source, options_.add_from, [&](const std::optional<Progress>& progress) {
+      {id, source, base, options_.add_from}, [&](const std::optional<Progress>& progress) {
         on_wait();
         const std::scoped_lock lock(mutex_);
         adding_[id] = progress;

@@ -35,7 +35,9 @@ class ModelAdmin {
       : options_(std::move(options)), registry_(registry), pools_(pools), jobs_(jobs) {}
 
   std::vector<ModelInfo> list() const;
-  void add(const std::string& id, const std::string& source, const OnWait& on_wait);
+  // `base` is empty, unless it names an adapter's base model.
+  void add(const std::string& id, const std::string& source, const std::string& base,
+           const OnWait& on_wait);
   void pull(const std::string& name, const OnWait& on_wait);
   void remove(const std::string& id, const OnWait& on_wait);
   // With an empty `device`, `load` chooses one and `unload` means all.

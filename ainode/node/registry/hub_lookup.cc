@@ -1,5 +1,7 @@
 #include "ainode/node/registry/hub_lookup.h"
 
+#include <algorithm>
+
 #include "ainode/common/base/error.h"
 #include "ainode/common/base/table.h"
 #include "ainode/common/model_info/checkpoint.h"
@@ -17,8 +19,12 @@ class Lookup {
       : entry_(entry), options_(options), on_tick_(on_tick), source_("hf://" + entry.origin) {}
 
   void run() {
-    const std::vector<std::string> names = model_files(
-        source_, read_listing(), [this](const std::string& name) { return get(file_url(name)); });
+    const std::vector<std::string> listed = read_listing();
+    const std::vector<std::string> names =
+        has_adapter(listed) ? adapter_files()
+                            : model_files(source_, listed, [this](const std::string& name) {
+                                return get(file_url(name));
+                              });
     for (const std::string& name : names) {
       if (name.ends_with(".safetensors")) {
         entry_.files.push_back(describe_weights(name));
@@ -105,23 +111,42 @@ bool pin_from_cache(CatalogueEntry& entry, const HubOptions& options) {
   const std::string ref = formatted("{}/refs/{}", repository, entry.revision);
   const std::string commit = file_size(ref) ? std::string(trim(read_file(ref))) : entry.revision;
   const std::string snapshot = formatted("{}/snapshots/{}", repository, commit);
-  if (!is_digest(commit, 40) || !file_size(formatted("{}/{}", snapshot, kConfigFile))) return false;
+  if (!is_digest(commit, 40)) return false;
   std::vector<std::string> names;
   try {
-    names = model_files_in(snapshot);
+    names = has_adapter(files_in(snapshot)) ? adapter_files() : model_files_in(snapshot);
   } catch (const Error&) {
-    return false;  // Its download was cut short.
+    return false;  // It was never downloaded, or its download was cut short.
   }
   entry.revision = commit;
   if (entry.licence.empty()) entry.licence = read_licence(snapshot);
   for (const std::string& name : names) {
     entry.files.push_back(describe_file(formatted("{}/{}", snapshot, name)));
   }
-  entry.traits = ModelTraits::of(*read_model_spec(snapshot));
+  if (!is_adapter(entry)) entry.traits = ModelTraits::of(*read_model_spec(snapshot));
   return true;
 }
 
 }  // namespace
+
+CatalogueEntry parse_hub_source(const std::string& id, std::string_view source) {
+  std::string_view rest = source;
+  const bool has_scheme = take_prefix(rest, {kHubScheme});
+  const size_t at = rest.find('@');
+  const CatalogueEntry entry{
+      .id = id,
+      .origin = std::string(rest.substr(0, at)),
+      .revision = at == std::string_view::npos ? "main" : std::string(rest.substr(at + 1))};
+  if (!has_scheme || !is_repository_name(entry.origin) ||
+      !std::ranges::all_of(split(entry.revision, '/'), is_plain_name)) {
+    fail_invalid("'{}' is not hf://owner/name or hf://owner/name@revision", shorten(source, 200));
+  }
+  return entry;
+}
+
+bool is_adapter(const CatalogueEntry& entry) {
+  return std::ranges::count(entry.files, kAdapterConfigFile, &ModelFile::name) > 0;
+}
 
 CatalogueEntry pin_on_hub(CatalogueEntry entry, const HubOptions& options,
                           const std::function<void()>& on_tick) {

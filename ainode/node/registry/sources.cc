@@ -1,19 +1,17 @@
 #include "ainode/node/registry/sources.h"
 
-#include <fcntl.h>
-
-#include <algorithm>
 #include <filesystem>
 
 #include "ainode/common/base/error.h"
 #include "ainode/common/base/log.h"
-#include "ainode/common/base/units.h"
 #include "ainode/common/model_info/checkpoint.h"
 #include "ainode/common/model_info/classical.h"
 #include "ainode/common/os/paths.h"
+#include "ainode/node/registry/adapter_source.h"
 #include "ainode/node/registry/checked_files.h"
 #include "ainode/node/registry/hub_lookup.h"
 #include "ainode/node/registry/sha256.h"
+#include "ainode/node/registry/source_folder.h"
 #include "ainode/worker/models/families.h"
 
 namespace ainode {
@@ -22,16 +20,9 @@ namespace {
 namespace fs = std::filesystem;
 using Kind = CatalogueEntry::Kind;
 using OnProgress = Sources::OnProgress;
-using Folders = std::optional<std::vector<std::string>>;
+using Folders = Sources::Folders;
 
 constexpr size_t kLongestId = 64;
-
-std::string download_files(const CatalogueEntry& entry, const HubOptions& hub,
-                           const OnProgress& on_progress) {
-  return fetch_from_hub(entry, hub, [&](int64_t bytes) {
-    on_progress(Progress{"downloading " + entry.id, bytes, entry.size_bytes()});
-  });
-}
 
 void check_weights(const std::string& folder) {
   Checkpoint(folder, read_model_spec(folder)->tensors()).require_finite();
@@ -70,104 +61,85 @@ CatalogueEntry commit(const Catalogue& catalogue, const CatalogueEntry& entry,
   return entry;
 }
 
-CatalogueEntry add_from_hub(const Sources& sources, CatalogueEntry entry,
+// `entry` is pinned.
+CatalogueEntry add_from_hub(const Sources& sources, const CatalogueEntry& entry,
                             const OnProgress& on_progress) {
-  entry = pin_on_hub(std::move(entry), sources.hub, [&] { on_progress(std::nullopt); });
   if (sources.catalogue.has_added(entry.id) &&
       sources.catalogue.find(entry.id).revision != entry.revision) {
     fail_taken(entry.id);
   }
   // First, so that a catalogue which cannot be written to costs no download.
   const Catalogue::Draft draft(sources.catalogue);
-  check_weights(download_files(entry, sources.hub, on_progress));
+  check_weights(sources.download(entry, on_progress));
   return commit(sources.catalogue, entry, draft);
 }
 
-CatalogueEntry parse_hub_source(const std::string& id, std::string_view source) {
-  const size_t at = source.find('@');
-  const CatalogueEntry entry{
-      .id = id,
-      .origin = std::string(source.substr(0, at)),
-      .revision = at == std::string_view::npos ? "main" : std::string(source.substr(at + 1))};
-  if (!is_repository_name(entry.origin) ||
-      !std::ranges::all_of(split(entry.revision, '/'), is_plain_name)) {
-    fail_invalid("'hf://{}' is not hf://owner/name or hf://owner/name@revision",
-                 shorten(source, 200));
-  }
-  return entry;
-}
-
-// Links are followed first. The error is the same whether or not the path exists.
-void require_allowed(const std::string& path, const Folders& allowed) {
-  if (!allowed) return;
-  if (!fs::path(path).is_absolute()) {
-    fail_invalid(
-        "'{}' is not hf://owner/name, or an absolute path on the node's machine within add_from",
-        shorten(path, 200));
-  }
-  std::error_code unreadable;
-  const fs::path real = fs::weakly_canonical(path, unreadable);
-  for (const std::string& folder : *allowed) {
-    const fs::path inner = real.lexically_relative(fs::weakly_canonical(folder, unreadable));
-    if (!inner.empty() && *inner.begin() != "..") return;
-  }
-  fail(ErrorCode::kPermissionDenied,
-       "'{}', once links are followed, is outside the folders that the node may add from ({}); add "
-       "it on the node's machine with AINODE_ADDRESS unset, or list its folder in add_from under "
-       "[models]{}",
-       shorten(path, 200), allowed->empty() ? "none" : join(*allowed), kInTheConfig);
-}
-
-void copy_file(const std::string& from, const std::string& to, const Folders& allowed,
-               Progress& progress, const OnProgress& on_progress) {
-  // Since it was checked, the file may have become a pipe or a link.
-  const File source(from, O_RDONLY | O_NONBLOCK);
-  require_allowed(formatted("/proc/self/fd/{}", source.fd()), allowed);
-  const File copy(to, O_WRONLY | O_CREAT | O_EXCL);
-  const int64_t size_bytes = source.size();
-  std::string piece;
-  for (int64_t offset = 0; offset < size_bytes; offset += std::ssize(piece)) {
-    piece.resize(std::min(kMiB, size_bytes - offset));
-    source.read_at(offset, piece.data(), piece.size());
-    copy.write_at(offset, piece);
-    progress.done_bytes += std::ssize(piece);
-    on_progress(progress);
-  }
-  copy.sync();
+// Adds the checkpoint that has been written into `draft`, whose files are `names`.
+CatalogueEntry store(const Catalogue& catalogue, CatalogueEntry entry,
+                     const std::vector<std::string>& names, const Catalogue::Draft& draft) {
+  for (const std::string& name : names)
+    entry.files.push_back(describe_file(formatted("{}/{}", draft.folder(), name)));
+  check_weights(draft.folder());
+  entry.traits = ModelTraits::of(*read_model_spec(draft.folder()));
+  entry.revision = digest_of(entry.files).substr(0, 16);
+  return commit(catalogue, entry, draft);
 }
 
 CatalogueEntry add_from_folder(const Catalogue& catalogue, const std::string& id,
                                const std::string& folder, const Folders& allowed,
                                const OnProgress& on_progress) {
-  require_allowed(folder, allowed);
-  if (std::error_code absent; !fs::is_directory(folder, absent)) {
-    fail_invalid("'{}' is not a folder; give the one that holds {}, or {} for a model on the hub",
-                 shorten(folder, 200), kConfigFile,
-                 is_repository_name(folder) ? "hf://" + folder : "hf://owner/name");
-  }
-  for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
-    const fs::path ending = file.path().extension();
-    if (ending == ".json" || ending == ".safetensors" || ending == ".md")
-      require_allowed(file.path(), allowed);
-  }
   const std::vector<std::string> names = model_files_in(folder);
   // Before the copy, so that errors name the user's own files.
   read_checked_model_spec(folder);
-
   const Catalogue::Draft draft(catalogue);
-  Progress progress{"copying " + id};
-  for (const std::string& name : names)
-    progress.total_bytes += file_size(formatted("{}/{}", folder, name)).value_or(0);
-  CatalogueEntry entry{id, Kind::kStored, absolute_path(folder), "", read_licence(folder)};
-  for (const std::string& name : names) {
-    const std::string copy = formatted("{}/{}", draft.folder(), name);
-    copy_file(formatted("{}/{}", folder, name), copy, allowed, progress, on_progress);
-    entry.files.push_back(describe_file(copy));
+  copy_files(folder, names, draft.folder(), allowed, id, on_progress);
+  return store(catalogue, {id, Kind::kStored, absolute_path(folder), "", read_licence(folder)},
+               names, draft);
+}
+
+// `adapter` has been found to be allowed, or is in the Hugging Face cache.
+CatalogueEntry add_merged(const Sources& sources, const Sources::Addition& addition,
+                          const CheckpointFolder& adapter, const std::string& origin,
+                          const OnProgress& on_progress) {
+  // First, so that a catalogue which cannot be written to costs no download of the base model.
+  const Catalogue::Draft draft(sources.catalogue);
+  const std::string licence =
+      merge_adapter(sources, addition, adapter, draft.folder(), on_progress);
+  return store(sources.catalogue, {addition.id, Kind::kStored, origin, "", licence},
+               {std::string(kConfigFile), std::string(kWeightsFile)}, draft);
+}
+
+void require_no_base(const Sources::Addition& addition) {
+  if (addition.base.empty()) return;
+  fail_invalid("{} holds no adapter, so it needs no base model; leave out --base",
+               shorten(addition.source, 200));
+}
+
+CatalogueEntry add_hub_source(const Sources& sources, const Sources::Addition& addition,
+                              const OnProgress& on_progress) {
+  const CatalogueEntry entry =
+      sources.pin(parse_hub_source(addition.id, addition.source), on_progress);
+  if (is_adapter(entry)) {
+    return add_merged(sources, addition, {sources.download(entry, on_progress), entry.licence},
+                      formatted("{}{}@{}", kHubScheme, entry.origin, entry.revision), on_progress);
   }
-  check_weights(draft.folder());
-  entry.traits = ModelTraits::of(*read_model_spec(draft.folder()));
-  entry.revision = digest_of(entry.files).substr(0, 16);
-  return commit(catalogue, entry, draft);
+  require_no_base(addition);
+  return add_from_hub(sources, entry, on_progress);
+}
+
+CatalogueEntry add_folder_source(const Sources& sources, const Sources::Addition& addition,
+                                 const OnProgress& on_progress) {
+  const std::string& folder = addition.source;
+  require_source_folder(folder, addition.allowed_folders);
+  if (has_adapter(files_in(folder))) {
+    return add_merged(sources, addition, {folder, read_licence(folder), /*is_users=*/true},
+                      absolute_path(folder), on_progress);
+  }
+  // Its error, which may name a subfolder with an adapter, is the more useful.
+  model_files_in(folder);
+  require_no_base(addition);
+  return add_from_folder(sources.catalogue, addition.id, folder, addition.allowed_folders,
+                         on_progress);
 }
 
 std::optional<std::string> find_spare(const Sources& sources, const CatalogueEntry& entry) {
@@ -213,6 +185,16 @@ std::string Sources::stamp(const CatalogueEntry& entry) const {
       entry.files);
 }
 
+CatalogueEntry Sources::pin(const CatalogueEntry& entry, const OnProgress& on_progress) const {
+  return pin_on_hub(entry, hub, [&] { on_progress(std::nullopt); });
+}
+
+std::string Sources::download(const CatalogueEntry& entry, const OnProgress& on_progress) const {
+  return fetch_from_hub(entry, hub, [&](int64_t bytes) {
+    on_progress(Progress{"downloading " + entry.id, bytes, entry.size_bytes()});
+  });
+}
+
 LocalModel Sources::bring(const CatalogueEntry& entry, const OnProgress& on_progress) const {
   if (entry.kind == Kind::kClassical) {
     return {entry.id, "", std::make_shared<ClassicalSpec>(entry.id), entry.revision};
@@ -220,8 +202,8 @@ LocalModel Sources::bring(const CatalogueEntry& entry, const OnProgress& on_prog
   if (entry.kind == Kind::kHub) {
     if (std::optional<LocalModel> spare = bring_spare(*this, entry, on_progress)) return *spare;
     const CatalogueEntry pinned =
-        entry.is_pinned() ? entry : add_from_hub(*this, entry, on_progress);
-    return local_model(pinned, download_files(pinned, hub, on_progress));
+        entry.is_pinned() ? entry : add_from_hub(*this, pin(entry, on_progress), on_progress);
+    return local_model(pinned, download(pinned, on_progress));
   }
   if (const std::optional<std::string> path = find_damage(catalogue, entry)) {
     fail(ErrorCode::kUnavailable,
@@ -230,8 +212,8 @@ LocalModel Sources::bring(const CatalogueEntry& entry, const OnProgress& on_prog
   return local_model(entry, catalogue.folder_of(entry.id));
 }
 
-CatalogueEntry Sources::add(const std::string& id, const std::string& source,
-                            const Folders& allowed_folders, const OnProgress& on_progress) const {
+CatalogueEntry Sources::add(const Addition& addition, const OnProgress& on_progress) const {
+  const std::string& id = addition.id;
   if (!is_plain_name(id) || id.size() > kLongestId) {
     fail_invalid(
         "'{}' is not an id: up to {} letters, digits, '.', '_' and '-', of which the first is a "
@@ -242,10 +224,9 @@ CatalogueEntry Sources::add(const std::string& id, const std::string& source,
   if (find_built_in(id) != nullptr && !catalogue.has_added(id))
     fail_invalid("'{}' is the id of a built-in model; choose another", id);
   try {
-    std::string_view rest = source;
-    return take_prefix(rest, {"hf://"})
-               ? add_from_hub(*this, parse_hub_source(id, rest), on_progress)
-               : add_from_folder(catalogue, id, source, allowed_folders, on_progress);
+    return addition.source.starts_with(kHubScheme)
+               ? add_hub_source(*this, addition, on_progress)
+               : add_folder_source(*this, addition, on_progress);
   } catch (const fs::filesystem_error& error) {
     fail(ErrorCode::kUnavailable, "cannot read {}: {}", error.path1().string(),
          error.code().message());

@@ -25,6 +25,20 @@ struct Sources {
   // throws to cancel.
   using OnProgress = std::function<void(const std::optional<Progress>&)>;
 
+  // The folders that files may be read from. Nothing means any.
+  using Folders = std::optional<std::vector<std::string>>;
+
+  // What `ainode model add` asks for.
+  struct Addition {
+    std::string id;
+    // hf://owner/name[@revision], or a folder, whose files are copied. If it holds a LoRA adapter,
+    // that is merged into a copy of its base model.
+    std::string source;
+    // For an adapter: a model's id or a source, in place of the base model that it names.
+    std::string base;
+    Folders allowed_folders;
+  };
+
   static Sources from_environment() { return {Catalogue::own(), HubOptions::from_environment()}; }
 
   // Returns the model with its files verified, downloading them if need be. An entry with no
@@ -39,12 +53,12 @@ struct Sources {
   // Text that changes whenever the entry's files on this machine do.
   std::string stamp(const CatalogueEntry& entry) const;
 
-  // `source` is hf://owner/name[@revision], or a folder, whose files are copied. With
-  // `allowed_folders`, those files must lie within one. Adding the same model again only repairs
-  // its files.
-  CatalogueEntry add(const std::string& id, const std::string& source,
-                     const std::optional<std::vector<std::string>>& allowed_folders,
-                     const OnProgress& on_progress) const;
+  // Adding the same model again only repairs its files.
+  CatalogueEntry add(const Addition& addition, const OnProgress& on_progress) const;
+
+  // As pin_on_hub and fetch_from_hub. Neither changes the catalogue.
+  CatalogueEntry pin(const CatalogueEntry& entry, const OnProgress& on_progress) const;
+  std::string download(const CatalogueEntry& entry, const OnProgress& on_progress) const;
 
   Catalogue catalogue;
   HubOptions hub;

@@ -169,7 +169,11 @@ class AdminHandler final : public api::AdminIf {
   }
 
   void add_model(const std::string& id, const std::string& source) override {
-    change_models(&ModelAdmin::add, id, source);
+    change_models(&ModelAdmin::add, id, source, "");
+  }
+  void add_adapter(const std::string& id, const std::string& source,
+                   const std::string& base) override {
+    change_models(&ModelAdmin::add, id, source, base);
   }
   void pull_model(const std::string& id) override { change_models(&ModelAdmin::pull, id); }
   void remove_model(const std::string& id) override { change_models(&ModelAdmin::remove, id); }

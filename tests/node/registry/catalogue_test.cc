@@ -27,7 +27,7 @@ struct CatalogueTest : testing::Test {
   }
 
   CatalogueEntry add(const std::string& id, const std::string& source) const {
-    return sources.add(id, source, allowed, kUnwatched);
+    return sources.add({.id = id, .source = source, .allowed_folders = allowed}, kUnwatched);
   }
   std::string error_adding(const std::string& id, const std::string& source) const {
     return error_of([&] { add(id, source); });

@@ -56,8 +56,9 @@ TEST_F(Access, OnlyTheOwnerChangesTheNode) {
   for (const std::function<void()>& call : std::vector<std::function<void()>>{
            [&] { remove_model(tcp, "mine", wait); }, [&] { load_model(tcp, "mine", "", wait); },
            [&] { unload_model(tcp, "mine", wait); }, [&] { pull_model(tcp, "mine", wait); },
-           [&] { add_model(tcp, "theirs", checkpoint / "", wait); }, [&] { cancel_job(tcp, "1"); },
-           [&] { stop_node(tcp); }}) {
+           [&] { add_model(tcp, "theirs", checkpoint / "", wait); },
+           [&] { add_adapter(tcp, "theirs", checkpoint / "", "mine", wait); },
+           [&] { cancel_job(tcp, "1"); }, [&] { stop_node(tcp); }}) {
     EXPECT_THAT(error_as_other_user(call), HasSubstr("only the user who runs the node"));
   }
   EXPECT_EQ(as_other_user([&] { return run(tcp, job_for("mine", 2), {wave(30)}).at(0).status; }),
