@@ -8,6 +8,7 @@
 #include "ainode/worker/models/noise.h"
 #include "tests/support/passes.h"
 #include "tests/support/random_model.h"
+#include "tests/worker/models/seeded_cases.h"
 
 namespace ainode::test {
 namespace {
@@ -48,6 +49,8 @@ void add_seeded_row(const json& example, int64_t length, int64_t known_end, Requ
   }
 }
 
+}  // namespace
+
 // The targets of all series come first, then their covariates. Shorter series start with NaN.
 Request seeded_request(const json& example) {
   const std::vector<int64_t> lengths = example["lengths"];
@@ -85,6 +88,8 @@ double worst_seeded_error(const json& example, const Prediction& prediction) {
   }
   return worst;
 }
+
+namespace {
 
 // The name of a line of the file.
 using Seeded = testing::TestWithParam<std::string>;
