@@ -151,6 +151,7 @@ class ManualTest(PostgresTest):
 
     def test_commands_that_are_not_run_exist(self):
         text = "".join(block.text for block in blocks("sh") if not block.is_run)
+        text = text.replace("\\\n", "")
         for script in re.findall(r"(?:^|\s|ainode/)(bin/[\w-]+)", text):
             self.assertTrue((ROOT / script).exists(), script)
         for line in re.findall(r"^(?:sudo )?(?:bin/)?ainode (.*)", text, flags=re.M):

@@ -44,8 +44,9 @@ std::string explain_failure(const ModelCheck& check) {
 std::string judge_precision(const ModelCheck& check, const CheckRun& run) {
   const std::optional<double> change = check.error_change(run, check.plain);
   const double coverage_drop = check.plain.coverage.value_or(0) - run.coverage.value_or(0);
-  const std::string finding = formatted("In {}, the error is {}", name_of(*run.precision),
-                                        compare_errors(change, "float32"));
+  const std::string finding =
+      formatted("In {}, the error is {}", name_of(run.precision.value_or(Precision::kFloat32)),
+                compare_errors(change, "float32"));
   if (!change || *change > kHarmlessErrorRise) return finding + ". Do not use it for this data.";
   if (coverage_drop > kHarmlessCoverageDrop) {
     return formatted("{}, but the coverage is {:.0f} points lower. Do not use it for this data.",

@@ -34,11 +34,12 @@ PrivateNode::PrivateNode(const std::string& config) {
   if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_errno("cannot start a node");
   const Fd reading(ends[0]);
   Fd writing(ends[1]);
-  process_.emplace(Command{.arguments = {installed_file("bin/ainode"), "serve", "--private"},
-                           .descriptors = {{settings.fd(), STDIN_FILENO},
-                                           {writing.get(), STDOUT_FILENO},
-                                           {log.fd(), STDERR_FILENO}},
-                           .own_process_group = true});
+  process_ = std::make_unique<ChildProcess>(
+      Command{.arguments = {installed_file("bin/ainode"), "serve", "--private"},
+              .descriptors = {{settings.fd(), STDIN_FILENO},
+                              {writing.get(), STDOUT_FILENO},
+                              {log.fd(), STDERR_FILENO}},
+              .own_process_group = true});
   writing = Fd();
   const std::string address = read_line_from(reading);
   if (address.empty()) {

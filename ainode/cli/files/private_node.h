@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
 
 #include "ainode/common/os/process.h"
@@ -20,7 +20,7 @@ class PrivateNode {
   ~PrivateNode();
 
  private:
-  std::optional<ChildProcess> process_;
+  std::unique_ptr<ChildProcess> process_;
 };
 
 }  // namespace ainode
