@@ -25,12 +25,15 @@ std::vector<DeviceOptions> parts_of(const DeviceOptions& whole, const CoreLayout
   return parts;
 }
 
-// What a part keeps for pools that are not in the config. It is enough for any built-in model
-// beside another one's helper, so that a loaded model does not keep a bulk job off the part.
+// What a part keeps for pools that are not in the config. It is enough for any checked built-in
+// model beside another one's helper, so that a loaded model does not keep a bulk job off the part.
+// Room for the unchecked ones, of up to 6 GiB, would keep most machines from being divided at all.
 int64_t spare_bytes_of_a_part(const DeviceOptions& cpu) {
   int64_t most_bytes = 0;
-  for (const CatalogueEntry& model : built_in_models())
-    most_bytes = std::max(most_bytes, default_pool_bytes(model.traits.weight_bytes, cpu));
+  for (const CatalogueEntry& model : built_in_models()) {
+    if (is_checked(model))
+      most_bytes = std::max(most_bytes, default_pool_bytes(model.traits.weight_bytes, cpu));
+  }
   return 2 * most_bytes;
 }
 

@@ -19,8 +19,8 @@ Answer explain_refusal(const FinishedRequest& request, int64_t budget_bytes, int
     case Ending::kOverMessage:
       return {
           .kind = kTooLarge,
-          .reason = formatted("the model's input or output would be {}, and a worker takes {}; {}",
-                              format_bytes(request.needed_bytes),
+          .reason = formatted("the model's input or output would be {} ({} bytes), and a worker takes {}; {}",
+                              format_bytes(request.needed_bytes), request.needed_bytes,
                               format_bytes(message::kMostRequestBytes), kSmaller)};
     case Ending::kOutOfMemory:
       return {.kind = kFailed,

@@ -25,8 +25,13 @@ AINODE_VECTORISED void scale_values(std::span<const double> values, Scaling scal
 void restore_values(std::span<const float> scaled, Scaling scaling, bool through_sinh,
                     double* __restrict values) {
   for (size_t i = 0; i < scaled.size(); ++i) {
-    const double value = scaled[i];
-    values[i] = (through_sinh ? std::sinh(value) : value) * scaling.deviation + scaling.mean;
+    double value = scaled[i];
+    // Several times as fast as std::sinh, and still far more exact than the float that it is given.
+    if (through_sinh) {
+      const double power = std::exp(value);
+      value = (power - 1 / power) / 2;
+    }
+    values[i] = value * scaling.deviation + scaling.mean;
   }
 }
 
