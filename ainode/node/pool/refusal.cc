@@ -17,11 +17,11 @@ Answer explain_refusal(const FinishedRequest& request, int64_t budget_bytes, int
                                   format_bytes(budget_bytes), format_bytes(work_bytes), kSmaller,
                                   kInTheConfig)};
     case Ending::kOverMessage:
-      return {
-          .kind = kTooLarge,
-          .reason = formatted("the model's input or output would be {} ({} bytes), and a worker takes {}; {}",
-                              format_bytes(request.needed_bytes), request.needed_bytes,
-                              format_bytes(message::kMostRequestBytes), kSmaller)};
+      return {.kind = kTooLarge,
+              .reason = formatted(
+                  "the model's input or output would be {} ({} bytes), and a worker takes {}; {}",
+                  format_bytes(request.needed_bytes), request.needed_bytes,
+                  format_bytes(message::kMostRequestBytes), kSmaller)};
     case Ending::kOutOfMemory:
       return {.kind = kFailed,
               .reason = formatted("the series ran out of memory with the pool to itself; see "

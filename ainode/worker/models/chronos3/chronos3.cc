@@ -158,7 +158,8 @@ class Chronos3Pass final : public ForwardPass {
         patches_(patches_of(model, requests)),
         hidden_(model.embedding(patches_)) {
     if (model.prefix) model.prefix->fill(hidden_, patches_);
-    if (!patches_.groups().empty()) phases_.emplace(model.spec, model.backend, patches_, model.own_heads);
+    if (!patches_.groups().empty())
+      phases_.emplace(model.spec, model.backend, patches_, model.own_heads);
     plan(/*future_only=*/false);
   }
 

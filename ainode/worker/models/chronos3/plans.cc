@@ -90,7 +90,7 @@ AttentionPlan plan_along_rows(const Chronos3Spec& spec, const Backend& backend,
 
 AttentionPlan plan_across_rows(const Chronos3Spec& spec, const Backend& backend,
                                const TokenMap& computed, std::span<const IndexRange> groups,
- const at::Tensor& table) {
+                               const at::Tensor& table) {
   AttentionLayout layout = across_rows(computed, groups);
   std::vector<float> gains(layout.queries.size());
   for (const AttentionLayout::Segment& segment : layout.segments) {
@@ -110,7 +110,8 @@ AttentionPlan plan_across_rows(const Chronos3Spec& spec, const Backend& backend,
           {table, queries.entries, queries.gains.new_ones(queries.gains.sizes())}};
 }
 
-SeriesPhases::SeriesPhases(const Chronos3Spec& spec, const Backend& backend, const Patches& patches, int64_t heads)
+SeriesPhases::SeriesPhases(const Chronos3Spec& spec, const Backend& backend, const Patches& patches,
+                           int64_t heads)
     : rows_(patches.groups().back().end() - patches.groups().front().first) {
   const TokenMap& tokens = patches.tokens();
   const int32_t origin = tokens.tokens_before(patches.groups());

@@ -17,7 +17,7 @@ AttentionPlan plan_along_rows(const Chronos3Spec& spec, const Backend& backend,
 // the batch's SeriesPhases.
 AttentionPlan plan_across_rows(const Chronos3Spec& spec, const Backend& backend,
                                const TokenMap& computed, std::span<const IndexRange> groups,
- const at::Tensor& table);
+                               const at::Tensor& table);
 
 // Finds the phase of each row in a group, for every head and odd pair. The phase is the angle of
 // 1 + mean(u exp(i w age)) over the row's context patches, where u is a learnt signal of the patch,
@@ -25,7 +25,8 @@ AttentionPlan plan_across_rows(const Chronos3Spec& spec, const Backend& backend,
 class SeriesPhases {
  public:
   // The patches must have groups.
-  SeriesPhases(const Chronos3Spec& spec, const Backend& backend, const Patches& patches, int64_t heads);
+  SeriesPhases(const Chronos3Spec& spec, const Backend& backend, const Patches& patches,
+               int64_t heads);
 
   // A HeadRotations::table. Entry 0 turns nothing, and each row's own entry follows.
   const at::Tensor& table() const { return table_; }
