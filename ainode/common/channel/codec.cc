@@ -17,7 +17,7 @@ void fields(message::Ready& m, auto& visit) { visit(m.profile, m.peak_bytes, m.n
 void fields(message::Refused& m, auto& visit) { visit(m.code, m.reason); }
 void fields(message::NewRequest& m, auto& visit) {
   visit(m.id, m.request.shape, m.request.context, m.request.future, m.request.seed, m.request.revin,
-        m.request.method, m.wants_partials);
+        m.request.method, m.request.padding, m.wants_partials);
 }
 void fields(message::Batch& m, auto& visit) {
   visit(m.kept, m.continuing, m.starting, m.slice_seconds);

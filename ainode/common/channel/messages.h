@@ -23,7 +23,7 @@ inline constexpr int64_t kGpuSlotBytes = int64_t{12} << 20;
 // How much of a message a batch's requests may fill, each counted with kBytesPerRequest on top of
 // its values.
 constexpr int64_t payload_bytes(int64_t slot_bytes) { return slot_bytes - (int64_t{1} << 17); }
-inline constexpr int64_t kBytesPerRequest = 96;
+inline constexpr int64_t kBytesPerRequest = 104;
 // For one request. It is the same on every device, so that all pools of a model take the same
 // series.
 inline constexpr int64_t kMostRequestBytes = payload_bytes(kCpuSlotBytes);

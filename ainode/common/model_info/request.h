@@ -34,6 +34,9 @@ struct Request {
   bool revin = true;
   // In the classical pool: an index into ClassicalSpec::kMethods. The pool's queue sets it.
   uint8_t method = 0;
+  // By row, if there are several targets: how many steps of NaN come before its series began, and
+  // so are not missing values. Less than context_length.
+  std::vector<int64_t> padding;
 };
 
 // [target][line][step], in the input's units. ModelSpec::output says what the lines are.

@@ -13,7 +13,9 @@ Work UnrollingSpec::work(const RequestShape& shape) const {
   Work work;
   work.passes = divide_up(shape.horizon, steps_per_pass);
   work.first_pass = pass_size(shape, shape.context_length, first_steps);
-  work.input_bytes = kDoubleBytes * shape.rows * (shape.context_length + known_steps);
+  const int64_t padding_numbers = shape.targets > 1 ? 1 : 0;
+  work.input_bytes =
+      kDoubleBytes * shape.rows * (shape.context_length + known_steps + padding_numbers);
   work.output_bytes = kDoubleBytes * shape.targets * std::ssize(levels) * shape.horizon;
 
   const int64_t paths = work.passes > 1 ? std::ssize(path_levels(shape)) : 1;

@@ -77,6 +77,7 @@ void append_rows(const Request& from, int64_t first, int64_t end, Request& to) {
     to.context.insert(to.context.end(), to.shape.context_length - length, NAN);
     const auto context = std::span(from.context).subspan(row * length, length);
     to.context.insert(to.context.end(), context.begin(), context.end());
+    to.padding.push_back(to.shape.context_length - length);
     ++to.shape.rows;
   }
   // In a group, only some series may have the holidays as a covariate.

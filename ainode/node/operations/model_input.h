@@ -27,7 +27,7 @@ struct JointPart {
 };
 
 // One request that has the target of each part, in order, and then each series' covariates. All end
-// at the same time. Shorter histories are missing at their start.
+// at the same time. Shorter histories are padded at their start.
 Request join_requests(std::span<const JointPart> parts);
 
 }  // namespace ainode

@@ -99,6 +99,11 @@ struct DeviceTest : testing::TestWithParam<Variant> {
                                .horizon = 1 + i * 37 % 200};
       requests.push_back(sawtooth(shape, i));
     }
+    if (!local.spec->takes_covariates) return requests;
+    Request padded = sawtooth({.rows = 3, .targets = 2, .context_length = 150, .horizon = 20});
+    padded.padding = {0, 75, 0};
+    std::fill_n(padded.context.begin() + 150, 75, NAN);
+    requests.insert(requests.begin(), padded);
     return requests;
   }
 
@@ -143,7 +148,7 @@ TEST_P(DeviceTest, RequestsThatJoinAndLeaveGetTheHostsAnswers) {
   const std::unique_ptr<Model> model =
       load_model(*local.spec, local.folder, *device.backend, precision);
   std::vector<Request> requests = mixed_requests();
-  requests.resize(12);
+  requests.resize(13);
   const std::vector<Prediction> answers = predict(*model, requests, 5);
   expect_the_hosts_answers(requests, [&](size_t i) { return answers[i]; });
 }

@@ -260,8 +260,8 @@ def chronos3():
 
 
 def t0_input(case):
-    """One group, whose shorter series start with missing values."""
-    from t0 import TimeSeries, VariateType
+    """One group, whose shorter series are padded as TimeSeries.batch does it."""
+    from t0 import MaskType, TimeSeries, VariateType
 
     def stacked(kind, length):
         rows = [row for series in kind for row in series]
@@ -276,7 +276,19 @@ def t0_input(case):
     first = case.targets * len(case.lengths)
     roles = series.variate_type.clone()
     roles[first : first + case.past_covariates * len(case.lengths)] = VariateType.HISTORICAL
-    return replace(series, variate_type=roles)
+    starts = [
+        length - own
+        for kind in (targets, past, known)
+        for own, rows in zip(case.lengths, kind, strict=True)
+        for _ in rows
+    ]
+    is_padding = torch.arange(series.seq_len) < torch.tensor(starts)[:, None]
+    return replace(
+        series,
+        mask=series.mask.masked_fill(is_padding, MaskType.PAD),
+        group_ids=series.group_ids.masked_fill(is_padding, -1),
+        variate_type=roles.masked_fill(is_padding, -1),
+    )
 
 
 def record_t0(name, settings, cases):

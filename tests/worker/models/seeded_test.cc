@@ -42,6 +42,7 @@ double seeded_value(const json& example, int64_t row, int64_t length, int64_t st
 
 void add_seeded_row(const json& example, int64_t length, int64_t known_end, Request& request) {
   const RequestShape& shape = request.shape;
+  request.padding.push_back(shape.context_length - length);
   for (int64_t step = length - shape.context_length; step < length + shape.horizon; ++step) {
     const bool is_known = step >= 0 && step < known_end;
     (step < length ? request.context : request.future)

@@ -47,9 +47,9 @@ TEST(T0, ASeriesInTinyUnitsGetsTheSameForecastWhateverTheyAre) {
       request.shape.follows_package = follows_package;
       return times(t0(request), 1 / unit);
     };
-    EXPECT_EQ(in_units(1, false), in_units(1, true));
-    EXPECT_THAT(in_units(1e-200, false), Pointwise(DoubleNear(1e-3), in_units(1e-4, false)));
-    EXPECT_LT(std::ranges::max(in_units(1e-9, false)), 100);
+    EXPECT_EQ(in_units(0.02, false), in_units(0.02, true));
+    EXPECT_THAT(in_units(1e-200, false), Pointwise(DoubleNear(1e-2), in_units(1e-5, false)));
+    EXPECT_LT(std::ranges::max(in_units(1e-9, false)), 1000);
     EXPECT_GT(std::ranges::max(in_units(1e-9, true)), 1e6);
   }
 }

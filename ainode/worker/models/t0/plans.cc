@@ -72,11 +72,14 @@ AttentionPlan T0Planner::across_rows(const TokenMap& causal, const TokenMap& kno
                                      std::span<const T0Rows::Group> groups) const {
   const int32_t origin = causal.rows[groups.front().causal.first].first;
   AttentionLayout layout;
-  // The tokens of `rows` that have the given index in their row, if the rows are that long.
-  const auto tokens_at = [](const TokenMap& map, IndexRange rows, int32_t index, int32_t offset) {
+  // A row's positions are consecutive.
+  const auto tokens_at = [](const TokenMap& map, IndexRange rows, int32_t position,
+                            int32_t offset) {
     std::vector<int32_t> tokens;
-    for (int32_t row = rows.first; row < rows.end() && index < map.rows[row].count; ++row)
-      tokens.push_back(offset + map.rows[row].first + index);
+    for (const IndexRange& row : std::span(map.rows).subspan(rows.first, rows.count)) {
+      const int32_t index = position - map.positions[row.first];
+      if (index >= 0 && index < row.count) tokens.push_back(offset + row.first + index);
+    }
     return tokens;
   };
   // The queries see each other, and `others`.
@@ -91,11 +94,12 @@ AttentionPlan T0Planner::across_rows(const TokenMap& causal, const TokenMap& kno
     layout.keys.insert(layout.keys.end(), others.begin(), others.end());
   };
   for (const T0Rows::Group& group : groups) {
-    // A known covariate has at most one token more than the causal rows.
-    for (int32_t index = 0; index <= causal.rows[group.causal.first].count; ++index) {
+    // A known covariate may end one token after the causal rows.
+    const int32_t last = causal.positions[causal.rows[group.causal.first].end() - 1] + 1;
+    for (int32_t position = 0; position <= last; ++position) {
       const std::vector<int32_t> covariates =
-          tokens_at(known, group.known, index, causal.token_count() - origin);
-      add_segment(tokens_at(causal, group.causal, index, -origin), covariates);
+          tokens_at(known, group.known, position, causal.token_count() - origin);
+      add_segment(tokens_at(causal, group.causal, position, -origin), covariates);
       add_segment(covariates, {});
     }
   }

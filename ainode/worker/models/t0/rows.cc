@@ -10,11 +10,11 @@ namespace ainode {
 namespace {
 
 // The package's floor under a deviation is absolute, so it would flatten a series in small units
-// and give it a far too wide interval. Lowering the floor to the row's own deviation shows the
-// model such a series as if in larger units. Any other row keeps the package's floor.
+// and give it a far too wide interval. Holding the floor to ten times the row's own deviation shows
+// the model such a series as if in larger units. Any other row keeps the package's floor.
 double floor_for(std::span<const double> values, double floor, const RequestShape& shape) {
   if (shape.follows_package) return floor;
-  return std::min(floor, scaling_of(values, floor).deviation);
+  return std::min(floor, 10 * scaling_of(values, floor).deviation);
 }
 
 // The mean and the sample deviation of the values so far, by Welford's method.
@@ -46,9 +46,7 @@ bool stands_alone(const T0Rollout* rollout) {
   return std::ranges::count(rollout->roles(), RowRole::kDropped) + 1 == rollout->rows();
 }
 
-}  // namespace
-
-std::vector<RowRole> T0Rollout::roles_of(const Request& request) {
+std::vector<RowRole> roles_of(const Request& request) {
   const RequestShape& shape = request.shape;
   std::vector<RowRole> roles(shape.rows, RowRole::kPastCovariate);
   std::fill_n(roles.begin(), shape.targets, RowRole::kTarget);
@@ -61,6 +59,27 @@ std::vector<RowRole> T0Rollout::roles_of(const Request& request) {
     roles[row] = varies ? RowRole::kKnownCovariate : RowRole::kDropped;
   }
   return roles;
+}
+
+}  // namespace
+
+std::unique_ptr<T0Rollout> T0Rollout::begin(const T0Spec& spec, Request request) {
+  std::vector<RowRole> roles = roles_of(request);
+  std::vector<int64_t> padding = request.padding;
+  padding.resize(request.shape.rows);
+  return std::make_unique<T0Rollout>(spec, std::move(roles), std::move(padding),
+                                     std::move(request));
+}
+
+T0Rollout::T0Rollout(const T0Spec& spec, std::vector<RowRole> roles, std::vector<int64_t> padding,
+                     Request request)
+    : Rollout(spec, std::move(request), Pooling::kProbabilityMass),
+      roles_(std::move(roles)),
+      padding_(std::move(padding)) {}
+
+int64_t T0Rollout::padding(int64_t row) const {
+  const int64_t dropped = shape().context_length + steps_done() - std::ssize(context(0, row));
+  return std::max<int64_t>(padding_[row] - dropped, 0);
 }
 
 T0Rows::T0Rows(const T0Spec& spec, std::span<RequestState* const> requests) : spec_(spec) {
@@ -91,17 +110,21 @@ T0Rows::T0Rows(const T0Spec& spec, std::span<RequestState* const> requests) : sp
   }
 }
 
-float* T0Rows::add_tokens(Kind& kind, RowRole role, int64_t context_patches,
-                          int64_t output_patches) {
+// Patches are aligned to the context's end. Positions count from the group's first patch.
+void T0Rows::add_tokens(Kind& kind, const T0Rollout& rollout, int64_t row) {
+  const RowRole role = rollout.roles()[row];
   const int64_t patch = spec_.patch_length;
-  const int64_t end_of_predicting = context_patches + output_patches - 1;
+  const int64_t length = std::ssize(rollout.context(0, row));
+  const int64_t context_patches = divide_up(length, patch);
+  const int64_t first_step = context_patches * patch - length + rollout.padding(row);
+  const int64_t end_of_predicting = context_patches + divide_up(rollout.steps(), patch) - 1;
   // In a causal row, no token that is needed would see the horizon's last patch.
-  const int64_t count = end_of_predicting + (role == RowRole::kKnownCovariate ? 1 : 0);
-  const size_t first_feature = features_.size();
-  features_.resize(first_feature + count * 3 * patch);
-  token_roles_.insert(token_roles_.end(), count, static_cast<int64_t>(role));
-  for (int32_t position = 0; position < count; ++position) {
-    float* const places = &features_[first_feature + (3 * position + 1) * patch];
+  const int64_t end = end_of_predicting + (role == RowRole::kKnownCovariate ? 1 : 0);
+  next_step_ = std::ssize(token_roles_) * patch + first_step % patch;
+  for (auto position = static_cast<int32_t>(first_step / patch); position < end; ++position) {
+    token_roles_.push_back(static_cast<int64_t>(role));
+    features_.resize(features_.size() + 3 * patch);
+    float* const places = &*(features_.end() - 2 * patch);
     for (int64_t i = 0; i < patch; ++i)
       places[i] = static_cast<float>(i) / static_cast<float>(patch);
     if (position >= context_patches - 1 && position < end_of_predicting) {
@@ -113,61 +136,56 @@ float* T0Rows::add_tokens(Kind& kind, RowRole role, int64_t context_patches,
   }
   kind.all.end_row();
   kind.predicting.end_row();
-  return &features_[first_feature];
 }
 
-void T0Rows::write(float* features, int64_t index, double value, Scaling scaling) const {
+void T0Rows::write_next_step(double value, Scaling scaling) {
+  const int64_t step = next_step_++;
   if (!is_present(value) && spec_.reads_missing_as_zero) return;
   const double distance = ((is_present(value) ? value : 0) - scaling.mean) / scaling.deviation;
   const auto scaled = static_cast<float>(spec_.use_arcsinh ? std::asinh(distance) : distance);
   // An overflow counts as missing, or attention would carry it to the request's other series.
   if (!std::isfinite(scaled)) return;
   const int64_t patch = spec_.patch_length;
-  float* const cell = features + index / patch * 3 * patch + index % patch;
+  float* const cell = &features_[step / patch * 3 * patch + step % patch];
   cell[0] = scaled;
   cell[2 * patch] = is_present(value) ? 1 : 0;
 }
 
+void T0Rows::write_missing_to_the_end(Scaling scaling) {
+  while (next_step_ < std::ssize(token_roles_) * spec_.patch_length) write_next_step(NAN, scaling);
+}
+
 // Each step is scaled by the statistics of the steps up to itself.
 void T0Rows::add_causal_row(const T0Rollout& rollout, int64_t path, int64_t row) {
-  const std::span<const double> context = rollout.context(path, row);
-  const RowRole role = rollout.roles()[row];
-  const int64_t patch = spec_.patch_length;
-  const int64_t context_end = round_up(std::ssize(context), patch);
-  const int64_t output_patches = divide_up(rollout.steps(), patch);
-  float* const features = add_tokens(causal_, role, context_end / patch, output_patches);
-
+  const std::span<const double> context = rollout.context(path, row).subspan(rollout.padding(row));
   const bool adds = spec_.adds_epsilon_to_variance;
   const double floor = adds ? std::sqrt(spec_.scaler_epsilon) : spec_.scaler_epsilon;
   RunningScaling running(floor_for(context, floor, rollout.shape()), adds);
-  int64_t index = context_end - std::ssize(context);
+  add_tokens(causal_, rollout, row);
   for (const double value : context) {
     if (is_present(value)) running.add(value);
-    write(features, index++, value, running.scaling());
+    write_next_step(value, running.scaling());
   }
-  const Scaling last = running.scaling();
-  while (index < context_end + (output_patches - 1) * patch) write(features, index++, NAN, last);
-  if (role == RowRole::kTarget) scalings_.push_back(last);
+  write_missing_to_the_end(running.scaling());
+  if (rollout.roles()[row] == RowRole::kTarget) scalings_.push_back(running.scaling());
 }
 
 // All steps are scaled alike, by the statistics of the past and the future together.
 void T0Rows::add_known_row(const T0Rollout& rollout, int64_t path, int64_t row) {
-  const std::span<const double> context = rollout.context(path, row);
-  const std::span<const double> future = rollout.known_future(row);
-  const int64_t patch = spec_.patch_length;
-  const int64_t context_end = round_up(std::ssize(context), patch);
-  const int64_t output_patches = divide_up(rollout.steps(), patch);
-  float* const features =
-      add_tokens(known_, RowRole::kKnownCovariate, context_end / patch, output_patches);
-
+  const std::span<const double> context = rollout.context(path, row).subspan(rollout.padding(row));
   std::vector<double> values(context.begin(), context.end());
-  values.insert(values.end(), future.begin(), future.end());
-  values.resize(context.size() + output_patches * patch, NAN);
+  std::ranges::copy(rollout.known_future(row), std::back_inserter(values));
   Scaling scaling = scaling_of(values, 0);
   scaling.deviation =
       std::max(scaling.deviation, floor_for(values, spec_.scaler_epsilon, rollout.shape()));
-  int64_t index = context_end - std::ssize(context);
-  for (const double value : values) write(features, index++, value, scaling);
+  add_tokens(known_, rollout, row);
+  // After the first pass, the package scales the padding in a row's first patch as missing values.
+  if (rollout.paths() > 1) {
+    values.insert(values.begin(), next_step_ % spec_.patch_length, NAN);
+    next_step_ -= next_step_ % spec_.patch_length;
+  }
+  for (const double value : values) write_next_step(value, scaling);
+  write_missing_to_the_end(scaling);
 }
 
 void T0Rows::deliver(const float* outputs) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -22,14 +23,17 @@ enum class RowRole : uint8_t {
 // A t0 request on its way through the horizon.
 class T0Rollout final : public Rollout {
  public:
-  T0Rollout(const T0Spec& spec, std::vector<RowRole> roles, Request request)
-      : Rollout(spec, std::move(request), Pooling::kProbabilityMass), roles_(std::move(roles)) {}
+  static std::unique_ptr<T0Rollout> begin(const T0Spec& spec, Request request);
+  T0Rollout(const T0Spec& spec, std::vector<RowRole> roles, std::vector<int64_t> padding,
+            Request request);
 
-  static std::vector<RowRole> roles_of(const Request& request);
   const std::vector<RowRole>& roles() const { return roles_; }
+  // How many steps at the start of the row's present context are padding.
+  int64_t padding(int64_t row) const;
 
  private:
   std::vector<RowRole> roles_;
+  std::vector<int64_t> padding_;
 };
 
 // The host's side of one pass: scales the rollouts' rows and cuts them into tokens, and later
@@ -37,7 +41,8 @@ class T0Rollout final : public Rollout {
 //
 // Targets and past covariates see only earlier tokens, while known covariates look both ways, so
 // the two kinds are packed apart. First come the rows that stand alone, then the causal rows of
-// each group, and then the known covariates of each group.
+// each group, and then the known covariates of each group. A patch of missing values is a token,
+// but a patch of padding is left out.
 class T0Rows {
  public:
   // The rows of one kind, with tokens numbered from the kind's first.
@@ -70,10 +75,11 @@ class T0Rows {
  private:
   void add_causal_row(const T0Rollout& rollout, int64_t path, int64_t row);
   void add_known_row(const T0Rollout& rollout, int64_t path, int64_t row);
-  // Adds a row's tokens, without values. Returns its features.
-  float* add_tokens(Kind& kind, RowRole role, int64_t context_patches, int64_t output_patches);
-  // Writes the step at `index` of the row that has `features`.
-  void write(float* features, int64_t index, double value, Scaling scaling) const;
+  // Adds a row's tokens, without values, and moves `next_step_` to its first step that is not
+  // padding.
+  void add_tokens(Kind& kind, const T0Rollout& rollout, int64_t row);
+  void write_next_step(double value, Scaling scaling);
+  void write_missing_to_the_end(Scaling scaling);
 
   const T0Spec& spec_;
   std::vector<T0Rollout*> rollouts_;
@@ -81,6 +87,8 @@ class T0Rows {
   Kind known_;
   std::vector<Group> groups_;
   std::vector<float> features_;
+  // Counted through the patches of all tokens.
+  int64_t next_step_ = 0;
   std::vector<int64_t> token_roles_;
   std::vector<int64_t> output_tokens_;
   // By rollout, path and target: the statistics at the end of its context.

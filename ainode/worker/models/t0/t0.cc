@@ -101,8 +101,7 @@ struct T0 final : Model {
 
   int64_t layer_count() const override { return spec.layers; }
   std::unique_ptr<RequestState> begin(Request request) const override {
-    std::vector<RowRole> roles = T0Rollout::roles_of(request);
-    return std::make_unique<T0Rollout>(spec, std::move(roles), std::move(request));
+    return T0Rollout::begin(spec, std::move(request));
   }
   std::unique_ptr<ForwardPass> embed(std::span<RequestState* const> requests) const override;
 
