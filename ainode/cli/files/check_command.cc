@@ -33,13 +33,19 @@ FileOptions with_check_defaults(FileOptions options) {
   return options;
 }
 
-// Adds the time and memory that the node has spent on the backtest, which must be its last job.
-void measure_cost(const Database& database, CheckRun& run) {
-  const std::vector<std::string> cost = database.table(
-      "SELECT arg_max(run_seconds, opened_at), (SELECT max(peak_bytes) FROM ainode.pools()) FROM "
-      "ainode.jobs()")[0];
-  run.seconds = parse_number(cost[0]);
-  run.peak_bytes = parse_integer(cost[1]);
+// Of the backtest, which must be the node's last job.
+std::optional<double> seconds_spent(const Database& database) {
+  return parse_number(
+      database.table("SELECT arg_max(run_seconds, opened_at) FROM ainode.jobs()")[0][0]);
+}
+
+// How many series have fewer scored points in `run` than in `reference`.
+int64_t count_lost_series(const Database& database, size_t run, size_t reference) {
+  const auto rows = database.table(formatted(
+      "SELECT count(*) FROM scores a JOIN scores b USING (place) WHERE a.run = {} AND b.run = {} "
+      "AND coalesce(b.points, 0) < a.points",
+      reference, run));
+  return parse_integer(rows[0][0]).value_or(0);
 }
 
 // Adds the model's scores in `precision` to the table `scores`, or says in `check` why it has none.
@@ -57,15 +63,10 @@ void try_precision(const Database& database, const InputTable& input, ModelRun m
                                      check.plain.model, name_of(precision)));
     model.is_silent = true;
     score_run(database, input, model, run);
-    const std::string lost = database.table(formatted(
-        "SELECT count(*) FROM scores a JOIN scores b USING (place) WHERE a.run = 0 AND b.run = {} "
-        "AND coalesce(b.points, 0) < a.points",
-        run))[0][0];
-    if (lost != "0")
+    if (const int64_t lost = count_lost_series(database, run, 0); lost > 0)
       fail(ErrorCode::kBadSeries, "{} series failed that float32 can forecast", lost);
-    CheckRun lowered{.model = check.plain.model, .precision = precision};
-    measure_cost(database, lowered);
-    check.lowered.push_back(std::move(lowered));
+    check.lowered.push_back(
+        {.model = check.plain.model, .precision = precision, .seconds = seconds_spent(database)});
   } catch (const Error& error) {
     // Left in, they would take their failed series out of every other run's scores too.
     database.execute(formatted("DELETE FROM scores WHERE run = {}", run));
@@ -107,17 +108,21 @@ ModelCheck run_check(const FileOptions& given) {
 
   // Only now, since a model's first download may have settled its revision.
   const auto listed =
-      database.table("SELECT revision, checked, family FROM ainode.models() WHERE id = " +
+      database.table("SELECT revision, checked, family, built_in FROM ainode.models() WHERE id = " +
                      sql_text(check.plain.model));
   if (listed.empty()) fail(ErrorCode::kUnknownModel, "{} was removed meanwhile", check.plain.model);
   check.revision = listed[0][0];
   check.is_checked = listed[0][1] == "true";
+  check.is_built_in = listed[0][3] == "true";
   const ModelFamily* family = find_family(listed[0][2]);
   if (family != nullptr) {
     check.plain.precision = Precision::kFloat32;
-    measure_cost(database, check.plain);
+    check.plain.seconds = seconds_spent(database);
   }
-  if (runs.size() > 1) score_run(database, input, runs.back(), 1);
+  if (runs.size() > 1) {
+    score_run(database, input, runs.back(), 1);
+    check.failed_series = count_lost_series(database, 0, 1);
+  }
   node.reset();
 
   size_t run = runs.size();

@@ -6,7 +6,6 @@
 
 #include "ainode/common/base/table.h"
 #include "ainode/common/base/text.h"
-#include "ainode/common/base/units.h"
 
 namespace ainode {
 namespace {
@@ -54,7 +53,7 @@ nlohmann::ordered_json or_null(const std::optional<Value>& value) {
 
 std::string check_as_text(const ModelCheck& check, const Verdict& verdict) {
   std::vector<std::vector<std::string>> rows = {
-      {"model", "mase", "wql", "mae", "coverage", "error change", "seconds", "memory"}};
+      {"model", "mase", "wql", "mae", "coverage", "error change", "seconds"}};
   for (const CheckRun& run : runs_in_order(check)) {
     const std::optional<double> change = change_from_float32(check, run);
     rows.push_back(
@@ -62,7 +61,7 @@ std::string check_as_text(const ModelCheck& check, const Verdict& verdict) {
          with_decimals(run.mase, 3), with_decimals(run.wql, 4),
          run.mae && check.score_name() == "mae" ? formatted("{:.4g}", *run.mae) : "",
          with_decimals(run.coverage, 3), change ? as_signed_percent(*change) : "",
-         with_decimals(run.seconds, 3), run.peak_bytes ? format_bytes(*run.peak_bytes) : ""});
+         with_decimals(run.seconds, 3)});
   }
   drop_empty_columns(rows);
   std::string text =
@@ -81,6 +80,7 @@ std::string check_as_json(const ModelCheck& check, const Verdict& verdict) {
       {"file", check.path},       {"series", check.series},      {"points", check.points},
       {"horizon", check.horizon}, {"score", check.score_name()}, {"passed", verdict.has_passed},
       {"verdict", verdict.lines}, {"runs", Json::array()},       {"skipped", Json::array()}};
+  json["failed_series"] = check.failed_series;
   for (const CheckRun& run : runs_in_order(check)) {
     json["runs"].push_back({{"model", run.model},
                             {"precision", run.precision ? Json(name_of(*run.precision)) : Json()},
@@ -89,8 +89,7 @@ std::string check_as_json(const ModelCheck& check, const Verdict& verdict) {
                             {"mae", or_null(run.mae)},
                             {"coverage", or_null(run.coverage)},
                             {"error_change", or_null(change_from_float32(check, run))},
-                            {"seconds", or_null(run.seconds)},
-                            {"peak_bytes", or_null(run.peak_bytes)}});
+                            {"seconds", or_null(run.seconds)}});
   }
   for (const SkippedPrecision& each : check.skipped)
     json["skipped"].push_back({{"precision", name_of(each.precision)}, {"reason", each.reason}});

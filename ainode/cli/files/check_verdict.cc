@@ -11,6 +11,10 @@ namespace {
 constexpr double kLeastCoverage = 0.6;
 // More than this is no fault, since the interval of a slow seller holds all its zeros.
 constexpr double kHighCoverage = 0.95;
+// Under this, the interval is worth calibrating.
+constexpr double kLowCoverage = 0.72;
+// A few series may be too short for a model, but more suggest that it does not work.
+constexpr double kMostFailedShare = 0.1;
 constexpr int64_t kFewPoints = 100;
 // Smaller changes are luck on a file of a few hundred points.
 constexpr double kHarmlessErrorRise = 0.02;
@@ -25,8 +29,15 @@ std::string compare_errors(std::optional<double> change, std::string_view other)
                    *change > 0 ? "above" : "below", other);
 }
 
-std::string describe_coverage(double coverage) {
-  return formatted("Its 80% prediction interval held {:.0f}% of the actual values", 100 * coverage);
+std::string judge_coverage(std::optional<double> coverage) {
+  if (!coverage) return "It gives no prediction interval.";
+  std::string_view remark;
+  if (*coverage < kLowCoverage) remark = ", which is few, so forecast with --calibrate";
+  if (*coverage < kLeastCoverage) remark = ", which is far too few";
+  if (*coverage > kHighCoverage)
+    remark = ", so it is wider than it need be, unless most values are 0";
+  return formatted("Its 80% prediction interval held {:.0f}% of the actual values{}.",
+                   100 * *coverage, remark);
 }
 
 std::string explain_failure(const ModelCheck& check) {
@@ -36,8 +47,7 @@ std::string explain_failure(const ModelCheck& check) {
   if (check.is_example) return formatted("Even small models pass on the example, so {}.", faults);
   return formatted(
       "The model may not suit this data. Check it on the example too, by leaving out the file. If "
-      "it "
-      "fails there as well, {}.",
+      "it fails there as well, {}.",
       faults);
 }
 
@@ -52,7 +62,7 @@ std::string judge_precision(const ModelCheck& check, const CheckRun& run) {
     return formatted("{}, but the coverage is {:.0f} points lower. Do not use it for this data.",
                      finding, 100 * coverage_drop);
   }
-  return finding + ". You can use it for this data.";
+  return finding + ". That is accurate enough for this data.";
 }
 
 }  // namespace
@@ -82,25 +92,31 @@ Verdict judge_check(const ModelCheck& check) {
   const bool is_worse = !change || *change > 0;
   const bool is_too_narrow = coverage && *coverage < kLeastCoverage;
 
-  Verdict verdict{.has_passed = !is_worse && !is_too_narrow};
+  const bool fails_often = static_cast<double>(check.failed_series) >
+                           kMostFailedShare * static_cast<double>(check.series);
+  // A constant series does not even reach the model.
+  if (!is_worse && check.error_of(check.baseline) == 0) {
+    return {.lines = {formatted("{} was not tested, since seasonal naive forecasts this data "
+                                "exactly. Give other data, or leave out the file.",
+                                check.plain.model)}};
+  }
+
+  Verdict verdict{.has_passed = !is_worse && !is_too_narrow && !fails_often};
   std::vector<std::string>& lines = verdict.lines;
   std::string outcome = "passed";
   if (is_too_narrow) outcome = "failed: its prediction interval is too narrow";
   if (is_worse) outcome = "failed: it is worse than seasonal naive";
+  if (fails_often) outcome = "failed: it could not forecast many of the series";
   lines.push_back(formatted("{} {}. Its error ({}) is {}.", check.plain.model, outcome,
                             check.score_name(), compare_errors(change, "seasonal naive")));
+  if (check.failed_series > 0) {
+    lines.push_back(formatted(
+        "It failed on {} series that seasonal naive forecast; `ainode backtest` gives the reasons.",
+        check.failed_series));
+  }
   if (!is_worse && check.baseline.mase && check.plain.mase > check.baseline.mase)
     lines.emplace_back("Its median alone (mase) is worse than seasonal naive, though.");
-  if (!coverage) {
-    lines.emplace_back("It gives no prediction interval.");
-  } else if (is_too_narrow) {
-    lines.push_back(describe_coverage(*coverage) + ", which is far too few.");
-  } else if (*coverage > kHighCoverage) {
-    lines.push_back(describe_coverage(*coverage) +
-                    ", so it is wider than it need be, unless most values are 0.");
-  } else {
-    lines.push_back(describe_coverage(*coverage) + ".");
-  }
+  lines.push_back(judge_coverage(coverage));
   if (!verdict.has_passed) lines.push_back(explain_failure(check));
   if (check.points < kFewPoints) {
     lines.push_back(formatted("With only {}, this may be luck; give more --windows or more series.",
@@ -111,7 +127,14 @@ Verdict judge_check(const ModelCheck& check) {
         "It stays listed as unchecked, since a backtest cannot show that its numbers equal those "
         "of its maker's package.");
   }
-  for (const CheckRun& run : check.lowered) lines.push_back(judge_precision(check, run));
+  if (verdict.has_passed && !check.is_built_in) {
+    lines.emplace_back(
+        "If it was fine-tuned on this data, only windows after its training count. To compare it "
+        "with its base model, give both to `ainode evaluate`.");
+  }
+  if (verdict.has_passed) {
+    for (const CheckRun& run : check.lowered) lines.push_back(judge_precision(check, run));
+  }
   for (const SkippedPrecision& each : check.skipped)
     lines.push_back(
         formatted("There are no scores in {}: {}.", name_of(each.precision), each.reason));

@@ -21,7 +21,6 @@ struct CheckRun {
   std::optional<double> coverage;
   // Without the download and the pool's start.
   std::optional<double> seconds;
-  std::optional<int64_t> peak_bytes;
 };
 
 // A precision that has no scores.
@@ -41,11 +40,14 @@ struct ModelCheck {
   std::string revision;
   // As in `ainode model list`.
   bool is_checked = true;
+  bool is_built_in = true;
   std::string path;
   bool is_example = false;
   int64_t horizon = 0;
   int64_t series = 0;
   int64_t points = 0;
+  // Those in which the model failed a window that the baseline forecast.
+  int64_t failed_series = 0;
   // The model in its default precision.
   CheckRun plain;
   std::vector<CheckRun> lowered;

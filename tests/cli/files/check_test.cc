@@ -67,7 +67,6 @@ TEST_F(ModelCheckCommand, RealWeightsPassInEveryPrecisionAndTheRunningNodeSeesNo
   for (size_t i = 0; i < precisions.size(); ++i) {
     EXPECT_EQ(runs[i]["precision"], name_of(precisions[i]));
     EXPECT_GT(runs[i]["seconds"], 0);
-    EXPECT_GT(runs[i]["peak_bytes"], 0);
     if (i == 0) continue;
     EXPECT_NE(runs[i]["wql"], runs[0]["wql"]) << "it should really run in that precision";
     EXPECT_NEAR(runs[i]["error_change"].get<double>(), 0, 0.02);
@@ -117,6 +116,18 @@ TEST_F(ModelCheckCommand, AModelWithNoWeightsHasNoPrecisionsAndAFileTakesItsFlag
   EXPECT_THAT(check({"seasonal-naive"}).out, HasSubstr("the same as that of seasonal naive"));
 }
 
+TEST_F(ModelCheckCommand, AModelThatFailsOnManySeriesDoesNotPassOnTheRest) {
+  std::string rows = "id,t,y\n";
+  for (int i = 0; i < 3 * 60; ++i)
+    rows += formatted("{},{},{}\n", i / 60, i % 60, i * i % 7 - (i < 60 ? 0 : 9));
+  const Outcome outcome = check({"croston", home.folder().write("returns.csv", rows),
+                                 "--time-col=t", "--id-cols=id", "--value-col=y", "--json"});
+  const json report = json::parse(outcome.out);
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_EQ(report["failed_series"], 2);
+  EXPECT_THAT(report["verdict"].dump(), HasSubstr("could not forecast many of the series"));
+}
+
 TEST_F(ModelCheckCommand, BadInputGetsItsRemedy) {
   EXPECT_THAT(check({"etz"}).err, HasSubstr("the nearest is 'ets'"));
   EXPECT_THAT(check({"ets", "absent.csv"}).err, HasSubstr("absent.csv"));
@@ -153,6 +164,7 @@ ModelCheck check_with(double wql, double coverage) {
 TEST(CheckVerdict, ANarrowIntervalFailsAndAWideOneIsNoted) {
   const Verdict narrow = judge_check(check_with(0.5, 0.4));
   EXPECT_FALSE(narrow.has_passed);
+  EXPECT_THAT(judge_check(check_with(0.5, 0.69)).lines, Contains(HasSubstr("--calibrate")));
   EXPECT_THAT(narrow.lines, AllOf(Contains(HasSubstr("too narrow")), Contains(HasSubstr("40%"))));
   const Verdict wide = judge_check(check_with(0.5, 0.99));
   EXPECT_TRUE(wide.has_passed);
@@ -167,12 +179,13 @@ TEST(CheckVerdict, AWorseMedianIsNotedWhereTheDistributionIsBetter) {
   EXPECT_THAT(judge_check(check).lines, Contains(HasSubstr("(mase) is worse")));
 }
 
-TEST(CheckVerdict, AnyErrorIsWorseThanNone) {
+TEST(CheckVerdict, DataThatSeasonalNaiveForecastsExactlyPassesNoModel) {
   ModelCheck check = check_with(0.01, 0.8);
   check.baseline.wql = 0;
   EXPECT_FALSE(judge_check(check).has_passed);
   check.plain.wql = 0;
-  EXPECT_TRUE(judge_check(check).has_passed);
+  EXPECT_FALSE(judge_check(check).has_passed);
+  EXPECT_THAT(judge_check(check).lines, Contains(HasSubstr("was not tested")));
 }
 
 TEST(CheckVerdict, ALowerPrecisionThatLosesAccuracyIsAdvisedAgainst) {
