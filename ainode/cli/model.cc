@@ -98,6 +98,9 @@ void model_add(const std::string& id, const std::string& source, const std::stri
   const api::ModelInfo model = find_model(node, id);
   std::cout << "Added " << id << "@" << model.revision << ", of the family " << model.family
             << ". Use it with model => '" << id << "'.\n";
+  if (!model.checked)
+    std::cout << "It is unchecked, so run `ainode model check " << id
+              << "` before you rely on it.\n";
 }
 
 void model_pull(const std::string& name) {

@@ -85,8 +85,11 @@ void refuse_weights_in_subfolders(const std::string& source,
         source);
   }
   if (std::ranges::count(names, kAdapterWeightsFile) > 0)
-    fail_invalid("{} has no {}, which says how to merge the adapter", source, kAdapterConfigFile);
+    fail_invalid("{} has no {}, which says how to merge the adapter; copy the whole folder again",
+                 source, kAdapterConfigFile);
   if (std::ranges::count(names, kAdapterConfigFile) > 0) {
+    if (std::ranges::count(names, "adapter_model.bin") == 0)
+      fail_invalid("{} has no {}; copy the whole folder again", source, kAdapterWeightsFile);
     fail_invalid(
         "{} has no {}; save the adapter again with save_pretrained(FOLDER, "
         "safe_serialization=True), since a pickle such as adapter_model.bin can run any code as it "

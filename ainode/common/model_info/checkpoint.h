@@ -41,8 +41,8 @@ class Checkpoint {
   void read(const std::string& name, float* out) const;
   // The tensor's values from `first` on.
   void read(const std::string& name, int64_t first, std::span<float> out) const;
-  // Whether the files have a tensor of this name that is not among those needed.
-  bool has_unused(const std::string& saved_name) const { return unused_.contains(saved_name); }
+  // The names in the files that are not those of a needed tensor.
+  const std::set<std::string>& unused() const { return unused_; }
   // Reads every tensor, and throws an Error for one that holds NaN or an infinity.
   void require_finite() const;
 

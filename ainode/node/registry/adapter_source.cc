@@ -1,5 +1,6 @@
 #include "ainode/node/registry/adapter_source.h"
 
+#include "ainode/common/base/table.h"
 #include "ainode/common/base/text.h"
 #include "ainode/node/registry/lora_merge.h"
 #include "ainode/node/registry/source_folder.h"
@@ -47,13 +48,19 @@ std::string merge_adapter(const Sources& sources, const Sources::Addition& addit
              [](const auto& /*progress*/) {});
 
   const std::shared_ptr<const ModelSpec> spec = read_model_spec(to);
-  Progress progress{"merging " + addition.id, 0, spec->weight_bytes()};
+  const std::string& base_name = addition.base.empty() ? config.base_name() : addition.base;
+  Progress progress{"merging the adapter into " + printable(shorten(base_name, 80)), 0,
+                    spec->weight_bytes()};
   LoraMerge(config, adapter_folder.path(), *spec, base_folder.path())
       .write(formatted("{}/{}", to, kWeightsFile), [&](int64_t bytes) {
         progress.done_bytes = bytes;
         on_progress(progress);
       });
-  return adapter.licence.empty() ? base.licence : adapter.licence;
+  // The merged weights are bound by both.
+  std::vector<std::string> licences = {base.licence};
+  if (adapter.licence != base.licence) licences.push_back(adapter.licence);
+  std::erase(licences, "");
+  return join(licences, " AND ");
 }
 
 }  // namespace ainode

@@ -102,7 +102,9 @@ void LoraMerge::refuse_unused() const {
     const bool has_prefix = take_prefix(inner, {kPeftPrefix});
     const std::string module(inner.substr(0, inner.find(".lora_")));
     // A part of the base model that no forecast reads, such as an encoder of text.
-    if (has_prefix && (base_.has_unused(module + ".weight") || base_.has_unused(module))) continue;
+    if (has_prefix &&
+        (base_.unused().contains(module + ".weight") || base_.unused().contains(module)))
+      continue;
     const bool is_factor =
         has_prefix && (name.ends_with(".lora_A.weight") || name.ends_with(".lora_B.weight"));
     if (is_factor) {
@@ -143,6 +145,15 @@ void LoraMerge::merge(const Change& change,
   const std::vector<float> lora_b = read(change.lora_b);
   const std::vector<float> lora_bias = read(change.lora_bias);
   const std::vector<float> magnitudes = read(change.magnitudes);
+  // Training starts with one factor at zero, but never with both.
+  const auto is_zero = [](float value) { return value == 0; };
+  if (change.lora_a && std::ranges::all_of(lora_a, is_zero) &&
+      std::ranges::all_of(lora_b, is_zero)) {
+    fail_invalid(
+        "the tensor '{}' and its lora_B are all zeros, as an interrupted copy leaves them; copy "
+        "the adapter again",
+        change.lora_a->shape.name);
+  }
   const int64_t columns = change.tensor.dimensions.back();
   const int64_t rows = change.tensor.size_bytes() / kFloatBytes / columns;
   const int64_t rank = std::ssize(lora_b) / rows;
@@ -175,6 +186,10 @@ void LoraMerge::write(const std::string& path, const OnWritten& on_written) cons
   tensors.reserve(changes_.size());
   for (const Change& change : changes_)
     tensors.push_back({change.tensor.saved_names().front(), change.tensor.dimensions});
+  // Their names stay, so that a further adapter may touch them too.
+  for (const std::string& name : base_.unused()) {
+    if (name != "__metadata__") tensors.push_back({name, {0}});
+  }
   const std::string header = safetensors_header(tensors);
   const File file(path, O_WRONLY | O_CREAT | O_EXCL);
   file.write_at(0, header);

@@ -84,7 +84,7 @@ TEST_F(AdapterTest, TheMergedModelNeedsNeitherSourceAndAddingItAgainRepairsIt) {
   fs::resize_file(home / "models/m/model.safetensors", 100);
   EXPECT_EQ(add().revision, entry.revision);
   adapter.write("README.md", "---\nlicense: other\n---\n");
-  EXPECT_EQ(add_from(adapter / "", "", "second").licence, "other");
+  EXPECT_EQ(add_from(adapter / "", "", "second").licence, "mit AND other");
   config["lora_alpha"] = 5;
   EXPECT_THAT(error(), HasSubstr("ainode model remove m"));
 
@@ -165,13 +165,14 @@ TEST_F(AdapterTest, ATensorThatIsMissingMisshapenOrLeftOverIsNamed) {
   EXPECT_FALSE(sources.catalogue.has_added("m"));
 }
 
-TEST_F(AdapterTest, FactorsOfALayerThatNoForecastReadsArePassedOver) {
-  const std::string revision = add().revision;
+TEST_F(AdapterTest, FactorsOfALayerThatNoForecastReadsArePassedOverEvenOnAMergedBase) {
   std::vector<TensorShape> all = write_random_model(small_config("chronos2"), base).spec->tensors();
   all.push_back({"text.projector.weight", {128, 128}});
   base.write(kWeightsFile, random_safetensors(all, {"BF16"}));
+  const std::string revision = add().revision;
   tensors.push_back(in_adapter("lora_A.weight", {2, 128}, "text.projector"));
   EXPECT_EQ(add().revision, revision);
+  EXPECT_NE(add_from(adapter / "", "m", "twice").revision, revision);
 }
 
 TEST_F(AdapterTest, ABaseThatCannotBeFoundCanBeGivenAsAFolderOrAnId) {
@@ -238,6 +239,14 @@ TEST_F(AdapterTest, AnAdapterOnTheHubIsStoredMergedAndCanBeAddedAgainOffline) {
   EXPECT_EQ(add_from(entry.origin).revision, revision);
 }
 
+TEST_F(AdapterTest, AFileThatEndsInZerosIsRefusedAsHalfCopied) {
+  write_adapter();
+  std::string bytes = read_file(adapter / "adapter_model.safetensors");
+  std::fill(bytes.end() - 2 * 2 * 128 * sizeof(float), bytes.end(), '\0');
+  adapter.write("adapter_model.safetensors", bytes);
+  EXPECT_THAT(error_of([&] { add_from(adapter / ""); }), HasSubstr("copy the adapter again"));
+}
+
 TEST_F(AdapterTest, TheBaseMustLieWithinTheAllowedFoldersToo) {
   allowed = {{adapter / ""}};
   EXPECT_THAT(error(), HasSubstr("within the node's add_from"));
@@ -256,7 +265,7 @@ TEST_F(AdapterTest, TheBaseMustLieWithinTheAllowedFoldersToo) {
 TEST_F(AdapterTest, AMergeThatIsCancelledLeavesNothing) {
   write_adapter();
   const Sources::OnProgress cancel = [](const std::optional<Progress>& progress) {
-    if (progress && progress->activity == "merging m" &&
+    if (progress && progress->activity.starts_with("merging") &&
         2 * progress->done_bytes > progress->total_bytes)
       fail(ErrorCode::kCancelled, "given up");
   };
