@@ -58,7 +58,8 @@ TEST(SplitModel, MoreRanksThanHeadsAreRefused) {
 
 struct EngineTest : testing::TestWithParam<std::string> {
   void SetUp() override {
-    if (const ModelFamily* family = find_family(GetParam()); family && !family->is_checked) {
+    const ModelFamily* family = find_family(GetParam());
+    if (family != nullptr && !family->is_checked) {
       local = write_random_model(published_config(GetParam()), folder);
     } else {
       SKIP_WITHOUT_MODEL(GetParam());

@@ -231,8 +231,9 @@ AINODE_DEVICE void norm_and_rotate(const Arguments& given, int64_t task) {
     for (int32_t channel = 4 * lane; channel < half; channel += 4 * kLanes) {
       const Quad low = read(channel);
       const Quad high = read(half + channel);
-      write(channel, low, high);
-      write(half + channel, high, low);
+      write(channel, /*own=*/low, /*partner=*/high);
+      // NOLINTNEXTLINE(readability-suspicious-call-argument): each is the other's partner.
+      write(half + channel, /*own=*/high, /*partner=*/low);
     }
   });
 }

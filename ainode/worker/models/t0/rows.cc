@@ -63,19 +63,12 @@ std::vector<RowRole> roles_of(const Request& request) {
 
 }  // namespace
 
-std::unique_ptr<T0Rollout> T0Rollout::begin(const T0Spec& spec, Request request) {
-  std::vector<RowRole> roles = roles_of(request);
-  std::vector<int64_t> padding = request.padding;
-  padding.resize(request.shape.rows);
-  return std::make_unique<T0Rollout>(spec, std::move(roles), std::move(padding),
-                                     std::move(request));
+T0Rollout::T0Rollout(const T0Spec& spec, const Request& request)
+    : Rollout(spec, request, Pooling::kProbabilityMass),
+      roles_(roles_of(request)),
+      padding_(request.padding) {
+  padding_.resize(request.shape.rows);
 }
-
-T0Rollout::T0Rollout(const T0Spec& spec, std::vector<RowRole> roles, std::vector<int64_t> padding,
-                     Request request)
-    : Rollout(spec, std::move(request), Pooling::kProbabilityMass),
-      roles_(std::move(roles)),
-      padding_(std::move(padding)) {}
 
 int64_t T0Rollout::padding(int64_t row) const {
   const int64_t dropped = shape().context_length + steps_done() - std::ssize(context(0, row));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <span>
 #include <vector>
 
@@ -23,9 +22,7 @@ enum class RowRole : uint8_t {
 // A t0 request on its way through the horizon.
 class T0Rollout final : public Rollout {
  public:
-  static std::unique_ptr<T0Rollout> begin(const T0Spec& spec, Request request);
-  T0Rollout(const T0Spec& spec, std::vector<RowRole> roles, std::vector<int64_t> padding,
-            Request request);
+  T0Rollout(const T0Spec& spec, const Request& request);
 
   const std::vector<RowRole>& roles() const { return roles_; }
   // How many steps at the start of the row's present context are padding.

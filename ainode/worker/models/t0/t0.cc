@@ -101,7 +101,7 @@ struct T0 final : Model {
 
   int64_t layer_count() const override { return spec.layers; }
   std::unique_ptr<RequestState> begin(Request request) const override {
-    return T0Rollout::begin(spec, std::move(request));
+    return std::make_unique<T0Rollout>(spec, request);
   }
   std::unique_ptr<ForwardPass> embed(std::span<RequestState* const> requests) const override;
 
