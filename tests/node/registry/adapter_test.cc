@@ -212,7 +212,7 @@ TEST_F(AdapterTest, TheBaseIsFetchedFromTheHubByItsNameOrItsPathInAnotherCache) 
   sources.hub = {.endpoint = hub.url(), .cache_folder = home / "hub"};
   for (const auto& [name, asked_for] : std::vector<std::pair<std::string, std::string>>{
            {"owner/name", "owner/name/revision/main "},
-           {"/root/hub/models--owner--name/snapshots/" + kBaseCommit,
+           {"/cache/hub/models--owner--name/snapshots/" + kBaseCommit,
             "owner/name/revision/" + kBaseCommit},
            {R"(C:\hub\models--owner--other\snapshots\)" + kBaseCommit,
             "owner/other/revision/" + kBaseCommit}}) {
