@@ -9,6 +9,7 @@
 #include "ainode/node/registry/sources.h"
 #include "tests/support/mock_hub.h"
 #include "tests/support/random_model.h"
+#include "tests/support/weights.h"
 
 namespace ainode::test {
 namespace {
@@ -222,6 +223,25 @@ TEST_F(AdapterTest, TheBaseIsFetchedFromTheHubByItsNameOrItsPathInAnotherCache) 
     EXPECT_THAT(hub.requests(), Contains(HasSubstr(asked_for)));
   }
   EXPECT_EQ(sources.catalogue.ids().size(), built_in_models().size() + 1);
+}
+
+// As AutoGluon's default base may be.
+TEST_F(AdapterTest, ABaseWithTheFilesOfABuiltInModelIsNotDownloadedAgain) {
+  const std::string id = "chronos-bolt-tiny";
+  SKIP_WITHOUT_MODEL(id);
+  const std::string folder = sources.spare_folders[id] = find_weights(id).value().folder;
+  for (const char* name : {"config.json", "model.safetensors"})
+    base.write(name, read_file(formatted("{}/{}", folder, name), INT32_MAX));
+  const MockHub hub(published(base, "config.json", "model.safetensors", kBaseCommit, {}));
+  sources.hub = {.endpoint = hub.url(), .cache_folder = home / "hub"};
+  config["base_model_name_or_path"] = "owner/copy";
+  const std::string_view layer = "encoder.block.0.layer.0.SelfAttention.q";
+  tensors = {in_adapter("lora_A.weight", {2, 256}, layer),
+             in_adapter("lora_B.weight", {256, 2}, layer)};
+  EXPECT_EQ(add().licence, "apache-2.0");
+  EXPECT_THAT(hub.requests(), Contains(testing::ContainsRegex("^HEAD [^ ]*model.safetensors")));
+  EXPECT_THAT(hub.requests(),
+              testing::Not(Contains(testing::ContainsRegex("^GET [^ ]*model.safetensors"))));
 }
 
 TEST_F(AdapterTest, AnAdapterOnTheHubIsStoredMergedAndCanBeAddedAgainOffline) {
