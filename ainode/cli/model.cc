@@ -98,7 +98,7 @@ void model_add(const std::string& id, const std::string& source, const std::stri
   const api::ModelInfo model = find_model(node, id);
   std::cout << "Added " << id << "@" << model.revision << ", of the family " << model.family
             << ". Use it with model => '" << id << "'.\n";
-  if (!model.checked)
+  if (is_unchecked(model))
     std::cout << "It is unchecked, so run `ainode model check " << id
               << "` before you rely on it.\n";
 }

@@ -14,8 +14,6 @@ std::string size_of(const api::ModelInfo& model) {
   return model.size_bytes > 0 ? format_bytes(model.size_bytes) : "";
 }
 
-bool is_unchecked(const api::ModelInfo& model) { return model.__isset.checked && !model.checked; }
-
 // The first download of a built-in model with no fixed revision reads its model card.
 bool awaits_model_card(const api::ModelInfo& model) {
   return model.built_in && model.revision == "main" && model.licence.empty();
