@@ -22,6 +22,9 @@ class ConfigJson {
 
   ConfigJson object(const std::string& key) const;
   bool boolean(const std::string& key) const;
+  bool boolean_or(const std::string& key, bool if_absent) const {
+    return has(key) ? boolean(key) : if_absent;
+  }
   std::string text(const std::string& key) const;
   int64_t integer(const std::string& key, int64_t lowest, int64_t highest) const;
   double number(const std::string& key, double lowest, double highest) const;

@@ -55,6 +55,12 @@ SafetensorsFile::SafetensorsFile(const std::string& path)
       header_bytes_(read_header_bytes(file_, path)),
       header_(read_header(file_, header_bytes_, path)) {}
 
+std::vector<std::string> SafetensorsFile::names() const {
+  std::vector<std::string> keys = header_.keys();
+  std::erase(keys, "__metadata__");
+  return keys;
+}
+
 SafetensorsFile::Entry SafetensorsFile::find(const TensorShape& needed,
                                              std::string_view needed_by) const {
   if (!header_.has(needed.name)) {

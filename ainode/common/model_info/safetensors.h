@@ -23,7 +23,8 @@ class SafetensorsFile {
 
   explicit SafetensorsFile(const std::string& path);
 
-  std::vector<std::string> names() const { return header_.keys(); }
+  // Of its tensors.
+  std::vector<std::string> names() const;
   bool has(const std::string& name) const { return header_.has(name); }
   // Throws an Error that names the tensor if it is missing, misshapen, of another type or cut off.
   // `needed_by` is what the error gives as the reason for the tensor and its shape.

@@ -14,16 +14,16 @@ inline void add_with_bias(std::vector<TensorShape>& tensors, const std::string& 
       {module + ".bias", {dimensions.front()}, splits_outputs ? split : std::nullopt});
 }
 
-// Adds the tensors that a ResidualBlock reads.
+// Adds the tensors that a ResidualBlock reads, which takes the same `inner`.
 inline void add_residual_block(std::vector<TensorShape>& tensors, const std::string& module,
                                int64_t inputs, int64_t hidden, int64_t outputs,
-                               bool with_biases = true) {
-  const auto add = [&](const char* layer, int64_t rows, int64_t columns) {
+                               bool with_biases = true, const std::string& inner = "") {
+  const auto add = [&](const std::string& layer, int64_t rows, int64_t columns) {
     add_with_bias(tensors, module + layer, {rows, columns});
     if (!with_biases) tensors.pop_back();
   };
-  add(".hidden_layer", hidden, inputs);
-  add(".output_layer", outputs, hidden);
+  add(inner + ".hidden_layer", hidden, inputs);
+  add(inner + ".output_layer", outputs, hidden);
   add(".residual_layer", outputs, inputs);
 }
 

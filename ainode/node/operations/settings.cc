@@ -240,7 +240,7 @@ ModelOptions read_model_options(std::string_view text) {
   if (json.has("season")) options.season = json.integer("season", 1, kBaselineContext / 2);
   if (json.has("num_samples")) options.samples = json.integer("num_samples", 1, 1000);
   if (json.has("seed")) options.seed = json.integer("seed", 0, INT64_MAX);
-  if (json.has("revin")) options.revin = json.boolean("revin");
+  options.revin = json.boolean_or("revin", options.revin);
   if (json.has("strategy"))
     options.strategy = choose<Strategy>("strategy", json.text("strategy"), "last|mean|drift");
   return options;

@@ -133,13 +133,12 @@ std::vector<std::pair<ModulePattern, double>> read_overrides(const ConfigJson& c
 LoraConfig::LoraConfig(std::string_view text, const std::string& source) {
   const ConfigJson config = ConfigJson::parse(text, source);
   require_mergeable(config, source);
-  const auto is_on = [&](const char* key) { return config.has(key) && config.boolean(key); };
   const auto text_of = [&](const char* key) { return config.has(key) ? config.text(key) : ""; };
   base_name_ = text_of("base_model_name_or_path");
   base_revision_ = text_of("revision");
-  uses_rslora_ = is_on("use_rslora");
-  uses_dora_ = is_on("use_dora");
-  has_bias_ = is_on("lora_bias");
+  uses_rslora_ = config.boolean_or("use_rslora", false);
+  uses_dora_ = config.boolean_or("use_dora", false);
+  has_bias_ = config.boolean_or("lora_bias", false);
   if (uses_dora_ && has_bias_) config.reject("lora_bias", "false with use_dora");
   ranks_ = {read_rank(config, "r"),
             read_overrides(config, text, source, "rank_pattern", read_rank)};

@@ -97,7 +97,7 @@ LoraMerge::Entry LoraMerge::take(const std::string& name, std::vector<int64_t> d
 
 void LoraMerge::refuse_unused() const {
   for (const std::string& name : adapter_.names()) {
-    if (name == "__metadata__" || taken_.contains(name)) continue;
+    if (taken_.contains(name)) continue;
     std::string_view inner = name;
     const bool has_prefix = take_prefix(inner, {kPeftPrefix});
     const std::string module(inner.substr(0, inner.find(".lora_")));
@@ -187,9 +187,7 @@ void LoraMerge::write(const std::string& path, const OnWritten& on_written) cons
   for (const Change& change : changes_)
     tensors.push_back({change.tensor.saved_names().front(), change.tensor.dimensions});
   // Their names stay, so that a further adapter may touch them too.
-  for (const std::string& name : base_.unused()) {
-    if (name != "__metadata__") tensors.push_back({name, {0}});
-  }
+  for (const std::string& name : base_.unused()) tensors.push_back({name, {0}});
   const std::string header = safetensors_header(tensors);
   const File file(path, O_WRONLY | O_CREAT | O_EXCL);
   file.write_at(0, header);

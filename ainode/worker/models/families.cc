@@ -4,6 +4,7 @@
 #include <array>
 
 #include "ainode/common/base/error.h"
+#include "ainode/common/base/units.h"
 #include "ainode/common/model_info/checkpoint.h"
 #include "ainode/worker/models/family_table.h"
 
@@ -39,6 +40,15 @@ void refuse_remote_code(const ConfigJson& config, const ModelFamily* family,
 }
 
 }  // namespace
+
+PublishedModel unpinned_model(std::string_view id, std::string_view repository,
+                              int64_t context_limit, int64_t parameters) {
+  return {.id = id,
+          .repository = repository,
+          .revision = "main",
+          .context_limit = context_limit,
+          .weights = {parameters * kFloatBytes}};
+}
 
 const std::vector<ModelFamily>& model_families() {
 #define AINODE_DESCRIBE(NAME) describe_##NAME(),

@@ -34,6 +34,10 @@ struct PublishedModel {
   File weights;
 };
 
+// A checkpoint of which only the size is known, and not the revision, the digests or the licence.
+PublishedModel unpinned_model(std::string_view id, std::string_view repository,
+                              int64_t context_limit, int64_t parameters);
+
 // One neural architecture, such as Chronos-Bolt: all that holds for any checkpoint of it.
 struct ModelFamily {
   // As `ainode model list` shows it, and as the catalogue stores it.

@@ -119,7 +119,7 @@ Chronos2Spec::Chronos2Spec(const ConfigJson& config, bool with_relu)
   time_encoding_scale = chronos.has("time_encoding_scale")
                             ? chronos.number("time_encoding_scale", 1, 1e12)
                             : static_cast<double>(context_limit);
-  use_arcsinh = chronos.has("use_arcsinh") && chronos.boolean("use_arcsinh");
+  use_arcsinh = chronos.boolean_or("use_arcsinh", false);
 }
 
 // The REG token and the future patches.

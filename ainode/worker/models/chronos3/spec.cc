@@ -23,20 +23,12 @@ constexpr std::string_view kSmallChronos3Config = R"({
   }
 })";
 
+constexpr int64_t kChronos3Context = 32'768;
 // A request is forecast as it is, and upside down.
 constexpr int64_t kSigns = 2;
 
 double log_base(const ConfigJson& config, const std::string& key, double usual) {
   return config.has(key) ? config.number(key, 1.001, 1e12) : usual;
-}
-
-PublishedModel chronos3_of_size(std::string_view id, std::string_view repository,
-                                int64_t million_parameters) {
-  return {.id = id,
-          .repository = repository,
-          .revision = "main",
-          .context_limit = 32'768,
-          .weights = {million_parameters * 1'000'000 * kFloatBytes}};
 }
 
 }  // namespace
@@ -46,7 +38,7 @@ Chronos3Spec::Chronos3Spec(const ConfigJson& config)
       time_log_base(log_base(config, "logn_ref_time", 129)),
       group_log_base(log_base(config, "logn_ref_group", 16)) {
   const ConfigJson chronos = config.object("chronos_config");
-  if (!chronos.has("use_arcsinh")) use_arcsinh = true;
+  use_arcsinh = chronos.boolean_or("use_arcsinh", true);
   const auto are_opposite = [](double low, double high) { return std::abs(low + high - 1) < 1e-6; };
   if (levels.size() < 3 || levels.size() % 2 == 0 ||
       !std::ranges::equal(levels, std::views::reverse(levels), are_opposite)) {
@@ -54,9 +46,8 @@ Chronos3Spec::Chronos3Spec(const ConfigJson& config)
   }
   if (!config.has("text_config")) return;
   prefix_tokens = 3;
-  const ConfigJson text = config.object("text_config");
-  const std::string key = "anchor_skips_unobserved_rows";
-  anchor_skips_empty_rows = !text.has(key) || text.boolean(key);
+  anchor_skips_empty_rows =
+      config.object("text_config").boolean_or("anchor_skips_unobserved_rows", true);
 }
 
 RequestShape Chronos3Spec::upsampled(RequestShape shape) const {
@@ -110,18 +101,22 @@ std::vector<TensorShape> Chronos3Spec::tensors() const {
 }
 
 ModelFamily describe_chronos3() {
-  return {.name = "chronos-3",
-          .architecture = "Chronos3Model",
-          .parse = parse_as<Chronos3Spec>,
-          .takes_covariates = true,
-          .precisions = {Precision::kFloat32, Precision::kBfloat16, Precision::kInt8},
-          .is_checked = false,
-          .small_config = kSmallChronos3Config,
-          .published = {chronos3_of_size("chronos-3-tiny", "amazon/chronos-3-tiny", 25),
-                        chronos3_of_size("chronos-3-mini", "amazon/chronos-3-mini", 46),
-                        chronos3_of_size("chronos-3-small", "amazon/chronos-3-small", 156),
-                        chronos3_of_size("chronos-3-base", "amazon/chronos-3-base", 473),
-                        chronos3_of_size("chronos-3-large", "amazon/chronos-3-large", 1510)}};
+  return {
+      .name = "chronos-3",
+      .architecture = "Chronos3Model",
+      .parse = parse_as<Chronos3Spec>,
+      .takes_covariates = true,
+      .precisions = {Precision::kFloat32, Precision::kBfloat16, Precision::kInt8},
+      .is_checked = false,
+      .small_config = kSmallChronos3Config,
+      .published = {
+          unpinned_model("chronos-3-tiny", "amazon/chronos-3-tiny", kChronos3Context, 25'000'000),
+          unpinned_model("chronos-3-mini", "amazon/chronos-3-mini", kChronos3Context, 46'000'000),
+          unpinned_model("chronos-3-small", "amazon/chronos-3-small", kChronos3Context,
+                         156'000'000),
+          unpinned_model("chronos-3-base", "amazon/chronos-3-base", kChronos3Context, 473'000'000),
+          unpinned_model("chronos-3-large", "amazon/chronos-3-large", kChronos3Context,
+                         1'510'000'000)}};
 }
 
 }  // namespace ainode

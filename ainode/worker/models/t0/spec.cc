@@ -26,18 +26,6 @@ bool is_usual(const ConfigJson& config, const std::string& key, std::string_view
   return false;
 }
 
-bool is_on(const ConfigJson& config, const std::string& key) {
-  return !config.has(key) || config.boolean(key);
-}
-
-PublishedModel t0_of_size(std::string_view id, std::string_view repository, int64_t parameters) {
-  return {.id = id,
-          .repository = repository,
-          .revision = "main",
-          .context_limit = kT0Context,
-          .weights = {parameters * kFloatBytes}};
-}
-
 }  // namespace
 
 T0Spec::T0Spec(const ConfigJson& config)
@@ -46,9 +34,9 @@ T0Spec::T0Spec(const ConfigJson& config)
       heads(config.integer("num_heads", 1, 256)),
       layers(config.integer("num_layers", 1, kMostLayers)),
       layers_per_group_layer(std::max<int64_t>(config.integer("group_every_n", -1, layers), 0)),
-      use_arcsinh(is_on(config, "scaler_use_arcsinh")),
+      use_arcsinh(config.boolean_or("scaler_use_arcsinh", true)),
       adds_epsilon_to_variance(is_usual(config, "scaler_eps_mode", "variance_offset", "std_clamp")),
-      reads_missing_as_zero(is_on(config, "scaler_zero_no_value")),
+      reads_missing_as_zero(config.boolean_or("scaler_zero_no_value", true)),
       decays_by_pair(is_usual(config, "xpos_scale_layout", "interleaved", "halves")) {
   if (width % (16 * heads) != 0)
     config.reject("num_heads", "such that each head has a multiple of 16 channels");
@@ -74,12 +62,8 @@ int64_t T0Spec::most_unrolled_context(const RequestShape& shape) const {
 
 std::vector<TensorShape> T0Spec::tensors() const {
   std::vector<TensorShape> tensors;
-  const auto add_block = [&](const std::string& module, int64_t inputs, int64_t outputs) {
-    add_with_bias(tensors, module + ".mlp.hidden_layer", {width, inputs});
-    add_with_bias(tensors, module + ".mlp.output_layer", {outputs, width});
-    add_with_bias(tensors, module + ".residual_layer", {outputs, inputs});
-  };
-  add_block("patch_encoder.projection", 3 * patch_length, width);
+  add_residual_block(tensors, "patch_encoder.projection", 3 * patch_length, width, width,
+                     /*with_biases=*/true, ".mlp");
   tensors.push_back({"patch_encoder.type_embeddings.weight", {3, width}});
   const Split columns = Split::of_channels(feed_forward_width, heads);
   for (int64_t i = 0; i < layers; ++i) {
@@ -97,22 +81,25 @@ std::vector<TensorShape> T0Spec::tensors() const {
     add_with_bias(tensors, layer + "mlp.2", {width, feed_forward_width}, columns.by_inputs());
   }
   tensors.push_back({"transformer.out_norm.scale", {width}});
-  add_block("decoder", width, patch_length * std::ssize(levels));
+  add_residual_block(tensors, "decoder", width, width, patch_length * std::ssize(levels),
+                     /*with_biases=*/true, ".mlp");
   return tensors;
 }
 
 ModelFamily describe_t0() {
-  return {.name = "t0",
-          .architecture = "T0Forecaster",
-          .telling_key = "group_every_n",
-          .parse = parse_as<T0Spec>,
-          .takes_covariates = true,
-          .precisions = {Precision::kFloat32, Precision::kBfloat16, Precision::kInt8},
-          .is_checked = false,
-          .small_config = kSmallT0Config,
-          .published = {t0_of_size("t0-alpha", "theforecastingcompany/t0-alpha", 102'000'000),
-                        t0_of_size("t0-beta", "theforecastingcompany/t0-beta", 256'000'000),
-                        t0_of_size("t0-gamma", "theforecastingcompany/t0-gamma", 256'000'000)}};
+  return {
+      .name = "t0",
+      .architecture = "T0Forecaster",
+      .telling_key = "group_every_n",
+      .parse = parse_as<T0Spec>,
+      .takes_covariates = true,
+      .precisions = {Precision::kFloat32, Precision::kBfloat16, Precision::kInt8},
+      .is_checked = false,
+      .small_config = kSmallT0Config,
+      .published = {
+          unpinned_model("t0-alpha", "theforecastingcompany/t0-alpha", kT0Context, 102'000'000),
+          unpinned_model("t0-beta", "theforecastingcompany/t0-beta", kT0Context, 256'000'000),
+          unpinned_model("t0-gamma", "theforecastingcompany/t0-gamma", kT0Context, 256'000'000)}};
 }
 
 }  // namespace ainode
